@@ -1,0 +1,94 @@
+package main
+
+import (
+	asm "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/gotypes"
+	op "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+type loader func(from op.Mem, to reg.VecVirtual)
+
+// An instructionSet is what differs between AVX2 and AVX-512.
+type instructionSet struct {
+	name   string
+	bytes  int
+	vector func() reg.VecVirtual
+	// tailLoader prepares a mask, and returns a load of the last features % lanes
+	// values of a row that does not touch the memory behind them.
+	tailLoader func(features reg.Register) loader
+}
+
+func avx2() instructionSet {
+	const lanes = 4
+	// Any four values in a row of this table are a mask of leading lanes.
+	masks := asm.GLOBL("tailMasks", asm.RODATA|asm.NOPTR)
+	for i, mask := range []op.I64{-1, -1, -1, -1, 0, 0, 0, 0} {
+		asm.DATA(8*i, mask)
+	}
+	return instructionSet{"AVX2", 8 * lanes, asm.YMM, func(features reg.Register) loader {
+		table, tail, mask := asm.GP64(), asm.GP64(), asm.YMM()
+		asm.LEAQ(masks, table)
+		asm.MOVQ(features, tail)
+		asm.ANDQ(op.U8(lanes-1), tail)
+		asm.NEGQ(tail)
+		asm.VMOVUPD(op.Mem{Base: table, Index: tail, Scale: 8, Disp: 8 * lanes}, mask)
+		return func(from op.Mem, to reg.VecVirtual) { asm.VMASKMOVPD(from, mask, to) }
+	}}
+}
+
+func avx512() instructionSet {
+	const lanes = 8
+	return instructionSet{"AVX512", 8 * lanes, asm.ZMM, func(features reg.Register) loader {
+		tail, bits, mask := asm.GP64(), asm.GP64(), asm.K()
+		asm.MOVQ(features, tail)
+		asm.ANDQ(op.U8(lanes-1), tail)
+		asm.XORQ(bits, bits)
+		asm.BTSQ(tail, bits)
+		asm.DECQ(bits)
+		asm.KMOVW(bits.As32(), mask)
+		return func(from op.Mem, to reg.VecVirtual) { asm.VMOVUPD_Z(from, mask, to) }
+	}}
+}
+
+func (set instructionSet) zeros(n int) []reg.VecVirtual {
+	vectors := make([]reg.VecVirtual, n)
+	for k := range vectors {
+		v := set.vector()
+		asm.VXORPD(v.AsX(), v.AsX(), v.AsX())
+		vectors[k] = v
+	}
+	return vectors
+}
+
+// total adds up every lane of sums, whose length is a power of two.
+func (set instructionSet) total(sums []reg.VecVirtual) reg.Register {
+	for half := len(sums) / 2; half > 0; half /= 2 {
+		for k := range half {
+			asm.VADDPD(sums[k+half], sums[k], sums[k])
+		}
+	}
+	sum, upper := sums[0], set.vector()
+	if set.bytes == 64 {
+		asm.VEXTRACTF64X4(op.U8(1), sum, upper.AsY())
+		asm.VADDPD(upper.AsY(), sum.AsY(), sum.AsY())
+	}
+	asm.VEXTRACTF128(op.U8(1), sum.AsY(), upper.AsX())
+	asm.VADDPD(upper.AsX(), sum.AsX(), sum.AsX())
+	asm.VUNPCKHPD(sum.AsX(), sum.AsX(), upper.AsX())
+	asm.VADDSD(upper.AsX(), sum.AsX(), sum.AsX())
+	return sum.AsX()
+}
+
+func base(slice string) reg.Register { return asm.Load(asm.Param(slice).Base(), asm.GP64()) }
+
+func length(slice string) reg.Register { return asm.Load(asm.Param(slice).Len(), asm.GP64()) }
+
+// address leaves an argument on the stack, where registers are short.
+func address(argument gotypes.Component) op.Mem {
+	resolved, err := argument.Resolve()
+	if err != nil {
+		panic(err)
+	}
+	return resolved.Addr
+}
