@@ -1,0 +1,59 @@
+package kernel
+
+import "math"
+
+// A backend is the two inner loops for one kind of CPU.
+type backend struct {
+	name string
+	// scan passes over up to count rows of order while y*s > limit, with s summed
+	// in any order. It returns how many it passed, and y*s of the row that it
+	// stopped at. It may prefetch the row that is ahead visits further on.
+	scan func(x []float64, y []int8, order []int32, w []float64, b, limit float64, count, ahead int) (passed int, ys float64)
+	// add does w[j] += u*x[j], with the product rounded, and returns the sum of
+	// |w[j]| * reach[j] in any order. w and reach are padded.
+	add func(w, x, reach []float64, u float64) float64
+}
+
+// backends lists what this CPU can run, fastest first.
+var backends = append(vectorBackends(), &backend{"go", scanGo, addGo})
+
+var chosen = backends[0]
+
+// Backend names the instructions that this process trains with.
+func Backend() string { return chosen.name }
+
+func scanGo(x []float64, y []int8, order []int32, w []float64, b, limit float64, count, _ int) (int, float64) {
+	for visit, row := range order[:count] {
+		ys := float64(y[row]) * (dot(w, x[int(row)*len(w):][:len(w)]) + b)
+		if !(ys > limit) {
+			return visit, ys
+		}
+	}
+	return count, 0
+}
+
+// dot keeps four sums, so that each addition need not wait for the last.
+func dot(w, x []float64) float64 {
+	var s0, s1, s2, s3 float64
+	for len(w) >= 4 && len(x) >= 4 {
+		s0 += w[0] * x[0]
+		s1 += w[1] * x[1]
+		s2 += w[2] * x[2]
+		s3 += w[3] * x[3]
+		w, x = w[4:], x[4:]
+	}
+	for j, wj := range w {
+		s0 += wj * x[j]
+	}
+	return (s0 + s1) + (s2 + s3)
+}
+
+func addGo(w, x, reach []float64, u float64) float64 {
+	w, reach = w[:len(x)], reach[:len(x)]
+	sum := 0.0
+	for j, xj := range x {
+		w[j] += float64(u * xj)
+		sum += math.Abs(w[j]) * reach[j]
+	}
+	return sum
+}

@@ -1,0 +1,168 @@
+package kernel
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/perceptron/perceptron/internal/fault"
+)
+
+const (
+	// blockValues bounds the values that one call into assembly reads. Assembly
+	// cannot be preempted, so this bounds the wait for a cancel or for the
+	// garbage collector to some tens of microseconds.
+	blockValues = 1 << 17
+	// prefetchValues is how far ahead of the scan rows are fetched: 16 KiB.
+	prefetchValues = 1 << 11
+)
+
+// A Trigger says which rows a scan stops at.
+type Trigger struct {
+	// MinScore stops it at rows with y*s <= MinScore. Zero gives the mistakes.
+	MinScore float64
+	// ErrorsOnly passes over a positive row with s = MinScore, which at zero
+	// leaves the errors.
+	ErrorsOnly bool
+}
+
+// Fires reports whether a row with label y and score s sets off the trigger.
+func (t Trigger) Fires(y int8, s float64) bool {
+	ys := float64(y) * s
+	return ys < t.MinScore || ys == t.MinScore && (y < 0 || !t.ErrorsOnly)
+}
+
+// Plane is weights bound to the labelled rows that they score. It is the one
+// door to the unchecked back ends, and is for one goroutine.
+type Plane struct {
+	x       *Matrix
+	y       []int8
+	weights Weights // W is padded
+	// slack bounds the gap between a row's score and its sum in any other order.
+	// It is +Inf when some sum could overflow.
+	slack        float64
+	block, ahead int // blockValues and prefetchValues, in rows
+	backend      *backend
+}
+
+// NewPlane returns zero weights for the rows x with labels y, each -1 or +1.
+// Neither may change while the plane is in use.
+func NewPlane(x *Matrix, y []int8) *Plane {
+	if len(y) != x.Rows() {
+		panic("kernel: labels do not match rows")
+	}
+	p := &Plane{
+		x: x, y: y,
+		weights: Weights{W: padded(x.features)},
+		block:   max(1, blockValues/x.features),
+		ahead:   max(1, prefetchValues/x.features),
+		backend: chosen,
+	}
+	p.setSlack(0)
+	return p
+}
+
+// Weights returns the current weights. They belong to the plane, and change at
+// the next Set or Add.
+func (p *Plane) Weights() Weights { return p.weights }
+
+// Set copies w in, and reports whether all of it is finite.
+func (p *Plane) Set(w Weights) bool {
+	copy(p.weights.W, w.W[:p.x.features])
+	p.weights.B = w.B
+	reach := 0.0
+	for j, wj := range p.weights.W {
+		reach += math.Abs(wj) * p.x.reach[j]
+	}
+	return p.setSlack(reach)
+}
+
+// Add does w[j] += u*x[j] and b += db, and reports whether the weights are
+// still finite.
+func (p *Plane) Add(u float64, x []float64, db float64) bool {
+	p.weights.B += db
+	return p.setSlack(p.backend.add(p.weights.W, x[:p.x.features], p.x.reach, u))
+}
+
+// setSlack takes the sum of |w[j]| * reach[j], and reports whether the weights
+// are finite.
+//
+// With |b| added, that sum bounds the sum of magnitudes in any row's score. A
+// sum of d+1 rounded terms, in any order and fused or not, is within about
+// (d+1) * 2^-53 of that bound from the true value, so two such sums are within
+// twice that of each other. The slack doubles it again, to cover the rounding of
+// the bound and of the comparisons, and adds a constant for products that
+// underflow.
+func (p *Plane) setSlack(reach float64) bool {
+	bound := reach + math.Abs(p.weights.B)
+	if bound < math.MaxFloat64/2 {
+		p.slack = bound*(float64(p.x.features+2)*0x1p-51) + 0x1p-1000
+		return true
+	}
+	p.slack = math.Inf(1)
+	return Finite(p.weights.B) && !slices.ContainsFunc(p.weights.W, func(w float64) bool { return !Finite(w) })
+}
+
+// Score returns the score of a row, or a fault if it is not finite.
+func (p *Plane) Score(row int) (float64, error) {
+	s := p.weights.Score(p.x.Row(row))
+	if !Finite(s) {
+		return 0, fault.NotFinite(row, "the score")
+	}
+	return s, nil
+}
+
+// Next returns the first visit at or after from whose row, order[visit], sets
+// off the trigger, or len(order) if there is none. With an error, which is a
+// score that is not finite or the cause of ctx's end, it returns the visit that
+// it had reached.
+func (p *Plane) Next(ctx context.Context, order []int32, from int, t Trigger) (int, error) {
+	for visit := from; visit < len(order); {
+		if ctx.Err() != nil {
+			return visit, context.Cause(ctx)
+		}
+		count := min(p.block, len(order)-visit)
+		passed, ys := p.backend.scan(p.x.values, p.y, order[visit:], p.weights.W, p.weights.B, t.MinScore+p.slack, count, p.ahead)
+		visit += passed
+		if passed == count {
+			continue
+		}
+		if ys < t.MinScore-p.slack {
+			return visit, nil
+		}
+		row := int(order[visit])
+		s, err := p.Score(row)
+		if err != nil || t.Fires(p.y[row], s) {
+			return visit, err
+		}
+		visit++
+	}
+	return len(order), nil
+}
+
+// Errors counts the errors among the rows in order, up to most.
+func (p *Plane) Errors(ctx context.Context, order []int32, most int) (int, error) {
+	// Stopping early must not hide a score that overflows.
+	mayOverflow := math.IsInf(p.slack, 1)
+	errors := 0
+	for visit := 0; errors < most || mayOverflow; visit++ {
+		var err error
+		if visit, err = p.Next(ctx, order, visit, Trigger{ErrorsOnly: true}); err != nil {
+			return 0, err
+		}
+		if visit == len(order) {
+			break
+		}
+		errors++
+	}
+	return min(errors, most), nil
+}
+
+// InOrder returns the rows 0 to n-1.
+func InOrder(n int) []int32 {
+	order := make([]int32, n)
+	for i := range order {
+		order[i] = int32(i)
+	}
+	return order
+}

@@ -1,0 +1,45 @@
+package train
+
+import "github.com/perceptron/perceptron/internal/kernel"
+
+// An Observer follows a run, on the run's goroutine. The weights that it is
+// shown are valid only during the call. An error from it ends the run.
+type Observer interface {
+	Started(kernel.Weights) error
+	Updated(Update) error
+	EpochEnded(Epoch) error
+}
+
+// Update is one change of the weights.
+type Update struct {
+	Number  int64
+	Epoch   int64
+	Row     int
+	Weights kernel.Weights // after the change
+}
+
+// Epoch is an epoch that ran to its end.
+type Epoch struct {
+	Number   int64
+	Mistakes int64 // the visits that called for an update
+	Updates  int64 // in the run so far
+}
+
+// Stop is why a run ended.
+type Stop int
+
+// The reasons.
+const (
+	Converged Stop = iota
+	MaxEpochs
+	MaxUpdates
+	TimeLimit
+)
+
+// Result is how a run ended. The caller owns the weights.
+type Result struct {
+	Stop    Stop
+	Epochs  int64 // begun
+	Updates int64
+	Weights kernel.Weights
+}
