@@ -1,0 +1,73 @@
+package client
+
+import (
+	"encoding/binary"
+	"math"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+// Label is a type that can name a row's class.
+type Label interface {
+	int | float64 | string
+}
+
+// FromRows returns a data set with a copy of the rows x and their labels y.
+// Ragged rows are refused with INVALID_ARGUMENT, as the server would.
+func FromRows[L Label](x [][]float64, y []L) (*pb.Dataset, error) {
+	if len(x) == 0 {
+		return nil, status.Error(codes.InvalidArgument, "x: there are no rows")
+	}
+	features := len(x[0])
+	packed := make([]byte, 0, 8*len(x)*features)
+	for i, row := range x {
+		if len(row) != features {
+			return nil, status.Errorf(codes.InvalidArgument, "x: row %d has length %d, but row 0 has length %d", i, len(row), features)
+		}
+		packed = appendFloats(packed, row...)
+	}
+	return withLabels(packed, len(x), features, y)
+}
+
+// FromMatrix is like [FromRows] for rows that lie one after another in x, each
+// of the given number of features.
+func FromMatrix[L Label](x []float64, features int, y []L) (*pb.Dataset, error) {
+	if features < 1 || len(x)%features != 0 {
+		return nil, status.Errorf(codes.InvalidArgument, "x: %d values are not whole rows of %d features", len(x), features)
+	}
+	return withLabels(appendFloats(make([]byte, 0, 8*len(x)), x...), len(x)/features, features, y)
+}
+
+func withLabels[L Label](x []byte, rows, features int, y []L) (*pb.Dataset, error) {
+	if len(y) != rows {
+		return nil, status.Errorf(codes.InvalidArgument, "y: %d labels for %d rows", len(y), rows)
+	}
+	packed := &pb.Packed{Features: int32(features), X: x, Y: make([]byte, 0, 8*rows)}
+	indices := map[string]int{}
+	for _, label := range y {
+		switch label := any(label).(type) {
+		case int:
+			packed.Y = appendFloats(packed.Y, float64(label))
+		case float64:
+			packed.Y = appendFloats(packed.Y, label)
+		case string:
+			index, seen := indices[label]
+			if !seen {
+				index = len(indices)
+				indices[label], packed.Labels = index, append(packed.Labels, label)
+			}
+			packed.Y = appendFloats(packed.Y, float64(index))
+		}
+	}
+	return &pb.Dataset{Packed: packed}, nil
+}
+
+func appendFloats(packed []byte, values ...float64) []byte {
+	for _, v := range values {
+		packed = binary.LittleEndian.AppendUint64(packed, math.Float64bits(v))
+	}
+	return packed
+}
