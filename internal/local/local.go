@@ -16,10 +16,10 @@ import (
 const bufferBytes = 1 << 20
 
 // Start returns a client of a new server, and a function that ends both.
-func Start() (c *client.Client, stop func(), err error) {
+func Start(options ...client.Option) (c *client.Client, stop func(), err error) {
 	listener := bufconn.Listen(bufferBytes)
-	c, err = client.New("passthrough:///local", client.WithDialOptions(
-		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return listener.DialContext(ctx) })))
+	c, err = client.New("passthrough:///local", append(options, client.WithDialOptions(
+		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return listener.DialContext(ctx) })))...)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -1,0 +1,87 @@
+package client_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"net"
+
+	"github.com/perceptron/perceptron/client"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+	"github.com/perceptron/perceptron/server"
+)
+
+// connect stands in for a running perceptrond and client.New("localhost:50051").
+func connect() (c *client.Client, stop func()) {
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
+	check(err)
+	s := server.New()
+	go func() { _ = s.Serve(listener) }()
+	c, err = client.New(listener.Addr().String())
+	check(err)
+	return c, func() {
+		check(c.Close())
+		s.Stop()
+	}
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func ExampleClient_Train() {
+	c, stop := connect()
+	defer stop()
+
+	data, err := client.FromRows([][]float64{{0, 0}, {0, 1}, {1, 0}, {1, 1}}, []string{"no", "no", "no", "yes"})
+	check(err)
+	result, err := c.Train(context.Background(), &pb.TrainRequest{Dataset: data, Settings: &pb.Settings{Rate: new(0.5)}})
+	check(err)
+	fmt.Println(result.GetStop(), result.GetWeights(), result.GetBias())
+	// Output: STOP_CONVERGED [1.5 1] -2
+}
+
+func ExampleClient_TrainEvents() {
+	c, stop := connect()
+	defer stop()
+
+	for event, err := range c.TrainEvents(context.Background(), &pb.TrainRequest{Dataset: &pb.Dataset{Example: "xor"}}) {
+		check(err)
+		if update := event.GetUpdate(); update != nil {
+			fmt.Println("row", update.GetRow(), "gives", update.GetWeights(), update.GetBias())
+			if update.GetUpdate() == 3 {
+				break // This cancels the run.
+			}
+		}
+	}
+	// Output:
+	// row 0 gives [0 0] -1
+	// row 1 gives [0 1] 0
+	// row 2 gives [1 1] 1
+}
+
+func ExampleClient_Pocket() {
+	c, stop := connect()
+	defer stop()
+
+	result, err := c.Pocket(context.Background(), &pb.PocketRequest{Dataset: &pb.Dataset{Example: "xor"}})
+	check(err)
+	fmt.Println("errors:", result.GetErrors())
+	// Output: errors: 1
+}
+
+func ExampleClient_Capacity() {
+	c, stop := connect()
+	defer stop()
+
+	points, err := c.Capacity(context.Background(), &pb.CapacityRequest{Points: []int64{4, 6}, Dimensions: []int64{3}})
+	check(err)
+	for _, point := range points {
+		fmt.Println(point.GetPoints(), "points:", point.GetCount(), "labelings, a share of", point.GetFraction())
+	}
+	// Output:
+	// 4 points: 14 labelings, a share of 0.875
+	// 6 points: 32 labelings, a share of 0.5
+}
