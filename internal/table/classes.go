@@ -1,0 +1,69 @@
+package table
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/perceptron/perceptron/internal/dataset"
+	"github.com/perceptron/perceptron/internal/fault"
+)
+
+// LabelCase says whether labels that differ only in case are one class.
+type LabelCase int
+
+// The choices. With AskCase such labels are refused.
+const (
+	AskCase LabelCase = iota
+	FoldCase
+	KeepCase
+)
+
+// classes numbers labels in the order in which they appear.
+type classes struct {
+	rule       LabelCase
+	names      []string
+	lines      []int // where each was first seen
+	size       int
+	bySpelling map[string]int
+	byFolded   map[string]int
+}
+
+func (c *classes) find(label string, line int) (int, error) {
+	if class, ok := c.bySpelling[label]; ok {
+		return class, nil
+	}
+	if c.size += len(label); len(c.bySpelling) == dataset.MaxClasses || c.size > dataset.MaxNameBytes {
+		return 0, fmt.Errorf("the labels are past the limit of %d different ones or %d MiB; choose the column of classes with --label",
+			dataset.MaxClasses, dataset.MaxNameBytes>>20)
+	}
+	// Two labels could differ only in bytes that the decoder has replaced.
+	if strings.ContainsRune(label, utf8.RuneError) {
+		return 0, fmt.Errorf("the label %s is not UTF-8; save the file as UTF-8", fault.Quote(label))
+	}
+	// Two stray quotes would make one label of all the rows between them.
+	if strings.Contains(label, "\n") {
+		return 0, fmt.Errorf("the label %s runs over several lines; is a quote left open?", fault.Quote(label))
+	}
+	if c.bySpelling == nil {
+		c.bySpelling, c.byFolded = map[string]int{}, map[string]int{}
+	}
+	label = strings.Clone(label) // It is part of the whole line's text.
+	// Labels such as 1 and 1.0 are one class, which goes by its first spelling.
+	folded := strings.ToLower(label)
+	v, numeric := parsePlain(label, DecimalPoint)
+	if numeric {
+		folded = fmt.Sprint(v + 0)
+	}
+	class, known := c.byFolded[folded]
+	if known && !numeric && c.rule == AskCase {
+		return 0, fmt.Errorf("the label is %s here and %s on line %d; pass --label-case fold if they are one class, or --label-case keep if two",
+			fault.Quote(label), fault.Quote(c.names[class]), c.lines[class])
+	}
+	if !known || !numeric && c.rule == KeepCase {
+		class = len(c.names)
+		c.byFolded[folded], c.names, c.lines = class, append(c.names, label), append(c.lines, line)
+	}
+	c.bySpelling[label] = class
+	return class, nil
+}

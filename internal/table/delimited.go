@@ -1,0 +1,169 @@
+package table
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/perceptron/perceptron/internal/fault"
+)
+
+// delimited is the format with a cell for every column on every line.
+type delimited struct {
+	selection
+	lines   *lines
+	records *recordReader
+	columns []column
+	blanks  []int
+	decimal decimalMark
+	// presumedRow is the line that the reader, not the user, took for the first
+	// row of a file without a header; or 0.
+	presumedRow int
+	x           []float64
+}
+
+func newDelimited(lines *lines, sample []line, options Options) (*delimited, error) {
+	separator := options.Separator
+	if separator == AnySeparator {
+		separator = chooseSeparator(sample)
+	}
+	records := splitAll(sample, separator, line.isComment)
+	if len(records) == 0 {
+		return nil, lines.errorf(0, "there are no rows, or a quote is left open")
+	}
+	finder := headingFinder{newSurvey(records), lines, sample, separator}
+	head, err := finder.find(options.Header)
+	if err != nil {
+		return nil, err
+	}
+	if head.bodyLine > records[0].line {
+		lines.skipTo(head.bodyLine)
+	}
+	rows := slices.DeleteFunc(records, func(r record) bool { return r.line < head.bodyLine })
+
+	d := &delimited{lines: lines}
+	if head.names == nil && options.Header == 0 {
+		d.presumedRow = head.bodyLine
+	}
+	width := finder.width
+	if head.names != nil {
+		width = min(width, len(head.names))
+	}
+	d.columns = newColumns(head.names, rows, width)
+	if d.selection, err = selectColumns(d.columns, options); err != nil {
+		return nil, lines.errorf(0, "%v", err)
+	}
+	for j, c := range d.columns {
+		if c.blank {
+			d.blanks = append(d.blanks, j)
+		}
+	}
+	if head.titles > 0 {
+		d.notes = slices.Insert(d.notes, 0, "skipped "+plural(head.titles, "line")+" of title")
+	}
+	d.x = make([]float64, len(d.features))
+	d.records = newRecordReader(separator, lines.take, d.isComment)
+	d.decimal = decimalMark{mark: options.Decimal}
+	d.decimal.learn(rows, d.features)
+	return d, nil
+}
+
+// isComment judges a line among the rows. One that starts with # is a row if it
+// could be, as when the first cell is an id such as #17.
+func (d *delimited) isComment(l line) bool {
+	if !l.isComment() {
+		return false
+	}
+	r := split(l, d.records.separator)
+	return len(r.cells) < len(d.columns) || r.width() > len(d.columns) || r.count(isValue) == 0 || slices.Contains(d.features, 0)
+}
+
+func (d *delimited) next() (int, []float64, string, error) {
+	r, err := d.records.next()
+	if _, quotes := errors.AsType[*csv.ParseError](err); quotes {
+		err = d.lines.errorf(r.line, `a quote is left open or stands inside a cell; put the whole cell in quotes, and write "" for a quote in it`)
+	}
+	if err == nil {
+		err = d.checkWidth(r)
+	}
+	if err != nil {
+		return 0, nil, "", err
+	}
+	var missing error
+	for k, j := range d.features {
+		v, ok := d.decimal.parse(r.cells[j])
+		if !ok || math.IsInf(v, 0) {
+			if !isMissing(r.cells[j]) {
+				if v, err = d.unusualNumber(r, j); err != nil {
+					return 0, nil, "", err
+				}
+			} else if missing == nil {
+				missing = &missingError{d.columns[j].place(j), r.cells[j]}
+			}
+		}
+		d.x[k] = v
+	}
+	label := r.cells[d.label]
+	if missing == nil && isMissing(label) {
+		missing = &missingError{"the label, " + d.columns[d.label].place(d.label) + ",", label}
+	}
+	if d.decimal.mark != DecimalPoint && strings.Count(label, ",") == 1 && impliedMark(label) == DecimalComma {
+		label = strings.NewReplacer(".", "", ",", ".").Replace(label)
+	}
+	return r.line, d.x, label, missing
+}
+
+func (d *delimited) checkWidth(r record) error {
+	if width := len(d.columns); len(r.cells) < width || r.width() > width {
+		return d.lines.errorf(r.line, "the row has %s, but the table has %s", plural(r.width(), "cell"), plural(width, "column"))
+	}
+	for _, j := range d.blanks {
+		if r.cells[j] != "" {
+			return d.lines.errorf(r.line, "column %d is %s, but it has no name and is empty above", j+1, fault.Quote(r.cells[j]))
+		}
+	}
+	return nil
+}
+
+// unusualNumber reads a cell that the usual path could not, or says why not.
+func (d *delimited) unusualNumber(r record, j int) (float64, error) {
+	cell := r.cells[j]
+	if v, ok := parseTruth(cell); ok {
+		return v, nil
+	}
+	refuse := func(format string, args ...any) (float64, error) {
+		return 0, d.lines.errorf(r.line, "%s is %s, %s", d.columns[j].place(j), fault.Quote(cell), fmt.Sprintf(format, args...))
+	}
+	switch v, ok := anyNumber(cell); {
+	case isInfinity(cell) || math.IsInf(v, 0):
+		return refuse("which is not a finite number")
+	case !ok:
+		return refuse("which is not a number; mend it, or leave the column out with --ignore %s", d.columns[j].spec(j))
+	}
+	if d.decimal.mark == AnyDecimal {
+		if err := d.decimal.settle(r, cell, d.features, d.lines, d.records.separator); err != nil {
+			return 0, err
+		}
+	}
+	if d.decimal.mark == AnyDecimal {
+		return refuse("which may be a fraction or thousands, and no other cell tells; pass --decimal point or --decimal comma")
+	}
+	if v, ok := d.decimal.parse(cell); ok {
+		return v, nil
+	}
+	return refuse("but %s", d.decimal.evidence())
+}
+
+func (d *delimited) describe() Layout {
+	layout := Layout{Label: fmt.Sprintf("column %d", d.label+1), Notes: slices.Clone(d.notes)}
+	if c := d.columns[d.label]; c.named {
+		layout.Label = fmt.Sprintf("%s (%s)", c.name, layout.Label)
+	}
+	for _, j := range d.features {
+		layout.Features = append(layout.Features, d.columns[j].name)
+	}
+	return layout
+}

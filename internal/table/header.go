@@ -1,0 +1,193 @@
+package table
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"slices"
+)
+
+// heading is what stands above a table's rows.
+type heading struct {
+	names    []string // nil without a header
+	bodyLine int      // the rows begin on this line or after it
+	titles   int      // lines above them that are neither comments nor the header
+}
+
+// headingFinder tells titles, the header and the rows apart.
+type headingFinder struct {
+	survey
+	lines     *lines
+	sample    []line
+	separator Separator
+}
+
+func (f headingFinder) find(option int) (heading, error) {
+	if option > 0 {
+		return f.at(option)
+	}
+	firstRow := slices.IndexFunc(f.records, f.isRow)
+	if firstRow < 0 {
+		firstRow = len(f.records)
+	}
+	if option == NoHeader {
+		return f.headless(firstRow), nil
+	}
+	if !slices.ContainsFunc(f.records, func(r record) bool { return r.count(isValue) > 0 }) {
+		return f.under(0, f.records[0].cells), nil // There is no row to compare it with.
+	}
+	if i := f.likeliest(firstRow); i >= 0 {
+		if r := f.records[i]; !f.namesOutweighNumbers(r) {
+			return heading{}, f.ambiguous(r, "has both words and numbers")
+		}
+		return f.under(i, f.records[i].cells), nil
+	}
+	if firstRow == len(f.records) {
+		return f.headless(firstRow), nil
+	}
+	if firstRow > 0 {
+		if names := f.irregularNames(firstRow); names != nil {
+			return f.under(firstRow-1, names), nil
+		}
+		if r := f.records[firstRow-1]; r.count(isWord) > 1 && !f.isProse(r) && !f.hasKnownWord(r) {
+			return heading{}, f.lines.errorf(r.line, "this looks like a header of %s, but line %d has %d; mend it, or pass --no-header if it is a title",
+				plural(r.width(), "column"), f.records[firstRow].line, f.width)
+		}
+	}
+	return f.numberedOrHeadless(firstRow)
+}
+
+// at takes the header from the line that the user named.
+func (f headingFinder) at(number int) (heading, error) {
+	i := slices.IndexFunc(f.records, func(r record) bool { return r.line == number })
+	if i < 0 {
+		return heading{}, f.lines.errorf(number, "--header names a line that is empty, a comment, or not among the first %d", sampleLines)
+	}
+	if r := f.records[i]; len(r.cells) == f.width-1 {
+		return f.under(i, append([]string{""}, r.cells...)), nil
+	}
+	return f.under(i, f.records[i].cells), nil
+}
+
+func (f headingFinder) under(i int, names []string) heading {
+	return heading{names: names, bodyLine: f.records[i].lastLine + 1, titles: i}
+}
+
+// likeliest returns the record before firstRow that is the header, or -1. Of two
+// that span the table it is the first, so that a spoilt row beneath a header is
+// refused and not taken for one, unless the first is set apart as titles are.
+func (f headingFinder) likeliest(firstRow int) int {
+	best := -1
+	for i, r := range f.records[:firstRow] {
+		if !f.spansTable(r) || f.misplacedWords(r) == 0 {
+			continue
+		}
+		if best < 0 {
+			best = i
+		} else if above := f.records[best]; r.count(isValue) == 0 &&
+			(r.line > above.lastLine+1 || f.isProse(above) && (f.separator == Spaces || !f.isProse(r)) || r.count(isFilled) > above.count(isFilled)+1) {
+			best = i
+		}
+	}
+	return best
+}
+
+// namesOutweighNumbers tells a header with some numbers for names, such as
+// "id,2019,2020", from a row with a slip of the finger in it.
+func (f headingFinder) namesOutweighNumbers(r record) bool {
+	numbers := numbersOf(r.cells)
+	rising := len(numbers) >= 2 && allWhole(numbers) && slices.IsSorted(numbers) && allDistinct(r.cells[:r.width()])
+	slip := slices.ContainsFunc(r.cells, func(cell string) bool { return isWord(cell) && '0' <= cell[0] && cell[0] <= '9' })
+	return len(numbers) == 0 || r.count(isWord) > len(numbers) && !slip || rising && !slip
+}
+
+var wideGap = regexp.MustCompile(`\s{2,}|\t`)
+
+// irregularNames reads the line above the first row as a header whose number of
+// cells differs from the rows' for a good reason, or returns nil.
+func (f headingFinder) irregularNames(firstRow int) []string {
+	r, rows := f.records[firstRow-1], f.records[firstRow:]
+	if r.count(isWord) == 0 {
+		return nil
+	}
+	names := r.cells[:r.width()]
+	if f.separator == Spaces && len(names) > f.width {
+		// Aligned names may have single spaces in them.
+		if names = wideGap.Split(string(bytes.TrimSpace(f.text(r))), -1); len(names) == f.width {
+			return names
+		}
+	}
+	// R's write.table and a printed data frame give row names no header cell.
+	first := columnOf(rows, 0)
+	quoted := bytes.HasPrefix(f.text(rows[0]), []byte(`"`)) && bytes.HasPrefix(f.text(r), []byte(`"`))
+	if len(names) == f.width-1 && len(names) > 1 && allDistinct(first) && (quoted || f.columns[0].isText() || counts(numbersOf(first))) {
+		return append([]string{""}, names...)
+	}
+	return nil
+}
+
+// numberedOrHeadless decides about a first row that may be the column numbers
+// which pandas writes for a frame without names.
+func (f headingFinder) numberedOrHeadless(firstRow int) (heading, error) {
+	r, rest := f.records[firstRow], f.records[firstRow+1:]
+	if numbers := numbersOf(r.cells); counts(numbers) && len(rest) > 0 {
+		if f.hasLoneWord(r) || r.cells[0] == "" && !f.columns[0].isEmpty() && numbers[0] == 0 && allDistinct(columnOf(rest, 0)) {
+			return f.under(firstRow, r.cells), nil
+		}
+		last := r.width() - 1
+		likeTheRest := slices.Contains(columnOf(rest, last), r.cells[last]) &&
+			!slices.ContainsFunc(rest, func(r record) bool { return !allWhole(numbersOf(r.cells)) })
+		if len(numbers) == r.count(isFilled) && len(numbers) >= 3 && !likeTheRest {
+			return heading{}, f.ambiguous(r, "numbers its columns")
+		}
+	}
+	h := f.headless(firstRow)
+	h.names = f.commentedNames(h.bodyLine)
+	return h, nil
+}
+
+// headless skips the titles above rows that have no header. Anything that could
+// be a damaged row is left for the row reader to refuse.
+func (f headingFinder) headless(firstRow int) heading {
+	h := heading{bodyLine: f.records[0].line}
+	for _, r := range f.records[:min(firstRow, len(f.records)-1)] {
+		if f.spansTable(r) || r.count(isWord) == 0 || f.hasKnownWord(r) || isValue(r.cells[0]) && r.count(isValue) >= r.count(isWord) {
+			break
+		}
+		h.titles++
+		h.bodyLine = f.records[h.titles].line
+	}
+	return h
+}
+
+// commentedNames returns the header that numpy.savetxt puts in a comment just
+// above the rows, or nil.
+func (f headingFinder) commentedNames(bodyLine int) []string {
+	i := slices.IndexFunc(f.sample, func(l line) bool { return l.number == bodyLine-1 && l.isComment() })
+	if i < 0 {
+		return nil
+	}
+	_, text, _ := bytes.Cut(f.sample[i].text, []byte("#"))
+	r := split(line{text: text}, f.separator)
+	if r.width() != f.width || f.width < 2 || r.count(isValue) > 0 {
+		return nil
+	}
+	return r.cells
+}
+
+// isProse reports whether r may be a sentence that the separator happens to split.
+func (f headingFinder) isProse(r record) bool {
+	return f.separator == Spaces || bytes.Contains(f.text(r), fmt.Appendf(nil, "%c ", f.separator))
+}
+
+func (f headingFinder) text(r record) []byte {
+	return f.sample[slices.IndexFunc(f.sample, func(l line) bool { return l.number == r.line })].text
+}
+
+func (f headingFinder) ambiguous(r record, why string) error {
+	return ambiguousHeader(f.lines, r.line, why)
+}
+
+func ambiguousHeader(lines *lines, line int, why string) error {
+	return lines.errorf(line, "this line %s, so it may be a header or a row; pass --header %d or --no-header", why, line)
+}

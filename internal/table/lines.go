@@ -1,0 +1,213 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	// maxRowBytes bounds a line, and all the text between one row and the next.
+	maxRowBytes = 8 << 20
+	// Past freeGzipBytes, a gzip may unpack to maxGzipRatio times its size.
+	// Tables shrink 2 to 50 times, and endless repetition 200 to 1000 times.
+	freeGzipBytes = 16 << 20
+	maxGzipRatio  = 200
+)
+
+// errWouldWait is what looking ahead meets in a live input that has paused.
+var errWouldWait = errors.New("no further line has arrived")
+
+// line is a line that is not blank, without its end.
+type line struct {
+	number int
+	text   []byte
+}
+
+// A spreadsheet writes #N/A, #DIV/0! and the like where a formula has failed.
+var spreadsheetError = regexp.MustCompile(`^#(N/A|[A-Z/0]+[!?])`)
+
+func (l line) isComment() bool {
+	text := bytes.TrimSpace(l.text)
+	return bytes.HasPrefix(text, []byte("#")) && !spreadsheetError.Match(text)
+}
+
+// lines turns bytes into lines, and lets the rest of the reader look ahead.
+type lines struct {
+	name     string
+	live     bool
+	scanner  *bufio.Scanner
+	number   int    // of the last line scanned
+	ahead    []line // scanned and not yet taken
+	sinceRow int    // bytes taken since the last row
+
+	// The state of split.
+	searched int  // bytes of the current line known to hold no line end
+	afterCR  bool // a line feed now would be the rest of a CRLF
+	waiting  bool // the next line has not arrived whole
+}
+
+func newLines(name string, input io.Reader, live bool) (*lines, error) {
+	l := &lines{name: name, live: live}
+	buffered := bufio.NewReaderSize(input, 64<<10)
+	input = buffered
+	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
+		packed := &countingReader{Reader: buffered}
+		unpacked, err := gzip.NewReader(packed)
+		if err != nil {
+			return nil, l.errorf(0, "%v", err)
+		}
+		input = &gzipGuard{packed: packed, unpacked: countingReader{Reader: unpacked}}
+	}
+	l.scanner = bufio.NewScanner(transform.NewReader(input, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	l.scanner.Buffer(make([]byte, 64<<10), maxRowBytes)
+	l.scanner.Split(l.split)
+	return l, nil
+}
+
+// take returns the next line, whose text is valid until the next call.
+func (l *lines) take() (next line, err error) {
+	if len(l.ahead) > 0 {
+		next, l.ahead = l.ahead[0], l.ahead[1:]
+	} else if next, err = l.scan(); err != nil {
+		return line{}, err
+	}
+	if l.sinceRow += len(next.text) + 1; l.sinceRow > 2*maxRowBytes {
+		return line{}, l.errorf(next.number, "no row ends within %d MiB; is a quote left open?", 2*maxRowBytes>>20)
+	}
+	return next, nil
+}
+
+// peek returns the line that take would return after i others. Unless patient,
+// it does not wait for a live input.
+func (l *lines) peek(i int, patient bool) (line, error) {
+	for len(l.ahead) <= i {
+		if l.live && l.waiting && !patient {
+			return line{}, errWouldWait
+		}
+		next, err := l.scan()
+		if err != nil {
+			return line{}, err
+		}
+		l.ahead = append(l.ahead, line{next.number, bytes.Clone(next.text)})
+	}
+	return l.ahead[i], nil
+}
+
+// skipTo drops the lines that have been peeked at, up to but not including number.
+func (l *lines) skipTo(number int) {
+	for len(l.ahead) > 0 && l.ahead[0].number < number {
+		l.ahead = l.ahead[1:]
+	}
+}
+
+func (l *lines) scan() (line, error) {
+	for blank := 0; l.scanner.Scan() && l.scanner.Err() == nil; {
+		l.number++
+		text := l.scanner.Bytes()
+		if bytes.IndexByte(text, 0) >= 0 {
+			return line{}, l.errorf(l.number, "this is not UTF-8 text; save the table as CSV in UTF-8")
+		}
+		if len(text) > maxCells && cellsAtMost(text) > maxCells {
+			return line{}, l.errorf(l.number, "the line has more than %d cells; the limit is %d features", maxCells, maxFeatures)
+		}
+		if len(bytes.TrimSpace(text)) > 0 {
+			return line{l.number, text}, nil
+		}
+		if blank += len(text) + 1; blank > maxRowBytes {
+			return line{}, l.errorf(l.number, "more than %d MiB of blank lines", maxRowBytes>>20)
+		}
+	}
+	switch err := l.scanner.Err(); {
+	case err == nil:
+		return line{}, io.EOF
+	case errors.Is(err, bufio.ErrTooLong):
+		return line{}, l.errorf(l.number+1, "the line is longer than the limit of %d MiB", maxRowBytes>>20)
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return line{}, l.errorf(l.number+1, "the gzip is cut short")
+	default:
+		return line{}, l.errorf(0, "%v", err)
+	}
+}
+
+// split ends a line at LF, CR or CRLF. It does not wait to see what follows a CR.
+func (l *lines) split(data []byte, atEOF bool) (advance int, token []byte, err error) {
+	start := 0
+	if l.afterCR && len(data) > 0 && data[0] == '\n' {
+		start = 1
+	}
+	from := min(max(start, l.searched), len(data))
+	end := lineEnd(data[from:])
+	if end < 0 {
+		if l.searched = len(data); atEOF && len(data) > start {
+			l.searched = 0
+			return len(data), data[start:], nil
+		}
+		return 0, nil, nil
+	}
+	end += from
+	l.searched, l.afterCR = 0, data[end] == '\r'
+	l.waiting = l.live && lineEnd(bytes.TrimLeft(data[end:], " \t\r\n")) < 0
+	return end + 1, data[start:end], nil
+}
+
+// cellsAtMost counts the cells of a line under the separator that gives the most.
+// A cell costs far more memory than the one byte that makes it.
+func cellsAtMost(text []byte) int {
+	most := 0
+	for range bytes.FieldsSeq(text) {
+		most++
+	}
+	for _, separator := range separators {
+		if separator != Spaces {
+			most = max(most, bytes.Count(text, []byte{byte(separator)}))
+		}
+	}
+	return most
+}
+
+func lineEnd(data []byte) int {
+	lf := bytes.IndexByte(data, '\n')
+	if lf >= 0 {
+		data = data[:lf]
+	}
+	if cr := bytes.IndexByte(data, '\r'); cr >= 0 {
+		return cr
+	}
+	return lf
+}
+
+func (l *lines) errorf(line int, format string, args ...any) error {
+	return &Error{File: l.name, Line: line, Cause: fmt.Sprintf(format, args...)}
+}
+
+type countingReader struct {
+	io.Reader
+	count int64
+}
+
+func (c *countingReader) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.count += int64(n)
+	return n, err
+}
+
+// gzipGuard stops a small file from unpacking without end.
+type gzipGuard struct {
+	packed   *countingReader
+	unpacked countingReader
+}
+
+func (g *gzipGuard) Read(p []byte) (int, error) {
+	if g.unpacked.count > max(freeGzipBytes, maxGzipRatio*g.packed.count) {
+		return 0, fmt.Errorf("the gzip unpacks to more than %d times its size; if that is right, unpack it first", maxGzipRatio)
+	}
+	return g.unpacked.Read(p)
+}

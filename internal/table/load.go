@@ -1,0 +1,143 @@
+package table
+
+import (
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/perceptron/perceptron/internal/dataset"
+)
+
+// A file is held to the server's limits as it is read, before the memory is taken.
+const (
+	maxFeatures = dataset.MaxFeatures
+	maxValues   = dataset.MaxBytes / 8
+	maxCells    = 2 * maxFeatures // on a line, used or not
+)
+
+// Table is all the rows of a file.
+type Table struct {
+	Layout
+	Classes []string
+	X       [][]float64
+	Class   []int32 // for each row, an index into Classes
+	Lines   []int   // for each row, its line in the file
+}
+
+// Labels returns the label of each row.
+func (t *Table) Labels() []string {
+	labels := make([]string, len(t.Class))
+	for i, class := range t.Class {
+		labels[i] = t.Classes[class]
+	}
+	return labels
+}
+
+// Load reads the whole of input, which messages call name.
+func Load(name string, input io.Reader, options Options) (*Table, error) {
+	r, err := NewReader(name, input, options)
+	if err != nil {
+		return nil, err
+	}
+	var store rowStore = &denseRows{}
+	if s, ok := r.format.(*sparse); ok && s.chosen == nil {
+		store = &sparseRows{format: s}
+	}
+	t := &Table{}
+	for {
+		row, err := r.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		t.Class, t.Lines = append(t.Class, int32(row.Class)), append(t.Lines, row.Line)
+		if features := store.add(row.X); int64(len(t.Lines))*int64(max(features, 1)) > maxValues {
+			return nil, r.lines.errorf(row.Line, "%d rows of %d features are past the limit of %d GiB", len(t.Lines), features, dataset.MaxBytes>>30)
+		}
+	}
+	t.Layout, t.Classes = r.Layout(), r.Classes()
+	if err := r.checkWhole(t); err != nil {
+		return nil, err
+	}
+	t.X = store.rows()
+	return t, nil
+}
+
+// checkWhole makes the checks that need every row.
+func (r *Reader) checkWhole(t *Table) error {
+	switch {
+	case len(t.Lines) == 0 && r.dropped > 0:
+		return r.lines.errorf(0, "every row has a missing cell, so none is left")
+	case len(t.Lines) == 0:
+		return r.lines.errorf(0, "there are no rows")
+	case len(t.Features) == 0:
+		return r.lines.errorf(0, "there are no features")
+	}
+	sizes := make([]int, len(t.Classes))
+	for _, class := range t.Class {
+		sizes[class]++
+	}
+	if d, ok := r.format.(*delimited); ok && d.presumedRow == t.Lines[0] && len(sizes) > 2 && sizes[0] == 1 && !slices.Contains(sizes[1:], 1) {
+		return ambiguousHeader(r.lines, t.Lines[0], "has a label that no other has")
+	}
+	return nil
+}
+
+// A rowStore gathers rows.
+type rowStore interface {
+	// add copies in the current row, and returns the number of features so far.
+	add(x []float64) int
+	rows() [][]float64
+}
+
+// denseRows copies rows into blocks, so that growing never moves one.
+type denseRows struct {
+	x     [][]float64
+	block []float64
+}
+
+func (d *denseRows) add(x []float64) int {
+	const blockValues = 1 << 17
+	if cap(d.block)-len(d.block) < len(x) {
+		d.block = make([]float64, 0, max(len(x), min(2*cap(d.block), blockValues)))
+	}
+	d.block = append(d.block, x...)
+	d.x = append(d.x, slices.Clip(d.block[len(d.block)-len(x):]))
+	return len(x)
+}
+
+func (d *denseRows) rows() [][]float64 { return d.x }
+
+// sparseRows keeps pairs until the highest index is known.
+type sparseRows struct {
+	format  *sparse
+	indices []int32
+	values  []float64
+	ends    []int
+}
+
+func (s *sparseRows) add([]float64) int {
+	for _, index := range s.format.pairs {
+		s.indices, s.values = append(s.indices, int32(index)), append(s.values, s.format.values[index])
+	}
+	s.ends = append(s.ends, len(s.indices))
+	return s.format.highest - s.format.lowest + 1
+}
+
+func (s *sparseRows) rows() [][]float64 {
+	indices := s.format.indices()
+	position := make([]int, s.format.highest+1)
+	for j, index := range indices {
+		position[index] = j
+	}
+	x := slices.Collect(slices.Chunk(make([]float64, len(s.ends)*len(indices)), len(indices)))
+	start := 0
+	for i, end := range s.ends {
+		for k := start; k < end; k++ {
+			x[i][position[s.indices[k]]] = s.values[k]
+		}
+		start = end
+	}
+	return x
+}

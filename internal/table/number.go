@@ -1,0 +1,140 @@
+package table
+
+import (
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Decimal is the mark between a number's whole part and its fraction.
+type Decimal byte
+
+// The decimal marks.
+const (
+	AnyDecimal   Decimal = 0
+	DecimalPoint Decimal = '.'
+	DecimalComma Decimal = ','
+)
+
+func (d Decimal) String() string {
+	if d == DecimalComma {
+		return "comma"
+	}
+	return "point"
+}
+
+// Numbers with their thousands marked, for each decimal mark.
+var grouped = map[Decimal]*regexp.Regexp{
+	DecimalPoint: regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([,'’ \x{a0}\x{202f}]\d{3})+(\.\d*)?$`),
+	DecimalComma: regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([.'’ \x{a0}\x{202f}]\d{3})+(,\d*)?$`),
+}
+
+// parseNumber reads a cell that has the given decimal mark. A number too large
+// for a float64 is an infinity.
+func parseNumber(cell string, mark Decimal) (float64, bool) {
+	if v, ok := parsePlain(cell, mark); ok {
+		return v, true
+	}
+	if unsigned, ok := strings.CutPrefix(cell, "−"); ok { // as typeset
+		cell = "-" + unsigned
+		if v, ok := parsePlain(cell, mark); ok {
+			return v, true
+		}
+	}
+	if !grouped[mark].MatchString(cell) {
+		return 0, false
+	}
+	return parsePlain(strings.Map(func(r rune) rune {
+		if r == rune(mark) || r == '-' || '0' <= r && r <= '9' {
+			return r
+		}
+		return -1
+	}, cell), mark)
+}
+
+// plainBytes keeps out what ParseFloat would also take: 0x1p3, 1_000, inf, nan.
+var plainBytes = func() (allowed [256]bool) {
+	for _, c := range "0123456789+-eE.," {
+		allowed[c] = true
+	}
+	return allowed
+}()
+
+func parsePlain(cell string, mark Decimal) (float64, bool) {
+	for i := range len(cell) {
+		if !plainBytes[cell[i]] {
+			return 0, false
+		}
+	}
+	if mark == DecimalComma {
+		if strings.Contains(cell, ".") {
+			return 0, false
+		}
+		cell = strings.Replace(cell, ",", ".", 1)
+	}
+	v, err := strconv.ParseFloat(cell, 64)
+	return v, err == nil || errors.Is(err, strconv.ErrRange)
+}
+
+// anyNumber reads a cell with whichever decimal mark suits it.
+func anyNumber(cell string) (float64, bool) {
+	if v, ok := parseNumber(cell, DecimalPoint); ok {
+		return v, true
+	}
+	return parseNumber(cell, DecimalComma)
+}
+
+func isNumber(cell string) bool {
+	_, ok := anyNumber(cell)
+	return ok
+}
+
+// impliedMark returns the only decimal mark with which cell is a number, or
+// AnyDecimal if it is one with both or with neither.
+func impliedMark(cell string) Decimal {
+	if !strings.ContainsAny(cell, ".,") {
+		return AnyDecimal
+	}
+	_, point := parseNumber(cell, DecimalPoint)
+	switch _, comma := parseNumber(cell, DecimalComma); {
+	case point == comma:
+		return AnyDecimal
+	case point:
+		return DecimalPoint
+	}
+	return DecimalComma
+}
+
+// parseTruth reads the columns of True and False that pandas and R write.
+func parseTruth(cell string) (float64, bool) {
+	if strings.EqualFold(cell, "true") {
+		return 1, true
+	}
+	return 0, strings.EqualFold(cell, "false")
+}
+
+func isMissing(cell string) bool {
+	if len(cell) > 4 {
+		return false
+	}
+	switch strings.ToLower(cell) {
+	case "", "?", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null":
+		return true
+	}
+	return false
+}
+
+func isInfinity(cell string) bool {
+	word := strings.ToLower(strings.TrimLeft(cell, "+-"))
+	return word == "inf" || word == "infinity"
+}
+
+// isValue reports whether cell belongs in a column of numbers.
+func isValue(cell string) bool {
+	_, truth := parseTruth(cell)
+	return truth || isNumber(cell) || isInfinity(cell)
+}
+
+// isWord reports whether cell is text that no column of numbers would hold.
+func isWord(cell string) bool { return !isMissing(cell) && !isValue(cell) }

@@ -1,0 +1,119 @@
+// Package table reads labelled rows from files as people save them: delimited
+// text in its many dialects, and the LIBSVM format.
+//
+// The layout is worked out from the first lines. Where they can be read in two
+// ways, the reader stops with an [Error] that names the flag that settles it; it
+// never guesses.
+package table
+
+import (
+	"errors"
+	"fmt"
+	"io"
+)
+
+// Options says what to take from a file, and settles what a file leaves open.
+// Columns are given by name, by number from 1, or as a range such as 3-6.
+type Options struct {
+	Label       string   // "": the last column
+	Features    []string // nil: every other column, except ids
+	Ignore      []string
+	DropMissing bool
+
+	Separator Separator
+	Decimal   Decimal
+	Header    int // the header's line, NoHeader, or 0 to work it out
+	LabelCase LabelCase
+
+	// Live is for input that may pause. The reader then never waits for a further
+	// line in order to understand the ones that it has.
+	Live bool
+}
+
+// NoHeader is the Options.Header of a file without one.
+const NoHeader = -1
+
+// Row is one line of data.
+type Row struct {
+	Line  int
+	X     []float64 // valid until the next call of Next
+	Class int       // an index into Reader.Classes
+}
+
+// A format turns lines into rows.
+type format interface {
+	// next returns a row's line, features and label. A row with a missing cell
+	// gives a *missingError.
+	next() (line int, x []float64, label string, err error)
+	describe() Layout
+}
+
+// Layout says what was taken from a file.
+type Layout struct {
+	Label    string // the label column, for a person
+	Features []string
+	Notes    []string // what was left out
+}
+
+// Reader hands out the rows of a file one at a time, in bounded memory.
+type Reader struct {
+	lines       *lines
+	format      format
+	classes     classes
+	dropMissing bool
+	dropped     int
+}
+
+// NewReader reads enough of input to know its layout. Messages call it name.
+func NewReader(name string, input io.Reader, options Options) (*Reader, error) {
+	lines, err := newLines(name, input, options.Live)
+	if err != nil {
+		return nil, err
+	}
+	sample, err := takeSample(lines)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{lines: lines, dropMissing: options.DropMissing, classes: classes{rule: options.LabelCase}}
+	if options.Separator == AnySeparator && looksSparse(sample) {
+		r.format, err = newSparse(lines, sample, options)
+	} else {
+		r.format, err = newDelimited(lines, sample, options)
+	}
+	return r, err
+}
+
+// Next returns the next row, or io.EOF after the last.
+func (r *Reader) Next() (Row, error) {
+	for {
+		line, x, label, err := r.format.next()
+		r.lines.sinceRow = 0
+		if missing, ok := errors.AsType[*missingError](err); ok {
+			if r.dropMissing {
+				r.dropped++
+				continue
+			}
+			err = r.lines.errorf(line, "%v; fill it in or pass --drop-missing", missing)
+		}
+		if err != nil {
+			return Row{}, err
+		}
+		class, err := r.classes.find(label, line)
+		if err != nil {
+			return Row{}, r.lines.errorf(line, "%v", err)
+		}
+		return Row{line, x, class}, nil
+	}
+}
+
+// Classes returns the labels met so far, in the order of their first rows.
+func (r *Reader) Classes() []string { return r.classes.names }
+
+// Layout describes the rows read so far.
+func (r *Reader) Layout() Layout {
+	layout := r.format.describe()
+	if r.dropped > 0 {
+		layout.Notes = append(layout.Notes, fmt.Sprintf("dropped %s with a missing cell", plural(r.dropped, "row")))
+	}
+	return layout
+}
