@@ -1,0 +1,12 @@
+// Command perceptron trains perceptrons from the command line.
+package main
+
+import (
+	"os"
+
+	"github.com/perceptron/perceptron/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}

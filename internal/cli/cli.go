@@ -1,0 +1,79 @@
+// Package cli is the perceptron command. It reads files, calls the server
+// through the public client, and hands the events to package report.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/perceptron/perceptron/internal/report"
+)
+
+// The exit statuses.
+const (
+	exitFinished = 0
+	exitFailed   = 1
+	exitBadInput = 2
+)
+
+// app is what every command shares.
+type app struct {
+	stdin  io.Reader
+	stdout *report.Output
+	stderr io.Writer
+	format report.Format
+	server serverFlags
+}
+
+// Main runs the command line, and returns the exit status.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	// A closed pipe then fails the write, and the run ends in good order.
+	signal.Ignore(syscall.SIGPIPE)
+
+	a := &app{stdin: stdin, stdout: report.NewOutput(stdout), stderr: stderr}
+	root := &cobra.Command{
+		Use:           "perceptron",
+		Short:         "Train perceptrons, and watch the weights after every update",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.AddCommand(a.trainCommand(), a.pocketCommand(), a.capacityCommand())
+	root.SetArgs(args)
+	root.SetOut(a.stdout)
+	root.SetErr(stderr)
+
+	command, err := root.ExecuteC()
+	err = cmp.Or(err, wrapFailure(a.stdout.Flush()))
+	if err == nil || errors.Is(err, syscall.EPIPE) {
+		return exitFinished
+	}
+	if failed, ok := errors.AsType[*failure](err); ok {
+		a.say("%v", failed)
+		return failed.status
+	}
+	// Anything else is cobra's complaint about the command line.
+	fmt.Fprintf(stderr, "perceptron: %v\nSee '%s --help'.\n", err, command.CommandPath())
+	return exitBadInput
+}
+
+// say writes a line for the user, after the output so far.
+func (a *app) say(format string, args ...any) {
+	_ = a.stdout.Flush() // Main reports a failure.
+	fmt.Fprintln(a.stderr, "perceptron:", report.Printable(fmt.Sprintf(format, args...)))
+}
+
+// interruptible returns a context that Ctrl-C ends. A second Ctrl-C ends the
+// process.
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}

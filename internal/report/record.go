@@ -1,0 +1,78 @@
+package report
+
+import (
+	"io"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// A recorder writes flat records for a program. Each event is described to it
+// once, and comes out as a JSON line or a CSV row.
+type recorder interface {
+	begin(event string)
+	// number takes a value that is already spelled as a JSON number or boolean.
+	number(key string, spelled []byte)
+	text(key, value string)
+	floats(key string, values []float64)
+	// nested takes any value that encoding/json can write. CSV has no room for it.
+	nested(key string, value any)
+	end() error
+}
+
+// record adds the typed setters to a recorder.
+type record struct {
+	recorder
+	scratch []byte
+}
+
+// newRecord returns a writer of JSONL or CSV. Only CSV needs the columns.
+func newRecord(format Format, out io.Writer, columns []column) *record {
+	if format == CSV {
+		return &record{recorder: newCSV(out, columns)}
+	}
+	return &record{recorder: &jsonLines{out: out}}
+}
+
+func (r *record) int(key string, v int64) {
+	r.scratch = strconv.AppendInt(r.scratch[:0], v, 10)
+	r.number(key, r.scratch)
+}
+
+func (r *record) bool(key string, v bool) {
+	r.scratch = strconv.AppendBool(r.scratch[:0], v)
+	r.number(key, r.scratch)
+}
+
+func (r *record) float(key string, v float64) {
+	r.scratch = appendFloat(r.scratch[:0], v)
+	r.number(key, r.scratch)
+}
+
+// optionalInt and optionalFloat leave out a field that is unset.
+func (r *record) optionalInt(key string, v *int64) {
+	if v != nil {
+		r.int(key, *v)
+	}
+}
+
+func (r *record) optionalFloat(key string, v *float64) {
+	if v != nil {
+		r.float(key, *v)
+	}
+}
+
+// appendFloat spells v with the fewest digits that read back as the same bits.
+// From 1e15 it uses an exponent, since Python would read the digits as an int.
+func appendFloat(to []byte, v float64) []byte {
+	if size := math.Abs(v); size != 0 && (size < 1e-6 || size >= 1e15) {
+		return strconv.AppendFloat(to, v, 'e', -1, 64)
+	}
+	return strconv.AppendFloat(to, v, 'f', -1, 64)
+}
+
+// enumWord turns STOP_MAX_EPOCHS into max_epochs.
+func enumWord(value interface{ String() string }) string {
+	_, word, _ := strings.Cut(value.String(), "_")
+	return strings.ToLower(word)
+}
