@@ -103,7 +103,8 @@ func TestLargeDataIsUploadedAndDeletedUnseen(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	for range c.PocketEvents(ctx, &pb.PocketRequest{Dataset: packed}) {
+	for _, err := range c.PocketEvents(ctx, &pb.PocketRequest{Dataset: packed}) {
+		require.NoError(t, err)
 		cancel()
 		break
 	}

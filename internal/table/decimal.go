@@ -60,7 +60,7 @@ func (d *decimalMark) settle(r record, cell string, columns []int, lines *lines,
 		if _, unreadable := errors.AsType[*Error](err); unreadable {
 			return err
 		} else if err != nil {
-			break
+			return nil //nolint:nilerr // The end of the input, or quotes that the row's own turn reports.
 		}
 		d.learn([]record{next}, columns)
 	}
