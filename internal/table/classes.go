@@ -37,8 +37,7 @@ func (c *classes) find(label string, line int) (int, error) {
 		return 0, fmt.Errorf("the labels are past the limit of %d different ones or %d MiB; choose the column of classes with --label",
 			dataset.MaxClasses, dataset.MaxNameBytes>>20)
 	}
-	// Two labels could differ only in bytes that the decoder has replaced.
-	if strings.ContainsRune(label, utf8.RuneError) {
+	if !utf8.ValidString(label) {
 		return 0, fmt.Errorf("the label %s is not UTF-8; save the file as UTF-8", fault.Quote(label))
 	}
 	// Two stray quotes would make one label of all the rows between them.

@@ -30,7 +30,7 @@ func newColumns(header []string, rows []record, width int) []column {
 	uses := map[string]int{}
 	for j, seen := range surveyColumns(rows, len(columns)) {
 		c := &columns[j]
-		c.name = strings.Join(strings.Fields(record{cells: header}.cell(j)), " ")
+		c.name = strings.Join(strings.Fields(strings.ToValidUTF8(record{cells: header}.cell(j), "\uFFFD")), " ")
 		if c.named = c.name != "" && !unnamed.MatchString(c.name); !c.named {
 			c.name = "x" + strconv.Itoa(j+1)
 		}

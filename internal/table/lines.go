@@ -18,7 +18,7 @@ const (
 	maxRowBytes = 8 << 20
 	// Past freeGzipBytes, a gzip may unpack to maxGzipRatio times its size.
 	// Tables shrink 2 to 50 times, and endless repetition 200 to 1000 times.
-	freeGzipBytes = 16 << 20
+	freeGzipBytes = 4 << 20
 	maxGzipRatio  = 200
 )
 
@@ -66,7 +66,7 @@ func newLines(name string, input io.Reader, live bool) (*lines, error) {
 		}
 		input = &gzipGuard{packed: packed, unpacked: countingReader{Reader: unpacked}}
 	}
-	l.scanner = bufio.NewScanner(transform.NewReader(input, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	l.scanner = bufio.NewScanner(transform.NewReader(input, unicode.BOMOverride(transform.Nop)))
 	l.scanner.Buffer(make([]byte, 64<<10), maxRowBytes)
 	l.scanner.Split(l.split)
 	return l, nil

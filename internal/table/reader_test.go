@@ -6,8 +6,10 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -77,6 +79,21 @@ func TestPublishedFilesLoadUnedited(t *testing.T) {
 	}
 }
 
+func TestNumbersAreReadAsStrconvReadsThem(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	cells := []string{"-0", "-0.0", ".5", "5.", "-.5", "+7", "007", "999999999999999", ".00000000000001"}
+	for range 20_000 {
+		cells = append(cells, strconv.FormatFloat(rng.NormFloat64()*math.Pow10(rng.IntN(14)-4), 'f', rng.IntN(16), 64))
+	}
+	got, err := load("x,y\n"+strings.Join(cells, ",1\n")+",1\n", table.Options{})
+	require.NoError(t, err)
+	for i, cell := range cells {
+		want, err := strconv.ParseFloat(cell, 64)
+		require.NoError(t, err)
+		require.Equal(t, math.Float64bits(want), math.Float64bits(got.X[i][0]), cell)
+	}
+}
+
 func FuzzLoad(f *testing.F) {
 	for _, form := range forms {
 		f.Add(form.text, uint8(0))
@@ -92,6 +109,7 @@ func FuzzLoad(f *testing.F) {
 		require.NotEmpty(t, got.X)
 		require.Len(t, got.Labels(), len(got.X))
 		require.IsIncreasing(t, got.Lines)
+		require.True(t, utf8.ValidString(fmt.Sprint(got.Layout, got.Classes)))
 		for _, row := range got.X {
 			require.Len(t, row, len(got.Features))
 			for _, v := range row {
