@@ -36,7 +36,7 @@ func (s tapped) RecvMsg(response any) error {
 }
 
 func startTapped(t *testing.T, tap func(response any) error) *client.Client {
-	c, stop, err := local.Start(client.WithDialOptions(grpc.WithStreamInterceptor(
+	c, stop, err := local.Start(local.Config(), client.WithDialOptions(grpc.WithStreamInterceptor(
 		func(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, opts ...grpc.CallOption) (grpc.ClientStream, error) {
 			stream, err := open(ctx, desc, conn, method, opts...)
 			return tapped{stream, tap}, err
@@ -129,7 +129,7 @@ func TestAStreamWithoutAResultIsAnError(t *testing.T) {
 	c := startTapped(t, func(any) error { return io.EOF })
 	_, err := c.Train(t.Context(), &pb.TrainRequest{Dataset: &pb.Dataset{Example: "and"}})
 	require.ErrorIs(t, err, client.ErrNoResult)
-	_, err = c.Capacity(t.Context(), &pb.CapacityRequest{Points: []int64{4}, Dimensions: []int64{3}})
+	_, _, err = c.Capacity(t.Context(), &pb.CapacityRequest{Points: []int64{4}, Dimensions: []int64{3}})
 	require.ErrorIs(t, err, client.ErrNoResult)
 }
 

@@ -16,7 +16,7 @@ type Label interface {
 }
 
 // FromRows returns a data set with a copy of the rows x and their labels y.
-// Ragged rows are refused with INVALID_ARGUMENT, as the server would.
+// y may be nil for Predict and Capacity. Ragged rows are refused with INVALID_ARGUMENT, as the server would.
 func FromRows[L Label](x [][]float64, y []L) (*pb.Dataset, error) {
 	if len(x) == 0 {
 		return nil, status.Error(codes.InvalidArgument, "x: there are no rows")
@@ -42,10 +42,10 @@ func FromMatrix[L Label](x []float64, features int, y []L) (*pb.Dataset, error) 
 }
 
 func withLabels[L Label](x []byte, rows, features int, y []L) (*pb.Dataset, error) {
-	if len(y) != rows {
+	if y != nil && len(y) != rows {
 		return nil, status.Errorf(codes.InvalidArgument, "y: %d labels for %d rows", len(y), rows)
 	}
-	packed := &pb.Packed{Features: int32(features), X: x, Y: make([]byte, 0, 8*rows)}
+	packed := &pb.Packed{Features: int32(features), X: x, Y: make([]byte, 0, 8*len(y))}
 	indices := map[string]int{}
 	for _, label := range y {
 		switch label := any(label).(type) {
@@ -70,4 +70,17 @@ func appendFloats(packed []byte, values ...float64) []byte {
 		packed = binary.LittleEndian.AppendUint64(packed, math.Float64bits(v))
 	}
 	return packed
+}
+
+// SetGroups gives each row of a data set from [FromRows] or [FromMatrix] a group, which a
+// holdout keeps on one side.
+func SetGroups[G comparable](data *pb.Dataset, groups []G) {
+	numbers := map[G]int{}
+	data.Packed.Groups = nil
+	for _, group := range groups {
+		if _, seen := numbers[group]; !seen {
+			numbers[group] = len(numbers)
+		}
+		data.Packed.Groups = appendFloats(data.Packed.Groups, float64(numbers[group]))
+	}
 }

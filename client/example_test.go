@@ -15,7 +15,7 @@ import (
 func connect() (c *client.Client, stop func()) {
 	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
 	check(err)
-	s := server.New()
+	s := server.New(server.DefaultConfig())
 	go func() { _ = s.Serve(listener) }()
 	c, err = client.New(listener.Addr().String())
 	check(err)
@@ -76,7 +76,7 @@ func ExampleClient_Capacity() {
 	c, stop := connect()
 	defer stop()
 
-	points, err := c.Capacity(context.Background(), &pb.CapacityRequest{Points: []int64{4, 6}, Dimensions: []int64{3}})
+	points, _, err := c.Capacity(context.Background(), &pb.CapacityRequest{Points: []int64{4, 6}, Dimensions: []int64{3}})
 	check(err)
 	for _, point := range points {
 		fmt.Println(point.GetPoints(), "points:", point.GetCount(), "labelings, a share of", point.GetFraction())

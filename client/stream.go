@@ -1,63 +1,58 @@
 package client
 
 import (
-	"context"
 	"errors"
 	"io"
 	"iter"
 
-	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
 // ErrNoResult is the error of a stream that ended before its result.
 var ErrNoResult = errors.New("the stream ended without a result")
 
-// batch is a pointer to a streamed response R that holds events of type E.
-type batch[R, E any] interface {
-	*R
-	GetEvents() []E
-}
+// errLeft ends a stream whose caller has left the loop.
+var errLeft = errors.New("the caller has left")
 
-// receive opens a stream and yields its events, up to the one that is last. It
-// returns nil once that is delivered or the caller has left the loop.
-func receive[R, E any, B batch[R, E]](
-	ctx context.Context,
-	open func(context.Context) (grpc.ServerStreamingClient[R], error),
-	last func(E) bool,
-	yield func(E) bool,
-) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	call, err := open(ctx)
-	if err != nil {
-		return err
-	}
-	for {
-		response, err := call.Recv()
-		if errors.Is(err, io.EOF) {
+// batch is a streamed response that holds events of type E.
+type batch[E any] interface{ GetEvents() []E }
+
+// receive hands deliver each batch of a stream. It returns nil if the stream ends well, after
+// an event that is last.
+func receive[E any, B batch[E]](recv func() (B, error), last func(E) bool, deliver func([]E) error) error {
+	for ended := false; ; {
+		response, err := recv()
+		switch {
+		case errors.Is(err, io.EOF) && ended:
+			return nil
+		case errors.Is(err, io.EOF):
 			return ErrNoResult
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
-		for _, event := range B(response).GetEvents() {
-			if !yield(event) {
-				return nil
-			}
-			if last(event) {
-				// Waiting for the status keeps the server from seeing a cancel.
-				_, _ = call.Recv()
-				return nil
-			}
+		events := response.GetEvents()
+		ended = ended || len(events) > 0 && last(events[len(events)-1])
+		if err := deliver(events); err != nil {
+			return err
 		}
 	}
 }
 
-// sequence makes an iterator of run, with its error as the last pair.
-func sequence[E any](run func(yield func(E) bool) error) iter.Seq2[E, error] {
+func isResult(event *pb.Event) bool { return event.GetResult() != nil }
+
+// sequence makes an iterator of what run emits, with its error as the last pair.
+func sequence[E any](run func(emit func(E) error) error) iter.Seq2[E, error] {
 	return func(yield func(E, error) bool) {
-		if err := run(func(event E) bool { return yield(event, nil) }); err != nil {
+		err := run(func(event E) error {
+			if !yield(event, nil) {
+				return errLeft
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, errLeft) {
 			var none E
 			yield(none, err)
 		}

@@ -13,58 +13,100 @@ import (
 // updates and epochs, and one Result. An error ends the sequence. The caller
 // owns each event, and must not change request while the loop runs.
 func (c *Client) TrainEvents(ctx context.Context, request *pb.TrainRequest) iter.Seq2[*pb.Event, error] {
-	return runEvents(ctx, c, request.GetDataset(), func(ctx context.Context, data *pb.Dataset) (pb.PerceptronService_TrainClient, error) {
-		staged := shallowCopy(request)
-		staged.Dataset = data
-		return c.rpc.Train(ctx, staged)
+	return runEvents(ctx, c, request, func(ctx context.Context, s staged) (pb.PerceptronService_TrainClient, error) {
+		r := shallowCopy(request)
+		r.Dataset, r.Holdout, r.Resume = s.dataset, s.holdout, s.resume
+		return c.rpc.Train(ctx, r)
 	})
 }
 
 // PocketEvents is like [Client.TrainEvents] for the pocket algorithm, which adds
 // an event for each improvement.
 func (c *Client) PocketEvents(ctx context.Context, request *pb.PocketRequest) iter.Seq2[*pb.Event, error] {
-	return runEvents(ctx, c, request.GetDataset(), func(ctx context.Context, data *pb.Dataset) (pb.PerceptronService_PocketClient, error) {
-		staged := shallowCopy(request)
-		staged.Dataset = data
-		return c.rpc.Pocket(ctx, staged)
+	return runEvents(ctx, c, request, func(ctx context.Context, s staged) (pb.PerceptronService_PocketClient, error) {
+		r := shallowCopy(request)
+		r.Dataset, r.Holdout, r.Resume = s.dataset, s.holdout, s.resume
+		return c.rpc.Pocket(ctx, r)
 	})
 }
 
 // Train runs the perceptron and returns its result. No updates are sent.
 func (c *Client) Train(ctx context.Context, request *pb.TrainRequest) (*pb.Result, error) {
 	quiet := shallowCopy(request)
-	quiet.Stream = &pb.StreamOptions{Every: new(int64(0))}
+	quiet.Stream = silence()
 	return resultOf(c.TrainEvents(ctx, quiet))
 }
 
 // Pocket runs the pocket algorithm and returns its result. No updates are sent.
 func (c *Client) Pocket(ctx context.Context, request *pb.PocketRequest) (*pb.Result, error) {
 	quiet := shallowCopy(request)
-	quiet.Stream = &pb.StreamOptions{Every: new(int64(0))}
+	quiet.Stream = silence()
 	return resultOf(c.PocketEvents(ctx, quiet))
 }
 
-func runEvents[R any, B batch[R, *pb.Event]](
-	ctx context.Context, c *Client, data *pb.Dataset,
-	open func(context.Context, *pb.Dataset) (grpc.ServerStreamingClient[R], error),
+func silence() *pb.StreamOptions { return &pb.StreamOptions{Every: new(int64(0))} }
+
+// runRequest is what Train and Pocket requests have in common.
+type runRequest interface {
+	GetDataset() *pb.Dataset
+	GetHoldout() *pb.Holdout
+	GetResume() *pb.Resume
+}
+
+// staged is the parts of a request that differ from one attempt to the next.
+type staged struct {
+	dataset *pb.Dataset
+	holdout *pb.Holdout
+	resume  *pb.Resume
+}
+
+func runEvents[R any, B interface {
+	*R
+	batch[*pb.Event]
+}](
+	ctx context.Context, c *Client, request runRequest, open func(context.Context, staged) (grpc.ServerStreamingClient[R], error),
 ) iter.Seq2[*pb.Event, error] {
-	return sequence(func(yield func(*pb.Event) bool) error {
-		staged, release, err := c.stage(ctx, data)
-		if err != nil {
-			return err
-		}
-		defer release()
-		return receive[R, *pb.Event, B](ctx,
-			func(ctx context.Context) (grpc.ServerStreamingClient[R], error) { return open(ctx, staged) },
-			func(event *pb.Event) bool { return event.GetResult() != nil },
-			yield)
+	return sequence(func(emit func(*pb.Event) error) error {
+		mark := bookmark{resume: request.GetResume()}
+		return c.persist(ctx, func(ctx context.Context, a *attempts) error {
+			s, err := a.stageRun(ctx, request)
+			if err != nil {
+				return err
+			}
+			s.resume = mark.resume
+			call, err := open(ctx, s)
+			if err != nil {
+				return err
+			}
+			recv := func() (B, error) { return call.Recv() }
+			return receive(recv, isResult, func(events []*pb.Event) error {
+				events, err := mark.note(events)
+				for i := 0; i < len(events) && err == nil; i++ {
+					a.waited, a.finished = 0, isResult(events[i])
+					err = emit(events[i])
+				}
+				return err
+			})
+		})
 	})
 }
 
+func (a *attempts) stageRun(ctx context.Context, request runRequest) (s staged, err error) {
+	if s.dataset, err = a.stage(ctx, request.GetDataset()); err != nil {
+		return s, err
+	}
+	if s.holdout = request.GetHoldout(); s.holdout.GetTest() != nil {
+		s.holdout = shallowCopy(s.holdout)
+		s.holdout.Test, err = a.stage(ctx, s.holdout.GetTest())
+	}
+	return s, err
+}
+
+// resultOf returns a stream's result, which Learn sends even before an error.
 func resultOf(events iter.Seq2[*pb.Event, error]) (result *pb.Result, _ error) {
 	for event, err := range events {
 		if err != nil {
-			return nil, err
+			return result, err
 		}
 		result = event.GetResult()
 	}

@@ -14,7 +14,7 @@ import (
 func TestCoversNumbers(t *testing.T) {
 	c := start(t)
 	point := func(p, n int64) *pb.CapacityPoint {
-		points, err := c.Capacity(t.Context(), &pb.CapacityRequest{Points: []int64{p}, Dimensions: []int64{n}})
+		points, _, err := c.Capacity(t.Context(), &pb.CapacityRequest{Points: []int64{p}, Dimensions: []int64{n}})
 		require.NoError(t, err)
 		require.Len(t, points, 1)
 		return points[0]
@@ -34,7 +34,7 @@ func TestCoversNumbers(t *testing.T) {
 }
 
 func TestCapacityGoesCurveByCurve(t *testing.T) {
-	points, err := start(t).Capacity(t.Context(), &pb.CapacityRequest{Points: []int64{5, 4}, Dimensions: []int64{2, 3}})
+	points, _, err := start(t).Capacity(t.Context(), &pb.CapacityRequest{Points: []int64{5, 4}, Dimensions: []int64{2, 3}})
 	require.NoError(t, err)
 	var counts []string
 	for _, point := range points {
@@ -46,7 +46,7 @@ func TestCapacityGoesCurveByCurve(t *testing.T) {
 func TestBadSizesAreRefused(t *testing.T) {
 	c := start(t)
 	refused := func(points, dimensions []int64, code codes.Code, message string) {
-		_, err := c.Capacity(t.Context(), &pb.CapacityRequest{Points: points, Dimensions: dimensions})
+		_, _, err := c.Capacity(t.Context(), &pb.CapacityRequest{Points: points, Dimensions: dimensions})
 		requireRefusal(t, err, code, message)
 	}
 	many := slices.Repeat([]int64{1}, 1001)

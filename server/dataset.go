@@ -10,31 +10,27 @@ import (
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-// task resolves a request's data set and its classes.
-func (s *service) task(d *pb.Dataset) (*dataset.Task, error) {
-	set, err := s.dataset(d)
-	if err != nil {
-		return nil, err
-	}
-	return set.Task(d.GetPositive())
-}
-
-func (s *service) dataset(d *pb.Dataset) (*dataset.Set, error) {
-	source, err := sourceOf(d, "dataset")
+// dataset resolves the data set in a field of the request.
+func (c *call) dataset(field string, d *pb.Dataset) (*dataset.Set, error) {
+	source, err := sourceOf(d, field)
 	if err != nil {
 		return nil, err
 	}
 	if !inline(d) && len(d.GetFeatureNames()) > 0 {
-		return nil, fault.Invalid("dataset.feature_names", "the features of %s have their names already", source)
+		return nil, fault.Invalid(field+".feature_names", "the features of %s have their names already", source)
 	}
 	switch {
 	case d.GetExample() != "":
-		return dataset.Example(d.GetExample())
+		return dataset.Example(source, d.GetExample(), c.lease)
 	case d.GetId() != "":
-		return s.uploads.get(source, d.GetId())
+		set, done, err := c.uploads.use(source, d.GetId())
+		if err == nil {
+			c.cleanups = append(c.cleanups, done)
+		}
+		return set, err
 	}
-	builder := dataset.NewBuilder(source, len(d.GetRows())+len(d.GetPacked().GetY())/8)
-	if err := addRows(builder, d, source); err != nil {
+	builder := dataset.NewBuilder(source, rowCount(d), c.lease)
+	if err := eachRow(d, source, 0, builder.Add); err != nil {
 		return nil, err
 	}
 	return builder.Finish(d.GetFeatureNames())
@@ -67,57 +63,76 @@ func sourceOf(d *pb.Dataset, field string) (string, error) {
 
 func inline(d *pb.Dataset) bool { return len(d.GetRows()) > 0 || d.GetPacked() != nil }
 
-// addRows adds the rows that d carries, readable or packed, in the named field.
-func addRows(builder *dataset.Builder, d *pb.Dataset, field string) error {
+func rowCount(d *pb.Dataset) int {
+	return len(d.GetRows()) + len(d.GetPacked().GetX())/8/max(1, int(d.GetPacked().GetFeatures()))
+}
+
+// eachRow hands visit the rows that d carries, readable or packed, in the named field.
+// A row is valid only during the visit. Faults number the rows from first.
+func eachRow(d *pb.Dataset, field string, first int, visit func(dataset.Row) error) error {
 	if d.GetPacked() != nil {
-		return addPacked(builder, d.GetPacked(), field)
+		return eachPacked(d.GetPacked(), field, first, visit)
 	}
 	for _, row := range d.GetRows() {
-		if _, numeric := row.GetClass().(*pb.Row_Y); !numeric && row.GetLabel() == "" {
-			return fault.InvalidRow(field, builder.Rows(), "the label is missing; set y or label")
+		r := dataset.Row{X: row.GetX(), Label: dataset.NoLabel, Group: dataset.NoLabel}
+		if _, numeric := row.GetClass().(*pb.Row_Y); numeric || row.GetLabel() != "" {
+			r.Label = dataset.Label{Number: row.GetY(), Text: row.GetLabel()}
 		}
-		if err := builder.Add(row.GetX(), dataset.Label{Number: row.GetY(), Text: row.GetLabel()}); err != nil {
+		if row.GetGroup() != "" {
+			r.Group = dataset.Label{Text: row.GetGroup()}
+		}
+		if err := visit(r); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func addPacked(builder *dataset.Builder, packed *pb.Packed, field string) error {
-	features, xs, ys := int(packed.GetFeatures()), packed.GetX(), packed.GetY()
+func eachPacked(packed *pb.Packed, field string, first int, visit func(dataset.Row) error) error {
+	features, xs, ys, groups := int(packed.GetFeatures()), packed.GetX(), packed.GetY(), packed.GetGroups()
 	if features < 1 {
 		return fault.Invalid(field+".features", "%d is less than 1", features)
 	}
-	if err := dataset.CheckSize(field+".features", 0, features); err != nil {
-		return err
-	}
 	rows := len(xs) / (8 * features)
-	if len(xs) != 8*features*rows {
+	switch {
+	case len(xs) != 8*features*rows:
 		return fault.Invalid(field+".x", "%d bytes are not whole rows of %d float64 values", len(xs), features)
-	}
-	if len(ys) != 8*rows {
+	case len(ys) != 0 && len(ys) != 8*rows:
 		return fault.Invalid(field+".y", "%d bytes, but the labels of %d rows take %d as float64", len(ys), rows, 8*rows)
+	case len(groups) != 0 && len(groups) != 8*rows:
+		return fault.Invalid(field+".groups", "%d bytes, but the groups of %d rows take %d as float64", len(groups), rows, 8*rows)
 	}
-	x := make([]float64, features)
+	r := dataset.Row{X: make([]float64, min(features, len(xs))), Label: dataset.NoLabel, Group: dataset.NoLabel}
 	for i := range rows {
-		for j := range x {
-			x[j] = float64At(xs, i*features+j)
+		for j, row := 0, xs[8*i*features:]; j < len(r.X); j, row = j+1, row[8:] {
+			r.X[j] = float64At(row, 0)
 		}
-		label := dataset.Label{Number: float64At(ys, i)}
-		if names := packed.GetLabels(); len(names) > 0 {
-			index := label.Number
-			if index != math.Trunc(index) || index < 0 || index >= float64(len(names)) {
-				return fault.InvalidRow(field, builder.Rows(), "y is %v, which is not an index into the %d labels", index, len(names))
-			}
-			if label = (dataset.Label{Text: names[int(index)]}); label.Text == "" {
-				return fault.InvalidRow(field, builder.Rows(), "the label is missing: labels[%v] is empty", index)
+		if len(groups) > 0 {
+			r.Group = dataset.Label{Number: float64At(groups, i)}
+		}
+		if len(ys) > 0 {
+			var err error
+			if r.Label, err = packedLabel(float64At(ys, i), packed.GetLabels(), field, first+i); err != nil {
+				return err
 			}
 		}
-		if err := builder.Add(x, label); err != nil {
+		if err := visit(r); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func packedLabel(y float64, names []string, field string, row int) (dataset.Label, error) {
+	switch {
+	case len(names) == 0:
+		return dataset.Label{Number: y}, nil
+	case y != math.Trunc(y) || y < 0 || y >= float64(len(names)):
+		return dataset.NoLabel, fault.InvalidRow(field, row, "y is %v, which is not an index into the %d labels", y, len(names))
+	case names[int(y)] == "":
+		return dataset.NoLabel, nil
+	}
+	return dataset.Label{Text: names[int(y)]}, nil
 }
 
 func float64At(packed []byte, i int) float64 {

@@ -3,6 +3,8 @@ package server
 import (
 	"context"
 
+	"github.com/perceptron/perceptron/internal/evaluate"
+	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/kernel"
 	"github.com/perceptron/perceptron/internal/pocket"
 	"github.com/perceptron/perceptron/internal/stream"
@@ -12,88 +14,154 @@ import (
 
 // reporter observes a run and writes its events.
 type reporter struct {
-	job     *job
+	*job
 	out     *stream.Batcher
 	thinner *stream.Thinner
+	bounds  *pb.Bounds    // nil unless asked for
+	online  *train.Online // nil except for Learn
 	// Updates are most of a stream, so one message serves for all of them.
 	update *pb.Event
+	row    int64
+	// made is the run's updates, of which counted are in the server's metrics.
+	made, counted int64
 }
 
-func newReporter(j *job, out *stream.Batcher, thinner *stream.Thinner) *reporter {
-	update := &pb.Update{Row: new(int32), Bias: new(float64)}
-	return &reporter{job: j, out: out, thinner: thinner, update: &pb.Event{Kind: &pb.Event_Update{Update: update}}}
+// newReporter returns a reporter, whose close the caller must call.
+func newReporter(j *job, out *stream.Batcher) *reporter {
+	return &reporter{
+		job: j, out: out,
+		thinner: stream.NewThinner(j.stream.GetEvery(), j.stream.GetMaxEventsPerSecond()),
+		update:  &pb.Event{Kind: &pb.Event_Update{Update: &pb.Update{}}},
+	}
 }
 
-func (r *reporter) Started(w kernel.Weights) error {
-	task := r.job.task
-	return r.out.Add(&pb.Event{Kind: &pb.Event_Started{Started: &pb.Started{
-		Rows:         int64(task.X.Rows()),
-		Features:     int32(task.X.Features()),
-		FeatureNames: task.FeatureNames,
-		Classes:      task.Classes,
-		Settings:     r.job.echo,
-		Weights:      w.W,
-		Bias:         &w.B,
-	}}})
+func (r *reporter) close() {
+	r.thinner.Stop()
+	r.count()
+}
+
+func (r *reporter) count() {
+	r.updates.Add(r.made - r.counted)
+	r.counted = r.made
+}
+
+func (r *reporter) Started(w kernel.Classifier) error {
+	s := &pb.Started{
+		Features: int32(len(r.lift.Names)), FeatureNames: r.lift.Names, Classes: r.Classes, OneAgainstRest: r.AgainstRest,
+		Settings: r.echo, Bounds: r.bounds,
+	}
+	s.Weights, s.Bias, s.ClassWeights = r.wire(w)
+	if r.task != nil {
+		s.Rows = int64(len(r.task.Rows))
+	}
+	if r.held != nil {
+		s.HeldOutRows = int64(len(r.held.Rows))
+	}
+	if r.lift.Degree > 1 {
+		s.InputNames = r.lift.Inputs
+	}
+	r.replay.begin()
+	return r.out.Add(&pb.Event{Kind: &pb.Event_Started{Started: s}})
+}
+
+// emit sends the event that build makes, unless it is replayed or wanted says no.
+func (r *reporter) emit(at place, wanted func() bool, build func() (*pb.Event, error)) error {
+	if r.replay.silent {
+		if silent, err := r.replay.pass(at, build); silent || err != nil {
+			return err
+		}
+	}
+	if !wanted() {
+		return nil
+	}
+	event, err := build()
+	if err != nil {
+		return err
+	}
+	return r.out.Add(event)
 }
 
 func (r *reporter) Updated(u train.Update) error {
-	if !r.thinner.Update(u.Number) {
-		return nil
+	const countEvery = 1024
+	if r.made = u.Number; u.Number%countEvery == 0 || r.online != nil {
+		r.count()
 	}
-	update := r.update.GetUpdate()
-	update.Update, update.Epoch, *update.Row = u.Number, u.Epoch, int32(u.Row)
-	update.Weights, *update.Bias = u.Weights.W, u.Weights.B
-	return r.out.Add(r.update)
+	return r.emit(place{u.Number, u.Epoch, updateKind, 0},
+		func() bool { return r.thinner.Update(u.Number) },
+		func() (*pb.Event, error) { return r.update, r.describeUpdate(&u) })
+}
+
+func (r *reporter) describeUpdate(u *train.Update) (err error) {
+	e := r.update.GetUpdate()
+	e.Update, e.Epoch, r.row = u.Number, u.Epoch, int64(u.Row)
+	if u.Row != fault.NoRow {
+		e.Row = &r.row
+	}
+	if len(u.Weights) == 1 {
+		e.Weights, e.Bias = u.Weights[0].W, &u.Weights[0].B
+	} else {
+		e.ClassWeights = r.changedClasses(u)
+	}
+	if r.settings.Rule == train.Batch {
+		_, e.Loss, err = r.curve(u.Weights)
+	}
+	if r.bounds != nil {
+		e.Norm = squaredNorm(r.bounds, r.settings.Rate, u.Number, u.Weights[0])
+	}
+	if r.online != nil {
+		e.Tally = tally(r.online)
+	}
+	return err
+}
+
+// changedClasses adds all the other classes where the client may have missed a change
+// to them. That depends only on the request, so a replay gives the same events.
+func (r *reporter) changedClasses(u *train.Update) []*pb.ClassWeights {
+	changed := []*pb.ClassWeights{r.wireClass(u.Weights, u.Raised), r.wireClass(u.Weights, u.Lowered)}
+	if r.thinner.MayDrop(u.Number-1) || u.Number == r.stream.GetFromUpdate() {
+		for k := range u.Weights {
+			if k != u.Raised && k != u.Lowered {
+				changed = append(changed, r.wireClass(u.Weights, k))
+			}
+		}
+	}
+	return changed
+}
+
+// curve measures weights for an event. What is sent must not change the run, so an
+// overflow here only leaves the numbers out.
+func (r *reporter) curve(w kernel.Classifier) (errors *int64, loss *float64, err error) {
+	fit, err := evaluate.Measure(r.ctx, r.task, w)
+	if err != nil {
+		return nil, nil, context.Cause(r.ctx)
+	}
+	return &fit.Errors, ifFinite(fit.Loss), nil
 }
 
 func (r *reporter) EpochEnded(e train.Epoch) error {
-	if !r.thinner.Epoch(e.Updates) {
-		return nil
+	return r.emit(place{e.Updates, e.Number, epochKind, 0},
+		func() bool { return r.thinner.Epoch(e.Updates) },
+		func() (_ *pb.Event, err error) {
+			epoch := &pb.Epoch{Epoch: e.Number, Mistakes: new(e.Mistakes), Updates: new(e.Updates)}
+			if r.stream.GetCurve() || r.settings.Rule == train.Batch {
+				epoch.Errors, epoch.Loss, err = r.curve(e.Weights)
+			}
+			return &pb.Event{Kind: &pb.Event_Epoch{Epoch: epoch}}, err
+		})
+}
+
+func (r *reporter) Improved(best pocket.Best) error { return r.improved(best, false) }
+
+func (r *reporter) improved(best pocket.Best, refined bool) error {
+	p := &pb.Improvement{Update: &best.Update, Epoch: &best.Epoch, Errors: new(int64(best.Errors)), Refined: refined}
+	p.Weights, p.Bias, p.ClassWeights = r.wire(best.Weights)
+	event := &pb.Event{Kind: &pb.Event_Pocket{Pocket: p}}
+	return r.emit(placeOf(event), func() bool { return true }, func() (*pb.Event, error) { return event, nil })
+}
+
+func (r *reporter) finished(result *pb.Result) error {
+	if err := r.replay.end(); err != nil {
+		return err
 	}
-	epoch := &pb.Epoch{Epoch: e.Number, Mistakes: new(e.Mistakes), Updates: new(e.Updates)}
-	return r.out.Add(&pb.Event{Kind: &pb.Event_Epoch{Epoch: epoch}})
-}
-
-func (r *reporter) Improved(best pocket.Best) error {
-	return r.out.Add(&pb.Event{Kind: &pb.Event_Pocket{Pocket: &pb.Improvement{
-		Update:  &best.Update,
-		Epoch:   &best.Epoch,
-		Errors:  new(int64(best.Errors)),
-		Weights: best.Weights.W,
-		Bias:    &best.Weights.B,
-	}}})
-}
-
-var stops = map[train.Stop]pb.Stop{
-	train.Converged:  pb.Stop_STOP_CONVERGED,
-	train.MaxEpochs:  pb.Stop_STOP_MAX_EPOCHS,
-	train.MaxUpdates: pb.Stop_STOP_MAX_UPDATES,
-	train.TimeLimit:  pb.Stop_STOP_TIME_LIMIT,
-}
-
-// result measures the weights that a run ended with.
-func (j *job) result(ctx context.Context, r train.Result) (*pb.Result, error) {
-	fit, err := train.Measure(ctx, j.task, r.Weights)
-	if err != nil {
-		return nil, err
-	}
-	return &pb.Result{
-		Stop:    stops[r.Stop],
-		Epochs:  &r.Epochs,
-		Updates: &r.Updates,
-		Errors:  &fit.Errors,
-		Loss:    ifFinite(fit.Loss),
-		Margin:  ifFinite(fit.Margin),
-		Weights: r.Weights.W,
-		Bias:    &r.Weights.B,
-	}, nil
-}
-
-// ifFinite leaves a field unset sooner than send NaN or an infinity.
-func ifFinite(v float64) *float64 {
-	if !kernel.Finite(v) {
-		return nil
-	}
-	return &v
+	return r.out.Add(&pb.Event{Kind: &pb.Event_Result{Result: result}})
 }

@@ -27,7 +27,7 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 // start returns a client of a server that lasts as long as the test.
 func start(t testing.TB) *client.Client {
-	c, stop, err := local.Start()
+	c, stop, err := local.Start(server.DefaultConfig())
 	require.NoError(t, err)
 	t.Cleanup(stop)
 	return c
@@ -37,7 +37,7 @@ func start(t testing.TB) *client.Client {
 func listen(t testing.TB) *grpc.ClientConn {
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	s := server.New()
+	s := server.New(server.DefaultConfig())
 	go func() { _ = s.Serve(listener) }()
 	t.Cleanup(s.Stop)
 	conn, err := grpc.NewClient(listener.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials()))

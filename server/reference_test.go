@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -11,45 +12,125 @@ import (
 
 // reference is the textbook's loop, written as plainly as it can be. It shares no
 // code with the product, and produces the stream that the server should.
+//
+// A row z and a weight vector both end with the bias's entry.
 type reference struct {
-	x      [][]float64
-	y      []float64
-	s      *pb.Settings
-	pocket bool
+	x       [][]float64
+	class   []int
+	classes int
+	s       *pb.Settings
+	pocket  bool
 
-	w              []float64
-	b              float64
+	centre, spread []float64
+	own, w, sum    [][]float64 // in the units of training and of the user; and own summed over the visits
 	epoch, updates int64
-	best           *pb.Improvement
+	visits         int64
 	events         []*pb.Event
+
+	best           *pb.Improvement
+	bestW          [][]float64
+	run, pocketRun int64
+	counted        bool
 }
 
 // overflow unwinds the reference when a number is not finite.
 type overflow struct{ row int }
 
-func (r *reference) run() (events []*pb.Event, failure string) {
+func (r *reference) stream() (events []*pb.Event, failure string) {
 	defer func() {
 		if p := recover(); p != nil {
-			events, failure = r.events, fmt.Sprintf("row %d: ", p.(overflow).row)
+			if events, failure = r.events, "not finite"; p.(overflow).row >= 0 {
+				failure = fmt.Sprintf("row %d: ", p.(overflow).row)
+			}
 		}
 	}()
+	r.lift()
+	r.measureColumns()
 	r.start()
 	r.consider()
 	r.finish(r.loop())
 	return r.events, ""
 }
 
+func (r *reference) lift() {
+	var monomials func(x []float64, product float64, degree int32) []float64
+	monomials = func(x []float64, product float64, degree int32) (all []float64) {
+		if degree == 0 {
+			return []float64{product}
+		}
+		for j, v := range x {
+			all = append(all, monomials(x[j:], product*v, degree-1)...)
+		}
+		return all
+	}
+	rows := make([][]float64, len(r.x))
+	for i, x := range r.x {
+		for degree := range max(1, r.s.GetDegree()) {
+			for _, v := range monomials(x, 1, degree+1) {
+				rows[i] = append(rows[i], finite(i, v))
+			}
+		}
+	}
+	r.x = rows
+}
+
+func (r *reference) measureColumns() {
+	for j := range r.x[0] {
+		average := func(f func(v float64) float64) (sum float64) {
+			for _, x := range r.x {
+				sum += f(x[j])
+			}
+			return sum / float64(len(r.x))
+		}
+		mean := average(func(v float64) float64 { return v })
+		mean += average(func(v float64) float64 { return v - mean })
+		spread := cmp.Or(math.Sqrt(average(func(v float64) float64 { return float64((v - mean) * (v - mean)) })), math.Abs(mean), 1)
+		if r.s.GetNoBias() {
+			mean = 0
+		}
+		r.centre, r.spread = append(r.centre, mean), append(r.spread, spread)
+	}
+}
+
+func (r *reference) z(i int) []float64 {
+	z := append(slices.Clone(r.x[i]), 1)
+	for j := 0; j < len(r.x[i]) && r.s.GetStandardize(); j++ {
+		z[j] = (z[j] - r.centre[j]) / r.spread[j]
+	}
+	if r.s.GetNoBias() {
+		z[len(z)-1] = 0
+	}
+	return z
+}
+
+func (r *reference) fold(own []float64) []float64 {
+	w, shift := slices.Clone(own), 0.0
+	for j := 0; j < len(r.spread) && r.s.GetStandardize(); j++ {
+		w[j] /= r.spread[j]
+		shift += float64(w[j] * r.centre[j])
+	}
+	w[len(w)-1] -= shift
+	return w
+}
+
 func (r *reference) start() {
-	r.w, r.b = make([]float64, len(r.x[0])), r.s.GetBias()
-	copy(r.w, r.s.GetWeights())
-	if r.s.GetInit() == pb.Init_INIT_RANDOM {
-		rng := rand.New(rand.NewPCG(r.s.GetSeed(), 1))
-		for j := range r.w {
-			r.w[j] = (rng.Float64() - 0.5) * 0.02
+	d, rng := len(r.x[0]), rand.New(rand.NewPCG(r.s.GetSeed(), 1))
+	for k := 0; k < 1 || r.classes > 2 && k < r.classes; k++ {
+		own := make([]float64, d+1)
+		for j := range own {
+			if r.s.GetInit() == pb.Init_INIT_RANDOM && (j < d || !r.s.GetNoBias()) {
+				own[j] = (rng.Float64() - 0.5) * 0.02
+			}
 		}
-		if !r.s.GetNoBias() {
-			r.b = (rng.Float64() - 0.5) * 0.02
+		w := r.fold(own)
+		if r.s.GetInit() == pb.Init_INIT_GIVEN {
+			w = append(slices.Clone(r.s.GetWeights()), r.s.GetBias())
+			own = slices.Clone(w)
+			for j := 0; j < d && r.s.GetStandardize(); j++ {
+				own[j], own[d] = w[j]*r.spread[j], own[d]+float64(w[j]*r.centre[j])
+			}
 		}
+		r.own, r.w, r.sum = append(r.own, own), append(r.w, w), append(r.sum, make([]float64, d+1))
 	}
 }
 
@@ -59,26 +140,43 @@ func (r *reference) loop() pb.Stop {
 	for i := range order {
 		order[i] = i
 	}
-	all := slices.Clone(order)
+	all, batch := slices.Clone(order), r.s.GetRule() == pb.Rule_RULE_BATCH
 	for r.epoch < r.s.GetMaxEpochs() {
 		r.epoch++
 		if r.s.GetOrder() == pb.Order_ORDER_SHUFFLE {
 			rng.Shuffle(n, func(i, j int) { order[i], order[j] = order[j], order[i] })
 		}
-		mistakes := int64(0)
-		for _, i := range order {
+		mistakes, gradient := int64(0), make([]float64, len(r.w[0]))
+		for visit, i := range order {
 			if r.s.GetOrder() == pb.Order_ORDER_RANDOM {
 				i = rng.IntN(n)
 			}
-			if r.mistake(i) {
-				mistakes++
-				if r.update(i); r.updates == r.s.GetMaxUpdates() {
-					return pb.Stop_STOP_MAX_UPDATES
-				}
+			if !r.calls(i) {
+				r.run++
+			} else if mistakes++; batch {
+				gradient = plus(gradient, r.y(i), r.z(i))
+			} else {
+				r.learn(i)
+			}
+			if batch && visit == n-1 && mistakes > 0 {
+				r.add(0, r.rate(), gradient, -1)
+				r.updated(-1, 0)
+			}
+			r.visits++
+			for k := range r.sum {
+				r.sum[k] = plus(r.sum[k], 1, r.own[k])
+			}
+			if r.s.MaxUpdates != nil && r.updates == r.s.GetMaxUpdates() {
+				return pb.Stop_STOP_MAX_UPDATES
 			}
 		}
-		r.events = append(r.events, &pb.Event{Kind: &pb.Event_Epoch{Epoch: &pb.Epoch{Epoch: r.epoch, Mistakes: &mistakes, Updates: new(r.updates)}}})
-		if mistakes == 0 && !slices.ContainsFunc(all, r.mistake) {
+		r.ratchet()
+		epoch := &pb.Epoch{Epoch: r.epoch, Mistakes: &mistakes, Updates: new(r.updates)}
+		if batch {
+			epoch.Errors, epoch.Loss = r.curve()
+		}
+		r.events = append(r.events, &pb.Event{Kind: &pb.Event_Epoch{Epoch: epoch}})
+		if mistakes == 0 && !slices.ContainsFunc(all, r.calls) {
 			return pb.Stop_STOP_CONVERGED
 		}
 	}
@@ -92,53 +190,162 @@ func finite(row int, v float64) float64 {
 	return v
 }
 
+func plus(w []float64, u float64, z []float64) []float64 {
+	sum := make([]float64, len(w))
+	for j := range w {
+		sum[j] = w[j] + float64(u*z[j])
+	}
+	return sum
+}
+
 func plainScore(w []float64, b float64, x []float64) float64 {
 	s := 0.0
-	for j := range w {
+	for j := range x {
 		s += float64(w[j] * x[j])
 	}
 	return s + b
 }
 
-func (r *reference) score(i int) float64 { return finite(i, plainScore(r.w, r.b, r.x[i])) }
+func (r *reference) y(i int) float64 { return float64(2*r.class[i] - 1) }
 
-func (r *reference) mistake(i int) bool { return r.y[i]*r.score(i) <= 0 }
-
-func (r *reference) update(i int) {
-	u := r.s.GetRate() * r.y[i]
-	for j := range r.w {
-		r.w[j] = finite(i, r.w[j]+float64(u*r.x[i][j]))
+// judge returns y*s, the predicted class and the best wrong one.
+func (r *reference) judge(i int) (ys float64, predicted, rival int) {
+	var s []float64
+	for _, w := range r.w {
+		s = append(s, finite(i, plainScore(w, w[len(w)-1], r.x[i])))
 	}
-	if !r.s.GetNoBias() {
-		r.b = finite(i, r.b+u)
+	if len(s) == 1 {
+		return r.y(i) * s[0], map[bool]int{true: 1}[s[0] >= 0], 0
 	}
-	r.updates++
-	r.events = append(r.events, &pb.Event{Kind: &pb.Event_Update{Update: &pb.Update{
-		Update: r.updates, Epoch: r.epoch, Row: new(int32(i)), Weights: slices.Clone(r.w), Bias: new(r.b),
-	}}})
-	r.consider()
+	own := s[r.class[i]]
+	predicted = slices.Index(s, slices.Max(s))
+	s[r.class[i]] = math.Inf(-1)
+	return own - slices.Max(s), predicted, slices.Index(s, slices.Max(s))
 }
 
-func (r *reference) measure() (errors int64, loss float64) {
-	for i, y := range r.y {
-		s := r.score(i)
-		if (s >= 0) != (y == 1) {
-			errors++
+func (r *reference) calls(i int) bool {
+	ys, predicted, _ := r.judge(i)
+	if r.s.GetRule() == pb.Rule_RULE_ERROR_CORRECTION {
+		return predicted != r.class[i]
+	}
+	return ys <= r.s.GetMinScore()
+}
+
+func (r *reference) rate() float64 {
+	if r.s.GetSchedule() == pb.Schedule_SCHEDULE_INVERSE {
+		return r.s.GetRate() / float64(r.updates+1)
+	}
+	return r.s.GetRate()
+}
+
+func (r *reference) learn(i int) {
+	_, predicted, rival := r.judge(i)
+	z, u := r.z(i), r.rate()*r.y(i)
+	before := slices.Clone(r.w)
+	switch {
+	case r.classes > 2:
+		r.add(r.class[i], r.rate(), z, i)
+		r.add(rival, -r.rate(), z, i)
+	case r.s.GetRule() == pb.Rule_RULE_ERROR_CORRECTION:
+		r.add(0, r.rate()*(r.y(i)-float64(2*predicted-1)), z, i)
+	case r.s.GetRule() == pb.Rule_RULE_ABSOLUTE:
+		k := 1.0
+		for ; slices.Max(z) != 0 || slices.Min(z) != 0; k++ {
+			if w := r.fold(plus(r.own[0], k*u, z)); r.y(i)*plainScore(w, w[len(w)-1], r.x[i]) > r.s.GetMinScore() {
+				break
+			}
 		}
-		if y*s <= 0 {
-			loss += -y * s
+		r.add(0, k*u, z, i)
+	default:
+		r.add(0, u, z, i)
+	}
+	r.w, before = before, r.w
+	r.ratchet()
+	r.w = before
+	r.updated(i, rival)
+}
+
+func (r *reference) add(k int, u float64, z []float64, row int) {
+	r.own[k] = plus(r.own[k], u, z)
+	r.w[k] = r.fold(r.own[k])
+	for _, v := range r.w[k] {
+		finite(row, v)
+	}
+}
+
+// wire gives the weights of some classes as events carry them.
+func (r *reference) wire(classes ...int) (weights []float64, bias *float64, byClass []*pb.ClassWeights) {
+	d := len(r.x[0])
+	if r.classes == 2 {
+		return r.w[0][:d], &r.w[0][d], nil
+	}
+	for k := 0; classes == nil && k < r.classes || k < len(classes); k++ {
+		class := k
+		if classes != nil {
+			class = classes[k]
 		}
+		byClass = append(byClass, &pb.ClassWeights{Label: fmt.Sprint(class), Weights: r.w[class][:d], Bias: &r.w[class][d]})
+	}
+	return nil, nil, byClass
+}
+
+func (r *reference) updated(row, rival int) {
+	r.updates, r.run, r.counted = r.updates+1, 0, false
+	u := &pb.Update{Update: r.updates, Epoch: r.epoch}
+	if u.Weights, u.Bias, u.ClassWeights = r.wire(r.class[max(row, 0)], rival); row >= 0 {
+		u.Row = new(int64(row))
+	} else {
+		_, u.Loss = r.curve()
+	}
+	r.events = append(r.events, &pb.Event{Kind: &pb.Event_Update{Update: u}})
+	if !r.s.GetRatchet() {
+		r.consider()
+	}
+}
+
+func (r *reference) measure() (errors *int64, loss *float64) {
+	errors, loss = new(int64), new(float64)
+	for i, class := range r.class {
+		ys, predicted, _ := r.judge(i)
+		if predicted != class {
+			*errors++
+		}
+		if ys <= 0 {
+			*loss -= ys
+		}
+	}
+	if math.IsInf(*loss, 0) {
+		loss = nil
 	}
 	return errors, loss
 }
 
+// curve is measure, with nothing in place of an overflow.
+func (r *reference) curve() (errors *int64, loss *float64) {
+	defer func() { _ = recover() }()
+	return r.measure()
+}
+
 func (r *reference) consider() {
-	if !r.pocket {
+	if r.counted = true; !r.pocket {
 		return
 	}
-	if errors, _ := r.measure(); r.best == nil || errors < r.best.GetErrors() {
-		r.best = &pb.Improvement{Update: new(r.updates), Epoch: new(r.epoch), Errors: &errors, Weights: slices.Clone(r.w), Bias: new(r.b)}
+	if errors, _ := r.measure(); r.best == nil || *errors < r.best.GetErrors() {
+		r.best, r.bestW = &pb.Improvement{Update: new(r.updates), Epoch: new(r.epoch), Errors: errors}, slices.Clone(r.w)
+		r.best.Weights, r.best.Bias, r.best.ClassWeights = r.wire()
 		r.events = append(r.events, &pb.Event{Kind: &pb.Event_Pocket{Pocket: r.best}})
+	}
+}
+
+func (r *reference) ratchet() {
+	if !r.s.GetRatchet() {
+		return
+	}
+	if r.run > r.pocketRun && !r.counted {
+		r.consider()
+	}
+	if r.best.GetUpdate() == r.updates {
+		r.pocketRun = r.run
 	}
 }
 
@@ -146,13 +353,10 @@ func (r *reference) finish(stop pb.Stop) {
 	result := &pb.Result{Stop: stop, Epochs: &r.epoch, Updates: &r.updates}
 	if r.pocket {
 		if result.PocketUpdate = &r.updates; stop != pb.Stop_STOP_CONVERGED {
-			r.w, r.b, result.PocketUpdate = r.best.GetWeights(), r.best.GetBias(), r.best.Update
+			r.w, result.PocketUpdate = r.bestW, r.best.Update
 		}
 	}
-	errors, loss := r.measure()
-	result.Weights, result.Bias, result.Errors = r.w, &r.b, &errors
-	if !math.IsInf(loss, 0) {
-		result.Loss = &loss
-	}
+	result.Errors, result.Loss = r.measure()
+	result.Weights, result.Bias, result.ClassWeights = r.wire()
 	r.events = append(r.events, &pb.Event{Kind: &pb.Event_Result{Result: result}})
 }

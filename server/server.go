@@ -1,45 +1,96 @@
-// Package server is the perceptron gRPC service. Each call is validated into
-// the algorithms' own types, run, and streamed back.
+// Package server is the perceptron gRPC service. Each call is admitted, validated
+// into the algorithms' own types, run, and streamed back.
 package server
 
 import (
+	"cmp"
+	"log/slog"
 	"net"
+	"sync/atomic"
+	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/encoding"
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/reflection"
 
+	"github.com/perceptron/perceptron/internal/dataset"
+	"github.com/perceptron/perceptron/internal/quota"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
 // Server serves PerceptronService, with health and reflection.
 type Server struct {
-	grpc *grpc.Server
+	grpc    *grpc.Server
+	health  *health.Server
+	service *service
 }
-
-// New returns a server that is not yet listening.
-func New() *Server {
-	s := &Server{grpc: grpc.NewServer(
-		grpc.WaitForHandlers(true),
-		grpc.UnaryInterceptor(unaryStatus),
-		grpc.StreamInterceptor(streamStatus),
-	)}
-	pb.RegisterPerceptronServiceServer(s.grpc, &service{uploads: newStore()})
-	checks := health.NewServer()
-	checks.SetServingStatus(pb.PerceptronService_ServiceDesc.ServiceName, grpc_health_v1.HealthCheckResponse_SERVING)
-	grpc_health_v1.RegisterHealthServer(s.grpc, checks)
-	reflection.Register(s.grpc)
-	return s
-}
-
-// Serve answers calls on listener until Stop.
-func (s *Server) Serve(listener net.Listener) error { return s.grpc.Serve(listener) }
-
-// Stop cancels every call, and returns when their work has ended.
-func (s *Server) Stop() { s.grpc.Stop() }
 
 type service struct {
 	pb.UnimplementedPerceptronServiceServer
+	config  Config
+	calls   *calls
+	memory  *quota.Pool
 	uploads *store
+	updates atomic.Int64 // made by all runs so far
+}
+
+const (
+	// streamsPerConnection bounds what one client can hold with calls that never
+	// start, or whose last bytes it never reads.
+	streamsPerConnection = 1024
+	// lastWords is how long the calls that a shutdown ends have to say so.
+	lastWords = time.Second
+)
+
+// New returns a server that is not yet listening.
+func New(config Config) *Server {
+	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
+	s := &service{
+		config:  config,
+		calls:   newCalls(),
+		memory:  quota.NewPool(quota.Limits{Features: min(config.MaxFeatures, dataset.MaxFeatures), DatasetBytes: config.MaxDataset, TotalBytes: config.MaxMemory}),
+		uploads: newStore(config.UploadIdle),
+	}
+	options := append(s.middleware(),
+		grpc.WaitForHandlers(true),
+		grpc.ForceServerCodecV2(guardedCodec{encoding.GetCodecV2("proto")}),
+		grpc.MaxConcurrentStreams(streamsPerConnection),
+		// The server's own pings find dead peers, and keep quiet streams alive through
+		// routers that forget them.
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute, Timeout: max(config.StallTimeout, 10*time.Minute)}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}))
+	if config.TLS != nil {
+		options = append(options, grpc.Creds(credentials.NewTLS(config.TLS)))
+	}
+	server := &Server{grpc: grpc.NewServer(options...), health: health.NewServer(), service: s}
+	pb.RegisterPerceptronServiceServer(server.grpc, s)
+	server.health.SetServingStatus(pb.PerceptronService_ServiceDesc.ServiceName, grpc_health_v1.HealthCheckResponse_SERVING)
+	grpc_health_v1.RegisterHealthServer(server.grpc, server.health)
+	reflection.Register(server.grpc)
+	return server
+}
+
+// Serve answers calls on listener until Shutdown or Stop.
+func (s *Server) Serve(listener net.Listener) error { return s.grpc.Serve(listener) }
+
+// Shutdown reports NOT_SERVING, refuses new calls and waits up to grace for those at
+// work. It ends the rest with UNAVAILABLE, and returns at most about a second later.
+func (s *Server) Shutdown(grace time.Duration) {
+	s.health.Shutdown()
+	s.service.calls.drain(grace)
+	// GracefulStop alone would wait for a stalled reader or a health watch.
+	force := time.AfterFunc(lastWords, s.grpc.Stop)
+	defer force.Stop()
+	s.grpc.GracefulStop()
+	s.service.uploads.clear()
+}
+
+// Stop cuts every connection, and returns when the calls' work has ended.
+func (s *Server) Stop() {
+	s.grpc.Stop()
+	s.service.uploads.clear()
 }

@@ -3,10 +3,8 @@ package server
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/kernel"
@@ -25,13 +23,45 @@ var (
 		pb.Init_INIT_RANDOM: train.RandomStart,
 		pb.Init_INIT_GIVEN:  train.GivenStart,
 	}
+	rules = map[pb.Rule]train.Rule{
+		pb.Rule_RULE_FIXED:            train.Fixed,
+		pb.Rule_RULE_ERROR_CORRECTION: train.ErrorCorrection,
+		pb.Rule_RULE_BATCH:            train.Batch,
+		pb.Rule_RULE_ABSOLUTE:         train.Absolute,
+	}
+	schedules = map[pb.Schedule]train.Schedule{
+		pb.Schedule_SCHEDULE_CONSTANT: train.Constant,
+		pb.Schedule_SCHEDULE_INVERSE:  train.Inverse,
+	}
 )
 
-// withDefaults returns a copy of given with every default filled in. The order
-// and the start are the two that depend on the RPC.
-func withDefaults(given *pb.Settings, order pb.Order, init pb.Init) *pb.Settings {
-	s := &pb.Settings{Rate: new(1.0), MaxEpochs: new(int64(1000)), Seed: new(uint64(0)), Order: order, Init: init}
-	if givesStart(given) {
+// algorithm is the RPC that some settings came with.
+type algorithm int
+
+const (
+	trainRPC algorithm = iota
+	pocketRPC
+	learnRPC
+)
+
+// withDefaults returns a copy of given with every default filled in.
+func withDefaults(rpc algorithm, given *pb.Settings, model *pb.Model) *pb.Settings {
+	s := &pb.Settings{
+		Rate: new(1.0), Seed: new(uint64(0)), Degree: new(cmp.Or(model.GetDegree(), 1)),
+		Order: pb.Order_ORDER_CYCLIC, Init: pb.Init_INIT_ZERO, Rule: pb.Rule_RULE_FIXED, Schedule: pb.Schedule_SCHEDULE_CONSTANT,
+	}
+	if rpc != learnRPC {
+		s.MaxEpochs = new(int64(1000))
+	}
+	if rpc == pocketRPC {
+		if s.Init = pb.Init_INIT_RANDOM; given.GetRule() != pb.Rule_RULE_BATCH {
+			s.Order = pb.Order_ORDER_RANDOM
+		}
+	}
+	if given.GetRefine() {
+		s.Effort = new(1.0)
+	}
+	if givesStart(given) || model != nil {
 		s.Init = pb.Init_INIT_GIVEN
 	}
 	proto.Merge(s, given)
@@ -40,59 +70,63 @@ func withDefaults(given *pb.Settings, order pb.Order, init pb.Init) *pb.Settings
 
 func givesStart(s *pb.Settings) bool { return s != nil && (len(s.Weights) > 0 || s.Bias != nil) }
 
-// checkSettings turns settings whose defaults are filled in into the loop's own.
-func checkSettings(s *pb.Settings, features int) (train.Settings, error) {
-	order, orderErr := lookUp("settings.order", orders, s.GetOrder())
-	init, initErr := lookUp("settings.init", inits, s.GetInit())
-	limit, limitErr := checkDuration("settings.time_limit", s.GetTimeLimit())
-	start, startErr := checkStart(s, features)
-	return train.Settings{
-			Rate:       s.GetRate(),
-			MaxEpochs:  s.GetMaxEpochs(),
-			MaxUpdates: s.GetMaxUpdates(),
-			TimeLimit:  limit,
-			Order:      order,
-			Seed:       s.GetSeed(),
-			Init:       init,
-			Given:      start,
-			NoBias:     s.GetNoBias(),
-		}, cmp.Or(
-			checkPositive("settings.rate", s.Rate),
-			checkAtLeast("settings.max_epochs", s.MaxEpochs, 1),
-			checkAtLeast("settings.max_updates", s.MaxUpdates, 1),
-			limitErr, orderErr, initErr, startErr)
+// checkSettings turns settings whose defaults are filled in into the loop's own. from is
+// the weights of the request's model, or nil.
+func (c *call) checkSettings(s *pb.Settings, sh shape, from kernel.Classifier) (train.Settings, error) {
+	own := train.Settings{
+		Rate: s.GetRate(), MinScore: s.GetMinScore(), Seed: s.GetSeed(), MaxEpochs: s.GetMaxEpochs(), MaxUpdates: s.GetMaxUpdates(),
+		NoBias: s.GetNoBias(), Average: s.GetAverage(), Standardize: s.GetStandardize(),
+	}
+	var clockErr, startErr, scoreErr error
+	own.Clock, clockErr = c.clock("settings.time_limit", s.GetTimeLimit())
+	own.Given, startErr = checkStart(s, sh, from)
+	if own.MinScore < 0 || !kernel.Finite(own.MinScore) {
+		scoreErr = fault.Invalid("settings.min_score", "%v is not a finite number, 0 or more", own.MinScore)
+	}
+	err := cmp.Or(
+		checkPositive("settings.rate", s.Rate),
+		checkPositive("settings.effort", s.Effort),
+		checkAtLeast("settings.max_epochs", s.MaxEpochs, 1),
+		checkAtLeast("settings.max_updates", s.MaxUpdates, 1),
+		lookUp(&own.Order, "settings.order", orders, s.GetOrder()),
+		lookUp(&own.Init, "settings.init", inits, s.GetInit()),
+		lookUp(&own.Rule, "settings.rule", rules, s.GetRule()),
+		lookUp(&own.Schedule, "settings.schedule", schedules, s.GetSchedule()),
+		clockErr, scoreErr, startErr)
+	return own, err
 }
 
-func checkStart(s *pb.Settings, features int) (kernel.Weights, error) {
+func checkStart(s *pb.Settings, sh shape, from kernel.Classifier) (kernel.Classifier, error) {
+	switch given := s.GetInit() == pb.Init_INIT_GIVEN; {
+	case from != nil && (givesStart(s) || !given):
+		return nil, fault.Invalid("model", "it gives the start already; leave out settings.init, settings.weights and settings.bias")
+	case from != nil && s.GetNoBias() && slices.ContainsFunc(from, func(w kernel.Weights) bool { return w.B != 0 }):
+		return nil, fault.Invalid("settings.no_bias", "the model has a bias")
+	case from != nil || !given && !givesStart(s):
+		return from, nil
+	case !givesStart(s):
+		return nil, fault.Invalid("settings.init", "a given start needs settings.weights or settings.bias")
+	case !given:
+		return nil, fault.Invalid("settings.init", "settings.weights or settings.bias gives the start already; leave one out")
+	case !kernel.Finite(s.GetBias()):
+		return nil, fault.Invalid("settings.bias", "%v is not finite", s.GetBias())
+	case s.GetNoBias() && s.GetBias() != 0:
+		return nil, fault.Invalid("settings.bias", "it is %v, but settings.no_bias keeps it at 0; leave one out", s.GetBias())
+	}
 	start := kernel.Weights{W: s.GetWeights(), B: s.GetBias()}
 	if len(start.W) == 0 {
-		start.W = make([]float64, features)
+		start.W = make([]float64, len(sh.lift.Names))
 	}
-	bad := slices.IndexFunc(start.W, func(w float64) bool { return !kernel.Finite(w) })
-	var err error
-	switch given := s.GetInit() == pb.Init_INIT_GIVEN; {
-	case given && !givesStart(s):
-		err = fault.Invalid("settings.init", "a given start needs settings.weights or settings.bias")
-	case !given && givesStart(s):
-		err = fault.Invalid("settings.init", "settings.weights or settings.bias gives the start already; leave one out")
-	case len(start.W) != features:
-		err = fault.Invalid("settings.weights", "%d weights for %d features", len(start.W), features)
-	case bad >= 0:
-		err = fault.Invalid("settings.weights", "weights[%d] is %v; every weight must be finite", bad, start.W[bad])
-	case !kernel.Finite(start.B):
-		err = fault.Invalid("settings.bias", "%v is not finite", start.B)
-	case s.GetNoBias() && start.B != 0:
-		err = fault.Invalid("settings.bias", "it is %v, but settings.no_bias keeps it at 0; leave one out", start.B)
-	}
-	return start, err
+	return kernel.Classifier{start}, cmp.Or(sh.twoClasses("settings.weights"), checkWeights("settings.weights", start.W, len(sh.lift.Names)))
 }
 
-func checkStreamOptions(o *pb.StreamOptions) (every int64, err error) {
-	if o == nil {
-		return 1, nil
-	}
-	return *cmp.Or(o.Every, new(int64(1))), cmp.Or(
+// streamOptions returns a copy of given with every default filled in.
+func streamOptions(given *pb.StreamOptions) (*pb.StreamOptions, error) {
+	o := &pb.StreamOptions{Every: new(int64(1))}
+	proto.Merge(o, given)
+	return o, cmp.Or(
 		checkAtLeast("stream.every", o.Every, 0),
+		checkAtLeast("stream.from_update", o.FromUpdate, 1),
 		checkPositive("stream.max_events_per_second", o.MaxEventsPerSecond))
 }
 
@@ -111,18 +145,10 @@ func checkAtLeast(field string, v *int64, least int64) error {
 	return nil
 }
 
-// checkDuration returns 0 for a field that is unset.
-func checkDuration(field string, d *durationpb.Duration) (time.Duration, error) {
-	if d != nil && (!d.IsValid() || d.AsDuration() <= 0) {
-		return 0, fault.Invalid(field, "%v is not a positive duration", d.AsDuration())
+func lookUp[Wire ~int32, Own any](into *Own, field string, values map[Wire]Own, v Wire) error {
+	var known bool
+	if *into, known = values[v]; !known {
+		return fault.Invalid(field, "%d is not a known value", v)
 	}
-	return d.AsDuration(), nil
-}
-
-func lookUp[Wire ~int32, Own any](field string, values map[Wire]Own, v Wire) (Own, error) {
-	own, ok := values[v]
-	if !ok {
-		return own, fault.Invalid(field, "%d is not a known value", v)
-	}
-	return own, nil
+	return nil
 }

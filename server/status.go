@@ -20,15 +20,23 @@ var statuses = map[fault.Kind]struct {
 	code   codes.Code
 	reason string
 }{
-	fault.KindInvalid:        {codes.InvalidArgument, "INVALID_FIELD"},
-	fault.KindTooLarge:       {codes.ResourceExhausted, "TOO_LARGE"},
-	fault.KindUnknownDataset: {codes.NotFound, "UNKNOWN_DATASET"},
-	fault.KindNotFinite:      {codes.OutOfRange, "NOT_FINITE"},
+	fault.KindInvalid:         {codes.InvalidArgument, "INVALID_FIELD"},
+	fault.KindTooLarge:        {codes.ResourceExhausted, "TOO_LARGE"},
+	fault.KindUnknownDataset:  {codes.NotFound, "UNKNOWN_DATASET"},
+	fault.KindNotFinite:       {codes.OutOfRange, "NOT_FINITE"},
+	fault.KindBusy:            {codes.ResourceExhausted, "BUSY"},
+	fault.KindDiverged:        {codes.FailedPrecondition, "DIVERGED"},
+	fault.KindStalled:         {codes.DeadlineExceeded, "STALLED"},
+	fault.KindStopping:        {codes.Unavailable, "STOPPING"},
+	fault.KindUnauthenticated: {codes.Unauthenticated, "BAD_TOKEN"},
+	fault.KindInternal:        {codes.Internal, "PANIC"},
 }
 
-// toStatus is the one place where errors become statuses. gRPC itself maps
-// those of a context.
+// toStatus is the one place where errors become statuses.
 func toStatus(err error) error {
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return status.FromContextError(err).Err()
+	}
 	f, ok := errors.AsType[*fault.Error](err)
 	if !ok {
 		return err

@@ -1,45 +1,96 @@
 package server
 
 import (
+	"cmp"
 	"crypto/rand"
+	"math"
 	"sync"
+	"time"
 
 	"github.com/perceptron/perceptron/internal/dataset"
 	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/quota"
 )
 
-// store holds uploads under ids that cannot be guessed.
+// store holds uploads under ids that cannot be guessed. One that is in use neither
+// expires nor gives back its memory.
 type store struct {
-	mu   sync.Mutex
-	sets map[string]*dataset.Set
+	idle    time.Duration
+	mu      sync.Mutex
+	uploads map[string]*upload
 }
 
-func newStore() *store { return &store{sets: map[string]*dataset.Set{}} }
+type upload struct {
+	set      *dataset.Set
+	lease    *quota.Lease
+	users    int
+	lastUsed time.Time
+	expiry   *time.Timer
+}
 
-func (s *store) put(set *dataset.Set) string {
+func newStore(idle time.Duration) *store {
+	return &store{idle: cmp.Or(idle, math.MaxInt64), uploads: map[string]*upload{}}
+}
+
+// put takes over the set's lease.
+func (s *store) put(set *dataset.Set, lease *quota.Lease) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	id := rand.Text()
-	s.sets[id] = set
+	id, u := rand.Text(), &upload{set: set, lease: lease, lastUsed: time.Now()}
+	s.uploads[id] = u
+	u.expiry = time.AfterFunc(s.idle, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if u.users == 0 && time.Since(u.lastUsed) >= s.idle {
+			s.remove(id, u)
+		}
+	})
 	return id
 }
 
-func (s *store) get(field, id string) (*dataset.Set, error) {
+// use returns an upload, and a function to call when done with it.
+func (s *store) use(field, id string) (_ *dataset.Set, done func(), _ error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	set, ok := s.sets[id]
+	u, ok := s.uploads[id]
 	if !ok {
-		return nil, fault.UnknownDataset(field)
+		return nil, nil, fault.UnknownDataset(field)
 	}
-	return set, nil
+	u.users++
+	return u.set, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		u.users, u.lastUsed = u.users-1, time.Now()
+		if s.uploads[id] == u {
+			u.expiry.Reset(s.idle)
+		} else {
+			s.remove(id, u)
+		}
+	}, nil
 }
 
 func (s *store) delete(id string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, ok := s.sets[id]; !ok {
+	u, ok := s.uploads[id]
+	if !ok {
 		return fault.UnknownDataset("id")
 	}
-	delete(s.sets, id)
+	s.remove(id, u)
 	return nil
+}
+
+func (s *store) clear() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for id, u := range s.uploads {
+		s.remove(id, u)
+	}
+}
+
+func (s *store) remove(id string, u *upload) {
+	delete(s.uploads, id)
+	if u.expiry.Stop(); u.users == 0 {
+		u.lease.Release()
+	}
 }

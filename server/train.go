@@ -1,43 +1,41 @@
 package server
 
 import (
-	"cmp"
-	"context"
-
-	"google.golang.org/grpc"
-
-	"github.com/perceptron/perceptron/internal/dataset"
+	"github.com/perceptron/perceptron/internal/kernel"
 	"github.com/perceptron/perceptron/internal/pocket"
+	"github.com/perceptron/perceptron/internal/refine"
 	"github.com/perceptron/perceptron/internal/stream"
 	"github.com/perceptron/perceptron/internal/train"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-func (s *service) Train(request *pb.TrainRequest, call pb.PerceptronService_TrainServer) error {
-	j, err := s.newJob(request, withDefaults(request.GetSettings(), pb.Order_ORDER_CYCLIC, pb.Init_INIT_ZERO))
-	if err != nil {
-		return err
-	}
-	return streamJob(call, j, func(ctx context.Context, out *reporter) (*pb.Result, error) {
-		result, err := train.Run(ctx, j.task, j.settings, out)
+func (s *service) Train(request *pb.TrainRequest, rpc pb.PerceptronService_TrainServer) error {
+	return runJob(s, trainRPC, request, rpc, func(j *job, out *reporter) (*pb.Result, error) {
+		result, err := train.Run(j.ctx, j.task, j.settings, out)
 		if err != nil {
 			return nil, err
 		}
-		return j.result(ctx, result)
+		return j.measured(result)
 	})
 }
 
-func (s *service) Pocket(request *pb.PocketRequest, call pb.PerceptronService_PocketServer) error {
-	j, err := s.newJob(request, withDefaults(request.GetSettings(), pb.Order_ORDER_RANDOM, pb.Init_INIT_RANDOM))
-	if err != nil {
-		return err
-	}
-	return streamJob(call, j, func(ctx context.Context, out *reporter) (*pb.Result, error) {
-		best, err := pocket.Run(ctx, j.task, j.settings, out)
+func (s *service) Pocket(request *pb.PocketRequest, rpc pb.PerceptronService_PocketServer) error {
+	return runJob(s, pocketRPC, request, rpc, func(j *job, out *reporter) (*pb.Result, error) {
+		bytes := pocket.Bytes(j.task, j.echo.GetRatchet())
+		if j.echo.GetRefine() {
+			bytes += refine.Bytes(j.task)
+		}
+		if err := j.lease.Take("dataset", bytes); err != nil {
+			return nil, err
+		}
+		best, err := pocket.Run(j.ctx, j.task, j.settings, j.echo.GetRatchet(), out)
 		if err != nil {
 			return nil, err
 		}
-		result, err := j.result(ctx, best.Result)
+		if j.echo.GetRefine() {
+			return j.refine(best, out)
+		}
+		result, err := j.measured(best.Result)
 		if err != nil {
 			return nil, err
 		}
@@ -46,58 +44,53 @@ func (s *service) Pocket(request *pb.PocketRequest, call pb.PerceptronService_Po
 	})
 }
 
-// runRequest is what Train and Pocket requests have in common.
-type runRequest interface {
-	GetDataset() *pb.Dataset
-	GetStream() *pb.StreamOptions
-}
-
-// job is a Train or Pocket request that has been checked.
-type job struct {
-	task      *dataset.Task
-	settings  train.Settings
-	echo      *pb.Settings
-	every     int64
-	perSecond float64
-}
-
-func (s *service) newJob(request runRequest, settings *pb.Settings) (*job, error) {
-	j := &job{echo: settings, perSecond: request.GetStream().GetMaxEventsPerSecond()}
-	var err error
-	if j.task, err = s.task(request.GetDataset()); err != nil {
+func (j *job) refine(best pocket.Result, out *reporter) (*pb.Result, error) {
+	update := &best.Update
+	options := refine.Options{Effort: j.echo.GetEffort(), Seed: j.settings.Seed, NoBias: j.settings.NoBias, Clock: j.settings.Clock}
+	outcome, err := refine.Run(j.ctx, j.task, best.Weights[0], options, func(w kernel.Weights, errors int) error {
+		best.Weights, update = kernel.Classifier{w}, nil
+		return out.improved(pocket.Best{Update: best.Updates, Epoch: best.Epochs, Errors: errors, Weights: best.Weights}, true)
+	})
+	if err != nil {
 		return nil, err
 	}
-	if j.settings, err = checkSettings(settings, j.task.X.Features()); err != nil {
+	if outcome.OutOfTime {
+		best.Stop = train.TimeLimit
+	}
+	result, err := j.measured(best.Result)
+	if err != nil {
 		return nil, err
 	}
-	j.every, err = checkStreamOptions(request.GetStream())
-	return j, err
+	result.PocketUpdate, result.LowerBound = update, new(int64(outcome.LowerBound))
+	result.Optimal = new(result.GetErrors() == result.GetLowerBound())
+	return result, nil
 }
 
-// streamJob sends the events of run, and then its result.
-func streamJob[R any, P stream.Response[R]](
-	call grpc.ServerStreamingServer[R], j *job, run func(context.Context, *reporter) (*pb.Result, error),
+// runJob admits and checks a request, and sends the events of run and then its result.
+func runJob[R any, P stream.Response[R]](
+	s *service, kind algorithm, request runRequest, rpc sender[P], run func(*job, *reporter) (*pb.Result, error),
 ) error {
-	return streamEvents[R, P](call, func(ctx context.Context, out *stream.Batcher) error {
-		thinner := stream.NewThinner(j.every, j.perSecond)
-		defer thinner.Stop()
-		result, err := run(ctx, newReporter(j, out, thinner))
+	c, err := s.admitRun(rpc.Context())
+	if err != nil {
+		return err
+	}
+	defer c.end()
+	j, err := c.newJob(kind, request)
+	if err != nil {
+		return err
+	}
+	return send(c, rpc, func(out *stream.Batcher) error {
+		r := newReporter(j, out)
+		defer r.close()
+		if j.stream.GetBounds() {
+			if r.bounds, err = j.bounds(); err != nil {
+				return err
+			}
+		}
+		result, err := run(j, r)
 		if err != nil {
 			return err
 		}
-		return out.Add(&pb.Event{Kind: &pb.Event_Result{Result: result}})
+		return r.finished(result)
 	})
-}
-
-// streamEvents sends what work adds. Events that came before a failure are still
-// delivered.
-func streamEvents[R any, P stream.Response[R]](
-	call grpc.ServerStreamingServer[R], work func(context.Context, *stream.Batcher) error,
-) (err error) {
-	// Err is polled at every update, and costs least on the cancellable context itself.
-	ctx, cancel := context.WithCancel(call.Context())
-	defer cancel()
-	out := stream.NewBatcher(ctx, func(response P) error { return call.Send(response) })
-	defer func() { err = cmp.Or(err, out.Close()) }()
-	return work(ctx, out)
 }

@@ -2,62 +2,76 @@ package server
 
 import (
 	"context"
-	"errors"
-	"io"
 
 	"github.com/perceptron/perceptron/internal/dataset"
 	"github.com/perceptron/perceptron/internal/fault"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-func (s *service) UploadDataset(call pb.PerceptronService_UploadDatasetServer) error {
-	first, err := call.Recv()
-	if errors.Is(err, io.EOF) {
-		return fault.Invalid("part", "there are no rows")
-	} else if err != nil {
-		return err
-	}
-	total, names := first.GetTotalRows(), first.GetPart().GetFeatureNames()
-	if total < 0 {
-		return fault.Invalid("total_rows", "%d is negative", total)
-	}
-	builder := dataset.NewBuilder("part", int(total))
-	for request := first; !errors.Is(err, io.EOF); request, err = call.Recv() {
-		if err != nil {
-			return err
-		}
-		if err := addPart(builder, request.GetPart(), request == first); err != nil {
-			return err
-		}
-	}
-	if total != 0 && total != int64(builder.Rows()) {
-		return fault.Invalid("total_rows", "%d rows were announced, but %d arrived", total, builder.Rows())
-	}
-	set, err := builder.Finish(names)
+func (s *service) UploadDataset(rpc pb.PerceptronService_UploadDatasetServer) error {
+	c, err := s.admit(rpc.Context())
 	if err != nil {
 		return err
 	}
-	id := s.uploads.put(set)
-	err = call.SendAndClose(&pb.UploadDatasetResponse{Id: id, Rows: int64(set.X.Rows()), Features: int32(set.X.Features())})
+	defer c.end()
+	set, err := c.receiveUpload(rpc)
+	if err != nil {
+		return err
+	}
+	id := s.uploads.put(set, c.lease)
+	c.lease = s.memory.Lease()
+	err = rpc.SendAndClose(&pb.UploadDatasetResponse{Id: id, Rows: int64(set.X.Rows()), Features: int32(set.X.Features())})
 	if err != nil {
 		_ = s.uploads.delete(id) // Nobody has the id, so nobody else can.
 	}
 	return err
 }
 
-func addPart(builder *dataset.Builder, part *pb.Dataset, first bool) error {
+func (c *call) receiveUpload(rpc pb.PerceptronService_UploadDatasetServer) (*dataset.Set, error) {
+	var builder *dataset.Builder
+	var total int64
+	var names []string
+	for request, err := range receive(c.ctx, rpc.Recv, c.config.StallTimeout) {
+		if err != nil {
+			return nil, err
+		}
+		if part := request.GetPart(); builder == nil {
+			if total, names = request.GetTotalRows(), part.GetFeatureNames(); total < 0 {
+				return nil, fault.Invalid("total_rows", "%d is negative", total)
+			}
+			builder = dataset.NewBuilder("part", int(total), c.lease)
+		} else if len(part.GetFeatureNames()) > 0 {
+			return nil, fault.Invalid("part.feature_names", "only the first part may name the features")
+		}
+		source, err := checkPart(request.GetPart())
+		if err != nil {
+			return nil, err
+		}
+		if err := eachRow(request.GetPart(), source, builder.Rows(), builder.Add); err != nil {
+			return nil, err
+		}
+	}
+	if builder == nil {
+		return nil, fault.Invalid("part", "there are no rows")
+	}
+	if total != 0 && total != int64(builder.Rows()) {
+		return nil, fault.Invalid("total_rows", "%d rows were announced, but %d arrived", total, builder.Rows())
+	}
+	return builder.Finish(names)
+}
+
+// checkPart returns the path of the field that holds a part's rows.
+func checkPart(part *pb.Dataset) (string, error) {
 	source, err := sourceOf(part, "part")
 	switch {
 	case err != nil:
-		return err
+		return "", err
 	case !inline(part):
-		return fault.Invalid(source, "an upload carries rows or packed")
+		return "", fault.Invalid(source, "an upload carries rows or packed, as does a part for Learn")
 	case part.GetPositive() != "":
-		return fault.Invalid("part.positive", "it belongs to the request that uses the data")
-	case !first && len(part.GetFeatureNames()) > 0:
-		return fault.Invalid("part.feature_names", "only the first part may name the features")
+		return "", fault.Invalid("part.positive", "it belongs to the request that uses the data")
 	}
-	return addRows(builder, part, source)
+	return source, nil
 }
 
 func (s *service) DeleteDataset(_ context.Context, request *pb.DeleteDatasetRequest) (*pb.DeleteDatasetResponse, error) {

@@ -43,7 +43,22 @@ func Cover(ctx context.Context, p, n int64) (Numbers, error) {
 	if count.BitLen() > 3*MaxDigits && len(count.String()) > MaxDigits {
 		return estimate, nil
 	}
-	return exact(count, p), nil
+	return fromCount(count, p), nil
+}
+
+// CoverWork estimates the cost of Cover, in about nanoseconds.
+func CoverWork(p, n int64) float64 {
+	tosses := float64(p - 1)
+	terms := max(0, min(float64(n), float64(p-n)))
+	work := 1000 + 20*min(terms, 10*math.Sqrt(tosses))
+	bits := tosses
+	if 2*n < p {
+		bits = min(bits, terms*math.Log2(math.E*tosses/terms))
+	}
+	if bits <= 4*MaxDigits {
+		work += terms*(100+bits/16) + bits*bits/4000
+	}
+	return work
 }
 
 // binomialSum returns binom(m, 0) + ... + binom(m, k).
@@ -68,8 +83,8 @@ func binomialSum(ctx context.Context, m, k int64) (*big.Int, error) {
 	return sum, nil
 }
 
-// exact derives C and its logarithm from the count.
-func exact(count *big.Int, p int64) Numbers {
+// fromCount derives C and its logarithm from the count.
+func fromCount(count *big.Int, p int64) Numbers {
 	mantissa, exponent := share(count, p)
 	numbers := Numbers{Count: count, Fraction: math.Ldexp(mantissa, int(max(exponent, -2000)))}
 	if numbers.Fraction <= 0.5 {

@@ -50,7 +50,7 @@ func status(ts *testscript.TestScript, _ bool, args []string) {
 func serve(ts *testscript.TestScript, _ bool, _ []string) {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	ts.Check(err)
-	s := server.New()
+	s := server.New(server.DefaultConfig())
 	go func() { _ = s.Serve(listener) }()
 	ts.Defer(s.Stop)
 	ts.Setenv("SERVER", listener.Addr().String())

@@ -20,7 +20,7 @@ func (f *serverFlags) group() group {
 
 func (f *serverFlags) connect() (c *client.Client, stop func(), err error) {
 	if f.address == "" {
-		return local.Start()
+		return local.Start(local.Config())
 	}
 	if c, err = client.New(f.address); err != nil {
 		return nil, nil, badInput("--server: %w", err)

@@ -3,117 +3,114 @@
 package dataset
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/kernel"
+	"github.com/perceptron/perceptron/internal/quota"
 )
 
-// The limits on one data set. The first two keep any event, and the names that
-// go with it, inside one gRPC message.
+// The limits that keep any event or model, with its names, inside one gRPC message.
 const (
-	MaxFeatures  = 1 << 16
-	MaxNameBytes = 1 << 20
-	MaxClasses   = 10_000
-	MaxBytes     = 4 << 30
+	MaxFeatures   = 1 << 16
+	MaxWeights    = 100_000 // with the biases, over all classes
+	MaxNameBytes  = 1 << 20 // of all the features
+	MaxLabelBytes = 256
+	MaxLabels     = 10_000
 )
 
-// Set is at least one row of finite features, each with a class. It never
-// changes, so runs may share it.
+// MaxBytes is the default limit on the features of one data set.
+const MaxBytes = 4 << 30
+
+// Set is at least one row of finite features. It never changes, so runs may share
+// it.
 type Set struct {
 	X            *kernel.Matrix
 	FeatureNames []string
+	Named        bool     // the names are the user's, not x1, x2 and so on
 	Classes      []string // in sorted order
 	Class        []int32  // for each row, an index into Classes
+	Group        []int32  // for each row, the first row of its group; nil without groups
+	// unlabelled is the fault of the first row without a label. It is raised only
+	// if the labels are needed.
+	unlabelled error
 }
 
-// Builder gathers the rows of a Set.
-type Builder struct {
-	field    string
-	capacity int
-	x        *kernel.Matrix
-	labels   labelIndex
-	class    []int32
+// DefaultNames returns x1, x2 and so on.
+func DefaultNames(features int) []string {
+	names := make([]string, features)
+	for j := range names {
+		names[j] = "x" + strconv.Itoa(j+1)
+	}
+	return names
 }
 
-// NewBuilder starts a set that is expected to have capacity rows. Faults name
-// field as the place of the rows.
-func NewBuilder(field string, capacity int) *Builder {
-	return &Builder{field: field, capacity: capacity}
-}
-
-// Rows returns the number of rows so far.
-func (b *Builder) Rows() int { return len(b.class) }
-
-// Add copies in one row.
-func (b *Builder) Add(x []float64, label Label) error {
-	row := b.Rows()
-	if b.x == nil {
-		if len(x) == 0 {
-			return fault.InvalidRow(b.field, row, "x is empty; a row needs at least one feature")
-		}
-		if err := CheckSize(b.field, b.capacity, len(x)); err != nil {
-			return err
-		}
-		b.x, b.class = kernel.NewMatrix(len(x), b.capacity), make([]int32, 0, b.capacity)
-	}
-	if len(x) != b.x.Features() {
-		return fault.InvalidRow(b.field, row, "x has length %d, but row 0 has length %d", len(x), b.x.Features())
-	}
-	if err := CheckSize(b.field, row+1, len(x)); err != nil {
-		return err
-	}
-	class, err := b.labels.add(label, b.field, row)
-	if err != nil {
-		return err
-	}
-	if j := b.x.Append(x); j >= 0 {
-		return fault.InvalidRow(b.field, row, "x[%d] is %v; every value must be finite", j, x[j])
-	}
-	b.class = append(b.class, class)
-	return nil
-}
-
-// Finish returns the set, which keeps names. Without names the features are x1,
-// x2 and so on. The builder must not be used again.
-func (b *Builder) Finish(names []string) (*Set, error) {
-	if b.x == nil {
-		return nil, fault.Invalid(b.field, "there are no rows")
-	}
-	if len(names) == 0 {
-		for j := range b.x.Features() {
-			names = append(names, "x"+strconv.Itoa(j+1))
-		}
-	}
-	if len(names) != b.x.Features() {
-		return nil, fault.Invalid("dataset.feature_names", "%d names for %d features", len(names), b.x.Features())
-	}
-	classes, renumber := b.labels.sorted()
-	if size := totalBytes(names) + totalBytes(classes); size > MaxNameBytes {
-		return nil, fault.TooLarge("dataset.feature_names", "the names of features and classes take %d bytes; the limit is %d", size, MaxNameBytes)
-	}
-	for i, class := range b.class {
-		b.class[i] = renumber[class]
-	}
-	return &Set{X: b.x, FeatureNames: names, Classes: classes, Class: b.class}, nil
-}
-
-// CheckSize refuses a data set of this shape if it is past the limits.
-func CheckSize(field string, rows, features int) error {
-	if features > MaxFeatures {
-		return fault.TooLarge(field, "%d features; the limit is %d", features, MaxFeatures)
-	}
-	if rows > MaxBytes/(8*features) {
-		return fault.TooLarge(field, "%d rows of %d features take %.0f bytes; the limit is %d",
-			rows, features, 8*float64(rows)*float64(features), MaxBytes)
-	}
-	return nil
-}
-
-func totalBytes(names []string) int {
-	total := 0
+// CheckNames refuses names that are past the limit.
+func CheckNames(field string, names []string) error {
+	size := 0
 	for _, name := range names {
-		total += len(name)
+		size += len(name)
 	}
-	return total
+	if size > MaxNameBytes {
+		return fault.TooLarge(field, "the names of the features take %d bytes; the limit is %d", size, MaxNameBytes)
+	}
+	return nil
+}
+
+// Columns returns where the features with these names are. Features without names of
+// their own must already be those, in order.
+func (s *Set) Columns(field string, names []string) ([]int32, error) {
+	if !s.Named && len(names) != s.X.Features() {
+		return nil, fault.Invalid(field, "the rows have %d features, but the model has %d", s.X.Features(), len(names))
+	}
+	columns := kernel.InOrder(len(names))
+	if !s.Named || slices.Equal(names, s.FeatureNames) {
+		return columns, nil
+	}
+	const twice = -1
+	byName := map[string]int32{}
+	for j, name := range s.FeatureNames {
+		if _, seen := byName[name]; seen {
+			j = twice
+		}
+		byName[name] = int32(j)
+	}
+	for k, name := range names {
+		var found bool
+		if columns[k], found = byName[name]; !found {
+			return nil, fault.Invalid(field, "the model's feature %s is missing; there are %s", fault.Quote(name), fault.QuoteList(s.FeatureNames))
+		} else if columns[k] == twice {
+			return nil, fault.Invalid(field, "two features are called %s", fault.Quote(name))
+		}
+	}
+	return columns, nil
+}
+
+// Gather overwrites x with some columns of a row, and returns it.
+func (s *Set) Gather(x []float64, row int, columns []int32) []float64 {
+	x = x[:0]
+	for _, j := range columns {
+		x = append(x, s.X.Row(row)[j])
+	}
+	return x
+}
+
+// Select returns the set with just the features that have these names, in their order.
+func (s *Set) Select(field string, names []string, lease *quota.Lease) (*Set, error) {
+	columns, err := s.Columns(field, names)
+	if err != nil || slices.Equal(columns, kernel.InOrder(s.X.Features())) {
+		return s, err
+	}
+	if err := lease.TakeMatrix(field, s.X.Rows(), len(names)); err != nil {
+		return nil, err
+	}
+	selected := *s
+	selected.X, selected.FeatureNames = kernel.NewMatrix(len(names), s.X.Rows()), names
+	var x []float64
+	for row := range s.X.Rows() {
+		x = s.Gather(x, row, columns)
+		selected.X.Append(x)
+	}
+	return &selected, nil
 }

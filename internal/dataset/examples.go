@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/quota"
 )
 
 // Edgar Anderson's measurements of irises, as published in R. A. Fisher, "The
@@ -28,8 +29,7 @@ var examples = map[string]string{
 func ExampleNames() []string { return slices.Sorted(maps.Keys(examples)) }
 
 // Example returns a built-in data set.
-func Example(name string) (*Set, error) {
-	const field = "dataset.example"
+func Example(field, name string, lease *quota.Lease) (*Set, error) {
 	text, ok := examples[strings.ToLower(name)]
 	if !ok {
 		return nil, fault.Invalid(field, "%s is not an example; choose from %s", fault.Quote(name), fault.QuoteList(ExampleNames()))
@@ -39,14 +39,14 @@ func Example(name string) (*Set, error) {
 		return nil, err
 	}
 	x := make([]float64, len(records[0])-1)
-	builder := NewBuilder(field, len(records)-1)
+	builder := NewBuilder(field, len(records)-1, lease)
 	for _, record := range records[1:] {
 		for j := range x {
 			if x[j], err = strconv.ParseFloat(record[j], 64); err != nil {
 				return nil, err
 			}
 		}
-		if err := builder.Add(x, Label{Text: record[len(x)]}); err != nil {
+		if err := builder.Add(Row{x, Label{Text: record[len(x)]}, NoLabel}); err != nil {
 			return nil, err
 		}
 	}

@@ -17,6 +17,30 @@ type Label struct {
 	Text   string
 }
 
+// NoLabel stands for a label that was not given. No user's label equals it.
+var NoLabel = Label{Number: 1, Text: "none"}
+
+// String returns the label's name.
+func (l Label) String() string {
+	if l.Text == "" {
+		return numberName(l.Number)
+	}
+	return l.Text
+}
+
+// Check refuses a label that cannot be one.
+func (l Label) Check(field string, row int) error {
+	switch {
+	case l == NoLabel:
+		return MissingLabel(field, row)
+	case !kernel.Finite(l.Number):
+		return fault.InvalidRow(field, row, "y is %v; a label must be finite", l.Number)
+	case len(l.Text) > MaxLabelBytes:
+		return fault.InvalidRow(field, row, "the label %s is longer than the limit of %d bytes", fault.Quote(l.Text), MaxLabelBytes)
+	}
+	return nil
+}
+
 // number returns the finite number that the label is or spells.
 func (l Label) number() (float64, bool) {
 	if l.Text == "" {
@@ -49,11 +73,11 @@ func (li *labelIndex) add(label Label, field string, row int) (int32, error) {
 	if i, ok := li.index[label]; ok {
 		return i, nil
 	}
-	if !kernel.Finite(label.Number) {
-		return 0, fault.InvalidRow(field, row, "y is %v; a label must be finite", label.Number)
+	if err := label.Check(field, row); err != nil {
+		return 0, err
 	}
-	if len(li.labels) == MaxClasses {
-		return 0, fault.TooLarge(field, "more than %d different labels; are they a measurement or an id?", MaxClasses)
+	if len(li.labels) == MaxLabels {
+		return 0, fault.TooLarge(field, "more than %d different labels; are they a measurement or an id?", MaxLabels)
 	}
 	if li.index == nil {
 		li.index = map[Label]int32{}
@@ -68,13 +92,9 @@ func (li *labelIndex) sorted() (classes []string, renumber []int32) {
 	numeric := !slices.ContainsFunc(li.labels, func(l Label) bool { _, ok := l.number(); return !ok })
 	keys := make([]Label, len(li.labels))
 	for i, label := range li.labels {
-		switch v, _ := label.number(); {
-		case numeric:
+		keys[i] = Label{Text: label.String()}
+		if v, _ := label.number(); numeric {
 			keys[i] = Label{v, numberName(v)}
-		case label.Text == "":
-			keys[i] = Label{Text: numberName(v)}
-		default:
-			keys[i] = Label{Text: label.Text}
 		}
 	}
 	compare := func(a, b Label) int {
@@ -92,6 +112,21 @@ func (li *labelIndex) sorted() (classes []string, renumber []int32) {
 		renumber = append(renumber, int32(class))
 	}
 	return classes, renumber
+}
+
+// SortClasses returns the classes that some labels spell, in order.
+func SortClasses(field string, labels []string) ([]string, error) {
+	var index labelIndex
+	for _, label := range labels {
+		if label == "" {
+			return nil, fault.Invalid(field, "a class's name is empty")
+		}
+		if _, err := index.add(Label{Text: label}, field, fault.NoRow); err != nil {
+			return nil, err
+		}
+	}
+	classes, _ := index.sorted()
+	return classes, nil
 }
 
 // FindClass returns the index of the class that name spells, or -1. Failing an

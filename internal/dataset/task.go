@@ -3,50 +3,66 @@ package dataset
 import (
 	"slices"
 
-	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/kernel"
 )
 
-// Task is rows with the classes to tell apart. It never changes.
+// Task is some rows of a matrix, with the classes to tell apart. It never changes.
 type Task struct {
-	X            *kernel.Matrix
-	FeatureNames []string
-	Classes      []string // negative, then positive
-	Y            []int8   // -1 or +1
+	Labeling
+	X *kernel.Matrix
+	// Rows is those of X that belong to the task, in order.
+	Rows  []int32
+	Class []int32 // for each row of X, an index into Classes
+	Y     []int8  // with two classes, the same as -1 or +1; otherwise nil
 }
 
-// Task sets the class positive against the rest. If positive is empty there
-// must be two classes, and the later one is positive.
-func (s *Set) Task(positive string) (*Task, error) {
-	classes, offset := s.Classes, 0
-	if len(classes) == 1 {
-		// The missing class is plain only for the conventional labels.
-		switch classes[0] {
-		case "-1", "0":
-			classes = []string{classes[0], "1"}
-		case "1":
-			classes, offset = []string{"-1", "1"}, 1
-		default:
-			return nil, fault.Invalid("dataset", "every row has the label %s; there must be two classes", fault.Quote(classes[0]))
+// NewTask returns the task of all the rows of x.
+func NewTask(x *kernel.Matrix, labeling Labeling, class []int32) *Task {
+	t := &Task{Labeling: labeling, X: x, Rows: kernel.InOrder(len(class)), Class: class}
+	if len(labeling.Classes) == 2 {
+		t.Y = make([]int8, len(class))
+		for i, c := range class {
+			t.Y[i] = int8(2*c - 1)
 		}
 	}
-	chosen := 1
-	if positive != "" {
-		if chosen = FindClass(classes, positive); chosen < 0 {
-			return nil, fault.Invalid("dataset.positive", "%s is not a class; the classes are %s", fault.Quote(positive), fault.QuoteList(classes))
+	return t
+}
+
+// With returns the task of other rows of the same matrix.
+func (t *Task) With(rows []int32) *Task {
+	other := *t
+	other.Rows = rows
+	return &other
+}
+
+// Sizes returns the number of rows in each class.
+func (t *Task) Sizes() []int64 {
+	sizes := make([]int64, len(t.Classes))
+	for _, row := range t.Rows {
+		sizes[t.Class[row]]++
+	}
+	return sizes
+}
+
+// Task gives each row its class under labeling. Faults name field as the place of
+// the rows.
+func (s *Set) Task(field string, labeling Labeling) (*Task, error) {
+	if s.unlabelled != nil {
+		return nil, s.unlabelled
+	}
+	// Where the set has the class's exact name, another spelling is another class.
+	exact := labeling.AgainstRest && slices.Contains(s.Classes, labeling.Classes[1])
+	renumber := make([]int32, len(s.Classes))
+	for c, label := range s.Classes {
+		if !exact || label == labeling.Classes[1] {
+			renumber[c] = int32(labeling.Find(label))
 		}
-	} else if len(classes) > 2 {
-		return nil, fault.Invalid("dataset", "there are %d classes (%s); set one against the rest with dataset.positive", len(classes), fault.QuoteList(classes))
 	}
-	negative := "not " + classes[chosen]
-	if len(classes) == 2 {
-		negative = classes[1-chosen]
-	}
-	y := slices.Repeat([]int8{-1}, len(s.Class))
-	for i, class := range s.Class {
-		if int(class)+offset == chosen {
-			y[i] = 1
+	class := make([]int32, len(s.Class))
+	for i, c := range s.Class {
+		if class[i] = renumber[c]; class[i] < 0 {
+			return nil, labeling.Unknown(field, i, s.Classes[c])
 		}
 	}
-	return &Task{X: s.X, FeatureNames: s.FeatureNames, Classes: []string{negative, classes[chosen]}, Y: y}, nil
+	return NewTask(s.X, labeling, class), nil
 }

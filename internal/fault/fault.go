@@ -3,6 +3,7 @@
 package fault
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -17,6 +18,12 @@ const (
 	KindTooLarge
 	KindUnknownDataset
 	KindNotFinite
+	KindBusy
+	KindDiverged
+	KindStalled
+	KindStopping
+	KindUnauthenticated
+	KindInternal
 )
 
 // NoRow is the Row of a fault that concerns no row in particular.
@@ -63,7 +70,33 @@ func UnknownDataset(field string) error {
 
 // NotFinite reports that what, computed at row, overflowed.
 func NotFinite(row int, what string) error {
-	return &Error{KindNotFinite, "", row, what + " is not finite; scale the features down or lower settings.rate"}
+	return Overflow(row, "%s is not finite; try settings.standardize or a lower settings.rate", what)
+}
+
+// Overflow is like NotFinite, with other advice.
+func Overflow(row int, format string, args ...any) error {
+	return &Error{KindNotFinite, "", row, fmt.Sprintf(format, args...)}
+}
+
+// Busy reports a limit that a later call may find room under.
+func Busy(field, format string, args ...any) error {
+	return &Error{KindBusy, field, NoRow, fmt.Sprintf(format, args...)}
+}
+
+// New reports a fault that concerns no field or row.
+func New(kind Kind, format string, args ...any) error {
+	return &Error{kind, "", NoRow, fmt.Sprintf(format, args...)}
+}
+
+// Restate returns err, changed by restate if it is a fault.
+func Restate(err error, restate func(*Error)) error {
+	f, ok := errors.AsType[*Error](err)
+	if !ok {
+		return err
+	}
+	changed := *f
+	restate(&changed)
+	return &changed
 }
 
 // Quote quotes a user's text for a message. It cuts long text short, because a

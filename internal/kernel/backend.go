@@ -1,8 +1,11 @@
 package kernel
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
-// A backend is the two inner loops for one kind of CPU.
+// A backend is the inner loops for one kind of CPU.
 type backend struct {
 	name string
 	// scan passes over up to count rows of order while y*s > limit, with s summed
@@ -12,10 +15,13 @@ type backend struct {
 	// add does w[j] += u*x[j], with the product rounded, and returns the sum of
 	// |w[j]| * reach[j] in any order. w and reach are padded.
 	add func(w, x, reach []float64, u float64) float64
+	// below scores whole tiles of rows, of which there is at least one, with each of
+	// a panel's hyperplanes. It counts for each the scores that are below limit.
+	below func(tiles, panel []float32, limit float32, counts *[lanes]int32)
 }
 
 // backends lists what this CPU can run, fastest first.
-var backends = append(vectorBackends(), &backend{"go", scanGo, addGo})
+var backends = append(vectorBackends(), &backend{"go", scanGo, addGo, belowGo})
 
 var chosen = backends[0]
 
@@ -56,4 +62,21 @@ func addGo(w, x, reach []float64, u float64) float64 {
 		sum += math.Abs(w[j]) * reach[j]
 	}
 	return sum
+}
+
+func belowGo(tiles, panel []float32, limit float32, counts *[lanes]int32) {
+	clear(counts[:])
+	for tile := range slices.Chunk(tiles, len(panel)/lanes*tileRows) {
+		for lane := range counts {
+			var s0, s1, s2, s3, s4, s5, s6, s7 float32
+			for cells, j := tile, lane; len(cells) >= tileRows; cells, j = cells[tileRows:], j+lanes {
+				w := panel[j]
+				s0, s1, s2, s3 = s0+w*cells[0], s1+w*cells[1], s2+w*cells[2], s3+w*cells[3]
+				s4, s5, s6, s7 = s4+w*cells[4], s5+w*cells[5], s6+w*cells[6], s7+w*cells[7]
+			}
+			for _, s := range [tileRows]float32{s0, s1, s2, s3, s4, s5, s6, s7} {
+				counts[lane] += int32(math.Float32bits(s-limit) >> 31)
+			}
+		}
+	}
 }

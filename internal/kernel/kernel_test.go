@@ -109,9 +109,9 @@ func TestAnOrderOutOfRangePanics(t *testing.T) {
 
 func TestDistanceNeitherOverflowsNorUnderflows(t *testing.T) {
 	for _, unit := range []float64{1, 0x1p1021, 0x1p-1070} {
-		assert.InDelta(t, -1.4, Weights{W: []float64{3 * unit, 4 * unit}}.Distance(-7*unit), 1e-15)
+		assert.InDelta(t, -1.4, NormOf([]float64{3 * unit, 4 * unit}).Distance(-7*unit), 1e-15)
 	}
-	assert.False(t, Finite(Weights{W: []float64{0, 0}, B: 1}.Distance(1)))
+	assert.False(t, Finite(NormOf([]float64{0, 0}).Distance(1)))
 }
 
 func BenchmarkScan(b *testing.B) {

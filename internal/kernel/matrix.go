@@ -1,9 +1,6 @@
 package kernel
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // Matrix is rows of finite features, one after another in memory. Once it is
 // filled, any number of goroutines may read it.
@@ -16,9 +13,16 @@ type Matrix struct {
 // NewMatrix returns an empty matrix with room for capacity rows.
 func NewMatrix(features, capacity int) *Matrix {
 	return &Matrix{
-		values:   make([]float64, 0, features*capacity),
+		values:   allocate[float64](features * capacity)[:0],
 		features: features,
 		reach:    padded(features),
+	}
+}
+
+// Reserve makes room for capacity rows in all.
+func (m *Matrix) Reserve(capacity int) {
+	if size := m.features * capacity; size > cap(m.values) {
+		m.values = append(allocate[float64](size)[:0], m.values...)
 	}
 }
 
@@ -35,9 +39,6 @@ func (m *Matrix) Append(x []float64) (bad int) {
 			}
 			m.reach[j] = size
 		}
-	}
-	if len(m.values) == cap(m.values) {
-		m.values = slices.Grow(m.values, len(m.values))
 	}
 	m.values = append(m.values, x...)
 	return -1
@@ -57,6 +58,6 @@ func (m *Matrix) Row(i int) []float64 {
 // padded returns n zeros, with more zeros behind them up to a whole number of
 // the widest vectors, so that assembly needs no mask to read or write them.
 func padded(n int) []float64 {
-	const lanes = 8
-	return make([]float64, n, (n+lanes-1)/lanes*lanes)
+	const widest = 8
+	return make([]float64, n, (n+widest-1)/widest*widest)
 }

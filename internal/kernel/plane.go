@@ -3,9 +3,9 @@ package kernel
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/pace"
 )
 
 const (
@@ -15,6 +15,8 @@ const (
 	blockValues = 1 << 17
 	// prefetchValues is how far ahead of the scan rows are fetched: 16 KiB.
 	prefetchValues = 1 << 11
+	// visitWork is what a visit costs beside its features, counted in features.
+	visitWork = 16
 )
 
 // A Trigger says which rows a scan stops at.
@@ -43,6 +45,7 @@ type Plane struct {
 	slack        float64
 	block, ahead int // blockValues and prefetchValues, in rows
 	backend      *backend
+	pacer        pace.Pacer
 }
 
 // NewPlane returns zero weights for the rows x with labels y, each -1 or +1.
@@ -86,21 +89,50 @@ func (p *Plane) Add(u float64, x []float64, db float64) bool {
 
 // setSlack takes the sum of |w[j]| * reach[j], and reports whether the weights
 // are finite.
+func (p *Plane) setSlack(reach float64) bool {
+	p.slack = slackOf(reach+math.Abs(p.weights.B), p.x.features)
+	return !p.mayOverflow() || p.weights.Finite()
+}
+
+// slackOf takes a bound on the sum of magnitudes in any row's score.
 //
-// With |b| added, that sum bounds the sum of magnitudes in any row's score. A
-// sum of d+1 rounded terms, in any order and fused or not, is within about
+// A sum of d+1 rounded terms, in any order and fused or not, is within about
 // (d+1) * 2^-53 of that bound from the true value, so two such sums are within
 // twice that of each other. The slack doubles it again, to cover the rounding of
 // the bound and of the comparisons, and adds a constant for products that
 // underflow.
-func (p *Plane) setSlack(reach float64) bool {
-	bound := reach + math.Abs(p.weights.B)
+func slackOf(bound float64, features int) float64 {
 	if bound < math.MaxFloat64/2 {
-		p.slack = bound*(float64(p.x.features+2)*0x1p-51) + 0x1p-1000
-		return true
+		return bound*(float64(features+2)*0x1p-51) + 0x1p-1000
 	}
-	p.slack = math.Inf(1)
-	return Finite(p.weights.B) && !slices.ContainsFunc(p.weights.W, func(w float64) bool { return !Finite(w) })
+	return math.Inf(1)
+}
+
+// Slack bounds the gap between a row's score and its true value, and any other sum of its
+// terms.
+func (p *Plane) Slack() float64 { return p.slack }
+
+// Rough is like Next for the mistakes, by the vector sum alone, and also returns that y*s. It is
+// for searches that need not agree from one CPU to another.
+func (p *Plane) Rough(order []int32, from int) (visit int, ys float64) {
+	for visit = from; visit < len(order); {
+		count := min(p.block, len(order)-visit)
+		passed, ys := p.backend.scan(p.x.values, p.y, order[visit:], p.weights.W, p.weights.B, 0, count, p.ahead)
+		if visit += passed; passed < count {
+			return visit, ys
+		}
+	}
+	return visit, 0
+}
+
+// mayOverflow reports that a count must not stop early, or it could hide a score
+// that is not finite.
+func (p *Plane) mayOverflow() bool { return math.IsInf(p.slack, 1) }
+
+// estimate returns y*s of the first row of order, to within the slack.
+func (p *Plane) estimate(order []int32) float64 {
+	_, ys := p.backend.scan(p.x.values, p.y, order, p.weights.W, p.weights.B, math.Inf(1), 1, p.ahead)
+	return ys
 }
 
 // Score returns the score of a row, or a fault if it is not finite.
@@ -118,11 +150,11 @@ func (p *Plane) Score(row int) (float64, error) {
 // it had reached.
 func (p *Plane) Next(ctx context.Context, order []int32, from int, t Trigger) (int, error) {
 	for visit := from; visit < len(order); {
-		if ctx.Err() != nil {
-			return visit, context.Cause(ctx)
-		}
 		count := min(p.block, len(order)-visit)
 		passed, ys := p.backend.scan(p.x.values, p.y, order[visit:], p.weights.W, p.weights.B, t.MinScore+p.slack, count, p.ahead)
+		if err := p.pacer.Step(ctx, passed*(p.x.features+visitWork)); err != nil {
+			return visit, err
+		}
 		visit += passed
 		if passed == count {
 			continue
@@ -142,10 +174,8 @@ func (p *Plane) Next(ctx context.Context, order []int32, from int, t Trigger) (i
 
 // Errors counts the errors among the rows in order, up to most.
 func (p *Plane) Errors(ctx context.Context, order []int32, most int) (int, error) {
-	// Stopping early must not hide a score that overflows.
-	mayOverflow := math.IsInf(p.slack, 1)
 	errors := 0
-	for visit := 0; errors < most || mayOverflow; visit++ {
+	for visit := 0; errors < most || p.mayOverflow(); visit++ {
 		var err error
 		if visit, err = p.Next(ctx, order, visit, Trigger{ErrorsOnly: true}); err != nil {
 			return 0, err

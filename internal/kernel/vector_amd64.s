@@ -54,10 +54,10 @@ visit:
 	MOVL    (DX)(R10*4), R10
 	IMULQ   SI, R10
 	ADDQ    AX, R10
-	VXORPD  X3, X3, X3
-	VXORPD  X5, X5, X5
-	VXORPD  X6, X6, X6
-	VXORPD  X7, X7, X7
+	VXORPD  Y3, Y3, Y3
+	VXORPD  Y5, Y5, Y5
+	VXORPD  Y6, Y6, Y6
+	VXORPD  Y7, Y7, Y7
 	XORQ    R11, R11
 	MOVQ    SI, R12
 	ANDQ    $-128, R12
@@ -139,10 +139,10 @@ TEXT ·addAVX2(SB), NOSPLIT, $0-88
 	VMOVUPD      32(SI)(DI*8), Y0
 	SHLQ         $0x03, BX
 	VBROADCASTSD u+72(FP), Y1
-	VXORPD       X2, X2, X2
-	VXORPD       X3, X3, X3
-	VXORPD       X4, X4, X4
-	VXORPD       X5, X5, X5
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VXORPD       Y4, Y4, Y4
+	VXORPD       Y5, Y5, Y5
 	XORQ         SI, SI
 	MOVQ         BX, DI
 	ANDQ         $-128, DI
@@ -223,6 +223,146 @@ swept:
 	MOVSD        X2, ret+80(FP)
 	RET
 
+// func belowAVX2(tiles []float32, panel []float32, limit float32, counts *[16]int32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·belowAVX2(SB), NOSPLIT, $0-64
+	MOVQ         counts+56(FP), AX
+	VBROADCASTSS limit+48(FP), Y0
+	MOVQ         tiles_len+8(FP), CX
+	MOVQ         panel_len+32(FP), DX
+	MOVQ         tiles_base+0(FP), BX
+	LEAQ         (BX)(CX*4), CX
+	MOVQ         panel_base+24(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	MOVQ         tiles_base+0(FP), BX
+	VXORPD       Y1, Y1, Y1
+
+tile0:
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	MOVQ   panel_base+24(FP), SI
+
+column0:
+	VMOVUPS      (SI), Y10
+	VBROADCASTSS (BX), Y11
+	VFMADD231PS  Y11, Y10, Y2
+	VBROADCASTSS 4(BX), Y11
+	VFMADD231PS  Y11, Y10, Y3
+	VBROADCASTSS 8(BX), Y11
+	VFMADD231PS  Y11, Y10, Y4
+	VBROADCASTSS 12(BX), Y11
+	VFMADD231PS  Y11, Y10, Y5
+	VBROADCASTSS 16(BX), Y11
+	VFMADD231PS  Y11, Y10, Y6
+	VBROADCASTSS 20(BX), Y11
+	VFMADD231PS  Y11, Y10, Y7
+	VBROADCASTSS 24(BX), Y11
+	VFMADD231PS  Y11, Y10, Y8
+	VBROADCASTSS 28(BX), Y11
+	VFMADD231PS  Y11, Y10, Y9
+	ADDQ         $0x20, BX
+	ADDQ         $0x40, SI
+	CMPQ         SI, DX
+	JCS          column0
+	VSUBPS       Y0, Y2, Y2
+	VPSRLD       $0x1f, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VSUBPS       Y0, Y3, Y3
+	VPSRLD       $0x1f, Y3, Y3
+	VPADDD       Y3, Y1, Y1
+	VSUBPS       Y0, Y4, Y4
+	VPSRLD       $0x1f, Y4, Y4
+	VPADDD       Y4, Y1, Y1
+	VSUBPS       Y0, Y5, Y5
+	VPSRLD       $0x1f, Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VSUBPS       Y0, Y6, Y6
+	VPSRLD       $0x1f, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VSUBPS       Y0, Y7, Y7
+	VPSRLD       $0x1f, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VSUBPS       Y0, Y8, Y8
+	VPSRLD       $0x1f, Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VSUBPS       Y0, Y9, Y9
+	VPSRLD       $0x1f, Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	CMPQ         BX, CX
+	JCS          tile0
+	VMOVUPS      Y1, (AX)
+	MOVQ         tiles_base+0(FP), BX
+	VXORPD       Y1, Y1, Y1
+
+tile32:
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	MOVQ   panel_base+24(FP), SI
+
+column32:
+	VMOVUPS      32(SI), Y10
+	VBROADCASTSS (BX), Y11
+	VFMADD231PS  Y11, Y10, Y2
+	VBROADCASTSS 4(BX), Y11
+	VFMADD231PS  Y11, Y10, Y3
+	VBROADCASTSS 8(BX), Y11
+	VFMADD231PS  Y11, Y10, Y4
+	VBROADCASTSS 12(BX), Y11
+	VFMADD231PS  Y11, Y10, Y5
+	VBROADCASTSS 16(BX), Y11
+	VFMADD231PS  Y11, Y10, Y6
+	VBROADCASTSS 20(BX), Y11
+	VFMADD231PS  Y11, Y10, Y7
+	VBROADCASTSS 24(BX), Y11
+	VFMADD231PS  Y11, Y10, Y8
+	VBROADCASTSS 28(BX), Y11
+	VFMADD231PS  Y11, Y10, Y9
+	ADDQ         $0x20, BX
+	ADDQ         $0x40, SI
+	CMPQ         SI, DX
+	JCS          column32
+	VSUBPS       Y0, Y2, Y2
+	VPSRLD       $0x1f, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VSUBPS       Y0, Y3, Y3
+	VPSRLD       $0x1f, Y3, Y3
+	VPADDD       Y3, Y1, Y1
+	VSUBPS       Y0, Y4, Y4
+	VPSRLD       $0x1f, Y4, Y4
+	VPADDD       Y4, Y1, Y1
+	VSUBPS       Y0, Y5, Y5
+	VPSRLD       $0x1f, Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VSUBPS       Y0, Y6, Y6
+	VPSRLD       $0x1f, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VSUBPS       Y0, Y7, Y7
+	VPSRLD       $0x1f, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VSUBPS       Y0, Y8, Y8
+	VPSRLD       $0x1f, Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VSUBPS       Y0, Y9, Y9
+	VPSRLD       $0x1f, Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	CMPQ         BX, CX
+	JCS          tile32
+	VMOVUPS      Y1, 32(AX)
+	VZEROUPPER
+	RET
+
 // func scanAVX512(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)
 // Requires: AVX, AVX512F, CMOV, MMX+, SSE2
 TEXT ·scanAVX512(SB), NOSPLIT, $0-144
@@ -264,10 +404,10 @@ visit:
 	MOVL    (DX)(R10*4), R10
 	IMULQ   SI, R10
 	ADDQ    AX, R10
-	VXORPD  X2, X2, X2
-	VXORPD  X4, X4, X4
-	VXORPD  X5, X5, X5
-	VXORPD  X6, X6, X6
+	VPXORQ  Z4, Z4, Z4
+	VPXORQ  Z5, Z5, Z5
+	VPXORQ  Z6, Z6, Z6
+	VPXORQ  Z7, Z7, Z7
 	XORQ    R11, R11
 	MOVQ    SI, R12
 	ANDQ    $-256, R12
@@ -275,18 +415,18 @@ visit:
 	JGE     after4
 
 by4:
-	VMOVUPD     (R8)(R11*1), Z7
+	VMOVUPD     (R8)(R11*1), Z2
 	PREFETCHT0  (R10)(R11*1)
-	VFMADD231PD (BX)(R11*1), Z7, Z2
-	VMOVUPD     64(R8)(R11*1), Z7
+	VFMADD231PD (BX)(R11*1), Z2, Z4
+	VMOVUPD     64(R8)(R11*1), Z2
 	PREFETCHT0  64(R10)(R11*1)
-	VFMADD231PD 64(BX)(R11*1), Z7, Z4
-	VMOVUPD     128(R8)(R11*1), Z7
+	VFMADD231PD 64(BX)(R11*1), Z2, Z5
+	VMOVUPD     128(R8)(R11*1), Z2
 	PREFETCHT0  128(R10)(R11*1)
-	VFMADD231PD 128(BX)(R11*1), Z7, Z5
-	VMOVUPD     192(R8)(R11*1), Z7
+	VFMADD231PD 128(BX)(R11*1), Z2, Z6
+	VMOVUPD     192(R8)(R11*1), Z2
 	PREFETCHT0  192(R10)(R11*1)
-	VFMADD231PD 192(BX)(R11*1), Z7, Z6
+	VFMADD231PD 192(BX)(R11*1), Z2, Z7
 	ADDQ        $0x00000100, R11
 	CMPQ        R11, R12
 	JLT         by4
@@ -298,9 +438,9 @@ after4:
 	JGE  after1
 
 by1:
-	VMOVUPD     (R8)(R11*1), Z7
+	VMOVUPD     (R8)(R11*1), Z2
 	PREFETCHT0  (R10)(R11*1)
-	VFMADD231PD (BX)(R11*1), Z7, Z2
+	VFMADD231PD (BX)(R11*1), Z2, Z4
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
 	JLT         by1
@@ -308,24 +448,24 @@ by1:
 after1:
 	CMPQ        R11, SI
 	JGE         swept
-	VMOVUPD.Z   (R8)(R11*1), K1, Z7
+	VMOVUPD.Z   (R8)(R11*1), K1, Z2
 	PREFETCHT0  (R10)(R11*1)
-	VFMADD231PD (BX)(R11*1), Z7, Z2
+	VFMADD231PD (BX)(R11*1), Z2, Z4
 
 swept:
 	PREFETCHT0    -1(R10)(SI*1)
-	VADDPD        Z5, Z2, Z2
 	VADDPD        Z6, Z4, Z4
-	VADDPD        Z4, Z2, Z2
-	VEXTRACTF64X4 $0x01, Z2, Y7
-	VADDPD        Y7, Y2, Y2
-	VEXTRACTF128  $0x01, Y2, X7
-	VADDPD        X7, X2, X2
-	VUNPCKHPD     X2, X2, X7
-	VADDSD        X7, X2, X2
-	VADDSD        X0, X2, X2
-	VCVTSI2SDQ    R9, X3, X4
-	VMULSD        X4, X2, X2
+	VADDPD        Z7, Z5, Z5
+	VADDPD        Z5, Z4, Z4
+	VEXTRACTF64X4 $0x01, Z4, Y2
+	VADDPD        Y2, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X2
+	VADDPD        X2, X4, X4
+	VUNPCKHPD     X4, X4, X2
+	VADDSD        X2, X4, X4
+	VADDSD        X0, X4, X2
+	VCVTSI2SDQ    R9, X3, X8
+	VMULSD        X8, X2, X2
 
 	// Unordered counts as below, so NaN stops the scan too.
 	VUCOMISD X1, X2
@@ -354,10 +494,10 @@ TEXT ·addAVX512(SB), NOSPLIT, $0-88
 	KMOVW        DI, K1
 	SHLQ         $0x03, BX
 	VBROADCASTSD u+72(FP), Z0
-	VXORPD       X1, X1, X1
-	VXORPD       X2, X2, X2
-	VXORPD       X3, X3, X3
-	VXORPD       X4, X4, X4
+	VPXORQ       Z1, Z1, Z1
+	VPXORQ       Z2, Z2, Z2
+	VPXORQ       Z3, Z3, Z3
+	VPXORQ       Z4, Z4, Z4
 	XORQ         SI, SI
 	MOVQ         BX, DI
 	ANDQ         $-256, DI
@@ -438,4 +578,73 @@ swept:
 	VADDSD        X0, X1, X1
 	VZEROUPPER
 	MOVSD         X1, ret+80(FP)
+	RET
+
+// func belowAVX512(tiles []float32, panel []float32, limit float32, counts *[16]int32)
+// Requires: AVX, AVX512F
+TEXT ·belowAVX512(SB), NOSPLIT, $0-64
+	MOVQ         counts+56(FP), AX
+	VBROADCASTSS limit+48(FP), Z0
+	MOVQ         tiles_len+8(FP), CX
+	MOVQ         panel_len+32(FP), DX
+	MOVQ         tiles_base+0(FP), BX
+	LEAQ         (BX)(CX*4), CX
+	MOVQ         panel_base+24(FP), BX
+	LEAQ         (BX)(DX*4), DX
+	MOVQ         tiles_base+0(FP), BX
+	VPXORQ       Z1, Z1, Z1
+
+tile0:
+	VPXORQ Z2, Z2, Z2
+	VPXORQ Z3, Z3, Z3
+	VPXORQ Z4, Z4, Z4
+	VPXORQ Z5, Z5, Z5
+	VPXORQ Z6, Z6, Z6
+	VPXORQ Z7, Z7, Z7
+	VPXORQ Z8, Z8, Z8
+	VPXORQ Z9, Z9, Z9
+	MOVQ   panel_base+24(FP), SI
+
+column0:
+	VMOVUPS          (SI), Z10
+	VFMADD231PS.BCST (BX), Z10, Z2
+	VFMADD231PS.BCST 4(BX), Z10, Z3
+	VFMADD231PS.BCST 8(BX), Z10, Z4
+	VFMADD231PS.BCST 12(BX), Z10, Z5
+	VFMADD231PS.BCST 16(BX), Z10, Z6
+	VFMADD231PS.BCST 20(BX), Z10, Z7
+	VFMADD231PS.BCST 24(BX), Z10, Z8
+	VFMADD231PS.BCST 28(BX), Z10, Z9
+	ADDQ             $0x20, BX
+	ADDQ             $0x40, SI
+	CMPQ             SI, DX
+	JCS              column0
+	VSUBPS           Z0, Z2, Z2
+	VPSRLD           $0x1f, Z2, Z2
+	VPADDD           Z2, Z1, Z1
+	VSUBPS           Z0, Z3, Z3
+	VPSRLD           $0x1f, Z3, Z3
+	VPADDD           Z3, Z1, Z1
+	VSUBPS           Z0, Z4, Z4
+	VPSRLD           $0x1f, Z4, Z4
+	VPADDD           Z4, Z1, Z1
+	VSUBPS           Z0, Z5, Z5
+	VPSRLD           $0x1f, Z5, Z5
+	VPADDD           Z5, Z1, Z1
+	VSUBPS           Z0, Z6, Z6
+	VPSRLD           $0x1f, Z6, Z6
+	VPADDD           Z6, Z1, Z1
+	VSUBPS           Z0, Z7, Z7
+	VPSRLD           $0x1f, Z7, Z7
+	VPADDD           Z7, Z1, Z1
+	VSUBPS           Z0, Z8, Z8
+	VPSRLD           $0x1f, Z8, Z8
+	VPADDD           Z8, Z1, Z1
+	VSUBPS           Z0, Z9, Z9
+	VPSRLD           $0x1f, Z9, Z9
+	VPADDD           Z9, Z1, Z1
+	CMPQ             BX, CX
+	JCS              tile0
+	VMOVUPS          Z1, (AX)
+	VZEROUPPER
 	RET

@@ -26,22 +26,41 @@ func (w Weights) Score(x []float64) float64 {
 	return s + w.B
 }
 
-// Distance returns score / norm(W), the signed distance to the boundary of a
-// point with that score. It is not finite when every weight is zero.
-func (w Weights) Distance(score float64) float64 {
+// Finite reports whether all the weights and the bias are finite.
+func (w Weights) Finite() bool {
+	return Finite(w.B) && !slices.ContainsFunc(w.W, func(wj float64) bool { return !Finite(wj) })
+}
+
+// Norm is the length of a vector, as root * 2^exponent, so that it can neither
+// overflow nor underflow.
+type Norm struct {
+	root     float64
+	exponent int
+}
+
+// NormOf returns the length of w.
+func NormOf(w []float64) Norm {
 	largest := 0.0
-	for _, wj := range w.W {
+	for _, wj := range w {
 		largest = max(largest, math.Abs(wj))
 	}
-	// Powers of two are taken out first, so that no square overflows or vanishes.
-	_, normExp := math.Frexp(largest)
+	if !Finite(largest) {
+		return Norm{root: math.NaN()}
+	}
+	_, exponent := math.Frexp(largest)
 	squares := 0.0
-	for _, wj := range w.W {
-		scaled := math.Ldexp(wj, -normExp)
+	for _, wj := range w {
+		scaled := math.Ldexp(wj, -exponent)
 		squares += float64(scaled * scaled)
 	}
-	fraction, scoreExp := math.Frexp(score)
-	return math.Ldexp(fraction/math.Sqrt(squares), scoreExp-normExp)
+	return Norm{math.Sqrt(squares), exponent}
+}
+
+// Distance returns score / norm: the signed distance from a point with that score
+// to the boundary of weights with this norm. It is not finite if the norm is zero.
+func (n Norm) Distance(score float64) float64 {
+	fraction, exponent := math.Frexp(score)
+	return math.Ldexp(fraction/n.root, exponent-n.exponent) + 0 // adding zero turns -0 into 0
 }
 
 // Finite reports whether v is neither infinite nor NaN.

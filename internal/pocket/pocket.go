@@ -3,6 +3,7 @@
 package pocket
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -22,7 +23,7 @@ type Best struct {
 	Update  int64 // the update that made the weights; 0 for the start
 	Epoch   int64
 	Errors  int
-	Weights kernel.Weights
+	Weights kernel.Classifier
 }
 
 // Result is a run's result, with the pocket's weights in place of the last.
@@ -31,17 +32,19 @@ type Result struct {
 	Update int64 // the update that made the weights
 }
 
-// Run trains like [train.Run], counting the errors of the start and of the
-// weights after every update.
-func Run(ctx context.Context, task *dataset.Task, settings train.Settings, observer Observer) (Result, error) {
-	k := &keeper{
-		Observer: observer,
-		ctx:      ctx,
-		plane:    kernel.NewPlane(task.X, task.Y),
-		rows:     kernel.InOrder(task.X.Rows()),
-		best:     Best{Errors: math.MaxInt},
+// Run trains like [train.Run], counting the errors of the start and of the weights
+// after every update; or, with the ratchet, of those that last long enough.
+func Run(ctx context.Context, task *dataset.Task, settings train.Settings, ratchet bool, observer Observer) (Result, error) {
+	p := &pocket{Observer: observer, ctx: ctx, count: newCounter(task), best: Best{Errors: math.MaxInt}}
+	var result train.Result
+	var err error
+	if ratchet {
+		result, err = train.Run(ctx, task, settings, &gate{pocket: p})
+	} else {
+		q := newQueue(p, task)
+		result, err = train.Run(ctx, task, settings, q)
+		err = cmp.Or(q.flush(), err) // What was queued came first.
 	}
-	result, err := train.Run(ctx, task, settings, k)
 	if err != nil {
 		return Result{}, err
 	}
@@ -49,40 +52,52 @@ func Run(ctx context.Context, task *dataset.Task, settings train.Settings, obser
 		// Earlier weights with no errors may have a row on the boundary.
 		return Result{result, result.Updates}, nil
 	}
-	result.Weights = k.best.Weights
-	return Result{result, k.best.Update}, nil
+	result.Weights = p.best.Weights
+	return Result{result, p.best.Update}, nil
 }
 
-// keeper stands between the loop and the observer. It never steers the run.
-type keeper struct {
+// pocket stands between the loop and the observer. It never steers the run.
+type pocket struct {
 	Observer
 	// ctx is free of the run's time limit, so that every update gets its count.
 	ctx   context.Context
-	plane *kernel.Plane
-	rows  []int32
+	count counter
 	best  Best
 }
 
-func (k *keeper) Started(w kernel.Weights) error {
-	if err := k.Observer.Started(w); err != nil {
+func (p *pocket) Started(w kernel.Classifier) error {
+	if err := p.Observer.Started(w); err != nil {
 		return err
 	}
-	return k.consider(train.Update{Weights: w})
+	return p.consider(0, 0, w)
 }
 
-func (k *keeper) Updated(u train.Update) error {
-	if err := k.Observer.Updated(u); err != nil {
+// consider takes w if it makes fewer errors than the pocket's weights.
+func (p *pocket) consider(update, epoch int64, w kernel.Classifier) error {
+	errors, err := p.count(p.ctx, w, p.best.Errors)
+	if err != nil || errors == p.best.Errors {
 		return err
 	}
-	return k.consider(u)
+	p.best = Best{Update: update, Epoch: epoch, Errors: errors, Weights: w.Clone()}
+	return p.Improved(p.best)
 }
 
-func (k *keeper) consider(u train.Update) error {
-	k.plane.Set(u.Weights)
-	errors, err := k.plane.Errors(k.ctx, k.rows, k.best.Errors)
-	if err != nil || errors == k.best.Errors {
-		return err
+// A counter counts the errors of w, up to most.
+type counter func(ctx context.Context, w kernel.Classifier, most int) (int, error)
+
+func newCounter(task *dataset.Task) counter {
+	if task.Y != nil {
+		plane := kernel.NewPlane(task.X, task.Y)
+		return func(ctx context.Context, w kernel.Classifier, most int) (int, error) {
+			plane.Set(w[0])
+			return plane.Errors(ctx, task.Rows, most)
+		}
 	}
-	k.best = Best{Update: u.Number, Epoch: u.Epoch, Errors: errors, Weights: u.Weights.Clone()}
-	return k.Improved(k.best)
+	contest := kernel.NewContest(task.X, task.Class, len(task.Classes))
+	return func(ctx context.Context, w kernel.Classifier, most int) (int, error) {
+		for k, plane := range contest.Planes {
+			plane.Set(w[k])
+		}
+		return contest.Errors(ctx, task.Rows, most)
+	}
 }

@@ -3,12 +3,16 @@
 package stream
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"sync"
 	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/perceptron/perceptron/internal/fault"
 )
 
 const (
@@ -41,8 +45,10 @@ type Batcher struct {
 	timer *time.Timer
 }
 
-// NewBatcher starts sending responses. The caller must call Close.
-func NewBatcher[R any, P Response[R]](ctx context.Context, send func(P) error) *Batcher {
+// NewBatcher starts sending responses. It gives up, and tells failed why, when a send
+// fails or takes longer than patience; zero is no limit. Only the handler's return frees
+// a send that is stuck. The caller must call Close.
+func NewBatcher[R any, P Response[R]](ctx context.Context, send func(P) error, patience time.Duration, failed func(error)) *Batcher {
 	b := &Batcher{ready: make(chan []byte), sent: make(chan struct{})}
 	b.ctx, b.end = context.WithCancelCause(ctx)
 	b.timer = time.AfterFunc(time.Hour, func() {
@@ -50,14 +56,24 @@ func NewBatcher[R any, P Response[R]](ctx context.Context, send func(P) error) *
 		defer b.mu.Unlock()
 		_ = b.handOver() // Add and Close meet the same failure, and report it.
 	})
+	fail := func(err error) {
+		b.end(err)
+		failed(err)
+	}
 	go func() {
+		stalled := time.AfterFunc(math.MaxInt64, func() {
+			fail(fault.New(fault.KindStalled, "the client has read nothing for %v (perceptrond --stall-timeout)", patience))
+		})
+		defer stalled.Stop()
 		for batch := range b.ready {
 			response := P(new(R))
 			response.ProtoReflect().SetUnknown(batch)
+			stalled.Reset(cmp.Or(patience, math.MaxInt64))
 			if err := send(response); err != nil {
-				b.end(err)
+				fail(err)
 				return
 			}
+			stalled.Stop()
 		}
 		close(b.sent)
 	}()
@@ -68,11 +84,18 @@ func NewBatcher[R any, P Response[R]](ctx context.Context, send func(P) error) *
 func (b *Batcher) Add(event proto.Message) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	size := proto.Size(event)
+	if size >= batchBytes {
+		// The largest events fit a message only by themselves.
+		if err := b.handOver(); err != nil {
+			return err
+		}
+	}
 	if len(b.batch) == 0 {
 		b.timer.Reset(batchAge)
 	}
 	batch := protowire.AppendTag(b.batch, eventsField, protowire.BytesType)
-	batch = protowire.AppendVarint(batch, uint64(proto.Size(event)))
+	batch = protowire.AppendVarint(batch, uint64(size))
 	batch, err := proto.MarshalOptions{UseCachedSize: true}.MarshalAppend(batch, event)
 	if err != nil {
 		return err

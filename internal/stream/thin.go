@@ -36,6 +36,12 @@ func (t *Thinner) Update(number int64) bool {
 	return t.every > 0 && number%t.every == 0 && (number <= KeptUpdates || t.updates.pass())
 }
 
+// MayDrop reports whether the update with this number, or one before it, may have been
+// left out.
+func (t *Thinner) MayDrop(number int64) bool {
+	return t.every != 1 || number > KeptUpdates && t.updates.timer != nil
+}
+
 // Epoch reports whether to send the end of an epoch, after so many updates.
 func (t *Thinner) Epoch(updates int64) bool {
 	return t.every > 0 && (updates <= KeptUpdates || t.epochs.pass())

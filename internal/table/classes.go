@@ -24,7 +24,6 @@ type classes struct {
 	rule       LabelCase
 	names      []string
 	lines      []int // where each was first seen
-	size       int
 	bySpelling map[string]int
 	byFolded   map[string]int
 }
@@ -33,16 +32,16 @@ func (c *classes) find(label string, line int) (int, error) {
 	if class, ok := c.bySpelling[label]; ok {
 		return class, nil
 	}
-	if c.size += len(label); len(c.bySpelling) == dataset.MaxClasses || c.size > dataset.MaxNameBytes {
-		return 0, fmt.Errorf("the labels are past the limit of %d different ones or %d MiB; choose the column of classes with --label",
-			dataset.MaxClasses, dataset.MaxNameBytes>>20)
-	}
 	if !utf8.ValidString(label) {
 		return 0, fmt.Errorf("the label %s is not UTF-8; save the file as UTF-8", fault.Quote(label))
 	}
 	// Two stray quotes would make one label of all the rows between them.
 	if strings.Contains(label, "\n") {
 		return 0, fmt.Errorf("the label %s runs over several lines; is a quote left open?", fault.Quote(label))
+	}
+	if len(c.bySpelling) == dataset.MaxLabels || len(label) > dataset.MaxLabelBytes {
+		return 0, fmt.Errorf("the labels are past the limit of %d different ones, or of %d bytes each; choose the column of classes with --label",
+			dataset.MaxLabels, dataset.MaxLabelBytes)
 	}
 	if c.bySpelling == nil {
 		c.bySpelling, c.byFolded = map[string]int{}, map[string]int{}

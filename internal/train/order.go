@@ -1,6 +1,10 @@
 package train
 
-import "math/rand/v2"
+import (
+	"slices"
+
+	"github.com/perceptron/perceptron/internal/seeds"
+)
 
 // Order says which rows an epoch visits.
 type Order int
@@ -12,16 +16,21 @@ const (
 	Random
 )
 
-// arrange turns the visits of one epoch into those of the next. Before the
-// first, visits holds the rows in order.
-func (o Order) arrange(visits []int32, rng *rand.Rand) {
-	switch o {
-	case Cyclic:
-	case Shuffle:
-		rng.Shuffle(len(visits), func(i, j int) { visits[i], visits[j] = visits[j], visits[i] })
-	case Random:
-		for i := range visits {
-			visits[i] = rng.Int32N(int32(len(visits)))
+// start returns a function that gives the visits of each epoch in turn. They are
+// valid until the next call.
+func (o Order) start(rows []int32, seed uint64) func() []int32 {
+	if o == Cyclic {
+		return func() []int32 { return rows }
+	}
+	visits, rng := slices.Clone(rows), seeds.Order.New(seed)
+	return func() []int32 {
+		if o == Shuffle {
+			rng.Shuffle(len(visits), func(i, j int) { visits[i], visits[j] = visits[j], visits[i] })
+			return visits
 		}
+		for i := range visits {
+			visits[i] = rows[rng.Int32N(int32(len(rows)))]
+		}
+		return visits
 	}
 }

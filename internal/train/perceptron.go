@@ -1,110 +1,103 @@
-// Package train is the perceptron's one training loop.
+// Package train is the perceptron's one training loop. What an update adds is up
+// to a rule, and each rule has a file of its name.
 package train
 
 import (
 	"context"
 	"errors"
 
+	"github.com/perceptron/perceptron/internal/clock"
 	"github.com/perceptron/perceptron/internal/dataset"
-	"github.com/perceptron/perceptron/internal/fault"
-	"github.com/perceptron/perceptron/internal/kernel"
+	"github.com/perceptron/perceptron/internal/scale"
 )
 
-// These unwind the loop from the middle of an epoch. Run turns them into a Stop.
-var (
-	errMaxUpdates = errors.New("update limit reached")
-	errTimeLimit  = errors.New("time limit reached")
-)
+// errMaxUpdates unwinds the loop from the middle of an epoch.
+var errMaxUpdates = errors.New("update limit reached")
 
 // Run trains on task until no row calls for an update or a budget is spent.
 // It fails if ctx ends, the observer fails or a number overflows.
 func Run(ctx context.Context, task *dataset.Task, settings Settings, observer Observer) (Result, error) {
-	if settings.TimeLimit > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, settings.TimeLimit, errTimeLimit)
-		defer cancel()
+	var scaler *scale.Scaler
+	if settings.Standardize {
+		var err error
+		if scaler, err = scale.New(ctx, task.X, task.Rows, !settings.NoBias); err != nil {
+			return Result{}, err
+		}
 	}
-	r := &run{Settings: settings, task: task, observer: observer, plane: kernel.NewPlane(task.X, task.Y)}
-	r.plane.Set(settings.start(task.X.Features()))
-	if err := observer.Started(r.plane.Weights()); err != nil {
+	l, err := newLearner(task, settings, scaler, observer)
+	if err != nil {
 		return Result{}, err
 	}
-	stop, err := r.loop(ctx)
+	ctx, release := settings.Clock.Bind(ctx)
+	defer release()
+	stop, err := l.loop(ctx)
 	switch {
 	case errors.Is(err, errMaxUpdates):
 		stop = MaxUpdates
-	case errors.Is(err, errTimeLimit):
+	case errors.Is(err, clock.ErrTimeUp):
 		stop = TimeLimit
 	case err != nil:
 		return Result{}, err
 	}
-	return Result{Stop: stop, Epochs: r.epochs, Updates: r.updates, Weights: r.plane.Weights().Clone()}, nil
+	return l.result(stop)
 }
 
-type run struct {
-	Settings
-	task     *dataset.Task
-	observer Observer
-	plane    *kernel.Plane
-	epochs   int64
-	updates  int64
+// A rule says which rows call for an update, and makes the updates.
+type rule interface {
+	// next returns the first visit at or after from whose row calls for an update,
+	// or len(visits). With an error it returns the visit that it had reached.
+	next(ctx context.Context, visits []int32, from int) (int, error)
+	// learn answers the row that next has just found.
+	learn(row int) error
+	// endEpoch follows the last visit of an epoch in which some row called.
+	endEpoch() error
 }
 
-func (r *run) loop(ctx context.Context) (Stop, error) {
-	rows := r.task.X.Rows()
-	visits, rng := kernel.InOrder(rows), r.random(orderStream)
-	for r.epochs < r.MaxEpochs {
-		r.epochs++
-		r.Order.arrange(visits, rng)
-		mistakes, err := r.epoch(ctx, visits)
+func (l *learner) loop(ctx context.Context) (Stop, error) {
+	rows := l.task.Rows
+	visits := l.Order.start(rows, l.Seed)
+	for l.epochs < l.MaxEpochs {
+		l.epochs++
+		mistakes, err := l.epoch(ctx, visits())
 		if err != nil {
 			return 0, err
 		}
-		if err := r.observer.EpochEnded(Epoch{Number: r.epochs, Mistakes: mistakes, Updates: r.updates}); err != nil {
+		ended := Epoch{Number: l.epochs, Mistakes: mistakes, Updates: l.updates, Visits: l.visits, Weights: l.weights}
+		if err := l.observer.EpochEnded(ended); err != nil {
 			return 0, err
 		}
 		if mistakes > 0 {
 			continue
 		}
-		if r.Order != Random {
+		if l.Order != Random {
 			return Converged, nil
 		}
 		// Random draws may have missed the rows that are still mistakes.
-		if first, err := r.plane.Next(ctx, kernel.InOrder(rows), 0, kernel.Trigger{}); err != nil || first == rows {
+		if first, err := l.rule.next(ctx, rows, 0); err != nil || first == len(rows) {
 			return Converged, err
 		}
 	}
 	return MaxEpochs, nil
 }
 
-func (r *run) epoch(ctx context.Context, visits []int32) (mistakes int64, err error) {
+func (l *learner) epoch(ctx context.Context, visits []int32) (mistakes int64, err error) {
+	before := l.visits
 	for visit := 0; ; visit++ {
-		if visit, err = r.plane.Next(ctx, visits, visit, kernel.Trigger{}); err != nil || visit == len(visits) {
+		visit, err = l.rule.next(ctx, visits, visit)
+		if l.visits = before + int64(visit); err != nil {
 			return mistakes, err
 		}
+		if visit == len(visits) {
+			break
+		}
+		l.visits++
 		mistakes++
-		if err := r.update(int(visits[visit])); err != nil {
+		if err := l.rule.learn(int(visits[visit])); err != nil {
 			return mistakes, err
 		}
 	}
-}
-
-// update is the fixed increment: u = rate*y; w += u*x; b += u.
-func (r *run) update(row int) error {
-	u := r.Rate * float64(r.task.Y[row])
-	db := u
-	if r.NoBias {
-		db = 0
+	if mistakes > 0 {
+		err = l.rule.endEpoch()
 	}
-	if !r.plane.Add(u, r.task.X.Row(row), db) {
-		return fault.NotFinite(row, "a weight")
-	}
-	r.updates++
-	if err := r.observer.Updated(Update{Number: r.updates, Epoch: r.epochs, Row: row, Weights: r.plane.Weights()}); err != nil {
-		return err
-	}
-	if r.updates == r.MaxUpdates {
-		return errMaxUpdates
-	}
-	return nil
+	return mistakes, err
 }

@@ -1,24 +1,62 @@
 package train
 
 import (
-	"math/rand/v2"
-	"time"
-
+	"github.com/perceptron/perceptron/internal/clock"
 	"github.com/perceptron/perceptron/internal/kernel"
+	"github.com/perceptron/perceptron/internal/seeds"
 )
 
 // Settings is a valid choice of how to train, with no defaults left to fill in.
 type Settings struct {
-	Rate       float64
+	Rule        Rule
+	Rate        float64
+	Schedule    Schedule
+	MinScore    float64
+	Order       Order
+	Seed        uint64
+	Init        Init
+	Given       kernel.Classifier // the start, when Init is GivenStart
+	NoBias      bool
+	Average     bool
+	Standardize bool
+
 	MaxEpochs  int64
-	MaxUpdates int64         // 0: no limit
-	TimeLimit  time.Duration // 0: no limit
-	Order      Order
-	Seed       uint64
-	Init       Init
-	Given      kernel.Weights // the start, when Init is GivenStart
-	NoBias     bool
+	MaxUpdates int64        // 0: no limit
+	Clock      *clock.Clock // nil: no limit
 }
+
+// Rule says what an update adds, for two classes.
+type Rule int
+
+// The rules.
+const (
+	Fixed Rule = iota
+	ErrorCorrection
+	Batch
+	Absolute
+)
+
+func (r Rule) apply(f fixed) rule {
+	switch r {
+	case ErrorCorrection:
+		return errorCorrection{f}
+	case Batch:
+		return newBatch(f)
+	case Absolute:
+		return &absolute{fixed: f}
+	default:
+		return f
+	}
+}
+
+// Schedule says how the rate changes.
+type Schedule int
+
+// The schedules.
+const (
+	Constant Schedule = iota
+	Inverse           // rate/t for update t
+)
 
 // Init says where the weights start.
 type Init int
@@ -30,32 +68,23 @@ const (
 	GivenStart
 )
 
-// The start and the order draw from separate streams, so that choosing one
-// leaves the other as it was.
-const (
-	startStream = iota + 1
-	orderStream
-)
-
-func (s Settings) random(stream uint64) *rand.Rand {
-	return rand.New(rand.NewPCG(s.Seed, stream))
-}
-
 // start returns new starting weights.
-func (s Settings) start(features int) kernel.Weights {
+func (s Settings) start(classes, features int) kernel.Classifier {
 	if s.Init == GivenStart {
 		return s.Given.Clone()
 	}
-	w := kernel.Weights{W: make([]float64, features)}
+	c := kernel.NewClassifier(classes, features)
 	if s.Init == RandomStart {
-		rng := s.random(startStream)
+		rng := seeds.Start.New(s.Seed)
 		small := func() float64 { return (rng.Float64() - 0.5) * 0.02 }
-		for j := range w.W {
-			w.W[j] = small()
-		}
-		if !s.NoBias {
-			w.B = small()
+		for k := range c {
+			for j := range c[k].W {
+				c[k].W[j] = small()
+			}
+			if !s.NoBias {
+				c[k].B = small()
+			}
 		}
 	}
-	return w
+	return c
 }

@@ -20,6 +20,7 @@ func main() {
 	for _, set := range []instructionSet{avx2(), avx512()} {
 		scan(set)
 		add(set)
+		below(set)
 	}
 	asm.Generate()
 }

@@ -14,9 +14,12 @@ type instructionSet struct {
 	name   string
 	bytes  int
 	vector func() reg.VecVirtual
+	xor    func(...op.Op)
 	// tailLoader prepares a mask, and returns a load of the last features % lanes
 	// values of a row that does not touch the memory behind them.
 	tailLoader func(features reg.Register) loader
+	// addProduct adds to sum the float32 at cell times each lane of weights.
+	addProduct func(cell op.Mem, weights, sum reg.VecVirtual)
 }
 
 func avx2() instructionSet {
@@ -26,7 +29,7 @@ func avx2() instructionSet {
 	for i, mask := range []op.I64{-1, -1, -1, -1, 0, 0, 0, 0} {
 		asm.DATA(8*i, mask)
 	}
-	return instructionSet{"AVX2", 8 * lanes, asm.YMM, func(features reg.Register) loader {
+	return instructionSet{"AVX2", 8 * lanes, asm.YMM, asm.VXORPD, func(features reg.Register) loader {
 		table, tail, mask := asm.GP64(), asm.GP64(), asm.YMM()
 		asm.LEAQ(masks, table)
 		asm.MOVQ(features, tail)
@@ -34,12 +37,16 @@ func avx2() instructionSet {
 		asm.NEGQ(tail)
 		asm.VMOVUPD(op.Mem{Base: table, Index: tail, Scale: 8, Disp: 8 * lanes}, mask)
 		return func(from op.Mem, to reg.VecVirtual) { asm.VMASKMOVPD(from, mask, to) }
+	}, func(cell op.Mem, weights, sum reg.VecVirtual) {
+		spread := asm.YMM()
+		asm.VBROADCASTSS(cell, spread)
+		asm.VFMADD231PS(spread, weights, sum)
 	}}
 }
 
 func avx512() instructionSet {
 	const lanes = 8
-	return instructionSet{"AVX512", 8 * lanes, asm.ZMM, func(features reg.Register) loader {
+	return instructionSet{"AVX512", 8 * lanes, asm.ZMM, asm.VPXORQ, func(features reg.Register) loader {
 		tail, bits, mask := asm.GP64(), asm.GP64(), asm.K()
 		asm.MOVQ(features, tail)
 		asm.ANDQ(op.U8(lanes-1), tail)
@@ -48,6 +55,8 @@ func avx512() instructionSet {
 		asm.DECQ(bits)
 		asm.KMOVW(bits.As32(), mask)
 		return func(from op.Mem, to reg.VecVirtual) { asm.VMOVUPD_Z(from, mask, to) }
+	}, func(cell op.Mem, weights, sum reg.VecVirtual) {
+		asm.VFMADD231PS_BCST(cell, weights, sum)
 	}}
 }
 
@@ -55,7 +64,8 @@ func (set instructionSet) zeros(n int) []reg.VecVirtual {
 	vectors := make([]reg.VecVirtual, n)
 	for k := range vectors {
 		v := set.vector()
-		asm.VXORPD(v.AsX(), v.AsX(), v.AsX())
+		// Zeroing only the low lanes does the same, but avo would take the others to be live.
+		set.xor(v, v, v)
 		vectors[k] = v
 	}
 	return vectors

@@ -21,14 +21,35 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// Asks for Cover's numbers at every pair of P and N: at most 1,000,000 pairs.
+// Asks for Cover's numbers at every pair of P and N: at most 1,000,000 pairs. Or
+// asks about points of the caller's own.
 type CapacityRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The numbers of points P, each from 1 to 10^12. Required.
+	// The numbers of points P, each from 1 to 10^12. Required without `dataset`.
 	Points []int64 `protobuf:"varint,1,rep,packed,name=points,proto3" json:"points,omitempty"`
 	// The numbers of weights N, each from 1 to 10^12. A bias counts as one of
-	// them. Required.
-	Dimensions    []int64 `protobuf:"varint,2,rep,packed,name=dimensions,proto3" json:"dimensions,omitempty"`
+	// them. Required without `dataset`.
+	Dimensions []int64 `protobuf:"varint,2,rep,packed,name=dimensions,proto3" json:"dimensions,omitempty"`
+	// Points whose separable labelings are counted, or estimated if `trials` is set.
+	// They give the one pair of P and N. Labels are not needed. Unset: points in
+	// general position.
+	Dataset *Dataset `protobuf:"bytes,3,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	// With `dataset`, use hyperplanes through the origin. Unset: N counts a bias.
+	NoBias bool `protobuf:"varint,4,opt,name=no_bias,json=noBias,proto3" json:"no_bias,omitempty"`
+	// For each pair, decide this many random labelings: at least 1. Without
+	// `dataset`, each has its own P Gaussian points with N coordinates, and no bias.
+	// Unset: no experiment.
+	Trials *int64 `protobuf:"varint,5,opt,name=trials,proto3,oneof" json:"trials,omitempty"`
+	// Seeds the trials. Each has a seed of its own, derived from this, P, N and its
+	// number. Unset: 0.
+	Seed *uint64 `protobuf:"varint,6,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
+	// Also give each separable trial to the perceptron, for at most this many cyclic
+	// epochs from zero: at least 1. Unset: do not.
+	Epochs *int64 `protobuf:"varint,7,opt,name=epochs,proto3,oneof" json:"epochs,omitempty"`
+	// Send a `trial` event for each trial. Unset: do not.
+	EachTrial bool `protobuf:"varint,8,opt,name=each_trial,json=eachTrial,proto3" json:"each_trial,omitempty"`
+	// Resume a stream by passing over this many pairs. Unset: none.
+	SkipPairs     int64 `protobuf:"varint,9,opt,name=skip_pairs,json=skipPairs,proto3" json:"skip_pairs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -75,6 +96,55 @@ func (x *CapacityRequest) GetDimensions() []int64 {
 		return x.Dimensions
 	}
 	return nil
+}
+
+func (x *CapacityRequest) GetDataset() *Dataset {
+	if x != nil {
+		return x.Dataset
+	}
+	return nil
+}
+
+func (x *CapacityRequest) GetNoBias() bool {
+	if x != nil {
+		return x.NoBias
+	}
+	return false
+}
+
+func (x *CapacityRequest) GetTrials() int64 {
+	if x != nil && x.Trials != nil {
+		return *x.Trials
+	}
+	return 0
+}
+
+func (x *CapacityRequest) GetSeed() uint64 {
+	if x != nil && x.Seed != nil {
+		return *x.Seed
+	}
+	return 0
+}
+
+func (x *CapacityRequest) GetEpochs() int64 {
+	if x != nil && x.Epochs != nil {
+		return *x.Epochs
+	}
+	return 0
+}
+
+func (x *CapacityRequest) GetEachTrial() bool {
+	if x != nil {
+		return x.EachTrial
+	}
+	return false
+}
+
+func (x *CapacityRequest) GetSkipPairs() int64 {
+	if x != nil {
+		return x.SkipPairs
+	}
+	return 0
 }
 
 // A batch of a Capacity stream. Where one batch ends and the next begins has no
@@ -133,6 +203,8 @@ type CapacityEvent struct {
 	//
 	//	*CapacityEvent_Point
 	//	*CapacityEvent_Result
+	//	*CapacityEvent_Trial
+	//	*CapacityEvent_Progress
 	Kind          isCapacityEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -193,6 +265,24 @@ func (x *CapacityEvent) GetResult() *CapacityResult {
 	return nil
 }
 
+func (x *CapacityEvent) GetTrial() *Trial {
+	if x != nil {
+		if x, ok := x.Kind.(*CapacityEvent_Trial); ok {
+			return x.Trial
+		}
+	}
+	return nil
+}
+
+func (x *CapacityEvent) GetProgress() *Progress {
+	if x != nil {
+		if x, ok := x.Kind.(*CapacityEvent_Progress); ok {
+			return x.Progress
+		}
+	}
+	return nil
+}
+
 type isCapacityEvent_Kind interface {
 	isCapacityEvent_Kind()
 }
@@ -207,9 +297,23 @@ type CapacityEvent_Result struct {
 	Result *CapacityResult `protobuf:"bytes,2,opt,name=result,proto3,oneof"`
 }
 
+type CapacityEvent_Trial struct {
+	// One trial's verdict, in order. Only with `CapacityRequest.each_trial`.
+	Trial *Trial `protobuf:"bytes,3,opt,name=trial,proto3,oneof"`
+}
+
+type CapacityEvent_Progress struct {
+	// How far a pair's experiment or count has come.
+	Progress *Progress `protobuf:"bytes,4,opt,name=progress,proto3,oneof"`
+}
+
 func (*CapacityEvent_Point) isCapacityEvent_Kind() {}
 
 func (*CapacityEvent_Result) isCapacityEvent_Kind() {}
+
+func (*CapacityEvent_Trial) isCapacityEvent_Kind() {}
+
+func (*CapacityEvent_Progress) isCapacityEvent_Kind() {}
 
 // How many of the 2^P labelings of P points in general position N weights can
 // separate.
@@ -227,7 +331,9 @@ type CapacityPoint struct {
 	Fraction *float64 `protobuf:"fixed64,4,opt,name=fraction,proto3,oneof" json:"fraction,omitempty"`
 	// The base-10 logarithm of C, which is finite even where `fraction` is 0.
 	// Always set.
-	Log10         *float64 `protobuf:"fixed64,5,opt,name=log10,proto3,oneof" json:"log10,omitempty"`
+	Log10 *float64 `protobuf:"fixed64,5,opt,name=log10,proto3,oneof" json:"log10,omitempty"`
+	// What the trials found. Only with `CapacityRequest.trials`.
+	Experiment    *Experiment `protobuf:"bytes,6,opt,name=experiment,proto3" json:"experiment,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -297,18 +403,314 @@ func (x *CapacityPoint) GetLog10() float64 {
 	return 0
 }
 
+func (x *CapacityPoint) GetExperiment() *Experiment {
+	if x != nil {
+		return x.Experiment
+	}
+	return nil
+}
+
+// The trials of one pair. "Separable" is checked as in Separate, and "not
+// separable" to within rounding.
+type Experiment struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Their number.
+	Trials int64 `protobuf:"varint,1,opt,name=trials,proto3" json:"trials,omitempty"`
+	// Those found separable. Always set.
+	Separable *int64 `protobuf:"varint,2,opt,name=separable,proto3,oneof" json:"separable,omitempty"`
+	// Those for which neither proof held. Always set.
+	Undecided *int64 `protobuf:"varint,3,opt,name=undecided,proto3,oneof" json:"undecided,omitempty"`
+	// The lower end of the 95% Wilson interval for the separable share. Always set.
+	Low *float64 `protobuf:"fixed64,4,opt,name=low,proto3,oneof" json:"low,omitempty"`
+	// The upper end, for which undecided trials count as separable. Always set.
+	High *float64 `protobuf:"fixed64,5,opt,name=high,proto3,oneof" json:"high,omitempty"`
+	// The trials on which the perceptron converged. Only with
+	// `CapacityRequest.epochs`.
+	Learned *int64 `protobuf:"varint,6,opt,name=learned,proto3,oneof" json:"learned,omitempty"`
+	// The median of their updates. Unset if there are none.
+	MedianUpdates *float64 `protobuf:"fixed64,7,opt,name=median_updates,json=medianUpdates,proto3,oneof" json:"median_updates,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Experiment) Reset() {
+	*x = Experiment{}
+	mi := &file_perceptron_v1_capacity_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Experiment) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Experiment) ProtoMessage() {}
+
+func (x *Experiment) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_capacity_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Experiment.ProtoReflect.Descriptor instead.
+func (*Experiment) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_capacity_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Experiment) GetTrials() int64 {
+	if x != nil {
+		return x.Trials
+	}
+	return 0
+}
+
+func (x *Experiment) GetSeparable() int64 {
+	if x != nil && x.Separable != nil {
+		return *x.Separable
+	}
+	return 0
+}
+
+func (x *Experiment) GetUndecided() int64 {
+	if x != nil && x.Undecided != nil {
+		return *x.Undecided
+	}
+	return 0
+}
+
+func (x *Experiment) GetLow() float64 {
+	if x != nil && x.Low != nil {
+		return *x.Low
+	}
+	return 0
+}
+
+func (x *Experiment) GetHigh() float64 {
+	if x != nil && x.High != nil {
+		return *x.High
+	}
+	return 0
+}
+
+func (x *Experiment) GetLearned() int64 {
+	if x != nil && x.Learned != nil {
+		return *x.Learned
+	}
+	return 0
+}
+
+func (x *Experiment) GetMedianUpdates() float64 {
+	if x != nil && x.MedianUpdates != nil {
+		return *x.MedianUpdates
+	}
+	return 0
+}
+
+// One random labeling.
+type Trial struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// P.
+	Points int64 `protobuf:"varint,1,opt,name=points,proto3" json:"points,omitempty"`
+	// N.
+	Dimension int64 `protobuf:"varint,2,opt,name=dimension,proto3" json:"dimension,omitempty"`
+	// Its number among the pair's trials, from 1.
+	Trial int64 `protobuf:"varint,3,opt,name=trial,proto3" json:"trial,omitempty"`
+	// Whether it is separable.
+	Verdict Verdict `protobuf:"varint,4,opt,name=verdict,proto3,enum=perceptron.v1.Verdict" json:"verdict,omitempty"`
+	// If so, weights that separate it.
+	Weights []float64 `protobuf:"fixed64,5,rep,packed,name=weights,proto3" json:"weights,omitempty"`
+	// The bias that goes with them.
+	Bias *float64 `protobuf:"fixed64,6,opt,name=bias,proto3,oneof" json:"bias,omitempty"`
+	// The updates that the perceptron needed. Unset if it did not converge.
+	Updates       *int64 `protobuf:"varint,7,opt,name=updates,proto3,oneof" json:"updates,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Trial) Reset() {
+	*x = Trial{}
+	mi := &file_perceptron_v1_capacity_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Trial) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Trial) ProtoMessage() {}
+
+func (x *Trial) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_capacity_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Trial.ProtoReflect.Descriptor instead.
+func (*Trial) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_capacity_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Trial) GetPoints() int64 {
+	if x != nil {
+		return x.Points
+	}
+	return 0
+}
+
+func (x *Trial) GetDimension() int64 {
+	if x != nil {
+		return x.Dimension
+	}
+	return 0
+}
+
+func (x *Trial) GetTrial() int64 {
+	if x != nil {
+		return x.Trial
+	}
+	return 0
+}
+
+func (x *Trial) GetVerdict() Verdict {
+	if x != nil {
+		return x.Verdict
+	}
+	return Verdict_VERDICT_UNSPECIFIED
+}
+
+func (x *Trial) GetWeights() []float64 {
+	if x != nil {
+		return x.Weights
+	}
+	return nil
+}
+
+func (x *Trial) GetBias() float64 {
+	if x != nil && x.Bias != nil {
+		return *x.Bias
+	}
+	return 0
+}
+
+func (x *Trial) GetUpdates() int64 {
+	if x != nil && x.Updates != nil {
+		return *x.Updates
+	}
+	return 0
+}
+
+// How far the work on a pair has come.
+type Progress struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// P.
+	Points int64 `protobuf:"varint,1,opt,name=points,proto3" json:"points,omitempty"`
+	// N.
+	Dimension int64 `protobuf:"varint,2,opt,name=dimension,proto3" json:"dimension,omitempty"`
+	// The trials, or the parts of a count, that are done.
+	Done int64 `protobuf:"varint,3,opt,name=done,proto3" json:"done,omitempty"`
+	// All of them.
+	Total         int64 `protobuf:"varint,4,opt,name=total,proto3" json:"total,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Progress) Reset() {
+	*x = Progress{}
+	mi := &file_perceptron_v1_capacity_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Progress) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Progress) ProtoMessage() {}
+
+func (x *Progress) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_capacity_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Progress.ProtoReflect.Descriptor instead.
+func (*Progress) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_capacity_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Progress) GetPoints() int64 {
+	if x != nil {
+		return x.Points
+	}
+	return 0
+}
+
+func (x *Progress) GetDimension() int64 {
+	if x != nil {
+		return x.Dimension
+	}
+	return 0
+}
+
+func (x *Progress) GetDone() int64 {
+	if x != nil {
+		return x.Done
+	}
+	return 0
+}
+
+func (x *Progress) GetTotal() int64 {
+	if x != nil {
+		return x.Total
+	}
+	return 0
+}
+
 // The end of a Capacity stream.
 type CapacityResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The number of `point` events that were sent.
-	Pairs         int64 `protobuf:"varint,1,opt,name=pairs,proto3" json:"pairs,omitempty"`
+	// The number of pairs, those passed over included.
+	Pairs int64 `protobuf:"varint,1,opt,name=pairs,proto3" json:"pairs,omitempty"`
+	// The labelings of `CapacityRequest.dataset` that were proved separable, in
+	// decimal. This and the fields below are set only for a count.
+	Count *string `protobuf:"bytes,2,opt,name=count,proto3,oneof" json:"count,omitempty"`
+	// Cover's count for as many points in general position, which is never less.
+	CoverCount *string `protobuf:"bytes,3,opt,name=cover_count,json=coverCount,proto3,oneof" json:"cover_count,omitempty"`
+	// Whether the points are in general position, which is so exactly when the two
+	// counts are equal. Unset if undecided labelings leave it open.
+	GeneralPosition *bool `protobuf:"varint,4,opt,name=general_position,json=generalPosition,proto3,oneof" json:"general_position,omitempty"`
+	// Whether every other labeling was proved inseparable in exact arithmetic, and
+	// not just to within rounding.
+	Exact *bool `protobuf:"varint,5,opt,name=exact,proto3,oneof" json:"exact,omitempty"`
+	// The labelings of the first few points for which neither proof held. If there
+	// are any, `count` may be too low.
+	Undecided     *int64 `protobuf:"varint,6,opt,name=undecided,proto3,oneof" json:"undecided,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CapacityResult) Reset() {
 	*x = CapacityResult{}
-	mi := &file_perceptron_v1_capacity_proto_msgTypes[4]
+	mi := &file_perceptron_v1_capacity_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -320,7 +722,7 @@ func (x *CapacityResult) String() string {
 func (*CapacityResult) ProtoMessage() {}
 
 func (x *CapacityResult) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_capacity_proto_msgTypes[4]
+	mi := &file_perceptron_v1_capacity_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -333,7 +735,7 @@ func (x *CapacityResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CapacityResult.ProtoReflect.Descriptor instead.
 func (*CapacityResult) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_capacity_proto_rawDescGZIP(), []int{4}
+	return file_perceptron_v1_capacity_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *CapacityResult) GetPairs() int64 {
@@ -343,33 +745,131 @@ func (x *CapacityResult) GetPairs() int64 {
 	return 0
 }
 
+func (x *CapacityResult) GetCount() string {
+	if x != nil && x.Count != nil {
+		return *x.Count
+	}
+	return ""
+}
+
+func (x *CapacityResult) GetCoverCount() string {
+	if x != nil && x.CoverCount != nil {
+		return *x.CoverCount
+	}
+	return ""
+}
+
+func (x *CapacityResult) GetGeneralPosition() bool {
+	if x != nil && x.GeneralPosition != nil {
+		return *x.GeneralPosition
+	}
+	return false
+}
+
+func (x *CapacityResult) GetExact() bool {
+	if x != nil && x.Exact != nil {
+		return *x.Exact
+	}
+	return false
+}
+
+func (x *CapacityResult) GetUndecided() int64 {
+	if x != nil && x.Undecided != nil {
+		return *x.Undecided
+	}
+	return 0
+}
+
 var File_perceptron_v1_capacity_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_capacity_proto_rawDesc = "" +
 	"\n" +
-	"\x1cperceptron/v1/capacity.proto\x12\rperceptron.v1\"I\n" +
+	"\x1cperceptron/v1/capacity.proto\x12\rperceptron.v1\x1a\x1bperceptron/v1/dataset.proto\x1a\x1cperceptron/v1/separate.proto\"\xc4\x02\n" +
 	"\x0fCapacityRequest\x12\x16\n" +
 	"\x06points\x18\x01 \x03(\x03R\x06points\x12\x1e\n" +
 	"\n" +
 	"dimensions\x18\x02 \x03(\x03R\n" +
-	"dimensions\"H\n" +
+	"dimensions\x120\n" +
+	"\adataset\x18\x03 \x01(\v2\x16.perceptron.v1.DatasetR\adataset\x12\x17\n" +
+	"\ano_bias\x18\x04 \x01(\bR\x06noBias\x12\x1b\n" +
+	"\x06trials\x18\x05 \x01(\x03H\x00R\x06trials\x88\x01\x01\x12\x17\n" +
+	"\x04seed\x18\x06 \x01(\x04H\x01R\x04seed\x88\x01\x01\x12\x1b\n" +
+	"\x06epochs\x18\a \x01(\x03H\x02R\x06epochs\x88\x01\x01\x12\x1d\n" +
+	"\n" +
+	"each_trial\x18\b \x01(\bR\teachTrial\x12\x1d\n" +
+	"\n" +
+	"skip_pairs\x18\t \x01(\x03R\tskipPairsB\t\n" +
+	"\a_trialsB\a\n" +
+	"\x05_seedB\t\n" +
+	"\a_epochs\"H\n" +
 	"\x10CapacityResponse\x124\n" +
-	"\x06events\x18\x01 \x03(\v2\x1c.perceptron.v1.CapacityEventR\x06events\"\x86\x01\n" +
+	"\x06events\x18\x01 \x03(\v2\x1c.perceptron.v1.CapacityEventR\x06events\"\xeb\x01\n" +
 	"\rCapacityEvent\x124\n" +
 	"\x05point\x18\x01 \x01(\v2\x1c.perceptron.v1.CapacityPointH\x00R\x05point\x127\n" +
-	"\x06result\x18\x02 \x01(\v2\x1d.perceptron.v1.CapacityResultH\x00R\x06resultB\x06\n" +
-	"\x04kind\"\xbd\x01\n" +
+	"\x06result\x18\x02 \x01(\v2\x1d.perceptron.v1.CapacityResultH\x00R\x06result\x12,\n" +
+	"\x05trial\x18\x03 \x01(\v2\x14.perceptron.v1.TrialH\x00R\x05trial\x125\n" +
+	"\bprogress\x18\x04 \x01(\v2\x17.perceptron.v1.ProgressH\x00R\bprogressB\x06\n" +
+	"\x04kind\"\xf8\x01\n" +
 	"\rCapacityPoint\x12\x16\n" +
 	"\x06points\x18\x01 \x01(\x03R\x06points\x12\x1c\n" +
 	"\tdimension\x18\x02 \x01(\x03R\tdimension\x12\x19\n" +
 	"\x05count\x18\x03 \x01(\tH\x00R\x05count\x88\x01\x01\x12\x1f\n" +
 	"\bfraction\x18\x04 \x01(\x01H\x01R\bfraction\x88\x01\x01\x12\x19\n" +
-	"\x05log10\x18\x05 \x01(\x01H\x02R\x05log10\x88\x01\x01B\b\n" +
+	"\x05log10\x18\x05 \x01(\x01H\x02R\x05log10\x88\x01\x01\x129\n" +
+	"\n" +
+	"experiment\x18\x06 \x01(\v2\x19.perceptron.v1.ExperimentR\n" +
+	"experimentB\b\n" +
 	"\x06_countB\v\n" +
 	"\t_fractionB\b\n" +
-	"\x06_log10\"&\n" +
+	"\x06_log10\"\xb1\x02\n" +
+	"\n" +
+	"Experiment\x12\x16\n" +
+	"\x06trials\x18\x01 \x01(\x03R\x06trials\x12!\n" +
+	"\tseparable\x18\x02 \x01(\x03H\x00R\tseparable\x88\x01\x01\x12!\n" +
+	"\tundecided\x18\x03 \x01(\x03H\x01R\tundecided\x88\x01\x01\x12\x15\n" +
+	"\x03low\x18\x04 \x01(\x01H\x02R\x03low\x88\x01\x01\x12\x17\n" +
+	"\x04high\x18\x05 \x01(\x01H\x03R\x04high\x88\x01\x01\x12\x1d\n" +
+	"\alearned\x18\x06 \x01(\x03H\x04R\alearned\x88\x01\x01\x12*\n" +
+	"\x0emedian_updates\x18\a \x01(\x01H\x05R\rmedianUpdates\x88\x01\x01B\f\n" +
+	"\n" +
+	"_separableB\f\n" +
+	"\n" +
+	"_undecidedB\x06\n" +
+	"\x04_lowB\a\n" +
+	"\x05_highB\n" +
+	"\n" +
+	"\b_learnedB\x11\n" +
+	"\x0f_median_updates\"\xec\x01\n" +
+	"\x05Trial\x12\x16\n" +
+	"\x06points\x18\x01 \x01(\x03R\x06points\x12\x1c\n" +
+	"\tdimension\x18\x02 \x01(\x03R\tdimension\x12\x14\n" +
+	"\x05trial\x18\x03 \x01(\x03R\x05trial\x120\n" +
+	"\averdict\x18\x04 \x01(\x0e2\x16.perceptron.v1.VerdictR\averdict\x12\x18\n" +
+	"\aweights\x18\x05 \x03(\x01R\aweights\x12\x17\n" +
+	"\x04bias\x18\x06 \x01(\x01H\x00R\x04bias\x88\x01\x01\x12\x1d\n" +
+	"\aupdates\x18\a \x01(\x03H\x01R\aupdates\x88\x01\x01B\a\n" +
+	"\x05_biasB\n" +
+	"\n" +
+	"\b_updates\"j\n" +
+	"\bProgress\x12\x16\n" +
+	"\x06points\x18\x01 \x01(\x03R\x06points\x12\x1c\n" +
+	"\tdimension\x18\x02 \x01(\x03R\tdimension\x12\x12\n" +
+	"\x04done\x18\x03 \x01(\x03R\x04done\x12\x14\n" +
+	"\x05total\x18\x04 \x01(\x03R\x05total\"\x9c\x02\n" +
 	"\x0eCapacityResult\x12\x14\n" +
-	"\x05pairs\x18\x01 \x01(\x03R\x05pairsBFZDgithub.com/perceptron/perceptron/proto/perceptron/v1;perceptronv1b\x06proto3"
+	"\x05pairs\x18\x01 \x01(\x03R\x05pairs\x12\x19\n" +
+	"\x05count\x18\x02 \x01(\tH\x00R\x05count\x88\x01\x01\x12$\n" +
+	"\vcover_count\x18\x03 \x01(\tH\x01R\n" +
+	"coverCount\x88\x01\x01\x12.\n" +
+	"\x10general_position\x18\x04 \x01(\bH\x02R\x0fgeneralPosition\x88\x01\x01\x12\x19\n" +
+	"\x05exact\x18\x05 \x01(\bH\x03R\x05exact\x88\x01\x01\x12!\n" +
+	"\tundecided\x18\x06 \x01(\x03H\x04R\tundecided\x88\x01\x01B\b\n" +
+	"\x06_countB\x0e\n" +
+	"\f_cover_countB\x13\n" +
+	"\x11_general_positionB\b\n" +
+	"\x06_exactB\f\n" +
+	"\n" +
+	"_undecidedBFZDgithub.com/perceptron/perceptron/proto/perceptron/v1;perceptronv1b\x06proto3"
 
 var (
 	file_perceptron_v1_capacity_proto_rawDescOnce sync.Once
@@ -383,23 +883,33 @@ func file_perceptron_v1_capacity_proto_rawDescGZIP() []byte {
 	return file_perceptron_v1_capacity_proto_rawDescData
 }
 
-var file_perceptron_v1_capacity_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_perceptron_v1_capacity_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_perceptron_v1_capacity_proto_goTypes = []any{
 	(*CapacityRequest)(nil),  // 0: perceptron.v1.CapacityRequest
 	(*CapacityResponse)(nil), // 1: perceptron.v1.CapacityResponse
 	(*CapacityEvent)(nil),    // 2: perceptron.v1.CapacityEvent
 	(*CapacityPoint)(nil),    // 3: perceptron.v1.CapacityPoint
-	(*CapacityResult)(nil),   // 4: perceptron.v1.CapacityResult
+	(*Experiment)(nil),       // 4: perceptron.v1.Experiment
+	(*Trial)(nil),            // 5: perceptron.v1.Trial
+	(*Progress)(nil),         // 6: perceptron.v1.Progress
+	(*CapacityResult)(nil),   // 7: perceptron.v1.CapacityResult
+	(*Dataset)(nil),          // 8: perceptron.v1.Dataset
+	(Verdict)(0),             // 9: perceptron.v1.Verdict
 }
 var file_perceptron_v1_capacity_proto_depIdxs = []int32{
-	2, // 0: perceptron.v1.CapacityResponse.events:type_name -> perceptron.v1.CapacityEvent
-	3, // 1: perceptron.v1.CapacityEvent.point:type_name -> perceptron.v1.CapacityPoint
-	4, // 2: perceptron.v1.CapacityEvent.result:type_name -> perceptron.v1.CapacityResult
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	8, // 0: perceptron.v1.CapacityRequest.dataset:type_name -> perceptron.v1.Dataset
+	2, // 1: perceptron.v1.CapacityResponse.events:type_name -> perceptron.v1.CapacityEvent
+	3, // 2: perceptron.v1.CapacityEvent.point:type_name -> perceptron.v1.CapacityPoint
+	7, // 3: perceptron.v1.CapacityEvent.result:type_name -> perceptron.v1.CapacityResult
+	5, // 4: perceptron.v1.CapacityEvent.trial:type_name -> perceptron.v1.Trial
+	6, // 5: perceptron.v1.CapacityEvent.progress:type_name -> perceptron.v1.Progress
+	4, // 6: perceptron.v1.CapacityPoint.experiment:type_name -> perceptron.v1.Experiment
+	9, // 7: perceptron.v1.Trial.verdict:type_name -> perceptron.v1.Verdict
+	8, // [8:8] is the sub-list for method output_type
+	8, // [8:8] is the sub-list for method input_type
+	8, // [8:8] is the sub-list for extension type_name
+	8, // [8:8] is the sub-list for extension extendee
+	0, // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_capacity_proto_init() }
@@ -407,18 +917,26 @@ func file_perceptron_v1_capacity_proto_init() {
 	if File_perceptron_v1_capacity_proto != nil {
 		return
 	}
+	file_perceptron_v1_dataset_proto_init()
+	file_perceptron_v1_separate_proto_init()
+	file_perceptron_v1_capacity_proto_msgTypes[0].OneofWrappers = []any{}
 	file_perceptron_v1_capacity_proto_msgTypes[2].OneofWrappers = []any{
 		(*CapacityEvent_Point)(nil),
 		(*CapacityEvent_Result)(nil),
+		(*CapacityEvent_Trial)(nil),
+		(*CapacityEvent_Progress)(nil),
 	}
 	file_perceptron_v1_capacity_proto_msgTypes[3].OneofWrappers = []any{}
+	file_perceptron_v1_capacity_proto_msgTypes[4].OneofWrappers = []any{}
+	file_perceptron_v1_capacity_proto_msgTypes[5].OneofWrappers = []any{}
+	file_perceptron_v1_capacity_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_perceptron_v1_capacity_proto_rawDesc), len(file_perceptron_v1_capacity_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -24,7 +24,7 @@ const (
 // Labelled rows. Set exactly one of `example`, `rows`, `packed` and `id`.
 //
 // Rows count from 0. A data set has at least one row, 1 to 65,536 features and
-// at most 10,000 classes, and every value in it is finite.
+// at most 10,000 labels of up to 256 bytes, and every value in it is finite.
 //
 // Labels are numbers or text. If every label spells a number, they are
 // compared as numbers, so "+1", "1" and "1.0" are the class "1". Of two classes
@@ -44,7 +44,9 @@ type Dataset struct {
 	// `packed`. Unset: x1, x2 and so on.
 	FeatureNames []string `protobuf:"bytes,5,rep,name=feature_names,json=featureNames,proto3" json:"feature_names,omitempty"`
 	// The class that is +1; every other class is then -1. Unset: the greater of
-	// two classes.
+	// two classes. More than two are then learned jointly, unless they look like a
+	// measurement or an id: 200 or more; more than 20 with fractions among them;
+	// or more than 20 that are over half as many as the rows.
 	Positive      string `protobuf:"bytes,6,opt,name=positive,proto3" json:"positive,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -127,13 +129,16 @@ type Row struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The features. Every row has as many as the first.
 	X []float64 `protobuf:"fixed64,1,rep,packed,name=x,proto3" json:"x,omitempty"`
-	// The row's class. Required.
+	// The row's class. Required, except by Predict and Capacity.
 	//
 	// Types that are valid to be assigned to Class:
 	//
 	//	*Row_Y
 	//	*Row_Label
-	Class         isRow_Class `protobuf_oneof:"class"`
+	Class isRow_Class `protobuf_oneof:"class"`
+	// Rows with the same group are related, and `Holdout.fraction` keeps them on
+	// one side. Unset: the row stands alone.
+	Group         string `protobuf:"bytes,4,opt,name=group,proto3" json:"group,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -200,6 +205,13 @@ func (x *Row) GetLabel() string {
 	return ""
 }
 
+func (x *Row) GetGroup() string {
+	if x != nil {
+		return x.Group
+	}
+	return ""
+}
+
 type isRow_Class interface {
 	isRow_Class()
 }
@@ -225,11 +237,14 @@ type Packed struct {
 	Features int32 `protobuf:"varint,1,opt,name=features,proto3" json:"features,omitempty"`
 	// The features, row after row: 8 * rows * features bytes.
 	X []byte `protobuf:"bytes,2,opt,name=x,proto3" json:"x,omitempty"`
-	// The labels: 8 * rows bytes.
+	// The labels: 8 * rows bytes. Required, except by Predict and Capacity.
 	Y []byte `protobuf:"bytes,3,opt,name=y,proto3" json:"y,omitempty"`
 	// Text labels. When set, each value of `y` is an index into this list.
 	// Unset: the values of `y` are the labels.
-	Labels        []string `protobuf:"bytes,4,rep,name=labels,proto3" json:"labels,omitempty"`
+	Labels []string `protobuf:"bytes,4,rep,name=labels,proto3" json:"labels,omitempty"`
+	// A number for each row's group, as in `Row.group`: 8 * rows bytes. Unset:
+	// every row stands alone.
+	Groups        []byte `protobuf:"bytes,5,opt,name=groups,proto3" json:"groups,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -288,6 +303,13 @@ func (x *Packed) GetY() []byte {
 func (x *Packed) GetLabels() []string {
 	if x != nil {
 		return x.Labels
+	}
+	return nil
+}
+
+func (x *Packed) GetGroups() []byte {
+	if x != nil {
+		return x.Groups
 	}
 	return nil
 }
@@ -509,17 +531,19 @@ const file_perceptron_v1_dataset_proto_rawDesc = "" +
 	"\x06packed\x18\x03 \x01(\v2\x15.perceptron.v1.PackedR\x06packed\x12\x0e\n" +
 	"\x02id\x18\x04 \x01(\tR\x02id\x12#\n" +
 	"\rfeature_names\x18\x05 \x03(\tR\ffeatureNames\x12\x1a\n" +
-	"\bpositive\x18\x06 \x01(\tR\bpositive\"D\n" +
+	"\bpositive\x18\x06 \x01(\tR\bpositive\"Z\n" +
 	"\x03Row\x12\f\n" +
 	"\x01x\x18\x01 \x03(\x01R\x01x\x12\x0e\n" +
 	"\x01y\x18\x02 \x01(\x01H\x00R\x01y\x12\x16\n" +
-	"\x05label\x18\x03 \x01(\tH\x00R\x05labelB\a\n" +
-	"\x05class\"X\n" +
+	"\x05label\x18\x03 \x01(\tH\x00R\x05label\x12\x14\n" +
+	"\x05group\x18\x04 \x01(\tR\x05groupB\a\n" +
+	"\x05class\"p\n" +
 	"\x06Packed\x12\x1a\n" +
 	"\bfeatures\x18\x01 \x01(\x05R\bfeatures\x12\f\n" +
 	"\x01x\x18\x02 \x01(\fR\x01x\x12\f\n" +
 	"\x01y\x18\x03 \x01(\fR\x01y\x12\x16\n" +
-	"\x06labels\x18\x04 \x03(\tR\x06labels\"a\n" +
+	"\x06labels\x18\x04 \x03(\tR\x06labels\x12\x16\n" +
+	"\x06groups\x18\x05 \x01(\fR\x06groups\"a\n" +
 	"\x14UploadDatasetRequest\x12*\n" +
 	"\x04part\x18\x01 \x01(\v2\x16.perceptron.v1.DatasetR\x04part\x12\x1d\n" +
 	"\n" +

@@ -22,6 +22,9 @@ const (
 	PerceptronService_Train_FullMethodName         = "/perceptron.v1.PerceptronService/Train"
 	PerceptronService_Pocket_FullMethodName        = "/perceptron.v1.PerceptronService/Pocket"
 	PerceptronService_Capacity_FullMethodName      = "/perceptron.v1.PerceptronService/Capacity"
+	PerceptronService_Separate_FullMethodName      = "/perceptron.v1.PerceptronService/Separate"
+	PerceptronService_Predict_FullMethodName       = "/perceptron.v1.PerceptronService/Predict"
+	PerceptronService_Learn_FullMethodName         = "/perceptron.v1.PerceptronService/Learn"
 	PerceptronService_UploadDataset_FullMethodName = "/perceptron.v1.PerceptronService/UploadDataset"
 	PerceptronService_DeleteDataset_FullMethodName = "/perceptron.v1.PerceptronService/DeleteDataset"
 )
@@ -40,16 +43,27 @@ const (
 //   - Repeatable. The same request gives the same run, bit for bit, on any CPU.
 //     Only a time limit can cut it short.
 //   - Cancellable. Cancelling the call stops its work at once.
+//   - Resumable. A broken stream can go on from any event, on any server; see
+//     `Resume`. Learn goes on from its model instead.
+//   - Bounded. No message passes 4 MiB, and a reader that stalls holds about 1 MiB
+//     and no CPU.
 //
-// A refusal carries a google.rpc.ErrorInfo with a stable reason, and with the
+// An error carries a google.rpc.ErrorInfo with a stable reason, and with the
 // metadata "field" and "row" where they apply:
 //
 //   - INVALID_ARGUMENT (reason INVALID_FIELD): the message names the field, the
 //     row and the value.
 //   - RESOURCE_EXHAUSTED (TOO_LARGE): the request is past a stated limit.
+//   - RESOURCE_EXHAUSTED (BUSY): other calls hold the runs or the memory that it
+//     needs. Try again later.
 //   - NOT_FOUND (UNKNOWN_DATASET): the server holds no upload with that id.
 //   - OUT_OF_RANGE (NOT_FINITE): a score or a weight overflowed. The events
 //     before it are still delivered.
+//   - FAILED_PRECONDITION (DIVERGED): a replay did not reach the client's events.
+//   - DEADLINE_EXCEEDED (STALLED): the client stopped reading, or uploading.
+//   - UNAVAILABLE (STOPPING): the server is shutting down. Resume elsewhere.
+//   - UNAUTHENTICATED (BAD_TOKEN): the bearer token is missing or wrong.
+//   - INTERNAL (PANIC): a fault in the server, which has logged it.
 type PerceptronServiceClient interface {
 	// Runs the perceptron. The stream is one `started`; then `update` and `epoch`
 	// events as they happen; then exactly one `result`. A run that does not
@@ -61,11 +75,23 @@ type PerceptronServiceClient interface {
 	// result holds the pocket's weights, or the last ones if the run converged.
 	Pocket(ctx context.Context, in *PocketRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[PocketResponse], error)
 	// Counts the labelings that a hyperplane can separate. The stream is one
-	// `point` for each pair, all of the first N's before the next N's; then
-	// exactly one `result`.
+	// `point` for each pair, all of the first N's before the next N's, each after
+	// the `trial` and `progress` events of its experiment; then exactly one `result`.
 	Capacity(ctx context.Context, in *CapacityRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[CapacityResponse], error)
+	// Decides whether a hyperplane separates two classes, and gives the proof.
+	Separate(ctx context.Context, in *SeparateRequest, opts ...grpc.CallOption) (*SeparateResponse, error)
+	// Classifies rows with a model.
+	Predict(ctx context.Context, in *PredictRequest, opts ...grpc.CallOption) (*PredictResponse, error)
+	// Learns from rows as they arrive, in constant memory and without end. Each row
+	// is predicted and then learned from, with the same updates as in one cyclic
+	// epoch of Train. The stream is one `started`, as soon as the number of
+	// features is known; then each `update` as it happens; then one `result` with
+	// the model, when the client closes its side. After a bad row the result still
+	// comes, and then the error.
+	Learn(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[LearnRequest, LearnResponse], error)
 	// Stores a data set that is too large for one message, or that several calls
-	// will use. Nothing is kept unless the whole upload succeeds.
+	// will use. Nothing is kept unless the whole upload succeeds, and an upload
+	// that no call uses expires.
 	UploadDataset(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[UploadDatasetRequest, UploadDatasetResponse], error)
 	// Forgets an upload. Runs that are using it go on to their end.
 	DeleteDataset(ctx context.Context, in *DeleteDatasetRequest, opts ...grpc.CallOption) (*DeleteDatasetResponse, error)
@@ -136,9 +162,42 @@ func (c *perceptronServiceClient) Capacity(ctx context.Context, in *CapacityRequ
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type PerceptronService_CapacityClient = grpc.ServerStreamingClient[CapacityResponse]
 
+func (c *perceptronServiceClient) Separate(ctx context.Context, in *SeparateRequest, opts ...grpc.CallOption) (*SeparateResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SeparateResponse)
+	err := c.cc.Invoke(ctx, PerceptronService_Separate_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *perceptronServiceClient) Predict(ctx context.Context, in *PredictRequest, opts ...grpc.CallOption) (*PredictResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PredictResponse)
+	err := c.cc.Invoke(ctx, PerceptronService_Predict_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *perceptronServiceClient) Learn(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[LearnRequest, LearnResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &PerceptronService_ServiceDesc.Streams[3], PerceptronService_Learn_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[LearnRequest, LearnResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type PerceptronService_LearnClient = grpc.BidiStreamingClient[LearnRequest, LearnResponse]
+
 func (c *perceptronServiceClient) UploadDataset(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[UploadDatasetRequest, UploadDatasetResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &PerceptronService_ServiceDesc.Streams[3], PerceptronService_UploadDataset_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &PerceptronService_ServiceDesc.Streams[4], PerceptronService_UploadDataset_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -173,16 +232,27 @@ func (c *perceptronServiceClient) DeleteDataset(ctx context.Context, in *DeleteD
 //   - Repeatable. The same request gives the same run, bit for bit, on any CPU.
 //     Only a time limit can cut it short.
 //   - Cancellable. Cancelling the call stops its work at once.
+//   - Resumable. A broken stream can go on from any event, on any server; see
+//     `Resume`. Learn goes on from its model instead.
+//   - Bounded. No message passes 4 MiB, and a reader that stalls holds about 1 MiB
+//     and no CPU.
 //
-// A refusal carries a google.rpc.ErrorInfo with a stable reason, and with the
+// An error carries a google.rpc.ErrorInfo with a stable reason, and with the
 // metadata "field" and "row" where they apply:
 //
 //   - INVALID_ARGUMENT (reason INVALID_FIELD): the message names the field, the
 //     row and the value.
 //   - RESOURCE_EXHAUSTED (TOO_LARGE): the request is past a stated limit.
+//   - RESOURCE_EXHAUSTED (BUSY): other calls hold the runs or the memory that it
+//     needs. Try again later.
 //   - NOT_FOUND (UNKNOWN_DATASET): the server holds no upload with that id.
 //   - OUT_OF_RANGE (NOT_FINITE): a score or a weight overflowed. The events
 //     before it are still delivered.
+//   - FAILED_PRECONDITION (DIVERGED): a replay did not reach the client's events.
+//   - DEADLINE_EXCEEDED (STALLED): the client stopped reading, or uploading.
+//   - UNAVAILABLE (STOPPING): the server is shutting down. Resume elsewhere.
+//   - UNAUTHENTICATED (BAD_TOKEN): the bearer token is missing or wrong.
+//   - INTERNAL (PANIC): a fault in the server, which has logged it.
 type PerceptronServiceServer interface {
 	// Runs the perceptron. The stream is one `started`; then `update` and `epoch`
 	// events as they happen; then exactly one `result`. A run that does not
@@ -194,11 +264,23 @@ type PerceptronServiceServer interface {
 	// result holds the pocket's weights, or the last ones if the run converged.
 	Pocket(*PocketRequest, grpc.ServerStreamingServer[PocketResponse]) error
 	// Counts the labelings that a hyperplane can separate. The stream is one
-	// `point` for each pair, all of the first N's before the next N's; then
-	// exactly one `result`.
+	// `point` for each pair, all of the first N's before the next N's, each after
+	// the `trial` and `progress` events of its experiment; then exactly one `result`.
 	Capacity(*CapacityRequest, grpc.ServerStreamingServer[CapacityResponse]) error
+	// Decides whether a hyperplane separates two classes, and gives the proof.
+	Separate(context.Context, *SeparateRequest) (*SeparateResponse, error)
+	// Classifies rows with a model.
+	Predict(context.Context, *PredictRequest) (*PredictResponse, error)
+	// Learns from rows as they arrive, in constant memory and without end. Each row
+	// is predicted and then learned from, with the same updates as in one cyclic
+	// epoch of Train. The stream is one `started`, as soon as the number of
+	// features is known; then each `update` as it happens; then one `result` with
+	// the model, when the client closes its side. After a bad row the result still
+	// comes, and then the error.
+	Learn(grpc.BidiStreamingServer[LearnRequest, LearnResponse]) error
 	// Stores a data set that is too large for one message, or that several calls
-	// will use. Nothing is kept unless the whole upload succeeds.
+	// will use. Nothing is kept unless the whole upload succeeds, and an upload
+	// that no call uses expires.
 	UploadDataset(grpc.ClientStreamingServer[UploadDatasetRequest, UploadDatasetResponse]) error
 	// Forgets an upload. Runs that are using it go on to their end.
 	DeleteDataset(context.Context, *DeleteDatasetRequest) (*DeleteDatasetResponse, error)
@@ -220,6 +302,15 @@ func (UnimplementedPerceptronServiceServer) Pocket(*PocketRequest, grpc.ServerSt
 }
 func (UnimplementedPerceptronServiceServer) Capacity(*CapacityRequest, grpc.ServerStreamingServer[CapacityResponse]) error {
 	return status.Error(codes.Unimplemented, "method Capacity not implemented")
+}
+func (UnimplementedPerceptronServiceServer) Separate(context.Context, *SeparateRequest) (*SeparateResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Separate not implemented")
+}
+func (UnimplementedPerceptronServiceServer) Predict(context.Context, *PredictRequest) (*PredictResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Predict not implemented")
+}
+func (UnimplementedPerceptronServiceServer) Learn(grpc.BidiStreamingServer[LearnRequest, LearnResponse]) error {
+	return status.Error(codes.Unimplemented, "method Learn not implemented")
 }
 func (UnimplementedPerceptronServiceServer) UploadDataset(grpc.ClientStreamingServer[UploadDatasetRequest, UploadDatasetResponse]) error {
 	return status.Error(codes.Unimplemented, "method UploadDataset not implemented")
@@ -281,6 +372,49 @@ func _PerceptronService_Capacity_Handler(srv interface{}, stream grpc.ServerStre
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type PerceptronService_CapacityServer = grpc.ServerStreamingServer[CapacityResponse]
 
+func _PerceptronService_Separate_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SeparateRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PerceptronServiceServer).Separate(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PerceptronService_Separate_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PerceptronServiceServer).Separate(ctx, req.(*SeparateRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PerceptronService_Predict_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PredictRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PerceptronServiceServer).Predict(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PerceptronService_Predict_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PerceptronServiceServer).Predict(ctx, req.(*PredictRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PerceptronService_Learn_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(PerceptronServiceServer).Learn(&grpc.GenericServerStream[LearnRequest, LearnResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type PerceptronService_LearnServer = grpc.BidiStreamingServer[LearnRequest, LearnResponse]
+
 func _PerceptronService_UploadDataset_Handler(srv interface{}, stream grpc.ServerStream) error {
 	return srv.(PerceptronServiceServer).UploadDataset(&grpc.GenericServerStream[UploadDatasetRequest, UploadDatasetResponse]{ServerStream: stream})
 }
@@ -314,6 +448,14 @@ var PerceptronService_ServiceDesc = grpc.ServiceDesc{
 	HandlerType: (*PerceptronServiceServer)(nil),
 	Methods: []grpc.MethodDesc{
 		{
+			MethodName: "Separate",
+			Handler:    _PerceptronService_Separate_Handler,
+		},
+		{
+			MethodName: "Predict",
+			Handler:    _PerceptronService_Predict_Handler,
+		},
+		{
 			MethodName: "DeleteDataset",
 			Handler:    _PerceptronService_DeleteDataset_Handler,
 		},
@@ -333,6 +475,12 @@ var PerceptronService_ServiceDesc = grpc.ServiceDesc{
 			StreamName:    "Capacity",
 			Handler:       _PerceptronService_Capacity_Handler,
 			ServerStreams: true,
+		},
+		{
+			StreamName:    "Learn",
+			Handler:       _PerceptronService_Learn_Handler,
+			ServerStreams: true,
+			ClientStreams: true,
 		},
 		{
 			StreamName:    "UploadDataset",

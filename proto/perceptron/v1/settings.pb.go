@@ -22,6 +22,125 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// What an update adds to the weights. z is the row with a 1 for the bias. Only
+// the fixed increment applies to more than two classes.
+type Rule int32
+
+const (
+	// The default.
+	Rule_RULE_UNSPECIFIED Rule = 0
+	// rate*y*z, at each mistake. With more than two classes, rate*z goes to the
+	// row's own class and is taken from the best other.
+	Rule_RULE_FIXED Rule = 1
+	// rate*(y - prediction)*z, at each error. It has converged when no row is an
+	// error.
+	Rule_RULE_ERROR_CORRECTION Rule = 2
+	// rate times the sum of y*z over all the mistakes, once in each epoch. The
+	// order is cyclic.
+	Rule_RULE_BATCH Rule = 3
+	// The smallest whole multiple of rate*y*z that leaves the row no mistake; one
+	// step, if z is zero.
+	Rule_RULE_ABSOLUTE Rule = 4
+)
+
+// Enum value maps for Rule.
+var (
+	Rule_name = map[int32]string{
+		0: "RULE_UNSPECIFIED",
+		1: "RULE_FIXED",
+		2: "RULE_ERROR_CORRECTION",
+		3: "RULE_BATCH",
+		4: "RULE_ABSOLUTE",
+	}
+	Rule_value = map[string]int32{
+		"RULE_UNSPECIFIED":      0,
+		"RULE_FIXED":            1,
+		"RULE_ERROR_CORRECTION": 2,
+		"RULE_BATCH":            3,
+		"RULE_ABSOLUTE":         4,
+	}
+)
+
+func (x Rule) Enum() *Rule {
+	p := new(Rule)
+	*p = x
+	return p
+}
+
+func (x Rule) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Rule) Descriptor() protoreflect.EnumDescriptor {
+	return file_perceptron_v1_settings_proto_enumTypes[0].Descriptor()
+}
+
+func (Rule) Type() protoreflect.EnumType {
+	return &file_perceptron_v1_settings_proto_enumTypes[0]
+}
+
+func (x Rule) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Rule.Descriptor instead.
+func (Rule) EnumDescriptor() ([]byte, []int) {
+	return file_perceptron_v1_settings_proto_rawDescGZIP(), []int{0}
+}
+
+// How the rate changes during a run.
+type Schedule int32
+
+const (
+	// The default.
+	Schedule_SCHEDULE_UNSPECIFIED Schedule = 0
+	// It stays the same.
+	Schedule_SCHEDULE_CONSTANT Schedule = 1
+	// Update t uses rate/t.
+	Schedule_SCHEDULE_INVERSE Schedule = 2
+)
+
+// Enum value maps for Schedule.
+var (
+	Schedule_name = map[int32]string{
+		0: "SCHEDULE_UNSPECIFIED",
+		1: "SCHEDULE_CONSTANT",
+		2: "SCHEDULE_INVERSE",
+	}
+	Schedule_value = map[string]int32{
+		"SCHEDULE_UNSPECIFIED": 0,
+		"SCHEDULE_CONSTANT":    1,
+		"SCHEDULE_INVERSE":     2,
+	}
+)
+
+func (x Schedule) Enum() *Schedule {
+	p := new(Schedule)
+	*p = x
+	return p
+}
+
+func (x Schedule) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Schedule) Descriptor() protoreflect.EnumDescriptor {
+	return file_perceptron_v1_settings_proto_enumTypes[1].Descriptor()
+}
+
+func (Schedule) Type() protoreflect.EnumType {
+	return &file_perceptron_v1_settings_proto_enumTypes[1]
+}
+
+func (x Schedule) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Schedule.Descriptor instead.
+func (Schedule) EnumDescriptor() ([]byte, []int) {
+	return file_perceptron_v1_settings_proto_rawDescGZIP(), []int{1}
+}
+
 // The order of the visits in an epoch. An epoch is as many visits as there are
 // rows.
 type Order int32
@@ -64,11 +183,11 @@ func (x Order) String() string {
 }
 
 func (Order) Descriptor() protoreflect.EnumDescriptor {
-	return file_perceptron_v1_settings_proto_enumTypes[0].Descriptor()
+	return file_perceptron_v1_settings_proto_enumTypes[2].Descriptor()
 }
 
 func (Order) Type() protoreflect.EnumType {
-	return &file_perceptron_v1_settings_proto_enumTypes[0]
+	return &file_perceptron_v1_settings_proto_enumTypes[2]
 }
 
 func (x Order) Number() protoreflect.EnumNumber {
@@ -77,7 +196,7 @@ func (x Order) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Order.Descriptor instead.
 func (Order) EnumDescriptor() ([]byte, []int) {
-	return file_perceptron_v1_settings_proto_rawDescGZIP(), []int{0}
+	return file_perceptron_v1_settings_proto_rawDescGZIP(), []int{2}
 }
 
 // Where the weights start.
@@ -88,9 +207,10 @@ const (
 	Init_INIT_UNSPECIFIED Init = 0
 	// All zero.
 	Init_INIT_ZERO Init = 1
-	// Seeded, and uniform between -0.01 and 0.01.
+	// Seeded, and uniform between -0.01 and 0.01, on the standardized features if
+	// `Settings.standardize` is set.
 	Init_INIT_RANDOM Init = 2
-	// `Settings.weights` and `Settings.bias`.
+	// `Settings.weights` and `Settings.bias`, or the request's model.
 	Init_INIT_GIVEN Init = 3
 )
 
@@ -121,11 +241,11 @@ func (x Init) String() string {
 }
 
 func (Init) Descriptor() protoreflect.EnumDescriptor {
-	return file_perceptron_v1_settings_proto_enumTypes[1].Descriptor()
+	return file_perceptron_v1_settings_proto_enumTypes[3].Descriptor()
 }
 
 func (Init) Type() protoreflect.EnumType {
-	return &file_perceptron_v1_settings_proto_enumTypes[1]
+	return &file_perceptron_v1_settings_proto_enumTypes[3]
 }
 
 func (x Init) Number() protoreflect.EnumNumber {
@@ -134,7 +254,7 @@ func (x Init) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Init.Descriptor instead.
 func (Init) EnumDescriptor() ([]byte, []int) {
-	return file_perceptron_v1_settings_proto_rawDescGZIP(), []int{1}
+	return file_perceptron_v1_settings_proto_rawDescGZIP(), []int{3}
 }
 
 // How to train. Every field may be left unset.
@@ -146,26 +266,57 @@ type Settings struct {
 	MaxEpochs *int64 `protobuf:"varint,2,opt,name=max_epochs,json=maxEpochs,proto3,oneof" json:"max_epochs,omitempty"`
 	// Stop straight after this many updates: at least 1. Unset: no limit.
 	MaxUpdates *int64 `protobuf:"varint,3,opt,name=max_updates,json=maxUpdates,proto3,oneof" json:"max_updates,omitempty"`
-	// Stop after this long, time spent waiting for the reader included: positive.
+	// Stop after this long, time spent waiting for the reader included: positive,
+	// and no more than the server allows.
 	// It is the one setting under which a run does not repeat. Unset: no limit.
 	TimeLimit *durationpb.Duration `protobuf:"bytes,4,opt,name=time_limit,json=timeLimit,proto3" json:"time_limit,omitempty"`
 	// The order in which rows are visited. Unset: cyclic for Train, random for
-	// Pocket.
+	// Pocket, unless its rule is batch.
 	Order Order `protobuf:"varint,5,opt,name=order,proto3,enum=perceptron.v1.Order" json:"order,omitempty"`
-	// Seeds the random start and the random orders. Unset: 0.
+	// Seeds all that is random. Unset: 0.
 	Seed *uint64 `protobuf:"varint,6,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
-	// Where the weights start. Unset: given if `weights` or `bias` is set, and
-	// otherwise zero for Train and random for Pocket.
+	// Where the weights start. Unset: given if there are `weights`, a `bias` or a
+	// model, and otherwise zero for Train and random for Pocket.
 	Init Init `protobuf:"varint,7,opt,name=init,proto3,enum=perceptron.v1.Init" json:"init,omitempty"`
-	// The starting weights: one finite value for each feature. Unset: zeros, if
-	// `bias` is set, and otherwise as `init` says.
+	// The starting weights, for two classes: one finite value for each feature.
+	// Unset: zeros, if `bias` is set, and otherwise as `init` says.
 	Weights []float64 `protobuf:"fixed64,8,rep,packed,name=weights,proto3" json:"weights,omitempty"`
 	// The starting bias: finite. Unset: 0, if `weights` is set, and otherwise as
 	// `init` says.
 	Bias *float64 `protobuf:"fixed64,9,opt,name=bias,proto3,oneof" json:"bias,omitempty"`
 	// Keep the bias at 0, so that the boundary passes through the origin.
 	// Unset: the bias is learned.
-	NoBias        bool `protobuf:"varint,10,opt,name=no_bias,json=noBias,proto3" json:"no_bias,omitempty"`
+	NoBias bool `protobuf:"varint,10,opt,name=no_bias,json=noBias,proto3" json:"no_bias,omitempty"`
+	// What an update adds. Unset: the fixed increment.
+	Rule Rule `protobuf:"varint,11,opt,name=rule,proto3,enum=perceptron.v1.Rule" json:"rule,omitempty"`
+	// How the rate changes. Unset: constant.
+	Schedule Schedule `protobuf:"varint,12,opt,name=schedule,proto3,enum=perceptron.v1.Schedule" json:"schedule,omitempty"`
+	// A row calls for an update while y*s <= min_score: finite, and not negative.
+	// With more than two classes, y*s is the lead of the row's own class over the
+	// best other. The error-correction rule takes only 0. Unset: 0.
+	MinScore float64 `protobuf:"fixed64,13,opt,name=min_score,json=minScore,proto3" json:"min_score,omitempty"`
+	// Make the result the mean of the weights after every visit. Not for Pocket.
+	// Unset: the last weights.
+	Average bool `protobuf:"varint,14,opt,name=average,proto3" json:"average,omitempty"`
+	// Train on features of mean 0 and population standard deviation 1; without a
+	// bias, scale them and do not centre them. Every weight in a request or an
+	// event is still in the data's own units. Unset: the features as given.
+	Standardize bool `protobuf:"varint,15,opt,name=standardize,proto3" json:"standardize,omitempty"`
+	// Train on all monomials of the features up to this degree: at least 1. For a
+	// and b, degree 2 gives a, b, a^2, a*b, b^2. There is then a weight for each
+	// monomial. It comes before `standardize`. Unset: 1, or the model's.
+	Degree *int32 `protobuf:"varint,16,opt,name=degree,proto3,oneof" json:"degree,omitempty"`
+	// Count the errors of some weights only if their run of visits without an
+	// update is longer than that of the pocket's weights. Pocket only, and not
+	// with the batch rule. Unset: count after every update.
+	Ratchet bool `protobuf:"varint,17,opt,name=ratchet,proto3" json:"ratchet,omitempty"`
+	// After the run, search for weights with still fewer errors, and for a proof
+	// that none exist. Pocket only, with two classes. Unset: the plain pocket.
+	Refine bool `protobuf:"varint,18,opt,name=refine,proto3" json:"refine,omitempty"`
+	// The work that `refine` may do, as a multiple of the default: positive and
+	// finite. It is counted in operations and not in time, so the answer repeats on
+	// the same build and kind of CPU. Unset: 1.
+	Effort        *float64 `protobuf:"fixed64,19,opt,name=effort,proto3,oneof" json:"effort,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -270,6 +421,69 @@ func (x *Settings) GetNoBias() bool {
 	return false
 }
 
+func (x *Settings) GetRule() Rule {
+	if x != nil {
+		return x.Rule
+	}
+	return Rule_RULE_UNSPECIFIED
+}
+
+func (x *Settings) GetSchedule() Schedule {
+	if x != nil {
+		return x.Schedule
+	}
+	return Schedule_SCHEDULE_UNSPECIFIED
+}
+
+func (x *Settings) GetMinScore() float64 {
+	if x != nil {
+		return x.MinScore
+	}
+	return 0
+}
+
+func (x *Settings) GetAverage() bool {
+	if x != nil {
+		return x.Average
+	}
+	return false
+}
+
+func (x *Settings) GetStandardize() bool {
+	if x != nil {
+		return x.Standardize
+	}
+	return false
+}
+
+func (x *Settings) GetDegree() int32 {
+	if x != nil && x.Degree != nil {
+		return *x.Degree
+	}
+	return 0
+}
+
+func (x *Settings) GetRatchet() bool {
+	if x != nil {
+		return x.Ratchet
+	}
+	return false
+}
+
+func (x *Settings) GetRefine() bool {
+	if x != nil {
+		return x.Refine
+	}
+	return false
+}
+
+func (x *Settings) GetEffort() float64 {
+	if x != nil && x.Effort != nil {
+		return *x.Effort
+	}
+	return 0
+}
+
 // Which events to send. Nothing here changes the run, and `started`, `pocket`
 // and `result` are always sent.
 type StreamOptions struct {
@@ -281,8 +495,18 @@ type StreamOptions struct {
 	// epoch events a second, half of each kind: positive and finite. It thins
 	// what `every` lets through. Unset: no limit.
 	MaxEventsPerSecond *float64 `protobuf:"fixed64,2,opt,name=max_events_per_second,json=maxEventsPerSecond,proto3,oneof" json:"max_events_per_second,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	// Put the errors and the loss over all the training rows in each epoch event,
+	// at the cost of one more pass for each. Unset: leave them out.
+	Curve bool `protobuf:"varint,3,opt,name=curve,proto3" json:"curve,omitempty"`
+	// Look at a window of a long run: between `started` and this update, replay in
+	// silence and outside the time limit. At least 1. Unset: from the start.
+	FromUpdate *int64 `protobuf:"varint,4,opt,name=from_update,json=fromUpdate,proto3,oneof" json:"from_update,omitempty"`
+	// Show the convergence theorem at work, in `Started.bounds` and `Update.norm`.
+	// It takes two classes, and the fixed rule at a constant rate from zero, with
+	// neither `min_score` nor `standardize`. Unset: leave them out.
+	Bounds        bool `protobuf:"varint,5,opt,name=bounds,proto3" json:"bounds,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StreamOptions) Reset() {
@@ -329,11 +553,32 @@ func (x *StreamOptions) GetMaxEventsPerSecond() float64 {
 	return 0
 }
 
+func (x *StreamOptions) GetCurve() bool {
+	if x != nil {
+		return x.Curve
+	}
+	return false
+}
+
+func (x *StreamOptions) GetFromUpdate() int64 {
+	if x != nil && x.FromUpdate != nil {
+		return *x.FromUpdate
+	}
+	return 0
+}
+
+func (x *StreamOptions) GetBounds() bool {
+	if x != nil {
+		return x.Bounds
+	}
+	return false
+}
+
 var File_perceptron_v1_settings_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_settings_proto_rawDesc = "" +
 	"\n" +
-	"\x1cperceptron/v1/settings.proto\x12\rperceptron.v1\x1a\x1egoogle/protobuf/duration.proto\"\x9b\x03\n" +
+	"\x1cperceptron/v1/settings.proto\x12\rperceptron.v1\x1a\x1egoogle/protobuf/duration.proto\"\xd4\x05\n" +
 	"\bSettings\x12\x17\n" +
 	"\x04rate\x18\x01 \x01(\x01H\x00R\x04rate\x88\x01\x01\x12\"\n" +
 	"\n" +
@@ -348,17 +593,45 @@ const file_perceptron_v1_settings_proto_rawDesc = "" +
 	"\aweights\x18\b \x03(\x01R\aweights\x12\x17\n" +
 	"\x04bias\x18\t \x01(\x01H\x04R\x04bias\x88\x01\x01\x12\x17\n" +
 	"\ano_bias\x18\n" +
-	" \x01(\bR\x06noBiasB\a\n" +
+	" \x01(\bR\x06noBias\x12'\n" +
+	"\x04rule\x18\v \x01(\x0e2\x13.perceptron.v1.RuleR\x04rule\x123\n" +
+	"\bschedule\x18\f \x01(\x0e2\x17.perceptron.v1.ScheduleR\bschedule\x12\x1b\n" +
+	"\tmin_score\x18\r \x01(\x01R\bminScore\x12\x18\n" +
+	"\aaverage\x18\x0e \x01(\bR\aaverage\x12 \n" +
+	"\vstandardize\x18\x0f \x01(\bR\vstandardize\x12\x1b\n" +
+	"\x06degree\x18\x10 \x01(\x05H\x05R\x06degree\x88\x01\x01\x12\x18\n" +
+	"\aratchet\x18\x11 \x01(\bR\aratchet\x12\x16\n" +
+	"\x06refine\x18\x12 \x01(\bR\x06refine\x12\x1b\n" +
+	"\x06effort\x18\x13 \x01(\x01H\x06R\x06effort\x88\x01\x01B\a\n" +
 	"\x05_rateB\r\n" +
 	"\v_max_epochsB\x0e\n" +
 	"\f_max_updatesB\a\n" +
 	"\x05_seedB\a\n" +
-	"\x05_bias\"\x86\x01\n" +
+	"\x05_biasB\t\n" +
+	"\a_degreeB\t\n" +
+	"\a_effort\"\xea\x01\n" +
 	"\rStreamOptions\x12\x19\n" +
 	"\x05every\x18\x01 \x01(\x03H\x00R\x05every\x88\x01\x01\x126\n" +
-	"\x15max_events_per_second\x18\x02 \x01(\x01H\x01R\x12maxEventsPerSecond\x88\x01\x01B\b\n" +
+	"\x15max_events_per_second\x18\x02 \x01(\x01H\x01R\x12maxEventsPerSecond\x88\x01\x01\x12\x14\n" +
+	"\x05curve\x18\x03 \x01(\bR\x05curve\x12$\n" +
+	"\vfrom_update\x18\x04 \x01(\x03H\x02R\n" +
+	"fromUpdate\x88\x01\x01\x12\x16\n" +
+	"\x06bounds\x18\x05 \x01(\bR\x06boundsB\b\n" +
 	"\x06_everyB\x18\n" +
-	"\x16_max_events_per_second*U\n" +
+	"\x16_max_events_per_secondB\x0e\n" +
+	"\f_from_update*j\n" +
+	"\x04Rule\x12\x14\n" +
+	"\x10RULE_UNSPECIFIED\x10\x00\x12\x0e\n" +
+	"\n" +
+	"RULE_FIXED\x10\x01\x12\x19\n" +
+	"\x15RULE_ERROR_CORRECTION\x10\x02\x12\x0e\n" +
+	"\n" +
+	"RULE_BATCH\x10\x03\x12\x11\n" +
+	"\rRULE_ABSOLUTE\x10\x04*Q\n" +
+	"\bSchedule\x12\x18\n" +
+	"\x14SCHEDULE_UNSPECIFIED\x10\x00\x12\x15\n" +
+	"\x11SCHEDULE_CONSTANT\x10\x01\x12\x14\n" +
+	"\x10SCHEDULE_INVERSE\x10\x02*U\n" +
 	"\x05Order\x12\x15\n" +
 	"\x11ORDER_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fORDER_CYCLIC\x10\x01\x12\x11\n" +
@@ -383,24 +656,28 @@ func file_perceptron_v1_settings_proto_rawDescGZIP() []byte {
 	return file_perceptron_v1_settings_proto_rawDescData
 }
 
-var file_perceptron_v1_settings_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_perceptron_v1_settings_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
 var file_perceptron_v1_settings_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
 var file_perceptron_v1_settings_proto_goTypes = []any{
-	(Order)(0),                  // 0: perceptron.v1.Order
-	(Init)(0),                   // 1: perceptron.v1.Init
-	(*Settings)(nil),            // 2: perceptron.v1.Settings
-	(*StreamOptions)(nil),       // 3: perceptron.v1.StreamOptions
-	(*durationpb.Duration)(nil), // 4: google.protobuf.Duration
+	(Rule)(0),                   // 0: perceptron.v1.Rule
+	(Schedule)(0),               // 1: perceptron.v1.Schedule
+	(Order)(0),                  // 2: perceptron.v1.Order
+	(Init)(0),                   // 3: perceptron.v1.Init
+	(*Settings)(nil),            // 4: perceptron.v1.Settings
+	(*StreamOptions)(nil),       // 5: perceptron.v1.StreamOptions
+	(*durationpb.Duration)(nil), // 6: google.protobuf.Duration
 }
 var file_perceptron_v1_settings_proto_depIdxs = []int32{
-	4, // 0: perceptron.v1.Settings.time_limit:type_name -> google.protobuf.Duration
-	0, // 1: perceptron.v1.Settings.order:type_name -> perceptron.v1.Order
-	1, // 2: perceptron.v1.Settings.init:type_name -> perceptron.v1.Init
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	6, // 0: perceptron.v1.Settings.time_limit:type_name -> google.protobuf.Duration
+	2, // 1: perceptron.v1.Settings.order:type_name -> perceptron.v1.Order
+	3, // 2: perceptron.v1.Settings.init:type_name -> perceptron.v1.Init
+	0, // 3: perceptron.v1.Settings.rule:type_name -> perceptron.v1.Rule
+	1, // 4: perceptron.v1.Settings.schedule:type_name -> perceptron.v1.Schedule
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_settings_proto_init() }
@@ -415,7 +692,7 @@ func file_perceptron_v1_settings_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_perceptron_v1_settings_proto_rawDesc), len(file_perceptron_v1_settings_proto_rawDesc)),
-			NumEnums:      2,
+			NumEnums:      4,
 			NumMessages:   2,
 			NumExtensions: 0,
 			NumServices:   0,

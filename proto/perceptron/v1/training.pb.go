@@ -9,6 +9,7 @@ package perceptronv1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -36,6 +37,10 @@ const (
 	Stop_STOP_MAX_UPDATES Stop = 3
 	// `Settings.time_limit` was reached.
 	Stop_STOP_TIME_LIMIT Stop = 4
+	// Learn's client closed its side of the stream.
+	Stop_STOP_END_OF_INPUT Stop = 5
+	// Learn cannot go on. An error status follows, which says why.
+	Stop_STOP_FAILED Stop = 6
 )
 
 // Enum value maps for Stop.
@@ -46,13 +51,17 @@ var (
 		2: "STOP_MAX_EPOCHS",
 		3: "STOP_MAX_UPDATES",
 		4: "STOP_TIME_LIMIT",
+		5: "STOP_END_OF_INPUT",
+		6: "STOP_FAILED",
 	}
 	Stop_value = map[string]int32{
-		"STOP_UNSPECIFIED": 0,
-		"STOP_CONVERGED":   1,
-		"STOP_MAX_EPOCHS":  2,
-		"STOP_MAX_UPDATES": 3,
-		"STOP_TIME_LIMIT":  4,
+		"STOP_UNSPECIFIED":  0,
+		"STOP_CONVERGED":    1,
+		"STOP_MAX_EPOCHS":   2,
+		"STOP_MAX_UPDATES":  3,
+		"STOP_TIME_LIMIT":   4,
+		"STOP_END_OF_INPUT": 5,
+		"STOP_FAILED":       6,
 	}
 )
 
@@ -92,7 +101,14 @@ type TrainRequest struct {
 	// at most 1000 epochs.
 	Settings *Settings `protobuf:"bytes,2,opt,name=settings,proto3" json:"settings,omitempty"`
 	// Which events to send. Unset: all of them.
-	Stream        *StreamOptions `protobuf:"bytes,3,opt,name=stream,proto3" json:"stream,omitempty"`
+	Stream *StreamOptions `protobuf:"bytes,3,opt,name=stream,proto3" json:"stream,omitempty"`
+	// Go on from this model, with its classes and degree. Features that have names
+	// are matched to the model's by name. Unset: start as `settings` says.
+	Model *Model `protobuf:"bytes,4,opt,name=model,proto3" json:"model,omitempty"`
+	// Rows to judge the result on. Unset: none.
+	Holdout *Holdout `protobuf:"bytes,5,opt,name=holdout,proto3" json:"holdout,omitempty"`
+	// Where an earlier stream of this same request broke off. Unset: a new run.
+	Resume        *Resume `protobuf:"bytes,6,opt,name=resume,proto3" json:"resume,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -144,6 +160,27 @@ func (x *TrainRequest) GetSettings() *Settings {
 func (x *TrainRequest) GetStream() *StreamOptions {
 	if x != nil {
 		return x.Stream
+	}
+	return nil
+}
+
+func (x *TrainRequest) GetModel() *Model {
+	if x != nil {
+		return x.Model
+	}
+	return nil
+}
+
+func (x *TrainRequest) GetHoldout() *Holdout {
+	if x != nil {
+		return x.Holdout
+	}
+	return nil
+}
+
+func (x *TrainRequest) GetResume() *Resume {
+	if x != nil {
+		return x.Resume
 	}
 	return nil
 }
@@ -204,7 +241,14 @@ type PocketRequest struct {
 	// with a bias, for at most 1000 epochs.
 	Settings *Settings `protobuf:"bytes,2,opt,name=settings,proto3" json:"settings,omitempty"`
 	// Which events to send. Unset: all of them.
-	Stream        *StreamOptions `protobuf:"bytes,3,opt,name=stream,proto3" json:"stream,omitempty"`
+	Stream *StreamOptions `protobuf:"bytes,3,opt,name=stream,proto3" json:"stream,omitempty"`
+	// Go on from this model, with its classes and degree. Features that have names
+	// are matched to the model's by name. Unset: start as `settings` says.
+	Model *Model `protobuf:"bytes,4,opt,name=model,proto3" json:"model,omitempty"`
+	// Rows to judge the result on. Unset: none.
+	Holdout *Holdout `protobuf:"bytes,5,opt,name=holdout,proto3" json:"holdout,omitempty"`
+	// Where an earlier stream of this same request broke off. Unset: a new run.
+	Resume        *Resume `protobuf:"bytes,6,opt,name=resume,proto3" json:"resume,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -260,6 +304,27 @@ func (x *PocketRequest) GetStream() *StreamOptions {
 	return nil
 }
 
+func (x *PocketRequest) GetModel() *Model {
+	if x != nil {
+		return x.Model
+	}
+	return nil
+}
+
+func (x *PocketRequest) GetHoldout() *Holdout {
+	if x != nil {
+		return x.Holdout
+	}
+	return nil
+}
+
+func (x *PocketRequest) GetResume() *Resume {
+	if x != nil {
+		return x.Resume
+	}
+	return nil
+}
+
 // A batch of a Pocket stream. Where one batch ends and the next begins has no
 // meaning.
 type PocketResponse struct {
@@ -307,11 +372,82 @@ func (x *PocketResponse) GetEvents() []*Event {
 	return nil
 }
 
+// Where a client got to. The server keeps nothing between calls: it sends `started`
+// again, replays the run in silence, and goes on with the next event. If the replay
+// does not pass through the events given here, the call fails with
+// FAILED_PRECONDITION, so two different runs are never spliced.
+type Resume struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The last `update` or `pocket` event received. Unset: there was none.
+	LastWeights *Event `protobuf:"bytes,1,opt,name=last_weights,json=lastWeights,proto3" json:"last_weights,omitempty"`
+	// The last `epoch` event received. Unset: there was none.
+	LastEpoch *Epoch `protobuf:"bytes,2,opt,name=last_epoch,json=lastEpoch,proto3" json:"last_epoch,omitempty"`
+	// The part of `Settings.time_limit` that was used up to there. The replay itself
+	// does not count. Unset: none.
+	TimeUsed      *durationpb.Duration `protobuf:"bytes,3,opt,name=time_used,json=timeUsed,proto3" json:"time_used,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Resume) Reset() {
+	*x = Resume{}
+	mi := &file_perceptron_v1_training_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Resume) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Resume) ProtoMessage() {}
+
+func (x *Resume) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_training_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Resume.ProtoReflect.Descriptor instead.
+func (*Resume) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Resume) GetLastWeights() *Event {
+	if x != nil {
+		return x.LastWeights
+	}
+	return nil
+}
+
+func (x *Resume) GetLastEpoch() *Epoch {
+	if x != nil {
+		return x.LastEpoch
+	}
+	return nil
+}
+
+func (x *Resume) GetTimeUsed() *durationpb.Duration {
+	if x != nil {
+		return x.TimeUsed
+	}
+	return nil
+}
+
 // One thing that happened in a run.
 //
 // A row's score is s = w1*x1 + w2*x2 + ... + b, summed from left to right, and
 // the prediction is +1 if s >= 0. A mistake is a row with y*s <= 0. An error is
 // a row whose prediction is not y.
+//
+// With more than two classes, `class_weights` takes the place of `weights` and
+// `bias` in every event.
 type Event struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What happened. Skip a kind that you do not know.
@@ -330,7 +466,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[4]
+	mi := &file_perceptron_v1_training_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -342,7 +478,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[4]
+	mi := &file_perceptron_v1_training_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -355,7 +491,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{4}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Event) GetKind() isEvent_Kind {
@@ -452,29 +588,39 @@ func (*Event_Result) isEvent_Kind() {}
 // What the server made of the request.
 type Started struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The number of rows.
+	// The number of training rows; 0 for Learn.
 	Rows int64 `protobuf:"varint,1,opt,name=rows,proto3" json:"rows,omitempty"`
-	// The number of weights, not counting the bias.
+	// The number of weights of a class, not counting the bias.
 	Features int32 `protobuf:"varint,2,opt,name=features,proto3" json:"features,omitempty"`
 	// The name of each weight's feature.
 	FeatureNames []string `protobuf:"bytes,3,rep,name=feature_names,json=featureNames,proto3" json:"feature_names,omitempty"`
-	// The negative class, then the positive one. Several classes that together
-	// are the negative one are called "not " and the positive class's name.
+	// Two classes, negative and then positive; or more, in sorted order.
 	Classes []string `protobuf:"bytes,4,rep,name=classes,proto3" json:"classes,omitempty"`
 	// The settings with their defaults filled in. Sent again, they give the same
 	// run.
 	Settings *Settings `protobuf:"bytes,5,opt,name=settings,proto3" json:"settings,omitempty"`
 	// The weights before the first update.
 	Weights []float64 `protobuf:"fixed64,6,rep,packed,name=weights,proto3" json:"weights,omitempty"`
-	// The bias before the first update. Always set.
-	Bias          *float64 `protobuf:"fixed64,7,opt,name=bias,proto3,oneof" json:"bias,omitempty"`
+	// The bias before the first update.
+	Bias *float64 `protobuf:"fixed64,7,opt,name=bias,proto3,oneof" json:"bias,omitempty"`
+	// Each class's weights before the first update.
+	ClassWeights []*ClassWeights `protobuf:"bytes,8,rep,name=class_weights,json=classWeights,proto3" json:"class_weights,omitempty"`
+	// Whether the negative class stands for every label but the positive one. It is
+	// then called "not " and the positive class's name.
+	OneAgainstRest bool `protobuf:"varint,9,opt,name=one_against_rest,json=oneAgainstRest,proto3" json:"one_against_rest,omitempty"`
+	// With a degree above 1, the features that the monomials are made of.
+	InputNames []string `protobuf:"bytes,10,rep,name=input_names,json=inputNames,proto3" json:"input_names,omitempty"`
+	// The number of rows that only judge the result.
+	HeldOutRows int64 `protobuf:"varint,11,opt,name=held_out_rows,json=heldOutRows,proto3" json:"held_out_rows,omitempty"`
+	// The terms of the convergence theorem. Only with `StreamOptions.bounds`.
+	Bounds        *Bounds `protobuf:"bytes,12,opt,name=bounds,proto3" json:"bounds,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Started) Reset() {
 	*x = Started{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[5]
+	mi := &file_perceptron_v1_training_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -486,7 +632,7 @@ func (x *Started) String() string {
 func (*Started) ProtoMessage() {}
 
 func (x *Started) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[5]
+	mi := &file_perceptron_v1_training_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -499,7 +645,7 @@ func (x *Started) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Started.ProtoReflect.Descriptor instead.
 func (*Started) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{5}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Started) GetRows() int64 {
@@ -551,6 +697,173 @@ func (x *Started) GetBias() float64 {
 	return 0
 }
 
+func (x *Started) GetClassWeights() []*ClassWeights {
+	if x != nil {
+		return x.ClassWeights
+	}
+	return nil
+}
+
+func (x *Started) GetOneAgainstRest() bool {
+	if x != nil {
+		return x.OneAgainstRest
+	}
+	return false
+}
+
+func (x *Started) GetInputNames() []string {
+	if x != nil {
+		return x.InputNames
+	}
+	return nil
+}
+
+func (x *Started) GetHeldOutRows() int64 {
+	if x != nil {
+		return x.HeldOutRows
+	}
+	return 0
+}
+
+func (x *Started) GetBounds() *Bounds {
+	if x != nil {
+		return x.Bounds
+	}
+	return nil
+}
+
+// After k updates, (rate*k*g)^2 <= norm(weights, bias)^2 <= rate^2*k*M. So there
+// can be no more than M/g^2 updates.
+type Bounds struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// M, the largest squared norm of a row with its 1 for the bias. Unset if a double
+	// cannot hold it.
+	MaxSquaredNorm *float64 `protobuf:"fixed64,1,opt,name=max_squared_norm,json=maxSquaredNorm,proto3,oneof" json:"max_squared_norm,omitempty"`
+	// g, the checked margin through the origin of a separator of the y*z. Unset if
+	// none was found, or a double cannot hold it.
+	Margin *float64 `protobuf:"fixed64,2,opt,name=margin,proto3,oneof" json:"margin,omitempty"`
+	// M/g^2, on the same terms.
+	UpdateBound   *float64 `protobuf:"fixed64,3,opt,name=update_bound,json=updateBound,proto3,oneof" json:"update_bound,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Bounds) Reset() {
+	*x = Bounds{}
+	mi := &file_perceptron_v1_training_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Bounds) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Bounds) ProtoMessage() {}
+
+func (x *Bounds) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_training_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Bounds.ProtoReflect.Descriptor instead.
+func (*Bounds) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Bounds) GetMaxSquaredNorm() float64 {
+	if x != nil && x.MaxSquaredNorm != nil {
+		return *x.MaxSquaredNorm
+	}
+	return 0
+}
+
+func (x *Bounds) GetMargin() float64 {
+	if x != nil && x.Margin != nil {
+		return *x.Margin
+	}
+	return 0
+}
+
+func (x *Bounds) GetUpdateBound() float64 {
+	if x != nil && x.UpdateBound != nil {
+		return *x.UpdateBound
+	}
+	return 0
+}
+
+// The squared norm of the weights and bias, between the limits that `Bounds` gives.
+// Each is unset if it overflows.
+type SquaredNorm struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The squared norm.
+	Value *float64 `protobuf:"fixed64,1,opt,name=value,proto3,oneof" json:"value,omitempty"`
+	// (rate*k*g)^2. Unset without g.
+	Lower *float64 `protobuf:"fixed64,2,opt,name=lower,proto3,oneof" json:"lower,omitempty"`
+	// rate^2*k*M.
+	Upper         *float64 `protobuf:"fixed64,3,opt,name=upper,proto3,oneof" json:"upper,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SquaredNorm) Reset() {
+	*x = SquaredNorm{}
+	mi := &file_perceptron_v1_training_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SquaredNorm) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SquaredNorm) ProtoMessage() {}
+
+func (x *SquaredNorm) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_training_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SquaredNorm.ProtoReflect.Descriptor instead.
+func (*SquaredNorm) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *SquaredNorm) GetValue() float64 {
+	if x != nil && x.Value != nil {
+		return *x.Value
+	}
+	return 0
+}
+
+func (x *SquaredNorm) GetLower() float64 {
+	if x != nil && x.Lower != nil {
+		return *x.Lower
+	}
+	return 0
+}
+
+func (x *SquaredNorm) GetUpper() float64 {
+	if x != nil && x.Upper != nil {
+		return *x.Upper
+	}
+	return 0
+}
+
 // One change of the weights.
 type Update struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -558,19 +871,30 @@ type Update struct {
 	Update int64 `protobuf:"varint,1,opt,name=update,proto3" json:"update,omitempty"`
 	// The epoch in which it happened, from 1.
 	Epoch int64 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"`
-	// The row that caused it, from 0.
-	Row *int32 `protobuf:"varint,3,opt,name=row,proto3,oneof" json:"row,omitempty"`
+	// The row that caused it, from 0. Unset under the batch rule.
+	Row *int64 `protobuf:"varint,3,opt,name=row,proto3,oneof" json:"row,omitempty"`
 	// The weights after it.
 	Weights []float64 `protobuf:"fixed64,4,rep,packed,name=weights,proto3" json:"weights,omitempty"`
-	// The bias after it. Always set.
-	Bias          *float64 `protobuf:"fixed64,5,opt,name=bias,proto3,oneof" json:"bias,omitempty"`
+	// The bias after it.
+	Bias *float64 `protobuf:"fixed64,5,opt,name=bias,proto3,oneof" json:"bias,omitempty"`
+	// The weights after it of the row's own class, and then of the class that was
+	// lowered. Where the stream may have left out the update before, all the other
+	// classes follow.
+	ClassWeights []*ClassWeights `protobuf:"bytes,6,rep,name=class_weights,json=classWeights,proto3" json:"class_weights,omitempty"`
+	// The loss J of these weights. Only under the batch rule, and unset if it
+	// overflows.
+	Loss *float64 `protobuf:"fixed64,7,opt,name=loss,proto3,oneof" json:"loss,omitempty"`
+	// How the predictions have fared so far. Learn only.
+	Tally *Tally `protobuf:"bytes,8,opt,name=tally,proto3" json:"tally,omitempty"`
+	// Only with `StreamOptions.bounds`.
+	Norm          *SquaredNorm `protobuf:"bytes,9,opt,name=norm,proto3" json:"norm,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Update) Reset() {
 	*x = Update{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	mi := &file_perceptron_v1_training_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -582,7 +906,7 @@ func (x *Update) String() string {
 func (*Update) ProtoMessage() {}
 
 func (x *Update) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	mi := &file_perceptron_v1_training_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -595,7 +919,7 @@ func (x *Update) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Update.ProtoReflect.Descriptor instead.
 func (*Update) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{6}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Update) GetUpdate() int64 {
@@ -612,7 +936,7 @@ func (x *Update) GetEpoch() int64 {
 	return 0
 }
 
-func (x *Update) GetRow() int32 {
+func (x *Update) GetRow() int64 {
 	if x != nil && x.Row != nil {
 		return *x.Row
 	}
@@ -633,6 +957,98 @@ func (x *Update) GetBias() float64 {
 	return 0
 }
 
+func (x *Update) GetClassWeights() []*ClassWeights {
+	if x != nil {
+		return x.ClassWeights
+	}
+	return nil
+}
+
+func (x *Update) GetLoss() float64 {
+	if x != nil && x.Loss != nil {
+		return *x.Loss
+	}
+	return 0
+}
+
+func (x *Update) GetTally() *Tally {
+	if x != nil {
+		return x.Tally
+	}
+	return nil
+}
+
+func (x *Update) GetNorm() *SquaredNorm {
+	if x != nil {
+		return x.Norm
+	}
+	return nil
+}
+
+// The record of Learn's predictions, each made before its row was learned from.
+type Tally struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The rows so far. Always set.
+	Rows *int64 `protobuf:"varint,1,opt,name=rows,proto3,oneof" json:"rows,omitempty"`
+	// Those whose prediction was wrong. Always set.
+	Errors *int64 `protobuf:"varint,2,opt,name=errors,proto3,oneof" json:"errors,omitempty"`
+	// errors / rows. Unset if there have been no rows.
+	ErrorRate     *float64 `protobuf:"fixed64,3,opt,name=error_rate,json=errorRate,proto3,oneof" json:"error_rate,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Tally) Reset() {
+	*x = Tally{}
+	mi := &file_perceptron_v1_training_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Tally) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Tally) ProtoMessage() {}
+
+func (x *Tally) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_training_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Tally.ProtoReflect.Descriptor instead.
+func (*Tally) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Tally) GetRows() int64 {
+	if x != nil && x.Rows != nil {
+		return *x.Rows
+	}
+	return 0
+}
+
+func (x *Tally) GetErrors() int64 {
+	if x != nil && x.Errors != nil {
+		return *x.Errors
+	}
+	return 0
+}
+
+func (x *Tally) GetErrorRate() float64 {
+	if x != nil && x.ErrorRate != nil {
+		return *x.ErrorRate
+	}
+	return 0
+}
+
 // The end of an epoch. An epoch that a limit cuts short has no such event.
 type Epoch struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -641,14 +1057,19 @@ type Epoch struct {
 	// The visits in this epoch that called for an update. Always set.
 	Mistakes *int64 `protobuf:"varint,2,opt,name=mistakes,proto3,oneof" json:"mistakes,omitempty"`
 	// The updates in the run so far. Always set.
-	Updates       *int64 `protobuf:"varint,3,opt,name=updates,proto3,oneof" json:"updates,omitempty"`
+	Updates *int64 `protobuf:"varint,3,opt,name=updates,proto3,oneof" json:"updates,omitempty"`
+	// The errors of the running weights on all the training rows. Only with
+	// `StreamOptions.curve` or the batch rule, and unset if a score overflows.
+	Errors *int64 `protobuf:"varint,4,opt,name=errors,proto3,oneof" json:"errors,omitempty"`
+	// Their loss J, on the same terms.
+	Loss          *float64 `protobuf:"fixed64,5,opt,name=loss,proto3,oneof" json:"loss,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Epoch) Reset() {
 	*x = Epoch{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[7]
+	mi := &file_perceptron_v1_training_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -660,7 +1081,7 @@ func (x *Epoch) String() string {
 func (*Epoch) ProtoMessage() {}
 
 func (x *Epoch) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[7]
+	mi := &file_perceptron_v1_training_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -673,7 +1094,7 @@ func (x *Epoch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Epoch.ProtoReflect.Descriptor instead.
 func (*Epoch) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{7}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Epoch) GetEpoch() int64 {
@@ -697,6 +1118,20 @@ func (x *Epoch) GetUpdates() int64 {
 	return 0
 }
 
+func (x *Epoch) GetErrors() int64 {
+	if x != nil && x.Errors != nil {
+		return *x.Errors
+	}
+	return 0
+}
+
+func (x *Epoch) GetLoss() float64 {
+	if x != nil && x.Loss != nil {
+		return *x.Loss
+	}
+	return 0
+}
+
 // Weights with strictly fewer errors than any that the pocket held before. The
 // first such event holds the starting weights.
 type Improvement struct {
@@ -709,15 +1144,20 @@ type Improvement struct {
 	Errors *int64 `protobuf:"varint,3,opt,name=errors,proto3,oneof" json:"errors,omitempty"`
 	// The weights.
 	Weights []float64 `protobuf:"fixed64,4,rep,packed,name=weights,proto3" json:"weights,omitempty"`
-	// The bias. Always set.
-	Bias          *float64 `protobuf:"fixed64,5,opt,name=bias,proto3,oneof" json:"bias,omitempty"`
+	// The bias.
+	Bias *float64 `protobuf:"fixed64,5,opt,name=bias,proto3,oneof" json:"bias,omitempty"`
+	// Each class's weights.
+	ClassWeights []*ClassWeights `protobuf:"bytes,6,rep,name=class_weights,json=classWeights,proto3" json:"class_weights,omitempty"`
+	// Whether `Settings.refine` found them. `update` and `epoch` are then the run's
+	// last.
+	Refined       bool `protobuf:"varint,7,opt,name=refined,proto3" json:"refined,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Improvement) Reset() {
 	*x = Improvement{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[8]
+	mi := &file_perceptron_v1_training_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -729,7 +1169,7 @@ func (x *Improvement) String() string {
 func (*Improvement) ProtoMessage() {}
 
 func (x *Improvement) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[8]
+	mi := &file_perceptron_v1_training_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -742,7 +1182,7 @@ func (x *Improvement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Improvement.ProtoReflect.Descriptor instead.
 func (*Improvement) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{8}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Improvement) GetUpdate() int64 {
@@ -780,8 +1220,23 @@ func (x *Improvement) GetBias() float64 {
 	return 0
 }
 
-// How a run ended. `errors`, `loss` and `margin` are measured on all the rows
-// with exactly the weights given here.
+func (x *Improvement) GetClassWeights() []*ClassWeights {
+	if x != nil {
+		return x.ClassWeights
+	}
+	return nil
+}
+
+func (x *Improvement) GetRefined() bool {
+	if x != nil {
+		return x.Refined
+	}
+	return false
+}
+
+// How a run ended. `errors`, `loss` and `margin` are measured on all the training
+// rows with exactly the weights given here. Learn keeps no rows, and leaves them
+// unset.
 type Result struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Why the run stopped.
@@ -791,27 +1246,48 @@ type Result struct {
 	Epochs *int64 `protobuf:"varint,2,opt,name=epochs,proto3,oneof" json:"epochs,omitempty"`
 	// The updates made, whether or not they were sent. Always set.
 	Updates *int64 `protobuf:"varint,3,opt,name=updates,proto3,oneof" json:"updates,omitempty"`
-	// The rows whose prediction is wrong. Always set.
+	// The rows whose prediction is wrong.
 	Errors *int64 `protobuf:"varint,4,opt,name=errors,proto3,oneof" json:"errors,omitempty"`
 	// The sum of -y*s over the mistakes. Unset if it overflows.
 	Loss *float64 `protobuf:"fixed64,5,opt,name=loss,proto3,oneof" json:"loss,omitempty"`
 	// The least y*s / norm(weights), which is negative when a row is on the wrong
 	// side. Unset if every weight is 0, or if it overflows.
 	Margin *float64 `protobuf:"fixed64,6,opt,name=margin,proto3,oneof" json:"margin,omitempty"`
-	// For Train the last weights, and for Pocket the pocket's.
+	// For Train the last weights, or their mean under `Settings.average`. For
+	// Pocket the pocket's.
 	Weights []float64 `protobuf:"fixed64,7,rep,packed,name=weights,proto3" json:"weights,omitempty"`
-	// The bias that goes with them. Always set.
+	// The bias that goes with them.
 	Bias *float64 `protobuf:"fixed64,8,opt,name=bias,proto3,oneof" json:"bias,omitempty"`
 	// The update that made the pocket's weights; 0 for the start. Unset for
-	// Train.
-	PocketUpdate  *int64 `protobuf:"varint,9,opt,name=pocket_update,json=pocketUpdate,proto3,oneof" json:"pocket_update,omitempty"`
+	// Train, and for weights that `Settings.refine` found.
+	PocketUpdate *int64 `protobuf:"varint,9,opt,name=pocket_update,json=pocketUpdate,proto3,oneof" json:"pocket_update,omitempty"`
+	// Each class's weights.
+	ClassWeights []*ClassWeights `protobuf:"bytes,10,rep,name=class_weights,json=classWeights,proto3" json:"class_weights,omitempty"`
+	// Under `Settings.average`, the last weights. It is they that `stop` speaks of.
+	Running *Running `protobuf:"bytes,11,opt,name=running,proto3" json:"running,omitempty"`
+	// The result's weights, ready for Predict.
+	Model *Model `protobuf:"bytes,12,opt,name=model,proto3" json:"model,omitempty"`
+	// The errors on the training rows, by class and beside a baseline.
+	Training *Evaluation `protobuf:"bytes,13,opt,name=training,proto3" json:"training,omitempty"`
+	// The same for the rows of the request's holdout, if it has one.
+	HeldOut *Evaluation `protobuf:"bytes,14,opt,name=held_out,json=heldOut,proto3" json:"held_out,omitempty"`
+	// How the predictions fared. Learn only.
+	Tally *Tally `protobuf:"bytes,15,opt,name=tally,proto3" json:"tally,omitempty"`
+	// Whether a run that did not converge had features that are badly scaled or far
+	// from zero, so that `Settings.standardize` may help.
+	BadlyScaled bool `protobuf:"varint,16,opt,name=badly_scaled,json=badlyScaled,proto3" json:"badly_scaled,omitempty"`
+	// No hyperplane makes fewer errors than this, by a proof in exact arithmetic.
+	// Only with `Settings.refine`.
+	LowerBound *int64 `protobuf:"varint,17,opt,name=lower_bound,json=lowerBound,proto3,oneof" json:"lower_bound,omitempty"`
+	// Whether `errors` equals `lower_bound`. Only with `Settings.refine`.
+	Optimal       *bool `protobuf:"varint,18,opt,name=optimal,proto3,oneof" json:"optimal,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[9]
+	mi := &file_perceptron_v1_training_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -823,7 +1299,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[9]
+	mi := &file_perceptron_v1_training_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -836,7 +1312,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{9}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Result) GetStop() Stop {
@@ -902,30 +1378,177 @@ func (x *Result) GetPocketUpdate() int64 {
 	return 0
 }
 
+func (x *Result) GetClassWeights() []*ClassWeights {
+	if x != nil {
+		return x.ClassWeights
+	}
+	return nil
+}
+
+func (x *Result) GetRunning() *Running {
+	if x != nil {
+		return x.Running
+	}
+	return nil
+}
+
+func (x *Result) GetModel() *Model {
+	if x != nil {
+		return x.Model
+	}
+	return nil
+}
+
+func (x *Result) GetTraining() *Evaluation {
+	if x != nil {
+		return x.Training
+	}
+	return nil
+}
+
+func (x *Result) GetHeldOut() *Evaluation {
+	if x != nil {
+		return x.HeldOut
+	}
+	return nil
+}
+
+func (x *Result) GetTally() *Tally {
+	if x != nil {
+		return x.Tally
+	}
+	return nil
+}
+
+func (x *Result) GetBadlyScaled() bool {
+	if x != nil {
+		return x.BadlyScaled
+	}
+	return false
+}
+
+func (x *Result) GetLowerBound() int64 {
+	if x != nil && x.LowerBound != nil {
+		return *x.LowerBound
+	}
+	return 0
+}
+
+func (x *Result) GetOptimal() bool {
+	if x != nil && x.Optimal != nil {
+		return *x.Optimal
+	}
+	return false
+}
+
+// The weights that training ended with, where the result holds their mean.
+type Running struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Their errors on the training rows. Unset for Learn.
+	Errors *int64 `protobuf:"varint,1,opt,name=errors,proto3,oneof" json:"errors,omitempty"`
+	// The weights.
+	Weights []float64 `protobuf:"fixed64,2,rep,packed,name=weights,proto3" json:"weights,omitempty"`
+	// The bias.
+	Bias *float64 `protobuf:"fixed64,3,opt,name=bias,proto3,oneof" json:"bias,omitempty"`
+	// Each class's weights.
+	ClassWeights  []*ClassWeights `protobuf:"bytes,4,rep,name=class_weights,json=classWeights,proto3" json:"class_weights,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Running) Reset() {
+	*x = Running{}
+	mi := &file_perceptron_v1_training_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Running) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Running) ProtoMessage() {}
+
+func (x *Running) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_training_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Running.ProtoReflect.Descriptor instead.
+func (*Running) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Running) GetErrors() int64 {
+	if x != nil && x.Errors != nil {
+		return *x.Errors
+	}
+	return 0
+}
+
+func (x *Running) GetWeights() []float64 {
+	if x != nil {
+		return x.Weights
+	}
+	return nil
+}
+
+func (x *Running) GetBias() float64 {
+	if x != nil && x.Bias != nil {
+		return *x.Bias
+	}
+	return 0
+}
+
+func (x *Running) GetClassWeights() []*ClassWeights {
+	if x != nil {
+		return x.ClassWeights
+	}
+	return nil
+}
+
 var File_perceptron_v1_training_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\n" +
-	"\x1cperceptron/v1/training.proto\x12\rperceptron.v1\x1a\x1bperceptron/v1/dataset.proto\x1a\x1cperceptron/v1/settings.proto\"\xab\x01\n" +
+	"\x1cperceptron/v1/training.proto\x12\rperceptron.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bperceptron/v1/dataset.proto\x1a\x1eperceptron/v1/evaluation.proto\x1a\x19perceptron/v1/model.proto\x1a\x1cperceptron/v1/settings.proto\"\xb8\x02\n" +
 	"\fTrainRequest\x120\n" +
 	"\adataset\x18\x01 \x01(\v2\x16.perceptron.v1.DatasetR\adataset\x123\n" +
 	"\bsettings\x18\x02 \x01(\v2\x17.perceptron.v1.SettingsR\bsettings\x124\n" +
-	"\x06stream\x18\x03 \x01(\v2\x1c.perceptron.v1.StreamOptionsR\x06stream\"=\n" +
+	"\x06stream\x18\x03 \x01(\v2\x1c.perceptron.v1.StreamOptionsR\x06stream\x12*\n" +
+	"\x05model\x18\x04 \x01(\v2\x14.perceptron.v1.ModelR\x05model\x120\n" +
+	"\aholdout\x18\x05 \x01(\v2\x16.perceptron.v1.HoldoutR\aholdout\x12-\n" +
+	"\x06resume\x18\x06 \x01(\v2\x15.perceptron.v1.ResumeR\x06resume\"=\n" +
 	"\rTrainResponse\x12,\n" +
-	"\x06events\x18\x01 \x03(\v2\x14.perceptron.v1.EventR\x06events\"\xac\x01\n" +
+	"\x06events\x18\x01 \x03(\v2\x14.perceptron.v1.EventR\x06events\"\xb9\x02\n" +
 	"\rPocketRequest\x120\n" +
 	"\adataset\x18\x01 \x01(\v2\x16.perceptron.v1.DatasetR\adataset\x123\n" +
 	"\bsettings\x18\x02 \x01(\v2\x17.perceptron.v1.SettingsR\bsettings\x124\n" +
-	"\x06stream\x18\x03 \x01(\v2\x1c.perceptron.v1.StreamOptionsR\x06stream\">\n" +
+	"\x06stream\x18\x03 \x01(\v2\x1c.perceptron.v1.StreamOptionsR\x06stream\x12*\n" +
+	"\x05model\x18\x04 \x01(\v2\x14.perceptron.v1.ModelR\x05model\x120\n" +
+	"\aholdout\x18\x05 \x01(\v2\x16.perceptron.v1.HoldoutR\aholdout\x12-\n" +
+	"\x06resume\x18\x06 \x01(\v2\x15.perceptron.v1.ResumeR\x06resume\">\n" +
 	"\x0ePocketResponse\x12,\n" +
-	"\x06events\x18\x01 \x03(\v2\x14.perceptron.v1.EventR\x06events\"\x89\x02\n" +
+	"\x06events\x18\x01 \x03(\v2\x14.perceptron.v1.EventR\x06events\"\xae\x01\n" +
+	"\x06Resume\x127\n" +
+	"\flast_weights\x18\x01 \x01(\v2\x14.perceptron.v1.EventR\vlastWeights\x123\n" +
+	"\n" +
+	"last_epoch\x18\x02 \x01(\v2\x14.perceptron.v1.EpochR\tlastEpoch\x126\n" +
+	"\ttime_used\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\btimeUsed\"\x89\x02\n" +
 	"\x05Event\x122\n" +
 	"\astarted\x18\x01 \x01(\v2\x16.perceptron.v1.StartedH\x00R\astarted\x12/\n" +
 	"\x06update\x18\x02 \x01(\v2\x15.perceptron.v1.UpdateH\x00R\x06update\x12,\n" +
 	"\x05epoch\x18\x03 \x01(\v2\x14.perceptron.v1.EpochH\x00R\x05epoch\x124\n" +
 	"\x06pocket\x18\x04 \x01(\v2\x1a.perceptron.v1.ImprovementH\x00R\x06pocket\x12/\n" +
 	"\x06result\x18\x05 \x01(\v2\x15.perceptron.v1.ResultH\x00R\x06resultB\x06\n" +
-	"\x04kind\"\xe9\x01\n" +
+	"\x04kind\"\xc9\x03\n" +
 	"\aStarted\x12\x12\n" +
 	"\x04rows\x18\x01 \x01(\x03R\x04rows\x12\x1a\n" +
 	"\bfeatures\x18\x02 \x01(\x05R\bfeatures\x12#\n" +
@@ -933,33 +1556,73 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\aclasses\x18\x04 \x03(\tR\aclasses\x123\n" +
 	"\bsettings\x18\x05 \x01(\v2\x17.perceptron.v1.SettingsR\bsettings\x12\x18\n" +
 	"\aweights\x18\x06 \x03(\x01R\aweights\x12\x17\n" +
-	"\x04bias\x18\a \x01(\x01H\x00R\x04bias\x88\x01\x01B\a\n" +
-	"\x05_bias\"\x91\x01\n" +
+	"\x04bias\x18\a \x01(\x01H\x00R\x04bias\x88\x01\x01\x12@\n" +
+	"\rclass_weights\x18\b \x03(\v2\x1b.perceptron.v1.ClassWeightsR\fclassWeights\x12(\n" +
+	"\x10one_against_rest\x18\t \x01(\bR\x0eoneAgainstRest\x12\x1f\n" +
+	"\vinput_names\x18\n" +
+	" \x03(\tR\n" +
+	"inputNames\x12\"\n" +
+	"\rheld_out_rows\x18\v \x01(\x03R\vheldOutRows\x12-\n" +
+	"\x06bounds\x18\f \x01(\v2\x15.perceptron.v1.BoundsR\x06boundsB\a\n" +
+	"\x05_bias\"\xad\x01\n" +
+	"\x06Bounds\x12-\n" +
+	"\x10max_squared_norm\x18\x01 \x01(\x01H\x00R\x0emaxSquaredNorm\x88\x01\x01\x12\x1b\n" +
+	"\x06margin\x18\x02 \x01(\x01H\x01R\x06margin\x88\x01\x01\x12&\n" +
+	"\fupdate_bound\x18\x03 \x01(\x01H\x02R\vupdateBound\x88\x01\x01B\x13\n" +
+	"\x11_max_squared_normB\t\n" +
+	"\a_marginB\x0f\n" +
+	"\r_update_bound\"|\n" +
+	"\vSquaredNorm\x12\x19\n" +
+	"\x05value\x18\x01 \x01(\x01H\x00R\x05value\x88\x01\x01\x12\x19\n" +
+	"\x05lower\x18\x02 \x01(\x01H\x01R\x05lower\x88\x01\x01\x12\x19\n" +
+	"\x05upper\x18\x03 \x01(\x01H\x02R\x05upper\x88\x01\x01B\b\n" +
+	"\x06_valueB\b\n" +
+	"\x06_lowerB\b\n" +
+	"\x06_upper\"\xd1\x02\n" +
 	"\x06Update\x12\x16\n" +
 	"\x06update\x18\x01 \x01(\x03R\x06update\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x03R\x05epoch\x12\x15\n" +
-	"\x03row\x18\x03 \x01(\x05H\x00R\x03row\x88\x01\x01\x12\x18\n" +
+	"\x03row\x18\x03 \x01(\x03H\x00R\x03row\x88\x01\x01\x12\x18\n" +
 	"\aweights\x18\x04 \x03(\x01R\aweights\x12\x17\n" +
-	"\x04bias\x18\x05 \x01(\x01H\x01R\x04bias\x88\x01\x01B\x06\n" +
+	"\x04bias\x18\x05 \x01(\x01H\x01R\x04bias\x88\x01\x01\x12@\n" +
+	"\rclass_weights\x18\x06 \x03(\v2\x1b.perceptron.v1.ClassWeightsR\fclassWeights\x12\x17\n" +
+	"\x04loss\x18\a \x01(\x01H\x02R\x04loss\x88\x01\x01\x12*\n" +
+	"\x05tally\x18\b \x01(\v2\x14.perceptron.v1.TallyR\x05tally\x12.\n" +
+	"\x04norm\x18\t \x01(\v2\x1a.perceptron.v1.SquaredNormR\x04normB\x06\n" +
 	"\x04_rowB\a\n" +
-	"\x05_bias\"v\n" +
+	"\x05_biasB\a\n" +
+	"\x05_loss\"\x84\x01\n" +
+	"\x05Tally\x12\x17\n" +
+	"\x04rows\x18\x01 \x01(\x03H\x00R\x04rows\x88\x01\x01\x12\x1b\n" +
+	"\x06errors\x18\x02 \x01(\x03H\x01R\x06errors\x88\x01\x01\x12\"\n" +
+	"\n" +
+	"error_rate\x18\x03 \x01(\x01H\x02R\terrorRate\x88\x01\x01B\a\n" +
+	"\x05_rowsB\t\n" +
+	"\a_errorsB\r\n" +
+	"\v_error_rate\"\xc0\x01\n" +
 	"\x05Epoch\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\x03R\x05epoch\x12\x1f\n" +
 	"\bmistakes\x18\x02 \x01(\x03H\x00R\bmistakes\x88\x01\x01\x12\x1d\n" +
-	"\aupdates\x18\x03 \x01(\x03H\x01R\aupdates\x88\x01\x01B\v\n" +
+	"\aupdates\x18\x03 \x01(\x03H\x01R\aupdates\x88\x01\x01\x12\x1b\n" +
+	"\x06errors\x18\x04 \x01(\x03H\x02R\x06errors\x88\x01\x01\x12\x17\n" +
+	"\x04loss\x18\x05 \x01(\x01H\x03R\x04loss\x88\x01\x01B\v\n" +
 	"\t_mistakesB\n" +
 	"\n" +
-	"\b_updates\"\xbe\x01\n" +
+	"\b_updatesB\t\n" +
+	"\a_errorsB\a\n" +
+	"\x05_loss\"\x9a\x02\n" +
 	"\vImprovement\x12\x1b\n" +
 	"\x06update\x18\x01 \x01(\x03H\x00R\x06update\x88\x01\x01\x12\x19\n" +
 	"\x05epoch\x18\x02 \x01(\x03H\x01R\x05epoch\x88\x01\x01\x12\x1b\n" +
 	"\x06errors\x18\x03 \x01(\x03H\x02R\x06errors\x88\x01\x01\x12\x18\n" +
 	"\aweights\x18\x04 \x03(\x01R\aweights\x12\x17\n" +
-	"\x04bias\x18\x05 \x01(\x01H\x03R\x04bias\x88\x01\x01B\t\n" +
+	"\x04bias\x18\x05 \x01(\x01H\x03R\x04bias\x88\x01\x01\x12@\n" +
+	"\rclass_weights\x18\x06 \x03(\v2\x1b.perceptron.v1.ClassWeightsR\fclassWeights\x12\x18\n" +
+	"\arefined\x18\a \x01(\bR\arefinedB\t\n" +
 	"\a_updateB\b\n" +
 	"\x06_epochB\t\n" +
 	"\a_errorsB\a\n" +
-	"\x05_bias\"\xee\x02\n" +
+	"\x05_bias\"\xab\x06\n" +
 	"\x06Result\x12'\n" +
 	"\x04stop\x18\x01 \x01(\x0e2\x13.perceptron.v1.StopR\x04stop\x12\x1b\n" +
 	"\x06epochs\x18\x02 \x01(\x03H\x00R\x06epochs\x88\x01\x01\x12\x1d\n" +
@@ -969,7 +1632,18 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\x06margin\x18\x06 \x01(\x01H\x04R\x06margin\x88\x01\x01\x12\x18\n" +
 	"\aweights\x18\a \x03(\x01R\aweights\x12\x17\n" +
 	"\x04bias\x18\b \x01(\x01H\x05R\x04bias\x88\x01\x01\x12(\n" +
-	"\rpocket_update\x18\t \x01(\x03H\x06R\fpocketUpdate\x88\x01\x01B\t\n" +
+	"\rpocket_update\x18\t \x01(\x03H\x06R\fpocketUpdate\x88\x01\x01\x12@\n" +
+	"\rclass_weights\x18\n" +
+	" \x03(\v2\x1b.perceptron.v1.ClassWeightsR\fclassWeights\x120\n" +
+	"\arunning\x18\v \x01(\v2\x16.perceptron.v1.RunningR\arunning\x12*\n" +
+	"\x05model\x18\f \x01(\v2\x14.perceptron.v1.ModelR\x05model\x125\n" +
+	"\btraining\x18\r \x01(\v2\x19.perceptron.v1.EvaluationR\btraining\x124\n" +
+	"\bheld_out\x18\x0e \x01(\v2\x19.perceptron.v1.EvaluationR\aheldOut\x12*\n" +
+	"\x05tally\x18\x0f \x01(\v2\x14.perceptron.v1.TallyR\x05tally\x12!\n" +
+	"\fbadly_scaled\x18\x10 \x01(\bR\vbadlyScaled\x12$\n" +
+	"\vlower_bound\x18\x11 \x01(\x03H\aR\n" +
+	"lowerBound\x88\x01\x01\x12\x1d\n" +
+	"\aoptimal\x18\x12 \x01(\bH\bR\aoptimal\x88\x01\x01B\t\n" +
 	"\a_epochsB\n" +
 	"\n" +
 	"\b_updatesB\t\n" +
@@ -977,13 +1651,25 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\x05_lossB\t\n" +
 	"\a_marginB\a\n" +
 	"\x05_biasB\x10\n" +
-	"\x0e_pocket_update*p\n" +
+	"\x0e_pocket_updateB\x0e\n" +
+	"\f_lower_boundB\n" +
+	"\n" +
+	"\b_optimal\"\xaf\x01\n" +
+	"\aRunning\x12\x1b\n" +
+	"\x06errors\x18\x01 \x01(\x03H\x00R\x06errors\x88\x01\x01\x12\x18\n" +
+	"\aweights\x18\x02 \x03(\x01R\aweights\x12\x17\n" +
+	"\x04bias\x18\x03 \x01(\x01H\x01R\x04bias\x88\x01\x01\x12@\n" +
+	"\rclass_weights\x18\x04 \x03(\v2\x1b.perceptron.v1.ClassWeightsR\fclassWeightsB\t\n" +
+	"\a_errorsB\a\n" +
+	"\x05_bias*\x98\x01\n" +
 	"\x04Stop\x12\x14\n" +
 	"\x10STOP_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eSTOP_CONVERGED\x10\x01\x12\x13\n" +
 	"\x0fSTOP_MAX_EPOCHS\x10\x02\x12\x14\n" +
 	"\x10STOP_MAX_UPDATES\x10\x03\x12\x13\n" +
-	"\x0fSTOP_TIME_LIMIT\x10\x04BFZDgithub.com/perceptron/perceptron/proto/perceptron/v1;perceptronv1b\x06proto3"
+	"\x0fSTOP_TIME_LIMIT\x10\x04\x12\x15\n" +
+	"\x11STOP_END_OF_INPUT\x10\x05\x12\x0f\n" +
+	"\vSTOP_FAILED\x10\x06BFZDgithub.com/perceptron/perceptron/proto/perceptron/v1;perceptronv1b\x06proto3"
 
 var (
 	file_perceptron_v1_training_proto_rawDescOnce sync.Once
@@ -998,44 +1684,76 @@ func file_perceptron_v1_training_proto_rawDescGZIP() []byte {
 }
 
 var file_perceptron_v1_training_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_perceptron_v1_training_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_perceptron_v1_training_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_perceptron_v1_training_proto_goTypes = []any{
-	(Stop)(0),              // 0: perceptron.v1.Stop
-	(*TrainRequest)(nil),   // 1: perceptron.v1.TrainRequest
-	(*TrainResponse)(nil),  // 2: perceptron.v1.TrainResponse
-	(*PocketRequest)(nil),  // 3: perceptron.v1.PocketRequest
-	(*PocketResponse)(nil), // 4: perceptron.v1.PocketResponse
-	(*Event)(nil),          // 5: perceptron.v1.Event
-	(*Started)(nil),        // 6: perceptron.v1.Started
-	(*Update)(nil),         // 7: perceptron.v1.Update
-	(*Epoch)(nil),          // 8: perceptron.v1.Epoch
-	(*Improvement)(nil),    // 9: perceptron.v1.Improvement
-	(*Result)(nil),         // 10: perceptron.v1.Result
-	(*Dataset)(nil),        // 11: perceptron.v1.Dataset
-	(*Settings)(nil),       // 12: perceptron.v1.Settings
-	(*StreamOptions)(nil),  // 13: perceptron.v1.StreamOptions
+	(Stop)(0),                   // 0: perceptron.v1.Stop
+	(*TrainRequest)(nil),        // 1: perceptron.v1.TrainRequest
+	(*TrainResponse)(nil),       // 2: perceptron.v1.TrainResponse
+	(*PocketRequest)(nil),       // 3: perceptron.v1.PocketRequest
+	(*PocketResponse)(nil),      // 4: perceptron.v1.PocketResponse
+	(*Resume)(nil),              // 5: perceptron.v1.Resume
+	(*Event)(nil),               // 6: perceptron.v1.Event
+	(*Started)(nil),             // 7: perceptron.v1.Started
+	(*Bounds)(nil),              // 8: perceptron.v1.Bounds
+	(*SquaredNorm)(nil),         // 9: perceptron.v1.SquaredNorm
+	(*Update)(nil),              // 10: perceptron.v1.Update
+	(*Tally)(nil),               // 11: perceptron.v1.Tally
+	(*Epoch)(nil),               // 12: perceptron.v1.Epoch
+	(*Improvement)(nil),         // 13: perceptron.v1.Improvement
+	(*Result)(nil),              // 14: perceptron.v1.Result
+	(*Running)(nil),             // 15: perceptron.v1.Running
+	(*Dataset)(nil),             // 16: perceptron.v1.Dataset
+	(*Settings)(nil),            // 17: perceptron.v1.Settings
+	(*StreamOptions)(nil),       // 18: perceptron.v1.StreamOptions
+	(*Model)(nil),               // 19: perceptron.v1.Model
+	(*Holdout)(nil),             // 20: perceptron.v1.Holdout
+	(*durationpb.Duration)(nil), // 21: google.protobuf.Duration
+	(*ClassWeights)(nil),        // 22: perceptron.v1.ClassWeights
+	(*Evaluation)(nil),          // 23: perceptron.v1.Evaluation
 }
 var file_perceptron_v1_training_proto_depIdxs = []int32{
-	11, // 0: perceptron.v1.TrainRequest.dataset:type_name -> perceptron.v1.Dataset
-	12, // 1: perceptron.v1.TrainRequest.settings:type_name -> perceptron.v1.Settings
-	13, // 2: perceptron.v1.TrainRequest.stream:type_name -> perceptron.v1.StreamOptions
-	5,  // 3: perceptron.v1.TrainResponse.events:type_name -> perceptron.v1.Event
-	11, // 4: perceptron.v1.PocketRequest.dataset:type_name -> perceptron.v1.Dataset
-	12, // 5: perceptron.v1.PocketRequest.settings:type_name -> perceptron.v1.Settings
-	13, // 6: perceptron.v1.PocketRequest.stream:type_name -> perceptron.v1.StreamOptions
-	5,  // 7: perceptron.v1.PocketResponse.events:type_name -> perceptron.v1.Event
-	6,  // 8: perceptron.v1.Event.started:type_name -> perceptron.v1.Started
-	7,  // 9: perceptron.v1.Event.update:type_name -> perceptron.v1.Update
-	8,  // 10: perceptron.v1.Event.epoch:type_name -> perceptron.v1.Epoch
-	9,  // 11: perceptron.v1.Event.pocket:type_name -> perceptron.v1.Improvement
-	10, // 12: perceptron.v1.Event.result:type_name -> perceptron.v1.Result
-	12, // 13: perceptron.v1.Started.settings:type_name -> perceptron.v1.Settings
-	0,  // 14: perceptron.v1.Result.stop:type_name -> perceptron.v1.Stop
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	16, // 0: perceptron.v1.TrainRequest.dataset:type_name -> perceptron.v1.Dataset
+	17, // 1: perceptron.v1.TrainRequest.settings:type_name -> perceptron.v1.Settings
+	18, // 2: perceptron.v1.TrainRequest.stream:type_name -> perceptron.v1.StreamOptions
+	19, // 3: perceptron.v1.TrainRequest.model:type_name -> perceptron.v1.Model
+	20, // 4: perceptron.v1.TrainRequest.holdout:type_name -> perceptron.v1.Holdout
+	5,  // 5: perceptron.v1.TrainRequest.resume:type_name -> perceptron.v1.Resume
+	6,  // 6: perceptron.v1.TrainResponse.events:type_name -> perceptron.v1.Event
+	16, // 7: perceptron.v1.PocketRequest.dataset:type_name -> perceptron.v1.Dataset
+	17, // 8: perceptron.v1.PocketRequest.settings:type_name -> perceptron.v1.Settings
+	18, // 9: perceptron.v1.PocketRequest.stream:type_name -> perceptron.v1.StreamOptions
+	19, // 10: perceptron.v1.PocketRequest.model:type_name -> perceptron.v1.Model
+	20, // 11: perceptron.v1.PocketRequest.holdout:type_name -> perceptron.v1.Holdout
+	5,  // 12: perceptron.v1.PocketRequest.resume:type_name -> perceptron.v1.Resume
+	6,  // 13: perceptron.v1.PocketResponse.events:type_name -> perceptron.v1.Event
+	6,  // 14: perceptron.v1.Resume.last_weights:type_name -> perceptron.v1.Event
+	12, // 15: perceptron.v1.Resume.last_epoch:type_name -> perceptron.v1.Epoch
+	21, // 16: perceptron.v1.Resume.time_used:type_name -> google.protobuf.Duration
+	7,  // 17: perceptron.v1.Event.started:type_name -> perceptron.v1.Started
+	10, // 18: perceptron.v1.Event.update:type_name -> perceptron.v1.Update
+	12, // 19: perceptron.v1.Event.epoch:type_name -> perceptron.v1.Epoch
+	13, // 20: perceptron.v1.Event.pocket:type_name -> perceptron.v1.Improvement
+	14, // 21: perceptron.v1.Event.result:type_name -> perceptron.v1.Result
+	17, // 22: perceptron.v1.Started.settings:type_name -> perceptron.v1.Settings
+	22, // 23: perceptron.v1.Started.class_weights:type_name -> perceptron.v1.ClassWeights
+	8,  // 24: perceptron.v1.Started.bounds:type_name -> perceptron.v1.Bounds
+	22, // 25: perceptron.v1.Update.class_weights:type_name -> perceptron.v1.ClassWeights
+	11, // 26: perceptron.v1.Update.tally:type_name -> perceptron.v1.Tally
+	9,  // 27: perceptron.v1.Update.norm:type_name -> perceptron.v1.SquaredNorm
+	22, // 28: perceptron.v1.Improvement.class_weights:type_name -> perceptron.v1.ClassWeights
+	0,  // 29: perceptron.v1.Result.stop:type_name -> perceptron.v1.Stop
+	22, // 30: perceptron.v1.Result.class_weights:type_name -> perceptron.v1.ClassWeights
+	15, // 31: perceptron.v1.Result.running:type_name -> perceptron.v1.Running
+	19, // 32: perceptron.v1.Result.model:type_name -> perceptron.v1.Model
+	23, // 33: perceptron.v1.Result.training:type_name -> perceptron.v1.Evaluation
+	23, // 34: perceptron.v1.Result.held_out:type_name -> perceptron.v1.Evaluation
+	11, // 35: perceptron.v1.Result.tally:type_name -> perceptron.v1.Tally
+	22, // 36: perceptron.v1.Running.class_weights:type_name -> perceptron.v1.ClassWeights
+	37, // [37:37] is the sub-list for method output_type
+	37, // [37:37] is the sub-list for method input_type
+	37, // [37:37] is the sub-list for extension type_name
+	37, // [37:37] is the sub-list for extension extendee
+	0,  // [0:37] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_training_proto_init() }
@@ -1044,26 +1762,32 @@ func file_perceptron_v1_training_proto_init() {
 		return
 	}
 	file_perceptron_v1_dataset_proto_init()
+	file_perceptron_v1_evaluation_proto_init()
+	file_perceptron_v1_model_proto_init()
 	file_perceptron_v1_settings_proto_init()
-	file_perceptron_v1_training_proto_msgTypes[4].OneofWrappers = []any{
+	file_perceptron_v1_training_proto_msgTypes[5].OneofWrappers = []any{
 		(*Event_Started)(nil),
 		(*Event_Update)(nil),
 		(*Event_Epoch)(nil),
 		(*Event_Pocket)(nil),
 		(*Event_Result)(nil),
 	}
-	file_perceptron_v1_training_proto_msgTypes[5].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[6].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[7].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[8].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[9].OneofWrappers = []any{}
+	file_perceptron_v1_training_proto_msgTypes[10].OneofWrappers = []any{}
+	file_perceptron_v1_training_proto_msgTypes[11].OneofWrappers = []any{}
+	file_perceptron_v1_training_proto_msgTypes[12].OneofWrappers = []any{}
+	file_perceptron_v1_training_proto_msgTypes[13].OneofWrappers = []any{}
+	file_perceptron_v1_training_proto_msgTypes[14].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_perceptron_v1_training_proto_rawDesc), len(file_perceptron_v1_training_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   10,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

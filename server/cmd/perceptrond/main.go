@@ -37,7 +37,7 @@ func serve(ctx context.Context, address string) error {
 	if err != nil {
 		return err
 	}
-	s := server.New()
+	s := server.New(server.DefaultConfig())
 	context.AfterFunc(ctx, s.Stop)
 	slog.Info("listening", "address", listener.Addr().String(), "kernel", kernel.Backend())
 	return s.Serve(listener)

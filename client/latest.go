@@ -1,0 +1,72 @@
+package client
+
+import (
+	"cmp"
+	"slices"
+
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+// Latest follows the events of a run, so that one that is cut short still leaves a model: the
+// weights last received, or for Pocket the best. The zero value is ready.
+type Latest struct {
+	started *pb.Started
+	weights weighted
+	classes []*pb.ClassWeights
+	update  int64
+	pocket  bool
+}
+
+type weighted interface {
+	GetWeights() []float64
+	GetBias() float64
+	GetClassWeights() []*pb.ClassWeights
+}
+
+// Observe takes the next event, which must not change afterwards.
+func (l *Latest) Observe(event *pb.Event) {
+	switch kind := event.GetKind().(type) {
+	case *pb.Event_Started:
+		*l = Latest{started: kind.Started, weights: kind.Started, classes: slices.Clone(kind.Started.GetClassWeights())}
+	case *pb.Event_Update:
+		if !l.pocket {
+			l.take(kind.Update.GetUpdate(), kind.Update)
+		}
+	case *pb.Event_Pocket:
+		l.pocket = true
+		l.take(kind.Pocket.GetUpdate(), kind.Pocket)
+	case *pb.Event_Result:
+		l.take(*cmp.Or(kind.Result.PocketUpdate, new(kind.Result.GetUpdates())), kind.Result)
+	}
+}
+
+func (l *Latest) take(update int64, w weighted) {
+	l.update, l.weights = update, w
+	for _, class := range w.GetClassWeights() {
+		if k := slices.Index(l.started.GetClasses(), class.GetLabel()); k >= 0 {
+			l.classes[k] = class
+		}
+	}
+}
+
+// Update returns the number of the update that made the model's weights; 0 for the start.
+func (l *Latest) Update() int64 { return l.update }
+
+// Model returns the model, or nil if the run has not started.
+func (l *Latest) Model() *pb.Model {
+	s := l.started
+	if s == nil {
+		return nil
+	}
+	m := &pb.Model{
+		Version: ModelVersion, FeatureNames: s.GetFeatureNames(), Classes: s.GetClasses(), OneAgainstRest: s.GetOneAgainstRest(),
+		Degree: s.GetSettings().GetDegree(), ClassWeights: slices.Clone(l.classes),
+	}
+	if m.GetDegree() > 1 {
+		m.FeatureNames = s.GetInputNames()
+	}
+	if len(l.classes) == 0 {
+		m.Weights, m.Bias = l.weights.GetWeights(), new(l.weights.GetBias())
+	}
+	return m
+}

@@ -1,0 +1,50 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"google.golang.org/grpc/status"
+
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+// predictRows is the most that the server takes in one call.
+const predictRows = 10_000
+
+// Predict returns a prediction for each row of data, however many there are. With an error it
+// returns those that it has so far.
+func (c *Client) Predict(ctx context.Context, model *pb.Model, data *pb.Dataset) ([]*pb.Prediction, error) {
+	var predictions []*pb.Prediction
+	for part := range parts(data, predictRows) {
+		part.FeatureNames = data.GetFeatureNames()
+		first := len(predictions)
+		for more := true; more; {
+			request := &pb.PredictRequest{Model: model, Dataset: part, SkipRows: int64(len(predictions) - first)}
+			if err := c.persist(ctx, func(ctx context.Context, _ *attempts) error {
+				response, err := c.rpc.Predict(ctx, request)
+				predictions, more = append(predictions, response.GetPredictions()...), response.GetRowsLeft() > 0
+				return err
+			}); err != nil {
+				return predictions, renumber(err, first)
+			}
+		}
+	}
+	return predictions, nil
+}
+
+// renumber restates a refusal of a part's row, for a part that starts at row first.
+func renumber(err error, first int) error {
+	info := errorInfo(err)
+	row, missing := strconv.Atoi(info.GetMetadata()["row"])
+	if missing != nil {
+		return err
+	}
+	info.Metadata["row"] = strconv.Itoa(first + row)
+	s := status.Convert(err)
+	s, failure := status.New(s.Code(), strings.Replace(s.Message(), fmt.Sprint("row ", row), fmt.Sprint("row ", first+row), 1)).WithDetails(info)
+	return cmp.Or(failure, s.Err())
+}

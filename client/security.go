@@ -1,0 +1,41 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/netip"
+	"strings"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+)
+
+// ErrTokenInTheClear is the error of a token without TLS, for an address that is not loopback.
+var ErrTokenInTheClear = errors.New("a token is never sent in the clear beyond loopback; use TLS")
+
+func (o *options) security(address string) ([]grpc.DialOption, error) {
+	if o.tls != nil {
+		return []grpc.DialOption{grpc.WithTransportCredentials(credentials.NewTLS(o.tls))}, nil
+	}
+	plain := []grpc.DialOption{grpc.WithTransportCredentials(insecure.NewCredentials())}
+	if o.token == "" {
+		return plain, nil
+	}
+	if !isLoopback(address) && !strings.HasPrefix(address, "localhost:") {
+		return nil, ErrTokenInTheClear
+	}
+	// A dialer of its own also keeps out any proxy, and whatever else "localhost" may resolve to.
+	return append(plain, grpc.WithContextDialer(func(ctx context.Context, resolved string) (net.Conn, error) {
+		if !isLoopback(resolved) {
+			return nil, ErrTokenInTheClear
+		}
+		return new(net.Dialer).DialContext(ctx, "tcp", resolved)
+	})), nil
+}
+
+func isLoopback(address string) bool {
+	parsed, err := netip.ParseAddrPort(address)
+	return err == nil && parsed.Addr().IsLoopback()
+}

@@ -1,0 +1,19 @@
+package client
+
+import (
+	"context"
+
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+// Separate decides whether a hyperplane separates two classes, and returns the proof.
+func (c *Client) Separate(ctx context.Context, request *pb.SeparateRequest) (response *pb.SeparateResponse, err error) {
+	err = c.persist(ctx, func(ctx context.Context, a *attempts) (err error) {
+		r := shallowCopy(request)
+		if r.Dataset, err = a.stage(ctx, request.GetDataset()); err == nil {
+			response, err = c.rpc.Separate(ctx, r)
+		}
+		return err
+	})
+	return response, err
+}

@@ -1,0 +1,60 @@
+// Package pace lets long loops be cancelled, and share the processor.
+package pace
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"sync/atomic"
+
+	"github.com/sourcegraph/conc"
+)
+
+// slice is the work between two yields: a few hundred microseconds. Go itself would
+// preempt only after 10 ms, and a short call behind a hundred long ones would wait
+// for all of them.
+const slice = 1 << 21
+
+// Pacer paces one goroutine. The zero value is ready.
+type Pacer struct{ work int }
+
+// Step records some work, in multiply-adds or the like. It returns the cause of
+// ctx's end, if that has come.
+func (p *Pacer) Step(ctx context.Context, work int) error {
+	const overhead = 256
+	if p.work += work + overhead; p.work > slice {
+		p.work = 0
+		runtime.Gosched()
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return nil
+}
+
+// Workers returns how many goroutines Each uses for so many jobs.
+func Workers(jobs int) int { return min(jobs, runtime.GOMAXPROCS(0)) }
+
+// Each runs the jobs 0 to n-1 on all cores, and returns the error of the first that
+// fails. A worker, from 0 to Workers(n)-1, runs one job at a time. A job's panic is
+// raised again on the caller's goroutine.
+func Each(n int, job func(worker, i int) error) error {
+	var next atomic.Int64
+	var workers conc.WaitGroup
+	errs := make([]error, n)
+	work := func(worker int) {
+		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			if errs[i] = job(worker, i); errs[i] != nil {
+				next.Store(int64(n))
+			}
+		}
+	}
+	for worker := 1; worker < Workers(n); worker++ {
+		workers.Go(func() { work(worker) })
+	}
+	func() {
+		defer workers.Wait()
+		work(0)
+	}()
+	return cmp.Or(errs...)
+}

@@ -1,0 +1,146 @@
+// Package refine looks for the hyperplane with the fewest errors, and for a proof that
+// none has fewer. The problem is NP-hard, so both get a budget. It is counted in
+// operations, and the answer does not depend on the clock or on the number of threads.
+package refine
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/perceptron/perceptron/internal/clock"
+	"github.com/perceptron/perceptron/internal/dataset"
+	"github.com/perceptron/perceptron/internal/kernel"
+	"github.com/perceptron/perceptron/internal/pace"
+	"github.com/perceptron/perceptron/internal/seeds"
+	"github.com/perceptron/perceptron/internal/separate"
+)
+
+// Options says how to refine.
+type Options struct {
+	Effort float64 // a multiple of the default budget
+	Seed   uint64
+	NoBias bool
+	Clock  *clock.Clock
+}
+
+// Outcome is what is known at the end.
+type Outcome struct {
+	LowerBound int // no hyperplane makes fewer errors
+	OutOfTime  bool
+}
+
+const (
+	// defaultWork takes two cores a few seconds. A unit is about a multiply-add.
+	defaultWork = 4e10
+	// Each round has twice the work of the one before, and longer restarts. Easy problems
+	// end, with a proof, in the first few.
+	defaultRounds = 8
+	restarts      = 48
+)
+
+// Bytes returns the memory that refining a task takes.
+func Bytes(task *dataset.Task) float64 {
+	rows, dim := float64(len(task.Rows)), float64(task.X.Features()+1)
+	return separate.Bytes(task.X) + 16*rows*dim + 32*math.Pow(min(dim, mostWhitened), 2) + 64*rows*float64(pace.Workers(restarts)) + 16*restarts*dim
+}
+
+// Run goes on from start, and hands improved each set of weights with fewer errors than any
+// before. The caller owns them.
+func Run(ctx context.Context, task *dataset.Task, start kernel.Weights, o Options, improved func(w kernel.Weights, errors int) error) (Outcome, error) {
+	r := &run{Options: o, task: task, plane: kernel.NewPlane(task.X, task.Y), best: start, improved: improved}
+	r.plane.Set(start)
+	var err error
+	if r.errors, err = r.plane.Errors(ctx, task.Rows, math.MaxInt); err != nil || r.errors == 0 {
+		return Outcome{}, err
+	}
+	timed, release := o.Clock.Bind(ctx)
+	defer release()
+	err = r.refine(timed)
+	outcome := Outcome{OutOfTime: errors.Is(err, clock.ErrTimeUp)}
+	if outcome.OutOfTime {
+		err = nil
+	}
+	if r.prover != nil {
+		// Rounded scores can, rarely, get right what exact ones cannot.
+		outcome.LowerBound = min(r.prover.bound, r.errors)
+	}
+	return outcome, err
+}
+
+type run struct {
+	Options
+	task     *dataset.Task
+	plane    *kernel.Plane
+	prover   *prover
+	best     kernel.Weights
+	errors   int
+	improved func(kernel.Weights, int) error
+}
+
+func (r *run) refine(ctx context.Context) error {
+	frame, err := separate.NewFrame(ctx, r.task.X, r.task.Rows, r.NoBias)
+	if err != nil {
+		return err
+	}
+	verdict, err := separate.NewJudge(frame, r.task.Y, separate.Standard{LargestMargin: true}).Decide(ctx, r.task.Rows)
+	if err != nil {
+		return err
+	}
+	if verdict.Separator != nil {
+		return r.offer(ctx, *verdict.Separator)
+	}
+	r.prover = newProver(frame, r.task)
+	space, err := whiten(ctx, frame, r.task)
+	if err != nil {
+		return err
+	}
+	rounds := max(1, defaultRounds+int(math.Round(math.Log2(r.Effort))))
+	for round := 0; round < rounds && r.errors > r.prover.bound; round++ {
+		if err := r.round(ctx, space, round, math.Ldexp(r.Effort, round-rounds)*defaultWork); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// round runs the prover beside some restarts, and then takes what they found in a fixed
+// order.
+func (r *run) round(ctx context.Context, space *space, round int, work float64) error {
+	const proverShare = 0.2
+	found := make([][]float64, restarts)
+	best := space.normal(r.best)
+	err := pace.Each(1+restarts, func(_, job int) (err error) {
+		if job == 0 {
+			return r.prover.advance(ctx, r.errors, proverShare*work)
+		}
+		s := newSearch(space, seeds.Refine.Job(r.Seed, int64(round), int64(job)))
+		found[job-1], err = s.run(ctx, job, best, (1-proverShare)*work/restarts)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for _, normal := range found {
+		if err := r.offer(ctx, space.weights(normal)); err != nil {
+			return err
+		}
+	}
+	if r.prover.found != nil {
+		return r.offer(ctx, *r.prover.found)
+	}
+	return nil
+}
+
+// offer counts the errors of w on the rows as given.
+func (r *run) offer(ctx context.Context, w kernel.Weights) error {
+	if !r.plane.Set(w) {
+		return nil
+	}
+	errors, err := r.plane.Errors(ctx, r.task.Rows, r.errors)
+	if err != nil || errors == r.errors {
+		return context.Cause(ctx) // Weights whose scores overflow are just no better.
+	}
+	r.best, r.errors = w, errors
+	return r.improved(w, errors)
+}

@@ -1,0 +1,62 @@
+package server
+
+import (
+	"crypto/tls"
+	"log/slog"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/perceptron/perceptron/internal/dataset"
+)
+
+// Config is a server's limits and surroundings. Start from [DefaultConfig]. Each
+// limit is also a flag of perceptrond, which refusals name.
+type Config struct {
+	// MaxFeatures bounds the features of a row, monomials included. The most that
+	// it can be is the default.
+	MaxFeatures int
+	// MaxDataset bounds the bytes of one data set, at 8 for each value.
+	MaxDataset int64
+	// MaxMemory bounds the bytes held in all: uploads, lifts, working copies and
+	// solvers.
+	MaxMemory int64
+	// MaxRuns bounds the calls that are at work at once.
+	MaxRuns int
+	// MaxRunTime bounds the time of a call, except Learn's and an upload's. Zero is
+	// no limit.
+	MaxRunTime time.Duration
+	// MaxCapacityWork bounds the estimated work of one Capacity call. A unit takes
+	// one core very roughly a nanosecond.
+	MaxCapacityWork float64
+	// StallTimeout is how long a client may leave a stream unread, or an upload
+	// without its next part. Zero is no limit.
+	StallTimeout time.Duration
+	// UploadIdle is how long an upload is kept while no call uses it. Zero is for
+	// ever.
+	UploadIdle time.Duration
+
+	// TLS secures connections. Nil is plain text.
+	TLS *tls.Config
+	// Token is the bearer token that every call but health must bring. Empty asks for
+	// none.
+	Token string
+	// Logger gets a line for each call, with none of the user's data. Nil logs nothing.
+	Logger *slog.Logger
+	// Metrics gets the server's collectors. Nil exports nothing.
+	Metrics prometheus.Registerer
+}
+
+// DefaultConfig returns the limits that perceptrond starts with.
+func DefaultConfig() Config {
+	return Config{
+		MaxFeatures:     dataset.MaxFeatures,
+		MaxDataset:      dataset.MaxBytes,
+		MaxMemory:       8 << 30,
+		MaxRuns:         512,
+		MaxRunTime:      24 * time.Hour,
+		MaxCapacityWork: 1e12,
+		StallTimeout:    10 * time.Minute,
+		UploadIdle:      time.Hour,
+	}
+}

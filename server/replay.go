@@ -1,0 +1,119 @@
+package server
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/perceptron/perceptron/internal/clock"
+	"github.com/perceptron/perceptron/internal/fault"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+// place is where an event stands in its run.
+type place struct {
+	update, epoch int64
+	kind          int
+	step          int64 // orders the improvements that refine makes
+}
+
+// The kinds, in the order in which they can follow one update within one epoch.
+const (
+	updateKind = iota
+	pocketKind
+	epochKind
+	refinedKind
+)
+
+func (p place) compare(q place) int {
+	return cmp.Or(cmp.Compare(p.update, q.update), cmp.Compare(p.epoch, q.epoch), cmp.Compare(p.kind, q.kind), cmp.Compare(p.step, q.step))
+}
+
+func placeOf(event *pb.Event) place {
+	switch p := event.GetPocket(); {
+	case p.GetRefined():
+		return place{p.GetUpdate(), p.GetEpoch(), refinedKind, -p.GetErrors()}
+	case p != nil:
+		return place{p.GetUpdate(), p.GetEpoch(), pocketKind, 0}
+	case event.GetEpoch() != nil:
+		return place{event.GetEpoch().GetUpdates(), event.GetEpoch().GetEpoch(), epochKind, 0}
+	}
+	return place{event.GetUpdate().GetUpdate(), event.GetUpdate().GetEpoch(), updateKind, 0}
+}
+
+// replay keeps a run silent up to where its client got to, or wants to look. The user's
+// clock starts there.
+type replay struct {
+	silent     bool
+	seen       []*pb.Event // that the run has yet to pass through, in order
+	next       place       // of the first of them
+	fromUpdate int64
+	clock      *clock.Clock
+	used       time.Duration
+}
+
+func newReplay(resume *pb.Resume, fromUpdate int64, timer *clock.Clock) (*replay, error) {
+	r := &replay{fromUpdate: fromUpdate, clock: timer, used: resume.GetTimeUsed().AsDuration()}
+	if r.used < 0 {
+		return nil, fault.Invalid("resume.time_used", "%v is negative", r.used)
+	}
+	if last := resume.GetLastWeights(); last.GetUpdate() != nil || last.GetPocket() != nil {
+		r.seen = append(r.seen, last)
+	} else if last != nil {
+		return nil, fault.Invalid("resume.last_weights", "it must be an update or a pocket event")
+	}
+	if epoch := resume.GetLastEpoch(); epoch != nil {
+		r.seen = append(r.seen, &pb.Event{Kind: &pb.Event_Epoch{Epoch: epoch}})
+	}
+	slices.SortFunc(r.seen, func(a, b *pb.Event) int { return placeOf(a).compare(placeOf(b)) })
+	r.silent = true
+	return r, nil
+}
+
+// begin is called at the start of the run, and whenever one of seen is behind it.
+func (r *replay) begin() {
+	if len(r.seen) > 0 {
+		r.next = placeOf(r.seen[0])
+	} else if r.fromUpdate == 0 {
+		r.speak()
+	}
+}
+
+func (r *replay) speak() {
+	r.silent = false
+	r.clock.Start(r.used)
+}
+
+// pass reports whether the event at a place is still to be kept from the client. It
+// builds the event only to compare it with one that the client saw.
+func (r *replay) pass(at place, build func() (*pb.Event, error)) (silent bool, err error) {
+	if len(r.seen) == 0 {
+		if at.update >= r.fromUpdate {
+			r.speak()
+		}
+		return r.silent, nil
+	}
+	if at.compare(r.next) < 0 {
+		return true, nil
+	}
+	event, err := build()
+	if err != nil {
+		return true, err
+	}
+	if !proto.Equal(event, r.seen[0]) {
+		return true, r.end()
+	}
+	r.seen = r.seen[1:]
+	r.begin()
+	return true, nil
+}
+
+// end fails if the run has not passed through all that the client saw.
+func (r *replay) end() error {
+	if len(r.seen) == 0 {
+		return nil
+	}
+	return fault.New(fault.KindDiverged, "the replay does not reach what the client saw at update %d of epoch %d, so this is another run", r.next.update, r.next.epoch)
+}

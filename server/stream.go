@@ -1,0 +1,66 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"iter"
+	"time"
+
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/stream"
+)
+
+// sender is the server's side of a stream of P.
+type sender[P any] interface {
+	Send(P) error
+	Context() context.Context
+}
+
+// send streams what work adds. Events that came before a failure are still delivered.
+func send[R any, P stream.Response[R]](c *call, to sender[P], work func(*stream.Batcher) error) (err error) {
+	out := stream.NewBatcher(to.Context(), to.Send, c.config.StallTimeout, c.cancel)
+	defer func() { err = cmp.Or(err, out.Close()) }()
+	return work(out)
+}
+
+// receive yields a client's messages until it closes its side. Recv can wait for ever,
+// so it gets a goroutine, which the handler's return sets free. If patience is not
+// zero, it is the longest wait for a message.
+func receive[M any](ctx context.Context, recv func() (*M, error), patience time.Duration) iter.Seq2[*M, error] {
+	type received struct {
+		message *M
+		err     error
+	}
+	return func(yield func(*M, error) bool) {
+		inbox := make(chan received)
+		go func() {
+			for r := (received{}); r.err == nil; {
+				r.message, r.err = recv()
+				select {
+				case inbox <- r:
+				case <-ctx.Done():
+					return
+				}
+			}
+		}()
+		for {
+			var r received
+			var late <-chan time.Time
+			if patience > 0 {
+				late = time.After(patience)
+			}
+			select {
+			case r = <-inbox:
+			case <-ctx.Done():
+				r.err = context.Cause(ctx)
+			case <-late:
+				r.err = fault.New(fault.KindStalled, "no part has come for %v (perceptrond --stall-timeout)", patience)
+			}
+			if errors.Is(r.err, io.EOF) || !yield(r.message, r.err) || r.err != nil {
+				return
+			}
+		}
+	}
+}
