@@ -15,16 +15,16 @@ type lines struct {
 	gains, losses []float64
 }
 
-// polish moves normal to the best point of each of so many lines through it, and returns its
+// polish moves normal to the best point of one random line through it after another, and returns its
 // errors. It moves on a tie too, which lets it cross plateaus.
-func (s *search) polish(ctx context.Context, normal []float64, searches int) (errors int, err error) {
+func (s *search) polish(ctx context.Context, normal []float64, work float64) (errors int, err error) {
 	n := s.rows.Rows()
 	if s.scores == nil {
 		s.scores, s.slopes = make([]float64, n), make([]float64, n)
 	}
 	s.project(s.scores, normal)
 	direction := make([]float64, len(normal))
-	for range searches {
+	for ; work > 0; work -= 3 * s.epochWork() {
 		if err := s.pacer.Step(ctx, 4*n*(len(normal)+visitWork)); err != nil {
 			return 0, err
 		}

@@ -32,17 +32,17 @@ type Outcome struct {
 
 const (
 	// defaultWork takes two cores a few seconds. A unit is about a multiply-add.
-	defaultWork = 4e10
+	defaultWork = 1.7e10
 	// Each round has twice the work of the one before, and longer restarts. Easy problems
 	// end, with a proof, in the first few.
 	defaultRounds = 8
-	restarts      = 48
+	jobs          = 16 // in a round, whatever the number of threads
 )
 
 // Bytes returns the memory that refining a task takes.
 func Bytes(task *dataset.Task) float64 {
 	rows, dim := float64(len(task.Rows)), float64(task.X.Features()+1)
-	return separate.Bytes(task.X) + 16*rows*dim + 32*math.Pow(min(dim, mostWhitened), 2) + 64*rows*float64(pace.Workers(restarts)) + 16*restarts*dim
+	return separate.Bytes(task.X) + 16*rows*dim + 32*math.Pow(min(dim, mostWhitened), 2) + 64*rows*float64(pace.Workers(jobs)) + 16*jobs*dim
 }
 
 // Run goes on from start, and hands improved each set of weights with fewer errors than any
@@ -97,7 +97,11 @@ func (r *run) refine(ctx context.Context) error {
 	}
 	rounds := max(1, defaultRounds+int(math.Round(math.Log2(r.Effort))))
 	for round := 0; round < rounds && r.errors > r.prover.bound; round++ {
-		if err := r.round(ctx, space, round, math.Ldexp(r.Effort, round-rounds)*defaultWork); err != nil {
+		work := math.Ldexp(r.Effort, round-rounds) * defaultWork
+		if work < jobs*space.epochWork() && round < rounds-1 {
+			continue // It would not pay for one pass over the rows.
+		}
+		if err := r.round(ctx, space, round, work); err != nil {
 			return err
 		}
 	}
@@ -107,15 +111,15 @@ func (r *run) refine(ctx context.Context) error {
 // round runs the prover beside some restarts, and then takes what they found in a fixed
 // order.
 func (r *run) round(ctx context.Context, space *space, round int, work float64) error {
-	const proverShare = 0.2
-	found := make([][]float64, restarts)
+	const proverShare = 0.15
+	found := make([][]float64, jobs)
 	best := space.normal(r.best)
-	err := pace.Each(1+restarts, func(_, job int) (err error) {
+	err := pace.Each(1+jobs, func(_, job int) (err error) {
 		if job == 0 {
 			return r.prover.advance(ctx, r.errors, proverShare*work)
 		}
 		s := newSearch(space, seeds.Refine.Job(r.Seed, int64(round), int64(job)))
-		found[job-1], err = s.run(ctx, job, best, (1-proverShare)*work/restarts)
+		found[job-1], err = s.run(ctx, job-1, best, (1-proverShare)*work/jobs)
 		return err
 	})
 	if err != nil {

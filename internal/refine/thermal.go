@@ -4,32 +4,12 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"os"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/perceptron/perceptron/internal/kernel"
 	"github.com/perceptron/perceptron/internal/pace"
-)
-
-func env(name string, d float64) float64 {
-	if v, err := strconv.ParseFloat(os.Getenv(name), 64); err == nil {
-		return v
-	}
-	return d
-}
-
-var (
-	pTlo    = env("TLO", 0.3)
-	pThi    = env("THI", 30)
-	pPolish = env("POLISH", 0.25)
-	pWarm   = env("WARM", 0.25)
-	pWlo    = env("WLO", 3)
-	pWhi    = env("WHI", 100)
-	pSplit  = env("SPLIT", 5)
-	pMaxE   = env("MAXE", 20000)
 )
 
 // search is one job's state.
@@ -46,27 +26,39 @@ func newSearch(s *space, rng *rand.Rand) *search {
 	return &search{space: s, rng: rng, plane: kernel.NewPlane(s.rows, s.positive), order: kernel.InOrder(s.rows.Rows())}
 }
 
-// visitWork is the cost of a visit beside its multiply-adds.
-const visitWork = 64
+// What a visit, a mistake and an update cost beside their multiply-adds.
+const visitWork, mistakeWork, updateWork = 32, 80, 240
 
-// run returns the best normal that it finds with so much work.
+// epochWork returns the cost of a pass over the rows.
+func (s *space) epochWork() float64 { return float64(s.rows.Rows() * (s.rows.Features() + visitWork)) }
+
+// run returns the best normal that a job finds with so much work. No one length or temperature
+// suits all data, so the jobs of a round cover a range of each between them.
 func (s *search) run(ctx context.Context, job int, best []float64, work float64) ([]float64, error) {
-	epochs := work / float64(s.rows.Rows()*(s.rows.Features()+visitWork))
-	restarts := 1 << (job % int(pSplit))
-	epochs = min(epochs/float64(restarts), pMaxE)
+	const (
+		coldest, hottest = 0.2, 6.0
+		polishShare      = 0.15
+		warmShare        = 0.3 // of the restarts, which begin at the best normal so far
+	)
+	restarts := 1
+	if job%2 == 1 && work > 1000*s.epochWork() {
+		restarts = 4 << (job % 4 / 2 * 2)
+	}
+	work /= float64(restarts)
 	var found []float64
 	fewest := math.MaxInt
 	for range restarts {
-		temperature := s.logUniform(pTlo, pThi)
+		temperature := coldest * math.Pow(hottest/coldest, (float64(job)+s.rng.Float64())/jobs)
 		start := make([]float64, len(best))
-		if s.rng.Float64() < pWarm {
-			floats.ScaleTo(start, temperature*s.logUniform(pWlo, pWhi), best)
+		if s.rng.Float64() < warmShare {
+			// The longer the start, the less of it melts.
+			floats.ScaleTo(start, temperature*3*math.Pow(30, s.rng.Float64()), best)
 		}
-		normal, err := s.anneal(ctx, start, temperature, int(math.Ceil(epochs*(1-pPolish))))
+		normal, err := s.anneal(ctx, start, temperature, work*(1-polishShare))
 		if err != nil {
 			return nil, err
 		}
-		errors, err := s.polish(ctx, normal, int(math.Ceil(epochs*pPolish/4)))
+		errors, err := s.polish(ctx, normal, work*polishShare)
 		if err != nil {
 			return nil, err
 		}
@@ -77,27 +69,29 @@ func (s *search) run(ctx context.Context, job int, best []float64, work float64)
 	return found, nil
 }
 
-func (s *search) logUniform(low, high float64) float64 {
-	return low * math.Pow(high/low, s.rng.Float64())
-}
-
 // anneal is Frean's thermal perceptron: at a mistake, w += f*exp(y*s/(T*f))*y*z, with f falling
 // from 1 to 0. Rows that are far on the wrong side count for less and less, so the weights
 // settle where they would if those rows were not there.
-func (s *search) anneal(ctx context.Context, start []float64, temperature float64, epochs int) ([]float64, error) {
-	const coldest = -10 // an exponent below which the update is not worth making
+func (s *search) anneal(ctx context.Context, start []float64, temperature float64, work float64) ([]float64, error) {
+	const (
+		negligible   = -8 // an exponent below which the update is not worth making
+		shuffleEvery = 8  // epochs
+	)
 	s.plane.Set(kernel.Weights{W: start})
-	for epoch := range epochs {
+	for epoch, spent := 0, 0; float64(spent) < work; epoch++ {
 		if err := s.pacer.Step(ctx, len(s.order)*(len(start)+visitWork)); err != nil {
 			return nil, err
 		}
-		if epoch%8 == 0 {
+		if epoch%shuffleEvery == 0 {
 			s.rng.Shuffle(len(s.order), func(i, j int) { s.order[i], s.order[j] = s.order[j], s.order[i] })
 		}
-		f := 1 - float64(epoch)/float64(epochs)
+		f := 1 - float64(spent)/work
+		spent += len(s.order) * (len(start) + visitWork)
 		for visit := 0; visit < len(s.order); visit++ {
 			var ys float64
-			if visit, ys = s.plane.Rough(s.order, visit); visit < len(s.order) && ys > coldest*temperature*f {
+			spent += mistakeWork
+			if visit, ys = s.plane.Rough(s.order, visit); visit < len(s.order) && ys > negligible*temperature*f {
+				spent += updateWork + len(start)
 				s.plane.Add(f*math.Exp(ys/(temperature*f)), s.rows.Row(int(s.order[visit])), 0)
 			}
 		}

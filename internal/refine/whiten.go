@@ -38,7 +38,8 @@ func whiten(ctx context.Context, frame *separate.Frame, task *dataset.Task) (*sp
 		floats.ScaleTo(z.RawRowView(i), float64(task.Y[row]), frame.Row(row))
 	}
 	if frame.Dim <= mostWhitened {
-		for range passes {
+		// Equal lengths undo some of the whitening where there are outliers, so it is done twice.
+		for range 2 {
 			step, err := whitener(ctx, z)
 			if err != nil {
 				return nil, err
@@ -61,8 +62,6 @@ func whiten(ctx context.Context, frame *separate.Frame, task *dataset.Task) (*sp
 	}
 	return s, nil
 }
-
-var passes = int(env("PASSES", 1))
 
 // whitener returns the inverse square root of z's second moments. A direction in which the
 // rows hardly differ is stretched only so far.
