@@ -14,7 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/perceptron/perceptron/internal/live"
 	"github.com/perceptron/perceptron/internal/report"
+	"github.com/perceptron/perceptron/internal/version"
 )
 
 // The exit statuses.
@@ -31,6 +33,9 @@ type app struct {
 	stderr io.Writer
 	format report.Format
 	server serverFlags
+	view   *live.View
+	places places
+	inputs []string // the data files that have been opened
 }
 
 // Main runs the command line, and returns the exit status.
@@ -38,14 +43,17 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	// A closed pipe then fails the write, and the run ends in good order.
 	signal.Ignore(syscall.SIGPIPE)
 
-	a := &app{stdin: stdin, stdout: report.NewOutput(stdout), stderr: stderr}
+	view := live.New(stderr)
+	a := &app{stdin: stdin, stdout: report.NewOutput(view.Beside(stdout)), stderr: view.Beside(stderr), view: view}
 	root := &cobra.Command{
 		Use:           "perceptron",
 		Short:         "Train perceptrons, and watch the weights after every update",
+		Version:       version.String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(a.trainCommand(), a.pocketCommand(), a.capacityCommand())
+	cobra.EnableCommandSorting = false
+	root.AddCommand(a.trainCommand(), a.pocketCommand(), a.separateCommand(), a.capacityCommand(), a.predictCommand(), a.learnCommand())
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(stderr)

@@ -8,9 +8,12 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
+	"golang.org/x/term"
 
 	"github.com/perceptron/perceptron/client"
+	"github.com/perceptron/perceptron/internal/chart"
 	"github.com/perceptron/perceptron/internal/dataset"
+	"github.com/perceptron/perceptron/internal/live"
 	"github.com/perceptron/perceptron/internal/report"
 	"github.com/perceptron/perceptron/internal/table"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -22,23 +25,30 @@ type dataFlags struct {
 	positive string
 	options  table.Options
 	noHeader bool
-	// file is the flags that make sense only for a file.
+	// file is the flags for reading a file.
 	file group
 }
 
-func (f *dataFlags) groups() []group {
-	g := newGroup("Data")
+func (f *dataFlags) exampleFlag(g group) {
 	var examples []option[string]
 	for _, name := range dataset.ExampleNames() {
 		examples = append(examples, option[string]{name, name})
 	}
 	g.Var(oneOf(&f.example, examples), "example", "use a built-in data set in place of DATA")
-	g.StringVar(&f.positive, "positive", "", "the `class` that is +1, against all the others (default: the greater of two)")
+}
 
+func (f *dataFlags) dataGroup() group {
+	g := newGroup("Data")
+	f.exampleFlag(g)
+	g.StringVar(&f.positive, "positive", "", "the `class` that is +1, against all the others (default: the greater of two)")
+	return g
+}
+
+func (f *dataFlags) fileGroup() group {
 	o := &f.options
 	f.file = newGroup("Reading a file (a column is a name, a number from 1, or a range such as 3-6)")
-	f.file.StringVar(&o.Label, "label", "", "the `column` of classes (default: the last)")
-	f.file.StringSliceVar(&o.Features, "features", nil, "the `columns` to learn from (default: all the others, except ids)")
+	f.file.StringVar(&o.Label, "label", "", "the `column` of classes (default: the last, or the model's)")
+	f.file.StringSliceVar(&o.Features, "features", nil, "the `columns` to use (default: all the others except ids, or the model's)")
 	f.file.StringSliceVar(&o.Ignore, "ignore", nil, "`columns` to leave out")
 	f.file.BoolVar(&o.DropMissing, "drop-missing", false, "leave out rows with a missing cell, and say how many")
 	f.file.IntVar(&o.Header, "header", 0, "the `line` of the header, if the file leaves it in doubt")
@@ -51,50 +61,7 @@ func (f *dataFlags) groups() []group {
 		oneOf(&o.Separator, []option[table.Separator]{
 			{"comma", table.Comma}, {"semicolon", table.Semicolon}, {"tab", table.Tab}, {"bar", table.Bar}, {"spaces", table.Spaces},
 		}).Set)
-	return []group{g, f.file}
-}
-
-// data is rows that are ready to send.
-type data struct {
-	report.Source
-	dataset *pb.Dataset
-}
-
-// load reads the data that the command line names.
-func (a *app) load(f *dataFlags, args []string) (data, error) {
-	switch {
-	case len(args) == 0 && f.example == "":
-		return data{}, badInput("name a data file, or - for standard input, or pass --example")
-	case len(args) > 0 && f.example != "":
-		return data{}, badInput("there is both a data file and --example; leave one out")
-	case f.example != "":
-		if given := changed(f.file); given != "" {
-			return data{}, badInput("%s is for reading a file, and --example needs none", given)
-		}
-		return data{report.Source{Name: f.example}, &pb.Dataset{Example: f.example, Positive: f.positive}}, nil
-	}
-	options, err := f.tableOptions()
-	if err != nil {
-		return data{}, err
-	}
-	name, input, err := a.open(args[0])
-	if err != nil {
-		return data{}, err
-	}
-	defer input.Close()
-	t, err := table.Load(name, input, options)
-	if err != nil {
-		return data{}, err
-	}
-	for _, note := range t.Notes {
-		a.say("%s: %s", name, note)
-	}
-	set, err := client.FromRows(t.X, t.Labels())
-	if err != nil {
-		return data{}, err
-	}
-	set.FeatureNames, set.Positive = t.Features, f.positive
-	return data{report.Source{Name: name, Label: t.Label, Lines: t.Lines}, set}, nil
+	return f.file
 }
 
 func (f *dataFlags) tableOptions() (table.Options, error) {
@@ -110,16 +77,116 @@ func (f *dataFlags) tableOptions() (table.Options, error) {
 	return options, nil
 }
 
-// open opens a file, or standard input for "-", and returns its name for messages.
-func (a *app) open(path string) (string, io.ReadCloser, error) {
-	if path == "-" {
-		return "stdin", io.NopCloser(a.stdin), nil
+// input is an open file, standard input or a built-in example.
+type input struct {
+	io.ReadCloser
+	name string
+	size int64 // of a regular file; otherwise 0
+	live bool  // it may pause
+}
+
+// open opens the data that the command line names.
+func (a *app) open(f *dataFlags, args []string) (input, error) {
+	switch {
+	case len(args) == 0 && f.example == "":
+		return input{}, badInput("name a data file, or - for standard input, or pass --example")
+	case len(args) > 0 && f.example != "":
+		return input{}, badInput("there is both a data file and --example; leave one out")
+	case f.example != "":
+		return input{ReadCloser: io.NopCloser(strings.NewReader(dataset.ExampleCSV(f.example))), name: f.example}, nil
 	}
-	file, err := os.Open(path)
+	return a.openFile(args[0])
+}
+
+func (a *app) openFile(path string) (input, error) {
+	in, reader := input{ReadCloser: io.NopCloser(a.stdin), name: "stdin", live: true}, a.stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return input{}, badFile(err)
+		}
+		in.ReadCloser, in.name, reader = file, path, file
+		a.inputs = append(a.inputs, path)
+	}
+	if file, ok := reader.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			in.size, in.live = info.Size(), false
+		}
+	}
+	return in, nil
+}
+
+func badFile(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return "", nil, badInput("%s: %w", path, pathErr.Err)
+		return badInput("%s: %w", pathErr.Path, pathErr.Err)
 	}
-	return path, file, err
+	return badInput("%w", err)
+}
+
+// data is rows that are ready to send.
+type data struct {
+	report.Source
+	table   *table.Table
+	dataset *pb.Dataset
+}
+
+func (d data) chartRows() chart.Rows {
+	return chart.Rows{Features: d.table.Features, X: d.table.X, Labels: d.table.Labels()}
+}
+
+// load reads the data that the command line names. With a model, the rows have its features.
+func (a *app) load(f *dataFlags, args []string, model *pb.Model) (data, error) {
+	options, err := f.tableOptions()
+	if err != nil {
+		return data{}, err
+	}
+	in, err := a.open(f, args)
+	if err != nil {
+		return data{}, err
+	}
+	d, err := a.read(in, expecting(options, model, false))
+	if err != nil {
+		return data{}, err
+	}
+	if d.dataset.Positive = f.positive; f.example != "" {
+		d.Lines = nil
+	}
+	a.places.data = d.Source
+	return d, nil
+}
+
+// read reads all of in, and closes it.
+func (a *app) read(in input, options table.Options) (data, error) {
+	defer in.Close()
+	counted, scene := live.Reading(in.name, in, in.size)
+	if !in.live || a.stdinIsPiped() {
+		a.view.Show(scene)
+	}
+	t, err := table.Load(in.name, counted, options)
+	if a.view.Show(nil); err != nil {
+		return data{}, err
+	}
+	a.notes(in.name, t.Layout)
+	set, err := client.FromRows(t.X, t.Labels())
+	if err != nil {
+		return data{}, err
+	}
+	if set.FeatureNames = t.Features; t.Groups != nil {
+		client.SetGroups(set, t.Groups)
+	}
+	return data{report.Source{Name: in.name, Label: t.Label, Lines: t.Lines}, t, set}, nil
+}
+
+// stdinIsPiped is false while someone may be typing rows, which the view must not draw over.
+func (a *app) stdinIsPiped() bool {
+	file, ok := a.stdin.(*os.File)
+	return !ok || !term.IsTerminal(int(file.Fd()))
+}
+
+func (a *app) notes(name string, layout table.Layout) {
+	for _, note := range layout.Notes {
+		a.say("%s: %s", name, note)
+	}
 }
 
 // changed lists the flags of g that the user gave.

@@ -32,6 +32,7 @@ func withFlags(cmd *cobra.Command, groups ...group) *cobra.Command {
 		cmd.Flags().AddFlagSet(g.FlagSet)
 		g.VisitAll(func(flag *pflag.Flag) {
 			if c, ok := flag.Value.(interface{ words() []string }); ok {
+				flag.Usage = strings.Join(c.words(), "|") + ": " + flag.Usage
 				cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(c.words(), cobra.ShellCompDirectiveNoFileComp)))
 			}
 		})
@@ -39,10 +40,20 @@ func withFlags(cmd *cobra.Command, groups ...group) *cobra.Command {
 	cmd.SetUsageFunc(func(cmd *cobra.Command) error {
 		cmd.Printf("Usage:\n  %s\n\nExamples:\n%s\n", cmd.UseLine(), cmd.Example)
 		for _, g := range groups {
-			cmd.Printf("\n%s:\n%s", g.Name(), g.FlagUsagesWrapped(100))
+			if g.HasAvailableFlags() {
+				cmd.Printf("\n%s:\n%s", g.Name(), g.FlagUsagesWrapped(100))
+			}
 		}
 		return nil
 	})
+	return cmd
+}
+
+// unlist keeps flags out of cmd's help and completion.
+func unlist(cmd *cobra.Command, names ...string) *cobra.Command {
+	for _, name := range names {
+		cobra.CheckErr(cmd.Flags().MarkHidden(name))
+	}
 	return cmd
 }
 
@@ -77,7 +88,9 @@ func (c choice[T]) words() []string {
 	return words
 }
 
-func (c choice[T]) Type() string { return strings.Join(c.words(), "|") }
+// Type is the short name that --help shows. A long list would push every description aside.
+func (c choice[T]) Type() string { return "word" }
+
 func (choice[T]) String() string { return "" }
 
 // The flags below set a field of a request only when they are given, so that the
@@ -96,6 +109,14 @@ func (g group) int(target **int64, name, usage string) {
 		v, err := strconv.ParseInt(text, 10, 64)
 		*target = &v
 		return wanted("a whole number", err)
+	})
+}
+
+func (g group) degree(target **int32) {
+	g.Func("degree", "use all the monomials up to degree `K`, for a curved boundary (default 1)", func(text string) error {
+		v, err := strconv.ParseInt(text, 10, 32)
+		*target = new(int32(v))
+		return wanted("a small whole number", err)
 	})
 }
 

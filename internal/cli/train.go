@@ -1,113 +1,187 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"iter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/perceptron/perceptron/client"
+	"github.com/perceptron/perceptron/internal/chart"
+	"github.com/perceptron/perceptron/internal/live"
 	"github.com/perceptron/perceptron/internal/report"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-// textEventsPerSecond is enough for a person to follow, and too few to slow a run.
-const textEventsPerSecond = 40.0
-
 func (a *app) trainCommand() *cobra.Command {
-	r := &runCommand{app: a}
-	r.events = func(ctx context.Context, c *client.Client, d *pb.Dataset) iter.Seq2[*pb.Event, error] {
-		return c.TrainEvents(ctx, &pb.TrainRequest{Dataset: d, Settings: &r.settings, Stream: &r.stream})
-	}
-	return r.command(&cobra.Command{
+	return (&runCommand{app: a}).command(&cobra.Command{
 		Use:   "train [DATA]",
 		Short: "Run the perceptron, and show its updates",
 		Long:  "Run the perceptron until no row is a mistake or a limit is reached.\nDATA is a file, or - for standard input.",
 		Example: `  perceptron train --example and
-  perceptron train --example iris --positive setosa --order shuffle --seed 7
+  perceptron train --example xor --degree 2 --plot xor.png
+  perceptron train --example iris --standardize --average --holdout 0.2 --save iris.json
   printf 'x,y\n1,no\n3,yes\n' | perceptron train - --output jsonl`,
-	}, r.trainingGroup("cyclic", "zero"))
+	}, "cyclic", "zero", "ratchet", "refine", "effort")
 }
 
 func (a *app) pocketCommand() *cobra.Command {
-	r := &runCommand{app: a}
-	r.events = func(ctx context.Context, c *client.Client, d *pb.Dataset) iter.Seq2[*pb.Event, error] {
-		return c.PocketEvents(ctx, &pb.PocketRequest{Dataset: d, Settings: &r.settings, Stream: &r.stream})
-	}
-	return r.command(&cobra.Command{
+	return (&runCommand{app: a, pocket: true}).command(&cobra.Command{
 		Use:   "pocket [DATA]",
 		Short: "Run the perceptron, and keep the weights with the fewest errors",
 		Long:  "Run the perceptron on rows that may not be separable, and keep the weights with the fewest errors.\nDATA is a file, or - for standard input.",
 		Example: `  perceptron pocket --example xor
-  perceptron pocket --example iris --positive virginica --every 0 --output csv`,
-	}, r.trainingGroup("random", "random"))
+  perceptron pocket --example iris --positive virginica --refine
+  perceptron pocket --example iris --features petal_length,petal_width --plot iris.png`,
+	}, "random", "random", "average")
 }
 
 // runCommand is train or pocket.
 type runCommand struct {
 	*app
+	trainingFlags
+	pocket   bool
 	data     dataFlags
-	settings pb.Settings
-	stream   pb.StreamOptions
-	events   func(context.Context, *client.Client, *pb.Dataset) iter.Seq2[*pb.Event, error]
+	plot     plotFlags
+	testPath string
+	fraction *float64
 }
 
-func (r *runCommand) command(cmd *cobra.Command, training group) *cobra.Command {
+func (r *runCommand) command(cmd *cobra.Command, order, init string, unlisted ...string) *cobra.Command {
 	cmd.Args, cmd.RunE = cobra.MaximumNArgs(1), action(r.run)
+	judging := newGroup("Judging the result")
+	judging.StringVar(&r.testPath, "test", "", "count the errors on the rows of this `file` too")
+	judging.float(&r.fraction, "holdout", "keep this `share` of each class out of training, and count the errors on it")
+	judging.StringVar(&r.data.options.Group, "group", "", "keep rows with the same value in this `column` on one side of --holdout")
+
 	output := r.outputGroup()
-	output.int(&r.stream.Every, "every", "show every `K`-th update; 0 shows no updates or epochs")
-	output.float(&r.stream.MaxEventsPerSecond, "events-per-second", "after 200 updates, show at most `N` updates and epochs a second")
-	return withFlags(cmd, append(r.data.groups(), training, r.limitsGroup(), output, r.server.group())...)
+	r.outputFlags(output)
+	output.int(&r.stream.FromUpdate, "from-update", "show nothing before update `N`; with --updates, a window of a long run")
+	output.BoolVar(&r.stream.Curve, "curve", false, "give each epoch's errors and loss over all the rows")
+	output.BoolVar(&r.stream.Bounds, "bounds", false, "give the squared norm of the weights, and the convergence theorem's limits on it")
+	r.plot.flag(output, "draw the run to this .png or .svg `file`, or animate it in a .gif", true)
+	output.Var(oneOf(&r.plot.view, []option[chart.View]{
+		{"boundary", chart.Boundary}, {"mistakes", chart.Mistakes}, {"weights", chart.Weights}, {"bounds", chart.Bounds},
+	}), "view", "what --plot draws (default: the boundary if there are two features)")
+
+	withFlags(cmd, r.data.dataGroup(), r.ruleGroup(), r.startGroup(order, init), r.limitsGroup(), judging, output, r.data.fileGroup(), r.server.group(cmd))
+	return unlist(cmd, unlisted...)
 }
 
-func (r *runCommand) trainingGroup(order, init string) group {
-	g, s := newGroup("Training"), &r.settings
-	g.float(&s.Rate, "rate", "the learning rate `R` (default 1)")
-	g.Var(oneOf(&s.Order, []option[pb.Order]{
-		{"cyclic", pb.Order_ORDER_CYCLIC}, {"shuffle", pb.Order_ORDER_SHUFFLE}, {"random", pb.Order_ORDER_RANDOM},
-	}), "order", "file order, a new permutation for each epoch, or independent draws (default "+order+")")
-	g.seed(&s.Seed, "the seed `S` of all that is random (default 0)")
-	g.Var(oneOf(&s.Init, []option[pb.Init]{{"zero", pb.Init_INIT_ZERO}, {"random", pb.Init_INIT_RANDOM}}),
-		"init", "where the weights start (default "+init+")")
-	g.Float64SliceVar(&s.Weights, "weights", nil, "start from the weights `W1,W2,...`")
-	g.Lookup("weights").DefValue = ""
-	g.float(&s.Bias, "bias", "start from the bias `B`")
-	g.BoolVar(&s.NoBias, "no-bias", false, "keep the bias at 0")
-	return g
+func (r *runCommand) checkFlags() error {
+	switch {
+	case r.testPath != "" && r.fraction != nil:
+		return badInput("there is both --test and --holdout; leave one out")
+	case r.data.options.Group != "" && r.fraction == nil:
+		return badInput("--group keeps rows on one side of --holdout, which is not set")
+	case r.plot.view != chart.AnyView && r.plot.path == "":
+		return badInput("--view says what --plot draws, and there is no --plot")
+	}
+	r.stream.Bounds = r.stream.Bounds || r.plot.view == chart.Bounds
+	return nil
 }
 
-func (r *runCommand) limitsGroup() group {
-	g, s := newGroup("Limits"), &r.settings
-	g.int(&s.MaxEpochs, "epochs", "stop after `N` epochs (default 1000)")
-	g.int(&s.MaxUpdates, "updates", "stop after `N` updates")
-	g.duration(&s.TimeLimit, "time-limit", "stop after this `time`, such as 30s")
-	return g
+// request reads the files. A PocketRequest has the same fields.
+func (r *runCommand) request(args []string) (request *pb.TrainRequest, d data, err error) {
+	request = &pb.TrainRequest{Settings: &r.settings}
+	if request.Model, err = r.loadModel(r.from); err != nil {
+		return nil, d, err
+	}
+	if d, err = r.load(&r.data, args, request.GetModel()); err != nil {
+		return nil, d, err
+	}
+	if request.Dataset = d.dataset; r.fraction != nil {
+		request.Holdout = &pb.Holdout{Fraction: r.fraction}
+	} else if r.testPath != "" {
+		request.Holdout = &pb.Holdout{}
+		request.Holdout.Test, err = r.loadTest(d, request.GetModel())
+		d.Test = r.places.test.Name
+	}
+	return request, d, cmp.Or(err, r.checkOutput("--save", r.savePath), r.checkOutput("--plot", r.plot.path))
+}
+
+// loadTest reads the test file with the features of the training data.
+func (r *runCommand) loadTest(training data, model *pb.Model) (*pb.Dataset, error) {
+	options, err := r.data.tableOptions()
+	if err != nil {
+		return nil, err
+	}
+	if model == nil {
+		t := training.table
+		// The names carry the choice of columns over, wherever the test file has them.
+		options.Label, options.Features, options.Ignore = "", nil, nil
+		model = &pb.Model{FeatureNames: t.Features, LabelName: t.LabelName, Classes: t.Classes}
+	}
+	in, err := r.openFile(r.testPath)
+	if err != nil {
+		return nil, err
+	}
+	test, err := r.read(in, expecting(options, model, false))
+	r.places.test = test.Source
+	return test.dataset, err
+}
+
+func (r *runCommand) events(ctx context.Context, c *client.Client, t *pb.TrainRequest) iter.Seq2[*pb.Event, error] {
+	if r.pocket {
+		return c.PocketEvents(ctx, &pb.PocketRequest{Dataset: t.Dataset, Settings: t.Settings, Stream: t.Stream, Model: t.Model, Holdout: t.Holdout})
+	}
+	return c.TrainEvents(ctx, t)
 }
 
 func (r *runCommand) run(cmd *cobra.Command, args []string) error {
-	d, err := r.load(&r.data, args)
+	if err := r.checkFlags(); err != nil {
+		return err
+	}
+	request, d, err := r.request(args)
 	if err != nil {
 		return err
 	}
-	chosen := r.stream.Every != nil || r.stream.MaxEventsPerSecond != nil
-	if r.format == report.Text && !chosen {
-		r.stream.MaxEventsPerSecond = new(textEventsPerSecond)
+	var picture *chart.Run
+	if r.plot.path != "" {
+		picture = chart.NewRun(r.plot.view, r.plot.format, d.chartRows())
 	}
-	printer := report.NewRunPrinter(r.format, r.stdout, d.Source, chosen)
-	return r.call(cmd.Context(), d.Source, func(ctx context.Context, c *client.Client) error {
-		return printAll(r.events(ctx, c, d.dataset), printer.Print)
+	wanted, labelName := r.subscribe(r.format, picture != nil), d.table.LabelName
+	request.Stream = wanted.options
+	printer := report.NewRunPrinter(r.format, r.stdout, d.Source, report.RunOptions{Pocket: r.pocket, Whole: wanted.chosen, Curve: r.stream.GetCurve()})
+	var latest client.Latest
+	var result *pb.Result
+	watch := r.watcher()
+	err = r.call(cmd.Context(), func(ctx context.Context, c *client.Client) error {
+		return each(r.events(ctx, c, request), func(event *pb.Event) error {
+			if picture != nil {
+				if err := picture.Observe(event); err != nil {
+					return badInput("--plot: %w", err)
+				}
+			}
+			latest.Observe(event)
+			watch(event)
+			if result = event.GetResult(); wanted.prints(event) {
+				return printer.Print(event)
+			}
+			return nil
+		})
 	})
+	if result == nil {
+		return r.rescue(err, &latest, printer, r.savePath, labelName)
+	}
+	if result.GetBadlyScaled() && !r.settings.GetRefine() {
+		r.say("the features are badly scaled or far from zero, which slows the perceptron; try --standardize")
+	}
+	if failed := r.save(r.savePath, result.GetModel(), labelName); failed != nil || picture == nil {
+		return cmp.Or(failed, err)
+	}
+	return cmp.Or(r.writePlot(&r.plot, picture.Write), err)
 }
 
-// printAll prints events until they end or one cannot be printed.
-func printAll[E any](events iter.Seq2[E, error], printEvent func(E) error) error {
-	for event, err := range events {
-		if err != nil {
-			return err
-		}
-		if err := printEvent(event); err != nil {
-			return err
-		}
+// watcher returns a function that keeps the live view up with the events.
+func (r *runCommand) watcher() func(*pb.Event) {
+	if !r.view.Visible() {
+		return func(*pb.Event) {}
 	}
-	return nil
+	run := live.NewRun()
+	return func(event *pb.Event) {
+		run.Observe(event)
+		r.view.Show(run.Scene)
+	}
 }

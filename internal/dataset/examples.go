@@ -28,6 +28,9 @@ var examples = map[string]string{
 // ExampleNames lists the built-in data sets.
 func ExampleNames() []string { return slices.Sorted(maps.Keys(examples)) }
 
+// ExampleCSV returns a built-in data set as a file, with a header and the label last.
+func ExampleCSV(name string) string { return examples[name] }
+
 // Example returns a built-in data set.
 func Example(field, name string, lease *quota.Lease) (*Set, error) {
 	text, ok := examples[strings.ToLower(name)]

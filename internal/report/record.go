@@ -49,10 +49,22 @@ func (r *record) float(key string, v float64) {
 	r.number(key, r.scratch)
 }
 
-// optionalInt and optionalFloat leave out a field that is unset.
+// optionalInt and its like leave out a field that is unset.
 func (r *record) optionalInt(key string, v *int64) {
 	if v != nil {
 		r.int(key, *v)
+	}
+}
+
+func (r *record) optionalBool(key string, v *bool) {
+	if v != nil {
+		r.bool(key, *v)
+	}
+}
+
+func (r *record) optionalText(key string, v *string) {
+	if v != nil {
+		r.text(key, *v)
 	}
 }
 

@@ -25,6 +25,7 @@ type Source struct {
 	Name  string
 	Label string // the label column, for a person; "" for a built-in example
 	Lines []int  // for each row, its line in the file; nil without a file
+	Test  string // the name of the file of held-out rows, or ""
 }
 
 // flushDelay is short enough to look live, and long enough to fill a buffer when

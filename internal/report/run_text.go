@@ -3,6 +3,8 @@ package report
 import (
 	"fmt"
 	"io"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,16 +24,17 @@ const (
 type runText struct {
 	out     io.Writer
 	source  Source
-	whole   bool
+	options RunOptions
 	started *pb.Started
 	grid    grid
+	extras  []extra
 	shown   int // the weights that fit the page
 	headed  bool
 
 	// Until a run proves long or short, lines past the opening wait in both forms.
-	long            bool
-	ifShort, ifLong strings.Builder
-	lastPocket      int64
+	long                  bool
+	ifShort, ifLong       strings.Builder
+	lastPocket, nextEpoch int64
 }
 
 func (t *runText) Print(event *pb.Event) error {
@@ -40,6 +43,8 @@ func (t *runText) Print(event *pb.Event) error {
 		t.layOut(kind.Started)
 	case *pb.Event_Update:
 		return t.update(kind.Update)
+	case *pb.Event_Epoch:
+		return t.epoch(kind.Epoch)
 	case *pb.Event_Pocket:
 		return t.pocket(kind.Pocket)
 	case *pb.Event_Result:
@@ -49,67 +54,113 @@ func (t *runText) Print(event *pb.Event) error {
 }
 
 func (t *runText) layOut(started *pb.Started) {
-	t.started = started
+	t.started, t.extras = started, extrasOf(started)
 	t.grid.add("update", 0)
 	t.grid.add("epoch", 0)
 	t.grid.add("row", len(strconv.FormatInt(started.GetRows(), 10)))
+	if len(started.GetClassWeights()) > 0 {
+		t.grid.add("class", min(numberWidth+4, widest(started.GetClasses())))
+	}
+	for _, e := range t.extras {
+		t.grid.add(e.title, numberWidth)
+	}
 	for _, name := range started.GetFeatureNames() {
 		if t.grid.width() > pageWidth-3*numberWidth {
 			t.grid.add("…", 0)
 			break
 		}
-		t.grid.add(clip(name, 2*numberWidth), numberWidth)
+		t.grid.add(Clip(name, 2*numberWidth), numberWidth)
 		t.shown++
 	}
 	t.grid.add("bias", numberWidth)
 }
 
 func (t *runText) update(u *pb.Update) error {
-	if !t.whole && u.GetUpdate() > shortRun {
+	if !t.options.Whole && u.GetUpdate() > shortRun {
 		return t.turnLong()
 	}
-	cells := []string{fmt.Sprint(u.GetUpdate()), fmt.Sprint(u.GetEpoch()), fmt.Sprint(u.GetRow())}
-	for _, w := range u.GetWeights()[:t.shown] {
-		cells = append(cells, brief(w))
+	cells := []string{fmt.Sprint(u.GetUpdate()), fmt.Sprint(u.GetEpoch()), "all"}
+	if u.Row != nil {
+		cells[2] = fmt.Sprint(u.GetRow())
 	}
-	if t.shown < len(u.GetWeights()) {
-		cells = append(cells, "…")
+	var extras []string
+	for _, e := range t.extras {
+		extras = append(extras, briefIfSet(e.value(u)))
 	}
-	line := t.grid.row(append(cells, brief(u.GetBias()))...)
+	var line string
+	if classes := u.GetClassWeights(); len(classes) == 0 {
+		line = t.line(slices.Concat(cells, extras), u.GetWeights(), u.GetBias())
+	} else {
+		for _, class := range classes[:2] {
+			line += t.line(slices.Concat(cells, []string{Clip(class.GetLabel(), numberWidth+4)}, extras), class.GetWeights(), class.GetBias())
+			clear(cells)
+			clear(extras)
+		}
+	}
 	if !t.headed {
 		line, t.headed = t.grid.header()+line, true
 	}
-	if t.whole || u.GetUpdate() <= openingUpdates {
+	if t.options.Whole || u.GetUpdate() <= openingUpdates {
 		return t.write(line)
 	}
 	t.ifShort.WriteString(line)
 	return nil
 }
 
+func (t *runText) line(cells []string, weights []float64, bias float64) string {
+	for _, w := range weights[:t.shown] {
+		cells = append(cells, brief(w))
+	}
+	if t.shown < len(weights) {
+		cells = append(cells, "…")
+	}
+	return t.grid.row(append(cells, brief(bias))...)
+}
+
+// epoch lists a learning curve: every epoch at first, and then ten for each power of ten.
+func (t *runText) epoch(e *pb.Epoch) error {
+	if e.Errors == nil || !t.options.Curve || e.GetEpoch() < t.nextEpoch {
+		return nil
+	}
+	if step := int64(math.Pow10(len(fmt.Sprint(e.GetEpoch())) - 1)); !t.options.Whole {
+		t.nextEpoch = (e.GetEpoch()/step + 1) * step
+	}
+	line := fmt.Sprintf("epoch %s: %s, %s, loss %s\n", Commas(e.GetEpoch()), plural(e.GetMistakes(), "mistake"), plural(e.GetErrors(), "error"), briefIfSet(e.Loss))
+	return t.note(e.GetUpdates(), line, true)
+}
+
 func (t *runText) pocket(p *pb.Improvement) error {
-	line := fmt.Sprintf("pocket: %s after update %s\n", plural(p.GetErrors(), "error"), commas(p.GetUpdate()))
+	line := fmt.Sprintf("pocket: %s after update %s\n", plural(p.GetErrors(), "error"), Commas(p.GetUpdate()))
 	if p.GetUpdate() == 0 {
 		line = fmt.Sprintf("pocket: %s at the start\n", plural(p.GetErrors(), "error"))
 	}
-	if t.whole || p.GetUpdate() <= openingUpdates {
-		t.lastPocket = p.GetErrors()
-		return t.write(line)
-	}
-	if p.GetUpdate() <= shortRun {
-		t.ifShort.WriteString(line)
-	} else if err := t.turnLong(); err != nil {
-		return err
+	if p.GetRefined() {
+		line = fmt.Sprintf("refine: %s\n", plural(p.GetErrors(), "error"))
 	}
 	// A long run lists only gains of a tenth, so the list grows as the logarithm
 	// of the rows.
-	if 10*p.GetErrors() > 9*t.lastPocket {
+	notable := p.GetUpdate() <= openingUpdates || 10*p.GetErrors() <= 9*t.lastPocket
+	if notable {
+		t.lastPocket = p.GetErrors()
+	}
+	return t.note(p.GetUpdate(), line, notable)
+}
+
+// note lists a line that comes after so many updates; in a long run, only if it is notable.
+func (t *runText) note(updates int64, line string, notable bool) error {
+	switch {
+	case t.options.Whole || updates <= openingUpdates:
+		return t.write(line)
+	case updates <= shortRun:
+		if t.ifShort.WriteString(line); notable {
+			t.ifLong.WriteString(line)
+		}
 		return nil
 	}
-	if t.lastPocket = p.GetErrors(); t.long {
-		return t.write(line)
+	if err := t.turnLong(); err != nil || !notable {
+		return err
 	}
-	t.ifLong.WriteString(line)
-	return nil
+	return t.write(line)
 }
 
 func (t *runText) turnLong() error {
@@ -121,16 +172,24 @@ func (t *runText) turnLong() error {
 }
 
 func (t *runText) result(result *pb.Result) error {
+	return t.sumUp(result.GetUpdates(), func(s *summary) { s.run(t.source, t.started, result, t.options.Pocket) })
+}
+
+func (t *runText) CutShort(model *pb.Model, update int64) error {
+	return t.sumUp(update, func(s *summary) { s.cutShort(t.source, t.started, model, update, t.options.Pocket) })
+}
+
+func (t *runText) sumUp(updates int64, write func(*summary)) error {
 	var s summary
-	if t.whole || result.GetUpdates() <= shortRun {
+	if t.options.Whole || updates <= shortRun && !t.long {
 		s.WriteString(t.ifShort.String())
 	} else if err := t.turnLong(); err != nil {
 		return err
 	}
-	if t.headed || result.PocketUpdate != nil {
+	if t.headed || t.long || t.options.Pocket {
 		s.WriteString("\n")
 	}
-	s.run(t.source, t.started, result)
+	write(&s)
 	return s.writeTo(t.out)
 }
 

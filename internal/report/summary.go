@@ -29,13 +29,18 @@ func (s *summary) fact(name, format string, args ...any) {
 	fmt.Fprintf(s, "  %-*s%s\n", summaryMargin-2, name, fmt.Sprintf(format, args...))
 }
 
-// list writes n items, as many to a line as fit.
+// items writes as many to a line as fit.
+func (s *summary) items(name string, items []string) {
+	s.list(name, len(items), func(i int) string { return items[i] })
+}
+
+// list is like items, but spells out only those that it shows.
 func (s *summary) list(name string, n int, item func(i int) string) {
 	var line string
 	for i := range min(n, listedItems+1) {
 		next := item(i)
 		if i == listedItems {
-			next = fmt.Sprintf("and %s more; --output jsonl has them all", commas(int64(n-i)))
+			next = fmt.Sprintf("and %s more; --output jsonl has them all", Commas(int64(n-i)))
 		} else if i < n-1 {
 			next += ","
 		}
@@ -50,17 +55,42 @@ func (s *summary) list(name string, n int, item func(i int) string) {
 
 // data says what was learned from.
 func (s *summary) data(source Source, rows int64, classes, features []string) {
-	s.fact("data", "%s, %s", Printable(source.Name), plural(rows, "row"))
-	if source.Label != "" {
-		s.fact("label", "%s", clip(source.Label, 2*nameWidth))
+	if rows > 0 {
+		s.fact("data", "%s, %s", Printable(source.Name), plural(rows, "row"))
 	}
-	s.fact("classes", "%s (negative), %s (positive)", clip(classes[0], nameWidth), clip(classes[1], nameWidth))
-	s.list("features", len(features), func(j int) string { return clip(features[j], nameWidth) })
+	if source.Label != "" {
+		s.fact("label", "%s", Clip(source.Label, 2*nameWidth))
+	}
+	if len(classes) == 2 {
+		s.fact("classes", "%s (negative), %s (positive)", Clip(classes[0], nameWidth), Clip(classes[1], nameWidth))
+	} else {
+		s.list("classes", len(classes), func(k int) string { return Clip(classes[k], nameWidth) })
+	}
+	s.list("features", len(features), func(j int) string { return Clip(features[j], nameWidth) })
 }
 
-func (s *summary) weights(features []string, weights []float64, bias float64) {
-	s.list("weights", len(weights), func(j int) string { return clip(features[j], nameWidth) + " = " + precise(weights[j]) })
-	s.fact("bias", "%s", precise(bias))
+func (s *summary) weights(features []string, w weighted) {
+	named := func(name string, weights []float64) {
+		s.list(name, len(weights), func(j int) string { return Clip(features[j], nameWidth) + " = " + precise(weights[j]) })
+	}
+	classes := w.GetClassWeights()
+	if len(classes) == 0 {
+		named("weights", w.GetWeights())
+		s.fact("bias", "%s", precise(w.GetBias()))
+	} else if len(classes)*(len(features)+8) > 4*listedItems {
+		s.fact("weights", "%s for each class; --output jsonl and --save have them", Commas(int64(len(features))))
+		return
+	}
+	for _, class := range classes {
+		s.fact("class", "%s, with bias %s", Clip(class.GetLabel(), nameWidth), precise(class.GetBias()))
+		named("", class.GetWeights())
+	}
+}
+
+func (s *summary) optional(name string, v *float64) {
+	if v != nil {
+		s.fact(name, "%s", brief(*v))
+	}
 }
 
 func (s *summary) writeTo(out io.Writer) error {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
@@ -25,33 +26,48 @@ func Printable(text string) string {
 
 var english = message.NewPrinter(language.English)
 
-// commas writes 2729231 as 2,729,231.
-func commas(n int64) string { return english.Sprintf("%d", n) }
+// Commas writes 2729231 as 2,729,231.
+func Commas(n int64) string { return english.Sprintf("%d", n) }
 
 func plural(n int64, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return commas(n) + " " + noun
+	return Commas(n) + " " + noun
 }
 
 // outOf writes "3 of 150 (2%)".
 func outOf(part, whole int64) string {
 	if part == 0 || part == whole {
-		return commas(part) + " of " + commas(whole)
+		return Commas(part) + " of " + Commas(whole)
 	}
-	return fmt.Sprintf("%s of %s (%.3g%%)", commas(part), commas(whole), 100*float64(part)/float64(whole))
+	return fmt.Sprintf("%s of %s (%.3g%%)", Commas(part), Commas(whole), 100*float64(part)/float64(whole))
 }
 
 // brief writes a number for reading, and precise one for copying.
 func brief(v float64) string   { return strconv.FormatFloat(v, 'g', 5, 64) }
 func precise(v float64) string { return strconv.FormatFloat(v, 'g', 12, 64) }
 
-// clip makes a name printable, and no longer than most characters.
-func clip(name string, most int) string {
+// Clip makes a name printable, and no longer than most characters.
+func Clip(name string, most int) string {
 	runes := []rune(Printable(name))
 	if len(runes) > most {
 		runes = append(runes[:most-1], '…')
 	}
 	return string(runes)
+}
+
+func briefIfSet(v *float64) string {
+	if v == nil {
+		return "-"
+	}
+	return brief(*v)
+}
+
+func widest(names []string) int {
+	width := 0
+	for _, name := range names {
+		width = max(width, utf8.RuneCountInString(Printable(name)))
+	}
+	return width
 }

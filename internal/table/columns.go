@@ -1,8 +1,6 @@
 package table
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -56,95 +54,6 @@ func (c column) place(j int) string {
 		return "column " + fault.Quote(c.name)
 	}
 	return "column " + strconv.Itoa(j+1)
-}
-
-// selection is the columns to read.
-type selection struct {
-	label    int
-	features []int
-	notes    []string
-}
-
-func selectColumns(columns []column, options Options) (selection, error) {
-	features, featuresErr := findColumns(columns, "--features", options.Features)
-	ignored, ignoreErr := findColumns(columns, "--ignore", options.Ignore)
-	if err := cmp.Or(featuresErr, ignoreErr); err != nil {
-		return selection{}, err
-	}
-	skip := make([]bool, len(columns))
-	for _, j := range ignored {
-		skip[j] = true
-	}
-	label, err := labelColumn(columns, options.Label, skip)
-	if err != nil {
-		return selection{}, err
-	}
-	s := selection{label: label}
-	if slices.Contains(features, label) {
-		return selection{}, fmt.Errorf("%s is the label, so --features cannot name it; choose another with --label", columns[label].place(label))
-	}
-	if options.Features == nil {
-		for j, c := range columns {
-			switch {
-			case j == label || c.blank || skip[j]:
-			case c.id:
-				s.notes = append(s.notes, fmt.Sprintf("left out %s, as row numbers or ids; name it in --features to use it", c.place(j)))
-			default:
-				features = append(features, j)
-			}
-		}
-	}
-	s.features = slices.DeleteFunc(features, func(j int) bool { return skip[j] })
-	return s, checkFeatures(columns, s.features, ignored)
-}
-
-func labelColumn(columns []column, spec string, ignored []bool) (int, error) {
-	if spec == "" {
-		for j, c := range slices.Backward(columns) {
-			if !ignored[j] && !c.id && !c.blank {
-				return j, nil
-			}
-		}
-		return 0, errors.New("no column is left for the label")
-	}
-	found, err := findColumns(columns, "--label", []string{spec})
-	switch {
-	case err != nil:
-		return 0, err
-	case len(found) > 1:
-		return 0, fmt.Errorf("--label names %d columns; it takes one", len(found))
-	case ignored[found[0]]:
-		return 0, fmt.Errorf("%s is the label, so --ignore cannot name it", columns[found[0]].place(found[0]))
-	}
-	return found[0], nil
-}
-
-func checkFeatures(columns []column, features, ignored []int) error {
-	if len(features) == 0 {
-		return errors.New("no column is left for the features; a row needs a label and at least one feature")
-	}
-	if len(features) > maxFeatures {
-		return fmt.Errorf("%d features; the limit is %d", len(features), maxFeatures)
-	}
-	text := slices.DeleteFunc(slices.Clone(features), func(j int) bool { return !columns[j].text })
-	if len(text) == 0 {
-		return nil
-	}
-	var names, specs []string
-	for _, j := range text {
-		names = append(names, columns[j].name)
-	}
-	for _, j := range slices.Concat(ignored, text) {
-		specs = append(specs, columns[j].spec(j))
-	}
-	if len(text) == 1 {
-		return fmt.Errorf("%s is text, not numbers; leave it out with --ignore %s, or make it the label with --label %s",
-			columns[text[0]].place(text[0]), strings.Join(specs, ","), specs[len(specs)-1])
-	}
-	if len(specs) > 20 {
-		return fmt.Errorf("columns %s are text, not numbers; leave them out with --ignore", fault.QuoteList(names))
-	}
-	return fmt.Errorf("columns %s are text, not numbers; leave them out with --ignore %s", fault.QuoteList(names), strings.Join(specs, ","))
 }
 
 var shellSafe = regexp.MustCompile(`^\pL[\pL\d_.]{0,40}$`)

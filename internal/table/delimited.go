@@ -53,7 +53,7 @@ func newDelimited(lines *lines, sample []line, options Options) (*delimited, err
 		width = min(width, len(head.names))
 	}
 	d.columns = newColumns(head.names, rows, width)
-	if d.selection, err = selectColumns(d.columns, options); err != nil {
+	if d.selection, err = selectColumns(d.columns, rows, options); err != nil {
 		return nil, lines.errorf(0, "%v", err)
 	}
 	for j, c := range d.columns {
@@ -81,7 +81,7 @@ func (d *delimited) isComment(l line) bool {
 	return len(r.cells) < len(d.columns) || r.width() > len(d.columns) || r.count(isValue) == 0 || slices.Contains(d.features, 0)
 }
 
-func (d *delimited) next() (int, []float64, string, error) {
+func (d *delimited) next() (Row, string, error) {
 	r, err := d.records.next()
 	if _, quotes := errors.AsType[*csv.ParseError](err); quotes {
 		err = d.lines.errorf(r.line, `a quote is left open or stands inside a cell; put the whole cell in quotes, and write "" for a quote in it`)
@@ -90,7 +90,7 @@ func (d *delimited) next() (int, []float64, string, error) {
 		err = d.checkWidth(r)
 	}
 	if err != nil {
-		return 0, nil, "", err
+		return Row{}, "", err
 	}
 	var missing error
 	for k, j := range d.features {
@@ -98,7 +98,7 @@ func (d *delimited) next() (int, []float64, string, error) {
 		if !ok || math.IsInf(v, 0) {
 			if !isMissing(r.cells[j]) {
 				if v, err = d.unusualNumber(r, j); err != nil {
-					return 0, nil, "", err
+					return Row{}, "", err
 				}
 			} else if missing == nil {
 				missing = &missingError{d.columns[j].place(j), r.cells[j]}
@@ -106,14 +106,26 @@ func (d *delimited) next() (int, []float64, string, error) {
 		}
 		d.x[k] = v
 	}
+	row := Row{Line: r.line, X: d.x}
+	if d.group != noColumn {
+		if row.Group = r.cells[d.group]; missing == nil && isMissing(row.Group) {
+			missing = &missingError{"the group, " + d.columns[d.group].place(d.group) + ",", row.Group}
+		}
+	}
+	if d.label == noColumn {
+		return row, "", missing
+	}
 	label := r.cells[d.label]
-	if missing == nil && isMissing(label) {
-		missing = &missingError{"the label, " + d.columns[d.label].place(d.label) + ",", label}
+	if isMissing(label) {
+		if missing == nil && !d.labelOptional {
+			missing = &missingError{"the label, " + d.columns[d.label].place(d.label) + ",", label}
+		}
+		return row, "", missing
 	}
 	if d.decimal.mark != DecimalPoint && strings.Count(label, ",") == 1 && impliedMark(label) == DecimalComma {
 		label = strings.NewReplacer(".", "", ",", ".").Replace(label)
 	}
-	return r.line, d.x, label, missing
+	return row, label, missing
 }
 
 func (d *delimited) checkWidth(r record) error {
@@ -158,12 +170,12 @@ func (d *delimited) unusualNumber(r record, j int) (float64, error) {
 }
 
 func (d *delimited) describe() Layout {
-	layout := Layout{Label: fmt.Sprintf("column %d", d.label+1), Notes: slices.Clone(d.notes)}
-	if c := d.columns[d.label]; c.named {
-		layout.Label = fmt.Sprintf("%s (%s)", c.name, layout.Label)
-	}
-	for _, j := range d.features {
-		layout.Features = append(layout.Features, d.columns[j].name)
+	layout := Layout{Features: d.names, Notes: slices.Clone(d.notes)}
+	if d.label != noColumn {
+		c := d.columns[d.label]
+		if layout.Label, layout.LabelName = fmt.Sprintf("column %d", d.label+1), c.name; c.named {
+			layout.Label = fmt.Sprintf("%s (%s)", c.name, layout.Label)
+		}
 	}
 	return layout
 }

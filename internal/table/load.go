@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/perceptron/perceptron/internal/dataset"
 )
@@ -20,12 +21,16 @@ type Table struct {
 	Layout
 	Classes []string
 	X       [][]float64
-	Class   []int32 // for each row, an index into Classes
-	Lines   []int   // for each row, its line in the file
+	Class   []int32  // for each row, an index into Classes; nil without labels
+	Groups  []string // for each row; nil without Options.Group
+	Lines   []int    // for each row, its line in the file
 }
 
-// Labels returns the label of each row.
+// Labels returns the label of each row, or nil.
 func (t *Table) Labels() []string {
+	if t.Class == nil {
+		return nil
+	}
 	labels := make([]string, len(t.Class))
 	for i, class := range t.Class {
 		labels[i] = t.Classes[class]
@@ -40,8 +45,8 @@ func Load(name string, input io.Reader, options Options) (*Table, error) {
 		return nil, err
 	}
 	var store rowStore = &denseRows{}
-	if s, ok := r.format.(*sparse); ok && s.chosen == nil {
-		store = &sparseRows{format: s}
+	if !r.FixedWidth() {
+		store = &sparseRows{format: r.format.(*sparse)}
 	}
 	t := &Table{}
 	for {
@@ -51,7 +56,12 @@ func Load(name string, input io.Reader, options Options) (*Table, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		t.Class, t.Lines = append(t.Class, int32(row.Class)), append(t.Lines, row.Line)
+		if t.Lines = append(t.Lines, row.Line); row.Class != NoClass {
+			t.Class = append(t.Class, int32(row.Class))
+		}
+		if row.Group != "" {
+			t.Groups = append(t.Groups, strings.Clone(row.Group))
+		}
 		if features := store.add(row.X); int64(len(t.Lines))*int64(max(features, 1)) > maxValues {
 			return nil, r.lines.errorf(row.Line, "%d rows of %d features are past the limit of %d GiB", len(t.Lines), features, dataset.MaxBytes>>30)
 		}

@@ -41,6 +41,8 @@ type sparse struct {
 	chosen  []int // the indices that --features names, or nil
 	ignored []bool
 	titles  int
+	expect  *Expectation
+	noLabel bool
 
 	lowest, highest int
 	// values and seenOn are indexed by feature. A value counts only if it was
@@ -52,11 +54,11 @@ type sparse struct {
 }
 
 func newSparse(lines *lines, sample []line, options Options) (*sparse, error) {
-	if options.Label != "" || options.Header > 0 || options.Decimal == DecimalComma {
-		return nil, lines.errorf(0, "this is the LIBSVM format, which has no use for --label, --header or --decimal comma")
+	if options.Label != "" || options.Group != "" || options.Header > 0 || options.Decimal == DecimalComma {
+		return nil, lines.errorf(0, "this is the LIBSVM format, which has no use for --label, --group, --header or --decimal comma")
 	}
 	s := &sparse{
-		lines: lines, lowest: 1,
+		lines: lines, lowest: 1, expect: options.Expect, noLabel: options.NoLabel,
 		ignored: make([]bool, maxFeatures+1), values: make([]float64, maxFeatures+1), seenOn: make([]int, maxFeatures+1),
 	}
 	for _, l := range sample {
@@ -78,6 +80,12 @@ func newSparse(lines *lines, sample []line, options Options) (*sparse, error) {
 		s.ignored[index] = true
 	}
 	s.chosen = slices.DeleteFunc(chosen, func(index int) bool { return s.ignored[index] })
+	if s.expect != nil {
+		var err error
+		if s.chosen, err = s.expect.indices(s.chosen); err != nil {
+			return nil, lines.errorf(0, "%v", err)
+		}
+	}
 	return s, nil
 }
 
@@ -101,29 +109,34 @@ func findIndices(flag string, specs []string) ([]int, error) {
 
 // next returns the chosen features. Without a choice the width of a row is not
 // known before the last, so x is nil, and Load builds the rows from the pairs.
-func (s *sparse) next() (int, []float64, string, error) {
+func (s *sparse) next() (Row, string, error) {
 	var l line
 	var fields []string
 	for len(fields) == 0 {
 		var err error
 		if l, err = s.lines.take(); err != nil {
-			return 0, nil, "", err
+			return Row{}, "", err
 		}
 		text, _, _ := bytes.Cut(l.text, []byte("#"))
 		fields = strings.Fields(string(text))
 	}
 	label := fields[0]
-	var missing error
 	if strings.Contains(label, ":") {
-		missing, label = &missingError{place: "the label"}, ""
-	} else if fields = fields[1:]; isMissing(label) {
+		label = ""
+	} else {
+		fields = fields[1:]
+	}
+	var missing error
+	if s.noLabel || isMissing(label) && s.expect != nil && s.expect.LabelOptional {
+		label = ""
+	} else if isMissing(label) {
 		missing = &missingError{"the label", label}
 	}
 	s.pairs = s.pairs[:0]
 	for _, field := range fields {
 		err := s.readPair(l.number, field)
 		if _, isMissing := errors.AsType[*missingError](err); err != nil && !isMissing {
-			return 0, nil, "", s.lines.errorf(l.number, "%v", err)
+			return Row{}, "", s.lines.errorf(l.number, "%v", err)
 		} else if missing == nil {
 			missing = err
 		}
@@ -136,7 +149,7 @@ func (s *sparse) next() (int, []float64, string, error) {
 		}
 		s.x = append(s.x, v)
 	}
-	return l.number, s.x, label, missing
+	return Row{Line: l.number, X: s.x}, label, missing
 }
 
 func (s *sparse) readPair(line int, field string) error {
@@ -195,6 +208,9 @@ func (s *sparse) describe() Layout {
 	layout := Layout{Label: "the first value of each line (LIBSVM format)"}
 	for _, index := range s.indices() {
 		layout.Features = append(layout.Features, strconv.Itoa(index))
+	}
+	if s.expect != nil {
+		layout.Features = s.expect.Features
 	}
 	if s.titles > 0 {
 		layout.Notes = []string{"skipped " + plural(s.titles, "line") + " of title"}

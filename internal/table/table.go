@@ -18,7 +18,11 @@ type Options struct {
 	Label       string   // "": the last column
 	Features    []string // nil: every other column, except ids
 	Ignore      []string
+	Group       string // the column that says which rows are related
+	NoLabel     bool
 	DropMissing bool
+	// Expect, if set, is the model that the rows must line up with.
+	Expect *Expectation
 
 	Separator Separator
 	Decimal   Decimal
@@ -37,22 +41,27 @@ const NoHeader = -1
 type Row struct {
 	Line  int
 	X     []float64 // valid until the next call of Next
-	Class int       // an index into Reader.Classes
+	Class int       // an index into Reader.Classes, or NoClass
+	Group string
 }
+
+// NoClass is the Class of a row without a label.
+const NoClass = -1
 
 // A format turns lines into rows.
 type format interface {
-	// next returns a row's line, features and label. A row with a missing cell
-	// gives a *missingError.
-	next() (line int, x []float64, label string, err error)
+	// next returns a row without its class, and its label or "". A row with a missing
+	// cell gives a *missingError.
+	next() (row Row, label string, err error)
 	describe() Layout
 }
 
 // Layout says what was taken from a file.
 type Layout struct {
-	Label    string // the label column, for a person
-	Features []string
-	Notes    []string // what was left out
+	Label     string // the label column, for a person; "" if there is none
+	LabelName string // its name alone
+	Features  []string
+	Notes     []string // what was left out
 }
 
 // Reader hands out the rows of a file one at a time, in bounded memory.
@@ -86,23 +95,25 @@ func NewReader(name string, input io.Reader, options Options) (*Reader, error) {
 // Next returns the next row, or io.EOF after the last.
 func (r *Reader) Next() (Row, error) {
 	for {
-		line, x, label, err := r.format.next()
+		row, label, err := r.format.next()
 		r.lines.sinceRow = 0
 		if missing, ok := errors.AsType[*missingError](err); ok {
 			if r.dropMissing {
 				r.dropped++
 				continue
 			}
-			err = r.lines.errorf(line, "%v; fill it in or pass --drop-missing", missing)
+			err = r.lines.errorf(row.Line, "%v; fill it in or pass --drop-missing", missing)
 		}
 		if err != nil {
 			return Row{}, err
 		}
-		class, err := r.classes.find(label, line)
-		if err != nil {
-			return Row{}, r.lines.errorf(line, "%v", err)
+		if row.Class = NoClass; label == "" {
+			return row, nil
 		}
-		return Row{line, x, class}, nil
+		if row.Class, err = r.classes.find(label, row.Line); err != nil {
+			return Row{}, r.lines.errorf(row.Line, "%v", err)
+		}
+		return row, nil
 	}
 }
 
@@ -116,4 +127,11 @@ func (r *Reader) Layout() Layout {
 		layout.Notes = append(layout.Notes, fmt.Sprintf("dropped %s with a missing cell", plural(r.dropped, "row")))
 	}
 	return layout
+}
+
+// FixedWidth reports whether Next gives the features. It does not for the LIBSVM format, whose last
+// index is known only at the end, unless the options choose the features.
+func (r *Reader) FixedWidth() bool {
+	s, isSparse := r.format.(*sparse)
+	return !isSparse || s.chosen != nil
 }

@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/perceptron/perceptron/client"
+	"github.com/perceptron/perceptron/internal/dataset"
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/report"
+	"github.com/perceptron/perceptron/internal/table"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+func (a *app) learnCommand() *cobra.Command {
+	l := &learnCommand{app: a}
+	data := l.data.dataGroup()
+	data.StringSliceVar(&l.classes, "classes", nil, "every `label` that will occur; needed unless there is --positive or --from")
+	output := a.outputGroup()
+	l.outputFlags(output)
+	cmd := &cobra.Command{
+		Use:   "learn [DATA]",
+		Short: "Learn from rows as they arrive",
+		Long: "Predict each row and then learn from it, in constant memory, until the input ends or Ctrl-C.\n" +
+			"DATA is standard input unless a file is named. To follow a log: tail -f events.csv | perceptron learn ...",
+		Example: `  printf '1,2,no\n3,1,yes\n4,0,yes\n' | perceptron learn --classes no,yes --output jsonl
+  perceptron learn --example iris --positive setosa --save setosa.json`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: action(l.run),
+	}
+	withFlags(cmd, data, l.ruleGroup(), l.startGroup("cyclic", "zero"), l.limitsGroup(), output, l.data.fileGroup(), a.server.group(cmd))
+	return unlist(cmd, "standardize", "ratchet", "refine", "effort", "order", "epochs", "updates", "time-limit")
+}
+
+type learnCommand struct {
+	*app
+	trainingFlags
+	data    dataFlags
+	classes []string
+}
+
+func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 && l.data.example == "" {
+		args = []string{"-"}
+	}
+	if len(l.classes) == 0 && l.data.positive == "" && l.from == "" {
+		return badInput("name the classes with --classes, such as --classes no,yes; or pass --positive or --from")
+	}
+	model, err := l.loadModel(l.from)
+	if err != nil {
+		return err
+	}
+	// The classes settle whether Yes and yes are one.
+	l.data.options.LabelCase = cmp.Or(l.data.options.LabelCase, table.KeepCase)
+	reader, in, err := l.openReader(&l.data, args, model, false)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	if !reader.FixedWidth() {
+		return badInput("%s: the LIBSVM format does not say how many features are to come; pass them, such as --features 1-100", l.places.data.Name)
+	}
+	if err := l.checkOutput("--save", l.savePath); err != nil {
+		return err
+	}
+	for i, class := range l.classes {
+		l.classes[i] = strings.TrimSpace(class)
+	}
+	layout, wanted := reader.Layout(), l.subscribe(l.format, false)
+	l.notes(l.places.data.Name, layout)
+	setup := &pb.LearnSetup{Settings: &l.settings, Classes: l.classes, Positive: l.data.positive, FeatureNames: layout.Features, Model: model, Stream: wanted.options}
+	printer := report.NewRunPrinter(l.format, l.stdout, l.places.data, report.RunOptions{Whole: true})
+	var latest client.Latest
+	var result *pb.Result
+	err = l.call(cmd.Context(), func(ctx context.Context, c *client.Client) error {
+		l.view.Show(nil)
+		return l.follow(ctx, c, setup, reader, func(event *pb.Event) error {
+			latest.Observe(event)
+			if result = event.GetResult(); wanted.prints(event) {
+				return printer.Print(event)
+			}
+			return nil
+		})
+	})
+	if result == nil {
+		return l.rescue(err, &latest, printer, l.savePath, layout.LabelName)
+	}
+	if result.GetTally().GetRows() == 0 {
+		return cmp.Or(err, badInput("%s: there are no rows", l.places.data.Name))
+	}
+	return cmp.Or(l.save(l.savePath, result.GetModel(), layout.LabelName), err)
+}
+
+// follow feeds the rows to the server. Ctrl-C, like a bad row, only ends the input, so the model still comes.
+func (l *learnCommand) follow(interrupt context.Context, c *client.Client, setup *pb.LearnSetup, reader *table.Reader, visit func(*pb.Event) error) error {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(interrupt))
+	defer cancel()
+	rows, ended := make(chan *pb.Row, 1+feedValues/(len(setup.GetFeatureNames())+4)), make(chan error, 1)
+	notes := len(reader.Layout().Notes)
+	err := each(c.LearnEvents(ctx, setup, rows), func(event *pb.Event) error {
+		if started := event.GetStarted(); started != nil {
+			go func() {
+				defer close(rows)
+				ended <- l.forward(ctx, interrupt, reader, dataset.Labeling{Classes: started.GetClasses(), AgainstRest: started.GetOneAgainstRest()}, rows)
+			}()
+		}
+		return visit(event)
+	})
+	if err != nil {
+		return err
+	}
+	if err = <-ended; errors.Is(err, errInterrupted) {
+		l.say("interrupted; the model is that of the rows so far")
+		return nil
+	}
+	l.notes(l.places.data.Name, table.Layout{Notes: reader.Layout().Notes[notes:]})
+	return err
+}
+
+// forward checks each label here, where its line is known.
+func (l *learnCommand) forward(ctx, interrupt context.Context, reader *table.Reader, labeling dataset.Labeling, to chan<- *pb.Row) error {
+	name := l.places.data.Name
+	from := startFeed(ctx, reader, func(row table.Row) (*pb.Row, error) {
+		label := reader.Classes()[row.Class]
+		if labeling.Find(label) < 0 {
+			return nil, &table.Error{File: name, Line: row.Line, Cause: labeling.Unknown("", fault.NoRow, label).Error()}
+		}
+		return &pb.Row{X: row.X, Class: &pb.Row_Label{Label: label}}, nil
+	})
+	for sent := 0; ; sent++ {
+		select {
+		case row, open := <-from.rows:
+			if !open {
+				if bad, ok := errors.AsType[*table.Error](from.err); ok {
+					bad.Cause = fmt.Sprintf("row %d: %s", sent, bad.Cause)
+				}
+				return from.err
+			}
+			select {
+			case to <- row:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		case <-interrupt.Done():
+			return errInterrupted
+		}
+	}
+}

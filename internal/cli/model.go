@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/perceptron/perceptron/client"
+	"github.com/perceptron/perceptron/internal/dataset"
+	"github.com/perceptron/perceptron/internal/report"
+	"github.com/perceptron/perceptron/internal/table"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+// loadModel reads a model file, unless path is "".
+func (a *app) loadModel(path string) (*pb.Model, error) {
+	if path == "" {
+		return nil, nil
+	}
+	model, err := client.LoadModel(path)
+	if err != nil {
+		return nil, badFile(err)
+	}
+	a.places.model = path
+	return model, nil
+}
+
+func labelingOf(model *pb.Model) dataset.Labeling {
+	return dataset.Labeling{Classes: model.GetClasses(), AgainstRest: model.GetOneAgainstRest()}
+}
+
+// expecting returns options under which a file's rows line up with model, if there is one.
+func expecting(options table.Options, model *pb.Model, labelOptional bool) table.Options {
+	if model == nil {
+		return options
+	}
+	// The model's classes settle whether Yes and yes are one.
+	options.LabelCase = cmp.Or(options.LabelCase, table.KeepCase)
+	options.Expect = &table.Expectation{
+		Features: model.GetFeatureNames(), LabelName: model.GetLabelName(), LabelOptional: labelOptional,
+		IsClass: func(label string) bool { return labelingOf(model).Find(label) >= 0 },
+	}
+	return options
+}
+
+func saveFlag(g group, path *string) {
+	g.StringVar(path, "save", "", "write the model to this JSON `file`")
+}
+
+// save writes a model, unless path is "".
+func (a *app) save(path string, model *pb.Model, labelName string) error {
+	if path == "" {
+		return nil
+	}
+	model.LabelName = labelName
+	if err := client.SaveModel(path, model); err != nil {
+		return fmt.Errorf("--save: %w", err)
+	}
+	a.say("saved the model to %s", path)
+	return nil
+}
+
+// rescue prints and saves the latest weights of a run that failure has cut short, and returns failure.
+func (a *app) rescue(failure error, latest *client.Latest, printer report.RunPrinter, path, labelName string) error {
+	model := latest.Model()
+	if _, useless := errors.AsType[overflow](failure); useless || model == nil {
+		return failure
+	}
+	if latest.Update() == 0 {
+		if path != "" {
+			a.say("no weights but the starting ones had arrived, so %s is left as it was", path)
+		}
+		return failure
+	}
+	if printer.CutShort(model, latest.Update()) == nil && a.stdout.Flush() == nil || path != "" {
+		a.say("the run was cut short; the weights are those after update %s", report.Commas(latest.Update()))
+	}
+	return cmp.Or(a.save(path, model, labelName), failure)
+}
+
+// checkOutput refuses a file that could not be written, before the work whose answer it is to hold.
+func (a *app) checkOutput(flag, path string) error {
+	if path == "" {
+		return nil
+	}
+	if info, err := os.Stat(path); err == nil {
+		if !info.Mode().IsRegular() {
+			return badInput("%s: %s is not a regular file", flag, path)
+		}
+		for _, input := range a.inputs {
+			if read, err := os.Stat(input); err == nil && os.SameFile(info, read) {
+				return badInput("%s: %s is the data, which this would overwrite", flag, path)
+			}
+		}
+	}
+	probe, err := os.CreateTemp(filepath.Dir(path), ".perceptron")
+	if err != nil {
+		return badInput("%s: cannot write %s: %w", flag, path, errors.Unwrap(err))
+	}
+	return cmp.Or(probe.Close(), os.Remove(probe.Name()))
+}

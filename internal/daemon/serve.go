@@ -1,0 +1,69 @@
+package daemon
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/perceptron/perceptron/internal/version"
+	"github.com/perceptron/perceptron/server"
+)
+
+// serve runs until SIGTERM or Ctrl-C. A second one ends the process at once.
+func (d *daemon) serve(ctx context.Context) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	defer collectOften()()
+	log := d.config.Logger
+	if d.metrics != "" {
+		registry := prometheus.NewRegistry()
+		registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+		d.config.Metrics = registry
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", d.metrics)
+		if err != nil {
+			return err
+		}
+		web := &http.Server{Handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), ReadHeaderTimeout: 10 * time.Second}
+		defer web.Close()
+		go func() { _ = web.Serve(listener) }() // It ends at Close.
+		log.Info("metrics", "address", listener.Addr().String())
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", d.listen)
+	if err != nil {
+		return err
+	}
+	s, failed := server.New(d.config), make(chan error, 1)
+	go func() { failed <- s.Serve(listener) }()
+	log.Info("listening", "address", listener.Addr().String(), "tls", d.config.TLS != nil, "token", d.config.Token != "", "version", version.String())
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	stop()
+	log.Info("stopping", "grace", d.grace)
+	s.Shutdown(d.grace)
+	return nil
+}
+
+// collectOften keeps garbage to a fifth of the heap, where Go would let it equal a large upload. That is
+// cheap, since data holds no pointers. A ballast, which is never touched and so takes no real memory, keeps
+// a small heap from being collected all the time. The caller holds it until the returned function.
+func collectOften() (end func()) {
+	if os.Getenv("GOGC") != "" {
+		return func() {}
+	}
+	ballast := make([]byte, 256<<20)
+	debug.SetGCPercent(20)
+	return func() { runtime.KeepAlive(ballast) }
+}

@@ -1,0 +1,61 @@
+package report
+
+import (
+	"io"
+
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+// RunPrinter prints the events of Train, Pocket or Learn, in order.
+type RunPrinter interface {
+	Print(*pb.Event) error
+	// CutShort takes the place of the result, for a run that started and did not end. model has
+	// the weights of an update.
+	CutShort(model *pb.Model, update int64) error
+}
+
+// RunOptions is what a printer cannot tell from the events.
+type RunOptions struct {
+	Pocket bool
+	Whole  bool // text output lists every update that it is given, however many
+	Curve  bool // text output lists epochs
+}
+
+// NewRunPrinter returns a printer.
+func NewRunPrinter(format Format, out io.Writer, source Source, options RunOptions) RunPrinter {
+	if format == Text {
+		return &runText{out: out, source: source, options: options}
+	}
+	return &runRecords{format: format, out: out, source: source}
+}
+
+// weighted is any message that carries weights.
+type weighted interface {
+	GetWeights() []float64
+	GetBias() float64
+	GetClassWeights() []*pb.ClassWeights
+}
+
+// extra is a number that the updates of some runs carry.
+type extra struct {
+	key, title string
+	value      func(*pb.Update) *float64
+}
+
+func extrasOf(started *pb.Started) []extra {
+	switch {
+	case started.GetSettings().GetRule() == pb.Rule_RULE_BATCH:
+		return []extra{{"loss", "loss", func(u *pb.Update) *float64 { return u.Loss }}}
+	case started.GetBounds() != nil:
+		return []extra{
+			{"lower", "lower", func(u *pb.Update) *float64 { return u.GetNorm().Lower }},
+			{"squared_norm", "norm^2", func(u *pb.Update) *float64 { return u.GetNorm().Value }},
+			{"upper", "upper", func(u *pb.Update) *float64 { return u.GetNorm().Upper }},
+		}
+	case isLearn(started):
+		return []extra{{"error_rate", "error rate", func(u *pb.Update) *float64 { return u.GetTally().ErrorRate }}}
+	}
+	return nil
+}
+
+func isLearn(started *pb.Started) bool { return started.GetRows() == 0 }

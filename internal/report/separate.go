@@ -1,0 +1,142 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+// Separate prints a verdict with its proof.
+func Separate(format Format, out io.Writer, source Source, noBias bool, response *pb.SeparateResponse) error {
+	if format == Text {
+		var s summary
+		s.verdict(source, noBias, response)
+		return s.writeTo(out)
+	}
+	witness := response.GetWitness()
+	columns := columnsNamed("event", "verdict", "exact")
+	if witness != nil {
+		columns = slices.Concat(columns, columnsNamed("residual", "row", "line", "class", "coefficient"), featureColumns("point_", "point", response.GetFeatureNames()))
+	} else {
+		columns = slices.Concat(columns, columnsNamed("margin", "update_bound"), featureColumns("w_", "weights", response.GetFeatureNames()), columnsNamed("bias"))
+	}
+	r := newRecord(format, out, columns)
+	for i := 0; format == CSV && i < len(witness.GetRows()); i++ {
+		r.begin("witness")
+		r.int("row", witness.GetRows()[i])
+		if source.Lines != nil {
+			r.int("line", int64(source.Lines[witness.GetRows()[i]]))
+		}
+		r.text("class", witnessClass(response, i))
+		r.float("coefficient", witness.GetCoefficients()[i])
+		if err := r.end(); err != nil {
+			return err
+		}
+	}
+	r.verdict(format, source, response)
+	return r.end()
+}
+
+func witnessClass(response *pb.SeparateResponse, i int) string {
+	return response.GetClasses()[(response.GetWitness().GetY()[i]+1)/2]
+}
+
+func (r *record) verdict(format Format, source Source, response *pb.SeparateResponse) {
+	r.begin("result")
+	r.text("verdict", enumWord(response.GetVerdict()))
+	r.optionalBool("exact", response.Exact)
+	if w := response.GetWitness(); w != nil {
+		var lines []int
+		for i := 0; source.Lines != nil && i < len(w.GetRows()); i++ {
+			lines = append(lines, source.Lines[w.GetRows()[i]])
+		}
+		r.nested("witness", struct {
+			Rows         []int64   `json:"rows"`
+			Coefficients []float64 `json:"coefficients"`
+			Point        []float64 `json:"point"`
+			Lines        []int     `json:"lines,omitempty"`
+		}{w.GetRows(), w.GetCoefficients(), w.GetPoint(), lines})
+		if r.optionalFloat("residual", w.Residual); format == CSV {
+			r.floats("point", w.GetPoint())
+		}
+	} else if response.Bias != nil {
+		r.weights(response.GetWeights(), response.GetBias())
+		r.optionalFloat("margin", response.Margin)
+		r.optionalFloat("update_bound", response.UpdateBound)
+	} else {
+		r.bool("out_of_time", response.GetOutOfTime())
+	}
+	r.int("rows", response.GetRows())
+	r.nested("classes", response.GetClasses())
+	r.nested("feature_names", response.GetFeatureNames())
+}
+
+func (s *summary) verdict(source Source, noBias bool, response *pb.SeparateResponse) {
+	how, proof := "", "The point below is a weighted mean of rows of one class, and also of the other."
+	if noBias {
+		how, proof = " without a bias", "A weighted mean of the y*x of the rows below is zero."
+	}
+	witness, features := response.GetWitness(), response.GetFeatureNames()
+	switch {
+	case response.GetModel() != nil:
+		s.headline("Separable%s. The weights below make no mistake, which was checked in exact arithmetic.", how)
+	case witness != nil && response.GetExact():
+		s.headline("Not separable%s, which was checked in exact arithmetic.\n%s", how, proof)
+	case witness != nil:
+		s.headline("Not separable%s, to within rounding.\n%s", how, proof)
+	case response.GetOutOfTime():
+		s.headline("Undecided: the time ran out.")
+	default:
+		s.headline("Undecided: the classes come so close that neither proof held.")
+	}
+	s.data(source, response.GetRows(), response.GetClasses(), features)
+	if response.GetModel() != nil {
+		if s.optional("margin", response.Margin); response.UpdateBound != nil {
+			s.fact("bound", "train needs at most %s", mostUpdates(response.GetUpdateBound()))
+		}
+		s.weights(features, response.GetModel())
+	}
+	if witness == nil {
+		return
+	}
+	if !noBias {
+		s.list("point", len(features), func(j int) string { return Clip(features[j], nameWidth) + " = " + precise(witness.GetPoint()[j]) })
+	}
+	s.optional("residual", witness.Residual)
+	s.witness(source, response)
+}
+
+func (s *summary) witness(source Source, response *pb.SeparateResponse) {
+	var g grid
+	g.add("row", summaryMargin-2)
+	g.add("class", min(nameWidth, widest(response.GetClasses())))
+	g.add("coefficient", 0)
+	if source.Lines != nil {
+		g.add("line", len(fmt.Sprint(source.Lines[len(source.Lines)-1])))
+	}
+	s.WriteString("\n" + g.header())
+	for i, row := range response.GetWitness().GetRows() {
+		cells := []string{fmt.Sprint(row), Clip(witnessClass(response, i), nameWidth), brief(response.GetWitness().GetCoefficients()[i])}
+		if source.Lines != nil {
+			cells = append(cells, fmt.Sprint(source.Lines[row]))
+		}
+		s.WriteString(g.row(cells...))
+	}
+}
+
+// Verdict says in a few words what was proved.
+func Verdict(response *pb.SeparateResponse) string {
+	switch {
+	case response.Margin != nil:
+		return "Separable, with margin " + brief(response.GetMargin())
+	case response.GetModel() != nil:
+		return "Separable"
+	case response.GetWitness() == nil:
+		return "Undecided"
+	case response.GetExact():
+		return "Not separable"
+	}
+	return "Not separable, to within rounding"
+}

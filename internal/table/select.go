@@ -1,0 +1,149 @@
+package table
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/perceptron/perceptron/internal/fault"
+)
+
+// noColumn stands for a label or a group that the file does not have.
+const noColumn = -1
+
+// selection is the columns to read.
+type selection struct {
+	label, group  int
+	labelOptional bool
+	features      []int
+	names         []string // of the features
+	notes         []string
+}
+
+// selector gives each column its role.
+type selector struct {
+	selection
+	columns []column
+	rows    []record // a sample
+	ignored []int
+	taken   []bool // ignored, or the group
+}
+
+func selectColumns(columns []column, rows []record, options Options) (selection, error) {
+	s := &selector{columns: columns, rows: rows, taken: make([]bool, len(columns))}
+	if err := s.takeNamed(options); err != nil {
+		return selection{}, err
+	}
+	var err error
+	if options.Expect != nil {
+		err = s.lineUp(options)
+	} else {
+		err = s.takeTheRest(options)
+	}
+	if err != nil {
+		return selection{}, err
+	}
+	if slices.Contains(s.features, s.label) {
+		return selection{}, fmt.Errorf("%s is the label, so --features cannot name it; choose another with --label", columns[s.label].place(s.label))
+	}
+	return s.selection, checkFeatures(columns, s.features, s.ignored)
+}
+
+// takeNamed takes the columns that the options name.
+func (s *selector) takeNamed(options Options) error {
+	var errs [4]error
+	s.features, errs[0] = findColumns(s.columns, "--features", options.Features)
+	s.ignored, errs[1] = findColumns(s.columns, "--ignore", options.Ignore)
+	s.label, errs[2] = findColumn(s.columns, "--label", options.Label)
+	s.group, errs[3] = findColumn(s.columns, "--group", options.Group)
+	if err := cmp.Or(errs[:]...); err != nil {
+		return err
+	}
+	for _, j := range s.ignored {
+		s.taken[j] = true
+	}
+	if s.label != noColumn && s.taken[s.label] {
+		return fmt.Errorf("%s is the label, so --ignore cannot name it", s.columns[s.label].place(s.label))
+	}
+	s.features = slices.DeleteFunc(s.features, func(j int) bool { return s.taken[j] })
+	if s.group != noColumn {
+		s.taken[s.group] = true
+	}
+	return nil
+}
+
+// free returns the columns that have no role yet, ids aside.
+func (s *selector) free() []int {
+	var free []int
+	for j, c := range s.columns {
+		if j != s.label && !s.taken[j] && !c.blank && !c.id {
+			free = append(free, j)
+		}
+	}
+	return free
+}
+
+// takeTheRest makes the last column the label, and the others the features.
+func (s *selector) takeTheRest(options Options) error {
+	if free := s.free(); s.label == noColumn && !options.NoLabel {
+		if len(free) == 0 {
+			return errors.New("no column is left for the label")
+		}
+		s.label = free[len(free)-1]
+	}
+	if options.Features == nil {
+		s.features = s.free()
+		for j, c := range s.columns {
+			if c.id && j != s.label && !s.taken[j] {
+				s.notes = append(s.notes, fmt.Sprintf("left out %s, as row numbers or ids; name it in --features to use it", c.place(j)))
+			}
+		}
+	}
+	for _, j := range s.features {
+		s.names = append(s.names, s.columns[j].name)
+	}
+	return nil
+}
+
+func findColumn(columns []column, flag, spec string) (int, error) {
+	if spec == "" {
+		return noColumn, nil
+	}
+	found, err := findColumns(columns, flag, []string{spec})
+	if err != nil {
+		return noColumn, err
+	} else if len(found) > 1 {
+		return noColumn, fmt.Errorf("%s names %d columns; it takes one", flag, len(found))
+	}
+	return found[0], nil
+}
+
+func checkFeatures(columns []column, features, ignored []int) error {
+	if len(features) == 0 {
+		return errors.New("no column is left for the features; a row needs a label and at least one feature")
+	}
+	if len(features) > maxFeatures {
+		return fmt.Errorf("%d features; the limit is %d", len(features), maxFeatures)
+	}
+	text := slices.DeleteFunc(slices.Clone(features), func(j int) bool { return !columns[j].text })
+	if len(text) == 0 {
+		return nil
+	}
+	var names, specs []string
+	for _, j := range text {
+		names = append(names, columns[j].name)
+	}
+	for _, j := range slices.Concat(ignored, text) {
+		specs = append(specs, columns[j].spec(j))
+	}
+	if len(text) == 1 {
+		return fmt.Errorf("%s is text, not numbers; leave it out with --ignore %s, or make it the label with --label %s",
+			columns[text[0]].place(text[0]), strings.Join(specs, ","), specs[len(specs)-1])
+	}
+	if len(specs) > 20 {
+		return fmt.Errorf("columns %s are text, not numbers; leave them out with --ignore", fault.QuoteList(names))
+	}
+	return fmt.Errorf("columns %s are text, not numbers; leave them out with --ignore %s", fault.QuoteList(names), strings.Join(specs, ","))
+}

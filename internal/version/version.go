@@ -1,0 +1,17 @@
+// Package version names the build.
+package version
+
+import (
+	"runtime/debug"
+
+	"github.com/perceptron/perceptron/internal/kernel"
+)
+
+// String returns the module's version as the go command stamped it, and the kernel that this CPU gets.
+func String() string {
+	version := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		version = info.Main.Version
+	}
+	return version + ", " + kernel.Backend() + " kernel"
+}
