@@ -40,12 +40,17 @@ func (c *Capacity) Observe(event *pb.CapacityEvent) {
 func (c *Capacity) Write(out io.Writer, format Format) error {
 	f := newFigure("The share of labelings that a hyperplane can separate", "points for each weight, P/N", "separable share, C")
 	var trials, learning bool
+	// The axis ends soon after the last curve has fallen to nothing.
+	fallen := 3.0
 	for k, n := range slices.Sorted(maps.Keys(c.curves)) {
 		points := c.curves[n].Items()
 		slices.SortFunc(points, func(a, b *pb.CapacityPoint) int { return cmp.Compare(a.GetPoints(), b.GetPoints()) })
 		var cover, found, learned plotter.XYs
 		for _, p := range points {
 			x, e := float64(p.GetPoints())/float64(n), p.GetExperiment()
+			if p.GetFraction() > 1e-3 || e.GetSeparable() > 0 {
+				fallen = max(fallen, x)
+			}
 			if cover = append(cover, plotter.XY{X: x, Y: p.GetFraction()}); e == nil {
 				continue
 			}
@@ -72,7 +77,7 @@ func (c *Capacity) Write(out io.Writer, format Format) error {
 	if learning {
 		f.name("perceptron converged", &plotter.Line{LineStyle: dashed(pen(grey, 1))})
 	}
-	right := 1.03 * max(f.X.Max, 2)
+	right := min(1.03*max(f.X.Max, 2), 4*fallen/3)
 	f.line(plotter.XYs{{X: 0, Y: 0.5}, {X: 2, Y: 0.5}, {X: 2, Y: 0}}, dashed(pen(tint(grey, 0.6), 0.6)))
 	f.show(window{plotter.XY{Y: -0.02}, plotter.XY{X: right, Y: 1.02}})
 	return f.write(out, format)

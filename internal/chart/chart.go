@@ -10,7 +10,6 @@ import (
 	"io"
 	"math"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -46,7 +45,7 @@ func FormatOf(path string) (Format, error) {
 const (
 	width, height = 7.5 * vg.Inch, 5 * vg.Inch
 	// legendWidth is a margin at the right, where a legend hides no row.
-	legendWidth = 1.7 * vg.Inch
+	legendWidth = 1.85 * vg.Inch
 	longestName = 22
 )
 
@@ -92,8 +91,8 @@ type figure struct {
 func newFigure(title, x, y string) *figure {
 	f := &figure{Plot: plot.New(), legend: plot.NewLegend()}
 	f.Title.Text, f.X.Label.Text, f.Y.Label.Text = report.Clip(title, 80), report.Clip(x, 60), report.Clip(y, 60)
-	f.Title.Padding, f.legend.Top, f.legend.Left, f.legend.Padding = vg.Points(8), true, true, vg.Points(3)
-	f.X.Tick.Marker, f.Y.Tick.Marker = shortTicks{}, shortTicks{}
+	f.Title.Padding, f.legend.Top, f.legend.Left, f.legend.Padding = vg.Points(8), true, true, vg.Points(6)
+	f.X.Tick.Marker, f.Y.Tick.Marker = ticks{}, ticks{}
 	for _, style := range []*draw.TextStyle{&f.Title.TextStyle, &f.X.Label.TextStyle, &f.Y.Label.TextStyle, &f.X.Tick.Label, &f.Y.Tick.Label, &f.legend.TextStyle} {
 		style.Font.Variant = "Sans"
 	}
@@ -156,24 +155,6 @@ func (f *figure) write(out io.Writer, format Format) (err error) {
 	}
 	_, err = vgimg.PngCanvas{Canvas: f.raster(128)}.WriteTo(out)
 	return err
-}
-
-// shortTicks labels the usual ticks with as few digits as tell them apart.
-type shortTicks struct{}
-
-func (shortTicks) Ticks(low, high float64) []plot.Tick {
-	// The usual ticks are right only for numbers of ordinary size.
-	unit := 1.0
-	if size := max(-low, high); size > 1e15 || size < 1e-9 {
-		unit = math.Pow10(int(math.Log10(size)))
-	}
-	ticks := plot.DefaultTicks{}.Ticks(low/unit, high/unit)
-	for i, tick := range ticks {
-		if ticks[i].Value *= unit; tick.Label != "" {
-			ticks[i].Label = strconv.FormatFloat(ticks[i].Value+0, 'g', 12, 64)
-		}
-	}
-	return ticks
 }
 
 // errRange is the error of a picture that cannot have axes.

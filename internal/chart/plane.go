@@ -187,7 +187,7 @@ func (p *plane) boundary(title string, steps []step, fading int) *figure {
 	p.drawRows(f)
 	p.markErrors(f, last.weights)
 	if last.cause != nil {
-		f.name("row that caused it", f.dots(plotter.XYs{*last.cause}, draw.GlyphStyle{Color: ink, Shape: draw.SquareGlyph{}, Radius: vg.Points(8)}))
+		f.name("row that caused it", f.dots(plotter.XYs{*last.cause}, draw.GlyphStyle{Color: ink, Shape: draw.SquareGlyph{}, Radius: vg.Points(7.5)}))
 	}
 	f.show(p.window)
 	return f

@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"slices"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 
 	"github.com/perceptron/perceptron/client"
@@ -196,13 +193,6 @@ func (r *Run) mistakes() *figure {
 		f.name("after --refine", f.dots(plotter.XYs{{X: end, Y: float64(*r.refined)}}, glyph(2)))
 	}
 	f.show(window{max: plotter.XY{X: end, Y: 1.05 * max(f.Y.Max, 1)}})
-	f.X.Tick.Marker, f.Y.Tick.Marker = wholeTicks{}, wholeTicks{}
+	f.X.Tick.Marker, f.Y.Tick.Marker = ticks{whole: true}, ticks{whole: true}
 	return f
-}
-
-// wholeTicks is for counts.
-type wholeTicks struct{}
-
-func (wholeTicks) Ticks(low, high float64) []plot.Tick {
-	return slices.DeleteFunc(shortTicks{}.Ticks(low, high), func(t plot.Tick) bool { return t.Value != math.Trunc(t.Value) })
 }

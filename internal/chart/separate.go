@@ -29,8 +29,8 @@ func Separate(out io.Writer, format Format, rows Rows, request *pb.SeparateReque
 		p.shade(f, w)
 		f.name("boundary", p.contour(f, w[0], 0, pen(ink, 2)))
 		level := response.GetMargin() / kernel.NormOf(w[0].W).Distance(1)
-		p.contour(f, w[0], -level, dashed(pen(ink, 1)))
-		f.name("margin", p.contour(f, w[0], level, dashed(pen(ink, 1))))
+		p.contour(f, w[0], -level, pen(grey, 0.8))
+		f.name("margin", p.contour(f, w[0], level, pen(grey, 0.8)))
 	}
 	// After a lift, or without a bias, the proof is not about these hulls.
 	witness, flat := response.GetWitness(), p.lift.Degree == 1 && !request.GetNoBias()

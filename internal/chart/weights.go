@@ -98,8 +98,14 @@ func (s *weightSpace) path(title string, steps []step) *figure {
 	if steps[len(steps)-1].title != "" {
 		path = path[:len(path)-1]
 	}
-	if f.name("the weights", f.line(path, pen(ink, 1.2))); len(path) < 100 {
+	if len(path) < 100 {
+		f.name("the weights", f.line(path, pen(ink, 1.2)))
 		f.dots(path, draw.GlyphStyle{Color: ink, Shape: draw.CircleGlyph{}, Radius: 1.8})
+	} else {
+		// A long path would black out the rows and the solutions.
+		faint := ink
+		faint.A = 70
+		f.name("the weights", f.line(path, pen(faint, 0.3)), f.dots(path, draw.GlyphStyle{Color: ink, Shape: draw.CircleGlyph{}, Radius: 0.7}))
 	}
 	f.name("start", f.dots(path[:1], ring(ink, 5)))
 	f.name("end", f.dots(plotter.XYs{end}, draw.GlyphStyle{Color: red, Shape: draw.BoxGlyph{}, Radius: 4}))

@@ -64,8 +64,8 @@ func (t *runText) layOut(started *pb.Started) {
 	for _, e := range t.extras {
 		t.grid.add(e.title, numberWidth)
 	}
-	for _, name := range started.GetFeatureNames() {
-		if t.grid.width() > pageWidth-3*numberWidth {
+	for j, name := range started.GetFeatureNames() {
+		if last := j == len(started.GetFeatureNames())-1; t.grid.width() > pageWidth-3*numberWidth && !last {
 			t.grid.add("…", 0)
 			break
 		}

@@ -111,7 +111,7 @@ func (s *Scaler) Unfold(w kernel.Weights) kernel.Weights {
 // perceptron. Its updates grow as the square of any ratio between the features'
 // spreads, the bias's constant 1 among them, and of their distance from zero.
 func (s *Scaler) Uneven(bias bool) bool {
-	const tolerable = 10
+	const tolerable = 20
 	least, most := math.Inf(1), 0.0
 	if bias {
 		least, most = 1, 1

@@ -88,7 +88,10 @@ func (f *Frame) Weights(normal []float64) kernel.Weights {
 	if !f.NoBias {
 		w.B = normal[d]
 	}
-	return f.scaler.Fold(make([]float64, d), w)
+	w = f.scaler.Fold(make([]float64, d), w)
+	floats.AddConst(0, w.W) // Adding zero turns -0 into 0.
+	w.B += 0
+	return w
 }
 
 // Normal is the inverse of Weights.
