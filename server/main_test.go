@@ -4,6 +4,7 @@ import (
 	"iter"
 	"net"
 	"os"
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -26,24 +27,58 @@ import (
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 // start returns a client of a server that lasts as long as the test.
-func start(t testing.TB) *client.Client {
-	c, stop, err := local.Start(server.DefaultConfig())
+func start(t testing.TB, changes ...func(*server.Config)) *client.Client {
+	c, stop, err := local.Start(configured(changes))
 	require.NoError(t, err)
 	t.Cleanup(stop)
 	return c
 }
 
-// listen returns a bare connection to a server on loopback.
-func listen(t testing.TB) *grpc.ClientConn {
+func configured(changes []func(*server.Config)) server.Config {
+	config := server.DefaultConfig()
+	for _, change := range changes {
+		change(&config)
+	}
+	return config
+}
+
+// serve starts a server on loopback, and returns it with its address.
+func serve(t testing.TB, changes ...func(*server.Config)) (*server.Server, string) {
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	s := server.New(server.DefaultConfig())
+	s := server.New(configured(changes))
 	go func() { _ = s.Serve(listener) }()
 	t.Cleanup(s.Stop)
-	conn, err := grpc.NewClient(listener.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials()))
+	return s, listener.Addr().String()
+}
+
+// dial returns a bare connection. Its window is fixed, so a stream that is not read soon stalls.
+func dial(t testing.TB, address string) *grpc.ClientConn {
+	conn, err := grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithStaticStreamWindowSize(1<<16))
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	return conn
+}
+
+// listen returns a bare connection to a new server.
+func listen(t testing.TB, changes ...func(*server.Config)) *grpc.ClientConn {
+	_, address := serve(t, changes...)
+	return dial(t, address)
+}
+
+func rows[L client.Label](t require.TestingT, x [][]float64, y []L) *pb.Dataset {
+	data, err := client.FromRows(x, y)
+	require.NoError(t, err)
+	return data
+}
+
+// onThreads returns what work does with one thread, having checked that it does the same with five.
+func onThreads[M proto.Message](t *testing.T, work func() M) M {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	one := work()
+	runtime.GOMAXPROCS(5)
+	requireSame(t, one, work())
+	return one
 }
 
 // parse reads a request as grpcurl would.
@@ -122,7 +157,5 @@ func published(t testing.TB, name string, options table.Options) *pb.Dataset {
 	defer file.Close()
 	loaded, err := table.Load(name, file, options)
 	require.NoError(t, err)
-	data, err := client.FromRows(loaded.X, loaded.Labels())
-	require.NoError(t, err)
-	return data
+	return rows(t, loaded.X, loaded.Labels())
 }

@@ -50,8 +50,7 @@ func ordinaryRows(t *rapid.T, maxFeatures int) [][]float64 {
 }
 
 func (r *reference) serverEvents(t *rapid.T, c *client.Client) ([]*pb.Event, error) {
-	data, err := client.FromRows(r.x, r.class)
-	require.NoError(t, err)
+	data := rows(t, r.x, r.class)
 	if r.pocket {
 		return collect(c.PocketEvents(context.Background(), &pb.PocketRequest{Dataset: data, Settings: r.s}))
 	}

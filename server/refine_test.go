@@ -1,0 +1,94 @@
+package server_test
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/perceptron/perceptron/client"
+	"github.com/perceptron/perceptron/internal/table"
+	"github.com/perceptron/perceptron/internal/testenv"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+// publishedTasks gives the fewest errors known on each published data set.
+var publishedTasks = []struct {
+	file    string
+	options table.Options
+	fewest  int64
+}{
+	{file: "sonar.csv"},
+	{file: "agaricus.txt.test"},
+	{file: "banknote_authentication.csv", fewest: 7},
+	{file: "ionosphere.csv", fewest: 6},
+	{"breast-cancer-wisconsin.data", table.Options{Ignore: []string{"1"}, DropMissing: true}, 11},
+	{file: "heart_scale", fewest: 24},
+	{"penguins.csv", table.Options{Label: "sex", Features: []string{"3-6"}, DropMissing: true}, 25},
+	{file: "haberman.csv", fewest: 66},
+	{file: "pima-indians-diabetes.csv", fewest: 148},
+	{file: "spambase.data", fewest: 201},
+}
+
+func refined(t require.TestingT, c *client.Client, data *pb.Dataset, effort float64, noBias bool) []*pb.Event {
+	events, err := collect(c.PocketEvents(context.Background(), &pb.PocketRequest{
+		Dataset: data, Settings: &pb.Settings{Refine: true, Effort: &effort, NoBias: noBias, MaxEpochs: new(int64(1))},
+	}))
+	require.NoError(t, err)
+	return events
+}
+
+func TestOptimalEqualsBruteForce(t *testing.T) {
+	c := start(t)
+	cases, proved := 0, 0
+	rapid.Check(t, func(t *rapid.T) {
+		x := gridRows(t, 8, 2)
+		y, noBias := testenv.Signs[int](t, len(x)), rapid.Bool().Draw(t, "no bias")
+		data, fewest := rows(t, x, y), int64(fewestErrors(signedRows(x, y, noBias), y))
+		result := resultOf(refined(t, c, data, 0.001, noBias))
+		var errors int64
+		for i, label := range predictedLabels(t, c, result.GetModel(), data) {
+			if label != strconv.Itoa(y[i]) {
+				errors++
+			}
+		}
+		require.Equal(t, errors, result.GetErrors())
+		require.LessOrEqual(t, result.GetLowerBound(), fewest)
+		if cases++; result.GetOptimal() {
+			require.Equal(t, fewest, errors)
+			proved++
+		}
+	})
+	assert.Greater(t, proved, cases*9/10)
+}
+
+func TestRefineProvesTheFewestErrors(t *testing.T) {
+	c := start(t)
+	proves := func(data *pb.Dataset, errors int) {
+		requireFields(t, fmt.Sprintf(`{"errors":%d,"lower_bound":%[1]d,"optimal":true}`, errors), resultOf(refined(t, c, data, 1, false)))
+	}
+	proves(&pb.Dataset{Example: "xor"}, 1)
+	proves(&pb.Dataset{Example: "iris", Positive: "virginica"}, 1)
+	proves(published(t, "sonar.csv", table.Options{}), 0)
+	proves(published(t, "banknote_authentication.csv", table.Options{}), 7)
+}
+
+func TestRefineStreamsEachImprovementTheSameOnAnyThreads(t *testing.T) {
+	c := start(t)
+	x, y := cloud(1, 150, 5, false)
+	events := onThreads(t, func() *pb.PocketResponse {
+		return &pb.PocketResponse{Events: refined(t, c, rows(t, x, y), 0.005, false)}
+	}).GetEvents()
+	pockets := only(events, (*pb.Event).GetPocket)
+	for i, p := range pockets[1:] {
+		assert.Less(t, p.GetErrors(), pockets[i].GetErrors())
+	}
+	last := pockets[len(pockets)-1]
+	assert.True(t, last.GetRefined())
+	assert.Equal(t, last.GetWeights(), resultOf(events).GetWeights())
+	assert.False(t, resultOf(events).GetOptimal())
+}
