@@ -2,11 +2,13 @@ package cli_test
 
 import (
 	"errors"
+	"image/gif"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -34,7 +36,7 @@ func TestTranscripts(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return err
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "serve": serve, "unquote-go": unquoteGo},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "serve": serve, "frames": frames, "unquote-go": unquoteGo},
 	})
 }
 
@@ -48,12 +50,29 @@ func status(ts *testscript.TestScript, _ bool, args []string) {
 
 // serve starts a server on loopback, and puts its address in $SERVER.
 func serve(ts *testscript.TestScript, _ bool, _ []string) {
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	s, address, err := startServer()
 	ts.Check(err)
+	ts.Defer(s.Stop)
+	ts.Setenv("SERVER", address)
+}
+
+func startServer() (*server.Server, string, error) {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return nil, "", err
+	}
 	s := server.New(server.DefaultConfig())
 	go func() { _ = s.Serve(listener) }()
-	ts.Defer(s.Stop)
-	ts.Setenv("SERVER", listener.Addr().String())
+	return s, listener.Addr().String(), nil
+}
+
+// frames FILE N checks the length of an animation.
+func frames(ts *testscript.TestScript, _ bool, args []string) {
+	animation, err := gif.DecodeAll(strings.NewReader(ts.ReadFile(args[0])))
+	ts.Check(err)
+	if got := strconv.Itoa(len(animation.Image)); got != args[1] {
+		ts.Fatalf("got %s frames", got)
+	}
 }
 
 // unquote-go FILE TEXT writes TEXT, with Go's escapes, to FILE.

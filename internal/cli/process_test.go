@@ -1,0 +1,120 @@
+//go:build unix
+
+package cli_test
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/perceptron/perceptron/server"
+)
+
+// command returns a command that is killed if a failing test would otherwise wait for ever.
+func command(t *testing.T, name string, args ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0")
+	return cmd
+}
+
+// started starts cmd, and returns the lines of its output.
+func started(t *testing.T, cmd *exec.Cmd) *bufio.Scanner {
+	out, err := cmd.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+	return bufio.NewScanner(out)
+}
+
+// await returns all the lines up to the first that has text in it.
+func await(t *testing.T, lines *bufio.Scanner, text string) string {
+	var seen strings.Builder
+	for lines.Scan() {
+		if seen.WriteString(lines.Text() + "\n"); strings.Contains(lines.Text(), text) {
+			return seen.String()
+		}
+	}
+	require.Failf(t, "the output ended early", "no line has %q", text)
+	return ""
+}
+
+func TestEveryExampleInTheHelpRuns(t *testing.T) {
+	for _, name := range []string{"train", "pocket", "separate", "capacity", "predict", "learn"} {
+		help, err := command(t, "perceptron", name, "--help").Output()
+		require.NoError(t, err)
+		_, examples, _ := strings.Cut(string(help), "Examples:\n")
+		examples, _, _ = strings.Cut(examples, "\n\n")
+		require.Contains(t, examples, "perceptron "+name)
+		script := command(t, "sh", "-ec", examples)
+		script.Dir = t.TempDir()
+		out, err := script.CombinedOutput()
+		require.NoError(t, err, "%s", out)
+	}
+}
+
+func TestARunThatIsCutShortKeepsItsBestWeights(t *testing.T) {
+	for name, cut := range map[string]func(*exec.Cmd, *server.Server){
+		"Ctrl-C":      func(cmd *exec.Cmd, _ *server.Server) { require.NoError(t, cmd.Process.Signal(os.Interrupt)) },
+		"lost server": func(_ *exec.Cmd, s *server.Server) { s.Stop() },
+	} {
+		s, address, err := startServer()
+		require.NoError(t, err)
+		t.Cleanup(s.Stop)
+		path := filepath.Join(t.TempDir(), "model.json")
+		cmd := command(t, "perceptron", "pocket", "--example", "xor", "--epochs", "9000000000000000000", "-o", "jsonl",
+			"--save", path, "--server", address, "--retry-for", "0s")
+		lines := started(t, cmd)
+		await(t, lines, `"errors":1,`)
+		_, best, _ := strings.Cut(lines.Text(), `"weights"`)
+		cut(cmd, s)
+		await(t, lines, "cut_short")
+		assert.Contains(t, lines.Text(), best, name)
+		require.EqualError(t, cmd.Wait(), "exit status 1", name)
+		judged, err := command(t, "perceptron", "predict", path, "--example", "xor").Output()
+		require.NoError(t, err)
+		assert.Contains(t, string(judged), "1 of 4", name)
+	}
+}
+
+func TestLearnIsLiveOnAPipe(t *testing.T) {
+	cmd := command(t, "perceptron", "learn", "--classes", "no,yes", "-o", "jsonl")
+	in, err := cmd.StdinPipe()
+	require.NoError(t, err)
+	lines := started(t, cmd)
+	for _, step := range [][2]string{{"2,yes\n", `"weights":[2]`}, {"1,no\n", `"weights":[1]`}} {
+		_, err := io.WriteString(in, step[0])
+		require.NoError(t, err)
+		await(t, lines, step[1])
+	}
+	require.NoError(t, cmd.Process.Signal(os.Interrupt))
+	await(t, lines, `"event":"result"`)
+	require.NoError(t, cmd.Wait())
+}
+
+func TestATerminalGetsTheLiveView(t *testing.T) {
+	for _, noColor := range []string{"", "1"} {
+		cmd := command(t, "perceptron", "pocket", "--example", "xor", "--epochs", "9000000000000000000")
+		cmd.Env = append(cmd.Env, "TERM=xterm", "NO_COLOR="+noColor)
+		terminal, err := pty.Start(cmd)
+		if err != nil {
+			t.Skip("there is no terminal to be had:", err)
+		}
+		screen := await(t, bufio.NewScanner(terminal), "mistakes by epoch")
+		assert.Contains(t, screen, "a second; fewest errors 1")
+		assert.Equal(t, noColor == "", strings.Contains(screen, "\x1b[36m"))
+		require.NoError(t, cmd.Process.Kill())
+		_ = cmd.Wait()
+		require.NoError(t, terminal.Close())
+	}
+}
