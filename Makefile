@@ -1,9 +1,15 @@
 COMMANDS := ./client/cmd/perceptron ./server/cmd/perceptrond
 BUF      := go tool -modfile=internal/tools/go.mod buf
+PYTHON   := .cache/python/bin/python
+STUBS    := client/examples/python/perceptron
+NODE     := client/examples/node
 # Extra flags for go test, such as -race.
 TESTFLAGS ?=
+# A pattern for the parts of the benchmark to run, such as pocket.
+ONLY ?=
 
-.PHONY: help build install test lint generate bench
+.PHONY: help build install test interop cross lint generate pictures bench load
+.DELETE_ON_ERROR:
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -19,19 +25,55 @@ test: ## Run the tests, and those that compare runs again on the other back ends
 	GODEBUG=cpu.avx512f=off go test $(TESTFLAGS) -count 1 -run Reference ./server
 	go test $(TESTFLAGS) -tags purego -run Reference ./server
 
-lint: .cache/golangci-lint ## Check the Go and the proto files
-	go vet ./...
-	.cache/golangci-lint run ./...
+interop: build $(STUBS) $(NODE)/node_modules .cache/grpcurl ## Test Python, Node, grpcurl and a proxy (needs node, jq, haproxy)
+	go test -tags interop -count 1 ./internal/interop
+
+cross: ## Test arm64 for the same bits (needs qemu-user), and build for macOS and Windows
+	CGO_ENABLED=0 GOARCH=arm64 go test -exec qemu-aarch64 -run 'Reference|Backend|Summation|Floor|WorkedByHand|Seeded' ./server ./internal/kernel
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build $(COMMANDS)
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build $(COMMANDS)
+
+lint: .cache/golangci-lint $(STUBS) $(NODE)/node_modules ## Check the Go, proto, Python and JavaScript
+	go vet -tags interop ./...
+	.cache/golangci-lint run --build-tags interop ./...
 	cd internal/tools && ../../.cache/golangci-lint run ./...
 	$(BUF) lint
 	$(BUF) format --diff --exit-code
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m ruff format --check client internal
+	$(PYTHON) -m mypy
+	npm --prefix $(NODE) run --silent lint
 
-generate: ## Write the protobuf code and the assembly again
+generate: ## Write the protobuf code, the API reference and the assembly again
 	$(BUF) generate
 	go generate ./...
 
-bench: ## Run the benchmarks
-	go test -run '^$$' -bench . ./...
+pictures: build ## Draw the README's pictures again
+	bin/perceptron train --example iris --positive setosa --features sepal_length,sepal_width --standardize --rate 0.1 \
+		--weights=1,1 --bias=-9 --every 1 --plot docs/training.gif >/dev/null
+	bin/perceptron capacity --points 2:100:2 --dim 5,25 --trials 400 --plot docs/capacity.png >/dev/null
+
+bench: build $(STUBS) ## Measure the product beside scikit-learn, numpy and scipy
+	go build -tags purego -o .cache/perceptrond-purego ./server/cmd/perceptrond
+	go run ./internal/bench -only '$(ONLY)'
+
+load: build ## Run 200 streams for a minute, and check them
+	go run ./internal/load
 
 .cache/golangci-lint: internal/tools/golangci/go.mod
 	go build -C internal/tools/golangci -o $(CURDIR)/$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+.cache/grpcurl:
+	GOBIN=$(CURDIR)/.cache go install github.com/fullstorydev/grpcurl/cmd/grpcurl@v1.9.3
+
+.cache/python/ready: internal/tools/python-env
+	internal/tools/python-env $(CURDIR)/$(@D)
+	touch $@
+
+$(STUBS): .cache/python/ready $(wildcard proto/perceptron/v1/*.proto)
+	$(PYTHON) -m grpc_tools.protoc -I proto --python_out=$(@D) --pyi_out=$(@D) --grpc_python_out=$(@D) proto/perceptron/v1/*.proto
+	touch $@
+
+$(NODE)/node_modules: $(NODE)/package-lock.json
+	npm --prefix $(NODE) ci
+	touch $@

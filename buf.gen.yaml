@@ -6,3 +6,6 @@ plugins:
   - local: [go, tool, -modfile=internal/tools/go.mod, protoc-gen-go-grpc]
     out: proto
     opt: paths=source_relative
+  - local: [go, run, -C, internal/tools, ./apidoc]
+    out: docs
+    strategy: all
