@@ -8,13 +8,13 @@ import (
 )
 
 // Latest follows the events of a run, so that one that is cut short still leaves a model: the
-// weights last received, or for Pocket the best. The zero value is ready.
+// weights last received, or for Pocket the best. They are never an average. The zero value is ready.
 type Latest struct {
 	started *pb.Started
 	weights weighted
 	classes []*pb.ClassWeights
 	update  int64
-	pocket  bool
+	pocket  *pb.Improvement
 }
 
 type weighted interface {
@@ -29,11 +29,11 @@ func (l *Latest) Observe(event *pb.Event) {
 	case *pb.Event_Started:
 		*l = Latest{started: kind.Started, weights: kind.Started, classes: slices.Clone(kind.Started.GetClassWeights())}
 	case *pb.Event_Update:
-		if !l.pocket {
+		if l.pocket == nil {
 			l.take(kind.Update.GetUpdate(), kind.Update)
 		}
 	case *pb.Event_Pocket:
-		l.pocket = true
+		l.pocket = kind.Pocket
 		l.take(kind.Pocket.GetUpdate(), kind.Pocket)
 	case *pb.Event_Result:
 		l.take(*cmp.Or(kind.Result.PocketUpdate, new(kind.Result.GetUpdates())), kind.Result)
@@ -51,6 +51,12 @@ func (l *Latest) take(update int64, w weighted) {
 
 // Update returns the number of the update that made the model's weights; 0 for the start.
 func (l *Latest) Update() int64 { return l.update }
+
+// Pocket returns the last improvement of the pocket, or nil.
+func (l *Latest) Pocket() *pb.Improvement { return l.pocket }
+
+// Started returns the run's first event, or nil.
+func (l *Latest) Started() *pb.Started { return l.started }
 
 // Model returns the model, or nil if the run has not started.
 func (l *Latest) Model() *pb.Model {

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/natefinch/atomic"
+	"github.com/google/renameio/v2/maybe"
 	"google.golang.org/protobuf/encoding/protojson"
 
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -22,7 +22,7 @@ const ModelVersion = 1
 const maxModelBytes = 32 << 20
 
 // SaveModel writes a model as JSON, which [LoadModel] reads back bit for bit. The file is replaced
-// in one step, so it never holds half a model.
+// in one step, so it never holds half a model; but Windows has no way to promise that.
 func SaveModel(path string, model *pb.Model) error {
 	compact, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(model)
 	if err != nil {
@@ -41,7 +41,7 @@ func SaveModel(path string, model *pb.Model) error {
 			return err
 		}
 	}
-	return atomic.WriteFile(path, &text)
+	return maybe.WriteFile(path, text.Bytes(), 0o666)
 }
 
 // LoadModel reads a model file. Whether its parts fit together is for the server to say.

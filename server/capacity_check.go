@@ -15,8 +15,10 @@ import (
 func (q *inquiry) check() error {
 	r := q.request
 	switch own := r.GetDataset() != nil; {
-	case own && len(q.points)+len(q.dimensions) > 0:
-		return fault.Invalid("points", "the data gives P and N; leave out the lists")
+	case own && len(q.points) > 0:
+		return fault.Invalid("points", "the data gives P; leave out the list")
+	case own && len(q.dimensions) > 0:
+		return fault.Invalid("dimensions", "the data gives N; leave out the list")
 	case !own && r.GetNoBias():
 		return fault.Invalid("no_bias", "it is for points of your own; otherwise N counts all the weights")
 	case r.GetDataset().GetPositive() != "":

@@ -44,7 +44,7 @@ func (c *call) newJob(rpc algorithm, request runRequest) (*job, error) {
 	if err := j.configure(rpc, from, request.GetStream(), request.GetResume()); err != nil {
 		return nil, err
 	}
-	if j.task, err = c.newTask(j.shape, "dataset", set); err != nil {
+	if j.task, j.origin, err = c.newTask(j.shape, "dataset", set); err != nil {
 		return nil, err
 	}
 	return j, c.holdOut(&j.problem, set, request.GetHoldout(), j.settings.Seed)

@@ -71,6 +71,7 @@ func TestModelsThatDoNotFitAreRefused(t *testing.T) {
 		{`"degree":1`, `"degree":2`, "model.weights: 2 weights for 5 features"},
 		{`,"bias":-4`, ``, "the bias is missing"},
 		{`"yes"`, `"no"`, `model.classes: "no" is empty, too long or repeated`},
+		{`"b"]`, `"a"]`, `model.feature_names: two features are called "a"`},
 		{`"b"]`, `"c"]`, `"c"`},
 	} {
 		_, err := c.Predict(t.Context(), parse[pb.Model](t, strings.Replace(andModel, tc[0], tc[1], 1)), parse[pb.Dataset](t, `{"rows":[{"x":[0,0]}],"feature_names":["a","b"]}`))

@@ -6,14 +6,16 @@ import (
 	"github.com/perceptron/perceptron/internal/dataset"
 	"github.com/perceptron/perceptron/internal/evaluate"
 	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/lift"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
 // problem is the rows of a request, ready for an algorithm.
 type problem struct {
 	shape
-	task *dataset.Task
-	held *dataset.Task // nil without a holdout
+	task   *dataset.Task
+	origin *lift.Origin  // of the task's rows; nil at degree 1
+	held   *dataset.Task // nil without a holdout
 }
 
 // taskRowBytes covers what a run keeps for each row: its class, its sign and its place
@@ -30,20 +32,18 @@ func (c *call) shapeOf(set *dataset.Set, positive, degreeField string, degree in
 }
 
 // newTask gives set the features and the classes of s. Faults name field as its place.
-func (c *call) newTask(s shape, field string, set *dataset.Set) (*dataset.Task, error) {
+func (c *call) newTask(s shape, field string, set *dataset.Set) (task *dataset.Task, origin *lift.Origin, err error) {
 	if err := c.lease.Take(field, taskRowBytes*float64(set.X.Rows())); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	set, err := set.Select(field, s.lift.Inputs, c.lease)
-	if err != nil {
-		return nil, err
+	if set, err = set.Select(field, s.lift.Inputs, c.lease); err != nil {
+		return nil, nil, err
 	}
-	task, err := set.Task(field, s.Labeling)
-	if err != nil {
-		return nil, err
+	if task, err = set.Task(field, s.Labeling); err != nil || s.lift.Degree == 1 {
+		return task, nil, err
 	}
-	task.X, err = s.lift.Matrix(c.ctx, task.X, c.lease)
-	return task, err
+	task.X, err = s.lift.Matrix(c.ctx, set.X, c.lease)
+	return task, &lift.Origin{Lift: s.lift, X: set.X}, err
 }
 
 const testField = "holdout.test"
@@ -60,7 +60,7 @@ func (c *call) holdOut(p *problem, set *dataset.Set, h *pb.Holdout, seed uint64)
 	case h.GetTest() != nil:
 		test, err := c.dataset(testField, h.GetTest())
 		if err == nil {
-			p.held, err = c.newTask(p.shape, testField, test)
+			p.held, _, err = c.newTask(p.shape, testField, test)
 		}
 		return inTest(err)
 	case !(0 < fraction && fraction < 1):

@@ -63,7 +63,7 @@ func TestOptimalEqualsBruteForce(t *testing.T) {
 			proved++
 		}
 	})
-	assert.Greater(t, proved, cases*9/10)
+	assert.Greater(t, proved, cases*98/100)
 }
 
 func TestRefineProvesTheFewestErrors(t *testing.T) {
@@ -91,4 +91,9 @@ func TestRefineStreamsEachImprovementTheSameOnAnyThreads(t *testing.T) {
 	assert.True(t, last.GetRefined())
 	assert.Equal(t, last.GetWeights(), resultOf(events).GetWeights())
 	assert.False(t, resultOf(events).GetOptimal())
+}
+
+func TestWithoutABiasTheBestBoundaryMayPassThroughPositiveRows(t *testing.T) {
+	data := rows(t, [][]float64{{2, 1, -1}, {0, 0, 1}, {-2, -2, 0}, {-2, 1, 0}, {2, -1, 0}}, []int{1, -1, -1, 1, 1})
+	requireFields(t, `{"errors":0,"optimal":true}`, resultOf(refined(t, start(t), data, 0.01, true)))
 }

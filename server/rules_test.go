@@ -152,6 +152,7 @@ func TestALabelThatLooksLikeAMeasurementOrAnIdIsRefused(t *testing.T) {
 	c := start(t)
 	for name, label := range map[string]func(i int) float64{
 		"ids":          func(i int) float64 { return float64(i) },
+		"grams":        func(i int) float64 { return float64(2500 + i%30*25) },
 		"measurements": func(i int) float64 { return float64(i%30) / 4 },
 	} {
 		var x [][]float64

@@ -29,7 +29,7 @@ func (s *service) Separate(ctx context.Context, request *pb.SeparateRequest) (*p
 	timer.Start(0)
 	timed, release := timer.Bind(c.ctx)
 	defer release()
-	answer, err := separate.Task(timed, p.task, request.GetNoBias())
+	answer, err := separate.Task(timed, p.task, p.origin, request.GetNoBias())
 	if err != nil && !errors.Is(err, clock.ErrTimeUp) {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (c *call) separateProblem(request *pb.SeparateRequest) (p problem, err erro
 	if err := p.twoClasses("dataset"); err != nil {
 		return p, err
 	}
-	if p.task, err = c.newTask(p.shape, "dataset", set); err != nil {
+	if p.task, p.origin, err = c.newTask(p.shape, "dataset", set); err != nil {
 		return p, err
 	}
 	return p, c.lease.Take("dataset", separate.Bytes(p.task.X))
@@ -95,7 +95,7 @@ func (j *job) bounds() (*pb.Bounds, error) {
 	if err := j.lease.Take("stream.bounds", separate.Bytes(j.task.X)); err != nil {
 		return nil, err
 	}
-	answer, err := separate.Task(j.ctx, j.task, j.settings.NoBias)
+	answer, err := separate.Task(j.ctx, j.task, j.origin, j.settings.NoBias)
 	b := answer.Bounds
 	if err == nil && answer.Separator == nil {
 		b.SquaredNorm, err = separate.LargestSquaredNorm(j.ctx, j.task, j.settings.NoBias)

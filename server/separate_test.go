@@ -199,3 +199,22 @@ func TestTheNormStaysBetweenTheTheoremsLimits(t *testing.T) {
 	last := updates[17].GetNorm()
 	assert.InDeltaSlice(t, []float64{81.0 / 17, 29.0 / 4, 54.0 / 4}, []float64{last.GetLower(), last.GetValue(), last.GetUpper()}, 1e-9)
 }
+
+func TestRoundedMonomialsProveNothing(t *testing.T) {
+	c := start(t)
+	// A curve parts each of these, but their squares, as float64 values, do not show it.
+	for _, data := range []*pb.Dataset{
+		rows(t, [][]float64{{1.7e9}, {1.7e9 + 1}, {1.7e9 + 2}}, []int{1, 0, 1}),
+		rows(t, [][]float64{{0, 0}, {0, 1e-200}, {1e-200, 0}, {1e-200, 1e-200}}, []int{0, 1, 1, 0}),
+	} {
+		r, err := c.Separate(t.Context(), &pb.SeparateRequest{Dataset: data, Degree: new(int32(2))})
+		require.NoError(t, err)
+		assert.Equal(t, pb.Verdict_VERDICT_UNDECIDED, r.GetVerdict())
+		best, err := c.Pocket(t.Context(), &pb.PocketRequest{Dataset: data, Settings: &pb.Settings{Degree: new(int32(2)), Refine: true, Effort: new(0.001)}})
+		require.NoError(t, err)
+		assert.Zero(t, best.GetLowerBound())
+	}
+	overlapping, err := c.Separate(t.Context(), parse[pb.SeparateRequest](t, `{"dataset":{"rows":[{"x":[0.1],"y":0},{"x":[0.2],"y":1},{"x":[0.3],"y":0},{"x":[0.7],"y":1}]},"degree":2}`))
+	require.NoError(t, err)
+	requireFields(t, `{"verdict":"VERDICT_NOT_SEPARABLE","exact":true}`, overlapping)
+}

@@ -42,9 +42,9 @@ func NewCensus(ctx context.Context, frame *separate.Frame) (*Census, error) {
 		c.rank = min(c.rank, len(c.rows)-1) // Nothing has shown them independent.
 		return c, nil
 	}
-	var vectors [][]float64
+	var vectors [][]exact.Number
 	for _, row := range c.rows {
-		vectors = append(vectors, append(slices.Clone(point(row)), 1)[:frame.Dim])
+		vectors = append(vectors, frame.Exact(row))
 	}
 	var err error
 	c.rank, err = exact.Rank(ctx, vectors)

@@ -28,14 +28,15 @@ const (
 
 // app is what every command shares.
 type app struct {
-	stdin  io.Reader
-	stdout *report.Output
-	stderr io.Writer
-	format report.Format
-	server serverFlags
-	view   *live.View
-	places places
-	inputs []string // the data files that have been opened
+	stdin   io.Reader
+	stdout  *report.Output
+	stderr  io.Writer
+	format  report.Format
+	server  serverFlags
+	view    *live.View
+	places  places
+	inputs  []string // the data files that have been opened
+	outputs []string
 }
 
 // Main runs the command line, and returns the exit status.
@@ -78,10 +79,14 @@ func (a *app) say(format string, args ...any) {
 	fmt.Fprintln(a.stderr, "perceptron:", report.Printable(fmt.Sprintf(format, args...)))
 }
 
-// interruptible returns a context that Ctrl-C ends. A second Ctrl-C ends the
+// interruptible returns a context that Ctrl-C ends, or the loss of the terminal. A second Ctrl-C ends the
 // process.
 func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(ctx, signals...)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
 }

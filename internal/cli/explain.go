@@ -106,7 +106,7 @@ func (p places) of(field, row string) string {
 	source := p.data
 	switch {
 	case strings.HasPrefix(field, "model"):
-		return p.model
+		return strings.TrimSuffix(p.model+": "+strings.TrimPrefix(field, "model."), ": model")
 	case strings.HasPrefix(field, "holdout.test"):
 		source = p.test
 	case flagOf(field) != "" || field == "" && row == "":

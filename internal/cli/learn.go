@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -40,8 +41,9 @@ func (a *app) learnCommand() *cobra.Command {
 type learnCommand struct {
 	*app
 	trainingFlags
-	data    dataFlags
-	classes []string
+	data        dataFlags
+	classes     []string
+	sawPositive atomic.Bool
 }
 
 func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
@@ -55,8 +57,6 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	// The classes settle whether Yes and yes are one.
-	l.data.options.LabelCase = cmp.Or(l.data.options.LabelCase, table.KeepCase)
 	reader, in, err := l.openReader(&l.data, args, model, false)
 	if err != nil {
 		return err
@@ -93,6 +93,9 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 	if result.GetTally().GetRows() == 0 {
 		return cmp.Or(err, badInput("%s: there are no rows", l.places.data.Name))
 	}
+	if l.data.positive != "" && !l.sawPositive.Load() {
+		l.say("--positive: no row had the label %s", fault.Quote(l.data.positive))
+	}
 	return cmp.Or(l.save(l.savePath, result.GetModel(), layout.LabelName), err)
 }
 
@@ -101,36 +104,46 @@ func (l *learnCommand) follow(interrupt context.Context, c *client.Client, setup
 	ctx, cancel := context.WithCancel(context.WithoutCancel(interrupt))
 	defer cancel()
 	rows, ended := make(chan *pb.Row, 1+feedValues/(len(setup.GetFeatureNames())+4)), make(chan error, 1)
+	var inputErr error
 	notes := len(reader.Layout().Notes)
 	err := each(c.LearnEvents(ctx, setup, rows), func(event *pb.Event) error {
 		if started := event.GetStarted(); started != nil {
 			go func() {
 				defer close(rows)
-				ended <- l.forward(ctx, interrupt, reader, dataset.Labeling{Classes: started.GetClasses(), AgainstRest: started.GetOneAgainstRest()}, rows)
+				ended <- l.forward(ctx, interrupt, reader, labelingOf(started), rows)
 			}()
+		}
+		// The server takes a bad line, which never reaches it, for the end of the input.
+		if result := event.GetResult(); result.GetStop() == pb.Stop_STOP_END_OF_INPUT {
+			if inputErr = <-ended; inputErr != nil && !errors.Is(inputErr, errInterrupted) {
+				result.Stop = pb.Stop_STOP_FAILED
+			}
 		}
 		return visit(event)
 	})
 	if err != nil {
 		return err
 	}
-	if err = <-ended; errors.Is(err, errInterrupted) {
+	if errors.Is(inputErr, errInterrupted) {
 		l.say("interrupted; the model is that of the rows so far")
 		return nil
 	}
 	l.notes(l.places.data.Name, table.Layout{Notes: reader.Layout().Notes[notes:]})
-	return err
+	return inputErr
 }
 
 // forward checks each label here, where its line is known.
 func (l *learnCommand) forward(ctx, interrupt context.Context, reader *table.Reader, labeling dataset.Labeling, to chan<- *pb.Row) error {
 	name := l.places.data.Name
 	from := startFeed(ctx, reader, func(row table.Row) (*pb.Row, error) {
-		label := reader.Classes()[row.Class]
-		if labeling.Find(label) < 0 {
-			return nil, &table.Error{File: name, Line: row.Line, Cause: labeling.Unknown("", fault.NoRow, label).Error()}
+		class := l.data.classOf(labeling, row.Label)
+		if class < 0 {
+			return nil, &table.Error{File: name, Line: row.Line, Cause: labeling.Unknown("", fault.NoRow, row.Label).Error()}
 		}
-		return &pb.Row{X: row.X, Class: &pb.Row_Label{Label: label}}, nil
+		if class == 1 {
+			l.sawPositive.Store(true)
+		}
+		return &pb.Row{X: row.X, Class: &pb.Row_Label{Label: labeling.Classes[class]}}, nil
 	})
 	for sent := 0; ; sent++ {
 		select {

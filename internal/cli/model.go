@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/perceptron/perceptron/client"
 	"github.com/perceptron/perceptron/internal/dataset"
@@ -27,8 +29,25 @@ func (a *app) loadModel(path string) (*pb.Model, error) {
 	return model, nil
 }
 
-func labelingOf(model *pb.Model) dataset.Labeling {
-	return dataset.Labeling{Classes: model.GetClasses(), AgainstRest: model.GetOneAgainstRest()}
+// classified is a model, or the start of a run.
+type classified interface {
+	GetClasses() []string
+	GetOneAgainstRest() bool
+}
+
+func labelingOf(c classified) dataset.Labeling {
+	return dataset.Labeling{Classes: c.GetClasses(), AgainstRest: c.GetOneAgainstRest()}
+}
+
+// classOf returns the class of a label, or -1. Yes is the class yes, unless the user keeps them apart.
+func (f *dataFlags) classOf(l dataset.Labeling, label string) int {
+	class := l.Find(label)
+	if f.options.LabelCase != table.KeepCase || class < 0 || label == l.Classes[class] || !strings.EqualFold(label, l.Classes[class]) {
+		return class
+	} else if l.AgainstRest {
+		return 0
+	}
+	return -1
 }
 
 // expecting returns options under which a file's rows line up with model, if there is one.
@@ -40,7 +59,7 @@ func expecting(options table.Options, model *pb.Model, labelOptional bool) table
 	options.LabelCase = cmp.Or(options.LabelCase, table.KeepCase)
 	options.Expect = &table.Expectation{
 		Features: model.GetFeatureNames(), LabelName: model.GetLabelName(), LabelOptional: labelOptional,
-		IsClass: func(label string) bool { return labelingOf(model).Find(label) >= 0 },
+		IsClass: labelingOf(model).Resembles,
 	}
 	return options
 }
@@ -68,14 +87,14 @@ func (a *app) rescue(failure error, latest *client.Latest, printer report.RunPri
 	if _, useless := errors.AsType[overflow](failure); useless || model == nil {
 		return failure
 	}
-	if latest.Update() == 0 {
+	if latest.Update() == 0 && !latest.Pocket().GetRefined() {
 		if path != "" {
 			a.say("no weights but the starting ones had arrived, so %s is left as it was", path)
 		}
 		return failure
 	}
-	if printer.CutShort(model, latest.Update()) == nil && a.stdout.Flush() == nil || path != "" {
-		a.say("the run was cut short; the weights are those after update %s", report.Commas(latest.Update()))
+	if printer.CutShort(latest) == nil && a.stdout.Flush() == nil || path != "" {
+		a.say("the run was cut short; the weights are %s", report.Provenance(latest))
 	}
 	return cmp.Or(a.save(path, model, labelName), failure)
 }
@@ -85,6 +104,10 @@ func (a *app) checkOutput(flag, path string) error {
 	if path == "" {
 		return nil
 	}
+	if slices.Contains(a.outputs, filepath.Clean(path)) {
+		return badInput("%s: %s is named for another output too", flag, path)
+	}
+	a.outputs = append(a.outputs, filepath.Clean(path))
 	if info, err := os.Stat(path); err == nil {
 		if !info.Mode().IsRegular() {
 			return badInput("%s: %s is not a regular file", flag, path)

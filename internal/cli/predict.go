@@ -27,7 +27,7 @@ func (a *app) predictCommand() *cobra.Command {
 		Example: `  perceptron pocket --example iris --save iris.json
   perceptron predict iris.json --example iris
   printf '5.9,3,5.1,1.8\n' | perceptron predict iris.json - --output jsonl`,
-		Args: cobra.RangeArgs(1, 2),
+		Args: cobra.MaximumNArgs(2),
 		RunE: action(p.run),
 	}
 	return withFlags(cmd, data, a.outputGroup(), p.data.fileGroup(), a.server.group(cmd))
@@ -44,11 +44,14 @@ type predictCommand struct {
 // query is a row to classify.
 type query struct {
 	table.Row
-	label string // "" without one; Class is then its index among the model's classes
+	class int // of its label, among the model's; or -1
 }
 
 func (p *predictCommand) run(cmd *cobra.Command, args []string) (err error) {
-	if p.model, err = p.loadModel(cmp.Or(args[0], " ")); err != nil {
+	if len(args) == 0 || args[0] == "" {
+		return badInput("name a model file, which --save writes, and then the data")
+	}
+	if p.model, err = p.loadModel(args[0]); err != nil {
 		return err
 	}
 	reader, in, err := p.openReader(&p.data, args[1:], p.model, true)
@@ -79,12 +82,7 @@ func (p *predictCommand) classifyAll(ctx context.Context, c *client.Client, read
 	p.view.Show(nil)
 	labeling := labelingOf(p.model)
 	queries := startFeed(ctx, reader, func(row table.Row) (query, error) {
-		q := query{Row: row}
-		if row.Class != table.NoClass {
-			q.label = reader.Classes()[row.Class]
-			q.Class = labeling.Find(q.label)
-		}
-		return q, nil
+		return query{row, p.data.classOf(labeling, row.Label)}, nil
 	})
 	for {
 		select {
@@ -125,7 +123,7 @@ func (p *predictCommand) classify(ctx context.Context, c *client.Client, batch [
 		return fmt.Errorf("%s:%d: row %d: the score is not finite", p.places.data.Name, batch[0].Line, p.rows)
 	}
 	for i, prediction := range predictions {
-		if err := p.printer.Print(prediction, batch[i].Line, batch[i].label, batch[i].Class); err != nil {
+		if err := p.printer.Print(prediction, batch[i].Line, batch[i].Label, batch[i].class); err != nil {
 			return err
 		}
 		p.rows++

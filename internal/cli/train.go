@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -69,8 +70,10 @@ func (r *runCommand) command(cmd *cobra.Command, order, init string, unlisted ..
 	return unlist(cmd, unlisted...)
 }
 
-func (r *runCommand) checkFlags() error {
+func (r *runCommand) checkFlags(args []string) error {
 	switch {
+	case r.testPath == "-" && slices.Contains(args, "-"):
+		return badInput("DATA and --test cannot both be standard input")
 	case r.testPath != "" && r.fraction != nil:
 		return badInput("there is both --test and --holdout; leave one out")
 	case r.data.options.Group != "" && r.fraction == nil:
@@ -107,17 +110,19 @@ func (r *runCommand) loadTest(training data, model *pb.Model) (*pb.Dataset, erro
 	if err != nil {
 		return nil, err
 	}
-	if model == nil {
-		t := training.table
+	if t := training.table; model == nil {
 		// The names carry the choice of columns over, wherever the test file has them.
 		options.Label, options.Features, options.Ignore = "", nil, nil
-		model = &pb.Model{FeatureNames: t.Features, LabelName: t.LabelName, Classes: t.Classes}
+		options = expecting(options, &pb.Model{FeatureNames: t.Features, LabelName: t.LabelName, Classes: t.Classes}, false)
+		options.Expect.Columns = t.Columns
+	} else {
+		options = expecting(options, model, false)
 	}
 	in, err := r.openFile(r.testPath)
 	if err != nil {
 		return nil, err
 	}
-	test, err := r.read(in, expecting(options, model, false))
+	test, err := r.read(in, options)
 	r.places.test = test.Source
 	return test.dataset, err
 }
@@ -130,7 +135,7 @@ func (r *runCommand) events(ctx context.Context, c *client.Client, t *pb.TrainRe
 }
 
 func (r *runCommand) run(cmd *cobra.Command, args []string) error {
-	if err := r.checkFlags(); err != nil {
+	if err := r.checkFlags(args); err != nil {
 		return err
 	}
 	request, d, err := r.request(args)

@@ -46,11 +46,14 @@ func DefaultNames(features int) []string {
 	return names
 }
 
-// CheckNames refuses names that are past the limit.
+// CheckNames refuses names that are repeated or past the limit.
 func CheckNames(field string, names []string) error {
-	size := 0
+	size, seen := 0, map[string]bool{}
 	for _, name := range names {
-		size += len(name)
+		if seen[name] {
+			return fault.Invalid(field, "two features are called %s", fault.Quote(name))
+		}
+		size, seen[name] = size+len(name), true
 	}
 	if size > MaxNameBytes {
 		return fault.TooLarge(field, "the names of the features take %d bytes; the limit is %d", size, MaxNameBytes)
@@ -68,20 +71,14 @@ func (s *Set) Columns(field string, names []string) ([]int32, error) {
 	if !s.Named || slices.Equal(names, s.FeatureNames) {
 		return columns, nil
 	}
-	const twice = -1
 	byName := map[string]int32{}
 	for j, name := range s.FeatureNames {
-		if _, seen := byName[name]; seen {
-			j = twice
-		}
 		byName[name] = int32(j)
 	}
 	for k, name := range names {
 		var found bool
 		if columns[k], found = byName[name]; !found {
 			return nil, fault.Invalid(field, "the model's feature %s is missing; there are %s", fault.Quote(name), fault.QuoteList(s.FeatureNames))
-		} else if columns[k] == twice {
-			return nil, fault.Invalid(field, "two features are called %s", fault.Quote(name))
 		}
 	}
 	return columns, nil

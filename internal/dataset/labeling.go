@@ -47,6 +47,17 @@ func (l Labeling) Find(label string) int {
 	return FindClass(l.Classes, label)
 }
 
+// Resembles reports whether text looks like a label. The rest, against which one class is set, may be any that are
+// of its kind: words, or whole numbers.
+func (l Labeling) Resembles(text string) bool {
+	if !l.AgainstRest {
+		return l.Find(text) >= 0
+	}
+	v, numeric := Label{Text: text}.number()
+	_, wanted := Label{Text: l.Classes[1]}.number()
+	return l.Find(text) == 1 || numeric == wanted && v == math.Trunc(v)
+}
+
 // Unknown is the fault of a row whose label Find does not know.
 func (l Labeling) Unknown(field string, row int, label string) error {
 	return fault.InvalidRow(field, row, "the label %s is not one of the classes %s", fault.Quote(label), fault.QuoteList(l.Classes))
@@ -79,10 +90,14 @@ func (s *Set) Labeling(positive string) (Labeling, error) {
 
 func (s *Set) looksMeasured() bool {
 	const few = 20
+	n, rows := len(s.Classes), len(s.Class)
 	fractional := slices.ContainsFunc(s.Classes, func(class string) bool {
 		v, ok := Label{Text: class}.number()
 		return ok && v != math.Trunc(v)
 	})
-	n := len(s.Classes)
-	return n > MaxClasses || n > few && (fractional || 2*n > len(s.Class))
+	// Codes for classes run on without wide gaps.
+	least, numeric := Label{Text: s.Classes[0]}.number()
+	most, _ := Label{Text: s.Classes[n-1]}.number()
+	scattered := numeric && most-least > 2*float64(n)
+	return n > MaxClasses || n > few && (fractional || 2*n > rows || scattered && 10*n > rows)
 }

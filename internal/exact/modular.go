@@ -2,7 +2,6 @@ package exact
 
 import (
 	"context"
-	"math"
 	"math/big"
 	"math/bits"
 	"slices"
@@ -34,37 +33,18 @@ func invert(a uint64) uint64 {
 	return uint64(t+prime) % prime
 }
 
-// split returns the odd mantissa and the exponent of a value that is not zero.
-func split(v float64) (mantissa int64, exponent int) {
-	fraction, exponent := math.Frexp(v)
-	mantissa = int64(fraction * (1 << 53))
-	zeros := bits.TrailingZeros64(uint64(mantissa))
-	return mantissa >> zeros, exponent - 53 + zeros
-}
-
 // equations returns a row of integers for each coordinate of vectors that is not zero
 // throughout: the vectors' values in it, times one power of two.
-func equations(vectors [][]float64) [][]big.Int {
+func equations(vectors [][]Number) [][]big.Int {
 	var rows [][]big.Int
+	coordinate := make([]Number, len(vectors))
 	for j := range vectors[0] {
-		lowest := math.MaxInt
-		for _, v := range vectors {
-			if v[j] != 0 {
-				_, exponent := split(v[j])
-				lowest = min(lowest, exponent)
-			}
-		}
-		if lowest == math.MaxInt {
-			continue
-		}
-		row := make([]big.Int, len(vectors))
 		for i, v := range vectors {
-			if v[j] != 0 {
-				mantissa, exponent := split(v[j])
-				row[i].Lsh(row[i].SetInt64(mantissa), uint(exponent-lowest))
-			}
+			coordinate[i] = v[j]
 		}
-		rows = append(rows, row)
+		if row := integers(coordinate); row != nil {
+			rows = append(rows, row)
+		}
 	}
 	return rows
 }
@@ -129,7 +109,7 @@ func (f factors) solve(b []uint64) {
 
 // Rank returns the rank of vectors modulo a large prime. That is never more than their
 // true rank, and is less only by a rare chance.
-func Rank(ctx context.Context, vectors [][]float64) (int, error) {
+func Rank(ctx context.Context, vectors [][]Number) (int, error) {
 	f, err := factor(ctx, equations(vectors), len(vectors))
 	return f.rank, err
 }

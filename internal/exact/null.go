@@ -8,21 +8,15 @@ import (
 	"github.com/perceptron/perceptron/internal/pace"
 )
 
-// The most that Dependence takes on, which is about 400 features of ordinary numbers.
-const (
-	maxEntries = 1 << 19
-	maxWork    = 4e8
-)
+// maxWork is the most that Dependence takes on: about 400 features of ordinary numbers.
+const maxWork = 4e8
 
 // Dependence returns integers, not all zero, with which vectors add up to zero. It
 // returns nil if it finds none, or if the vectors are too many.
 //
 // It is Dixon's method: solve modulo a prime, lift the solution one digit at a time, and
 // recover the fractions. Whatever that gives is then put back into every equation.
-func Dependence(ctx context.Context, vectors [][]float64) ([]big.Int, error) {
-	if len(vectors)*len(vectors[0]) > maxEntries {
-		return nil, nil
-	}
+func Dependence(ctx context.Context, vectors [][]Number) ([]big.Int, error) {
 	rows := equations(vectors)
 	f, err := factor(ctx, rows, len(vectors))
 	if err != nil || f.independent == len(vectors) {

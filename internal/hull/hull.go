@@ -25,7 +25,8 @@ type Problem struct {
 	// Loose lets positive rows lie on the boundary. The origin then counts only if
 	// some negative row helps to make it.
 	Loose bool
-	// AnyMargin stops at the first normal with about half the largest margin.
+	// AnyMargin stops at the first normal with about half the largest margin. Loose
+	// rows have none to give up, so it does not apply with them.
 	AnyMargin bool
 }
 
@@ -82,7 +83,7 @@ func (s *Solver) Solve(ctx context.Context, p Problem) (Nearest, error) {
 			return Nearest{}, err
 		}
 		least := noise * distance
-		if s.AnyMargin {
+		if s.AnyMargin && !s.Loose {
 			least = max(least, distance*distance/2)
 		}
 		row := s.steepest(s.pool, least)

@@ -83,9 +83,6 @@ func (l *Lift) Overflow(row, j int) error {
 
 // Matrix lifts every row of x, with memory from lease.
 func (l *Lift) Matrix(ctx context.Context, x *kernel.Matrix, lease *quota.Lease) (*kernel.Matrix, error) {
-	if l.Degree == 1 {
-		return x, nil
-	}
 	if err := lease.TakeMatrix("settings.degree", x.Rows(), len(l.Names)); err != nil {
 		return nil, err
 	}

@@ -4,13 +4,17 @@
 package refine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/perceptron/perceptron/internal/clock"
 	"github.com/perceptron/perceptron/internal/dataset"
 	"github.com/perceptron/perceptron/internal/kernel"
+	"github.com/perceptron/perceptron/internal/lift"
 	"github.com/perceptron/perceptron/internal/pace"
 	"github.com/perceptron/perceptron/internal/seeds"
 	"github.com/perceptron/perceptron/internal/separate"
@@ -21,6 +25,7 @@ type Options struct {
 	Effort float64 // a multiple of the default budget
 	Seed   uint64
 	NoBias bool
+	Origin *lift.Origin // if the task's rows are lifted
 	Clock  *clock.Clock
 }
 
@@ -83,6 +88,7 @@ func (r *run) refine(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	frame.Origin = r.Origin
 	verdict, err := separate.NewJudge(frame, r.task.Y, separate.Standard{LargestMargin: true}).Decide(ctx, r.task.Rows)
 	if err != nil {
 		return err
@@ -131,7 +137,23 @@ func (r *run) round(ctx context.Context, space *space, round int, work float64) 
 		}
 	}
 	if r.prover.found != nil {
-		return r.offer(ctx, *r.prover.found)
+		return cmp.Or(r.offer(ctx, *r.prover.found), r.offerWhole(ctx, r.prover.found.W))
+	}
+	return nil
+}
+
+// offerWhole tries small whole weights that point about as w does. Without a bias, the best boundary may have to
+// pass exactly through positive rows, which rounded weights miss.
+func (r *run) offerWhole(ctx context.Context, w []float64) error {
+	const largest = 64
+	for size := 1.0; r.NoBias && size <= largest && r.errors > r.prover.bound; size++ {
+		whole := floats.ScaleTo(make([]float64, len(w)), size/floats.Norm(w, math.Inf(1)), w)
+		for j := range whole {
+			whole[j] = math.Round(whole[j]) + 0
+		}
+		if err := r.offer(ctx, kernel.Weights{W: whole}); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/perceptron/perceptron/internal/dataset"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
@@ -28,7 +29,16 @@ func newCapacityRecords(format Format, out io.Writer, request *pb.CapacityReques
 	if request.GetEachTrial() {
 		names = slices.Concat([]string{"event"}, names, []string{"trial", "verdict", "updates"})
 	}
-	return &capacityRecords{record: newRecord(format, out, columnsNamed(names...)), census: isCensus(request), format: format}
+	columns := columnsNamed(names...)
+	if request.GetEachTrial() && format == CSV {
+		features := request.GetDataset().GetFeatureNames()
+		if features == nil {
+			// The server refuses more, or none, before any row is written.
+			features = dataset.DefaultNames(int(min(slices.Max(append([]int64{1}, request.GetDimensions()...)), dataset.MaxFeatures)))
+		}
+		columns = slices.Concat(columns, featureColumns("w_", "weights", features), columnsNamed("bias"))
+	}
+	return &capacityRecords{record: newRecord(format, out, columns), census: isCensus(request), format: format}
 }
 
 func (r *capacityRecords) Print(event *pb.CapacityEvent) error {

@@ -3,15 +3,15 @@ package report
 import (
 	"io"
 
+	"github.com/perceptron/perceptron/client"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
 // RunPrinter prints the events of Train, Pocket or Learn, in order.
 type RunPrinter interface {
 	Print(*pb.Event) error
-	// CutShort takes the place of the result, for a run that started and did not end. model has
-	// the weights of an update.
-	CutShort(model *pb.Model, update int64) error
+	// CutShort takes the place of the result, for a run that started and did not end.
+	CutShort(*client.Latest) error
 }
 
 // RunOptions is what a printer cannot tell from the events.

@@ -4,6 +4,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/perceptron/perceptron/client"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
@@ -199,10 +200,12 @@ func (r *runRecords) evaluation(prefix string, e *pb.Evaluation) {
 	r.nested(prefix+"by_class", classes)
 }
 
-func (r *runRecords) CutShort(model *pb.Model, update int64) error {
+func (r *runRecords) CutShort(latest *client.Latest) error {
 	r.begin("cut_short")
-	r.int("update", update)
-	return r.endWith(model)
+	if r.int("update", latest.Update()); latest.Pocket() != nil {
+		r.int("errors", latest.Pocket().GetErrors())
+	}
+	return r.endWith(latest.Model())
 }
 
 // endWith ends a record with its weights. In CSV each class has a row of its own.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/perceptron/perceptron/client"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
@@ -50,14 +51,27 @@ func (s *summary) run(source Source, started *pb.Started, result *pb.Result, poc
 	s.weights(started.GetFeatureNames(), result)
 }
 
-func (s *summary) cutShort(source Source, started *pb.Started, model *pb.Model, update int64, pocket bool) {
-	which := "latest"
-	if pocket {
-		which = "best"
+func (s *summary) cutShort(source Source, latest *client.Latest) {
+	started := latest.Started()
+	s.headline("Cut short. The weights are %s.", Provenance(latest))
+	if s.setUp(source, started, started.GetRows()); latest.Pocket() != nil {
+		s.fact("errors", "%s", outOf(latest.Pocket().GetErrors(), started.GetRows()))
 	}
-	s.headline("Cut short. These are the %s weights received, those after update %s.", which, Commas(update))
-	s.setUp(source, started, started.GetRows())
-	s.weights(started.GetFeatureNames(), model)
+	s.weights(started.GetFeatureNames(), latest.Model())
+}
+
+// Provenance says which weights a run that was cut short has left.
+func Provenance(latest *client.Latest) string {
+	switch update := Commas(latest.Update()); {
+	case latest.Pocket().GetRefined():
+		return "the best received, which --refine found"
+	case latest.Pocket() != nil:
+		return "the best received, from update " + update
+	case latest.Started().GetSettings().GetAverage():
+		return "the running ones from update " + update + ", and not their mean"
+	default:
+		return "the latest received, from update " + update
+	}
 }
 
 func (s *summary) setUp(source Source, started *pb.Started, rows int64) {
@@ -100,6 +114,8 @@ func (s *summary) pocket(started *pb.Started, result *pb.Result) {
 	switch {
 	case result.GetOptimal():
 		s.fact("proof", "optimal: no hyperplane makes fewer errors")
+	case result.LowerBound != nil && result.GetLowerBound() == 0:
+		s.fact("proof", "not proved optimal, and no lower bound was found")
 	case result.LowerBound != nil:
 		s.fact("proof", "not proved optimal: every hyperplane makes at least %s; --effort works harder", plural(result.GetLowerBound(), "error"))
 	case result.GetErrors() > 0 && len(started.GetClasses()) == 2:

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perceptron/perceptron/client"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
@@ -175,8 +176,8 @@ func (t *runText) result(result *pb.Result) error {
 	return t.sumUp(result.GetUpdates(), func(s *summary) { s.run(t.source, t.started, result, t.options.Pocket) })
 }
 
-func (t *runText) CutShort(model *pb.Model, update int64) error {
-	return t.sumUp(update, func(s *summary) { s.cutShort(t.source, t.started, model, update, t.options.Pocket) })
+func (t *runText) CutShort(latest *client.Latest) error {
+	return t.sumUp(latest.Update(), func(s *summary) { s.cutShort(t.source, latest) })
 }
 
 func (t *runText) sumUp(updates int64, write func(*summary)) error {

@@ -89,7 +89,7 @@ func (s *summary) verdict(source Source, noBias bool, response *pb.SeparateRespo
 	case response.GetOutOfTime():
 		s.headline("Undecided: the time ran out.")
 	default:
-		s.headline("Undecided: the classes come so close that neither proof held.")
+		s.headline("Undecided: neither proof held. The classes come too close for float64, or under --degree the\nfeatures are too far from zero.")
 	}
 	s.data(source, response.GetRows(), response.GetClasses(), features)
 	if response.GetModel() != nil {

@@ -6,8 +6,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/perceptron/perceptron/internal/exact"
 	"github.com/perceptron/perceptron/internal/hull"
 	"github.com/perceptron/perceptron/internal/kernel"
+	"github.com/perceptron/perceptron/internal/lift"
 	"github.com/perceptron/perceptron/internal/pace"
 	"github.com/perceptron/perceptron/internal/scale"
 )
@@ -16,6 +18,7 @@ import (
 // Any number of goroutines may read it.
 type Frame struct {
 	X      *kernel.Matrix
+	Origin *lift.Origin // if X is a lift
 	NoBias bool
 	Z      []float64 // a row of length Dim for each of X's
 	Dim    int
@@ -26,9 +29,9 @@ type Frame struct {
 
 // Bytes returns the memory that a [Frame] of x and one [Judge] take at most.
 func Bytes(x *kernel.Matrix) float64 {
-	const exactCheck = 64 // for each value of a witness's rows
+	const exactCheck = 128 // for each value of a witness's rows
 	rows, dim := x.Rows(), x.Features()+1
-	return 16*float64(rows)*float64(dim+2) + hull.Bytes(rows, dim) + exactCheck*min(float64(min(rows, dim+1)*dim), 1<<19)
+	return 16*float64(rows)*float64(dim+2) + hull.Bytes(rows, dim) + exactCheck*min(float64(min(rows, dim+1)*dim), exactValues)
 }
 
 // NewFrame scales some rows of x.
@@ -43,6 +46,25 @@ func NewFrame(ctx context.Context, x *kernel.Matrix, rows []int32, noBias bool) 
 
 // Row returns a row of Z.
 func (f *Frame) Row(row int32) []float64 { return f.Z[int(row)*f.Dim:][:f.Dim] }
+
+// exactValues bounds the values of one exact check. A monomial counts as its degree.
+const exactValues = 1 << 19
+
+// canBeExact reports whether so many rows are few enough to check at once.
+func (f *Frame) canBeExact(rows int) bool {
+	if f.Origin != nil {
+		rows *= f.Origin.Degree
+	}
+	return rows*f.Dim <= exactValues
+}
+
+// Exact returns a row's z as the user gave it.
+func (f *Frame) Exact(row int32) []exact.Number {
+	if f.Origin != nil {
+		return append(f.Origin.Exact(row), exact.Of(1))[:f.Dim]
+	}
+	return append(exact.Vector(f.X.Row(int(row))), exact.Of(1))[:f.Dim]
+}
 
 // fit writes rows in the scale of those in focus.
 func (f *Frame) fit(ctx context.Context, rows, focus []int32) (err error) {

@@ -122,11 +122,23 @@ func (j *Judge) Separates(ctx context.Context, rows []int32, w kernel.Weights) (
 			return false, context.Cause(ctx) // Otherwise a score has overflowed.
 		}
 		if visit == len(rows) {
-			return true, nil
+			break
 		}
-		x, y := j.frame.X.Row(int(rows[visit])), j.y[rows[visit]]
-		if float64(y)*w.Score(x) <= 0 || exact.Dot(w.W, x, w.B, 1).Sign() != int(y) {
+		if !j.clears(rows[visit], w) {
 			return false, nil
 		}
 	}
+	// The slack also covers the rounding of monomials, but not their underflow.
+	for i := 0; j.frame.Origin != nil && i < len(rows); i++ {
+		if ctx.Err() != nil || j.frame.Origin.MayUnderflow(rows[i]) && !j.clears(rows[i], w) {
+			return false, context.Cause(ctx)
+		}
+	}
+	return true, nil
+}
+
+func (j *Judge) clears(row int32, w kernel.Weights) bool {
+	y := j.y[row]
+	return float64(y)*w.Score(j.frame.X.Row(int(row))) > 0 && j.frame.canBeExact(1) &&
+		exact.Sign(append(exact.Vector(w.W), exact.Of(w.B)), j.frame.Exact(row)) == int(y)
 }

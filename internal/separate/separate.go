@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/perceptron/perceptron/internal/dataset"
+	"github.com/perceptron/perceptron/internal/lift"
 )
 
 // Answer is a verdict on a whole task, and what follows from it.
@@ -14,12 +15,13 @@ type Answer struct {
 }
 
 // Task decides about a task of two classes. It fails only if ctx ends, and the answer that
-// it returns even then is sound.
-func Task(ctx context.Context, task *dataset.Task, noBias bool) (Answer, error) {
+// it returns even then is sound. origin is nil unless the task's rows are lifted.
+func Task(ctx context.Context, task *dataset.Task, origin *lift.Origin, noBias bool) (Answer, error) {
 	frame, err := NewFrame(ctx, task.X, task.Rows, noBias)
 	if err != nil {
 		return Answer{}, err
 	}
+	frame.Origin = origin
 	j := NewJudge(frame, task.Y, Standard{LargestMargin: true, Exact: true})
 	var a Answer
 	switch a.Verdict, err = j.Decide(ctx, task.Rows); {

@@ -27,6 +27,8 @@ const (
 	rounding = 0x1p-45
 	// A row with less than this share of the largest coefficient is there by rounding.
 	negligible = 0x1p-40
+	// magnified is like rounding, for monomials that are taken from the middle of the witness.
+	magnified = 0x1p-30
 )
 
 // heavy returns the rows whose coefficients are not negligible.
@@ -44,7 +46,7 @@ func heavy(rows []int32, coefficients []float64) []int32 {
 // inFrame is the coefficients as they were in the solver's scale.
 func (j *Judge) witness(ctx context.Context, rows []int32, coefficients, inFrame []float64) (*Witness, error) {
 	var err error
-	if j.Exact {
+	if j.Exact && j.frame.canBeExact(len(rows)) {
 		var w *Witness
 		if w, err = j.exactWitness(ctx, rows); w != nil {
 			return w, nil
@@ -59,28 +61,44 @@ func (j *Judge) witness(ctx context.Context, rows []int32, coefficients, inFrame
 	if w == nil {
 		return nil, err
 	}
-	gap, size := make([]float64, len(w.Point)), make([]float64, len(w.Point))
-	for i, row := range w.Rows {
-		for f, v := range j.frame.X.Row(int(row)) {
-			gap[f] += float64(j.y[row]) * w.Coefficients[i] * v
-			size[f] = max(size[f], math.Abs(v))
-		}
+	var x [][]float64
+	for _, row := range w.Rows {
+		x = append(x, j.frame.X.Row(int(row)))
 	}
-	for f := range gap {
-		if w.Residual = max(w.Residual, math.Abs(gap[f])); !(math.Abs(gap[f]) <= rounding*size[f]) {
-			return nil, err
-		}
+	var holds bool
+	if w.Residual, holds = j.gap(w, x, rounding); holds && j.frame.Origin != nil {
+		_, holds = j.gap(w, j.frame.Origin.Magnified(w.Rows, !j.frame.NoBias), magnified)
+	}
+	if !holds {
+		return nil, err
 	}
 	return w, err
+}
+
+// gap returns the most by which w's two sides differ in a feature, if its rows are x, and whether each gap is within
+// a share of that feature's size.
+func (j *Judge) gap(w *Witness, x [][]float64, share float64) (largest float64, within bool) {
+	for f := range x[0] {
+		var gap, size float64
+		for i, row := range w.Rows {
+			gap, size = gap+float64(j.y[row])*w.Coefficients[i]*x[i][f], max(size, math.Abs(x[i][f]))
+		}
+		if largest = max(largest, math.Abs(gap)); !(math.Abs(gap) <= share*size) {
+			return largest, false
+		}
+	}
+	return largest, true
 }
 
 // exactWitness forgets the solver's coefficients, and finds those with which the y*z of
 // rows add up to exactly zero. They prove something if none is negative.
 func (j *Judge) exactWitness(ctx context.Context, rows []int32) (*Witness, error) {
-	vectors := make([][]float64, len(rows))
+	vectors := make([][]exact.Number, len(rows))
 	for i, row := range rows {
-		vectors[i] = append(slices.Clone(j.frame.X.Row(int(row))), 1)[:j.frame.Dim]
-		floats.Scale(float64(j.y[row]), vectors[i])
+		y := exact.Of(float64(j.y[row]))
+		for _, v := range j.frame.Exact(row) {
+			vectors[i] = append(vectors[i], v.Times(y))
+		}
 	}
 	n := int64(len(rows))
 	j.exactWork += 250*n*n*n + 1500*n*int64(j.frame.Dim)

@@ -32,16 +32,8 @@ func (c *classes) find(label string, line int) (int, error) {
 	if class, ok := c.bySpelling[label]; ok {
 		return class, nil
 	}
-	if !utf8.ValidString(label) {
-		return 0, fmt.Errorf("the label %s is not UTF-8; save the file as UTF-8", fault.Quote(label))
-	}
-	// Two stray quotes would make one label of all the rows between them.
-	if strings.Contains(label, "\n") {
-		return 0, fmt.Errorf("the label %s runs over several lines; is a quote left open?", fault.Quote(label))
-	}
-	if len(c.bySpelling) == dataset.MaxLabels || len(label) > dataset.MaxLabelBytes {
-		return 0, fmt.Errorf("the labels are past the limit of %d different ones, or of %d bytes each; choose the column of classes with --label",
-			dataset.MaxLabels, dataset.MaxLabelBytes)
+	if len(c.bySpelling) == dataset.MaxLabels {
+		return 0, fmt.Errorf("the labels are past the limit of %d different ones; choose the column of classes with --label", dataset.MaxLabels)
 	}
 	if c.bySpelling == nil {
 		c.bySpelling, c.byFolded = map[string]int{}, map[string]int{}
@@ -64,4 +56,17 @@ func (c *classes) find(label string, line int) (int, error) {
 	}
 	c.bySpelling[label] = class
 	return class, nil
+}
+
+func checkLabel(label string) error {
+	switch {
+	case !utf8.ValidString(label):
+		return fmt.Errorf("the label %s is not UTF-8; save the file as UTF-8", fault.Quote(label))
+	// Two stray quotes would make one label of all the rows between them.
+	case strings.Contains(label, "\n"):
+		return fmt.Errorf("the label %s runs over several lines; is a quote left open?", fault.Quote(label))
+	case len(label) > dataset.MaxLabelBytes:
+		return fmt.Errorf("the label is past the limit of %d bytes; choose the column of classes with --label", dataset.MaxLabelBytes)
+	}
+	return nil
 }

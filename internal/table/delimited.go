@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -29,6 +30,10 @@ func newDelimited(lines *lines, sample []line, options Options) (*delimited, err
 	separator := options.Separator
 	if separator == AnySeparator {
 		separator = chooseSeparator(sample)
+		// A lone column of numbers such as 1,5 has no separator at all.
+		if separator == Comma && options.Decimal == DecimalComma && !slices.ContainsFunc(sample, func(l line) bool { return bytes.Count(l.text, []byte(",")) > 1 || bytes.Contains(l.text, []byte(`"`)) }) {
+			separator = Semicolon
+		}
 	}
 	records := splitAll(sample, separator, line.isComment)
 	if len(records) == 0 {
@@ -46,13 +51,18 @@ func newDelimited(lines *lines, sample []line, options Options) (*delimited, err
 
 	d := &delimited{lines: lines}
 	if head.names == nil && options.Header == 0 {
-		d.presumedRow = head.bodyLine
+		if d.presumedRow = head.bodyLine; len(rows) > 0 && options.Expect.namesFeatures(rows[0]) {
+			return nil, ambiguousHeader(lines, head.bodyLine, "has the names of the model's features")
+		}
 	}
 	width := finder.width
 	if head.names != nil {
 		width = min(width, len(head.names))
 	}
 	d.columns = newColumns(head.names, rows, width)
+	for j := 0; options.Live && len(rows) == 1 && j < len(d.columns); j++ {
+		d.columns[j].blank = false // In a single row, a gap is likelier a missing cell.
+	}
 	if d.selection, err = selectColumns(d.columns, rows, options); err != nil {
 		return nil, lines.errorf(0, "%v", err)
 	}
@@ -81,7 +91,7 @@ func (d *delimited) isComment(l line) bool {
 	return len(r.cells) < len(d.columns) || r.width() > len(d.columns) || r.count(isValue) == 0 || slices.Contains(d.features, 0)
 }
 
-func (d *delimited) next() (Row, string, error) {
+func (d *delimited) next() (Row, error) {
 	r, err := d.records.next()
 	if _, quotes := errors.AsType[*csv.ParseError](err); quotes {
 		err = d.lines.errorf(r.line, `a quote is left open or stands inside a cell; put the whole cell in quotes, and write "" for a quote in it`)
@@ -90,7 +100,7 @@ func (d *delimited) next() (Row, string, error) {
 		err = d.checkWidth(r)
 	}
 	if err != nil {
-		return Row{}, "", err
+		return Row{}, err
 	}
 	var missing error
 	for k, j := range d.features {
@@ -98,7 +108,7 @@ func (d *delimited) next() (Row, string, error) {
 		if !ok || math.IsInf(v, 0) {
 			if !isMissing(r.cells[j]) {
 				if v, err = d.unusualNumber(r, j); err != nil {
-					return Row{}, "", err
+					return Row{}, err
 				}
 			} else if missing == nil {
 				missing = &missingError{d.columns[j].place(j), r.cells[j]}
@@ -113,19 +123,20 @@ func (d *delimited) next() (Row, string, error) {
 		}
 	}
 	if d.label == noColumn {
-		return row, "", missing
+		return row, missing
 	}
 	label := r.cells[d.label]
 	if isMissing(label) {
 		if missing == nil && !d.labelOptional {
 			missing = &missingError{"the label, " + d.columns[d.label].place(d.label) + ",", label}
 		}
-		return row, "", missing
+		return row, missing
 	}
 	if d.decimal.mark != DecimalPoint && strings.Count(label, ",") == 1 && impliedMark(label) == DecimalComma {
 		label = strings.NewReplacer(".", "", ",", ".").Replace(label)
 	}
-	return row, label, missing
+	row.Label = label
+	return row, missing
 }
 
 func (d *delimited) checkWidth(r record) error {
@@ -170,7 +181,7 @@ func (d *delimited) unusualNumber(r record, j int) (float64, error) {
 }
 
 func (d *delimited) describe() Layout {
-	layout := Layout{Features: d.names, Notes: slices.Clone(d.notes)}
+	layout := Layout{Features: d.names, Columns: namesOf(d.columns), Notes: slices.Clone(d.notes)}
 	if d.label != noColumn {
 		c := d.columns[d.label]
 		if layout.Label, layout.LabelName = fmt.Sprintf("column %d", d.label+1), c.name; c.named {

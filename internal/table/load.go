@@ -48,7 +48,7 @@ func Load(name string, input io.Reader, options Options) (*Table, error) {
 	if !r.FixedWidth() {
 		store = &sparseRows{format: r.format.(*sparse)}
 	}
-	t := &Table{}
+	t, classes := &Table{}, classes{rule: options.LabelCase}
 	for {
 		row, err := r.Next()
 		if errors.Is(err, io.EOF) {
@@ -56,8 +56,12 @@ func Load(name string, input io.Reader, options Options) (*Table, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if t.Lines = append(t.Lines, row.Line); row.Class != NoClass {
-			t.Class = append(t.Class, int32(row.Class))
+		if t.Lines = append(t.Lines, row.Line); row.Label != "" {
+			class, err := classes.find(row.Label, row.Line)
+			if err != nil {
+				return nil, r.lines.errorf(row.Line, "%v", err)
+			}
+			t.Class = append(t.Class, int32(class))
 		}
 		if row.Group != "" {
 			t.Groups = append(t.Groups, strings.Clone(row.Group))
@@ -66,7 +70,7 @@ func Load(name string, input io.Reader, options Options) (*Table, error) {
 			return nil, r.lines.errorf(row.Line, "%d rows of %d features are past the limit of %d GiB", len(t.Lines), features, dataset.MaxBytes>>30)
 		}
 	}
-	t.Layout, t.Classes = r.Layout(), r.Classes()
+	t.Layout, t.Classes = r.Layout(), classes.names
 	if err := r.checkWhole(t); err != nil {
 		return nil, err
 	}

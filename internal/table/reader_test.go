@@ -37,7 +37,7 @@ func TestALiveReaderAsksForNoInputPastTheRowThatItReturns(t *testing.T) {
 		{"Run 7\n", "a,b,y\n", "1,2,no\n", "3,4,yes\n", "5,6,no\n"},
 		{"# log\r", "a;b;y\r", "1,0;2;no\r", "3;4;yes\r", "5;6;no\r"},
 		{"# log\n", "\n", "1 2 no\r\n", "3 4 yes\r\n", "5 6 no\r\n"},
-		{"# log\n", "\n", "0 1:1 2:2\n", "1 1:3 2:4\n", "0 1:5 2:6\n"},
+		{"# log\n", "\n", "no 1:1 2:2\n", "yes 1:3 2:4\n", "no 1:5 2:6\n"},
 	} {
 		input := &paced{pieces: pieces}
 		reader, err := table.NewReader("f", input, table.Options{Live: true, Features: []string{"1-2"}})
@@ -45,7 +45,7 @@ func TestALiveReaderAsksForNoInputPastTheRowThatItReturns(t *testing.T) {
 		for i := range 3 {
 			row, err := reader.Next()
 			require.NoError(t, err)
-			assert.Equal(t, table.Row{Line: i + 3, X: []float64{float64(2*i + 1), float64(2*i + 2)}, Class: i % 2}, row)
+			assert.Equal(t, table.Row{Line: i + 3, X: []float64{float64(2*i + 1), float64(2*i + 2)}, Label: []string{"no", "yes"}[i%2]}, row)
 			assert.Equal(t, i+3, input.given, "%q", pieces)
 		}
 		_, err = reader.Next()

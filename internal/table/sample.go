@@ -18,7 +18,7 @@ const (
 )
 
 // takeSample peeks at the first lines.
-func takeSample(lines *lines) ([]line, error) {
+func takeSample(lines *lines, header int) ([]line, error) {
 	const fewLines, bytesPerCell = 12, 4
 	var sample []line
 	content, size, hasRow := 0, 0, false
@@ -33,7 +33,7 @@ func takeSample(lines *lines) ([]line, error) {
 		sample, size = append(sample, next), size+len(next.text)
 		if !next.isComment() {
 			content++
-			hasRow = hasRow || !lines.live || couldBeRow(next)
+			hasRow = hasRow || !lines.live || next.number > header && couldBeRow(next)
 		}
 	}
 	if content == 0 {

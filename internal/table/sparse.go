@@ -13,9 +13,9 @@ import (
 	"github.com/perceptron/perceptron/internal/fault"
 )
 
-// A LIBSVM line is a label and then index:value pairs.
+// A LIBSVM line is a label, unless it is to be predicted, and then index:value pairs.
 var (
-	sparseRow  = regexp.MustCompile(`^\s*[^\s:,;]+(\s+qid:\d+)?\s+-?\d+:[^\s:;]*(\s+-?\d+:|\s*#|\s*$)`)
+	sparseRow  = regexp.MustCompile(`^\s*([^\s:,;]+(\s+qid:\d+)?\s+-?\d+:[^\s:;]*|\d+:[^\s:,;|]+)(\s+-?\d+:|\s*#|\s*$)`)
 	sparseBare = regexp.MustCompile(`^\s*[-+]?[\d.]+\s*(#|$)`)
 )
 
@@ -109,13 +109,13 @@ func findIndices(flag string, specs []string) ([]int, error) {
 
 // next returns the chosen features. Without a choice the width of a row is not
 // known before the last, so x is nil, and Load builds the rows from the pairs.
-func (s *sparse) next() (Row, string, error) {
+func (s *sparse) next() (Row, error) {
 	var l line
 	var fields []string
 	for len(fields) == 0 {
 		var err error
 		if l, err = s.lines.take(); err != nil {
-			return Row{}, "", err
+			return Row{}, err
 		}
 		text, _, _ := bytes.Cut(l.text, []byte("#"))
 		fields = strings.Fields(string(text))
@@ -136,7 +136,7 @@ func (s *sparse) next() (Row, string, error) {
 	for _, field := range fields {
 		err := s.readPair(l.number, field)
 		if _, isMissing := errors.AsType[*missingError](err); err != nil && !isMissing {
-			return Row{}, "", s.lines.errorf(l.number, "%v", err)
+			return Row{}, s.lines.errorf(l.number, "%v", err)
 		} else if missing == nil {
 			missing = err
 		}
@@ -149,7 +149,7 @@ func (s *sparse) next() (Row, string, error) {
 		}
 		s.x = append(s.x, v)
 	}
-	return Row{Line: l.number, X: s.x}, label, missing
+	return Row{Line: l.number, X: s.x, Label: label}, missing
 }
 
 func (s *sparse) readPair(line int, field string) error {

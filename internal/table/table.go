@@ -26,8 +26,8 @@ type Options struct {
 
 	Separator Separator
 	Decimal   Decimal
-	Header    int // the header's line, NoHeader, or 0 to work it out
-	LabelCase LabelCase
+	Header    int       // the header's line, NoHeader, or 0 to work it out
+	LabelCase LabelCase // for Load
 
 	// Live is for input that may pause. The reader then never waits for a further
 	// line in order to understand the ones that it has.
@@ -41,18 +41,14 @@ const NoHeader = -1
 type Row struct {
 	Line  int
 	X     []float64 // valid until the next call of Next
-	Class int       // an index into Reader.Classes, or NoClass
+	Label string    // as it is spelled, or ""
 	Group string
 }
 
-// NoClass is the Class of a row without a label.
-const NoClass = -1
-
 // A format turns lines into rows.
 type format interface {
-	// next returns a row without its class, and its label or "". A row with a missing
-	// cell gives a *missingError.
-	next() (row Row, label string, err error)
+	// next gives a *missingError for a row with a missing cell.
+	next() (Row, error)
 	describe() Layout
 }
 
@@ -61,6 +57,7 @@ type Layout struct {
 	Label     string // the label column, for a person; "" if there is none
 	LabelName string // its name alone
 	Features  []string
+	Columns   []string // all of them, used or not; nil for LIBSVM
 	Notes     []string // what was left out
 }
 
@@ -68,7 +65,6 @@ type Layout struct {
 type Reader struct {
 	lines       *lines
 	format      format
-	classes     classes
 	dropMissing bool
 	dropped     int
 }
@@ -79,11 +75,11 @@ func NewReader(name string, input io.Reader, options Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	sample, err := takeSample(lines)
+	sample, err := takeSample(lines, options.Header)
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{lines: lines, dropMissing: options.DropMissing, classes: classes{rule: options.LabelCase}}
+	r := &Reader{lines: lines, dropMissing: options.DropMissing}
 	if options.Separator == AnySeparator && looksSparse(sample) {
 		r.format, err = newSparse(lines, sample, options)
 	} else {
@@ -95,7 +91,7 @@ func NewReader(name string, input io.Reader, options Options) (*Reader, error) {
 // Next returns the next row, or io.EOF after the last.
 func (r *Reader) Next() (Row, error) {
 	for {
-		row, label, err := r.format.next()
+		row, err := r.format.next()
 		r.lines.sinceRow = 0
 		if missing, ok := errors.AsType[*missingError](err); ok {
 			if r.dropMissing {
@@ -107,18 +103,12 @@ func (r *Reader) Next() (Row, error) {
 		if err != nil {
 			return Row{}, err
 		}
-		if row.Class = NoClass; label == "" {
-			return row, nil
-		}
-		if row.Class, err = r.classes.find(label, row.Line); err != nil {
+		if err := checkLabel(row.Label); err != nil {
 			return Row{}, r.lines.errorf(row.Line, "%v", err)
 		}
 		return row, nil
 	}
 }
-
-// Classes returns the labels met so far, in the order of their first rows.
-func (r *Reader) Classes() []string { return r.classes.names }
 
 // Layout describes the rows read so far.
 func (r *Reader) Layout() Layout {

@@ -2,6 +2,7 @@ package train
 
 import (
 	"context"
+	"strings"
 
 	"github.com/perceptron/perceptron/internal/dataset"
 	"github.com/perceptron/perceptron/internal/fault"
@@ -41,6 +42,7 @@ func (o *Online) Learn(ctx context.Context, part *dataset.Task) error {
 	return fault.Restate(err, func(f *fault.Error) {
 		if f.Kind == fault.KindNotFinite {
 			f.Row += int(before)
+			f.Cause = strings.Replace(f.Cause, "settings.standardize", "smaller features", 1) // It needs all the rows.
 			l.visits, l.weights = int64(f.Row), o.previous.Clone()
 			l.bind(part)
 		}

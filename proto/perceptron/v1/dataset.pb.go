@@ -40,13 +40,13 @@ type Dataset struct {
 	Packed *Packed `protobuf:"bytes,3,opt,name=packed,proto3" json:"packed,omitempty"`
 	// The id that UploadDataset returned.
 	Id string `protobuf:"bytes,4,opt,name=id,proto3" json:"id,omitempty"`
-	// One name for each feature, 1 MiB at most in all. Goes with `rows` or
+	// A different name for each feature, 1 MiB at most in all. Goes with `rows` or
 	// `packed`. Unset: x1, x2 and so on.
 	FeatureNames []string `protobuf:"bytes,5,rep,name=feature_names,json=featureNames,proto3" json:"feature_names,omitempty"`
 	// The class that is +1; every other class is then -1. Unset: the greater of
 	// two classes. More than two are then learned jointly, unless they look like a
-	// measurement or an id: 200 or more; more than 20 with fractions among them;
-	// or more than 20 that are over half as many as the rows.
+	// measurement or an id: 200 or more; or more than 20 that have fractions among
+	// them, under 2 rows each, or wide gaps between them and under 10 rows each.
 	Positive      string `protobuf:"bytes,6,opt,name=positive,proto3" json:"positive,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -158,8 +158,8 @@ type SeparateResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The answer.
 	Verdict Verdict `protobuf:"varint,1,opt,name=verdict,proto3,enum=perceptron.v1.Verdict" json:"verdict,omitempty"`
-	// Whether the proof holds in exact arithmetic, on the rows as float64 values. It
-	// always does for a separator. Unset if undecided.
+	// Whether the proof holds in exact arithmetic, on the rows as float64 values and
+	// their unrounded monomials. It always does for a separator. Unset if undecided.
 	Exact *bool `protobuf:"varint,2,opt,name=exact,proto3,oneof" json:"exact,omitempty"`
 	// The number of rows.
 	Rows int64 `protobuf:"varint,3,opt,name=rows,proto3" json:"rows,omitempty"`
