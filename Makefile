@@ -55,6 +55,7 @@ pictures: build ## Draw the README's pictures again
 
 bench: build $(STUBS) ## Measure the product beside scikit-learn, numpy and scipy
 	go build -tags purego -o .cache/perceptrond-purego ./server/cmd/perceptrond
+	go build -tags unbatched -o .cache/perceptrond-unbatched ./server/cmd/perceptrond
 	go run ./internal/bench -only '$(ONLY)'
 
 load: build ## Run 200 streams for a minute, and check them

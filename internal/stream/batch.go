@@ -16,8 +16,7 @@ import (
 )
 
 const (
-	batchBytes = 256 << 10
-	batchAge   = 5 * time.Millisecond
+	batchAge = 5 * time.Millisecond
 	// eventsField is the number of `events` in every streamed response.
 	eventsField = 1
 )

@@ -1,0 +1,5 @@
+//go:build !unbatched
+
+package stream
+
+const batchBytes = 256 << 10
