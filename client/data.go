@@ -3,7 +3,9 @@ package client
 import (
 	"encoding/binary"
 	"math"
+	"unsafe"
 
+	"golang.org/x/sys/cpu"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -27,18 +29,26 @@ func FromRows[L Label](x [][]float64, y []L) (*pb.Dataset, error) {
 		if len(row) != features {
 			return nil, status.Errorf(codes.InvalidArgument, "x: row %d has length %d, but row 0 has length %d", i, len(row), features)
 		}
-		packed = appendFloats(packed, row...)
+		packed = append(packed, bytesOf(row)...)
 	}
 	return withLabels(packed, len(x), features, y)
 }
 
 // FromMatrix is like [FromRows] for rows that lie one after another in x, each
-// of the given number of features.
+// of the given number of features. It makes no copy of x, which must not change while the data set is in use.
 func FromMatrix[L Label](x []float64, features int, y []L) (*pb.Dataset, error) {
 	if features < 1 || len(x)%features != 0 {
 		return nil, status.Errorf(codes.InvalidArgument, "x: %d values are not whole rows of %d features", len(x), features)
 	}
-	return withLabels(appendFloats(make([]byte, 0, 8*len(x)), x...), len(x)/features, features, y)
+	return withLabels(bytesOf(x), len(x)/features, features, y)
+}
+
+// bytesOf returns values as the wire has them, in their own memory unless the CPU is big-endian.
+func bytesOf(values []float64) []byte {
+	if cpu.IsBigEndian {
+		return appendFloats(nil, values...)
+	}
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 8*len(values))
 }
 
 func withLabels[L Label](x []byte, rows, features int, y []L) (*pb.Dataset, error) {

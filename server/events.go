@@ -81,11 +81,23 @@ func (r *reporter) emit(at place, wanted func() bool, build func() (*pb.Event, e
 	return r.out.Add(event)
 }
 
-func (r *reporter) Updated(u train.Update) error {
+// reached keeps the server's count of updates up with the run.
+func (r *reporter) reached(updates int64) {
 	const countEvery = 1024
-	if r.made = u.Number; u.Number%countEvery == 0 || r.online != nil {
+	if r.made = updates; r.made-r.counted >= countEvery || r.online != nil {
 		r.count()
 	}
+}
+
+func (r *reporter) unheeded(updates int64) int64 {
+	if r.reached(updates); r.replay.silent {
+		return r.replay.unwanted(updates)
+	}
+	return r.thinner.Unwanted(updates)
+}
+
+func (r *reporter) Updated(u train.Update) error {
+	r.reached(u.Number)
 	return r.emit(place{u.Number, u.Epoch, updateKind, 0},
 		func() bool { return r.thinner.Update(u.Number) },
 		func() (*pb.Event, error) { return r.update, r.describeUpdate(&u) })
@@ -160,6 +172,7 @@ func (r *reporter) improved(best pocket.Best, refined bool) error {
 }
 
 func (r *reporter) finished(result *pb.Result) error {
+	r.reached(result.GetUpdates())
 	if err := r.replay.end(); err != nil {
 		return err
 	}

@@ -49,18 +49,29 @@ func ordinaryRows(t *rapid.T, maxFeatures int) [][]float64 {
 	return rapid.SliceOfN(rapid.SliceOfN(tenths, features, features), 1, 12).Draw(t, "rows")
 }
 
-func (r *reference) serverEvents(t *rapid.T, c *client.Client) ([]*pb.Event, error) {
-	data := rows(t, r.x, r.class)
+func (r *reference) serverEvents(t *rapid.T, c *client.Client, every int64) ([]*pb.Event, error) {
+	data, stream := rows(t, r.x, r.class), &pb.StreamOptions{Every: &every}
 	if r.pocket {
-		return collect(c.PocketEvents(context.Background(), &pb.PocketRequest{Dataset: data, Settings: r.s}))
+		return collect(c.PocketEvents(context.Background(), &pb.PocketRequest{Dataset: data, Settings: r.s, Stream: stream}))
 	}
-	return collect(c.TrainEvents(context.Background(), &pb.TrainRequest{Dataset: data, Settings: r.s}))
+	return collect(c.TrainEvents(context.Background(), &pb.TrainRequest{Dataset: data, Settings: r.s, Stream: stream}))
 }
 
-// checkAgainstReference holds a whole stream equal to the reference's.
+// checkAgainstReference holds a whole stream equal to the reference's, and the same for thinned ones, whose
+// updates take a shorter path.
 func checkAgainstReference(t *rapid.T, c *client.Client, r *reference) {
-	got, err := r.serverEvents(t, c)
-	want, failure := r.stream()
+	own := *r // Its run lifts its rows.
+	want, failure := own.stream()
+	checkStream(t, c, r, 1, want, failure)
+	if r.classes == 2 {
+		want = slices.DeleteFunc(want, func(e *pb.Event) bool { return e.GetUpdate().GetUpdate()%5 != 0 })
+		checkStream(t, c, r, 5, want, failure)
+	}
+	checkStream(t, c, r, 0, slices.DeleteFunc(want, func(e *pb.Event) bool { return e.GetUpdate() != nil || e.GetEpoch() != nil }), failure)
+}
+
+func checkStream(t *rapid.T, c *client.Client, r *reference, every int64, want []*pb.Event, failure string) {
+	got, err := r.serverEvents(t, c, every)
 	if failure != "" {
 		require.Equal(t, codes.OutOfRange, status.Code(err), "%v", err)
 		require.ErrorContains(t, err, failure)
@@ -167,7 +178,7 @@ func TestTheAverageEqualsTheReferenceSummedAtEveryVisit(t *testing.T) {
 		if r.classes == 2 && rapid.Bool().Draw(t, "batch") {
 			r.s.Rule, r.s.Order = pb.Rule_RULE_BATCH, pb.Order_ORDER_CYCLIC
 		}
-		events, err := r.serverEvents(t, c)
+		events, err := r.serverEvents(t, c, 1)
 		require.NoError(t, err)
 		got := resultOf(events)
 		want, _ := r.stream()

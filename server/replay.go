@@ -110,6 +110,14 @@ func (r *replay) pass(at place, build func() (*pb.Event, error)) (silent bool, e
 	return true, nil
 }
 
+// unwanted returns how many of the updates after so many a silent run need not look at.
+func (r *replay) unwanted(made int64) int64 {
+	if len(r.seen) > 0 {
+		return r.next.update - 1 - made
+	}
+	return r.fromUpdate - 1 - made
+}
+
 // end fails if the run has not passed through all that the client saw.
 func (r *replay) end() error {
 	if len(r.seen) == 0 {

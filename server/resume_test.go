@@ -113,3 +113,12 @@ func TestTheClientGivesUpOnAServerThatStaysAway(t *testing.T) {
 	}
 	assert.Equal(t, codes.Unavailable, status.Code(last))
 }
+
+func TestAWindowIsPartOfTheWholeRun(t *testing.T) {
+	c := start(t)
+	const run = `"dataset":{"example":"iris","positive":"versicolor"},"settings":{"max_updates":300}`
+	whole := trainEvents(t, c, `{`+run+`}`)
+	first := slices.IndexFunc(whole, func(e *pb.Event) bool { return e.GetUpdate().GetUpdate() == 250 })
+	want := &pb.TrainResponse{Events: slices.Concat(whole[:1], whole[first:])}
+	requireSame(t, want, &pb.TrainResponse{Events: trainEvents(t, c, `{`+run+`,"stream":{"from_update":250}}`)})
+}

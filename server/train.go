@@ -11,6 +11,7 @@ import (
 
 func (s *service) Train(request *pb.TrainRequest, rpc pb.PerceptronService_TrainServer) error {
 	return runJob(s, trainRPC, request, rpc, func(j *job, out *reporter) (*pb.Result, error) {
+		j.settings.Unheeded = out.unheeded
 		result, err := train.Run(j.ctx, j.task, j.settings, out)
 		if err != nil {
 			return nil, err

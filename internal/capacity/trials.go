@@ -113,7 +113,8 @@ func (e Experiment) trial(ctx context.Context, number int64) (t Trial, err error
 	if t.Verdict, err = separate.NewJudge(frame, task.Y, separate.Standard{}).Decide(ctx, task.Rows); err != nil || t.Separator == nil || e.Epochs == 0 {
 		return t, err
 	}
-	result, err := train.Run(ctx, task, train.Settings{Rate: 1, MaxEpochs: e.Epochs, NoBias: frame.NoBias}, unobserved{})
+	settings := train.Settings{Rate: 1, MaxEpochs: e.Epochs, NoBias: frame.NoBias, Unheeded: func(int64) int64 { return math.MaxInt64 }}
+	result, err := train.Run(ctx, task, settings, unobserved{})
 	t.Learned, t.Updates = result.Stop == train.Converged, result.Updates
 	return t, err
 }

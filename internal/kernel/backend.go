@@ -12,6 +12,9 @@ type backend struct {
 	// in any order. It returns how many it passed, and y*s of the row that it
 	// stopped at. It may prefetch the row that is ahead visits further on.
 	scan func(x []float64, y []int8, order []int32, w []float64, b, limit float64, count, ahead int) (passed int, ys float64)
+	// learn is like scan, but goes on past up to most rows with y*s < sure. At each it does
+	// w += step*y*x and b += biasStep*y, unless step is 0. It returns how many it met, and b.
+	learn func(x []float64, y []int8, order []int32, w []float64, b, limit float64, count, ahead int, sure, step, biasStep float64, most int) (passed, made int, bias float64)
 	// add does w[j] += u*x[j], with the product rounded, and returns the sum of
 	// |w[j]| * reach[j] in any order. w and reach are padded.
 	add func(w, x, reach []float64, u float64) float64
@@ -21,7 +24,7 @@ type backend struct {
 }
 
 // backends lists what this CPU can run, fastest first.
-var backends = append(vectorBackends(), &backend{"go", scanGo, addGo, belowGo})
+var backends = append(vectorBackends(), &backend{"go", scanGo, learnGo, addGo, belowGo})
 
 var chosen = backends[0]
 
@@ -36,6 +39,25 @@ func scanGo(x []float64, y []int8, order []int32, w []float64, b, limit float64,
 		}
 	}
 	return count, 0
+}
+
+func learnGo(x []float64, y []int8, order []int32, w []float64, b, limit float64, count, _ int, sure, step, biasStep float64, most int) (_, made int, _ float64) {
+	for visit, row := range order[:count] {
+		sign, z := float64(y[row]), x[int(row)*len(w):][:len(w)]
+		ys := sign * (dot(w, z) + b)
+		if ys > limit {
+			continue
+		} else if !(ys < sure) || made >= most {
+			return visit, made, b
+		}
+		if made++; step != 0 {
+			for j, zj := range z {
+				w[j] += float64(step * sign * zj)
+			}
+			b += float64(biasStep * sign)
+		}
+	}
+	return count, made, b
 }
 
 // dot keeps four sums, so that each addition need not wait for the last.

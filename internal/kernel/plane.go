@@ -42,10 +42,12 @@ type Plane struct {
 	weights Weights // W is padded
 	// slack bounds the gap between a row's score and its sum in any other order.
 	// It is +Inf when some sum could overflow.
-	slack        float64
-	block, ahead int // blockValues and prefetchValues, in rows
-	backend      *backend
-	pacer        pace.Pacer
+	slack float64
+	// bound is at least the sum of magnitudes in any row's score, and squaredReach the squared norm of any z.
+	bound, squaredReach float64
+	block, ahead        int // blockValues and prefetchValues, in rows
+	backend             *backend
+	pacer               pace.Pacer
 }
 
 // NewPlane returns zero weights for the rows x with labels y, each -1 or +1.
@@ -56,10 +58,11 @@ func NewPlane(x *Matrix, y []int8) *Plane {
 	}
 	p := &Plane{
 		x: x, y: y,
-		weights: Weights{W: padded(x.features)},
-		block:   max(1, blockValues/x.features),
-		ahead:   max(1, prefetchValues/x.features),
-		backend: chosen,
+		weights:      Weights{W: padded(x.features)},
+		block:        max(1, blockValues/x.features),
+		ahead:        max(1, prefetchValues/x.features),
+		backend:      chosen,
+		squaredReach: dot(x.reach, x.reach) + 1,
 	}
 	p.setSlack(0)
 	return p
@@ -90,7 +93,8 @@ func (p *Plane) Add(u float64, x []float64, db float64) bool {
 // setSlack takes the sum of |w[j]| * reach[j], and reports whether the weights
 // are finite.
 func (p *Plane) setSlack(reach float64) bool {
-	p.slack = slackOf(reach+math.Abs(p.weights.B), p.x.features)
+	p.bound = reach + math.Abs(p.weights.B)
+	p.slack = slackOf(p.bound, p.x.features)
 	return !p.mayOverflow() || p.weights.Finite()
 }
 
@@ -170,22 +174,6 @@ func (p *Plane) Next(ctx context.Context, order []int32, from int, t Trigger) (i
 		visit++
 	}
 	return len(order), nil
-}
-
-// Errors counts the errors among the rows in order, up to most.
-func (p *Plane) Errors(ctx context.Context, order []int32, most int) (int, error) {
-	errors := 0
-	for visit := 0; errors < most || p.mayOverflow(); visit++ {
-		var err error
-		if visit, err = p.Next(ctx, order, visit, Trigger{ErrorsOnly: true}); err != nil {
-			return 0, err
-		}
-		if visit == len(order) {
-			break
-		}
-		errors++
-	}
-	return min(errors, most), nil
 }
 
 // InOrder returns the rows 0 to n-1.

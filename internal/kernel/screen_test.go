@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,11 +14,24 @@ import (
 	"github.com/perceptron/perceptron/internal/testenv"
 )
 
+// floorsOf also holds the screen's exact counts equal to a plane's.
 func floorsOf(t require.TestingT, p *Plane, candidates []Weights, enough int) []int {
 	s, floors := NewScreen(p.x, p.y, InOrder(len(p.y))), make([]int, len(candidates))
 	s.backend = p.backend
 	require.NoError(t, s.Arrange(context.Background(), candidates[0]))
 	require.NoError(t, s.Floors(context.Background(), candidates, enough, floors))
+	var finite []Weights
+	var want []int
+	for i, w := range candidates {
+		if p.Set(w); floors[i] > 0 {
+			errors, err := p.Errors(context.Background(), InOrder(len(p.y)), math.MaxInt)
+			require.NoError(t, err)
+			finite, want = append(finite, w), append(want, errors)
+		}
+	}
+	got, err := s.Errors(context.Background(), finite)
+	require.NoError(t, err)
+	require.True(t, slices.Equal(want, got), "want %v, got %v", want, got)
 	return floors
 }
 

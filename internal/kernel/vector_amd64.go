@@ -8,6 +8,9 @@ package kernel
 func scanAVX2(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)
 
 //go:noescape
+func learnAVX2(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int, sure float64, step float64, biasStep float64, most int) (passed int, made int, bias float64)
+
+//go:noescape
 func addAVX2(w []float64, x []float64, reach []float64, u float64) float64
 
 //go:noescape
@@ -15,6 +18,9 @@ func belowAVX2(tiles []float32, panel []float32, limit float32, counts *[16]int3
 
 //go:noescape
 func scanAVX512(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)
+
+//go:noescape
+func learnAVX512(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int, sure float64, step float64, biasStep float64, most int) (passed int, made int, bias float64)
 
 //go:noescape
 func addAVX512(w []float64, x []float64, reach []float64, u float64) float64

@@ -17,112 +17,288 @@ GLOBL tailMasks<>(SB), RODATA|NOPTR, $64
 // func scanAVX2(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)
 // Requires: AVX, CMOV, FMA3, MMX+, SSE2
 TEXT ·scanAVX2(SB), NOSPLIT, $0-144
-	MOVQ    x_base+0(FP), AX
-	MOVQ    y_base+24(FP), CX
-	MOVQ    order_base+48(FP), DX
-	MOVQ    w_base+72(FP), BX
-	MOVSD   b+96(FP), X0
-	MOVSD   limit+104(FP), X1
-	MOVQ    w_len+80(FP), SI
-	LEAQ    tailMasks<>+0(SB), DI
-	MOVQ    SI, R8
-	ANDQ    $0x03, R8
-	NEGQ    R8
-	VMOVUPD 32(DI)(R8*8), Y2
-	SHLQ    $0x03, SI
-	XORQ    DI, DI
-	VXORPD  X4, X4, X4
-	VXORPD  X3, X3, X3
+	MOVQ    w_base+72(FP), AX
+	MOVQ    w_len+80(FP), CX
+	MOVQ    x_base+0(FP), SI
+	MOVQ    y_base+24(FP), DI
+	MOVQ    order_base+48(FP), R8
+	MOVSD   b+96(FP), X2
+	MOVSD   limit+104(FP), X3
+	LEAQ    tailMasks<>+0(SB), DX
+	MOVQ    CX, BX
+	ANDQ    $0x03, BX
+	NEGQ    BX
+	VMOVUPD 32(DX)(BX*8), Y4
+	SHLQ    $0x03, CX
+	VXORPD  X5, X5, X5
+	VXORPD  X0, X0, X0
+	MOVQ    $-1, DX
 
 visit:
-	CMPQ DI, count+112(FP)
+	INCQ DX
+	CMPQ DX, count+112(FP)
 	JGE  done
 
 	// A row out of range stops the scan, and the caller's bounds check catches it.
-	MOVL    (DX)(DI*4), R8
-	CMPQ    R8, y_len+32(FP)
-	JAE     done
-	MOVBQSX (CX)(R8*1), R9
-	IMULQ   SI, R8
-	ADDQ    AX, R8
+	MOVL       (R8)(DX*4), BX
+	CMPQ       BX, y_len+32(FP)
+	JAE        done
+	MOVBQSX    (DI)(BX*1), R9
+	VCVTSI2SDQ R9, X5, X1
+	IMULQ      CX, BX
+	ADDQ       SI, BX
 
 	// The row to prefetch; near the end of the order, the current one.
-	MOVQ    ahead+120(FP), R10
-	ADDQ    DI, R10
-	CMPQ    R10, order_len+56(FP)
-	CMOVQGE DI, R10
-	MOVL    (DX)(R10*4), R10
-	IMULQ   SI, R10
-	ADDQ    AX, R10
-	VXORPD  Y3, Y3, Y3
-	VXORPD  Y5, Y5, Y5
-	VXORPD  Y6, Y6, Y6
-	VXORPD  Y7, Y7, Y7
-	XORQ    R11, R11
-	MOVQ    SI, R12
-	ANDQ    $-128, R12
-	CMPQ    R11, R12
-	JGE     after4
+	MOVQ       ahead+120(FP), R9
+	ADDQ       DX, R9
+	CMPQ       R9, order_len+56(FP)
+	CMOVQGE    DX, R9
+	MOVL       (R8)(R9*4), R9
+	PREFETCHT0 (DI)(R9*1)
+	IMULQ      CX, R9
+	ADDQ       SI, R9
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y6, Y6, Y6
+	VXORPD     Y7, Y7, Y7
+	VXORPD     Y8, Y8, Y8
+	XORQ       R10, R10
+	MOVQ       CX, R11
+	ANDQ       $-128, R11
+	CMPQ       R10, R11
+	JGE        scoreAfter4
 
-by4:
-	VMOVUPD     (R8)(R11*1), Y8
-	PREFETCHT0  (R10)(R11*1)
-	VFMADD231PD (BX)(R11*1), Y8, Y3
-	VMOVUPD     32(R8)(R11*1), Y8
-	VFMADD231PD 32(BX)(R11*1), Y8, Y5
-	VMOVUPD     64(R8)(R11*1), Y8
-	PREFETCHT0  64(R10)(R11*1)
-	VFMADD231PD 64(BX)(R11*1), Y8, Y6
-	VMOVUPD     96(R8)(R11*1), Y8
-	VFMADD231PD 96(BX)(R11*1), Y8, Y7
-	ADDQ        $0x00000080, R11
-	CMPQ        R11, R12
-	JLT         by4
+scoreBy4:
+	VMOVUPD     (BX)(R10*1), Y9
+	PREFETCHT0  (R9)(R10*1)
+	VFMADD231PD (AX)(R10*1), Y9, Y0
+	VMOVUPD     32(BX)(R10*1), Y9
+	VFMADD231PD 32(AX)(R10*1), Y9, Y6
+	VMOVUPD     64(BX)(R10*1), Y9
+	PREFETCHT0  64(R9)(R10*1)
+	VFMADD231PD 64(AX)(R10*1), Y9, Y7
+	VMOVUPD     96(BX)(R10*1), Y9
+	VFMADD231PD 96(AX)(R10*1), Y9, Y8
+	ADDQ        $0x00000080, R10
+	CMPQ        R10, R11
+	JLT         scoreBy4
 
-after4:
-	MOVQ SI, R12
-	ANDQ $-32, R12
-	CMPQ R11, R12
-	JGE  after1
+scoreAfter4:
+	MOVQ CX, R11
+	ANDQ $-32, R11
+	CMPQ R10, R11
+	JGE  scoreAfter1
 
-by1:
-	VMOVUPD     (R8)(R11*1), Y8
-	PREFETCHT0  (R10)(R11*1)
-	VFMADD231PD (BX)(R11*1), Y8, Y3
-	ADDQ        $0x00000020, R11
-	CMPQ        R11, R12
-	JLT         by1
+scoreBy1:
+	VMOVUPD     (BX)(R10*1), Y9
+	PREFETCHT0  (R9)(R10*1)
+	VFMADD231PD (AX)(R10*1), Y9, Y0
+	ADDQ        $0x00000020, R10
+	CMPQ        R10, R11
+	JLT         scoreBy1
 
-after1:
-	CMPQ        R11, SI
-	JGE         swept
-	VMASKMOVPD  (R8)(R11*1), Y2, Y8
-	PREFETCHT0  (R10)(R11*1)
-	VFMADD231PD (BX)(R11*1), Y8, Y3
+scoreAfter1:
+	CMPQ        R10, CX
+	JGE         scoreSwept
+	VMASKMOVPD  (BX)(R10*1), Y4, Y9
+	PREFETCHT0  (R9)(R10*1)
+	VFMADD231PD (AX)(R10*1), Y9, Y0
 
-swept:
-	PREFETCHT0   -1(R10)(SI*1)
-	VADDPD       Y6, Y3, Y3
-	VADDPD       Y7, Y5, Y5
-	VADDPD       Y5, Y3, Y3
-	VEXTRACTF128 $0x01, Y3, X5
-	VADDPD       X5, X3, X3
-	VUNPCKHPD    X3, X3, X5
-	VADDSD       X5, X3, X3
-	VADDSD       X0, X3, X3
-	VCVTSI2SDQ   R9, X4, X5
-	VMULSD       X5, X3, X3
+scoreSwept:
+	PREFETCHT0   -1(R9)(CX*1)
+	VADDPD       Y7, Y0, Y0
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y6, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X6
+	VADDPD       X6, X0, X0
+	VUNPCKHPD    X0, X0, X6
+	VADDSD       X6, X0, X0
+	VADDSD       X2, X0, X0
+	VMULSD       X1, X0, X0
 
 	// Unordered counts as below, so NaN stops the scan too.
-	VUCOMISD X1, X3
-	JLS      done
-	INCQ     DI
-	JMP      visit
+	VUCOMISD X3, X0
+	JHI      visit
 
 done:
 	VZEROUPPER
-	MOVQ  DI, passed+128(FP)
-	MOVSD X3, ys+136(FP)
+	MOVQ  DX, passed+128(FP)
+	MOVSD X0, ys+136(FP)
+	RET
+
+// func learnAVX2(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int, sure float64, step float64, biasStep float64, most int) (passed int, made int, bias float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+, SSE2
+TEXT ·learnAVX2(SB), NOSPLIT, $0-184
+	XORQ    AX, AX
+	MOVQ    w_base+72(FP), CX
+	MOVQ    w_len+80(FP), DX
+	MOVQ    x_base+0(FP), DI
+	MOVQ    y_base+24(FP), R8
+	MOVQ    order_base+48(FP), R9
+	MOVSD   b+96(FP), X2
+	MOVSD   limit+104(FP), X3
+	LEAQ    tailMasks<>+0(SB), BX
+	MOVQ    DX, SI
+	ANDQ    $0x03, SI
+	NEGQ    SI
+	VMOVUPD 32(BX)(SI*8), Y4
+	SHLQ    $0x03, DX
+	VXORPD  X5, X5, X5
+	VXORPD  X0, X0, X0
+	MOVQ    $-1, BX
+
+visit:
+	INCQ BX
+	CMPQ BX, count+112(FP)
+	JGE  done
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL       (R9)(BX*4), SI
+	CMPQ       SI, y_len+32(FP)
+	JAE        done
+	MOVBQSX    (R8)(SI*1), R10
+	VCVTSI2SDQ R10, X5, X1
+	IMULQ      DX, SI
+	ADDQ       DI, SI
+
+	// The row to prefetch; near the end of the order, the current one.
+	MOVQ       ahead+120(FP), R10
+	ADDQ       BX, R10
+	CMPQ       R10, order_len+56(FP)
+	CMOVQGE    BX, R10
+	MOVL       (R9)(R10*4), R10
+	PREFETCHT0 (R8)(R10*1)
+	IMULQ      DX, R10
+	ADDQ       DI, R10
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y6, Y6, Y6
+	VXORPD     Y7, Y7, Y7
+	VXORPD     Y8, Y8, Y8
+	XORQ       R11, R11
+	MOVQ       DX, R12
+	ANDQ       $-128, R12
+	CMPQ       R11, R12
+	JGE        scoreAfter4
+
+scoreBy4:
+	VMOVUPD     (SI)(R11*1), Y9
+	PREFETCHT0  (R10)(R11*1)
+	VFMADD231PD (CX)(R11*1), Y9, Y0
+	VMOVUPD     32(SI)(R11*1), Y9
+	VFMADD231PD 32(CX)(R11*1), Y9, Y6
+	VMOVUPD     64(SI)(R11*1), Y9
+	PREFETCHT0  64(R10)(R11*1)
+	VFMADD231PD 64(CX)(R11*1), Y9, Y7
+	VMOVUPD     96(SI)(R11*1), Y9
+	VFMADD231PD 96(CX)(R11*1), Y9, Y8
+	ADDQ        $0x00000080, R11
+	CMPQ        R11, R12
+	JLT         scoreBy4
+
+scoreAfter4:
+	MOVQ DX, R12
+	ANDQ $-32, R12
+	CMPQ R11, R12
+	JGE  scoreAfter1
+
+scoreBy1:
+	VMOVUPD     (SI)(R11*1), Y9
+	PREFETCHT0  (R10)(R11*1)
+	VFMADD231PD (CX)(R11*1), Y9, Y0
+	ADDQ        $0x00000020, R11
+	CMPQ        R11, R12
+	JLT         scoreBy1
+
+scoreAfter1:
+	CMPQ        R11, DX
+	JGE         scoreSwept
+	VMASKMOVPD  (SI)(R11*1), Y4, Y9
+	PREFETCHT0  (R10)(R11*1)
+	VFMADD231PD (CX)(R11*1), Y9, Y0
+
+scoreSwept:
+	PREFETCHT0   -1(R10)(DX*1)
+	VADDPD       Y7, Y0, Y0
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y6, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X6
+	VADDPD       X6, X0, X0
+	VUNPCKHPD    X0, X0, X6
+	VADDSD       X6, X0, X0
+	VADDSD       X2, X0, X0
+	VMULSD       X1, X0, X0
+
+	// Unordered counts as below, so NaN stops the scan too.
+	VUCOMISD     X3, X0
+	JHI          visit
+	VUCOMISD     sure+128(FP), X0
+	JCC          done
+	CMPQ         AX, most+152(FP)
+	JGE          done
+	INCQ         AX
+	CMPQ         step+136(FP), $0x00
+	JEQ          visit
+	VMULSD       biasStep+144(FP), X1, X0
+	VADDSD       X0, X2, X2
+	VMULSD       step+136(FP), X1, X0
+	VBROADCASTSD X0, Y0
+	XORQ         R10, R10
+	MOVQ         DX, R11
+	ANDQ         $-128, R11
+	CMPQ         R10, R11
+	JGE          updateAfter4
+
+updateBy4:
+	VMOVUPD (SI)(R10*1), Y1
+	VMULPD  Y0, Y1, Y1
+	VADDPD  (CX)(R10*1), Y1, Y1
+	VMOVUPD Y1, (CX)(R10*1)
+	VMOVUPD 32(SI)(R10*1), Y1
+	VMULPD  Y0, Y1, Y1
+	VADDPD  32(CX)(R10*1), Y1, Y1
+	VMOVUPD Y1, 32(CX)(R10*1)
+	VMOVUPD 64(SI)(R10*1), Y1
+	VMULPD  Y0, Y1, Y1
+	VADDPD  64(CX)(R10*1), Y1, Y1
+	VMOVUPD Y1, 64(CX)(R10*1)
+	VMOVUPD 96(SI)(R10*1), Y1
+	VMULPD  Y0, Y1, Y1
+	VADDPD  96(CX)(R10*1), Y1, Y1
+	VMOVUPD Y1, 96(CX)(R10*1)
+	ADDQ    $0x00000080, R10
+	CMPQ    R10, R11
+	JLT     updateBy4
+
+updateAfter4:
+	MOVQ DX, R11
+	ANDQ $-32, R11
+	CMPQ R10, R11
+	JGE  updateAfter1
+
+updateBy1:
+	VMOVUPD (SI)(R10*1), Y1
+	VMULPD  Y0, Y1, Y1
+	VADDPD  (CX)(R10*1), Y1, Y1
+	VMOVUPD Y1, (CX)(R10*1)
+	ADDQ    $0x00000020, R10
+	CMPQ    R10, R11
+	JLT     updateBy1
+
+updateAfter1:
+	CMPQ       R10, DX
+	JGE        updateSwept
+	VMASKMOVPD (SI)(R10*1), Y4, Y1
+	VMULPD     Y0, Y1, Y1
+	VADDPD     (CX)(R10*1), Y1, Y1
+	VMOVUPD    Y1, (CX)(R10*1)
+
+updateSwept:
+	JMP visit
+
+done:
+	VZEROUPPER
+	MOVQ  BX, passed+160(FP)
+	MOVQ  AX, made+168(FP)
+	MOVSD X2, bias+176(FP)
 	RET
 
 // func addAVX2(w []float64, x []float64, reach []float64, u float64) float64
@@ -147,9 +323,9 @@ TEXT ·addAVX2(SB), NOSPLIT, $0-88
 	MOVQ         BX, DI
 	ANDQ         $-128, DI
 	CMPQ         SI, DI
-	JGE          after4
+	JGE          updateAfter4
 
-by4:
+updateBy4:
 	VMOVUPD     (CX)(SI*1), Y6
 	VMULPD      Y1, Y6, Y6
 	VADDPD      (AX)(SI*1), Y6, Y6
@@ -180,15 +356,15 @@ by4:
 	VFMADD231PD 96(DX)(SI*1), Y6, Y5
 	ADDQ        $0x00000080, SI
 	CMPQ        SI, DI
-	JLT         by4
+	JLT         updateBy4
 
-after4:
+updateAfter4:
 	MOVQ BX, DI
 	ANDQ $-32, DI
 	CMPQ SI, DI
-	JGE  after1
+	JGE  updateAfter1
 
-by1:
+updateBy1:
 	VMOVUPD     (CX)(SI*1), Y6
 	VMULPD      Y1, Y6, Y6
 	VADDPD      (AX)(SI*1), Y6, Y6
@@ -198,11 +374,11 @@ by1:
 	VFMADD231PD (DX)(SI*1), Y6, Y2
 	ADDQ        $0x00000020, SI
 	CMPQ        SI, DI
-	JLT         by1
+	JLT         updateBy1
 
-after1:
+updateAfter1:
 	CMPQ        SI, BX
-	JGE         swept
+	JGE         updateSwept
 	VMASKMOVPD  (CX)(SI*1), Y0, Y0
 	VMULPD      Y1, Y0, Y0
 	VADDPD      (AX)(SI*1), Y0, Y0
@@ -211,7 +387,7 @@ after1:
 	VPSRLQ      $0x01, Y0, Y0
 	VFMADD231PD (DX)(SI*1), Y0, Y2
 
-swept:
+updateSwept:
 	VADDPD       Y4, Y2, Y2
 	VADDPD       Y5, Y3, Y3
 	VADDPD       Y3, Y2, Y2
@@ -366,117 +542,298 @@ column32:
 // func scanAVX512(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)
 // Requires: AVX, AVX512F, CMOV, MMX+, SSE2
 TEXT ·scanAVX512(SB), NOSPLIT, $0-144
-	MOVQ   x_base+0(FP), AX
-	MOVQ   y_base+24(FP), CX
-	MOVQ   order_base+48(FP), DX
-	MOVQ   w_base+72(FP), BX
-	MOVSD  b+96(FP), X0
-	MOVSD  limit+104(FP), X1
-	MOVQ   w_len+80(FP), SI
-	MOVQ   SI, DI
-	ANDQ   $0x07, DI
-	XORQ   R8, R8
-	BTSQ   DI, R8
-	DECQ   R8
-	KMOVW  R8, K1
-	SHLQ   $0x03, SI
-	XORQ   DI, DI
-	VXORPD X3, X3, X3
-	VXORPD X2, X2, X2
+	MOVQ   w_base+72(FP), AX
+	MOVQ   w_len+80(FP), CX
+	MOVQ   x_base+0(FP), SI
+	MOVQ   y_base+24(FP), DI
+	MOVQ   order_base+48(FP), R8
+	MOVSD  b+96(FP), X2
+	MOVSD  limit+104(FP), X3
+	MOVQ   CX, DX
+	ANDQ   $0x07, DX
+	XORQ   BX, BX
+	BTSQ   DX, BX
+	DECQ   BX
+	KMOVW  BX, K1
+	SHLQ   $0x03, CX
+	VXORPD X4, X4, X4
+	VXORPD X0, X0, X0
+	MOVQ   $-1, DX
 
 visit:
-	CMPQ DI, count+112(FP)
+	INCQ DX
+	CMPQ DX, count+112(FP)
 	JGE  done
 
 	// A row out of range stops the scan, and the caller's bounds check catches it.
-	MOVL    (DX)(DI*4), R8
-	CMPQ    R8, y_len+32(FP)
-	JAE     done
-	MOVBQSX (CX)(R8*1), R9
-	IMULQ   SI, R8
-	ADDQ    AX, R8
+	MOVL       (R8)(DX*4), BX
+	CMPQ       BX, y_len+32(FP)
+	JAE        done
+	MOVBQSX    (DI)(BX*1), R9
+	VCVTSI2SDQ R9, X4, X1
+	IMULQ      CX, BX
+	ADDQ       SI, BX
 
 	// The row to prefetch; near the end of the order, the current one.
-	MOVQ    ahead+120(FP), R10
-	ADDQ    DI, R10
-	CMPQ    R10, order_len+56(FP)
-	CMOVQGE DI, R10
-	MOVL    (DX)(R10*4), R10
-	IMULQ   SI, R10
-	ADDQ    AX, R10
-	VPXORQ  Z4, Z4, Z4
-	VPXORQ  Z5, Z5, Z5
-	VPXORQ  Z6, Z6, Z6
-	VPXORQ  Z7, Z7, Z7
-	XORQ    R11, R11
-	MOVQ    SI, R12
-	ANDQ    $-256, R12
-	CMPQ    R11, R12
-	JGE     after4
+	MOVQ       ahead+120(FP), R9
+	ADDQ       DX, R9
+	CMPQ       R9, order_len+56(FP)
+	CMOVQGE    DX, R9
+	MOVL       (R8)(R9*4), R9
+	PREFETCHT0 (DI)(R9*1)
+	IMULQ      CX, R9
+	ADDQ       SI, R9
+	VPXORQ     Z5, Z5, Z5
+	VPXORQ     Z6, Z6, Z6
+	VPXORQ     Z7, Z7, Z7
+	VPXORQ     Z8, Z8, Z8
+	XORQ       R10, R10
+	MOVQ       CX, R11
+	ANDQ       $-256, R11
+	CMPQ       R10, R11
+	JGE        scoreAfter4
 
-by4:
-	VMOVUPD     (R8)(R11*1), Z2
-	PREFETCHT0  (R10)(R11*1)
-	VFMADD231PD (BX)(R11*1), Z2, Z4
-	VMOVUPD     64(R8)(R11*1), Z2
-	PREFETCHT0  64(R10)(R11*1)
-	VFMADD231PD 64(BX)(R11*1), Z2, Z5
-	VMOVUPD     128(R8)(R11*1), Z2
-	PREFETCHT0  128(R10)(R11*1)
-	VFMADD231PD 128(BX)(R11*1), Z2, Z6
-	VMOVUPD     192(R8)(R11*1), Z2
-	PREFETCHT0  192(R10)(R11*1)
-	VFMADD231PD 192(BX)(R11*1), Z2, Z7
-	ADDQ        $0x00000100, R11
-	CMPQ        R11, R12
-	JLT         by4
+scoreBy4:
+	VMOVUPD     (BX)(R10*1), Z0
+	PREFETCHT0  (R9)(R10*1)
+	VFMADD231PD (AX)(R10*1), Z0, Z5
+	VMOVUPD     64(BX)(R10*1), Z0
+	PREFETCHT0  64(R9)(R10*1)
+	VFMADD231PD 64(AX)(R10*1), Z0, Z6
+	VMOVUPD     128(BX)(R10*1), Z0
+	PREFETCHT0  128(R9)(R10*1)
+	VFMADD231PD 128(AX)(R10*1), Z0, Z7
+	VMOVUPD     192(BX)(R10*1), Z0
+	PREFETCHT0  192(R9)(R10*1)
+	VFMADD231PD 192(AX)(R10*1), Z0, Z8
+	ADDQ        $0x00000100, R10
+	CMPQ        R10, R11
+	JLT         scoreBy4
 
-after4:
-	MOVQ SI, R12
-	ANDQ $-64, R12
-	CMPQ R11, R12
-	JGE  after1
+scoreAfter4:
+	MOVQ CX, R11
+	ANDQ $-64, R11
+	CMPQ R10, R11
+	JGE  scoreAfter1
 
-by1:
-	VMOVUPD     (R8)(R11*1), Z2
-	PREFETCHT0  (R10)(R11*1)
-	VFMADD231PD (BX)(R11*1), Z2, Z4
-	ADDQ        $0x00000040, R11
-	CMPQ        R11, R12
-	JLT         by1
+scoreBy1:
+	VMOVUPD     (BX)(R10*1), Z0
+	PREFETCHT0  (R9)(R10*1)
+	VFMADD231PD (AX)(R10*1), Z0, Z5
+	ADDQ        $0x00000040, R10
+	CMPQ        R10, R11
+	JLT         scoreBy1
 
-after1:
-	CMPQ        R11, SI
-	JGE         swept
-	VMOVUPD.Z   (R8)(R11*1), K1, Z2
-	PREFETCHT0  (R10)(R11*1)
-	VFMADD231PD (BX)(R11*1), Z2, Z4
+scoreAfter1:
+	CMPQ        R10, CX
+	JGE         scoreSwept
+	VMOVUPD.Z   (BX)(R10*1), K1, Z0
+	PREFETCHT0  (R9)(R10*1)
+	VFMADD231PD (AX)(R10*1), Z0, Z5
 
-swept:
-	PREFETCHT0    -1(R10)(SI*1)
-	VADDPD        Z6, Z4, Z4
+scoreSwept:
+	PREFETCHT0    -1(R9)(CX*1)
 	VADDPD        Z7, Z5, Z5
-	VADDPD        Z5, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y2
-	VADDPD        Y2, Y4, Y4
-	VEXTRACTF128  $0x01, Y4, X2
-	VADDPD        X2, X4, X4
-	VUNPCKHPD     X4, X4, X2
-	VADDSD        X2, X4, X4
-	VADDSD        X0, X4, X2
-	VCVTSI2SDQ    R9, X3, X8
-	VMULSD        X8, X2, X2
+	VADDPD        Z8, Z6, Z6
+	VADDPD        Z6, Z5, Z5
+	VEXTRACTF64X4 $0x01, Z5, Y0
+	VADDPD        Y0, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X0
+	VADDPD        X0, X5, X5
+	VUNPCKHPD     X5, X5, X0
+	VADDSD        X0, X5, X5
+	VADDSD        X2, X5, X0
+	VMULSD        X1, X0, X0
 
 	// Unordered counts as below, so NaN stops the scan too.
-	VUCOMISD X1, X2
-	JLS      done
-	INCQ     DI
-	JMP      visit
+	VUCOMISD X3, X0
+	JHI      visit
 
 done:
 	VZEROUPPER
-	MOVQ  DI, passed+128(FP)
-	MOVSD X2, ys+136(FP)
+	MOVQ  DX, passed+128(FP)
+	MOVSD X0, ys+136(FP)
+	RET
+
+// func learnAVX512(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int, sure float64, step float64, biasStep float64, most int) (passed int, made int, bias float64)
+// Requires: AVX, AVX512F, CMOV, MMX+, SSE2
+TEXT ·learnAVX512(SB), NOSPLIT, $0-184
+	XORQ   AX, AX
+	MOVQ   w_base+72(FP), CX
+	MOVQ   w_len+80(FP), DX
+	MOVQ   x_base+0(FP), DI
+	MOVQ   y_base+24(FP), R8
+	MOVQ   order_base+48(FP), R9
+	MOVSD  b+96(FP), X2
+	MOVSD  limit+104(FP), X3
+	MOVQ   DX, BX
+	ANDQ   $0x07, BX
+	XORQ   SI, SI
+	BTSQ   BX, SI
+	DECQ   SI
+	KMOVW  SI, K1
+	SHLQ   $0x03, DX
+	VXORPD X4, X4, X4
+	VXORPD X0, X0, X0
+	MOVQ   $-1, BX
+
+visit:
+	INCQ BX
+	CMPQ BX, count+112(FP)
+	JGE  done
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL       (R9)(BX*4), SI
+	CMPQ       SI, y_len+32(FP)
+	JAE        done
+	MOVBQSX    (R8)(SI*1), R10
+	VCVTSI2SDQ R10, X4, X1
+	IMULQ      DX, SI
+	ADDQ       DI, SI
+
+	// The row to prefetch; near the end of the order, the current one.
+	MOVQ       ahead+120(FP), R10
+	ADDQ       BX, R10
+	CMPQ       R10, order_len+56(FP)
+	CMOVQGE    BX, R10
+	MOVL       (R9)(R10*4), R10
+	PREFETCHT0 (R8)(R10*1)
+	IMULQ      DX, R10
+	ADDQ       DI, R10
+	VPXORQ     Z5, Z5, Z5
+	VPXORQ     Z6, Z6, Z6
+	VPXORQ     Z7, Z7, Z7
+	VPXORQ     Z8, Z8, Z8
+	XORQ       R11, R11
+	MOVQ       DX, R12
+	ANDQ       $-256, R12
+	CMPQ       R11, R12
+	JGE        scoreAfter4
+
+scoreBy4:
+	VMOVUPD     (SI)(R11*1), Z0
+	PREFETCHT0  (R10)(R11*1)
+	VFMADD231PD (CX)(R11*1), Z0, Z5
+	VMOVUPD     64(SI)(R11*1), Z0
+	PREFETCHT0  64(R10)(R11*1)
+	VFMADD231PD 64(CX)(R11*1), Z0, Z6
+	VMOVUPD     128(SI)(R11*1), Z0
+	PREFETCHT0  128(R10)(R11*1)
+	VFMADD231PD 128(CX)(R11*1), Z0, Z7
+	VMOVUPD     192(SI)(R11*1), Z0
+	PREFETCHT0  192(R10)(R11*1)
+	VFMADD231PD 192(CX)(R11*1), Z0, Z8
+	ADDQ        $0x00000100, R11
+	CMPQ        R11, R12
+	JLT         scoreBy4
+
+scoreAfter4:
+	MOVQ DX, R12
+	ANDQ $-64, R12
+	CMPQ R11, R12
+	JGE  scoreAfter1
+
+scoreBy1:
+	VMOVUPD     (SI)(R11*1), Z0
+	PREFETCHT0  (R10)(R11*1)
+	VFMADD231PD (CX)(R11*1), Z0, Z5
+	ADDQ        $0x00000040, R11
+	CMPQ        R11, R12
+	JLT         scoreBy1
+
+scoreAfter1:
+	CMPQ        R11, DX
+	JGE         scoreSwept
+	VMOVUPD.Z   (SI)(R11*1), K1, Z0
+	PREFETCHT0  (R10)(R11*1)
+	VFMADD231PD (CX)(R11*1), Z0, Z5
+
+scoreSwept:
+	PREFETCHT0    -1(R10)(DX*1)
+	VADDPD        Z7, Z5, Z5
+	VADDPD        Z8, Z6, Z6
+	VADDPD        Z6, Z5, Z5
+	VEXTRACTF64X4 $0x01, Z5, Y0
+	VADDPD        Y0, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X0
+	VADDPD        X0, X5, X5
+	VUNPCKHPD     X5, X5, X0
+	VADDSD        X0, X5, X5
+	VADDSD        X2, X5, X0
+	VMULSD        X1, X0, X0
+
+	// Unordered counts as below, so NaN stops the scan too.
+	VUCOMISD     X3, X0
+	JHI          visit
+	VUCOMISD     sure+128(FP), X0
+	JCC          done
+	CMPQ         AX, most+152(FP)
+	JGE          done
+	INCQ         AX
+	CMPQ         step+136(FP), $0x00
+	JEQ          visit
+	VMULSD       biasStep+144(FP), X1, X0
+	VADDSD       X0, X2, X2
+	VMULSD       step+136(FP), X1, X0
+	VBROADCASTSD X0, Z0
+	XORQ         R10, R10
+	MOVQ         DX, R11
+	ANDQ         $-256, R11
+	CMPQ         R10, R11
+	JGE          updateAfter4
+
+updateBy4:
+	VMOVUPD (SI)(R10*1), Z1
+	VMULPD  Z0, Z1, Z1
+	VADDPD  (CX)(R10*1), Z1, Z1
+	VMOVUPD Z1, (CX)(R10*1)
+	VMOVUPD 64(SI)(R10*1), Z1
+	VMULPD  Z0, Z1, Z1
+	VADDPD  64(CX)(R10*1), Z1, Z1
+	VMOVUPD Z1, 64(CX)(R10*1)
+	VMOVUPD 128(SI)(R10*1), Z1
+	VMULPD  Z0, Z1, Z1
+	VADDPD  128(CX)(R10*1), Z1, Z1
+	VMOVUPD Z1, 128(CX)(R10*1)
+	VMOVUPD 192(SI)(R10*1), Z1
+	VMULPD  Z0, Z1, Z1
+	VADDPD  192(CX)(R10*1), Z1, Z1
+	VMOVUPD Z1, 192(CX)(R10*1)
+	ADDQ    $0x00000100, R10
+	CMPQ    R10, R11
+	JLT     updateBy4
+
+updateAfter4:
+	MOVQ DX, R11
+	ANDQ $-64, R11
+	CMPQ R10, R11
+	JGE  updateAfter1
+
+updateBy1:
+	VMOVUPD (SI)(R10*1), Z1
+	VMULPD  Z0, Z1, Z1
+	VADDPD  (CX)(R10*1), Z1, Z1
+	VMOVUPD Z1, (CX)(R10*1)
+	ADDQ    $0x00000040, R10
+	CMPQ    R10, R11
+	JLT     updateBy1
+
+updateAfter1:
+	CMPQ      R10, DX
+	JGE       updateSwept
+	VMOVUPD.Z (SI)(R10*1), K1, Z1
+	VMULPD    Z0, Z1, Z1
+	VADDPD    (CX)(R10*1), Z1, Z1
+	VMOVUPD   Z1, (CX)(R10*1)
+
+updateSwept:
+	JMP visit
+
+done:
+	VZEROUPPER
+	MOVQ  BX, passed+160(FP)
+	MOVQ  AX, made+168(FP)
+	MOVSD X2, bias+176(FP)
 	RET
 
 // func addAVX512(w []float64, x []float64, reach []float64, u float64) float64
@@ -502,9 +859,9 @@ TEXT ·addAVX512(SB), NOSPLIT, $0-88
 	MOVQ         BX, DI
 	ANDQ         $-256, DI
 	CMPQ         SI, DI
-	JGE          after4
+	JGE          updateAfter4
 
-by4:
+updateBy4:
 	VMOVUPD     (CX)(SI*1), Z5
 	VMULPD      Z0, Z5, Z5
 	VADDPD      (AX)(SI*1), Z5, Z5
@@ -535,15 +892,15 @@ by4:
 	VFMADD231PD 192(DX)(SI*1), Z5, Z4
 	ADDQ        $0x00000100, SI
 	CMPQ        SI, DI
-	JLT         by4
+	JLT         updateBy4
 
-after4:
+updateAfter4:
 	MOVQ BX, DI
 	ANDQ $-64, DI
 	CMPQ SI, DI
-	JGE  after1
+	JGE  updateAfter1
 
-by1:
+updateBy1:
 	VMOVUPD     (CX)(SI*1), Z5
 	VMULPD      Z0, Z5, Z5
 	VADDPD      (AX)(SI*1), Z5, Z5
@@ -553,11 +910,11 @@ by1:
 	VFMADD231PD (DX)(SI*1), Z5, Z1
 	ADDQ        $0x00000040, SI
 	CMPQ        SI, DI
-	JLT         by1
+	JLT         updateBy1
 
-after1:
+updateAfter1:
 	CMPQ        SI, BX
-	JGE         swept
+	JGE         updateSwept
 	VMOVUPD.Z   (CX)(SI*1), K1, Z5
 	VMULPD      Z0, Z5, Z5
 	VADDPD      (AX)(SI*1), Z5, Z5
@@ -566,7 +923,7 @@ after1:
 	VPSRLQ      $0x01, Z5, Z5
 	VFMADD231PD (DX)(SI*1), Z5, Z1
 
-swept:
+updateSwept:
 	VADDPD        Z3, Z1, Z1
 	VADDPD        Z4, Z2, Z2
 	VADDPD        Z2, Z1, Z1

@@ -75,8 +75,15 @@ func (p *pocket) Started(w kernel.Classifier) error {
 // consider takes w if it makes fewer errors than the pocket's weights.
 func (p *pocket) consider(update, epoch int64, w kernel.Classifier) error {
 	errors, err := p.count(p.ctx, w, p.best.Errors)
-	if err != nil || errors == p.best.Errors {
+	if err != nil {
 		return err
+	}
+	return p.offer(update, epoch, w, errors)
+}
+
+func (p *pocket) offer(update, epoch int64, w kernel.Classifier, errors int) error {
+	if errors >= p.best.Errors {
+		return nil
 	}
 	p.best = Best{Update: update, Epoch: epoch, Errors: errors, Weights: w.Clone()}
 	return p.Improved(p.best)

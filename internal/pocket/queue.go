@@ -1,6 +1,8 @@
 package pocket
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/perceptron/perceptron/internal/dataset"
@@ -17,6 +19,7 @@ type queue struct {
 	waiting []train.Update // with weights of their own; the rest of the array is spare
 	planes  []kernel.Weights
 	floors  []int
+	counted []int // the places of the floors that are the errors themselves
 
 	screen       *kernel.Screen
 	nextArranged int64 // the update at which the screen's rows are sorted again
@@ -56,7 +59,7 @@ func newQueue(p *pocket, task *dataset.Task) *queue {
 
 func (q *queue) Updated(u train.Update) error {
 	if q.waiting == nil {
-		return q.pass(u, 0)
+		return q.pass(u, 0, false)
 	}
 	n := len(q.waiting)
 	own := q.waiting[:n+1][n].Weights
@@ -75,10 +78,12 @@ func (q *queue) EpochEnded(e train.Epoch) error {
 	return q.Observer.EpochEnded(e)
 }
 
-// pass hands on an update whose weights make at least floor errors.
-func (q *queue) pass(u train.Update, floor int) error {
+// pass hands on an update whose weights make at least floor errors, or exactly so many.
+func (q *queue) pass(u train.Update, floor int, exactly bool) error {
 	if err := q.Observer.Updated(u); err != nil || floor > 0 && floor >= q.best.Errors {
 		return err
+	} else if exactly {
+		return q.offer(u.Number, u.Epoch, u.Weights, floor)
 	}
 	return q.consider(u.Number, u.Epoch, u.Weights)
 }
@@ -95,7 +100,7 @@ func (q *queue) flush() error {
 		}
 	}
 	for i, u := range updates {
-		if err := q.pass(u, q.floors[i]); err != nil {
+		if err := q.pass(u, q.floors[i], slices.Contains(q.counted, i)); err != nil {
 			return err
 		}
 	}
@@ -118,5 +123,29 @@ func (q *queue) findFloors(candidates []kernel.Weights, last int64) error {
 		}
 		q.nextArranged = 8 * last
 	}
-	return q.screen.Floors(q.ctx, candidates, q.best.Errors, q.floors)
+	if err := q.screen.Floors(q.ctx, candidates, q.best.Errors, q.floors); err != nil {
+		return err
+	}
+	return q.countRecords(candidates)
+}
+
+// countRecords counts, all at once, the errors of the candidates whose floor is the lowest so far. Those are nearly
+// always the ones that improve on the pocket.
+func (q *queue) countRecords(candidates []kernel.Weights) error {
+	var records []kernel.Weights
+	q.counted = q.counted[:0]
+	lowest := q.best.Errors
+	for i, w := range candidates {
+		if floor := q.floors[i]; 0 < floor && floor < lowest {
+			lowest, records, q.counted = floor, append(records, w), append(q.counted, i)
+		}
+	}
+	if records == nil {
+		return nil
+	}
+	errors, err := q.screen.Errors(q.ctx, records)
+	for k := 0; err == nil && k < len(errors); k++ {
+		q.floors[q.counted[k]] = errors[k]
+	}
+	return err
 }

@@ -36,6 +36,14 @@ func (t *Thinner) Update(number int64) bool {
 	return t.every > 0 && number%t.every == 0 && (number <= KeptUpdates || t.updates.pass())
 }
 
+// Unwanted returns how many of the updates after so many would not be sent, as things stand.
+func (t *Thinner) Unwanted(made int64) int64 {
+	if t.every == 0 || made >= KeptUpdates && t.updates.shut.Load() {
+		return math.MaxInt64
+	}
+	return t.every - 1 - made%t.every
+}
+
 // MayDrop reports whether the update with this number, or one before it, may have been
 // left out.
 func (t *Thinner) MayDrop(number int64) bool {

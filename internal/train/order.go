@@ -22,14 +22,12 @@ func (o Order) start(rows []int32, seed uint64) func() []int32 {
 	if o == Cyclic {
 		return func() []int32 { return rows }
 	}
-	visits, rng := slices.Clone(rows), seeds.Order.New(seed)
+	visits, drawer := slices.Clone(rows), seeds.Order.Drawer(seed)
 	return func() []int32 {
 		if o == Shuffle {
-			rng.Shuffle(len(visits), func(i, j int) { visits[i], visits[j] = visits[j], visits[i] })
-			return visits
-		}
-		for i := range visits {
-			visits[i] = rows[rng.Int32N(int32(len(rows)))]
+			drawer.Shuffle(visits)
+		} else {
+			drawer.Draw(visits, rows)
 		}
 		return visits
 	}

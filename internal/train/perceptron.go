@@ -83,7 +83,11 @@ func (l *learner) loop(ctx context.Context) (Stop, error) {
 func (l *learner) epoch(ctx context.Context, visits []int32) (mistakes int64, err error) {
 	before := l.visits
 	for visit := 0; ; visit++ {
-		visit, err = l.rule.next(ctx, visits, visit)
+		var unheeded int64
+		if visit, unheeded, err = l.hurry(ctx, visits, visit); err == nil {
+			visit, err = l.rule.next(ctx, visits, visit)
+		}
+		mistakes += unheeded
 		if l.visits = before + int64(visit); err != nil {
 			return mistakes, err
 		}

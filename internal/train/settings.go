@@ -23,6 +23,9 @@ type Settings struct {
 	MaxEpochs  int64
 	MaxUpdates int64        // 0: no limit
 	Clock      *clock.Clock // nil: no limit
+
+	// Unheeded says how many of the updates after so many the observer need not be told of. Nil is none.
+	Unheeded func(updates int64) int64
 }
 
 // Rule says what an update adds, for two classes.
