@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/perceptron/perceptron/internal/harness"
@@ -77,6 +78,17 @@ func timed(run func() []float64) work {
 		numbers := run()
 		return answer{time.Since(began).Seconds(), numbers}
 	}
+}
+
+func together(works ...work) work {
+	return timed(func() []float64 {
+		var all sync.WaitGroup
+		for _, w := range works {
+			all.Go(func() { w() })
+		}
+		all.Wait()
+		return nil
+	})
 }
 
 // race runs the works in turn, so many times, and returns the median answer of each.

@@ -47,7 +47,7 @@ func (b *bench) besideFit(title, program string, order pb.Order, target float64)
 	d := b.start(program)
 	for data, epochs := range shapes() {
 		task := map[pb.Order]string{pb.Order_ORDER_CYCLIC: "cyclic", pb.Order_ORDER_SHUFFLE: "shuffle"}[order]
-		r := race(5, b.train(d, b.uploaded(d, data), epochs, order), b.peer.work(task, data, epochs, ""))
+		r := race(7, b.train(d, b.uploaded(d, data), epochs, order), b.peer.work(task, data, epochs, ""))
 		if order == pb.Order_ORDER_CYCLIC {
 			agree(r[0].Numbers, r[1].Numbers, 0)
 		} else {
@@ -85,7 +85,7 @@ func (b *bench) purego() {
 func (b *bench) upload() {
 	d, data := b.start(perceptrond), harness.NewData(100_000, 100, flipped)
 	fromSlices := timed(func() []float64 { return b.train(d, data.Dataset(), 50, pb.Order_ORDER_CYCLIC)().Numbers })
-	r := race(5, fromSlices, b.peer.work("cyclic", data, 50, ""))
+	r := race(7, fromSlices, b.peer.work("cyclic", data, 50, ""))
 	agree(r[0].Numbers, r[1].Numbers, 0)
 	row("Train, "+shape(data)+", 50 epochs, packing and upload included", r[0].String(), fmt.Sprint("scikit-learn, ", r[1]), r[1].Seconds/r[0].Seconds, 2)
 }
@@ -99,11 +99,13 @@ func (b *bench) pocketWork(d *harness.Daemon, data *pb.Dataset, updates int) wor
 
 func (b *bench) pocket() {
 	const oneCore = "GOMAXPROCS=1"
-	one, two, narrow := b.start(perceptrond, oneCore), b.start(perceptrond, "GOMAXPROCS=2"), b.start(perceptrond, oneCore, "GODEBUG=cpu.avx512f=off")
+	one, twin, narrow := b.start(perceptrond, oneCore), b.start(perceptrond, oneCore), b.start(perceptrond, oneCore, "GODEBUG=cpu.avx512f=off")
+	two := b.start(perceptrond, "GOMAXPROCS=2")
 	for _, s := range [][3]int{{10_000, 20, 40_000}, {100_000, 100, 5000}} {
 		data, updates := harness.NewData(s[0], s[1], flipped), s[2]
 		on := func(d *harness.Daemon) work { return b.pocketWork(d, b.uploaded(d, data), updates) }
-		numpy, r := b.peer.work("pocket", data, updates, "")(), race(5, on(one), on(narrow), on(two))
+		r := race(3, on(one), on(narrow), b.peer.work("pocket", data, updates, ""))
+		numpy := r[2]
 		for _, a := range r {
 			agree(a.Numbers, numpy.Numbers, 0)
 		}
@@ -113,7 +115,10 @@ func (b *bench) pocket() {
 		}
 		row(title+"one core, no AVX-512", r[1].rate(updates), "numpy, "+numpy.rate(updates), numpy.Seconds/r[1].Seconds, 15)
 		if data.Features == 100 {
-			row(title+"two cores", r[2].rate(updates), "one core", r[0].Seconds/r[2].Seconds, 1.4)
+			// Two virtual cores may be one real one. What two separate runs gain shows the most that there is to gain.
+			r = race(9, on(one), on(two), together(on(one), on(twin)))
+			agree(r[1].Numbers, numpy.Numbers, 0)
+			row(title+"two cores", r[1].rate(updates), fmt.Sprintf("one core, %s; two runs at once gain %.2fx", r[0].rate(updates), 2*r[0].Seconds/r[2].Seconds), r[0].Seconds/r[1].Seconds, 1.4)
 		}
 	}
 }

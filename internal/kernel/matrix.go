@@ -1,13 +1,17 @@
 package kernel
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Matrix is rows of finite features, one after another in memory. Once it is
 // filled, any number of goroutines may read it.
 type Matrix struct {
-	values   []float64
-	features int
-	reach    []float64 // the largest magnitude in each column; padded
+	values          []float64
+	features        int
+	reach           []float64 // the largest magnitude in each column; padded
+	lowest, highest []float64 // in each column
 }
 
 // NewMatrix returns an empty matrix with room for capacity rows.
@@ -16,6 +20,8 @@ func NewMatrix(features, capacity int) *Matrix {
 		values:   allocate[float64](features * capacity)[:0],
 		features: features,
 		reach:    padded(features),
+		lowest:   slices.Repeat([]float64{math.MaxFloat64}, features),
+		highest:  slices.Repeat([]float64{-math.MaxFloat64}, features),
 	}
 }
 
@@ -32,12 +38,13 @@ func (m *Matrix) Append(x []float64) (bad int) {
 	if len(x) != m.features {
 		panic("kernel: row of the wrong length")
 	}
+	lowest, highest := m.lowest[:len(x)], m.highest[:len(x)]
 	for j, v := range x {
-		if size := math.Abs(v); !(size <= m.reach[j]) {
+		if !(lowest[j] <= v && v <= highest[j]) {
 			if !Finite(v) {
 				return j
 			}
-			m.reach[j] = size
+			lowest[j], highest[j], m.reach[j] = min(lowest[j], v), max(highest[j], v), max(m.reach[j], math.Abs(v))
 		}
 	}
 	m.values = append(m.values, x...)

@@ -3,7 +3,6 @@ package kernel
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/perceptron/perceptron/internal/pace"
 )
@@ -34,28 +33,17 @@ type Screen struct {
 
 // ScreenBytes returns the memory that a screen takes.
 func ScreenBytes(rows, features int) float64 {
-	return float64(rows+tileRows) * float64(4*(features+1)+16)
+	return float64(rows+tileRows)*float64(4*(features+1)+10) + 1<<18
 }
 
 // NewScreen returns a screen of these rows. Call Arrange before Floors.
 func NewScreen(x *Matrix, y []int8, rows []int32) *Screen {
-	s := &Screen{x: x, y: y, rows: slices.Clone(rows), width: x.features + 1, backend: chosen}
+	s := &Screen{x: x, y: y, rows: rows, width: x.features + 1, backend: chosen}
 	s.tolerance = float64(s.width+4) * 0x1p-23
 	s.tiles = allocate[float32]((len(rows) + tileRows - 1) / tileRows * tileRows * s.width)
-	s.middle, s.half = slices.Clone(x.Row(int(rows[0]))), slices.Clone(x.Row(int(rows[0])))
-	lowest, highest := s.middle, s.half
-	for _, row := range rows {
-		for j, v := range x.Row(int(row)) {
-			if v < lowest[j] {
-				lowest[j] = v
-			} else if v > highest[j] {
-				highest[j] = v
-			}
-		}
-	}
-	for j := range lowest {
-		middle := lowest[j]/2 + highest[j]/2
-		s.middle[j], s.half[j] = middle, max(highest[j]-middle, middle-lowest[j], 0x1p-1000)
+	for j, lowest := range x.lowest {
+		middle := lowest/2 + x.highest[j]/2
+		s.middle, s.half = append(s.middle, middle), append(s.half, max(x.highest[j]-middle, middle-lowest, 0x1p-1000))
 	}
 	return s
 }
@@ -64,7 +52,7 @@ func NewScreen(x *Matrix, y []int8, rows []int32) *Screen {
 // Floors, and no floor that it leaves below its limit.
 func (s *Screen) Arrange(ctx context.Context, guide Weights) error {
 	const rowsPerJob = 64 * tileRows
-	plane, keys := NewPlane(s.x, s.y), make([]int64, len(s.rows))
+	plane, keys := NewPlane(s.x, s.y), make([]uint16, len(s.rows))
 	plane.backend = s.backend
 	plane.Set(guide)
 	inJobs := func(visit func(i int)) error {
@@ -75,17 +63,14 @@ func (s *Screen) Arrange(ctx context.Context, guide Weights) error {
 			return context.Cause(ctx)
 		})
 	}
-	// Integers sort fastest. The high half of a key rises with y*s, and the low half is the row.
+	// A key is the leading bits of y*s, turned so that it rises with it.
 	if err := inJobs(func(i int) {
 		ys := int64(math.Float64bits(plane.estimate(s.rows[i:])))
-		keys[i] = (ys^ys>>63&math.MaxInt64)>>32<<32 | int64(s.rows[i])
+		keys[i] = uint16((ys ^ (ys>>63 | math.MinInt64)) >> 48)
 	}); err != nil {
 		return err
 	}
-	slices.Sort(keys)
-	for i, key := range keys {
-		s.rows[i] = int32(key)
-	}
+	s.rows = sortedBy(keys, s.rows)
 	inverse := make([]float64, len(s.half))
 	for j, half := range s.half {
 		inverse[j] = 1 / half
@@ -99,4 +84,20 @@ func (s *Screen) Arrange(ctx context.Context, guide Weights) error {
 		}
 		cells[s.x.features*tileRows] = float32(y)
 	})
+}
+
+// sortedBy is a counting sort of rows, each of which has a key.
+func sortedBy(keys []uint16, rows []int32) []int32 {
+	places, sorted := make([]int32, 1<<16+1), make([]int32, len(rows))
+	for _, key := range keys {
+		places[int(key)+1]++
+	}
+	for key := range 1 << 16 {
+		places[key+1] += places[key]
+	}
+	for i, key := range keys {
+		sorted[places[key]] = rows[i]
+		places[key]++
+	}
+	return sorted
 }
