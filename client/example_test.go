@@ -72,6 +72,44 @@ func ExampleClient_Pocket() {
 	// Output: errors: 1
 }
 
+func ExampleClient_Separate() {
+	c, stop := connect()
+	defer stop()
+
+	answer, err := c.Separate(context.Background(), &pb.SeparateRequest{Dataset: &pb.Dataset{Example: "xor"}})
+	check(err)
+	fmt.Println(answer.GetVerdict(), "because both classes share", answer.GetWitness().GetPoint())
+	// Output: VERDICT_NOT_SEPARABLE because both classes share [0.5 0.5]
+}
+
+func ExampleClient_Predict() {
+	c, stop := connect()
+	defer stop()
+
+	result, err := c.Train(context.Background(), &pb.TrainRequest{Dataset: &pb.Dataset{Example: "iris"}})
+	check(err)
+	flower, err := client.FromRows[string]([][]float64{{5, 3.4, 1.5, 0.2}}, nil)
+	check(err)
+	predictions, err := c.Predict(context.Background(), result.GetModel(), flower)
+	check(err)
+	fmt.Println(predictions[0].GetLabel())
+	// Output: setosa
+}
+
+func ExampleClient_Learn() {
+	c, stop := connect()
+	defer stop()
+
+	rows := make(chan *pb.Row, 2)
+	rows <- &pb.Row{X: []float64{2}, Class: &pb.Row_Label{Label: "yes"}}
+	rows <- &pb.Row{X: []float64{1}, Class: &pb.Row_Label{Label: "no"}}
+	close(rows)
+	result, err := c.Learn(context.Background(), &pb.LearnSetup{Classes: []string{"no", "yes"}}, rows)
+	check(err)
+	fmt.Println(result.GetWeights(), result.GetBias(), "with an error rate of", result.GetTally().GetErrorRate())
+	// Output: [1] 0 with an error rate of 0.5
+}
+
 func ExampleClient_Capacity() {
 	c, stop := connect()
 	defer stop()

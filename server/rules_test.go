@@ -165,3 +165,11 @@ func TestALabelThatLooksLikeAMeasurementOrAnIdIsRefused(t *testing.T) {
 		assert.ErrorContains(t, err, "dataset.label")
 	}
 }
+
+// The numbers are those of amd64. Other CPUs, and later releases, must give the same.
+func TestASeededRunKeepsItsBits(t *testing.T) {
+	result, err := start(t).Pocket(t.Context(), parse[pb.PocketRequest](t,
+		`{"dataset":{"example":"iris","positive":"virginica"},"settings":{"seed":7,"max_epochs":30,"standardize":true,"rate":0.1},"holdout":{"fraction":0.3}}`))
+	require.NoError(t, err)
+	requireFields(t, `{"updates":155,"weights":[0.02076343035979815,-0.09994058400996186,0.08832231170205963,0.32212188297882893],"bias":-0.8243333712397782,"margin":-0.11375701770015337}`, result)
+}

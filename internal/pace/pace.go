@@ -11,9 +11,12 @@ import (
 )
 
 // slice is the work between two yields: a few hundred microseconds. Go itself would
-// preempt only after 10 ms, and a short call behind a hundred long ones would wait
-// for all of them.
-const slice = 1 << 21
+// preempt only after 10 ms.
+const slice = 1 << 20
+
+// turnstile lets only a few yielding goroutines into Go's run queue at a time. The others wait here, in turn, so a
+// short call or a network read does not queue behind a hundred long runs.
+var turnstile = make(chan struct{}, runtime.GOMAXPROCS(0))
 
 // Pacer paces one goroutine. The zero value is ready.
 type Pacer struct{ work int }
@@ -24,7 +27,12 @@ func (p *Pacer) Step(ctx context.Context, work int) error {
 	const overhead = 256
 	if p.work += work + overhead; p.work > slice {
 		p.work = 0
-		runtime.Gosched()
+		select {
+		case turnstile <- struct{}{}:
+			runtime.Gosched()
+			<-turnstile
+		case <-ctx.Done():
+		}
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
