@@ -61,8 +61,8 @@ func dial(t testing.TB, address string) *grpc.ClientConn {
 }
 
 // listen returns a bare connection to a new server.
-func listen(t testing.TB, changes ...func(*server.Config)) *grpc.ClientConn {
-	_, address := serve(t, changes...)
+func listen(t testing.TB) *grpc.ClientConn {
+	_, address := serve(t)
 	return dial(t, address)
 }
 

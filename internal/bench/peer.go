@@ -24,8 +24,8 @@ type peer struct {
 // this CPU.
 func startPeer(ctx context.Context) *peer {
 	cmd := exec.CommandContext(ctx, ".cache/python/bin/python", "internal/bench/peer.py")
-	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "OPENBLAS_") })
-	cmd.Env, cmd.Stderr = append(env, "PYTHONPATH=client/examples/python", "OPENBLAS_NUM_THREADS=1"), os.Stderr
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "OPENBLAS_") })
+	cmd.Env, cmd.Stderr = append(cmd.Env, "PYTHONPATH=client/examples/python", "OPENBLAS_NUM_THREADS=1"), os.Stderr
 	p := &peer{folder: must(os.MkdirTemp("", "bench")), in: must(cmd.StdinPipe()), answers: json.NewDecoder(must(cmd.StdoutPipe()))}
 	check(cmd.Start())
 	return p

@@ -60,7 +60,8 @@ func (s *search) bestStep(reach float64) float64 {
 	}
 	slices.Sort(s.gains)
 	slices.Sort(s.losses)
-	gains, losses := append(s.gains, reach), append(s.losses, reach)
+	s.gains, s.losses = append(s.gains, reach), append(s.losses, reach)
+	gains, losses := s.gains, s.losses
 	best, most, right := 0.0, math.MinInt, 0
 	for from := -reach; from < reach; {
 		to := min(gains[0], losses[0], reach)

@@ -6,6 +6,7 @@ package report
 import (
 	"bufio"
 	"io"
+	"math"
 	"sync"
 	"time"
 )
@@ -43,7 +44,7 @@ type Output struct {
 // NewOutput wraps w. The caller must call Flush at the end.
 func NewOutput(w io.Writer) *Output {
 	o := &Output{buffer: bufio.NewWriterSize(w, 64<<10)}
-	o.timer = time.AfterFunc(flushDelay, func() { _ = o.Flush() }) // The buffer remembers a failure.
+	o.timer = time.AfterFunc(math.MaxInt64, func() { _ = o.Flush() }) // The buffer remembers a failure.
 	return o
 }
 
