@@ -78,7 +78,7 @@ func (s *Set) Labeling(positive string) (Labeling, error) {
 		case "1":
 			classes = []string{"-1", "1"}
 		default:
-			return Labeling{}, fault.Invalid("dataset", "every row has the label %s; there must be two classes", fault.Quote(classes[0]))
+			return Labeling{}, fault.Invalid("dataset", "every row has the label %s; there must be two classes, so check dataset.label", fault.Quote(classes[0]))
 		}
 	}
 	if positive == "" && s.looksMeasured() {

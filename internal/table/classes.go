@@ -5,11 +5,14 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/perceptron/perceptron/internal/dataset"
 	"github.com/perceptron/perceptron/internal/fault"
 )
 
-// LabelCase says whether labels that differ only in case are one class.
+// LabelCase says whether labels that differ only in case, in the width of their letters or by a final full stop
+// are one class.
 type LabelCase int
 
 // The choices. With AskCase such labels are refused.
@@ -40,7 +43,7 @@ func (c *classes) find(label string, line int) (int, error) {
 	}
 	label = strings.Clone(label) // It is part of the whole line's text.
 	// Labels such as 1 and 1.0 are one class, which goes by its first spelling.
-	folded := strings.ToLower(label)
+	folded := strings.ToLower(strings.TrimSuffix(norm.NFKC.String(label), "."))
 	v, numeric := parsePlain(label, DecimalPoint)
 	if numeric {
 		folded = fmt.Sprint(v + 0)

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/perceptron/perceptron/internal/fault"
 )
 
@@ -28,7 +30,7 @@ func newColumns(header []string, rows []record, width int) []column {
 	uses := map[string]int{}
 	for j, seen := range surveyColumns(rows, len(columns)) {
 		c := &columns[j]
-		c.name = strings.Join(strings.Fields(strings.ToValidUTF8(record{cells: header}.cell(j), "\uFFFD")), " ")
+		c.name = strings.Join(strings.Fields(norm.NFC.String(strings.ToValidUTF8(record{cells: header}.cell(j), "\uFFFD"))), " ")
 		if c.named = c.name != "" && !unnamed.MatchString(c.name); !c.named {
 			c.name = "x" + strconv.Itoa(j+1)
 		}
@@ -72,7 +74,7 @@ func findColumns(columns []column, flag string, specs []string) ([]int, error) {
 	var found []int
 	seen := make([]bool, len(columns))
 	for _, spec := range specs {
-		spec = strings.TrimSpace(spec)
+		spec = norm.NFC.String(strings.TrimSpace(spec))
 		from := findName(columns, spec)
 		to := from
 		if from < 0 {

@@ -53,6 +53,16 @@ func TestALiveReaderAsksForNoInputPastTheRowThatItReturns(t *testing.T) {
 	}
 }
 
+func TestALabelThatOnlyLooksDifferentIsNoNewClass(t *testing.T) {
+	got, err := load("x,y\n1,caf\u00e9\n2,cafe\u0301\n", table.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"caf\u00e9"}, got.Classes)
+	for _, slip := range []string{"yes.", "ｙｅｓ"} {
+		_, err := load("x,y\n1,yes\n2,no\n3,"+slip+"\n", table.Options{})
+		assert.ErrorContains(t, err, "--label-case fold")
+	}
+}
+
 func TestPublishedFilesLoadUnedited(t *testing.T) {
 	for name, want := range map[string]struct {
 		options                 table.Options

@@ -10,6 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Options says what to take from a file, and settles what a file leaves open.
@@ -106,6 +108,7 @@ func (r *Reader) Next() (Row, error) {
 		if err := checkLabel(row.Label); err != nil {
 			return Row{}, r.lines.errorf(row.Line, "%v", err)
 		}
+		row.Label = norm.NFC.String(row.Label) // An accent may be saved with its letter or after it.
 		return row, nil
 	}
 }
