@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/perceptron/perceptron/client"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -56,6 +57,9 @@ func Start(ctx context.Context, program string, env ...string) (*Daemon, error) 
 	d.Client, err = client.New(d.Address)
 	return d, err
 }
+
+// Terminate sends SIGTERM.
+func (d *Daemon) Terminate() error { return d.process.Process.Signal(syscall.SIGTERM) }
 
 // Kill sends SIGKILL, and waits for the end.
 func (d *Daemon) Kill() {

@@ -4,6 +4,7 @@ package interop_test
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"net"
 	"os"
@@ -11,11 +12,14 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/perceptron/perceptron/client"
 	"github.com/perceptron/perceptron/internal/harness"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
 // startProxy runs HAProxy with the configuration that ships, on a socket that it inherits.
@@ -40,6 +44,39 @@ func TestTheProxyKeepsAnUploadAndItsRunTogether(t *testing.T) {
 	checkClients(t, address, harness.NewData(300, 5, 0.05))
 }
 
+// The long run is not read meanwhile, so this also shows that a stalled reader holds up no other call.
+func TestNewCallsAvoidAReplicaThatIsStopping(t *testing.T) {
+	address, replicas := startProxy(t)
+	c, err := client.New(address, client.WithPatience(5*time.Second)) // half of the grace
+	require.NoError(t, err)
+	defer c.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	and := &pb.TrainRequest{Dataset: &pb.Dataset{Example: "and"}}
+	_, err = c.Train(t.Context(), and)
+	require.NoError(t, err)
+	for _, err := range c.TrainEvents(t.Context(), &pb.TrainRequest{Dataset: &pb.Dataset{Example: "xor"}, Settings: &pb.Settings{MaxEpochs: new(int64(9e18))}}) {
+		require.NoError(t, err)
+		require.NoError(t, replicas[busyOne(t, replicas)].Terminate())
+		for range 20 {
+			time.Sleep(100 * time.Millisecond)
+			_, err = c.Train(ctx, and)
+			require.NoError(t, err)
+		}
+		break
+	}
+}
+
+// busyOne returns the only replica that has ended a call.
+func busyOne(t *testing.T, replicas []*harness.Daemon) (busy int) {
+	require.Eventually(t, func() bool {
+		busy = slices.IndexFunc(replicas, func(d *harness.Daemon) bool { return d.Calls.Load() > 0 })
+		return busy >= 0
+	}, time.Minute, time.Millisecond)
+	require.Zero(t, replicas[1-busy].Calls.Load())
+	return busy
+}
+
 func TestARunOutlivesItsReplica(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "data.csv")
 	require.NoError(t, harness.NewData(60_000, 10, 0.05).WriteCSV(path))
@@ -58,10 +95,7 @@ func TestARunOutlivesItsReplica(t *testing.T) {
 		_, err = io.ReadFull(out, opening)
 		require.NoError(t, err)
 
-		// The busy replica is the one that took the upload.
-		busy := slices.IndexFunc(replicas, func(d *harness.Daemon) bool { return d.Calls.Load() > 0 })
-		require.Zero(t, replicas[1-busy].Calls.Load())
-		replicas[busy].Kill()
+		replicas[busyOne(t, replicas)].Kill()
 		rest, err := io.ReadAll(out)
 		require.NoError(t, err)
 		require.NoError(t, cli.Wait(), notes.String())
