@@ -74,6 +74,8 @@ func (a *app) explain(err error) error {
 	switch {
 	case s.Code() == codes.Unauthenticated:
 		return fmt.Errorf("%s: %s; pass --token-file or set %s", a.server.address, s.Message(), access.TokenVariable)
+	case s.Code() == codes.Unavailable && strings.Contains(s.Message(), "server preface") && !a.server.usesTLS():
+		return fmt.Errorf("no answer from the server at %s; if it uses TLS, pass --tls or --tls-ca", a.server.address)
 	case s.Code() == codes.Unavailable || info == nil:
 		return fmt.Errorf("no answer from the server at %s: %s", cmp.Or(a.server.address, "this process"), s.Message())
 	}

@@ -42,6 +42,8 @@ func (f *serverFlags) group(cmd *cobra.Command) group {
 	return g
 }
 
+func (f *serverFlags) usesTLS() bool { return f.secure || f.caFile+f.certFile+f.keyFile != "" }
+
 func (a *app) connect() (c *client.Client, stop func(), err error) {
 	f := &a.server
 	options := []client.Option{
@@ -60,7 +62,7 @@ func (a *app) connect() (c *client.Client, stop func(), err error) {
 	if err != nil {
 		return nil, nil, badInput("%w", err)
 	}
-	if f.secure || f.caFile+f.certFile+f.keyFile != "" {
+	if f.usesTLS() {
 		config, err := access.TLS(f.certFile, f.keyFile, f.caFile)
 		if err != nil {
 			return nil, nil, badInput("%w", err)

@@ -60,12 +60,20 @@ async function* train(client, x, y, settings) {
 }
 
 const [path, address = "localhost:50051", epochs = "1000"] = process.argv.slice(2);
+if (!path) {
+  console.error("usage: node train.js FILE [ADDRESS] [EPOCHS]");
+  process.exit(2);
+}
 const lines = (await readFile(path, "utf8")).trim().split("\n");
 const x = lines.map((line) => line.split(",").map(parseFloat));
 const y = x.map((row) => row.pop());
 
+let reading = true;
+process.stdout.on("error", () => (reading = false)); // as after `| head`
+
 const client = new PerceptronService(address, grpc.credentials.createInsecure());
 for await (const { update, result } of train(client, x, y, { maxEpochs: Number(epochs) })) {
+  if (!reading) break;
   if (update) console.log(JSON.stringify({ update: update.update, weights: update.weights, bias: update.bias }));
   if (result) console.log(JSON.stringify({ stop: result.stop, weights: result.weights, bias: result.bias }));
 }

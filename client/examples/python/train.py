@@ -13,7 +13,8 @@ Run, on a file of numbers with the label last and no header:
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
 
 import grpc
 import numpy as np
@@ -41,7 +42,7 @@ def parts(x: Array, y: Array) -> Iterator[UploadDatasetRequest]:
         yield UploadDatasetRequest(part=Dataset(packed=packed), total_rows=rows)
 
 
-def train(channel: grpc.Channel, x: Array, y: Array, settings: Settings) -> Iterator[Event]:
+def train(channel: grpc.Channel, x: Array, y: Array, settings: Settings) -> Generator[Event, None, None]:
     """Yield the events of a run. Closing the iterator cancels it."""
     stub = PerceptronServiceStub(channel)
     upload = stub.UploadDataset(parts(x, y))
@@ -56,8 +57,9 @@ def train(channel: grpc.Channel, x: Array, y: Array, settings: Settings) -> Iter
 
 def main(path: str, address: str = "localhost:50051", epochs: str = "1000") -> None:
     table = np.loadtxt(path, delimiter=",", ndmin=2)
-    with grpc.insecure_channel(address) as channel:
-        for event in train(channel, table[:, :-1], table[:, -1], Settings(max_epochs=int(epochs))):
+    x, y, settings = table[:, :-1], table[:, -1], Settings(max_epochs=int(epochs))
+    with grpc.insecure_channel(address) as channel, closing(train(channel, x, y, settings)) as events:
+        for event in events:
             if event.HasField("update"):
                 u = event.update
                 print(json.dumps({"update": u.update, "weights": list(u.weights), "bias": u.bias}))
@@ -69,4 +71,5 @@ def main(path: str, address: str = "localhost:50051", epochs: str = "1000") -> N
 if __name__ == "__main__":
     if not 2 <= len(sys.argv) <= 4:
         sys.exit(__doc__)
-    main(*sys.argv[1:])
+    with suppress(BrokenPipeError):  # as after `| head`
+        main(*sys.argv[1:])
