@@ -112,7 +112,7 @@ func (r *reporter) describeUpdate(u *train.Update) (err error) {
 	if len(u.Weights) == 1 {
 		e.Weights, e.Bias = u.Weights[0].W, &u.Weights[0].B
 	} else {
-		e.ClassWeights = r.changedClasses(u)
+		e.ClassWeights, e.Digest = r.changedClasses(u), digest(u.Weights)
 	}
 	if r.settings.Rule == train.Batch {
 		_, e.Loss, err = r.curve(u.Weights)
@@ -154,7 +154,7 @@ func (r *reporter) EpochEnded(e train.Epoch) error {
 	return r.emit(place{e.Updates, e.Number, epochKind, 0},
 		func() bool { return r.thinner.Epoch(e.Updates) },
 		func() (_ *pb.Event, err error) {
-			epoch := &pb.Epoch{Epoch: e.Number, Mistakes: new(e.Mistakes), Updates: new(e.Updates)}
+			epoch := &pb.Epoch{Epoch: e.Number, Mistakes: new(e.Mistakes), Updates: new(e.Updates), Digest: digest(e.Weights)}
 			if r.stream.GetCurve() || r.settings.Rule == train.Batch {
 				epoch.Errors, epoch.Loss, err = r.curve(e.Weights)
 			}

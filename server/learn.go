@@ -2,7 +2,9 @@ package server
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"time"
 
 	"github.com/perceptron/perceptron/internal/dataset"
 	"github.com/perceptron/perceptron/internal/fault"
@@ -35,8 +37,13 @@ type lesson struct {
 }
 
 func (l *lesson) follow(rpc pb.PerceptronService_LearnServer) error {
+	// Rows may be far apart, but the setup must come.
+	late := time.AfterFunc(cmp.Or(l.config.StallTimeout, math.MaxInt64), func() {
+		l.cancel(fault.New(fault.KindStalled, "no setup has come for %v (perceptrond --stall-timeout)", l.config.StallTimeout))
+	})
+	defer late.Stop()
 	for request, err := range receive(l.ctx, rpc.Recv, 0) {
-		if err != nil {
+		if late.Stop(); err != nil {
 			return err
 		}
 		if (l.setup == nil) == (request.GetSetup() == nil) {

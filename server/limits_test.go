@@ -132,6 +132,10 @@ func TestAClientThatStallsIsCutOff(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, upload.Send(parse[pb.UploadDatasetRequest](t, `{"part":{"rows":[{"x":[1],"y":1}]},"total_rows":1000}`)))
 	requireRefusal(t, upload.RecvMsg(&pb.UploadDatasetResponse{}), codes.DeadlineExceeded, "no part has come")
+
+	lesson, err := pb.NewPerceptronServiceClient(dial(t, address)).Learn(t.Context())
+	require.NoError(t, err)
+	requireRefusal(t, lesson.RecvMsg(&pb.LearnResponse{}), codes.DeadlineExceeded, "no setup has come")
 	requireIdle(t, s)
 }
 
@@ -199,6 +203,31 @@ func TestRequestsThatAreCostlyToDecodeAreRefused(t *testing.T) {
 		_, err = rpc.Separate(t.Context(), separate)
 		requireRefusal(t, err, codes.ResourceExhausted, message)
 	}
+}
+
+func TestADecodedRequestCountsAgainstTheMemory(t *testing.T) {
+	s, address := serve(t, func(c *server.Config) { c.MaxMemory = 10 << 20 })
+	rpc := pb.NewPerceptronServiceClient(dial(t, address))
+	data := &pb.Dataset{Rows: slices.Repeat([]*pb.Row{{X: []float64{1}, Class: &pb.Row_Y{Y: 1}}}, 100_000)}
+	call, err := rpc.Learn(t.Context())
+	require.NoError(t, err)
+	_ = call.Send(&pb.LearnRequest{Setup: &pb.LearnSetup{Positive: "1"}, Part: data}) // A refusal comes with the response.
+	_, err = call.Recv()
+	requireRefusal(t, err, codes.ResourceExhausted, "--max-memory")
+	_, err = rpc.Separate(t.Context(), &pb.SeparateRequest{Dataset: data})
+	requireRefusal(t, err, codes.ResourceExhausted, "--max-memory")
+
+	broken := &pb.SeparateRequest{}
+	broken.ProtoReflect().SetUnknown([]byte{0x0a, 0x7f})
+	_, err = rpc.Separate(t.Context(), broken)
+	requireRefusal(t, err, codes.InvalidArgument, "cannot be decoded")
+	requireIdle(t, s)
+}
+
+func TestTheLimitOnARunsTimeFreesOneThatHasStalled(t *testing.T) {
+	s, address := serve(t, func(c *server.Config) { c.MaxRunTime = 500 * time.Millisecond })
+	stall(t.Context(), t, address, &pb.Dataset{Example: "xor"})
+	requireIdle(t, s)
 }
 
 func TestEveryKindOfWorkIsCancellable(t *testing.T) {

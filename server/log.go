@@ -23,6 +23,9 @@ func logCall(logger *slog.Logger) logging.Logger {
 				kept = append(kept, logged[key], value)
 			}
 		}
+		if isHealth(ctx) && level == logging.LevelInfo {
+			level = logging.LevelDebug // A proxy asks every second.
+		}
 		size := sizesOf(ctx)
 		logger.Log(ctx, slog.Level(level), "call", append(kept, "received_bytes", size.received.Load(), "sent_bytes", size.sent.Load())...)
 	})

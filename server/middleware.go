@@ -35,17 +35,22 @@ func (s *service) middleware() []grpc.ServerOption {
 		grpc.StatsHandler(sizeCounter{}),
 		grpc.ChainUnaryInterceptor(
 			logging.UnaryServerInterceptor(logger, logged...), metrics.UnaryServerInterceptor(), countResponse, unaryStatus,
-			recovery.UnaryServerInterceptor(recovered), auth.UnaryServerInterceptor(s.authenticate), guardUnary),
+			recovery.UnaryServerInterceptor(recovered), auth.UnaryServerInterceptor(s.authenticate), s.decodeUnary),
 		grpc.ChainStreamInterceptor(
 			logging.StreamServerInterceptor(logger, logged...), metrics.StreamServerInterceptor(), streamStatus,
-			recovery.StreamServerInterceptor(recovered), auth.StreamServerInterceptor(s.authenticate), guardStream),
+			recovery.StreamServerInterceptor(recovered), auth.StreamServerInterceptor(s.authenticate), s.decodeStream),
 	}
+}
+
+func isHealth(ctx context.Context) bool {
+	method, _ := grpc.Method(ctx)
+	return path.Dir(method) == "/"+grpc_health_v1.Health_ServiceDesc.ServiceName
 }
 
 // authenticate compares digests, so that not even the token's length shows in the time
 // that it takes.
 func (s *service) authenticate(ctx context.Context) (context.Context, error) {
-	if method, _ := grpc.Method(ctx); s.config.Token == "" || path.Dir(method) == "/"+grpc_health_v1.Health_ServiceDesc.ServiceName {
+	if s.config.Token == "" || isHealth(ctx) {
 		return ctx, nil
 	}
 	token, _ := auth.AuthFromMD(ctx, "bearer") // A missing token is a wrong one.

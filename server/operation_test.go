@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"log/slog"
+	"net"
 	"sync"
 	"testing"
 	"time"
@@ -68,6 +69,17 @@ func TestShutdownEndsTheRestAsUnavailable(t *testing.T) {
 	assert.Equal(t, "STOPPING", requireRefusal(t, last, codes.Unavailable, "shutting down").GetReason())
 	stopping.Wait()
 	assert.Equal(t, codes.Unavailable, status.Code(drain(stalled)))
+}
+
+func TestShutdownDoesNotWaitForASilentPeer(t *testing.T) {
+	s, address := serve(t)
+	silent, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
+	require.NoError(t, err)
+	defer silent.Close()
+	_, err = silent.Read(make([]byte, 1024)) // The server's half of the handshake.
+	require.NoError(t, err)
+	s.Shutdown(0)
+	assert.True(t, isRunning("handleRawConn"), "the handshake should have outlasted the shutdown")
 }
 
 func TestEachCallIsLoggedAndCountedWithoutItsData(t *testing.T) {

@@ -82,6 +82,11 @@ func checkStream(t *rapid.T, c *client.Client, r *reference, every int64, want [
 	}
 	got = slices.DeleteFunc(got, func(e *pb.Event) bool { return e.GetStarted() != nil })
 	for i := range min(len(want), len(got)) {
+		if u, e := got[i].GetUpdate(), got[i].GetEpoch(); u != nil {
+			u.Digest = 0
+		} else if e != nil {
+			e.Digest = 0
+		}
 		requireSame(t, want[i], got[i])
 	}
 	require.Len(t, got, len(want))

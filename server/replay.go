@@ -2,6 +2,8 @@ package server
 
 import (
 	"cmp"
+	"math"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -9,6 +11,7 @@ import (
 
 	"github.com/perceptron/perceptron/internal/clock"
 	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/kernel"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
@@ -124,4 +127,17 @@ func (r *replay) end() error {
 		return nil
 	}
 	return fault.New(fault.KindDiverged, "the replay does not reach what the client saw at update %d of epoch %d, so this is another run", r.next.update, r.next.epoch)
+}
+
+// digest stands for the weights in an event that does not carry them all. It must be the same on every server.
+func digest(c kernel.Classifier) (sum uint64) {
+	const odd = 0x9e3779b97f4a7c15
+	mix := func(v float64) { sum = bits.RotateLeft64((sum^math.Float64bits(v))*odd, 31) + 1 }
+	for _, w := range c {
+		for _, wj := range w.W {
+			mix(wj)
+		}
+		mix(w.B)
+	}
+	return sum
 }

@@ -57,6 +57,20 @@ func TestTwoRunsAreNeverSpliced(t *testing.T) {
 	}
 }
 
+func TestAnEventWithoutAllTheWeightsStillTellsRunsApart(t *testing.T) {
+	c := start(t)
+	first := trainEvents(t, c, `{"dataset":{"example":"and"},"stream":{"every":5}}`)[1].GetEpoch()
+	_, err := c.Train(t.Context(), &pb.TrainRequest{Dataset: &pb.Dataset{Example: "and"}, Settings: &pb.Settings{Rate: new(7.0)}, Resume: &pb.Resume{LastEpoch: first}})
+	requireRefusal(t, err, codes.FailedPrecondition, "another run")
+
+	x, y := [][]float64{{1, 0}, {0, 1}, {5, 5}, {-9, -9}, {3, -8}, {2, 2}}, []string{"a", "b", "d", "a", "c", "b"}
+	events, err := collect(c.TrainEvents(t.Context(), &pb.TrainRequest{Dataset: rows(t, x, y), Settings: &pb.Settings{MaxUpdates: new(int64(8))}}))
+	require.NoError(t, err)
+	x[2][0] = 5.5
+	_, err = collect(c.TrainEvents(t.Context(), &pb.TrainRequest{Dataset: rows(t, x, y), Resume: &pb.Resume{LastWeights: events[len(events)-2]}}))
+	requireRefusal(t, err, codes.FailedPrecondition, "another run")
+}
+
 func TestAReplayIsOutsideTheTimeLimit(t *testing.T) {
 	events := trainEvents(t, start(t), `{"dataset":{"example":"xor"},"settings":{"max_epochs":9e18,"time_limit":"0.000001s"},"stream":{"from_update":400000}}`)
 	requireFields(t, `{"update":400000,"epoch":100000}`, events[1].GetUpdate())

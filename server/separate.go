@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
+	"time"
 
 	"github.com/perceptron/perceptron/internal/clock"
 	"github.com/perceptron/perceptron/internal/evaluate"
@@ -95,9 +97,13 @@ func (j *job) bounds() (*pb.Bounds, error) {
 	if err := j.lease.Take("stream.bounds", separate.Bytes(j.task.X)); err != nil {
 		return nil, err
 	}
-	answer, err := separate.Task(j.ctx, j.task, j.origin, j.settings.NoBias)
+	began := time.Now()
+	timed, release := context.WithTimeoutCause(j.ctx, cmp.Or(j.echo.GetTimeLimit().AsDuration(), math.MaxInt64), clock.ErrTimeUp)
+	defer release()
+	answer, err := separate.Task(timed, j.task, j.origin, j.settings.NoBias)
+	j.replay.used += time.Since(began)
 	b := answer.Bounds
-	if err == nil && answer.Separator == nil {
+	if errors.Is(err, clock.ErrTimeUp) || err == nil && answer.Separator == nil {
 		b.SquaredNorm, err = separate.LargestSquaredNorm(j.ctx, j.task, j.settings.NoBias)
 	}
 	return &pb.Bounds{MaxSquaredNorm: ifKnown(b.SquaredNorm), Margin: ifKnown(b.Margin), UpdateBound: ifKnown(b.Updates)}, err

@@ -176,6 +176,13 @@ func TestSeparateIsUndecidedWhenTimeRunsOut(t *testing.T) {
 	r, err := start(t).Separate(t.Context(), &pb.SeparateRequest{Dataset: rows(t, x, y), TimeLimit: durationpb.New(1)})
 	require.NoError(t, err)
 	requireFields(t, `{"verdict":"VERDICT_UNDECIDED","out_of_time":true}`, r)
+
+	// Given the time, the solver would find a margin here.
+	events, err := collect(start(t).TrainEvents(t.Context(), &pb.TrainRequest{
+		Dataset: rows(t, x[:600], y[:600]), Settings: &pb.Settings{TimeLimit: durationpb.New(1)}, Stream: &pb.StreamOptions{Bounds: true},
+	}))
+	require.NoError(t, err)
+	assert.Nil(t, events[0].GetStarted().GetBounds().Margin)
 }
 
 func TestPublishedVerdicts(t *testing.T) {
@@ -217,6 +224,14 @@ func TestRoundedMonomialsProveNothing(t *testing.T) {
 		require.NoError(t, err)
 		assert.Zero(t, best.GetLowerBound())
 	}
+	var x [][]float64
+	var y []int
+	for i := range 40 {
+		x, y = append(x, []float64{float64(i)/19.5 - 1}), append(y, i%2)
+	}
+	zigzag, err := c.Separate(t.Context(), &pb.SeparateRequest{Dataset: rows(t, x, y), Degree: new(int32(39))})
+	require.NoError(t, err)
+	assert.NotEqual(t, pb.Verdict_VERDICT_NOT_SEPARABLE, zigzag.GetVerdict())
 	overlapping, err := c.Separate(t.Context(), parse[pb.SeparateRequest](t, `{"dataset":{"rows":[{"x":[0.1],"y":0},{"x":[0.2],"y":1},{"x":[0.3],"y":0},{"x":[0.7],"y":1}]},"degree":2}`))
 	require.NoError(t, err)
 	requireFields(t, `{"verdict":"VERDICT_NOT_SEPARABLE","exact":true}`, overlapping)

@@ -4,6 +4,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
 	"net"
 	"sync/atomic"
@@ -42,8 +43,9 @@ const (
 	// streamsPerConnection bounds what one client can hold with calls that never
 	// start, or whose last bytes it never reads.
 	streamsPerConnection = 1024
-	// lastWords is how long the calls that a shutdown ends have to say so.
-	lastWords = time.Second
+	// lastWords is how long the calls that the server ends have to say so.
+	lastWords        = time.Second
+	handshakeTimeout = 20 * time.Second
 )
 
 // New returns a server that is not yet listening.
@@ -57,7 +59,8 @@ func New(config Config) *Server {
 	}
 	options := append(s.middleware(),
 		grpc.WaitForHandlers(true),
-		grpc.ForceServerCodecV2(guardedCodec{encoding.GetCodecV2("proto")}),
+		grpc.ForceServerCodecV2(lateCodec{encoding.GetCodecV2("proto")}),
+		grpc.ConnectionTimeout(handshakeTimeout),
 		grpc.MaxConcurrentStreams(streamsPerConnection),
 		// The server's own pings find dead peers, and keep quiet streams alive through
 		// routers that forget them.
@@ -78,14 +81,20 @@ func New(config Config) *Server {
 func (s *Server) Serve(listener net.Listener) error { return s.grpc.Serve(listener) }
 
 // Shutdown reports NOT_SERVING, refuses new calls and waits up to grace for those at
-// work. It ends the rest with UNAVAILABLE, and returns at most about a second later.
+// work. It ends the rest with UNAVAILABLE, and returns at most two seconds later.
 func (s *Server) Shutdown(grace time.Duration) {
 	s.health.Shutdown()
 	s.service.calls.drain(grace)
-	// GracefulStop alone would wait for a stalled reader or a health watch.
+	// GracefulStop alone would wait for a stalled reader or a health watch, and even Stop waits for a peer that
+	// is silent in its handshake.
 	force := time.AfterFunc(lastWords, s.grpc.Stop)
 	defer force.Stop()
-	s.grpc.GracefulStop()
+	waiting, stopped := context.WithTimeout(context.Background(), 2*lastWords)
+	go func() {
+		s.grpc.GracefulStop()
+		stopped()
+	}()
+	<-waiting.Done()
 	s.service.uploads.clear()
 }
 

@@ -20,7 +20,11 @@ type sender[P any] interface {
 
 // send streams what work adds. Events that came before a failure are still delivered.
 func send[R any, P stream.Response[R]](c *call, to sender[P], work func(*stream.Batcher) error) (err error) {
-	out := stream.NewBatcher(to.Context(), to.Send, c.config.StallTimeout, c.cancel)
+	// Once the server has ended a call, a reader that has stalled must not keep it waiting.
+	ctx, abandon := context.WithCancelCause(to.Context())
+	defer abandon(nil)
+	defer context.AfterFunc(c.ctx, func() { time.AfterFunc(lastWords, func() { abandon(context.Cause(c.ctx)) }) })()
+	out := stream.NewBatcher(ctx, to.Send, c.config.StallTimeout, c.cancel)
 	defer func() { err = cmp.Or(err, out.Close()) }()
 	return work(out)
 }

@@ -81,9 +81,13 @@ func NotFinite(field string, row int, x []float64, j int) error {
 }
 
 func (b *Builder) grow(features int) error {
-	capacity := max(b.expected, b.capacity+1, min(2*b.capacity, b.lease.MostRows(features)))
+	capacity := max(b.expected, b.capacity+1, min(b.capacity+b.capacity/4+64, b.lease.MostRows(features)))
 	if err := b.lease.TakeMatrix(b.field, capacity, features); err != nil {
-		return err
+		return fault.Restate(err, func(f *fault.Error) {
+			if b.expected == 0 && b.capacity > 0 {
+				f.Cause += "; an upload that sets total_rows needs no room to grow"
+			}
+		})
 	}
 	if err := b.lease.Take(b.field, rowBytes*float64(capacity)); err != nil {
 		return err

@@ -68,6 +68,8 @@ func (j *Judge) witness(ctx context.Context, rows []int32, coefficients, inFrame
 	var holds bool
 	if w.Residual, holds = j.gap(w, x, rounding); holds && j.frame.Origin != nil {
 		_, holds = j.gap(w, j.frame.Origin.Magnified(w.Rows, !j.frame.NoBias), magnified)
+		// A curve of degree K can give any signs to K points, and with a bias to one more.
+		holds = holds && len(w.Rows) > j.frame.Origin.Degree+j.frame.Dim-j.frame.X.Features()
 	}
 	if !holds {
 		return nil, err

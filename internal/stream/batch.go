@@ -61,7 +61,7 @@ func NewBatcher[R any, P Response[R]](ctx context.Context, send func(P) error, p
 	}
 	go func() {
 		stalled := time.AfterFunc(math.MaxInt64, func() {
-			fail(fault.New(fault.KindStalled, "the client has read nothing for %v (perceptrond --stall-timeout)", patience))
+			fail(fault.New(fault.KindStalled, "the client has made no room for more events in %v (perceptrond --stall-timeout)", patience))
 		})
 		defer stalled.Stop()
 		for batch := range b.ready {

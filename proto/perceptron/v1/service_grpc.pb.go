@@ -48,7 +48,7 @@ const (
 //   - Bounded. No message passes 4 MiB, and a reader that stalls holds about 1 MiB
 //     and no CPU.
 //
-// An error carries a google.rpc.ErrorInfo with a stable reason, and with the
+// An error from the service carries a google.rpc.ErrorInfo with a stable reason, and with the
 // metadata "field" and "row" where they apply:
 //
 //   - INVALID_ARGUMENT (reason INVALID_FIELD): the message names the field, the
@@ -237,7 +237,7 @@ func (c *perceptronServiceClient) DeleteDataset(ctx context.Context, in *DeleteD
 //   - Bounded. No message passes 4 MiB, and a reader that stalls holds about 1 MiB
 //     and no CPU.
 //
-// An error carries a google.rpc.ErrorInfo with a stable reason, and with the
+// An error from the service carries a google.rpc.ErrorInfo with a stable reason, and with the
 // metadata "field" and "row" where they apply:
 //
 //   - INVALID_ARGUMENT (reason INVALID_FIELD): the message names the field, the

@@ -485,7 +485,7 @@ func (x *Settings) GetEffort() float64 {
 }
 
 // Which events to send. Nothing here changes the run, and `started`, `pocket`
-// and `result` are always sent.
+// and `result` are never thinned.
 type StreamOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Send the updates whose number is a multiple of this, and every epoch event.
@@ -499,7 +499,7 @@ type StreamOptions struct {
 	// at the cost of one more pass for each. Unset: leave them out.
 	Curve bool `protobuf:"varint,3,opt,name=curve,proto3" json:"curve,omitempty"`
 	// Look at a window of a long run: between `started` and this update, replay in
-	// silence and outside the time limit. At least 1. Unset: from the start.
+	// silence, the pocket too, and outside the time limit. At least 1. Unset: from the start.
 	FromUpdate *int64 `protobuf:"varint,4,opt,name=from_update,json=fromUpdate,proto3,oneof" json:"from_update,omitempty"`
 	// Show the convergence theorem at work, in `Started.bounds` and `Update.norm`.
 	// It takes two classes, and the fixed rule at a constant rate from zero, with

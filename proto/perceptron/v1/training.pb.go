@@ -740,7 +740,7 @@ type Bounds struct {
 	// cannot hold it.
 	MaxSquaredNorm *float64 `protobuf:"fixed64,1,opt,name=max_squared_norm,json=maxSquaredNorm,proto3,oneof" json:"max_squared_norm,omitempty"`
 	// g, the checked margin through the origin of a separator of the y*z. Unset if
-	// none was found, or a double cannot hold it.
+	// none was found within the time limit, or a double cannot hold it.
 	Margin *float64 `protobuf:"fixed64,2,opt,name=margin,proto3,oneof" json:"margin,omitempty"`
 	// M/g^2, on the same terms.
 	UpdateBound   *float64 `protobuf:"fixed64,3,opt,name=update_bound,json=updateBound,proto3,oneof" json:"update_bound,omitempty"`
@@ -887,7 +887,10 @@ type Update struct {
 	// How the predictions have fared so far. Learn only.
 	Tally *Tally `protobuf:"bytes,8,opt,name=tally,proto3" json:"tally,omitempty"`
 	// Only with `StreamOptions.bounds`.
-	Norm          *SquaredNorm `protobuf:"bytes,9,opt,name=norm,proto3" json:"norm,omitempty"`
+	Norm *SquaredNorm `protobuf:"bytes,9,opt,name=norm,proto3" json:"norm,omitempty"`
+	// A hash of the weights of all the classes, by which `Resume` knows the run. Unset
+	// with two classes.
+	Digest        uint64 `protobuf:"fixed64,10,opt,name=digest,proto3" json:"digest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -985,6 +988,13 @@ func (x *Update) GetNorm() *SquaredNorm {
 	return nil
 }
 
+func (x *Update) GetDigest() uint64 {
+	if x != nil {
+		return x.Digest
+	}
+	return 0
+}
+
 // The record of Learn's predictions, each made before its row was learned from.
 type Tally struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1062,7 +1072,9 @@ type Epoch struct {
 	// `StreamOptions.curve` or the batch rule, and unset if a score overflows.
 	Errors *int64 `protobuf:"varint,4,opt,name=errors,proto3,oneof" json:"errors,omitempty"`
 	// Their loss J, on the same terms.
-	Loss          *float64 `protobuf:"fixed64,5,opt,name=loss,proto3,oneof" json:"loss,omitempty"`
+	Loss *float64 `protobuf:"fixed64,5,opt,name=loss,proto3,oneof" json:"loss,omitempty"`
+	// A hash of the running weights, by which `Resume` knows the run.
+	Digest        uint64 `protobuf:"fixed64,6,opt,name=digest,proto3" json:"digest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1128,6 +1140,13 @@ func (x *Epoch) GetErrors() int64 {
 func (x *Epoch) GetLoss() float64 {
 	if x != nil && x.Loss != nil {
 		return *x.Loss
+	}
+	return 0
+}
+
+func (x *Epoch) GetDigest() uint64 {
+	if x != nil {
+		return x.Digest
 	}
 	return 0
 }
@@ -1578,7 +1597,7 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\x05upper\x18\x03 \x01(\x01H\x02R\x05upper\x88\x01\x01B\b\n" +
 	"\x06_valueB\b\n" +
 	"\x06_lowerB\b\n" +
-	"\x06_upper\"\xd1\x02\n" +
+	"\x06_upper\"\xe9\x02\n" +
 	"\x06Update\x12\x16\n" +
 	"\x06update\x18\x01 \x01(\x03R\x06update\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x03R\x05epoch\x12\x15\n" +
@@ -1588,7 +1607,9 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\rclass_weights\x18\x06 \x03(\v2\x1b.perceptron.v1.ClassWeightsR\fclassWeights\x12\x17\n" +
 	"\x04loss\x18\a \x01(\x01H\x02R\x04loss\x88\x01\x01\x12*\n" +
 	"\x05tally\x18\b \x01(\v2\x14.perceptron.v1.TallyR\x05tally\x12.\n" +
-	"\x04norm\x18\t \x01(\v2\x1a.perceptron.v1.SquaredNormR\x04normB\x06\n" +
+	"\x04norm\x18\t \x01(\v2\x1a.perceptron.v1.SquaredNormR\x04norm\x12\x16\n" +
+	"\x06digest\x18\n" +
+	" \x01(\x06R\x06digestB\x06\n" +
 	"\x04_rowB\a\n" +
 	"\x05_biasB\a\n" +
 	"\x05_loss\"\x84\x01\n" +
@@ -1599,13 +1620,14 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"error_rate\x18\x03 \x01(\x01H\x02R\terrorRate\x88\x01\x01B\a\n" +
 	"\x05_rowsB\t\n" +
 	"\a_errorsB\r\n" +
-	"\v_error_rate\"\xc0\x01\n" +
+	"\v_error_rate\"\xd8\x01\n" +
 	"\x05Epoch\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\x03R\x05epoch\x12\x1f\n" +
 	"\bmistakes\x18\x02 \x01(\x03H\x00R\bmistakes\x88\x01\x01\x12\x1d\n" +
 	"\aupdates\x18\x03 \x01(\x03H\x01R\aupdates\x88\x01\x01\x12\x1b\n" +
 	"\x06errors\x18\x04 \x01(\x03H\x02R\x06errors\x88\x01\x01\x12\x17\n" +
-	"\x04loss\x18\x05 \x01(\x01H\x03R\x04loss\x88\x01\x01B\v\n" +
+	"\x04loss\x18\x05 \x01(\x01H\x03R\x04loss\x88\x01\x01\x12\x16\n" +
+	"\x06digest\x18\x06 \x01(\x06R\x06digestB\v\n" +
 	"\t_mistakesB\n" +
 	"\n" +
 	"\b_updatesB\t\n" +

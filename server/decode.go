@@ -1,0 +1,109 @@
+package server
+
+import (
+	"context"
+	"sync"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/encoding"
+	"google.golang.org/grpc/mem"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/quota"
+)
+
+// lateCodec leaves a request undecoded until its caller is known and its memory is leased, because some that are
+// small on the wire take much memory or time to decode. gRPC would also report a codec's error as INTERNAL, with
+// no reason and no log.
+type lateCodec struct{ encoding.CodecV2 }
+
+// Unmarshal keeps the bytes of a stream's message by reference, and those of a unary request as its unknown fields.
+func (lateCodec) Unmarshal(data mem.BufferSlice, into any) error {
+	if buffer, ok := into.(*mem.Buffer); ok {
+		*buffer = data.MaterializeToBuffer(mem.DefaultBufferPool())
+	} else {
+		into.(proto.Message).ProtoReflect().SetUnknown(data.Materialize())
+	}
+	return nil
+}
+
+// decoder decodes the messages of one call, and holds the memory of those that may still be in use: the last, and
+// the one before it.
+type decoder struct {
+	mu     sync.Mutex // A stream's receiver can outlive its handler.
+	lease  *quota.Lease
+	held   [2]int64
+	closed bool
+}
+
+// smallRequest needs no lease, so that a full server still answers for its health, and deletes.
+const smallRequest = 1 << 20
+
+func (d *decoder) decode(wire []byte, into proto.Message) error {
+	var cost decodeCost
+	cost.add(wire, into.ProtoReflect().Descriptor())
+	if err := cost.check(len(wire)); err != nil {
+		return err
+	}
+	if err := d.take(int64(len(wire) + cost.bytes)); err != nil {
+		return err
+	}
+	if err := (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(wire, into); err != nil {
+		return fault.Invalid("", "the request cannot be decoded: %v", err)
+	}
+	return nil
+}
+
+func (d *decoder) take(bytes int64) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.closed {
+		return context.Canceled
+	}
+	d.lease.Return(d.held[0])
+	if d.held = [2]int64{d.held[1]}; bytes <= smallRequest {
+		return nil
+	}
+	err := d.lease.Take("", float64(bytes))
+	if err == nil {
+		d.held[1] = bytes
+	}
+	return err
+}
+
+func (d *decoder) close() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.closed = true
+	d.lease.Release()
+}
+
+func (s *service) decodeUnary(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+	d, message := &decoder{lease: s.memory.Lease()}, request.(proto.Message)
+	defer d.close()
+	if err := d.decode(message.ProtoReflect().GetUnknown(), message); err != nil {
+		return nil, err
+	}
+	return handler(ctx, request)
+}
+
+func (s *service) decodeStream(service any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+	d := &decoder{lease: s.memory.Lease()}
+	defer d.close()
+	return handler(service, decodedStream{stream, d})
+}
+
+type decodedStream struct {
+	grpc.ServerStream
+	*decoder
+}
+
+func (s decodedStream) RecvMsg(request any) error {
+	var wire mem.Buffer
+	if err := s.ServerStream.RecvMsg(&wire); err != nil {
+		return err
+	}
+	defer wire.Free()
+	return s.decode(wire.ReadOnlyData(), request.(proto.Message))
+}
