@@ -24,6 +24,9 @@ type delimited struct {
 	// row of a file without a header; or 0.
 	presumedRow int
 	x           []float64
+	// toTheEnd says that all the rows are wanted, so that a relay may read ahead.
+	toTheEnd bool
+	relay    *relay
 }
 
 func newDelimited(lines *lines, sample []line, options Options) (*delimited, error) {
@@ -91,8 +94,31 @@ func (d *delimited) isComment(l line) bool {
 	return len(r.cells) < len(d.columns) || r.width() > len(d.columns) || r.count(isValue) == 0 || slices.Contains(d.features, 0)
 }
 
-func (d *delimited) next() (Row, error) {
+func (d *delimited) splitNext() (record, int, error) {
 	r, err := d.records.next()
+	return r, d.lines.endRow(), err
+}
+
+func (d *delimited) nextRecord() (record, error) {
+	// Until the decimal mark is known, a cell may need to look at the lines ahead.
+	if d.relay == nil && d.toTheEnd && d.decimal.mark != AnyDecimal {
+		d.relay = startRelay(d.splitNext)
+	}
+	if d.relay != nil {
+		return d.relay.next()
+	}
+	r, _, err := d.splitNext()
+	return r, err
+}
+
+func (d *delimited) close() {
+	if d.relay != nil {
+		d.relay.stop()
+	}
+}
+
+func (d *delimited) next() (Row, error) {
+	r, err := d.nextRecord()
 	if _, quotes := errors.AsType[*csv.ParseError](err); quotes {
 		err = d.lines.errorf(r.line, `a quote is left open or stands inside a cell; put the whole cell in quotes, and write "" for a quote in it`)
 	}

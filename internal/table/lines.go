@@ -85,6 +85,12 @@ func (l *lines) take() (next line, err error) {
 	return next, nil
 }
 
+// endRow returns the bytes that have been taken since the last row.
+func (l *lines) endRow() (bytes int) {
+	bytes, l.sinceRow = l.sinceRow, 0
+	return bytes
+}
+
 // peek returns the line that take would return after i others. Unless patient,
 // it does not wait for a live input.
 func (l *lines) peek(i int, patient bool) (line, error) {

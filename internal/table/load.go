@@ -44,6 +44,10 @@ func Load(name string, input io.Reader, options Options) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	if d, ok := r.format.(*delimited); ok {
+		d.toTheEnd = true
+		defer d.close()
+	}
 	var store rowStore = &denseRows{}
 	if !r.FixedWidth() {
 		store = &sparseRows{format: r.format.(*sparse)}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
 
 	"github.com/perceptron/perceptron/internal/table"
 	"github.com/perceptron/perceptron/internal/testenv"
@@ -102,6 +103,32 @@ func TestNumbersAreReadAsStrconvReadsThem(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, math.Float64bits(want), math.Float64bits(got.X[i][0]), cell)
 	}
+}
+
+func TestALongFileKeepsItsLinesAndItsFirstFault(t *testing.T) {
+	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
+	lines := []string{"a,b,y"}
+	for i := range 100_000 {
+		lines = append(lines, fmt.Sprintf("%d.5,%d,%d", i, -i, i%2))
+	}
+	got, err := load(strings.Join(lines, "\n"), table.Options{})
+	require.NoError(t, err)
+	require.Len(t, got.X, 100_000)
+	for i, x := range got.X {
+		if x[0] != float64(i)+0.5 || x[1] != float64(-i) || got.Lines[i] != i+2 || int(got.Class[i]) != i%2 {
+			require.Fail(t, "a row is out of place", "row %d is %v, from line %d", i, x, got.Lines[i])
+		}
+	}
+
+	lines[70_001] = `1,2"3,0`
+	_, err = load(strings.Join(lines, "\n"), table.Options{})
+	assert.ErrorContains(t, err, ":70002: a quote")
+	lines[70_000] = "1,two,0"
+	_, err = load(strings.Join(lines, "\n"), table.Options{})
+	assert.ErrorContains(t, err, `:70001: column "b" is "two"`)
+	lines[5000] = "1,,0"
+	_, err = load(strings.Join(lines, "\n"), table.Options{})
+	assert.ErrorContains(t, err, ":5001: ")
 }
 
 func FuzzLoad(f *testing.F) {

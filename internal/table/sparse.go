@@ -120,6 +120,7 @@ func (s *sparse) next() (Row, error) {
 		text, _, _ := bytes.Cut(l.text, []byte("#"))
 		fields = strings.Fields(string(text))
 	}
+	s.lines.endRow()
 	label := fields[0]
 	if strings.Contains(label, ":") {
 		label = ""

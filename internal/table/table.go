@@ -94,7 +94,6 @@ func NewReader(name string, input io.Reader, options Options) (*Reader, error) {
 func (r *Reader) Next() (Row, error) {
 	for {
 		row, err := r.format.next()
-		r.lines.sinceRow = 0
 		if missing, ok := errors.AsType[*missingError](err); ok {
 			if r.dropMissing {
 				r.dropped++
