@@ -70,7 +70,7 @@ func (s *Screen) Arrange(ctx context.Context, guide Weights) error {
 	}); err != nil {
 		return err
 	}
-	s.rows = sortedBy(keys, s.rows)
+	s.rows = inTurn(sortedBy(keys, s.rows), s.y)
 	inverse := make([]float64, len(s.half))
 	for j, half := range s.half {
 		inverse[j] = 1 / half
@@ -100,4 +100,23 @@ func sortedBy(keys []uint16, rows []int32) []int32 {
 		places[key]++
 	}
 	return sorted
+}
+
+// inTurn takes rows from each class in turn, while both last. Weights that swing from side to side err on one class
+// at a time, and would otherwise have to pass all the hard rows of the other.
+func inTurn(rows []int32, y []int8) []int32 {
+	mixed := make([]int32, 0, len(rows))
+	var next [2]int
+	for len(mixed) < len(rows) {
+		for class, label := range [2]int8{-1, 1} {
+			for next[class] < len(rows) && y[rows[next[class]]] != label {
+				next[class]++
+			}
+			if next[class] < len(rows) {
+				mixed = append(mixed, rows[next[class]])
+				next[class]++
+			}
+		}
+	}
+	return mixed
 }

@@ -410,11 +410,11 @@ TEXT ·belowAVX2(SB), NOSPLIT, $0-64
 	LEAQ         (BX)(CX*4), CX
 	MOVQ         panel_base+24(FP), BX
 	LEAQ         (BX)(DX*4), DX
-	MOVQ         tiles_base+0(FP), BX
 	VXORPD       Y1, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	MOVQ         tiles_base+0(FP), BX
 
-tile0:
-	VXORPD Y2, Y2, Y2
+tile:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
@@ -422,120 +422,112 @@ tile0:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
-	MOVQ   panel_base+24(FP), SI
+	VXORPD Y10, Y10, Y10
+	MOVQ   panel_base+24(FP), DI
+	MOVQ   BX, SI
 
 column0:
-	VMOVUPS      (SI), Y10
-	VBROADCASTSS (BX), Y11
-	VFMADD231PS  Y11, Y10, Y2
-	VBROADCASTSS 4(BX), Y11
-	VFMADD231PS  Y11, Y10, Y3
-	VBROADCASTSS 8(BX), Y11
-	VFMADD231PS  Y11, Y10, Y4
-	VBROADCASTSS 12(BX), Y11
-	VFMADD231PS  Y11, Y10, Y5
-	VBROADCASTSS 16(BX), Y11
-	VFMADD231PS  Y11, Y10, Y6
-	VBROADCASTSS 20(BX), Y11
-	VFMADD231PS  Y11, Y10, Y7
-	VBROADCASTSS 24(BX), Y11
-	VFMADD231PS  Y11, Y10, Y8
-	VBROADCASTSS 28(BX), Y11
-	VFMADD231PS  Y11, Y10, Y9
-	ADDQ         $0x20, BX
-	ADDQ         $0x40, SI
-	CMPQ         SI, DX
+	VMOVUPS      (DI), Y11
+	VMOVUPS      32(DI), Y12
+	VBROADCASTSS (SI), Y13
+	VFMADD231PS  Y13, Y11, Y3
+	VFMADD231PS  Y13, Y12, Y4
+	VBROADCASTSS 4(SI), Y13
+	VFMADD231PS  Y13, Y11, Y5
+	VFMADD231PS  Y13, Y12, Y6
+	VBROADCASTSS 8(SI), Y13
+	VFMADD231PS  Y13, Y11, Y7
+	VFMADD231PS  Y13, Y12, Y8
+	VBROADCASTSS 12(SI), Y13
+	VFMADD231PS  Y13, Y11, Y9
+	VFMADD231PS  Y13, Y12, Y10
+	ADDQ         $0x20, SI
+	ADDQ         $0x40, DI
+	CMPQ         DI, DX
 	JCS          column0
-	VSUBPS       Y0, Y2, Y2
-	VPSRLD       $0x1f, Y2, Y2
-	VPADDD       Y2, Y1, Y1
 	VSUBPS       Y0, Y3, Y3
 	VPSRLD       $0x1f, Y3, Y3
 	VPADDD       Y3, Y1, Y1
 	VSUBPS       Y0, Y4, Y4
 	VPSRLD       $0x1f, Y4, Y4
-	VPADDD       Y4, Y1, Y1
+	VPADDD       Y4, Y2, Y2
 	VSUBPS       Y0, Y5, Y5
 	VPSRLD       $0x1f, Y5, Y5
 	VPADDD       Y5, Y1, Y1
 	VSUBPS       Y0, Y6, Y6
 	VPSRLD       $0x1f, Y6, Y6
-	VPADDD       Y6, Y1, Y1
+	VPADDD       Y6, Y2, Y2
 	VSUBPS       Y0, Y7, Y7
 	VPSRLD       $0x1f, Y7, Y7
 	VPADDD       Y7, Y1, Y1
 	VSUBPS       Y0, Y8, Y8
 	VPSRLD       $0x1f, Y8, Y8
-	VPADDD       Y8, Y1, Y1
+	VPADDD       Y8, Y2, Y2
 	VSUBPS       Y0, Y9, Y9
 	VPSRLD       $0x1f, Y9, Y9
 	VPADDD       Y9, Y1, Y1
+	VSUBPS       Y0, Y10, Y10
+	VPSRLD       $0x1f, Y10, Y10
+	VPADDD       Y10, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VXORPD       Y4, Y4, Y4
+	VXORPD       Y5, Y5, Y5
+	VXORPD       Y6, Y6, Y6
+	VXORPD       Y7, Y7, Y7
+	VXORPD       Y8, Y8, Y8
+	VXORPD       Y9, Y9, Y9
+	VXORPD       Y10, Y10, Y10
+	MOVQ         panel_base+24(FP), DI
+	MOVQ         BX, SI
+
+column4:
+	VMOVUPS      (DI), Y11
+	VMOVUPS      32(DI), Y12
+	VBROADCASTSS 16(SI), Y13
+	VFMADD231PS  Y13, Y11, Y3
+	VFMADD231PS  Y13, Y12, Y4
+	VBROADCASTSS 20(SI), Y13
+	VFMADD231PS  Y13, Y11, Y5
+	VFMADD231PS  Y13, Y12, Y6
+	VBROADCASTSS 24(SI), Y13
+	VFMADD231PS  Y13, Y11, Y7
+	VFMADD231PS  Y13, Y12, Y8
+	VBROADCASTSS 28(SI), Y13
+	VFMADD231PS  Y13, Y11, Y9
+	VFMADD231PS  Y13, Y12, Y10
+	ADDQ         $0x20, SI
+	ADDQ         $0x40, DI
+	CMPQ         DI, DX
+	JCS          column4
+	VSUBPS       Y0, Y3, Y3
+	VPSRLD       $0x1f, Y3, Y3
+	VPADDD       Y3, Y1, Y1
+	VSUBPS       Y0, Y4, Y4
+	VPSRLD       $0x1f, Y4, Y4
+	VPADDD       Y4, Y2, Y2
+	VSUBPS       Y0, Y5, Y5
+	VPSRLD       $0x1f, Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VSUBPS       Y0, Y6, Y6
+	VPSRLD       $0x1f, Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VSUBPS       Y0, Y7, Y7
+	VPSRLD       $0x1f, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VSUBPS       Y0, Y8, Y8
+	VPSRLD       $0x1f, Y8, Y8
+	VPADDD       Y8, Y2, Y2
+	VSUBPS       Y0, Y9, Y9
+	VPSRLD       $0x1f, Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VSUBPS       Y0, Y10, Y10
+	VPSRLD       $0x1f, Y10, Y10
+	VPADDD       Y10, Y2, Y2
+	MOVQ         SI, BX
 	CMPQ         BX, CX
-	JCS          tile0
+	JCS          tile
 	VMOVUPS      Y1, (AX)
-	MOVQ         tiles_base+0(FP), BX
-	VXORPD       Y1, Y1, Y1
-
-tile32:
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	VXORPD Y6, Y6, Y6
-	VXORPD Y7, Y7, Y7
-	VXORPD Y8, Y8, Y8
-	VXORPD Y9, Y9, Y9
-	MOVQ   panel_base+24(FP), SI
-
-column32:
-	VMOVUPS      32(SI), Y10
-	VBROADCASTSS (BX), Y11
-	VFMADD231PS  Y11, Y10, Y2
-	VBROADCASTSS 4(BX), Y11
-	VFMADD231PS  Y11, Y10, Y3
-	VBROADCASTSS 8(BX), Y11
-	VFMADD231PS  Y11, Y10, Y4
-	VBROADCASTSS 12(BX), Y11
-	VFMADD231PS  Y11, Y10, Y5
-	VBROADCASTSS 16(BX), Y11
-	VFMADD231PS  Y11, Y10, Y6
-	VBROADCASTSS 20(BX), Y11
-	VFMADD231PS  Y11, Y10, Y7
-	VBROADCASTSS 24(BX), Y11
-	VFMADD231PS  Y11, Y10, Y8
-	VBROADCASTSS 28(BX), Y11
-	VFMADD231PS  Y11, Y10, Y9
-	ADDQ         $0x20, BX
-	ADDQ         $0x40, SI
-	CMPQ         SI, DX
-	JCS          column32
-	VSUBPS       Y0, Y2, Y2
-	VPSRLD       $0x1f, Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	VSUBPS       Y0, Y3, Y3
-	VPSRLD       $0x1f, Y3, Y3
-	VPADDD       Y3, Y1, Y1
-	VSUBPS       Y0, Y4, Y4
-	VPSRLD       $0x1f, Y4, Y4
-	VPADDD       Y4, Y1, Y1
-	VSUBPS       Y0, Y5, Y5
-	VPSRLD       $0x1f, Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VSUBPS       Y0, Y6, Y6
-	VPSRLD       $0x1f, Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VSUBPS       Y0, Y7, Y7
-	VPSRLD       $0x1f, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VSUBPS       Y0, Y8, Y8
-	VPSRLD       $0x1f, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VSUBPS       Y0, Y9, Y9
-	VPSRLD       $0x1f, Y9, Y9
-	VPADDD       Y9, Y1, Y1
-	CMPQ         BX, CX
-	JCS          tile32
-	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 32(AX)
 	VZEROUPPER
 	RET
 
@@ -948,10 +940,10 @@ TEXT ·belowAVX512(SB), NOSPLIT, $0-64
 	LEAQ         (BX)(CX*4), CX
 	MOVQ         panel_base+24(FP), BX
 	LEAQ         (BX)(DX*4), DX
-	MOVQ         tiles_base+0(FP), BX
 	VPXORQ       Z1, Z1, Z1
+	MOVQ         tiles_base+0(FP), BX
 
-tile0:
+tile:
 	VPXORQ Z2, Z2, Z2
 	VPXORQ Z3, Z3, Z3
 	VPXORQ Z4, Z4, Z4
@@ -1001,7 +993,7 @@ column0:
 	VPSRLD           $0x1f, Z9, Z9
 	VPADDD           Z9, Z1, Z1
 	CMPQ             BX, CX
-	JCS              tile0
+	JCS              tile
 	VMOVUPS          Z1, (AX)
 	VZEROUPPER
 	RET

@@ -5,6 +5,7 @@ import (
 
 	asm "github.com/mmcloughlin/avo/build"
 	op "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
 // The shape of a tile and of a panel, as in the kernel package.
@@ -23,31 +24,41 @@ func below(set instructionSet) {
 	asm.LEAQ(op.Mem{Base: base("tiles"), Index: tilesEnd, Scale: single}, tilesEnd)
 	asm.LEAQ(op.Mem{Base: base("panel"), Index: panelEnd, Scale: single}, panelEnd)
 
-	// A set whose vectors are narrower than the panel takes it in parts.
-	for offset := 0; offset < lanes*single; offset += set.bytes {
-		tile, column := fmt.Sprint("tile", offset), fmt.Sprint("column", offset)
-		cells, total := base("tiles"), set.zeros(1)[0]
-		asm.Label(tile)
-		sums, panel := set.zeros(tileRows), base("panel")
+	// There are registers for eight sums. A set that needs two vectors for the lanes takes half a tile at a time.
+	vectors := lanes * single / set.bytes
+	rows, totals := tileRows/vectors, set.zeros(vectors)
+	tile := base("tiles")
+	cells := asm.GP64()
+	asm.Label("tile")
+	for first := 0; first < tileRows; first += rows {
+		column := fmt.Sprint("column", first)
+		sums, panel := set.zeros(rows*vectors), base("panel")
+		asm.MOVQ(tile, cells)
 		asm.Label(column)
-		weights := set.vector()
-		asm.VMOVUPS(op.Mem{Base: panel, Disp: offset}, weights)
-		for row, sum := range sums {
-			set.addProduct(op.Mem{Base: cells, Disp: row * single}, weights, sum)
+		weights := make([]reg.VecVirtual, vectors)
+		for k := range weights {
+			weights[k] = set.vector()
+			asm.VMOVUPS(op.Mem{Base: panel, Disp: k * set.bytes}, weights[k])
+		}
+		for row := range rows {
+			set.addProducts(op.Mem{Base: cells, Disp: (first + row) * single}, weights, sums[row*vectors:])
 		}
 		asm.ADDQ(op.U8(tileRows*single), cells)
 		asm.ADDQ(op.U8(lanes*single), panel)
 		asm.CMPQ(panel, panelEnd)
 		asm.JCS(op.LabelRef(column))
 		// A sum is below the limit exactly when their difference has its sign bit set.
-		for _, sum := range sums {
+		for k, sum := range sums {
 			asm.VSUBPS(limit, sum, sum)
 			asm.VPSRLD(op.U8(31), sum, sum)
-			asm.VPADDD(sum, total, total)
+			asm.VPADDD(sum, totals[k%vectors], totals[k%vectors])
 		}
-		asm.CMPQ(cells, tilesEnd)
-		asm.JCS(op.LabelRef(tile))
-		asm.VMOVUPS(total, op.Mem{Base: counts, Disp: offset})
+	}
+	asm.MOVQ(cells, tile)
+	asm.CMPQ(tile, tilesEnd)
+	asm.JCS(op.LabelRef("tile"))
+	for k, total := range totals {
+		asm.VMOVUPS(total, op.Mem{Base: counts, Disp: k * set.bytes})
 	}
 	asm.VZEROUPPER()
 	asm.RET()

@@ -18,8 +18,8 @@ type instructionSet struct {
 	// tailLoader prepares a mask, and returns a load of the last features % lanes
 	// values of a row that does not touch the memory behind them.
 	tailLoader func(features reg.Register) loader
-	// addProduct adds to sum the float32 at cell times each lane of weights.
-	addProduct func(cell op.Mem, weights, sum reg.VecVirtual)
+	// addProducts adds to each sums[k] the float32 at cell times each lane of weights[k].
+	addProducts func(cell op.Mem, weights, sums []reg.VecVirtual)
 }
 
 func avx2() instructionSet {
@@ -37,10 +37,12 @@ func avx2() instructionSet {
 		asm.NEGQ(tail)
 		asm.VMOVUPD(op.Mem{Base: table, Index: tail, Scale: 8, Disp: 8 * lanes}, mask)
 		return func(from op.Mem, to reg.VecVirtual) { asm.VMASKMOVPD(from, mask, to) }
-	}, func(cell op.Mem, weights, sum reg.VecVirtual) {
+	}, func(cell op.Mem, weights, sums []reg.VecVirtual) {
 		spread := asm.YMM()
 		asm.VBROADCASTSS(cell, spread)
-		asm.VFMADD231PS(spread, weights, sum)
+		for k, w := range weights {
+			asm.VFMADD231PS(spread, w, sums[k])
+		}
 	}}
 }
 
@@ -55,8 +57,8 @@ func avx512() instructionSet {
 		asm.DECQ(bits)
 		asm.KMOVW(bits.As32(), mask)
 		return func(from op.Mem, to reg.VecVirtual) { asm.VMOVUPD_Z(from, mask, to) }
-	}, func(cell op.Mem, weights, sum reg.VecVirtual) {
-		asm.VFMADD231PS_BCST(cell, weights, sum)
+	}, func(cell op.Mem, weights, sums []reg.VecVirtual) {
+		asm.VFMADD231PS_BCST(cell, weights[0], sums[0])
 	}}
 }
 
