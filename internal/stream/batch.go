@@ -13,12 +13,15 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/pace"
 )
 
 const (
 	batchAge = 5 * time.Millisecond
 	// eventsField is the number of `events` in every streamed response.
 	eventsField = 1
+	// eventWork is what an event costs beside its bytes, in multiply-adds. With few features it is most of a run.
+	eventWork = 4096
 )
 
 // Response is a pointer to a streamed response type R.
@@ -42,6 +45,7 @@ type Batcher struct {
 	mu    sync.Mutex // held across a handover, which keeps batches in order
 	batch []byte
 	timer *time.Timer
+	pacer pace.Pacer
 }
 
 // NewBatcher starts sending responses. It gives up, and tells failed why, when a send
@@ -84,6 +88,9 @@ func (b *Batcher) Add(event proto.Message) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	size := proto.Size(event)
+	if err := b.pacer.Step(b.ctx, eventWork+size); err != nil {
+		return err
+	}
 	if size >= batchBytes {
 		// The largest events fit a message only by themselves.
 		if err := b.handOver(); err != nil {
