@@ -20,13 +20,16 @@ type feed[T any] struct {
 	err error
 }
 
-// feedValues is about the most numbers that a feed holds.
-const feedValues = 1 << 15
+// feedRows returns how many rows of so many features a queue holds.
+func feedRows(features int) int {
+	const values = 1 << 15
+	return 1 + values/(features+4)
+}
 
 // startFeed converts each row of reader. A read cannot be cancelled, so after ctx ends the goroutine may stay
 // until the input moves or the process exits.
 func startFeed[T any](ctx context.Context, reader *table.Reader, convert func(table.Row) (T, error)) *feed[T] {
-	rows := make(chan T, 1+feedValues/(len(reader.Layout().Features)+4))
+	rows := make(chan T, feedRows(len(reader.Layout().Features)))
 	f := &feed[T]{rows: rows}
 	go func() {
 		defer close(rows)

@@ -103,7 +103,7 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 func (l *learnCommand) follow(interrupt context.Context, c *client.Client, setup *pb.LearnSetup, reader *table.Reader, visit func(*pb.Event) error) error {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(interrupt))
 	defer cancel()
-	rows, ended := make(chan *pb.Row, 1+feedValues/(len(setup.GetFeatureNames())+4)), make(chan error, 1)
+	rows, ended := make(chan *pb.Row, feedRows(len(setup.GetFeatureNames()))), make(chan error, 1)
 	var inputErr error
 	notes := len(reader.Layout().Notes)
 	err := each(c.LearnEvents(ctx, setup, rows), func(event *pb.Event) error {

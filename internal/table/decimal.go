@@ -11,6 +11,9 @@ import (
 // lookAheadBytes bounds the search for a cell that shows the decimal mark.
 const lookAheadBytes = 16 << 20
 
+// commaToPoint respells a number that has a decimal comma.
+var commaToPoint = strings.NewReplacer(".", "", ",", ".")
+
 // decimalMark is a file's one decimal mark, and how it is known.
 type decimalMark struct {
 	mark Decimal

@@ -159,7 +159,7 @@ func (d *delimited) next() (Row, error) {
 		return row, missing
 	}
 	if d.decimal.mark != DecimalPoint && strings.Count(label, ",") == 1 && impliedMark(label) == DecimalComma {
-		label = strings.NewReplacer(".", "", ",", ".").Replace(label)
+		label = commaToPoint.Replace(label)
 	}
 	row.Label = label
 	return row, missing
