@@ -33,7 +33,8 @@ type Screen struct {
 
 // ScreenBytes returns the memory that a screen takes.
 func ScreenBytes(rows, features int) float64 {
-	return float64(rows+tileRows)*float64(4*(features+1)+10) + 1<<18
+	const arranging = 2 + 3*4 // a row's key, and its place in the old, the sorted and the new order
+	return float64(rows+tileRows)*float64(4*(features+1)+arranging) + 1<<18
 }
 
 // NewScreen returns a screen of these rows. Call Arrange before Floors.
