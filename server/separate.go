@@ -101,7 +101,9 @@ func (j *job) bounds() (*pb.Bounds, error) {
 	timed, release := context.WithTimeoutCause(j.ctx, cmp.Or(j.echo.GetTimeLimit().AsDuration(), math.MaxInt64), clock.ErrTimeUp)
 	defer release()
 	answer, err := separate.Task(timed, j.task, j.origin, j.settings.NoBias)
-	j.replay.used += time.Since(began)
+	if len(j.replay.seen) == 0 { // On a resume this solve is part of the replay.
+		j.replay.used += time.Since(began)
+	}
 	b := answer.Bounds
 	if errors.Is(err, clock.ErrTimeUp) || err == nil && answer.Separator == nil {
 		b.SquaredNorm, err = separate.LargestSquaredNorm(j.ctx, j.task, j.settings.NoBias)
