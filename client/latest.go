@@ -8,13 +8,16 @@ import (
 )
 
 // Latest follows the events of a run, so that one that is cut short still leaves a model: the
-// weights last received, or for Pocket the best. They are never an average. The zero value is ready.
+// weights last received, or for Pocket the best. They are an average only if they came in a checkpoint or the result.
+// The zero value is ready.
 type Latest struct {
 	started *pb.Started
 	weights weighted
 	classes []*pb.ClassWeights
 	update  int64
 	pocket  *pb.Improvement
+	// whole is the model of the last checkpoint or result, unless an update has taken its place.
+	whole *pb.Model
 }
 
 type weighted interface {
@@ -29,19 +32,24 @@ func (l *Latest) Observe(event *pb.Event) {
 	case *pb.Event_Started:
 		*l = Latest{started: kind.Started, weights: kind.Started, classes: slices.Clone(kind.Started.GetClassWeights())}
 	case *pb.Event_Update:
-		if l.pocket == nil {
+		// An update does not tell the mean, so an earlier one is the better model.
+		if l.pocket == nil && (l.whole == nil || kind.Update.GetUpdate() > l.update && !l.started.GetSettings().GetAverage()) {
 			l.take(kind.Update.GetUpdate(), kind.Update)
 		}
 	case *pb.Event_Pocket:
 		l.pocket = kind.Pocket
 		l.take(kind.Pocket.GetUpdate(), kind.Pocket)
+	case *pb.Event_Checkpoint:
+		l.take(kind.Checkpoint.GetUpdates(), kind.Checkpoint.GetModel())
+		l.whole = kind.Checkpoint.GetModel()
 	case *pb.Event_Result:
 		l.take(*cmp.Or(kind.Result.PocketUpdate, new(kind.Result.GetUpdates())), kind.Result)
+		l.whole = kind.Result.GetModel()
 	}
 }
 
 func (l *Latest) take(update int64, w weighted) {
-	l.update, l.weights = update, w
+	l.update, l.weights, l.whole = update, w, nil
 	for _, class := range w.GetClassWeights() {
 		if k := slices.Index(l.started.GetClasses(), class.GetLabel()); k >= 0 {
 			l.classes[k] = class
@@ -58,15 +66,25 @@ func (l *Latest) Pocket() *pb.Improvement { return l.pocket }
 // Started returns the run's first event, or nil.
 func (l *Latest) Started() *pb.Started { return l.started }
 
-// Model returns the model, or nil if the run has not started.
+// Model returns the model, or nil if the run has not started. A run can go on from it.
 func (l *Latest) Model() *pb.Model {
 	s := l.started
 	if s == nil {
 		return nil
 	}
+	if l.whole != nil {
+		return shallowCopy(l.whole)
+	}
 	m := &pb.Model{
-		Version: ModelVersion, FeatureNames: s.GetFeatureNames(), Classes: s.GetClasses(), OneAgainstRest: s.GetOneAgainstRest(),
+		Version: 1, FeatureNames: s.GetFeatureNames(), Classes: s.GetClasses(), OneAgainstRest: s.GetOneAgainstRest(),
 		Degree: s.GetSettings().GetDegree(), ClassWeights: slices.Clone(l.classes),
+	}
+	if len(s.GetCentre()) > 0 {
+		m.Version, m.Centre = 2, s.GetCentre()
+	}
+	if s.GetTraining() != nil {
+		m.Training = shallowCopy(s.GetTraining())
+		m.Training.Updates += l.update
 	}
 	if m.GetDegree() > 1 {
 		m.FeatureNames = s.GetInputNames()

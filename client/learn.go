@@ -16,6 +16,7 @@ import (
 // A lost stream is not resumed. Go on with a new one, from the model of a [Latest].
 func (c *Client) LearnEvents(ctx context.Context, setup *pb.LearnSetup, rows <-chan *pb.Row) iter.Seq2[*pb.Event, error] {
 	return sequence(func(emit func(*pb.Event) error) error {
+		emit = withTraining(emit)
 		var sender sync.WaitGroup
 		defer sender.Wait()
 		ctx, cancel := context.WithCancel(ctx)

@@ -16,7 +16,7 @@ import (
 )
 
 // ModelVersion is the newest format of a model that this library reads.
-const ModelVersion = 1
+const ModelVersion = 2
 
 // maxModelBytes is several times the JSON of the largest model.
 const maxModelBytes = 32 << 20

@@ -18,6 +18,10 @@ const predictRows = 10_000
 // Predict returns a prediction for each row of data, however many there are. With an error it
 // returns those that it has so far.
 func (c *Client) Predict(ctx context.Context, model *pb.Model, data *pb.Dataset) ([]*pb.Prediction, error) {
+	if model.GetTraining() != nil {
+		model = shallowCopy(model)
+		model.Training = nil // Prediction ignores it, and it can be several times the size of the rest.
+	}
 	var predictions []*pb.Prediction
 	for part := range parts(data, predictRows) {
 		part.FeatureNames = data.GetFeatureNames()

@@ -26,6 +26,8 @@ type attempts struct {
 	waited  time.Duration // since the call last got anywhere
 	// finished is set once the caller has the answer, which no later failure takes back.
 	finished bool
+	// crowded is set if the rest of the request leaves no room for rows.
+	crowded bool
 }
 
 // persist calls try until it succeeds, fails for good, or has waited too long for the server.
@@ -105,7 +107,7 @@ func (a *attempts) stage(ctx context.Context, data *pb.Dataset) (*pb.Dataset, er
 	if uploaded := a.uploads[data]; uploaded != nil {
 		return uploaded, nil
 	}
-	if rowCount(data) == 0 || proto.Size(data) <= partBytes {
+	if rowCount(data) == 0 || !a.crowded && proto.Size(data) <= partBytes {
 		return data, nil
 	}
 	uploaded, err := a.Upload(ctx, data)

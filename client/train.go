@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
 
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
@@ -51,6 +52,7 @@ type runRequest interface {
 	GetDataset() *pb.Dataset
 	GetHoldout() *pb.Holdout
 	GetResume() *pb.Resume
+	GetModel() *pb.Model
 }
 
 // staged is the parts of a request that differ from one attempt to the next.
@@ -67,6 +69,7 @@ func runEvents[R any, B interface {
 	ctx context.Context, c *Client, request runRequest, open func(context.Context, staged) (grpc.ServerStreamingClient[R], error),
 ) iter.Seq2[*pb.Event, error] {
 	return sequence(func(emit func(*pb.Event) error) error {
+		emit = withTraining(emit)
 		mark := bookmark{resume: request.GetResume()}
 		return c.persist(ctx, func(ctx context.Context, a *attempts) error {
 			s, err := a.stageRun(ctx, request)
@@ -92,6 +95,7 @@ func runEvents[R any, B interface {
 }
 
 func (a *attempts) stageRun(ctx context.Context, request runRequest) (s staged, err error) {
+	a.crowded = proto.Size(request.GetModel().GetTraining()) > partBytes/2
 	if s.dataset, err = a.stage(ctx, request.GetDataset()); err != nil {
 		return s, err
 	}
@@ -100,6 +104,24 @@ func (a *attempts) stageRun(ctx context.Context, request runRequest) (s staged, 
 		s.holdout.Test, err = a.stage(ctx, s.holdout.GetTest())
 	}
 	return s, err
+}
+
+// withTraining gives a result the whole model of the checkpoint before it, if it was too large to hold that. Only
+// Learn's checkpoints are passed on.
+func withTraining(emit func(*pb.Event) error) func(*pb.Event) error {
+	var training *pb.Training
+	return func(event *pb.Event) error {
+		if checkpoint := event.GetCheckpoint(); checkpoint != nil {
+			training = proto.CloneOf(checkpoint.GetModel().GetTraining())
+			if checkpoint.GetTally() == nil {
+				return nil
+			}
+		}
+		if model := event.GetResult().GetModel(); model != nil && model.Training == nil {
+			model.Training = training
+		}
+		return emit(event)
+	}
 }
 
 // resultOf returns a stream's result, which Learn sends even before an error.

@@ -6,8 +6,8 @@ import (
 )
 
 // checkCombinations refuses choices that are each valid, but have no meaning together.
-// The defaults of s and o are filled in.
-func checkCombinations(rpc algorithm, s *pb.Settings, o *pb.StreamOptions, sh shape) error {
+// The defaults of s and o are filled in, and scaled says that a model has brought its scaling.
+func checkCombinations(rpc algorithm, s *pb.Settings, o *pb.StreamOptions, sh shape, scaled bool) error {
 	batch, fixed := s.GetRule() == pb.Rule_RULE_BATCH, s.GetRule() == pb.Rule_RULE_FIXED
 	cyclic, learn := s.GetOrder() == pb.Order_ORDER_CYCLIC, rpc == learnRPC
 	textbook := fixed && s.GetSchedule() == pb.Schedule_SCHEDULE_CONSTANT && s.GetInit() == pb.Init_INIT_ZERO && s.GetMinScore() == 0 && !s.GetStandardize()
@@ -32,7 +32,7 @@ func checkCombinations(rpc algorithm, s *pb.Settings, o *pb.StreamOptions, sh sh
 		{learn && s.GetTimeLimit() != nil, "settings.time_limit", endless},
 		{learn && !cyclic, "settings.order", endless},
 		{learn && batch, "settings.rule", "the batch rule needs all the rows, and " + endless},
-		{learn && s.GetStandardize(), "settings.standardize", "it needs all the rows, and " + endless},
+		{learn && s.GetStandardize() && !scaled, "settings.standardize", "it needs all the rows, and " + endless},
 		{learn && (o.GetCurve() || o.GetBounds() || o.FromUpdate != nil), "stream", "only every and max_events_per_second apply to Learn"},
 	} {
 		if c.clash {

@@ -3,6 +3,8 @@ package server
 import (
 	"context"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/perceptron/perceptron/internal/evaluate"
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/kernel"
@@ -24,6 +26,9 @@ type reporter struct {
 	row    int64
 	// made is the run's updates, of which counted are in the server's metrics.
 	made, counted int64
+	// heldBack is Learn's last update, and its tally, if only the rate has kept it from the client.
+	heldBack      *train.Update
+	heldBackTally *pb.Tally
 }
 
 // newReporter returns a reporter, whose close the caller must call.
@@ -48,7 +53,11 @@ func (r *reporter) count() {
 func (r *reporter) Started(w kernel.Classifier) error {
 	s := &pb.Started{
 		Features: int32(len(r.lift.Names)), FeatureNames: r.lift.Names, Classes: r.Classes, OneAgainstRest: r.AgainstRest,
-		Settings: r.echo, Bounds: r.bounds,
+		Settings: r.echo, Bounds: r.bounds, Centre: r.lift.Centre,
+		Training: r.training(train.State{Updates: r.settings.Prior.Updates, Scaler: r.settings.Scaler}),
+	}
+	if r.rpc == learnRPC {
+		s.Training.RowsDigest = nil // The rows are yet to come.
 	}
 	s.Weights, s.Bias, s.ClassWeights = r.wire(w)
 	if r.task != nil {
@@ -98,9 +107,30 @@ func (r *reporter) unheeded(updates int64) int64 {
 
 func (r *reporter) Updated(u train.Update) error {
 	r.reached(u.Number)
+	if r.online != nil {
+		r.heldBack, r.heldBackTally = new(u), tally(r.online)
+		return r.sendHeldBack()
+	}
 	return r.emit(place{u.Number, u.Epoch, updateKind, 0},
 		func() bool { return r.thinner.Update(u.Number) },
 		func() (*pb.Event, error) { return r.update, r.describeUpdate(&u) })
+}
+
+// sendHeldBack sends Learn's last update, if it is wanted and the rate now allows.
+func (r *reporter) sendHeldBack() error {
+	u := r.heldBack
+	if every := r.stream.GetEvery(); u == nil || every == 0 || u.Number%every != 0 {
+		r.heldBack = nil
+		return nil
+	}
+	if !r.thinner.Update(u.Number) {
+		return nil
+	}
+	r.heldBack = nil
+	if err := r.describeUpdate(u); err != nil {
+		return err
+	}
+	return r.out.Add(r.update)
 }
 
 func (r *reporter) describeUpdate(u *train.Update) (err error) {
@@ -121,7 +151,7 @@ func (r *reporter) describeUpdate(u *train.Update) (err error) {
 		e.Norm = squaredNorm(r.bounds, r.settings.Rate, u.Number, u.Weights[0])
 	}
 	if r.online != nil {
-		e.Tally = tally(r.online)
+		e.Tally = r.heldBackTally
 	}
 	return err
 }
@@ -176,5 +206,18 @@ func (r *reporter) finished(result *pb.Result) error {
 	if err := r.replay.end(); err != nil {
 		return err
 	}
+	const room = 4<<20 - 64 // gRPC's limit, less the framing
+	if proto.Size(result) > room {
+		if err := r.checkpoint(result); err != nil {
+			return err
+		}
+		result.Model.Training = nil
+	}
 	return r.out.Add(&pb.Event{Kind: &pb.Event_Result{Result: result}})
+}
+
+// checkpoint sends the model of a result.
+func (r *reporter) checkpoint(result *pb.Result) error {
+	c := &pb.Checkpoint{Model: result.GetModel(), Updates: result.GetUpdates(), Tally: result.GetTally()}
+	return r.out.Add(&pb.Event{Kind: &pb.Event_Checkpoint{Checkpoint: c}})
 }

@@ -34,17 +34,34 @@ type lesson struct {
 	// report is nil until the number of features is known.
 	report *reporter
 	rows   int
+	// checkpointed is the rows that the client has had a checkpoint of.
+	checkpointed int
 }
+
+// catchUpDelay is the longest that a thinned stream leaves its client without the latest model.
+const catchUpDelay = 90 * time.Millisecond
 
 func (l *lesson) follow(rpc pb.PerceptronService_LearnServer) error {
 	// Rows may be far apart, but the setup must come.
-	late := time.AfterFunc(cmp.Or(l.config.StallTimeout, math.MaxInt64), func() {
-		l.cancel(fault.New(fault.KindStalled, "no setup has come for %v (perceptrond --stall-timeout)", l.config.StallTimeout))
-	})
-	defer late.Stop()
-	for request, err := range receive(l.ctx, rpc.Recv, 0) {
-		if late.Stop(); err != nil {
+	wake, armed := time.NewTimer(cmp.Or(l.config.StallTimeout, math.MaxInt64)), false
+	defer wake.Stop()
+	for request, err := range receive(l.ctx, rpc.Recv, wake.C) {
+		switch {
+		case err != nil:
 			return err
+		case request == nil && l.setup == nil:
+			return fault.New(fault.KindStalled, "no setup has come for %v (perceptrond --stall-timeout)", l.config.StallTimeout)
+		case request == nil:
+			if armed, err = l.catchUp(); err != nil {
+				return err
+			}
+			if armed {
+				wake.Reset(catchUpDelay)
+			}
+			continue
+		case !armed:
+			armed = true
+			wake.Reset(catchUpDelay)
 		}
 		if (l.setup == nil) == (request.GetSetup() == nil) {
 			return fault.Invalid("setup", "the first message must have it, and no other may")
@@ -68,8 +85,29 @@ func (l *lesson) follow(rpc pb.PerceptronService_LearnServer) error {
 	return nil
 }
 
+// catchUp sends what thinning has kept from the client, and reports whether the rate still holds an update back.
+func (l *lesson) catchUp() (heldBack bool, _ error) {
+	r := l.report
+	if r == nil {
+		return false, nil
+	}
+	if err := r.sendHeldBack(); err != nil {
+		return false, err
+	}
+	toldByUpdates := r.stream.GetEvery() == 1 && r.stream.MaxEventsPerSecond == nil && !r.settings.Average && r.settings.Scaler == nil
+	if toldByUpdates || l.checkpointed == l.rows {
+		return r.heldBack != nil, nil
+	}
+	l.checkpointed = l.rows
+	result, err := l.result()
+	if err != nil {
+		return false, err
+	}
+	return r.heldBack != nil, r.checkpoint(result)
+}
+
 func (l *lesson) start(part *pb.Dataset) (err error) {
-	j := &job{call: l.call, echo: withDefaults(learnRPC, l.setup.GetSettings(), l.setup.GetModel())}
+	j := &job{call: l.call, rpc: learnRPC, echo: withDefaults(learnRPC, l.setup.GetSettings(), l.setup.GetModel())}
 	var from kernel.Classifier
 	if l.setup.GetModel() != nil {
 		j.shape, from, err = l.modelShape(j.echo)
@@ -79,8 +117,11 @@ func (l *lesson) start(part *pb.Dataset) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := j.configure(learnRPC, from, l.setup.GetStream(), nil); err != nil {
-		return err
+	if err := j.configure(l.setup.GetModel(), from, l.setup.GetStream(), nil); err != nil {
+		return blameModel(err, inherited(learnRPC, l.setup.GetSettings(), l.setup.GetModel()))
+	}
+	if j.digest = digestOf(l.setup.GetModel()); l.setup.GetModel() == nil {
+		j.digest = new(dataset.Digest)
 	}
 	if err := l.lease.Take("part", 8*float64(max(lessonValues, len(j.lift.Names)))); err != nil {
 		return err
@@ -170,10 +211,16 @@ func (l *lesson) learn(part *pb.Dataset) error {
 	features := len(r.lift.Names)
 	capacity := min(rowCount(part), max(1, lessonValues/features))
 	x, classes := kernel.NewMatrix(features, capacity), []int32{}
+	var hashes []uint64
 	flush := func() error {
 		task := dataset.NewTask(x, r.Labeling, classes)
-		x, classes = kernel.NewMatrix(features, capacity), nil
-		return r.online.Learn(l.ctx, task)
+		before, _ := r.online.Tally()
+		err := r.online.Learn(l.ctx, task)
+		if after, _ := r.online.Tally(); r.digest != nil {
+			*r.digest += dataset.DigestOf(task.Rows[:after-before], classes, hashes)
+		}
+		x, classes, hashes = kernel.NewMatrix(features, capacity), nil, hashes[:0]
+		return err
 	}
 	var lifted []float64
 	err = eachRow(part, source, l.rows, func(row dataset.Row) error {
@@ -182,11 +229,12 @@ func (l *lesson) learn(part *pb.Dataset) error {
 			return err
 		}
 		lifted = r.lift.Row(lifted, row.X)
-		if j := x.Append(lifted); j >= len(row.X) {
+		if j := x.Append(lifted); j >= len(row.X) || j >= 0 && kernel.Finite(row.X[j]) {
 			return r.lift.Overflow(l.rows, j)
 		} else if j >= 0 {
 			return dataset.NotFinite(source, l.rows, row.X, j)
 		}
+		hashes = append(hashes, dataset.HashOf(row.X))
 		if l.rows, classes = l.rows+1, append(classes, class); len(classes) == capacity {
 			return flush()
 		}
@@ -218,15 +266,25 @@ func (l *lesson) finish(failure error) error {
 	if l.report == nil {
 		return failure
 	}
-	learned, err := l.report.online.Result()
+	result, err := l.result()
 	if err != nil {
 		return cmp.Or(failure, err)
 	}
-	result := l.report.result(learned)
-	if result.Tally = tally(l.report.online); failure != nil {
+	if failure != nil {
 		result.Stop = pb.Stop_STOP_FAILED
 	}
 	return cmp.Or(failure, l.report.finished(result))
+}
+
+// result returns the result so far.
+func (l *lesson) result() (*pb.Result, error) {
+	learned, err := l.report.online.Result()
+	if err != nil {
+		return nil, err
+	}
+	result := l.report.result(learned)
+	result.Tally = tally(l.report.online)
+	return result, nil
 }
 
 func tally(online *train.Online) *pb.Tally {

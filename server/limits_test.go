@@ -160,7 +160,7 @@ func TestAnUploadExpiresOnlyWhileNoRunUsesIt(t *testing.T) {
 func TestStreamIsBoundedInTheSizeOfAMessage(t *testing.T) {
 	// The client, like any other, would refuse a message past 4 MiB.
 	c := start(t)
-	for _, shape := range []struct{ classes, features int }{{2, 65_536}, {199, 501}} {
+	for _, shape := range []struct{ classes, features int }{{2, 65_536}, {3, 33_332}, {199, 501}} {
 		var x [][]float64
 		var y []string
 		for i := range 2 * shape.classes {
@@ -170,9 +170,10 @@ func TestStreamIsBoundedInTheSizeOfAMessage(t *testing.T) {
 		for j := range shape.features {
 			data.FeatureNames = append(data.FeatureNames, fmt.Sprintf("%0*d", 1<<20/shape.features, j))
 		}
-		settings := &pb.Settings{MaxUpdates: new(int64(2)), Average: true}
+		settings := &pb.Settings{MaxUpdates: new(int64(2)), Average: true, Standardize: true}
 		result, err := c.Train(t.Context(), &pb.TrainRequest{Dataset: data, Settings: settings, Holdout: &pb.Holdout{Test: data}})
 		require.NoError(t, err)
+		require.NotEmpty(t, result.GetModel().GetTraining().GetSums())
 		_, err = collect(c.TrainEvents(t.Context(), &pb.TrainRequest{Dataset: data, Settings: settings, Model: result.GetModel()}))
 		require.NoError(t, err)
 		assert.Len(t, predictedLabels(t, c, result.GetModel(), data), len(x))

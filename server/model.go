@@ -10,8 +10,11 @@ import (
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-// modelVersion is the format that this build writes and reads.
-const modelVersion = 1
+// The formats of a model. Each is written only by a model that needs it.
+const (
+	plainVersion   = 1
+	centredVersion = 2
+)
 
 // shape is all of a model but its weights.
 type shape struct {
@@ -64,7 +67,10 @@ func (s shape) wireClass(c kernel.Classifier, k int) *pb.ClassWeights {
 
 func (s shape) model(c kernel.Classifier) *pb.Model {
 	m := &pb.Model{
-		Version: modelVersion, FeatureNames: s.lift.Inputs, Classes: s.Classes, OneAgainstRest: s.AgainstRest, Degree: int32(s.lift.Degree),
+		Version: plainVersion, FeatureNames: s.lift.Inputs, Classes: s.Classes, OneAgainstRest: s.AgainstRest, Degree: int32(s.lift.Degree),
+	}
+	if s.lift.Centre != nil {
+		m.Version, m.Centre = centredVersion, s.lift.Centre
 	}
 	m.Weights, m.Bias, m.ClassWeights = s.wire(c)
 	return m
@@ -78,6 +84,14 @@ func (c *call) checkModel(m *pb.Model) (shape, kernel.Classifier, error) {
 	s, err := c.newShape(dataset.Labeling{Classes: m.GetClasses(), AgainstRest: m.GetOneAgainstRest()}, m.GetFeatureNames(), "model.degree", m.GetDegree())
 	if err != nil {
 		return shape{}, nil, err
+	}
+	if centre := m.GetCentre(); len(centre) > 0 {
+		if m.GetVersion() < centredVersion || m.GetDegree() == 1 || checkWeights("", centre, len(s.lift.Inputs)) != nil {
+			return shape{}, nil, fault.Invalid("model.centre", "it takes version 2, a degree above 1, and a finite number for each feature")
+		}
+		if s.lift, err = s.lift.About("model.centre", centre); err != nil {
+			return shape{}, nil, err
+		}
 	}
 	planes, field := m.GetClassWeights(), "model.class_weights"
 	if len(s.Classes) == 2 && len(planes) == 0 {
@@ -108,8 +122,8 @@ func checkModelNames(m *pb.Model) error {
 	switch {
 	case m == nil:
 		return fault.Invalid("model", "it is missing")
-	case m.GetVersion() != modelVersion:
-		return fault.Invalid("model.version", "it is %d, but this server reads version %d", m.GetVersion(), modelVersion)
+	case m.GetVersion() < plainVersion || m.GetVersion() > centredVersion:
+		return fault.Invalid("model.version", "it is %d, but this server reads versions %d to %d", m.GetVersion(), plainVersion, centredVersion)
 	case len(m.GetFeatureNames()) == 0:
 		return fault.Invalid("model.feature_names", "there are no features")
 	case len(classes) < 2 || len(classes) > dataset.MaxClasses || m.GetOneAgainstRest() && len(classes) != 2:

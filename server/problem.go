@@ -33,23 +33,36 @@ func (c *call) shapeOf(set *dataset.Set, positive, degreeField string, degree in
 
 // newTask gives set the features and the classes of s. Faults name field as its place.
 func (c *call) newTask(s shape, field string, set *dataset.Set) (task *dataset.Task, origin *lift.Origin, err error) {
+	if _, task, err = c.selectTask(s, field, set); err == nil {
+		origin, err = c.liftTask(s, task)
+	}
+	return task, origin, err
+}
+
+// selectTask returns set with just the inputs of s, and its task before any lift.
+func (c *call) selectTask(s shape, field string, set *dataset.Set) (_ *dataset.Set, task *dataset.Task, err error) {
 	if err := c.lease.Take(field, taskRowBytes*float64(set.X.Rows())); err != nil {
 		return nil, nil, err
 	}
-	if set, err = set.Select(field, s.lift.Inputs, c.lease); err != nil {
-		return nil, nil, err
+	if set, err = set.Select(field, s.lift.Inputs, c.lease); err == nil {
+		task, err = set.Task(field, s.Labeling)
 	}
-	if task, err = set.Task(field, s.Labeling); err != nil || s.lift.Degree == 1 {
-		return task, nil, err
+	return set, task, err
+}
+
+// liftTask replaces the rows of task with their monomials.
+func (c *call) liftTask(s shape, task *dataset.Task) (origin *lift.Origin, err error) {
+	if s.lift.Degree > 1 {
+		origin = &lift.Origin{Lift: s.lift, X: task.X}
+		task.X, err = s.lift.Matrix(c.ctx, task.X, c.lease)
 	}
-	task.X, err = s.lift.Matrix(c.ctx, set.X, c.lease)
-	return task, &lift.Origin{Lift: s.lift, X: set.X}, err
+	return origin, err
 }
 
 const testField = "holdout.test"
 
-// holdOut sets the problem's held-out rows, from set itself or from elsewhere.
-func (c *call) holdOut(p *problem, set *dataset.Set, h *pb.Holdout, seed uint64) error {
+// split checks a holdout, and sets the problem's held-out rows if they are a share of its own.
+func (c *call) split(p *problem, set *dataset.Set, h *pb.Holdout, seed uint64) error {
 	switch fraction := h.GetFraction(); {
 	case h == nil:
 		return nil
@@ -58,11 +71,7 @@ func (c *call) holdOut(p *problem, set *dataset.Set, h *pb.Holdout, seed uint64)
 	case h.GetTest().GetPositive() != "":
 		return fault.Invalid(testField+".positive", "the test rows take the classes of the run")
 	case h.GetTest() != nil:
-		test, err := c.dataset(testField, h.GetTest())
-		if err == nil {
-			p.held, _, err = c.newTask(p.shape, testField, test)
-		}
-		return inTest(err)
+		return nil
 	case !(0 < fraction && fraction < 1):
 		return fault.Invalid("holdout.fraction", "%v is not above 0 and below 1", fraction)
 	}

@@ -78,7 +78,7 @@ func checkStream(t *rapid.T, c *client.Client, r *reference, every int64, want [
 	} else {
 		require.NoError(t, err)
 		result := resultOf(got)
-		result.Margin, result.Model, result.Training, result.BadlyScaled = nil, nil, nil, false
+		result.Margin, result.Model, result.Training, result.BadlyScaled, result.RoundingRow = nil, nil, nil, false, nil
 	}
 	got = slices.DeleteFunc(got, func(e *pb.Event) bool { return e.GetStarted() != nil })
 	for i := range min(len(want), len(got)) {
@@ -161,7 +161,7 @@ func TestStreamsEqualTheReferenceLoop(t *testing.T) {
 			if r.classes == 2 {
 				s.Rule = pb.Rule(rapid.Int32Range(1, 4).Draw(t, "rule"))
 			}
-			s.Schedule, s.Degree = pb.Schedule(rapid.Int32Range(1, 2).Draw(t, "schedule")), new(pick[int32](t, "degree", 1, 2))
+			s.Schedule, s.Degree = pb.Schedule(rapid.Int32Range(1, 2).Draw(t, "schedule")), new(pick[int32](t, "degree", 1, 2, 3))
 			if s.Standardize = rapid.Bool().Draw(t, "standardize"); s.GetRule() != pb.Rule_RULE_ERROR_CORRECTION {
 				s.MinScore = pick(t, "min score", 0, 0.5)
 			}

@@ -22,6 +22,9 @@ type reference struct {
 	pocket  bool
 
 	centre, spread []float64
+	means          []float64   // of the features, if they are centred before they are lifted
+	factors        [][]int     // of each monomial, and then none for the bias
+	centred        [][]float64 // the rows that are standardized
 	own, w, sum    [][]float64 // in the units of training and of the user; and own summed over the visits
 	epoch, updates int64
 	visits         int64
@@ -53,38 +56,65 @@ func (r *reference) stream() (events []*pb.Event, failure string) {
 }
 
 func (r *reference) lift() {
-	var monomials func(x []float64, product float64, degree int32) []float64
-	monomials = func(x []float64, product float64, degree int32) (all []float64) {
+	features := len(r.x[0])
+	var list func(factors []int, from int, degree int32)
+	list = func(factors []int, from int, degree int32) {
+		for j := from; j < features && degree > 0; j++ {
+			list(append(slices.Clip(factors), j), j, degree-1)
+		}
 		if degree == 0 {
-			return []float64{product}
+			r.factors = append(r.factors, factors)
 		}
-		for j, v := range x {
-			all = append(all, monomials(x[j:], product*v, degree-1)...)
-		}
-		return all
 	}
-	rows := make([][]float64, len(r.x))
-	for i, x := range r.x {
-		for degree := range max(1, r.s.GetDegree()) {
-			for _, v := range monomials(x, 1, degree+1) {
-				rows[i] = append(rows[i], finite(i, v))
+	for degree := range max(1, r.s.GetDegree()) {
+		list(nil, 0, degree+1)
+	}
+	monomials := func(centre []float64) (rows [][]float64) {
+		for i, x := range r.x {
+			var row []float64
+			for _, factors := range r.factors {
+				product := 1.0
+				for _, j := range factors {
+					product *= x[j] - centre[j]
+				}
+				row = append(row, finite(i, product))
 			}
+			rows = append(rows, row)
+		}
+		return rows
+	}
+	means := make([]float64, features)
+	for j := 0; j < features && r.s.GetDegree() > 1 && r.s.GetStandardize() && !r.s.GetNoBias(); j++ {
+		if mean, deviation := moments(r.x, j); deviation > 0 && mean != 0 {
+			means[j], r.means = mean, means
 		}
 	}
-	r.x = rows
+	r.x, r.centred, r.factors = monomials(make([]float64, features)), monomials(means), append(r.factors, nil)
+}
+
+func moments(rows [][]float64, j int) (mean, deviation float64) {
+	average := func(f func(v float64) float64) (sum float64) {
+		for _, x := range rows {
+			sum += f(x[j])
+		}
+		return sum / float64(len(rows))
+	}
+	mean = average(func(v float64) float64 { return v })
+	mean += average(func(v float64) float64 { return v - mean })
+	deviation = math.Sqrt(average(func(v float64) float64 { return float64((v - mean) * (v - mean)) }))
+	if deviation <= 0x1p-51*math.Abs(mean) {
+		return mean, 0
+	}
+	return mean, deviation
 }
 
 func (r *reference) measureColumns() {
 	for j := range r.x[0] {
-		average := func(f func(v float64) float64) (sum float64) {
-			for _, x := range r.x {
-				sum += f(x[j])
-			}
-			return sum / float64(len(r.x))
+		mean, deviation := moments(r.centred, j)
+		spread := cmp.Or(deviation, math.Abs(mean), 1)
+		if r.means != nil {
+			spread = max(spread, math.Abs(mean)/1024)
 		}
-		mean := average(func(v float64) float64 { return v })
-		mean += average(func(v float64) float64 { return v - mean })
-		spread := cmp.Or(math.Sqrt(average(func(v float64) float64 { return float64((v - mean) * (v - mean)) })), math.Abs(mean), 1)
 		if r.s.GetNoBias() {
 			mean = 0
 		}
@@ -93,7 +123,7 @@ func (r *reference) measureColumns() {
 }
 
 func (r *reference) z(i int) []float64 {
-	z := append(slices.Clone(r.x[i]), 1)
+	z := append(slices.Clone(r.centred[i]), 1)
 	for j := 0; j < len(r.x[i]) && r.s.GetStandardize(); j++ {
 		z[j] = (z[j] - r.centre[j]) / r.spread[j]
 	}
@@ -110,7 +140,25 @@ func (r *reference) fold(own []float64) []float64 {
 		shift += float64(w[j] * r.centre[j])
 	}
 	w[len(w)-1] -= shift
+	// Horner's scheme multiplies out each (x - mean), from the highest power of x down.
+	for j, mean := range r.means {
+		for lowest := 1; lowest <= int(r.s.GetDegree()); lowest++ {
+			for power := int(r.s.GetDegree()); power >= lowest; power-- {
+				for m, factors := range r.factors {
+					if first := slices.Index(factors, j); first >= 0 && first+power == firstAbove(factors, j) {
+						rest := slices.Delete(slices.Clone(factors), first, first+1)
+						w[slices.IndexFunc(r.factors, func(f []int) bool { return slices.Equal(f, rest) })] += float64(-mean * w[m])
+					}
+				}
+			}
+		}
+	}
 	return w
+}
+
+func firstAbove(sorted []int, n int) int {
+	i, _ := slices.BinarySearch(sorted, n+1)
+	return i
 }
 
 func (r *reference) start() {

@@ -20,12 +20,13 @@ var stops = map[train.Stop]pb.Stop{
 }
 
 // result says what a run ended with.
-func (s shape) result(r train.Result) *pb.Result {
-	result := &pb.Result{Stop: stops[r.Stop], Epochs: &r.Epochs, Updates: &r.Updates, Model: s.model(r.Weights)}
-	result.Weights, result.Bias, result.ClassWeights = s.wire(r.Weights)
+func (j *job) result(r train.Result) *pb.Result {
+	result := &pb.Result{Stop: stops[r.Stop], Epochs: &r.Epochs, Updates: &r.Updates, Model: j.model(r.Weights), RoundingRow: r.RoundingRow}
+	result.Model.Training = j.training(r.State)
+	result.Weights, result.Bias, result.ClassWeights = j.wire(r.Weights)
 	if r.Running != nil {
 		running := &pb.Running{}
-		running.Weights, running.Bias, running.ClassWeights = s.wire(r.Running)
+		running.Weights, running.Bias, running.ClassWeights = j.wire(r.Running)
 		result.Running = running
 	}
 	return result
@@ -56,7 +57,7 @@ func (j *job) measured(r train.Result) (*pb.Result, error) {
 		}
 		result.Running.Errors = new(fit.Errors)
 	}
-	if r.Stop != train.Converged && !j.settings.Standardize {
+	if r.Stop != train.Converged && j.settings.Scaler == nil {
 		result.BadlyScaled, err = j.badlyScaled()
 	}
 	return result, err

@@ -45,6 +45,7 @@ func (s *service) Separate(ctx context.Context, request *pb.SeparateRequest) (*p
 		}
 		response.Weights, response.Bias, _ = p.wire(weights)
 		response.Exact, response.Model = new(true), p.model(weights)
+		response.Model.Training = &pb.Training{Settings: &pb.Settings{NoBias: request.GetNoBias()}}
 		response.Margin, response.UpdateBound = ifFinite(fit.Margin), ifKnown(answer.Bounds.Updates)
 	case answer.Witness != nil:
 		response.Exact, response.Witness = &answer.Witness.Exact, witnessOf(answer.Witness, p.task.Y)

@@ -44,28 +44,35 @@ const (
 	learnRPC
 )
 
-// withDefaults returns a copy of given with every default filled in.
+// withDefaults returns a copy of given with the model's settings, and then every default, filled in.
 func withDefaults(rpc algorithm, given *pb.Settings, model *pb.Model) *pb.Settings {
 	s := &pb.Settings{
 		Rate: new(1.0), Seed: new(uint64(0)), Degree: new(cmp.Or(model.GetDegree(), 1)),
-		Order: pb.Order_ORDER_CYCLIC, Init: pb.Init_INIT_ZERO, Rule: pb.Rule_RULE_FIXED, Schedule: pb.Schedule_SCHEDULE_CONSTANT,
+		Init: pb.Init_INIT_ZERO, Rule: pb.Rule_RULE_FIXED, Schedule: pb.Schedule_SCHEDULE_CONSTANT,
 	}
 	if rpc != learnRPC {
 		s.MaxEpochs = new(int64(1000))
 	}
 	if rpc == pocketRPC {
-		if s.Init = pb.Init_INIT_RANDOM; given.GetRule() != pb.Rule_RULE_BATCH {
-			s.Order = pb.Order_ORDER_RANDOM
-		}
-	}
-	if given.GetRefine() {
-		s.Effort = new(1.0)
+		s.Init = pb.Init_INIT_RANDOM
 	}
 	if givesStart(given) || model != nil {
 		s.Init = pb.Init_INIT_GIVEN
 	}
+	proto.Merge(s, inherited(rpc, given, model))
 	proto.Merge(s, given)
+	s.Order = cmp.Or(s.GetOrder(), defaultOrder(rpc, s.GetRule()))
+	if s.GetRefine() {
+		s.Effort = cmp.Or(s.Effort, new(1.0))
+	}
 	return s
+}
+
+func defaultOrder(rpc algorithm, rule pb.Rule) pb.Order {
+	if rpc == pocketRPC && rule != pb.Rule_RULE_BATCH {
+		return pb.Order_ORDER_RANDOM
+	}
+	return pb.Order_ORDER_CYCLIC
 }
 
 func givesStart(s *pb.Settings) bool { return s != nil && (len(s.Weights) > 0 || s.Bias != nil) }
@@ -75,7 +82,7 @@ func givesStart(s *pb.Settings) bool { return s != nil && (len(s.Weights) > 0 ||
 func (c *call) checkSettings(s *pb.Settings, sh shape, from kernel.Classifier) (train.Settings, error) {
 	own := train.Settings{
 		Rate: s.GetRate(), MinScore: s.GetMinScore(), Seed: s.GetSeed(), MaxEpochs: s.GetMaxEpochs(), MaxUpdates: s.GetMaxUpdates(),
-		NoBias: s.GetNoBias(), Average: s.GetAverage(), Standardize: s.GetStandardize(),
+		NoBias: s.GetNoBias(), Average: s.GetAverage(),
 	}
 	var clockErr, startErr, scoreErr error
 	own.Clock, clockErr = c.clock("settings.time_limit", s.GetTimeLimit())
@@ -92,7 +99,7 @@ func (c *call) checkSettings(s *pb.Settings, sh shape, from kernel.Classifier) (
 		lookUp(&own.Init, "settings.init", inits, s.GetInit()),
 		lookUp(&own.Rule, "settings.rule", rules, s.GetRule()),
 		lookUp(&own.Schedule, "settings.schedule", schedules, s.GetSchedule()),
-		clockErr, scoreErr, startErr)
+		checkOverrides(s.GetOverrides()), clockErr, scoreErr, startErr)
 	return own, err
 }
 

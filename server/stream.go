@@ -8,7 +8,6 @@ import (
 	"iter"
 	"time"
 
-	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/stream"
 )
 
@@ -30,9 +29,9 @@ func send[R any, P stream.Response[R]](c *call, to sender[P], work func(*stream.
 }
 
 // receive yields a client's messages until it closes its side. Recv can wait for ever,
-// so it gets a goroutine, which the handler's return sets free. If patience is not
-// zero, it is the longest wait for a message.
-func receive[M any](ctx context.Context, recv func() (*M, error), patience time.Duration) iter.Seq2[*M, error] {
+// so it gets a goroutine, which the handler's return sets free. Whenever wake fires, it
+// yields a nil message.
+func receive[M any](ctx context.Context, recv func() (*M, error), wake <-chan time.Time) iter.Seq2[*M, error] {
 	type received struct {
 		message *M
 		err     error
@@ -51,16 +50,11 @@ func receive[M any](ctx context.Context, recv func() (*M, error), patience time.
 		}()
 		for {
 			var r received
-			var late <-chan time.Time
-			if patience > 0 {
-				late = time.After(patience)
-			}
 			select {
 			case r = <-inbox:
 			case <-ctx.Done():
 				r.err = context.Cause(ctx)
-			case <-late:
-				r.err = fault.New(fault.KindStalled, "no part has come for %v (perceptrond --stall-timeout)", patience)
+			case <-wake:
 			}
 			if errors.Is(r.err, io.EOF) || !yield(r.message, r.err) || r.err != nil {
 				return

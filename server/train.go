@@ -49,7 +49,7 @@ func (j *job) refine(best pocket.Result, out *reporter) (*pb.Result, error) {
 	update := &best.Update
 	options := refine.Options{Effort: j.echo.GetEffort(), Seed: j.settings.Seed, NoBias: j.settings.NoBias, Origin: j.origin, Clock: j.settings.Clock}
 	outcome, err := refine.Run(j.ctx, j.task, best.Weights[0], options, func(w kernel.Weights, errors int) error {
-		best.Weights, update = kernel.Classifier{w}, nil
+		best.Weights, best.State.Running, update = kernel.Classifier{w}, nil, nil
 		return out.improved(pocket.Best{Update: best.Updates, Epoch: best.Epochs, Errors: errors, Weights: best.Weights}, true)
 	})
 	if err != nil {

@@ -133,3 +133,19 @@ func TestSonarConverges(t *testing.T) {
 	require.NoError(t, err)
 	requireFields(t, `{"stop":"STOP_CONVERGED","epochs":275227,"updates":2729231,"errors":0}`, result)
 }
+
+func TestConvergenceThatRestsOnRoundingIsMarked(t *testing.T) {
+	c := start(t)
+	for request, row := range map[string]*int64{
+		`"dataset":{"example":"and"},"settings":{"rate":0.1}`:                                                     new(int64(2)),
+		`"dataset":{"example":"and"}`:                                                                             nil,
+		`"dataset":{"example":"and"},"settings":{"rule":"RULE_ERROR_CORRECTION"}`:                                 nil,
+		`"dataset":{"example":"iris","positive":"setosa"}`:                                                        nil,
+		`"dataset":{"rows":[{"x":[0],"y":0},{"x":[1e9],"y":0}]}`:                                                  nil,
+		`"dataset":{"rows":[{"x":[1,1],"y":1}]},"settings":{"no_bias":true,"weights":[0.30000000000000004,-0.3]}`: new(int64(0)),
+	} {
+		result := resultOf(trainEvents(t, c, "{"+request+"}"))
+		assert.Equal(t, pb.Stop_STOP_CONVERGED, result.GetStop(), request)
+		assert.Equal(t, row, result.RoundingRow, request)
+	}
+}

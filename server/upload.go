@@ -1,7 +1,10 @@
 package server
 
 import (
+	"cmp"
 	"context"
+	"math"
+	"time"
 
 	"github.com/perceptron/perceptron/internal/dataset"
 	"github.com/perceptron/perceptron/internal/fault"
@@ -31,9 +34,15 @@ func (c *call) receiveUpload(rpc pb.PerceptronService_UploadDatasetServer) (*dat
 	var builder *dataset.Builder
 	var total int64
 	var names []string
-	for request, err := range receive(c.ctx, rpc.Recv, c.config.StallTimeout) {
+	patience := cmp.Or(c.config.StallTimeout, math.MaxInt64)
+	stalled := time.NewTimer(patience)
+	defer stalled.Stop()
+	for request, err := range receive(c.ctx, rpc.Recv, stalled.C) {
 		if err != nil {
 			return nil, err
+		}
+		if request == nil {
+			return nil, fault.New(fault.KindStalled, "no part has come for %v (perceptrond --stall-timeout)", patience)
 		}
 		if part := request.GetPart(); builder == nil {
 			if total, names = request.GetTotalRows(), part.GetFeatureNames(); total < 0 {
@@ -50,6 +59,7 @@ func (c *call) receiveUpload(rpc pb.PerceptronService_UploadDatasetServer) (*dat
 		if err := eachRow(request.GetPart(), source, builder.Rows(), builder.Add); err != nil {
 			return nil, err
 		}
+		stalled.Reset(patience)
 	}
 	if builder == nil {
 		return nil, fault.Invalid("part", "there are no rows")

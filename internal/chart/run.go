@@ -109,6 +109,9 @@ func (r *Run) start(s *pb.Started) (err error) {
 		return fmt.Errorf("a boundary takes two features, but there are %d; choose two with --features", len(r.rows.Features))
 	case r.view == Boundary:
 		r.plane, err = newPlane(r.rows, r.labeling(), int(s.GetSettings().GetDegree()))
+		if err == nil {
+			r.plane.lift, err = r.plane.lift.About("--degree", s.GetCentre())
+		}
 	}
 	return err
 }

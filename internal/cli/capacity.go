@@ -81,7 +81,7 @@ func (c *capacityCommand) prepare(args []string) error {
 			c.say("%s: left out the label, %s; --no-label makes it a coordinate", d.Name, d.Label)
 		}
 	}
-	return c.checkOutput("--plot", c.plot.path)
+	return c.checkOutputs("", c.plot.path)
 }
 
 func (c *capacityCommand) run(cmd *cobra.Command, args []string) error {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"syscall"
@@ -28,15 +29,17 @@ const (
 
 // app is what every command shares.
 type app struct {
-	stdin   io.Reader
-	stdout  *report.Output
-	stderr  io.Writer
-	format  report.Format
-	server  serverFlags
-	view    *live.View
-	places  places
-	inputs  []string // the data files that have been opened
-	outputs []string
+	stdin  io.Reader
+	stdout *report.Output
+	stderr io.Writer
+	format report.Format
+	server serverFlags
+	view   *live.View
+	places places
+	inputs inputs
+	pipe   *pipe // under stdout
+	// stdoutFile is nil unless standard output goes to a regular file.
+	stdoutFile fs.FileInfo
 }
 
 // Main runs the command line, and returns the exit status.
@@ -45,7 +48,13 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	signal.Ignore(syscall.SIGPIPE)
 
 	view := live.New(stderr)
-	a := &app{stdin: stdin, stdout: report.NewOutput(view.Beside(stdout)), stderr: view.Beside(stderr), view: view}
+	a := &app{stdin: stdin, pipe: &pipe{Writer: view.Beside(stdout)}, stderr: view.Beside(stderr), view: view}
+	a.stdout = report.NewOutput(a.pipe)
+	if file, ok := stdout.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			a.stdoutFile = info
+		}
+	}
 	root := &cobra.Command{
 		Use:           "perceptron",
 		Short:         "Train perceptrons, and watch the weights after every update",

@@ -106,10 +106,14 @@ func (a *app) openFile(path string) (input, error) {
 			return input{}, badFile(err)
 		}
 		in.ReadCloser, in.name, reader = file, path, file
-		a.inputs = append(a.inputs, path)
 	}
 	if file, ok := reader.(*os.File); ok {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		info, err := file.Stat()
+		if err != nil {
+			return input{}, badFile(err)
+		}
+		a.inputs.add(info)
+		if info.Mode().IsRegular() {
 			in.size, in.live = info.Size(), false
 		}
 	}

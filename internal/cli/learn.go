@@ -53,7 +53,7 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 	if len(l.classes) == 0 && l.data.positive == "" && l.from == "" {
 		return badInput("name the classes with --classes, such as --classes no,yes; or pass --positive or --from")
 	}
-	model, err := l.loadModel(l.from)
+	model, err := l.goOnFrom(cmd, &l.trainingFlags)
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 	if !reader.FixedWidth() {
 		return badInput("%s: the LIBSVM format does not say how many features are to come; pass them, such as --features 1-100", l.places.data.Name)
 	}
-	if err := l.checkOutput("--save", l.savePath); err != nil {
+	if err := l.checkOutputs(l.savePath, ""); err != nil {
 		return err
 	}
 	for i, class := range l.classes {
@@ -81,7 +81,7 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 		l.view.Show(nil)
 		return l.follow(ctx, c, setup, reader, func(event *pb.Event) error {
 			latest.Observe(event)
-			if result = event.GetResult(); wanted.prints(event) {
+			if result = event.GetResult(); wanted.prints(event) && !l.pipe.closed.Load() {
 				return printer.Print(event)
 			}
 			return nil

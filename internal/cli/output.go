@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
+	"io"
+	"sync/atomic"
+	"syscall"
 
 	"github.com/perceptron/perceptron/client"
 	"github.com/perceptron/perceptron/internal/report"
@@ -48,28 +48,17 @@ func (a *app) rescue(failure error, latest *client.Latest, printer report.RunPri
 	return cmp.Or(a.save(path, model, labelName), failure)
 }
 
-// checkOutput refuses a file that could not be written, before the work whose answer it is to hold.
-func (a *app) checkOutput(flag, path string) error {
-	if path == "" {
-		return nil
+// pipe is standard output. If a command has files to write, a reader that leaves ends only the printing.
+type pipe struct {
+	io.Writer
+	outlive, closed atomic.Bool
+}
+
+func (p *pipe) Write(text []byte) (int, error) {
+	n, err := p.Writer.Write(text)
+	if errors.Is(err, syscall.EPIPE) && p.outlive.Load() {
+		p.closed.Store(true)
+		return len(text), nil
 	}
-	if slices.Contains(a.outputs, filepath.Clean(path)) {
-		return badInput("%s: %s is named for another output too", flag, path)
-	}
-	a.outputs = append(a.outputs, filepath.Clean(path))
-	if info, err := os.Stat(path); err == nil {
-		if !info.Mode().IsRegular() {
-			return badInput("%s: %s is not a regular file", flag, path)
-		}
-		for _, input := range a.inputs {
-			if read, err := os.Stat(input); err == nil && os.SameFile(info, read) {
-				return badInput("%s: %s is the data, which this would overwrite", flag, path)
-			}
-		}
-	}
-	probe, err := os.CreateTemp(filepath.Dir(path), ".perceptron")
-	if err != nil {
-		return badInput("%s: cannot write %s: %w", flag, path, errors.Unwrap(err))
-	}
-	return cmp.Or(probe.Close(), os.Remove(probe.Name()))
+	return n, err
 }

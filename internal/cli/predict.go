@@ -59,6 +59,9 @@ func (p *predictCommand) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	defer in.Close()
+	if err := p.checkOutputs("", ""); err != nil {
+		return err
+	}
 	p.printer = report.NewPredictPrinter(p.format, p.stdout, p.places.data, p.model)
 	if err := p.call(cmd.Context(), func(ctx context.Context, c *client.Client) error { return p.classifyAll(ctx, c, reader) }); err != nil {
 		return err

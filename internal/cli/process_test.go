@@ -118,3 +118,55 @@ func TestATerminalGetsTheLiveView(t *testing.T) {
 		require.NoError(t, terminal.Close())
 	}
 }
+
+// shell runs a script in a folder that has some rows in v.csv, and returns what it printed.
+func shell(t *testing.T, folder, script string) (string, error) {
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "v.csv"), []byte(someRows), 0o600))
+	cmd := command(t, "sh", "-c", script)
+	cmd.Dir = folder
+	out, err := cmd.CombinedOutput()
+	return string(out), err
+}
+
+const someRows = "a,b,y\n0,0,no\n0,1,no\n1,0,no\n1,1,yes\n"
+
+func TestNoOutputOverwritesAnInput(t *testing.T) {
+	for _, script := range []string{
+		"perceptron train - --save v.csv < v.csv",
+		"perceptron learn --classes no,yes --save ./v.csv < v.csv",
+		"perceptron train /dev/stdin --save v.csv < v.csv",
+		"cat v.csv | perceptron separate - --save v.csv",
+		"cat v.csv | perceptron learn --classes no,yes --save v.csv",
+		"cp v.csv w.csv && perceptron train w.csv --test - --save v.csv < v.csv",
+		"ln v.csv v.png && perceptron train v.csv --plot v.png",
+		"ln -s v.csv v.svg && perceptron capacity - --trials 2 --plot v.svg < v.csv",
+		"perceptron train v.csv >> v.csv",
+		"perceptron train v.csv --save m.json && perceptron predict m.json v.csv >> v.csv",
+		"perceptron train v.csv --save m.png && perceptron train v.csv --from m.png --plot m.png",
+		"perceptron train --example and --save v.csv >> v.csv",
+		"perceptron train --example and --save v.csv --server localhost:1 --token-file v.csv",
+		`perceptron train --example and --save m.png --plot "$PWD/m.png"`,
+	} {
+		folder := t.TempDir()
+		out, err := shell(t, folder, script)
+		require.EqualError(t, err, "exit status 2", "%s: %s", script, out)
+		assert.Regexp(t, "overwrite|may be the data|standard output goes to|another output", out, script)
+		kept, err := os.ReadFile(filepath.Join(folder, "v.csv"))
+		require.NoError(t, err)
+		assert.Equal(t, someRows, string(kept), script)
+	}
+}
+
+func TestAClosedPipeEndsThePrintingAndNotARunThatHasFilesToWrite(t *testing.T) {
+	for _, script := range []string{
+		"perceptron train --example xor --epochs 5000 -o jsonl --save",
+		"perceptron pocket --example iris --epochs 300 -o csv --save",
+		"yes '1,no\n1,yes' | head -n 20000 | perceptron learn --classes no,yes -o jsonl --save",
+		"perceptron train --example xor --epochs 5000 -o jsonl --plot",
+	} {
+		out, err := shell(t, t.TempDir(), script+" whole.svg >/dev/null && "+script+" piped.svg | head -n 1 && cmp whole.svg piped.svg")
+		require.NoError(t, err, "%s: %s", script, out)
+	}
+	out, err := shell(t, t.TempDir(), "perceptron train --example xor --epochs 9000000000000000000 -o jsonl | head -n 1")
+	require.NoError(t, err, out)
+}

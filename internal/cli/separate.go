@@ -45,7 +45,7 @@ type separateCommand struct {
 
 func (s *separateCommand) run(cmd *cobra.Command, args []string) error {
 	d, err := s.load(&s.data, args, nil)
-	if err := cmp.Or(err, s.checkOutput("--save", s.savePath), s.checkOutput("--plot", s.plot.path)); err != nil {
+	if err := cmp.Or(err, s.checkOutputs(s.savePath, s.plot.path)); err != nil {
 		return err
 	}
 	if features := len(d.table.Features); s.plot.path != "" && features != 2 {

@@ -1,7 +1,11 @@
 package cli
 
 import (
+	"strings"
+
 	"google.golang.org/protobuf/proto"
+
+	"github.com/spf13/cobra"
 
 	"github.com/perceptron/perceptron/internal/report"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -42,7 +46,7 @@ func (f *trainingFlags) startGroup(order, init string) group {
 	g.Float64SliceVar(&s.Weights, "weights", nil, "start from the weights `W1,W2,...`")
 	g.Lookup("weights").DefValue = ""
 	g.float(&s.Bias, "bias", "start from the bias `B`")
-	g.StringVar(&f.from, "from", "", "go on from the model in this `file`")
+	g.StringVar(&f.from, "from", "", "go on from the model in this `file`, with its settings; a flag such as --average=false overrides one")
 	g.Var(oneOf(&s.Order, []option[pb.Order]{
 		{"cyclic", pb.Order_ORDER_CYCLIC}, {"shuffle", pb.Order_ORDER_SHUFFLE}, {"random", pb.Order_ORDER_RANDOM},
 	}), "order", "file order, a new permutation for each epoch, or independent draws (default "+order+")")
@@ -62,6 +66,24 @@ func (f *trainingFlags) outputFlags(g group) {
 	g.int(&f.stream.Every, "every", "show every `K`-th update; 0 shows no updates or epochs")
 	g.float(&f.stream.MaxEventsPerSecond, "events-per-second", "after 200 updates, show at most `N` updates and epochs a second")
 	saveFlag(g, &f.savePath)
+}
+
+// goOnFrom loads the model of --from, if there is one, and has the flags that are given override its settings.
+func (a *app) goOnFrom(cmd *cobra.Command, f *trainingFlags) (*pb.Model, error) {
+	model, err := a.loadModel(f.from)
+	if model == nil {
+		return nil, err
+	}
+	if model.GetTraining() == nil {
+		a.say("%s holds no settings, so the run goes on with the defaults and the flags given", f.from)
+	}
+	// These look unset when they are false or 0.
+	for _, name := range []string{"min-score", "no-bias", "standardize", "average", "ratchet", "refine"} {
+		if cmd.Flags().Changed(name) {
+			f.settings.Overrides = append(f.settings.Overrides, strings.ReplaceAll(name, "-", "_"))
+		}
+	}
+	return model, nil
 }
 
 // thinned is enough events a second for a person to follow, and too few to slow a run.

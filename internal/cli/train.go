@@ -86,9 +86,9 @@ func (r *runCommand) checkFlags(args []string) error {
 }
 
 // request reads the files. A PocketRequest has the same fields.
-func (r *runCommand) request(args []string) (request *pb.TrainRequest, d data, err error) {
+func (r *runCommand) request(cmd *cobra.Command, args []string) (request *pb.TrainRequest, d data, err error) {
 	request = &pb.TrainRequest{Settings: &r.settings}
-	if request.Model, err = r.loadModel(r.from); err != nil {
+	if request.Model, err = r.goOnFrom(cmd, &r.trainingFlags); err != nil {
 		return nil, d, err
 	}
 	if d, err = r.load(&r.data, args, request.GetModel()); err != nil {
@@ -101,7 +101,7 @@ func (r *runCommand) request(args []string) (request *pb.TrainRequest, d data, e
 		request.Holdout.Test, err = r.loadTest(d, request.GetModel())
 		d.Test = r.places.test.Name
 	}
-	return request, d, cmp.Or(err, r.checkOutput("--save", r.savePath), r.checkOutput("--plot", r.plot.path))
+	return request, d, cmp.Or(err, r.checkOutputs(r.savePath, r.plot.path))
 }
 
 // loadTest reads the test file with the features of the training data.
@@ -138,7 +138,7 @@ func (r *runCommand) run(cmd *cobra.Command, args []string) error {
 	if err := r.checkFlags(args); err != nil {
 		return err
 	}
-	request, d, err := r.request(args)
+	request, d, err := r.request(cmd, args)
 	if err != nil {
 		return err
 	}
@@ -161,7 +161,7 @@ func (r *runCommand) run(cmd *cobra.Command, args []string) error {
 			}
 			latest.Observe(event)
 			watch(event)
-			if result = event.GetResult(); wanted.prints(event) {
+			if result = event.GetResult(); wanted.prints(event) && !r.pipe.closed.Load() {
 				return printer.Print(event)
 			}
 			return nil
@@ -170,7 +170,7 @@ func (r *runCommand) run(cmd *cobra.Command, args []string) error {
 	if result == nil {
 		return r.rescue(err, &latest, printer, r.savePath, labelName)
 	}
-	if result.GetBadlyScaled() && !r.settings.GetRefine() {
+	if result.GetBadlyScaled() && !latest.Started().GetSettings().GetRefine() {
 		r.say("the features are badly scaled or far from zero, which slows the perceptron; try --standardize")
 	}
 	if failed := r.save(r.savePath, result.GetModel(), labelName); failed != nil || picture == nil {

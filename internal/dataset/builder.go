@@ -27,7 +27,7 @@ type Builder struct {
 }
 
 // What a row and a group take beside the features, roughly.
-const rowBytes, groupBytes = 8, 96
+const rowBytes, groupBytes = 16, 96
 
 // NewBuilder starts a set that is expected to have so many rows, with memory from
 // lease. Faults name field as the place of the rows.
@@ -66,7 +66,7 @@ func (b *Builder) Add(r Row) error {
 	if j := s.X.Append(r.X); j >= 0 {
 		return NotFinite(b.field, row, r.X, j)
 	}
-	s.Class = append(s.Class, class)
+	s.Class, s.Hash = append(s.Class, class), append(s.Hash, HashOf(r.X))
 	return nil
 }
 
@@ -97,6 +97,7 @@ func (b *Builder) grow(features int) error {
 	}
 	b.set.X.Reserve(capacity)
 	b.set.Class = slices.Grow(b.set.Class, capacity-b.capacity)
+	b.set.Hash = slices.Grow(b.set.Hash, capacity-b.capacity)
 	b.lease.Return(int64(b.capacity) * int64(8*features+rowBytes))
 	b.capacity = capacity
 	return nil

@@ -32,6 +32,7 @@ type Set struct {
 	Classes      []string // in sorted order
 	Class        []int32  // for each row, an index into Classes
 	Group        []int32  // for each row, the first row of its group; nil without groups
+	Hash         []uint64 // of each row's features
 	// unlabelled is the fault of the first row without a label. It is raised only
 	// if the labels are needed.
 	unlabelled error
@@ -104,9 +105,11 @@ func (s *Set) Select(field string, names []string, lease *quota.Lease) (*Set, er
 	}
 	selected := *s
 	selected.X, selected.FeatureNames = kernel.NewMatrix(len(names), s.X.Rows()), names
+	selected.Hash = make([]uint64, len(s.Hash))
 	var x []float64
 	for row := range s.X.Rows() {
 		x = s.Gather(x, row, columns)
+		selected.Hash[row] = HashOf(x)
 		selected.X.Append(x)
 	}
 	return &selected, nil

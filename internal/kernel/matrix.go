@@ -57,6 +57,9 @@ func (m *Matrix) Rows() int { return len(m.values) / m.features }
 // Features returns the length of a row.
 func (m *Matrix) Features() int { return m.features }
 
+// Reach returns the largest magnitude in each column, which the caller must not change.
+func (m *Matrix) Reach() []float64 { return m.reach }
+
 // Row returns row i, which the caller must not change.
 func (m *Matrix) Row(i int) []float64 {
 	return m.values[i*m.features : (i+1)*m.features : len(m.values)]

@@ -16,6 +16,9 @@ func (w Weights) Clone() Weights {
 	return Weights{slices.Clone(w.W), w.B}
 }
 
+// Equal reports whether two hyperplanes have the same weights and bias.
+func (w Weights) Equal(other Weights) bool { return w.B == other.B && slices.Equal(w.W, other.W) }
+
 // Score is the definition of a row's score. The conversion rounds each product,
 // which forbids the compiler to fuse it with the addition.
 func (w Weights) Score(x []float64) float64 {

@@ -4,9 +4,11 @@ package lift
 
 import (
 	"context"
+	"encoding/json"
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/perceptron/perceptron/internal/dataset"
 	"github.com/perceptron/perceptron/internal/fault"
@@ -20,6 +22,8 @@ type Lift struct {
 	Degree int
 	Inputs []string
 	Names  []string // of the monomials
+	// Centre is subtracted from the inputs first, unless it is nil.
+	Centre []float64
 	// products makes each monomial past the inputs from an earlier one.
 	products []product
 }
@@ -67,11 +71,36 @@ func New(field string, inputs []string, degree int) (*Lift, error) {
 	return l, nil
 }
 
+// About returns the same lift of the inputs less centre, with names such as (t-2000)^2.
+func (l *Lift) About(field string, centre []float64) (*Lift, error) {
+	if len(centre) == 0 {
+		return l, nil
+	}
+	names := slices.Clone(l.Inputs)
+	for j, c := range centre {
+		if c != 0 {
+			offset, _ := json.Marshal(-c) // the fewest digits that read back, and no needless exponent
+			names[j] = "(" + names[j] + strings.Replace("+"+string(offset), "+-", "-", 1) + ")"
+		}
+	}
+	about, err := New(field, names, l.Degree)
+	if err != nil {
+		return nil, err
+	}
+	about.Inputs, about.Centre = l.Inputs, centre
+	return about, nil
+}
+
 // Row overwrites lifted with the monomials of x, and returns it.
-func (l *Lift) Row(lifted, x []float64) []float64 {
+func (l *Lift) Row(lifted, x []float64) []float64 { return l.rowAbout(lifted, x, l.Centre) }
+
+func (l *Lift) rowAbout(lifted, x, centre []float64) []float64 {
 	lifted = append(lifted[:0], x...)
+	for j, c := range centre {
+		lifted[j] -= c
+	}
 	for _, p := range l.products {
-		lifted = append(lifted, lifted[p.monomial]*x[p.input])
+		lifted = append(lifted, lifted[p.monomial]*lifted[p.input])
 	}
 	return lifted
 }

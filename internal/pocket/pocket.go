@@ -52,7 +52,7 @@ func Run(ctx context.Context, task *dataset.Task, settings train.Settings, ratch
 		// Earlier weights with no errors may have a row on the boundary.
 		return Result{result, result.Updates}, nil
 	}
-	result.Weights = p.best.Weights
+	result.Weights, result.State.Running = p.best.Weights, nil
 	return Result{result, p.best.Update}, nil
 }
 

@@ -162,6 +162,7 @@ func (r *runRecords) result(result *pb.Result) error {
 	}
 	r.optionalFloat("loss", result.Loss)
 	r.optionalFloat("margin", result.Margin)
+	r.optionalInt("rounding_row", result.RoundingRow)
 	r.optionalInt("pocket_update", result.PocketUpdate)
 	r.optionalInt("lower_bound", result.LowerBound)
 	r.optionalBool("optimal", result.Optimal)

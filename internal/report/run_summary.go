@@ -29,6 +29,9 @@ func (s *summary) run(source Source, started *pb.Started, result *pb.Result, poc
 		s.headline("Stopped at the %s limit after %s, without converging.", limits[result.GetStop()], spent)
 	}
 	s.setUp(source, started, rows)
+	if row := result.RoundingRow; row != nil {
+		s.fact("rounding", "row %d is right by less than the rounding errors, so exact arithmetic might go on", *row)
+	}
 	if pocket {
 		s.pocket(started, result)
 	}
@@ -67,6 +70,8 @@ func Provenance(latest *client.Latest) string {
 		return "the best received, which --refine found"
 	case latest.Pocket() != nil:
 		return "the best received, from update " + update
+	case len(latest.Model().GetTraining().GetSums()) > 0:
+		return "the latest mean received, from update " + update
 	case latest.Started().GetSettings().GetAverage():
 		return "the running ones from update " + update + ", and not their mean"
 	default:

@@ -44,9 +44,9 @@ func outOf(part, whole int64) string {
 	return fmt.Sprintf("%s of %s (%.3g%%)", Commas(part), Commas(whole), 100*float64(part)/float64(whole))
 }
 
-// brief writes a number for reading, and precise one for copying.
+// brief writes a number for reading, and precise one that reads back as the same bits.
 func brief(v float64) string   { return strconv.FormatFloat(v, 'g', 5, 64) }
-func precise(v float64) string { return strconv.FormatFloat(v, 'g', 12, 64) }
+func precise(v float64) string { return string(appendFloat(nil, v)) }
 
 // Clip makes a name printable, and no longer than most characters.
 func Clip(name string, most int) string {

@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/perceptron/perceptron/internal/kernel"
+	"github.com/perceptron/perceptron/internal/lift"
 )
 
 // Scaler maps each feature x to z = (x*unit - centre) / spread. The unit is a power
@@ -17,18 +18,24 @@ type Scaler struct {
 	// The mean and the standard deviation of x*unit. A constant column has a
 	// deviation of 0.
 	mean, deviation []float64
+	// shift, unless it is nil, first makes a row's monomials again from its centred features.
+	shift *lift.Shift
 }
 
 // New measures some rows of x. With centred set they get mean 0, and in any case a
 // population standard deviation of 1. A constant column becomes 0 if centred, and
 // otherwise -1, 0 or 1.
 func New(ctx context.Context, x *kernel.Matrix, rows []int32, centred bool) (*Scaler, error) {
+	return fit(ctx, x, rows, centred, nil)
+}
+
+func fit(ctx context.Context, x *kernel.Matrix, rows []int32, centred bool, shift *lift.Shift) (*Scaler, error) {
 	d, n := x.Features(), float64(len(rows))
 	column := func() []float64 { return make([]float64, d) }
-	s := &Scaler{column(), column(), column(), column(), column()}
+	s, shifted := &Scaler{column(), column(), column(), column(), column(), shift}, column()
 	sweep := func(visit func(row []float64)) {
 		for i := 0; i < len(rows) && ctx.Err() == nil; i++ {
-			visit(x.Row(int(rows[i])))
+			visit(s.shifted(shifted, x.Row(int(rows[i]))))
 		}
 	}
 	sweep(func(row []float64) {
@@ -79,7 +86,7 @@ func (s *Scaler) ByMagnitude() {
 
 // Apply writes the standardized features of x to z.
 func (s *Scaler) Apply(z, x []float64) {
-	for j, v := range x {
+	for j, v := range s.shifted(z, x) {
 		z[j] = (float64(v*s.unit[j]) - s.centre[j]) / s.spread[j]
 	}
 }
@@ -93,13 +100,20 @@ func (s *Scaler) Fold(into []float64, w kernel.Weights) kernel.Weights {
 		into[j] = wj * s.unit[j]
 		shift += float64(wj * s.centre[j])
 	}
-	return kernel.Weights{W: into, B: w.B - shift}
+	folded := kernel.Weights{W: into, B: w.B - shift}
+	if s.shift != nil {
+		s.shift.Expand(&folded)
+	}
+	return folded
 }
 
 // Unfold is the inverse of Fold.
 func (s *Scaler) Unfold(w kernel.Weights) kernel.Weights {
 	own := w.Clone()
-	for j, wj := range w.W {
+	if s.shift != nil {
+		s.shift.Collect(&own)
+	}
+	for j, wj := range own.W {
 		wj /= s.unit[j]
 		own.W[j] = wj * s.spread[j]
 		own.B += float64(wj * s.centre[j])

@@ -2,33 +2,29 @@ package train
 
 import "github.com/perceptron/perceptron/internal/kernel"
 
-// average sums the weights after every visit. They change only at updates, so each
-// is added once, times the number of visits that it lasted.
-type average struct {
-	sum    kernel.Weights
-	visits int64 // that the sum covers
+// Sum is a hyperplane's weights, added up after each of so many visits. They change only at updates, so each is
+// added once, times the number of visits that it lasted.
+type Sum struct {
+	kernel.Weights
+	Visits int64
 }
 
-func newAverage(features int) *average {
-	return &average{sum: kernel.Weights{W: make([]float64, features)}}
+// extend brings the sum up to so many visits, over which the weights have been w.
+func (s *Sum) extend(w kernel.Weights, visits int64) {
+	addScaled(&s.Weights, float64(visits-s.Visits), w)
+	s.Visits = visits
 }
 
-// catchUp extends the sum to so many visits, over which the weights have been w.
-func (a *average) catchUp(w kernel.Weights, visits int64) {
-	addScaled(&a.sum, float64(visits-a.visits), w)
-	a.visits = visits
-}
-
-// mean returns new weights: the mean over all the visits so far.
-func (u *unit) mean(visits int64) kernel.Weights {
+// mean returns the mean over so many visits, the last of which had the weights w. It leaves the sum as it is.
+func (s Sum) mean(w kernel.Weights, visits int64) kernel.Weights {
 	if visits == 0 {
-		return u.plane.Weights().Clone()
+		return w
 	}
-	u.average.catchUp(u.trained(), visits)
-	mean := u.average.sum.Clone()
-	for j := range mean.W {
-		mean.W[j] /= float64(visits)
+	s.Weights = s.Clone()
+	s.extend(w, visits)
+	for j := range s.W {
+		s.W[j] /= float64(visits)
 	}
-	mean.B /= float64(visits)
-	return u.inUserUnits(mean).Clone()
+	s.B /= float64(visits)
+	return s.Weights
 }

@@ -33,7 +33,7 @@ func (l *learner) hurry(ctx context.Context, visits []int32, visit int) (_ int, 
 // steadyStep returns that multiple, or 0.
 func (l *learner) steadyStep() float64 {
 	switch {
-	case l.Unheeded == nil || len(l.units) > 1 || l.Schedule != Constant || l.Average || l.Standardize:
+	case l.Unheeded == nil || len(l.units) > 1 || l.Schedule != Constant || l.Average || l.Scaler != nil:
 	case l.Rule == Fixed:
 		return l.Rate
 	case l.Rule == ErrorCorrection:

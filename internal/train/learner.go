@@ -1,10 +1,11 @@
 package train
 
 import (
+	"slices"
+
 	"github.com/perceptron/perceptron/internal/dataset"
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/kernel"
-	"github.com/perceptron/perceptron/internal/scale"
 )
 
 // learner is the state of a run, which the rules act on.
@@ -15,30 +16,39 @@ type learner struct {
 	rule     rule
 	units    []*unit
 	weights  kernel.Classifier // a view of the units'
-	scaler   *scale.Scaler     // nil unless standardizing
 	scaled   []float64
 
 	epochs, updates, visits int64
 }
 
 // newLearner tells the observer of the start.
-func newLearner(task *dataset.Task, settings Settings, scaler *scale.Scaler, observer Observer) (*learner, error) {
-	features := task.X.Features()
-	l := &learner{Settings: settings, observer: observer, scaler: scaler, scaled: make([]float64, features)}
-	l.weights = settings.start(len(task.Classes), features)
-	for k, w := range l.weights {
-		u := &unit{scaler: scaler}
-		if scaler != nil {
-			// Given weights are in the user's units, and the others in those of training.
-			u.own, u.folded = w, make([]float64, features)
-			if settings.Init == GivenStart {
-				u.own = scaler.Unfold(w)
-			} else if l.weights[k] = scaler.Fold(u.folded, w); !l.weights[k].Finite() {
-				return nil, fault.NotFinite(fault.NoRow, "a starting weight")
-			}
+func newLearner(task *dataset.Task, settings Settings, observer Observer) (*learner, error) {
+	features, scaler := task.X.Features(), settings.Scaler
+	l := &learner{Settings: settings, observer: observer, scaled: make([]float64, features)}
+	if l.Prior.Sums != nil && !l.Average {
+		// The run goes on from the mean.
+		l.Prior.Running, l.Prior.Sums, l.Prior.AveragedVisits = nil, nil, 0
+	}
+	start, units := settings.start(len(task.Classes), features), scaler
+	if l.Prior.Running != nil {
+		start, units = l.Prior.Running, l.Prior.Scaler
+	} else if l.Init == GivenStart {
+		units = nil
+	}
+	l.weights = rescale(start, units, nil)
+	if l.Init == GivenStart && l.Prior.Sums == nil {
+		l.weights = l.Given.Clone() // Scaling them and folding them back could round.
+	}
+	for k, own := range rescale(start, units, scaler) {
+		if !l.weights[k].Finite() {
+			return nil, fault.NotFinite(fault.NoRow, "a starting weight")
 		}
-		if settings.Average {
-			u.average = newAverage(features)
+		u := &unit{scaler: scaler, own: own, folded: make([]float64, features)}
+		if l.Prior.Sums != nil {
+			sum := l.Prior.Sums[k]
+			u.sum = &Sum{rescale(kernel.Classifier{sum.Weights}, l.Prior.Scaler, scaler)[0], sum.Visits}
+		} else if l.Average {
+			u.sum = &Sum{Weights: kernel.Weights{W: make([]float64, features)}}
 		}
 		l.units = append(l.units, u)
 	}
@@ -66,7 +76,7 @@ func (l *learner) bind(task *dataset.Task) {
 // rate returns the rate of the next update.
 func (l *learner) rate() float64 {
 	if l.Schedule == Inverse {
-		return l.Rate / float64(l.updates+1)
+		return l.Rate / float64(l.Prior.Updates+l.updates+1)
 	}
 	return l.Rate
 }
@@ -78,8 +88,8 @@ func (l *learner) z(row int) kernel.Weights {
 	if l.NoBias {
 		z.B = 0
 	}
-	if l.scaler != nil {
-		l.scaler.Apply(l.scaled, z.W)
+	if l.Scaler != nil {
+		l.Scaler.Apply(l.scaled, z.W)
 		z.W = l.scaled
 	}
 	return z
@@ -87,7 +97,7 @@ func (l *learner) z(row int) kernel.Weights {
 
 // add adds step*z to hyperplane k, because of row.
 func (l *learner) add(k int, step float64, z kernel.Weights, row int) error {
-	if !l.units[k].add(step, z, l.visits) {
+	if !l.units[k].add(step, z, l.Prior.AveragedVisits+l.visits) {
 		return fault.NotFinite(row, "a weight")
 	}
 	l.weights[k] = l.units[k].plane.Weights()
@@ -113,15 +123,15 @@ func (l *learner) updated(row, raised, lowered int) error {
 }
 
 func (l *learner) result(stop Stop) (Result, error) {
-	result := Result{Stop: stop, Epochs: l.epochs, Updates: l.updates, Weights: l.weights.Clone()}
-	if !l.Average {
-		return result, nil
+	result := Result{Stop: stop, Epochs: l.epochs, Updates: l.updates, Weights: l.weights.Clone(), State: l.state()}
+	if l.Average {
+		result.Running = result.Weights
 	}
-	result.Running = l.weights.Clone()
-	for k, u := range l.units {
-		if result.Weights[k] = u.mean(l.visits); !result.Weights[k].Finite() {
-			return Result{}, fault.NotFinite(fault.NoRow, "the mean of the weights")
-		}
+	if result.State.AveragedVisits > 0 {
+		result.Weights = result.State.Weights()
+	}
+	if slices.ContainsFunc(result.Weights, func(w kernel.Weights) bool { return !w.Finite() }) {
+		return Result{}, fault.NotFinite(fault.NoRow, "the mean of the weights")
 	}
 	return result, nil
 }

@@ -49,4 +49,7 @@ type Result struct {
 	Updates int64
 	Weights kernel.Classifier
 	Running kernel.Classifier // when Weights is their mean, the last weights
+	State   State
+	// RoundingRow is a row of a converged run that is right by less than the rounding errors, or nil.
+	RoundingRow *int64
 }

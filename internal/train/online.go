@@ -15,20 +15,24 @@ type Online struct {
 	Observer
 	learner  *learner
 	previous kernel.Classifier // the weights before the update in hand
+	own      kernel.Classifier // likewise, in the scaler's units
 	scores   []float64
 	errors   int64
 }
 
-// NewOnline tells the observer of the start. The settings may call for no limit,
-// order or scaling, nor for the batch rule.
+// NewOnline tells the observer of the start. The settings may call for no limit or
+// order, nor for the batch rule.
 func NewOnline(labeling dataset.Labeling, features int, settings Settings, observer Observer) (*Online, error) {
 	o := &Online{Observer: observer}
-	l, err := newLearner(dataset.NewTask(kernel.NewMatrix(features, 0), labeling, nil), settings, nil, o)
+	l, err := newLearner(dataset.NewTask(kernel.NewMatrix(features, 0), labeling, nil), settings, o)
 	if err != nil {
 		return nil, err
 	}
 	l.epochs = 1
 	o.learner, o.previous, o.scores = l, l.weights.Clone(), make([]float64, len(l.weights))
+	for _, u := range l.units {
+		o.own = append(o.own, u.own.Clone())
+	}
 	return o, nil
 }
 
@@ -44,6 +48,9 @@ func (o *Online) Learn(ctx context.Context, part *dataset.Task) error {
 			f.Row += int(before)
 			f.Cause = strings.Replace(f.Cause, "settings.standardize", "smaller features", 1) // It needs all the rows.
 			l.visits, l.weights = int64(f.Row), o.previous.Clone()
+			for k, own := range o.own {
+				l.units[k].own = own.Clone()
+			}
 			l.bind(part)
 		}
 	})
@@ -57,6 +64,9 @@ func (o *Online) Updated(u Update) error {
 		o.errors++
 	}
 	o.previous.CopyFrom(u.Weights)
+	for k := 0; o.learner.Scaler != nil && k < len(o.own); k++ {
+		o.own[k : k+1].CopyFrom(kernel.Classifier{o.learner.units[k].own})
+	}
 	u.Row = int(u.Visits - 1)
 	return o.Observer.Updated(u)
 }

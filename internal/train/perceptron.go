@@ -8,7 +8,7 @@ import (
 
 	"github.com/perceptron/perceptron/internal/clock"
 	"github.com/perceptron/perceptron/internal/dataset"
-	"github.com/perceptron/perceptron/internal/scale"
+	"github.com/perceptron/perceptron/internal/fault"
 )
 
 // errMaxUpdates unwinds the loop from the middle of an epoch.
@@ -17,20 +17,13 @@ var errMaxUpdates = errors.New("update limit reached")
 // Run trains on task until no row calls for an update or a budget is spent.
 // It fails if ctx ends, the observer fails or a number overflows.
 func Run(ctx context.Context, task *dataset.Task, settings Settings, observer Observer) (Result, error) {
-	var scaler *scale.Scaler
-	if settings.Standardize {
-		var err error
-		if scaler, err = scale.New(ctx, task.X, task.Rows, !settings.NoBias); err != nil {
-			return Result{}, err
-		}
-	}
-	l, err := newLearner(task, settings, scaler, observer)
+	l, err := newLearner(task, settings, observer)
 	if err != nil {
 		return Result{}, err
 	}
-	ctx, release := settings.Clock.Bind(ctx)
+	timed, release := settings.Clock.Bind(ctx)
 	defer release()
-	stop, err := l.loop(ctx)
+	stop, err := l.loop(timed)
 	switch {
 	case errors.Is(err, errMaxUpdates):
 		stop = MaxUpdates
@@ -39,7 +32,15 @@ func Run(ctx context.Context, task *dataset.Task, settings Settings, observer Ob
 	case err != nil:
 		return Result{}, err
 	}
-	return l.result(stop)
+	result, err := l.result(stop)
+	if err != nil || stop != Converged {
+		return result, err
+	}
+	row, err := l.roundingRow(ctx)
+	if row != fault.NoRow {
+		result.RoundingRow = new(int64(row))
+	}
+	return result, err
 }
 
 // A rule says which rows call for an update, and makes the updates.
@@ -56,6 +57,12 @@ type rule interface {
 func (l *learner) loop(ctx context.Context) (Stop, error) {
 	rows := l.task.Rows
 	visits := l.Order.start(rows, l.Seed)
+	for range l.Prior.DrawnEpochs {
+		if ctx.Err() != nil {
+			return 0, context.Cause(ctx)
+		}
+		visits()
+	}
 	for l.epochs < l.MaxEpochs {
 		l.epochs++
 		mistakes, err := l.epoch(ctx, visits())

@@ -3,22 +3,24 @@ package train
 import (
 	"github.com/perceptron/perceptron/internal/clock"
 	"github.com/perceptron/perceptron/internal/kernel"
+	"github.com/perceptron/perceptron/internal/scale"
 	"github.com/perceptron/perceptron/internal/seeds"
 )
 
 // Settings is a valid choice of how to train, with no defaults left to fill in.
 type Settings struct {
-	Rule        Rule
-	Rate        float64
-	Schedule    Schedule
-	MinScore    float64
-	Order       Order
-	Seed        uint64
-	Init        Init
-	Given       kernel.Classifier // the start, when Init is GivenStart
-	NoBias      bool
-	Average     bool
-	Standardize bool
+	Rule     Rule
+	Rate     float64
+	Schedule Schedule
+	MinScore float64
+	Order    Order
+	Seed     uint64
+	Init     Init
+	Given    kernel.Classifier // the start, when Init is GivenStart
+	NoBias   bool
+	Average  bool
+	Scaler   *scale.Scaler // nil unless standardizing
+	Prior    State         // of the model that the run goes on from
 
 	MaxEpochs  int64
 	MaxUpdates int64        // 0: no limit

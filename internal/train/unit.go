@@ -12,8 +12,8 @@ import (
 // into the plane after each one. Folding rounds, so only then is "converged" true
 // of the weights that are reported.
 type unit struct {
-	plane   *kernel.Plane
-	average *average // nil unless averaging
+	plane *kernel.Plane
+	sum   *Sum // nil unless averaging
 
 	scaler *scale.Scaler // nil unless standardizing
 	own    kernel.Weights
@@ -40,8 +40,8 @@ func (u *unit) inUserUnits(w kernel.Weights) kernel.Weights {
 // add adds step*z at the given visit, and reports whether the weights are still
 // finite.
 func (u *unit) add(step float64, z kernel.Weights, visit int64) bool {
-	if u.average != nil {
-		u.average.catchUp(u.trained(), visit-1)
+	if u.sum != nil {
+		u.sum.extend(u.trained(), visit-1)
 	}
 	if u.scaler == nil {
 		return u.plane.Add(step, z.W, float64(step*z.B))

@@ -23,6 +23,10 @@ const (
 
 // Rows that only judge the result. They touch neither the scaling, the pocket
 // nor the stopping. Set one of `test` and `fraction`.
+//
+// A run that goes on from a model takes `fraction` only if the model was trained on
+// just the rows that are left, and refuses a `test` of just the rows that it was
+// trained on.
 type Holdout struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Rows from elsewhere. Features that have names are matched by name. Each

@@ -81,7 +81,8 @@ func (x *LearnRequest) GetPart() *Dataset {
 type LearnSetup struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// How to train. There is one endless cyclic epoch, so the limits, the other
-	// orders, the batch rule and `standardize` are refused. Unset: as for Train.
+	// orders and the batch rule are refused. So is `standardize`, unless `model`
+	// brings its scaling. Unset: as for Train.
 	Settings *Settings `protobuf:"bytes,1,opt,name=settings,proto3" json:"settings,omitempty"`
 	// Every label that will occur: 2 to 199, in any order. Required, unless
 	// `positive` or `model` is set.
@@ -92,11 +93,12 @@ type LearnSetup struct {
 	// The names of the features. Unset: the model's, or else x1, x2 and so on, for
 	// as many as the first row has.
 	FeatureNames []string `protobuf:"bytes,4,rep,name=feature_names,json=featureNames,proto3" json:"feature_names,omitempty"`
-	// Go on from this model, with its classes, features and degree. Unset: start
-	// as `settings` says.
+	// Go on from this model, with its classes, features, degree, settings and
+	// state. Unset: start as `settings` says.
 	Model *Model `protobuf:"bytes,5,opt,name=model,proto3" json:"model,omitempty"`
-	// Which updates to send. Only `every` and `max_events_per_second` apply.
-	// Unset: all of them.
+	// Which updates to send. Only `every` and `max_events_per_second` apply. If the
+	// rate holds back the last update of a burst, it is sent as soon as the rate
+	// allows. Unset: all of them.
 	Stream        *StreamOptions `protobuf:"bytes,6,opt,name=stream,proto3" json:"stream,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -178,8 +180,8 @@ func (x *LearnSetup) GetStream() *StreamOptions {
 // meaning.
 type LearnResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// One or more events, in the order in which they happened: `started`, `update`
-	// and `result`.
+	// One or more events, in the order in which they happened: `started`, `update`,
+	// `checkpoint` and `result`.
 	Events        []*Event `protobuf:"bytes,1,rep,name=events,proto3" json:"events,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

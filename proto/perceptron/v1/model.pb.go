@@ -21,13 +21,15 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// All that prediction needs. Its JSON form is the model file.
+// All that prediction needs, and all that training needs to go on. Its JSON form
+// is the model file.
 //
 // A model has at most 100,000 weights and biases, over all its classes, and
 // 1 MiB of names, so that any event or model fits one message.
 type Model struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The version of the format: 1. Required.
+	// The oldest format that predicts rightly from this model: 2 if it has a
+	// `centre`, and otherwise 1. Required.
 	Version int32 `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
 	// The features that a row must have, in order. Required.
 	FeatureNames []string `protobuf:"bytes,2,rep,name=feature_names,json=featureNames,proto3" json:"feature_names,omitempty"`
@@ -47,7 +49,14 @@ type Model struct {
 	ClassWeights []*ClassWeights `protobuf:"bytes,8,rep,name=class_weights,json=classWeights,proto3" json:"class_weights,omitempty"`
 	// The column of a file that held the labels, by which the CLI finds them
 	// again. The server neither sets nor reads it.
-	LabelName     string `protobuf:"bytes,9,opt,name=label_name,json=labelName,proto3" json:"label_name,omitempty"`
+	LabelName string `protobuf:"bytes,9,opt,name=label_name,json=labelName,proto3" json:"label_name,omitempty"`
+	// A number to subtract from each feature before the monomials are made. A model
+	// has it if weights for the features as given could not hold its curve in
+	// float64. Unset: nothing is subtracted.
+	Centre []float64 `protobuf:"fixed64,10,rep,packed,name=centre,proto3" json:"centre,omitempty"`
+	// How the model was trained, and how far. Prediction ignores it. Unset: a run
+	// that goes on from the model has only its weights, classes and degree.
+	Training      *Training `protobuf:"bytes,11,opt,name=training,proto3" json:"training,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -145,6 +154,319 @@ func (x *Model) GetLabelName() string {
 	return ""
 }
 
+func (x *Model) GetCentre() []float64 {
+	if x != nil {
+		return x.Centre
+	}
+	return nil
+}
+
+func (x *Model) GetTraining() *Training {
+	if x != nil {
+		return x.Training
+	}
+	return nil
+}
+
+// What a run needs in order to go on from a model as if it had never stopped.
+// Remove it from a model whose weights you change.
+type Training struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The settings that carry over to the next run: see `Settings.overrides`.
+	Settings *Settings `protobuf:"bytes,1,opt,name=settings,proto3" json:"settings,omitempty"`
+	// The updates of all the runs so far, which the inverse schedule counts on from.
+	Updates int64 `protobuf:"varint,2,opt,name=updates,proto3" json:"updates,omitempty"`
+	// The epochs whose order has been drawn from the seed. A run on the same rows,
+	// with the same order and seed, draws the next ones.
+	DrawnEpochs int64 `protobuf:"varint,3,opt,name=drawn_epochs,json=drawnEpochs,proto3" json:"drawn_epochs,omitempty"`
+	// A checksum of all the rows trained on, in any order, by which a `Holdout` is
+	// checked. No row can be read from it. Unset: they are not known.
+	RowsDigest *uint64 `protobuf:"fixed64,4,opt,name=rows_digest,json=rowsDigest,proto3,oneof" json:"rows_digest,omitempty"`
+	// Under `Settings.standardize`, how rows are scaled. Later runs keep it.
+	Scaling *Scaling `protobuf:"bytes,5,opt,name=scaling,proto3" json:"scaling,omitempty"`
+	// The running weights, on the scaled features if there is a `scaling`: one
+	// hyperplane for two classes, and otherwise one for each. Unset: they are the
+	// model's own.
+	Running []*Hyperplane `protobuf:"bytes,6,rep,name=running,proto3" json:"running,omitempty"`
+	// Under `Settings.average`, a sum for each of `running`. Unset: the mean starts
+	// anew.
+	Sums []*WeightSum `protobuf:"bytes,7,rep,name=sums,proto3" json:"sums,omitempty"`
+	// The visits that the mean is taken over.
+	AveragedVisits int64 `protobuf:"varint,8,opt,name=averaged_visits,json=averagedVisits,proto3" json:"averaged_visits,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *Training) Reset() {
+	*x = Training{}
+	mi := &file_perceptron_v1_model_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Training) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Training) ProtoMessage() {}
+
+func (x *Training) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_model_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Training.ProtoReflect.Descriptor instead.
+func (*Training) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Training) GetSettings() *Settings {
+	if x != nil {
+		return x.Settings
+	}
+	return nil
+}
+
+func (x *Training) GetUpdates() int64 {
+	if x != nil {
+		return x.Updates
+	}
+	return 0
+}
+
+func (x *Training) GetDrawnEpochs() int64 {
+	if x != nil {
+		return x.DrawnEpochs
+	}
+	return 0
+}
+
+func (x *Training) GetRowsDigest() uint64 {
+	if x != nil && x.RowsDigest != nil {
+		return *x.RowsDigest
+	}
+	return 0
+}
+
+func (x *Training) GetScaling() *Scaling {
+	if x != nil {
+		return x.Scaling
+	}
+	return nil
+}
+
+func (x *Training) GetRunning() []*Hyperplane {
+	if x != nil {
+		return x.Running
+	}
+	return nil
+}
+
+func (x *Training) GetSums() []*WeightSum {
+	if x != nil {
+		return x.Sums
+	}
+	return nil
+}
+
+func (x *Training) GetAveragedVisits() int64 {
+	if x != nil {
+		return x.AveragedVisits
+	}
+	return 0
+}
+
+// Takes each feature or monomial x to (x * 2^exponent - centre) / spread.
+type Scaling struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For each weight, the power of two that keeps the rest from overflowing.
+	Exponent []int32 `protobuf:"zigzag32,1,rep,packed,name=exponent,proto3" json:"exponent,omitempty"`
+	// For each weight, the mean of x * 2^exponent; 0 without a bias.
+	Centre []float64 `protobuf:"fixed64,2,rep,packed,name=centre,proto3" json:"centre,omitempty"`
+	// For each weight, a positive number: usually the deviation of x * 2^exponent.
+	Spread []float64 `protobuf:"fixed64,3,rep,packed,name=spread,proto3" json:"spread,omitempty"`
+	// With a degree above 1, the monomials that are scaled are those of the
+	// features less these means. Unset: those of the features themselves.
+	FeatureMeans  []float64 `protobuf:"fixed64,4,rep,packed,name=feature_means,json=featureMeans,proto3" json:"feature_means,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Scaling) Reset() {
+	*x = Scaling{}
+	mi := &file_perceptron_v1_model_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Scaling) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Scaling) ProtoMessage() {}
+
+func (x *Scaling) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_model_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Scaling.ProtoReflect.Descriptor instead.
+func (*Scaling) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Scaling) GetExponent() []int32 {
+	if x != nil {
+		return x.Exponent
+	}
+	return nil
+}
+
+func (x *Scaling) GetCentre() []float64 {
+	if x != nil {
+		return x.Centre
+	}
+	return nil
+}
+
+func (x *Scaling) GetSpread() []float64 {
+	if x != nil {
+		return x.Spread
+	}
+	return nil
+}
+
+func (x *Scaling) GetFeatureMeans() []float64 {
+	if x != nil {
+		return x.FeatureMeans
+	}
+	return nil
+}
+
+// Weights and their bias.
+type Hyperplane struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One for each feature or monomial.
+	Weights []float64 `protobuf:"fixed64,1,rep,packed,name=weights,proto3" json:"weights,omitempty"`
+	// The bias.
+	Bias          float64 `protobuf:"fixed64,2,opt,name=bias,proto3" json:"bias,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Hyperplane) Reset() {
+	*x = Hyperplane{}
+	mi := &file_perceptron_v1_model_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Hyperplane) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Hyperplane) ProtoMessage() {}
+
+func (x *Hyperplane) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_model_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Hyperplane.ProtoReflect.Descriptor instead.
+func (*Hyperplane) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Hyperplane) GetWeights() []float64 {
+	if x != nil {
+		return x.Weights
+	}
+	return nil
+}
+
+func (x *Hyperplane) GetBias() float64 {
+	if x != nil {
+		return x.Bias
+	}
+	return 0
+}
+
+// A hyperplane, summed over the first visits of a mean.
+type WeightSum struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The sum. Required.
+	Sum *Hyperplane `protobuf:"bytes,1,opt,name=sum,proto3" json:"sum,omitempty"`
+	// The visits that it covers. The hyperplane has not changed since.
+	Visits        int64 `protobuf:"varint,2,opt,name=visits,proto3" json:"visits,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WeightSum) Reset() {
+	*x = WeightSum{}
+	mi := &file_perceptron_v1_model_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WeightSum) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WeightSum) ProtoMessage() {}
+
+func (x *WeightSum) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_model_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WeightSum.ProtoReflect.Descriptor instead.
+func (*WeightSum) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *WeightSum) GetSum() *Hyperplane {
+	if x != nil {
+		return x.Sum
+	}
+	return nil
+}
+
+func (x *WeightSum) GetVisits() int64 {
+	if x != nil {
+		return x.Visits
+	}
+	return 0
+}
+
 // The weights of one class among more than two. The class with the highest
 // score is predicted, and the first on a tie.
 type ClassWeights struct {
@@ -161,7 +483,7 @@ type ClassWeights struct {
 
 func (x *ClassWeights) Reset() {
 	*x = ClassWeights{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[1]
+	mi := &file_perceptron_v1_model_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -173,7 +495,7 @@ func (x *ClassWeights) String() string {
 func (*ClassWeights) ProtoMessage() {}
 
 func (x *ClassWeights) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[1]
+	mi := &file_perceptron_v1_model_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -186,7 +508,7 @@ func (x *ClassWeights) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClassWeights.ProtoReflect.Descriptor instead.
 func (*ClassWeights) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{1}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ClassWeights) GetLabel() string {
@@ -228,7 +550,7 @@ type PredictRequest struct {
 
 func (x *PredictRequest) Reset() {
 	*x = PredictRequest{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[2]
+	mi := &file_perceptron_v1_model_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -240,7 +562,7 @@ func (x *PredictRequest) String() string {
 func (*PredictRequest) ProtoMessage() {}
 
 func (x *PredictRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[2]
+	mi := &file_perceptron_v1_model_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -253,7 +575,7 @@ func (x *PredictRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PredictRequest.ProtoReflect.Descriptor instead.
 func (*PredictRequest) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{2}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *PredictRequest) GetModel() *Model {
@@ -290,7 +612,7 @@ type PredictResponse struct {
 
 func (x *PredictResponse) Reset() {
 	*x = PredictResponse{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[3]
+	mi := &file_perceptron_v1_model_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -302,7 +624,7 @@ func (x *PredictResponse) String() string {
 func (*PredictResponse) ProtoMessage() {}
 
 func (x *PredictResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[3]
+	mi := &file_perceptron_v1_model_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -315,7 +637,7 @@ func (x *PredictResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PredictResponse.ProtoReflect.Descriptor instead.
 func (*PredictResponse) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{3}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *PredictResponse) GetPredictions() []*Prediction {
@@ -350,7 +672,7 @@ type Prediction struct {
 
 func (x *Prediction) Reset() {
 	*x = Prediction{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[4]
+	mi := &file_perceptron_v1_model_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -362,7 +684,7 @@ func (x *Prediction) String() string {
 func (*Prediction) ProtoMessage() {}
 
 func (x *Prediction) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[4]
+	mi := &file_perceptron_v1_model_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -375,7 +697,7 @@ func (x *Prediction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Prediction.ProtoReflect.Descriptor instead.
 func (*Prediction) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{4}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Prediction) GetLabel() string {
@@ -403,7 +725,7 @@ var File_perceptron_v1_model_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_model_proto_rawDesc = "" +
 	"\n" +
-	"\x19perceptron/v1/model.proto\x12\rperceptron.v1\x1a\x1bperceptron/v1/dataset.proto\"\xbf\x02\n" +
+	"\x19perceptron/v1/model.proto\x12\rperceptron.v1\x1a\x1bperceptron/v1/dataset.proto\x1a\x1cperceptron/v1/settings.proto\"\x8c\x03\n" +
 	"\x05Model\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\x05R\aversion\x12#\n" +
 	"\rfeature_names\x18\x02 \x03(\tR\ffeatureNames\x12\x18\n" +
@@ -414,8 +736,34 @@ const file_perceptron_v1_model_proto_rawDesc = "" +
 	"\x04bias\x18\a \x01(\x01H\x00R\x04bias\x88\x01\x01\x12@\n" +
 	"\rclass_weights\x18\b \x03(\v2\x1b.perceptron.v1.ClassWeightsR\fclassWeights\x12\x1d\n" +
 	"\n" +
-	"label_name\x18\t \x01(\tR\tlabelNameB\a\n" +
-	"\x05_bias\"`\n" +
+	"label_name\x18\t \x01(\tR\tlabelName\x12\x16\n" +
+	"\x06centre\x18\n" +
+	" \x03(\x01R\x06centre\x123\n" +
+	"\btraining\x18\v \x01(\v2\x17.perceptron.v1.TrainingR\btrainingB\a\n" +
+	"\x05_bias\"\xf0\x02\n" +
+	"\bTraining\x123\n" +
+	"\bsettings\x18\x01 \x01(\v2\x17.perceptron.v1.SettingsR\bsettings\x12\x18\n" +
+	"\aupdates\x18\x02 \x01(\x03R\aupdates\x12!\n" +
+	"\fdrawn_epochs\x18\x03 \x01(\x03R\vdrawnEpochs\x12$\n" +
+	"\vrows_digest\x18\x04 \x01(\x06H\x00R\n" +
+	"rowsDigest\x88\x01\x01\x120\n" +
+	"\ascaling\x18\x05 \x01(\v2\x16.perceptron.v1.ScalingR\ascaling\x123\n" +
+	"\arunning\x18\x06 \x03(\v2\x19.perceptron.v1.HyperplaneR\arunning\x12,\n" +
+	"\x04sums\x18\a \x03(\v2\x18.perceptron.v1.WeightSumR\x04sums\x12'\n" +
+	"\x0faveraged_visits\x18\b \x01(\x03R\x0eaveragedVisitsB\x0e\n" +
+	"\f_rows_digest\"z\n" +
+	"\aScaling\x12\x1a\n" +
+	"\bexponent\x18\x01 \x03(\x11R\bexponent\x12\x16\n" +
+	"\x06centre\x18\x02 \x03(\x01R\x06centre\x12\x16\n" +
+	"\x06spread\x18\x03 \x03(\x01R\x06spread\x12#\n" +
+	"\rfeature_means\x18\x04 \x03(\x01R\ffeatureMeans\":\n" +
+	"\n" +
+	"Hyperplane\x12\x18\n" +
+	"\aweights\x18\x01 \x03(\x01R\aweights\x12\x12\n" +
+	"\x04bias\x18\x02 \x01(\x01R\x04bias\"P\n" +
+	"\tWeightSum\x12+\n" +
+	"\x03sum\x18\x01 \x01(\v2\x19.perceptron.v1.HyperplaneR\x03sum\x12\x16\n" +
+	"\x06visits\x18\x02 \x01(\x03R\x06visits\"`\n" +
 	"\fClassWeights\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x18\n" +
 	"\aweights\x18\x02 \x03(\x01R\aweights\x12\x17\n" +
@@ -448,25 +796,36 @@ func file_perceptron_v1_model_proto_rawDescGZIP() []byte {
 	return file_perceptron_v1_model_proto_rawDescData
 }
 
-var file_perceptron_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_perceptron_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_perceptron_v1_model_proto_goTypes = []any{
 	(*Model)(nil),           // 0: perceptron.v1.Model
-	(*ClassWeights)(nil),    // 1: perceptron.v1.ClassWeights
-	(*PredictRequest)(nil),  // 2: perceptron.v1.PredictRequest
-	(*PredictResponse)(nil), // 3: perceptron.v1.PredictResponse
-	(*Prediction)(nil),      // 4: perceptron.v1.Prediction
-	(*Dataset)(nil),         // 5: perceptron.v1.Dataset
+	(*Training)(nil),        // 1: perceptron.v1.Training
+	(*Scaling)(nil),         // 2: perceptron.v1.Scaling
+	(*Hyperplane)(nil),      // 3: perceptron.v1.Hyperplane
+	(*WeightSum)(nil),       // 4: perceptron.v1.WeightSum
+	(*ClassWeights)(nil),    // 5: perceptron.v1.ClassWeights
+	(*PredictRequest)(nil),  // 6: perceptron.v1.PredictRequest
+	(*PredictResponse)(nil), // 7: perceptron.v1.PredictResponse
+	(*Prediction)(nil),      // 8: perceptron.v1.Prediction
+	(*Settings)(nil),        // 9: perceptron.v1.Settings
+	(*Dataset)(nil),         // 10: perceptron.v1.Dataset
 }
 var file_perceptron_v1_model_proto_depIdxs = []int32{
-	1, // 0: perceptron.v1.Model.class_weights:type_name -> perceptron.v1.ClassWeights
-	0, // 1: perceptron.v1.PredictRequest.model:type_name -> perceptron.v1.Model
-	5, // 2: perceptron.v1.PredictRequest.dataset:type_name -> perceptron.v1.Dataset
-	4, // 3: perceptron.v1.PredictResponse.predictions:type_name -> perceptron.v1.Prediction
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	5,  // 0: perceptron.v1.Model.class_weights:type_name -> perceptron.v1.ClassWeights
+	1,  // 1: perceptron.v1.Model.training:type_name -> perceptron.v1.Training
+	9,  // 2: perceptron.v1.Training.settings:type_name -> perceptron.v1.Settings
+	2,  // 3: perceptron.v1.Training.scaling:type_name -> perceptron.v1.Scaling
+	3,  // 4: perceptron.v1.Training.running:type_name -> perceptron.v1.Hyperplane
+	4,  // 5: perceptron.v1.Training.sums:type_name -> perceptron.v1.WeightSum
+	3,  // 6: perceptron.v1.WeightSum.sum:type_name -> perceptron.v1.Hyperplane
+	0,  // 7: perceptron.v1.PredictRequest.model:type_name -> perceptron.v1.Model
+	10, // 8: perceptron.v1.PredictRequest.dataset:type_name -> perceptron.v1.Dataset
+	8,  // 9: perceptron.v1.PredictResponse.predictions:type_name -> perceptron.v1.Prediction
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_model_proto_init() }
@@ -475,16 +834,18 @@ func file_perceptron_v1_model_proto_init() {
 		return
 	}
 	file_perceptron_v1_dataset_proto_init()
+	file_perceptron_v1_settings_proto_init()
 	file_perceptron_v1_model_proto_msgTypes[0].OneofWrappers = []any{}
 	file_perceptron_v1_model_proto_msgTypes[1].OneofWrappers = []any{}
-	file_perceptron_v1_model_proto_msgTypes[4].OneofWrappers = []any{}
+	file_perceptron_v1_model_proto_msgTypes[5].OneofWrappers = []any{}
+	file_perceptron_v1_model_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_perceptron_v1_model_proto_rawDesc), len(file_perceptron_v1_model_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -257,7 +257,8 @@ func (Init) EnumDescriptor() ([]byte, []int) {
 	return file_perceptron_v1_settings_proto_rawDescGZIP(), []int{3}
 }
 
-// How to train. Every field may be left unset.
+// How to train. Every field may be left unset. In a run that goes on from a model,
+// unset means the model's setting first: see `overrides`.
 type Settings struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The learning rate: positive and finite. Unset: 1.
@@ -304,7 +305,8 @@ type Settings struct {
 	Standardize bool `protobuf:"varint,15,opt,name=standardize,proto3" json:"standardize,omitempty"`
 	// Train on all monomials of the features up to this degree: at least 1. For a
 	// and b, degree 2 gives a, b, a^2, a*b, b^2. There is then a weight for each
-	// monomial. It comes before `standardize`. Unset: 1, or the model's.
+	// monomial. With `standardize` and a bias, the features are centred first.
+	// Unset: 1, or the model's.
 	Degree *int32 `protobuf:"varint,16,opt,name=degree,proto3,oneof" json:"degree,omitempty"`
 	// Count the errors of some weights only if their run of visits without an
 	// update is longer than that of the pocket's weights. Pocket only, and not
@@ -316,7 +318,13 @@ type Settings struct {
 	// The work that `refine` may do, as a multiple of the default: positive and
 	// finite. It is counted in operations and not in time, so the answer repeats on
 	// the same build and kind of CPU. Unset: 1.
-	Effort        *float64 `protobuf:"fixed64,19,opt,name=effort,proto3,oneof" json:"effort,omitempty"`
+	Effort *float64 `protobuf:"fixed64,19,opt,name=effort,proto3,oneof" json:"effort,omitempty"`
+	// A run that goes on from a model takes the model's `rule`, `rate`, `schedule`,
+	// `min_score`, `no_bias`, `standardize`, `average`, `order`, `seed`, `ratchet`,
+	// `refine` and `effort`, where its RPC has them and this message leaves them
+	// unset. Since false and 0 look unset, name here any of them that is to be
+	// taken from this message all the same, such as "average". Unset: none.
+	Overrides     []string `protobuf:"bytes,20,rep,name=overrides,proto3" json:"overrides,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -484,6 +492,13 @@ func (x *Settings) GetEffort() float64 {
 	return 0
 }
 
+func (x *Settings) GetOverrides() []string {
+	if x != nil {
+		return x.Overrides
+	}
+	return nil
+}
+
 // Which events to send. Nothing here changes the run, and `started`, `pocket`
 // and `result` are never thinned.
 type StreamOptions struct {
@@ -578,7 +593,7 @@ var File_perceptron_v1_settings_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_settings_proto_rawDesc = "" +
 	"\n" +
-	"\x1cperceptron/v1/settings.proto\x12\rperceptron.v1\x1a\x1egoogle/protobuf/duration.proto\"\xd4\x05\n" +
+	"\x1cperceptron/v1/settings.proto\x12\rperceptron.v1\x1a\x1egoogle/protobuf/duration.proto\"\xf2\x05\n" +
 	"\bSettings\x12\x17\n" +
 	"\x04rate\x18\x01 \x01(\x01H\x00R\x04rate\x88\x01\x01\x12\"\n" +
 	"\n" +
@@ -602,7 +617,8 @@ const file_perceptron_v1_settings_proto_rawDesc = "" +
 	"\x06degree\x18\x10 \x01(\x05H\x05R\x06degree\x88\x01\x01\x12\x18\n" +
 	"\aratchet\x18\x11 \x01(\bR\aratchet\x12\x16\n" +
 	"\x06refine\x18\x12 \x01(\bR\x06refine\x12\x1b\n" +
-	"\x06effort\x18\x13 \x01(\x01H\x06R\x06effort\x88\x01\x01B\a\n" +
+	"\x06effort\x18\x13 \x01(\x01H\x06R\x06effort\x88\x01\x01\x12\x1c\n" +
+	"\toverrides\x18\x14 \x03(\tR\toverridesB\a\n" +
 	"\x05_rateB\r\n" +
 	"\v_max_epochsB\x0e\n" +
 	"\f_max_updatesB\a\n" +

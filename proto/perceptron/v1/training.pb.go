@@ -102,8 +102,9 @@ type TrainRequest struct {
 	Settings *Settings `protobuf:"bytes,2,opt,name=settings,proto3" json:"settings,omitempty"`
 	// Which events to send. Unset: all of them.
 	Stream *StreamOptions `protobuf:"bytes,3,opt,name=stream,proto3" json:"stream,omitempty"`
-	// Go on from this model, with its classes and degree. Features that have names
-	// are matched to the model's by name. Unset: start as `settings` says.
+	// Go on from this model, with its classes, degree, settings and state. Features
+	// that have names are matched to the model's by name. Unset: start as `settings`
+	// says.
 	Model *Model `protobuf:"bytes,4,opt,name=model,proto3" json:"model,omitempty"`
 	// Rows to judge the result on. Unset: none.
 	Holdout *Holdout `protobuf:"bytes,5,opt,name=holdout,proto3" json:"holdout,omitempty"`
@@ -242,8 +243,9 @@ type PocketRequest struct {
 	Settings *Settings `protobuf:"bytes,2,opt,name=settings,proto3" json:"settings,omitempty"`
 	// Which events to send. Unset: all of them.
 	Stream *StreamOptions `protobuf:"bytes,3,opt,name=stream,proto3" json:"stream,omitempty"`
-	// Go on from this model, with its classes and degree. Features that have names
-	// are matched to the model's by name. Unset: start as `settings` says.
+	// Go on from this model, with its classes, degree, settings and state. Features
+	// that have names are matched to the model's by name. Unset: start as `settings`
+	// says.
 	Model *Model `protobuf:"bytes,4,opt,name=model,proto3" json:"model,omitempty"`
 	// Rows to judge the result on. Unset: none.
 	Holdout *Holdout `protobuf:"bytes,5,opt,name=holdout,proto3" json:"holdout,omitempty"`
@@ -459,6 +461,7 @@ type Event struct {
 	//	*Event_Epoch
 	//	*Event_Pocket
 	//	*Event_Result
+	//	*Event_Checkpoint
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -546,6 +549,15 @@ func (x *Event) GetResult() *Result {
 	return nil
 }
 
+func (x *Event) GetCheckpoint() *Checkpoint {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Checkpoint); ok {
+			return x.Checkpoint
+		}
+	}
+	return nil
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
@@ -575,6 +587,11 @@ type Event_Result struct {
 	Result *Result `protobuf:"bytes,5,opt,name=result,proto3,oneof"`
 }
 
+type Event_Checkpoint struct {
+	// The whole model so far.
+	Checkpoint *Checkpoint `protobuf:"bytes,6,opt,name=checkpoint,proto3,oneof"`
+}
+
 func (*Event_Started) isEvent_Kind() {}
 
 func (*Event_Update) isEvent_Kind() {}
@@ -584,6 +601,77 @@ func (*Event_Epoch) isEvent_Kind() {}
 func (*Event_Pocket) isEvent_Kind() {}
 
 func (*Event_Result) isEvent_Kind() {}
+
+func (*Event_Checkpoint) isEvent_Kind() {}
+
+// A model with all its state.
+//
+// Learn sends one within a tenth of a second of learning from a row, unless the
+// updates tell the model by themselves: that is, if the stream is thinned or the
+// run averages or standardizes. Any run sends one just before a result that is too
+// large to hold `Model.training`, which takes a mean of over 50,000 weights.
+type Checkpoint struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The model that the run would end with now.
+	Model *Model `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	// The updates in the run so far.
+	Updates int64 `protobuf:"varint,2,opt,name=updates,proto3" json:"updates,omitempty"`
+	// The rows that the model has learned from in this run. Learn only.
+	Tally         *Tally `protobuf:"bytes,3,opt,name=tally,proto3" json:"tally,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Checkpoint) Reset() {
+	*x = Checkpoint{}
+	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Checkpoint) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Checkpoint) ProtoMessage() {}
+
+func (x *Checkpoint) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Checkpoint.ProtoReflect.Descriptor instead.
+func (*Checkpoint) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Checkpoint) GetModel() *Model {
+	if x != nil {
+		return x.Model
+	}
+	return nil
+}
+
+func (x *Checkpoint) GetUpdates() int64 {
+	if x != nil {
+		return x.Updates
+	}
+	return 0
+}
+
+func (x *Checkpoint) GetTally() *Tally {
+	if x != nil {
+		return x.Tally
+	}
+	return nil
+}
 
 // What the server made of the request.
 type Started struct {
@@ -613,14 +701,19 @@ type Started struct {
 	// The number of rows that only judge the result.
 	HeldOutRows int64 `protobuf:"varint,11,opt,name=held_out_rows,json=heldOutRows,proto3" json:"held_out_rows,omitempty"`
 	// The terms of the convergence theorem. Only with `StreamOptions.bounds`.
-	Bounds        *Bounds `protobuf:"bytes,12,opt,name=bounds,proto3" json:"bounds,omitempty"`
+	Bounds *Bounds `protobuf:"bytes,12,opt,name=bounds,proto3" json:"bounds,omitempty"`
+	// The `Model.centre` of all the weights in this run.
+	Centre []float64 `protobuf:"fixed64,13,rep,packed,name=centre,proto3" json:"centre,omitempty"`
+	// The `Model.training` that goes with the starting weights, without `running`
+	// and `sums`. With it a client can make a model of any update.
+	Training      *Training `protobuf:"bytes,14,opt,name=training,proto3" json:"training,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Started) Reset() {
 	*x = Started{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	mi := &file_perceptron_v1_training_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -632,7 +725,7 @@ func (x *Started) String() string {
 func (*Started) ProtoMessage() {}
 
 func (x *Started) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	mi := &file_perceptron_v1_training_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -645,7 +738,7 @@ func (x *Started) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Started.ProtoReflect.Descriptor instead.
 func (*Started) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{6}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Started) GetRows() int64 {
@@ -732,6 +825,20 @@ func (x *Started) GetBounds() *Bounds {
 	return nil
 }
 
+func (x *Started) GetCentre() []float64 {
+	if x != nil {
+		return x.Centre
+	}
+	return nil
+}
+
+func (x *Started) GetTraining() *Training {
+	if x != nil {
+		return x.Training
+	}
+	return nil
+}
+
 // After k updates, (rate*k*g)^2 <= norm(weights, bias)^2 <= rate^2*k*M. So there
 // can be no more than M/g^2 updates.
 type Bounds struct {
@@ -750,7 +857,7 @@ type Bounds struct {
 
 func (x *Bounds) Reset() {
 	*x = Bounds{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[7]
+	mi := &file_perceptron_v1_training_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -762,7 +869,7 @@ func (x *Bounds) String() string {
 func (*Bounds) ProtoMessage() {}
 
 func (x *Bounds) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[7]
+	mi := &file_perceptron_v1_training_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -775,7 +882,7 @@ func (x *Bounds) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Bounds.ProtoReflect.Descriptor instead.
 func (*Bounds) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{7}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Bounds) GetMaxSquaredNorm() float64 {
@@ -815,7 +922,7 @@ type SquaredNorm struct {
 
 func (x *SquaredNorm) Reset() {
 	*x = SquaredNorm{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[8]
+	mi := &file_perceptron_v1_training_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -827,7 +934,7 @@ func (x *SquaredNorm) String() string {
 func (*SquaredNorm) ProtoMessage() {}
 
 func (x *SquaredNorm) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[8]
+	mi := &file_perceptron_v1_training_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -840,7 +947,7 @@ func (x *SquaredNorm) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SquaredNorm.ProtoReflect.Descriptor instead.
 func (*SquaredNorm) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{8}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *SquaredNorm) GetValue() float64 {
@@ -897,7 +1004,7 @@ type Update struct {
 
 func (x *Update) Reset() {
 	*x = Update{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[9]
+	mi := &file_perceptron_v1_training_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -909,7 +1016,7 @@ func (x *Update) String() string {
 func (*Update) ProtoMessage() {}
 
 func (x *Update) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[9]
+	mi := &file_perceptron_v1_training_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -922,7 +1029,7 @@ func (x *Update) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Update.ProtoReflect.Descriptor instead.
 func (*Update) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{9}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Update) GetUpdate() int64 {
@@ -1010,7 +1117,7 @@ type Tally struct {
 
 func (x *Tally) Reset() {
 	*x = Tally{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[10]
+	mi := &file_perceptron_v1_training_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1022,7 +1129,7 @@ func (x *Tally) String() string {
 func (*Tally) ProtoMessage() {}
 
 func (x *Tally) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[10]
+	mi := &file_perceptron_v1_training_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1035,7 +1142,7 @@ func (x *Tally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tally.ProtoReflect.Descriptor instead.
 func (*Tally) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{10}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Tally) GetRows() int64 {
@@ -1081,7 +1188,7 @@ type Epoch struct {
 
 func (x *Epoch) Reset() {
 	*x = Epoch{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[11]
+	mi := &file_perceptron_v1_training_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1093,7 +1200,7 @@ func (x *Epoch) String() string {
 func (*Epoch) ProtoMessage() {}
 
 func (x *Epoch) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[11]
+	mi := &file_perceptron_v1_training_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1106,7 +1213,7 @@ func (x *Epoch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Epoch.ProtoReflect.Descriptor instead.
 func (*Epoch) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{11}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Epoch) GetEpoch() int64 {
@@ -1176,7 +1283,7 @@ type Improvement struct {
 
 func (x *Improvement) Reset() {
 	*x = Improvement{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[12]
+	mi := &file_perceptron_v1_training_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1188,7 +1295,7 @@ func (x *Improvement) String() string {
 func (*Improvement) ProtoMessage() {}
 
 func (x *Improvement) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[12]
+	mi := &file_perceptron_v1_training_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1201,7 +1308,7 @@ func (x *Improvement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Improvement.ProtoReflect.Descriptor instead.
 func (*Improvement) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{12}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Improvement) GetUpdate() int64 {
@@ -1284,7 +1391,8 @@ type Result struct {
 	ClassWeights []*ClassWeights `protobuf:"bytes,10,rep,name=class_weights,json=classWeights,proto3" json:"class_weights,omitempty"`
 	// Under `Settings.average`, the last weights. It is they that `stop` speaks of.
 	Running *Running `protobuf:"bytes,11,opt,name=running,proto3" json:"running,omitempty"`
-	// The result's weights, ready for Predict.
+	// The result's weights, ready for Predict or for a run that goes on. If it has no
+	// `training`, the `checkpoint` just before has the whole of it.
 	Model *Model `protobuf:"bytes,12,opt,name=model,proto3" json:"model,omitempty"`
 	// The errors on the training rows, by class and beside a baseline.
 	Training *Evaluation `protobuf:"bytes,13,opt,name=training,proto3" json:"training,omitempty"`
@@ -1299,14 +1407,18 @@ type Result struct {
 	// Only with `Settings.refine`.
 	LowerBound *int64 `protobuf:"varint,17,opt,name=lower_bound,json=lowerBound,proto3,oneof" json:"lower_bound,omitempty"`
 	// Whether `errors` equals `lower_bound`. Only with `Settings.refine`.
-	Optimal       *bool `protobuf:"varint,18,opt,name=optimal,proto3,oneof" json:"optimal,omitempty"`
+	Optimal *bool `protobuf:"varint,18,opt,name=optimal,proto3,oneof" json:"optimal,omitempty"`
+	// The first row that calls for no update by less than the run's rounding errors,
+	// so that in exact arithmetic the run might have gone on. Unset if there is none,
+	// or if the run did not converge.
+	RoundingRow   *int64 `protobuf:"varint,19,opt,name=rounding_row,json=roundingRow,proto3,oneof" json:"rounding_row,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[13]
+	mi := &file_perceptron_v1_training_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1318,7 +1430,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[13]
+	mi := &file_perceptron_v1_training_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1331,7 +1443,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{13}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Result) GetStop() Stop {
@@ -1460,6 +1572,13 @@ func (x *Result) GetOptimal() bool {
 	return false
 }
 
+func (x *Result) GetRoundingRow() int64 {
+	if x != nil && x.RoundingRow != nil {
+		return *x.RoundingRow
+	}
+	return 0
+}
+
 // The weights that training ended with, where the result holds their mean.
 type Running struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1477,7 +1596,7 @@ type Running struct {
 
 func (x *Running) Reset() {
 	*x = Running{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[14]
+	mi := &file_perceptron_v1_training_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1489,7 +1608,7 @@ func (x *Running) String() string {
 func (*Running) ProtoMessage() {}
 
 func (x *Running) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[14]
+	mi := &file_perceptron_v1_training_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1502,7 +1621,7 @@ func (x *Running) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Running.ProtoReflect.Descriptor instead.
 func (*Running) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{14}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Running) GetErrors() int64 {
@@ -1560,14 +1679,22 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\flast_weights\x18\x01 \x01(\v2\x14.perceptron.v1.EventR\vlastWeights\x123\n" +
 	"\n" +
 	"last_epoch\x18\x02 \x01(\v2\x14.perceptron.v1.EpochR\tlastEpoch\x126\n" +
-	"\ttime_used\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\btimeUsed\"\x89\x02\n" +
+	"\ttime_used\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\btimeUsed\"\xc6\x02\n" +
 	"\x05Event\x122\n" +
 	"\astarted\x18\x01 \x01(\v2\x16.perceptron.v1.StartedH\x00R\astarted\x12/\n" +
 	"\x06update\x18\x02 \x01(\v2\x15.perceptron.v1.UpdateH\x00R\x06update\x12,\n" +
 	"\x05epoch\x18\x03 \x01(\v2\x14.perceptron.v1.EpochH\x00R\x05epoch\x124\n" +
 	"\x06pocket\x18\x04 \x01(\v2\x1a.perceptron.v1.ImprovementH\x00R\x06pocket\x12/\n" +
-	"\x06result\x18\x05 \x01(\v2\x15.perceptron.v1.ResultH\x00R\x06resultB\x06\n" +
-	"\x04kind\"\xc9\x03\n" +
+	"\x06result\x18\x05 \x01(\v2\x15.perceptron.v1.ResultH\x00R\x06result\x12;\n" +
+	"\n" +
+	"checkpoint\x18\x06 \x01(\v2\x19.perceptron.v1.CheckpointH\x00R\n" +
+	"checkpointB\x06\n" +
+	"\x04kind\"~\n" +
+	"\n" +
+	"Checkpoint\x12*\n" +
+	"\x05model\x18\x01 \x01(\v2\x14.perceptron.v1.ModelR\x05model\x12\x18\n" +
+	"\aupdates\x18\x02 \x01(\x03R\aupdates\x12*\n" +
+	"\x05tally\x18\x03 \x01(\v2\x14.perceptron.v1.TallyR\x05tally\"\x96\x04\n" +
 	"\aStarted\x12\x12\n" +
 	"\x04rows\x18\x01 \x01(\x03R\x04rows\x12\x1a\n" +
 	"\bfeatures\x18\x02 \x01(\x05R\bfeatures\x12#\n" +
@@ -1582,7 +1709,9 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	" \x03(\tR\n" +
 	"inputNames\x12\"\n" +
 	"\rheld_out_rows\x18\v \x01(\x03R\vheldOutRows\x12-\n" +
-	"\x06bounds\x18\f \x01(\v2\x15.perceptron.v1.BoundsR\x06boundsB\a\n" +
+	"\x06bounds\x18\f \x01(\v2\x15.perceptron.v1.BoundsR\x06bounds\x12\x16\n" +
+	"\x06centre\x18\r \x03(\x01R\x06centre\x123\n" +
+	"\btraining\x18\x0e \x01(\v2\x17.perceptron.v1.TrainingR\btrainingB\a\n" +
 	"\x05_bias\"\xad\x01\n" +
 	"\x06Bounds\x12-\n" +
 	"\x10max_squared_norm\x18\x01 \x01(\x01H\x00R\x0emaxSquaredNorm\x88\x01\x01\x12\x1b\n" +
@@ -1644,7 +1773,7 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\a_updateB\b\n" +
 	"\x06_epochB\t\n" +
 	"\a_errorsB\a\n" +
-	"\x05_bias\"\xab\x06\n" +
+	"\x05_bias\"\xe4\x06\n" +
 	"\x06Result\x12'\n" +
 	"\x04stop\x18\x01 \x01(\x0e2\x13.perceptron.v1.StopR\x04stop\x12\x1b\n" +
 	"\x06epochs\x18\x02 \x01(\x03H\x00R\x06epochs\x88\x01\x01\x12\x1d\n" +
@@ -1665,7 +1794,8 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\fbadly_scaled\x18\x10 \x01(\bR\vbadlyScaled\x12$\n" +
 	"\vlower_bound\x18\x11 \x01(\x03H\aR\n" +
 	"lowerBound\x88\x01\x01\x12\x1d\n" +
-	"\aoptimal\x18\x12 \x01(\bH\bR\aoptimal\x88\x01\x01B\t\n" +
+	"\aoptimal\x18\x12 \x01(\bH\bR\aoptimal\x88\x01\x01\x12&\n" +
+	"\frounding_row\x18\x13 \x01(\x03H\tR\vroundingRow\x88\x01\x01B\t\n" +
 	"\a_epochsB\n" +
 	"\n" +
 	"\b_updatesB\t\n" +
@@ -1676,7 +1806,8 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\x0e_pocket_updateB\x0e\n" +
 	"\f_lower_boundB\n" +
 	"\n" +
-	"\b_optimal\"\xaf\x01\n" +
+	"\b_optimalB\x0f\n" +
+	"\r_rounding_row\"\xaf\x01\n" +
 	"\aRunning\x12\x1b\n" +
 	"\x06errors\x18\x01 \x01(\x03H\x00R\x06errors\x88\x01\x01\x12\x18\n" +
 	"\aweights\x18\x02 \x03(\x01R\aweights\x12\x17\n" +
@@ -1706,7 +1837,7 @@ func file_perceptron_v1_training_proto_rawDescGZIP() []byte {
 }
 
 var file_perceptron_v1_training_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_perceptron_v1_training_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_perceptron_v1_training_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_perceptron_v1_training_proto_goTypes = []any{
 	(Stop)(0),                   // 0: perceptron.v1.Stop
 	(*TrainRequest)(nil),        // 1: perceptron.v1.TrainRequest
@@ -1715,67 +1846,73 @@ var file_perceptron_v1_training_proto_goTypes = []any{
 	(*PocketResponse)(nil),      // 4: perceptron.v1.PocketResponse
 	(*Resume)(nil),              // 5: perceptron.v1.Resume
 	(*Event)(nil),               // 6: perceptron.v1.Event
-	(*Started)(nil),             // 7: perceptron.v1.Started
-	(*Bounds)(nil),              // 8: perceptron.v1.Bounds
-	(*SquaredNorm)(nil),         // 9: perceptron.v1.SquaredNorm
-	(*Update)(nil),              // 10: perceptron.v1.Update
-	(*Tally)(nil),               // 11: perceptron.v1.Tally
-	(*Epoch)(nil),               // 12: perceptron.v1.Epoch
-	(*Improvement)(nil),         // 13: perceptron.v1.Improvement
-	(*Result)(nil),              // 14: perceptron.v1.Result
-	(*Running)(nil),             // 15: perceptron.v1.Running
-	(*Dataset)(nil),             // 16: perceptron.v1.Dataset
-	(*Settings)(nil),            // 17: perceptron.v1.Settings
-	(*StreamOptions)(nil),       // 18: perceptron.v1.StreamOptions
-	(*Model)(nil),               // 19: perceptron.v1.Model
-	(*Holdout)(nil),             // 20: perceptron.v1.Holdout
-	(*durationpb.Duration)(nil), // 21: google.protobuf.Duration
-	(*ClassWeights)(nil),        // 22: perceptron.v1.ClassWeights
-	(*Evaluation)(nil),          // 23: perceptron.v1.Evaluation
+	(*Checkpoint)(nil),          // 7: perceptron.v1.Checkpoint
+	(*Started)(nil),             // 8: perceptron.v1.Started
+	(*Bounds)(nil),              // 9: perceptron.v1.Bounds
+	(*SquaredNorm)(nil),         // 10: perceptron.v1.SquaredNorm
+	(*Update)(nil),              // 11: perceptron.v1.Update
+	(*Tally)(nil),               // 12: perceptron.v1.Tally
+	(*Epoch)(nil),               // 13: perceptron.v1.Epoch
+	(*Improvement)(nil),         // 14: perceptron.v1.Improvement
+	(*Result)(nil),              // 15: perceptron.v1.Result
+	(*Running)(nil),             // 16: perceptron.v1.Running
+	(*Dataset)(nil),             // 17: perceptron.v1.Dataset
+	(*Settings)(nil),            // 18: perceptron.v1.Settings
+	(*StreamOptions)(nil),       // 19: perceptron.v1.StreamOptions
+	(*Model)(nil),               // 20: perceptron.v1.Model
+	(*Holdout)(nil),             // 21: perceptron.v1.Holdout
+	(*durationpb.Duration)(nil), // 22: google.protobuf.Duration
+	(*ClassWeights)(nil),        // 23: perceptron.v1.ClassWeights
+	(*Training)(nil),            // 24: perceptron.v1.Training
+	(*Evaluation)(nil),          // 25: perceptron.v1.Evaluation
 }
 var file_perceptron_v1_training_proto_depIdxs = []int32{
-	16, // 0: perceptron.v1.TrainRequest.dataset:type_name -> perceptron.v1.Dataset
-	17, // 1: perceptron.v1.TrainRequest.settings:type_name -> perceptron.v1.Settings
-	18, // 2: perceptron.v1.TrainRequest.stream:type_name -> perceptron.v1.StreamOptions
-	19, // 3: perceptron.v1.TrainRequest.model:type_name -> perceptron.v1.Model
-	20, // 4: perceptron.v1.TrainRequest.holdout:type_name -> perceptron.v1.Holdout
+	17, // 0: perceptron.v1.TrainRequest.dataset:type_name -> perceptron.v1.Dataset
+	18, // 1: perceptron.v1.TrainRequest.settings:type_name -> perceptron.v1.Settings
+	19, // 2: perceptron.v1.TrainRequest.stream:type_name -> perceptron.v1.StreamOptions
+	20, // 3: perceptron.v1.TrainRequest.model:type_name -> perceptron.v1.Model
+	21, // 4: perceptron.v1.TrainRequest.holdout:type_name -> perceptron.v1.Holdout
 	5,  // 5: perceptron.v1.TrainRequest.resume:type_name -> perceptron.v1.Resume
 	6,  // 6: perceptron.v1.TrainResponse.events:type_name -> perceptron.v1.Event
-	16, // 7: perceptron.v1.PocketRequest.dataset:type_name -> perceptron.v1.Dataset
-	17, // 8: perceptron.v1.PocketRequest.settings:type_name -> perceptron.v1.Settings
-	18, // 9: perceptron.v1.PocketRequest.stream:type_name -> perceptron.v1.StreamOptions
-	19, // 10: perceptron.v1.PocketRequest.model:type_name -> perceptron.v1.Model
-	20, // 11: perceptron.v1.PocketRequest.holdout:type_name -> perceptron.v1.Holdout
+	17, // 7: perceptron.v1.PocketRequest.dataset:type_name -> perceptron.v1.Dataset
+	18, // 8: perceptron.v1.PocketRequest.settings:type_name -> perceptron.v1.Settings
+	19, // 9: perceptron.v1.PocketRequest.stream:type_name -> perceptron.v1.StreamOptions
+	20, // 10: perceptron.v1.PocketRequest.model:type_name -> perceptron.v1.Model
+	21, // 11: perceptron.v1.PocketRequest.holdout:type_name -> perceptron.v1.Holdout
 	5,  // 12: perceptron.v1.PocketRequest.resume:type_name -> perceptron.v1.Resume
 	6,  // 13: perceptron.v1.PocketResponse.events:type_name -> perceptron.v1.Event
 	6,  // 14: perceptron.v1.Resume.last_weights:type_name -> perceptron.v1.Event
-	12, // 15: perceptron.v1.Resume.last_epoch:type_name -> perceptron.v1.Epoch
-	21, // 16: perceptron.v1.Resume.time_used:type_name -> google.protobuf.Duration
-	7,  // 17: perceptron.v1.Event.started:type_name -> perceptron.v1.Started
-	10, // 18: perceptron.v1.Event.update:type_name -> perceptron.v1.Update
-	12, // 19: perceptron.v1.Event.epoch:type_name -> perceptron.v1.Epoch
-	13, // 20: perceptron.v1.Event.pocket:type_name -> perceptron.v1.Improvement
-	14, // 21: perceptron.v1.Event.result:type_name -> perceptron.v1.Result
-	17, // 22: perceptron.v1.Started.settings:type_name -> perceptron.v1.Settings
-	22, // 23: perceptron.v1.Started.class_weights:type_name -> perceptron.v1.ClassWeights
-	8,  // 24: perceptron.v1.Started.bounds:type_name -> perceptron.v1.Bounds
-	22, // 25: perceptron.v1.Update.class_weights:type_name -> perceptron.v1.ClassWeights
-	11, // 26: perceptron.v1.Update.tally:type_name -> perceptron.v1.Tally
-	9,  // 27: perceptron.v1.Update.norm:type_name -> perceptron.v1.SquaredNorm
-	22, // 28: perceptron.v1.Improvement.class_weights:type_name -> perceptron.v1.ClassWeights
-	0,  // 29: perceptron.v1.Result.stop:type_name -> perceptron.v1.Stop
-	22, // 30: perceptron.v1.Result.class_weights:type_name -> perceptron.v1.ClassWeights
-	15, // 31: perceptron.v1.Result.running:type_name -> perceptron.v1.Running
-	19, // 32: perceptron.v1.Result.model:type_name -> perceptron.v1.Model
-	23, // 33: perceptron.v1.Result.training:type_name -> perceptron.v1.Evaluation
-	23, // 34: perceptron.v1.Result.held_out:type_name -> perceptron.v1.Evaluation
-	11, // 35: perceptron.v1.Result.tally:type_name -> perceptron.v1.Tally
-	22, // 36: perceptron.v1.Running.class_weights:type_name -> perceptron.v1.ClassWeights
-	37, // [37:37] is the sub-list for method output_type
-	37, // [37:37] is the sub-list for method input_type
-	37, // [37:37] is the sub-list for extension type_name
-	37, // [37:37] is the sub-list for extension extendee
-	0,  // [0:37] is the sub-list for field type_name
+	13, // 15: perceptron.v1.Resume.last_epoch:type_name -> perceptron.v1.Epoch
+	22, // 16: perceptron.v1.Resume.time_used:type_name -> google.protobuf.Duration
+	8,  // 17: perceptron.v1.Event.started:type_name -> perceptron.v1.Started
+	11, // 18: perceptron.v1.Event.update:type_name -> perceptron.v1.Update
+	13, // 19: perceptron.v1.Event.epoch:type_name -> perceptron.v1.Epoch
+	14, // 20: perceptron.v1.Event.pocket:type_name -> perceptron.v1.Improvement
+	15, // 21: perceptron.v1.Event.result:type_name -> perceptron.v1.Result
+	7,  // 22: perceptron.v1.Event.checkpoint:type_name -> perceptron.v1.Checkpoint
+	20, // 23: perceptron.v1.Checkpoint.model:type_name -> perceptron.v1.Model
+	12, // 24: perceptron.v1.Checkpoint.tally:type_name -> perceptron.v1.Tally
+	18, // 25: perceptron.v1.Started.settings:type_name -> perceptron.v1.Settings
+	23, // 26: perceptron.v1.Started.class_weights:type_name -> perceptron.v1.ClassWeights
+	9,  // 27: perceptron.v1.Started.bounds:type_name -> perceptron.v1.Bounds
+	24, // 28: perceptron.v1.Started.training:type_name -> perceptron.v1.Training
+	23, // 29: perceptron.v1.Update.class_weights:type_name -> perceptron.v1.ClassWeights
+	12, // 30: perceptron.v1.Update.tally:type_name -> perceptron.v1.Tally
+	10, // 31: perceptron.v1.Update.norm:type_name -> perceptron.v1.SquaredNorm
+	23, // 32: perceptron.v1.Improvement.class_weights:type_name -> perceptron.v1.ClassWeights
+	0,  // 33: perceptron.v1.Result.stop:type_name -> perceptron.v1.Stop
+	23, // 34: perceptron.v1.Result.class_weights:type_name -> perceptron.v1.ClassWeights
+	16, // 35: perceptron.v1.Result.running:type_name -> perceptron.v1.Running
+	20, // 36: perceptron.v1.Result.model:type_name -> perceptron.v1.Model
+	25, // 37: perceptron.v1.Result.training:type_name -> perceptron.v1.Evaluation
+	25, // 38: perceptron.v1.Result.held_out:type_name -> perceptron.v1.Evaluation
+	12, // 39: perceptron.v1.Result.tally:type_name -> perceptron.v1.Tally
+	23, // 40: perceptron.v1.Running.class_weights:type_name -> perceptron.v1.ClassWeights
+	41, // [41:41] is the sub-list for method output_type
+	41, // [41:41] is the sub-list for method input_type
+	41, // [41:41] is the sub-list for extension type_name
+	41, // [41:41] is the sub-list for extension extendee
+	0,  // [0:41] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_training_proto_init() }
@@ -1793,8 +1930,8 @@ func file_perceptron_v1_training_proto_init() {
 		(*Event_Epoch)(nil),
 		(*Event_Pocket)(nil),
 		(*Event_Result)(nil),
+		(*Event_Checkpoint)(nil),
 	}
-	file_perceptron_v1_training_proto_msgTypes[6].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[7].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[8].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[9].OneofWrappers = []any{}
@@ -1803,13 +1940,14 @@ func file_perceptron_v1_training_proto_init() {
 	file_perceptron_v1_training_proto_msgTypes[12].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[13].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[14].OneofWrappers = []any{}
+	file_perceptron_v1_training_proto_msgTypes[15].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_perceptron_v1_training_proto_rawDesc), len(file_perceptron_v1_training_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   15,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
