@@ -3,6 +3,8 @@ package client
 import (
 	"encoding/binary"
 	"math"
+	"slices"
+	"strconv"
 	"unsafe"
 
 	"golang.org/x/sys/cpu"
@@ -12,7 +14,7 @@ import (
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-// Label is a type that can name a row's class.
+// Label is a type that can name a row's class. An int keeps all its digits, however long it is.
 type Label interface {
 	int | float64 | string
 }
@@ -55,6 +57,9 @@ func withLabels[L Label](x []byte, rows, features int, y []L) (*pb.Dataset, erro
 	if y != nil && len(y) != rows {
 		return nil, status.Errorf(codes.InvalidArgument, "y: %d labels for %d rows", len(y), rows)
 	}
+	if whole, ok := any(y).([]int); ok && slices.ContainsFunc(whole, mayRound) {
+		return withLabels(x, rows, features, spell(whole))
+	}
 	packed := &pb.Packed{Features: int32(features), X: x, Y: make([]byte, 0, 8*len(y))}
 	indices := map[string]int{}
 	for _, label := range y {
@@ -73,6 +78,17 @@ func withLabels[L Label](x []byte, rows, features int, y []L) (*pb.Dataset, erro
 		}
 	}
 	return &pb.Dataset{Packed: packed}, nil
+}
+
+// mayRound reports whether n is too long for a float64 to be sure to hold it.
+func mayRound(n int) bool { return math.Abs(float64(n)) >= 1<<53 }
+
+func spell(numbers []int) []string {
+	texts := make([]string, len(numbers))
+	for i, n := range numbers {
+		texts[i] = strconv.Itoa(n)
+	}
+	return texts
 }
 
 func appendFloats(packed []byte, values ...float64) []byte {

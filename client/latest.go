@@ -77,7 +77,7 @@ func (l *Latest) Model() *pb.Model {
 	}
 	m := &pb.Model{
 		Version: 1, FeatureNames: s.GetFeatureNames(), Classes: s.GetClasses(), OneAgainstRest: s.GetOneAgainstRest(),
-		Degree: s.GetSettings().GetDegree(), ClassWeights: slices.Clone(l.classes),
+		Degree: s.GetSettings().GetDegree(), ClassWeights: slices.Clone(l.classes), LabelCase: s.GetLabelCase(),
 	}
 	if len(s.GetCentre()) > 0 {
 		m.Version, m.Centre = 2, s.GetCentre()

@@ -43,7 +43,7 @@ func (c *Client) Upload(ctx context.Context, data *pb.Dataset) (*pb.Dataset, err
 	if err != nil {
 		return nil, err
 	}
-	return &pb.Dataset{Id: response.GetId(), Positive: data.GetPositive()}, nil
+	return &pb.Dataset{Id: response.GetId(), Positive: data.GetPositive(), LabelCase: data.GetLabelCase()}, nil
 }
 
 // Delete makes the server forget a data set that [Client.Upload] returned.

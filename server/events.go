@@ -53,7 +53,7 @@ func (r *reporter) count() {
 func (r *reporter) Started(w kernel.Classifier) error {
 	s := &pb.Started{
 		Features: int32(len(r.lift.Names)), FeatureNames: r.lift.Names, Classes: r.Classes, OneAgainstRest: r.AgainstRest,
-		Settings: r.echo, Bounds: r.bounds, Centre: r.lift.Centre,
+		Settings: r.echo, Bounds: r.bounds, Centre: r.lift.Centre, LabelCase: pb.LabelCase(r.Case),
 		Training: r.training(train.State{Updates: r.settings.Prior.Updates, Scaler: r.settings.Scaler}),
 	}
 	if r.rpc == learnRPC {

@@ -1,11 +1,13 @@
 package server
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/perceptron/perceptron/internal/dataset"
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/kernel"
+	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/lift"
 	"github.com/perceptron/perceptron/internal/scale"
 	"github.com/perceptron/perceptron/internal/train"
@@ -45,8 +47,9 @@ func (c *call) newJob(rpc algorithm, request runRequest) (*job, error) {
 	var from kernel.Classifier
 	if positive := request.GetDataset().GetPositive(); model != nil {
 		j.shape, from, err = c.continueFrom(model, j.echo, "dataset.positive", positive)
+		j.Case = cmp.Or(label.Case(request.GetDataset().GetLabelCase()), j.Case)
 	} else {
-		j.shape, err = c.shapeOf(set, positive, "settings.degree", j.echo.GetDegree())
+		j.shape, err = c.shapeOf(set, request.GetDataset(), "settings.degree", j.echo.GetDegree())
 	}
 	if err != nil {
 		return nil, err

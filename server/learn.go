@@ -9,6 +9,7 @@ import (
 	"github.com/perceptron/perceptron/internal/dataset"
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/kernel"
+	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/stream"
 	"github.com/perceptron/perceptron/internal/train"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -142,6 +143,7 @@ func (l *lesson) modelShape(settings *pb.Settings) (shape, kernel.Classifier, er
 	if names := l.setup.GetFeatureNames(); len(names) > 0 && !slices.Equal(names, s.lift.Inputs) {
 		return shape{}, nil, fault.Invalid("setup.feature_names", "the rows must have the model's features, %s, in that order", fault.QuoteList(s.lift.Inputs))
 	}
+	s.Case = cmp.Or(label.Case(l.setup.GetLabelCase()), s.Case)
 	for _, class := range l.setup.GetClasses() {
 		if s.Find(class) < 0 {
 			return shape{}, nil, s.Unknown("setup.classes", fault.NoRow, class)
@@ -177,22 +179,22 @@ func (l *lesson) freshShape(part *pb.Dataset, degree int32) (shape, error) {
 
 func (l *lesson) labeling() (dataset.Labeling, error) {
 	const field = "setup.classes"
-	given, positive := l.setup.GetClasses(), l.setup.GetPositive()
+	given, positive, labelCase := l.setup.GetClasses(), l.setup.GetPositive(), label.Case(l.setup.GetLabelCase())
 	if len(given) == 0 && positive != "" {
-		classes, err := dataset.SortClasses("setup.positive", []string{positive})
+		classes, err := dataset.SortClasses("setup.positive", []string{positive}, labelCase)
 		if err != nil {
 			return dataset.Labeling{}, err
 		}
-		return dataset.OneAgainstRest(classes[0]), nil
+		return label.OneAgainstRest(classes[0], labelCase), nil
 	}
-	classes, err := dataset.SortClasses(field, given)
+	classes, err := dataset.SortClasses(field, given, labelCase)
 	if err != nil {
 		return dataset.Labeling{}, err
 	}
 	if len(classes) < 2 || len(classes) > dataset.MaxClasses {
 		return dataset.Labeling{}, fault.Invalid(field, "%d different classes; name 2 to %d, or set one against the rest with setup.positive", len(classes), dataset.MaxClasses)
 	}
-	return dataset.Choose(classes, "setup.positive", positive)
+	return label.Labeling{Classes: classes, Case: labelCase}.Choose("setup.positive", positive)
 }
 
 // lessonValues bounds the lifted values that are held at once.

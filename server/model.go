@@ -6,6 +6,7 @@ import (
 	"github.com/perceptron/perceptron/internal/dataset"
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/kernel"
+	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/lift"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
@@ -68,6 +69,7 @@ func (s shape) wireClass(c kernel.Classifier, k int) *pb.ClassWeights {
 func (s shape) model(c kernel.Classifier) *pb.Model {
 	m := &pb.Model{
 		Version: plainVersion, FeatureNames: s.lift.Inputs, Classes: s.Classes, OneAgainstRest: s.AgainstRest, Degree: int32(s.lift.Degree),
+		LabelCase: pb.LabelCase(s.Case),
 	}
 	if s.lift.Centre != nil {
 		m.Version, m.Centre = centredVersion, s.lift.Centre
@@ -81,7 +83,8 @@ func (c *call) checkModel(m *pb.Model) (shape, kernel.Classifier, error) {
 	if err := checkModelNames(m); err != nil {
 		return shape{}, nil, err
 	}
-	s, err := c.newShape(dataset.Labeling{Classes: m.GetClasses(), AgainstRest: m.GetOneAgainstRest()}, m.GetFeatureNames(), "model.degree", m.GetDegree())
+	labeling := label.Labeling{Classes: m.GetClasses(), AgainstRest: m.GetOneAgainstRest(), Case: label.Case(m.GetLabelCase())}
+	s, err := c.newShape(labeling, m.GetFeatureNames(), "model.degree", m.GetDegree())
 	if err != nil {
 		return shape{}, nil, err
 	}

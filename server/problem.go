@@ -6,6 +6,7 @@ import (
 	"github.com/perceptron/perceptron/internal/dataset"
 	"github.com/perceptron/perceptron/internal/evaluate"
 	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/lift"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
@@ -23,8 +24,8 @@ type problem struct {
 const taskRowBytes = 32
 
 // shapeOf returns the shape of a new model for set.
-func (c *call) shapeOf(set *dataset.Set, positive, degreeField string, degree int32) (shape, error) {
-	labeling, err := set.Labeling(positive)
+func (c *call) shapeOf(set *dataset.Set, d *pb.Dataset, degreeField string, degree int32) (shape, error) {
+	labeling, err := set.Labeling(d.GetPositive(), label.Case(d.GetLabelCase()))
 	if err != nil {
 		return shape{}, err
 	}
@@ -70,6 +71,8 @@ func (c *call) split(p *problem, set *dataset.Set, h *pb.Holdout, seed uint64) e
 		return fault.Invalid("holdout", "set one of holdout.test and holdout.fraction")
 	case h.GetTest().GetPositive() != "":
 		return fault.Invalid(testField+".positive", "the test rows take the classes of the run")
+	case h.GetTest().GetLabelCase() != pb.LabelCase_LABEL_CASE_UNSPECIFIED:
+		return fault.Invalid(testField+".label_case", "the test rows follow dataset.label_case")
 	case h.GetTest() != nil:
 		return nil
 	case !(0 < fraction && fraction < 1):

@@ -60,7 +60,7 @@ func (c *call) separateProblem(request *pb.SeparateRequest) (p problem, err erro
 	if err != nil {
 		return p, err
 	}
-	if p.shape, err = c.shapeOf(set, request.GetDataset().GetPositive(), "degree", *cmp.Or(request.Degree, new(int32(1)))); err != nil {
+	if p.shape, err = c.shapeOf(set, request.GetDataset(), "degree", *cmp.Or(request.Degree, new(int32(1)))); err != nil {
 		return p, err
 	}
 	if err := p.twoClasses("dataset"); err != nil {

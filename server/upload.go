@@ -80,6 +80,8 @@ func checkPart(part *pb.Dataset) (string, error) {
 		return "", fault.Invalid(source, "an upload carries rows or packed, as does a part for Learn")
 	case part.GetPositive() != "":
 		return "", fault.Invalid("part.positive", "it belongs to the request that uses the data")
+	case part.GetLabelCase() != pb.LabelCase_LABEL_CASE_UNSPECIFIED:
+		return "", fault.Invalid("part.label_case", "it belongs to the request that uses the data")
 	}
 	return source, nil
 }

@@ -12,8 +12,8 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/perceptron/perceptron/internal/dataset"
 	"github.com/perceptron/perceptron/internal/kernel"
+	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/lift"
 )
 
@@ -37,7 +37,7 @@ type plane struct {
 	lift    *lift.Lift
 }
 
-func newPlane(rows Rows, labeling dataset.Labeling, degree int) (*plane, error) {
+func newPlane(rows Rows, labeling label.Labeling, degree int) (*plane, error) {
 	p := &plane{names: rows.Features, classes: labeling.Classes}
 	var all plotter.XYs
 	for i, x := range rows.X {

@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/plot/plotter"
 
 	"github.com/perceptron/perceptron/client"
-	"github.com/perceptron/perceptron/internal/dataset"
 	"github.com/perceptron/perceptron/internal/kernel"
+	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/report"
 	"github.com/perceptron/perceptron/internal/trail"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -116,8 +116,9 @@ func (r *Run) start(s *pb.Started) (err error) {
 	return err
 }
 
-func (r *Run) labeling() dataset.Labeling {
-	return dataset.Labeling{Classes: r.started.GetClasses(), AgainstRest: r.started.GetOneAgainstRest()}
+func (r *Run) labeling() label.Labeling {
+	s := r.started
+	return label.Labeling{Classes: s.GetClasses(), AgainstRest: s.GetOneAgainstRest(), Case: label.Case(s.GetLabelCase())}
 }
 
 func (r *Run) step(update int64, row *int64) {

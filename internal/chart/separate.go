@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/perceptron/perceptron/internal/dataset"
 	"github.com/perceptron/perceptron/internal/kernel"
+	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/report"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
@@ -17,8 +17,8 @@ import (
 // Separate draws a verdict on rows of two features: the margin, or the hulls and their common point.
 func Separate(out io.Writer, format Format, rows Rows, request *pb.SeparateRequest, response *pb.SeparateResponse) error {
 	classes := response.GetClasses()
-	labeling := dataset.Labeling{Classes: classes}
-	labeling.AgainstRest = slices.ContainsFunc(rows.Labels, func(label string) bool { return labeling.Find(label) < 0 })
+	labeling := label.Labeling{Classes: classes, Case: label.Case(request.GetDataset().GetLabelCase())}
+	labeling.AgainstRest = slices.ContainsFunc(rows.Labels, func(text string) bool { return labeling.Find(text) < 0 })
 	p, err := newPlane(rows, labeling, int(max(1, request.GetDegree())))
 	if err != nil {
 		return err

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/perceptron/perceptron/internal/dataset"
+	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/lift"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
@@ -23,7 +23,7 @@ type weightSpace struct {
 	solutions plotter.XYs
 }
 
-func newWeightSpace(rows Rows, labeling dataset.Labeling, started *pb.Started, steps []step) (*weightSpace, error) {
+func newWeightSpace(rows Rows, labeling label.Labeling, started *pb.Started, steps []step) (*weightSpace, error) {
 	s := &weightSpace{axes: []string{"", "bias"}, classes: labeling.Classes, noBias: started.GetSettings().GetNoBias()}
 	for j, name := range started.GetFeatureNames() {
 		s.axes[j] = "weight of " + name

@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -13,6 +14,7 @@ import (
 	"github.com/perceptron/perceptron/client"
 	"github.com/perceptron/perceptron/internal/chart"
 	"github.com/perceptron/perceptron/internal/dataset"
+	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/live"
 	"github.com/perceptron/perceptron/internal/report"
 	"github.com/perceptron/perceptron/internal/table"
@@ -47,7 +49,7 @@ func (f *dataFlags) dataGroup() group {
 func (f *dataFlags) fileGroup() group {
 	o := &f.options
 	f.file = newGroup("Reading a file (a column is a name, a number from 1, or a range such as 3-6)")
-	f.file.StringVar(&o.Label, "label", "", "the `column` of classes (default: the last, or the model's)")
+	f.file.StringVar(&o.Label, "label", "", "the `column` of classes (default: the model's, or one called label, class or target, or the last)")
 	f.file.StringSliceVar(&o.Features, "features", nil, "the `columns` to use (default: all the others except ids, or the model's)")
 	f.file.StringSliceVar(&o.Ignore, "ignore", nil, "`columns` to leave out")
 	f.file.BoolVar(&o.DropMissing, "drop-missing", false, "leave out rows with a missing cell, and say how many")
@@ -55,8 +57,9 @@ func (f *dataFlags) fileGroup() group {
 	f.file.BoolVar(&f.noHeader, "no-header", false, "the file has no header")
 	f.file.Var(oneOf(&o.Decimal, []option[table.Decimal]{{"point", table.DecimalPoint}, {"comma", table.DecimalComma}}),
 		"decimal", "the decimal mark, if the file leaves it in doubt")
-	f.file.Var(oneOf(&o.LabelCase, []option[table.LabelCase]{{"fold", table.FoldCase}, {"keep", table.KeepCase}}),
-		"label-case", "whether Yes and yes are one class or two")
+	f.file.Var(oneOf(&o.LabelCase, []option[label.Case]{{"fold", label.FoldCase}, {"keep", label.KeepCase}}),
+		"label-case", "whether Yes, yes and \"yes.\" are one class or several")
+	f.file.StringSliceVar(&o.KeepLabels, "keep-label", nil, "`labels` such as NA that are classes, and not missing cells")
 	f.file.Func("separator", "the `name` of what is between cells: comma, semicolon, tab, bar or spaces (default: worked out)",
 		oneOf(&o.Separator, []option[table.Separator]{
 			{"comma", table.Comma}, {"semicolon", table.Semicolon}, {"tab", table.Tab}, {"bar", table.Bar}, {"spaces", table.Spaces},
@@ -66,6 +69,9 @@ func (f *dataFlags) fileGroup() group {
 
 func (f *dataFlags) tableOptions() (table.Options, error) {
 	options := f.options
+	if f.positive != "" {
+		options.KeepLabels = append(slices.Clone(options.KeepLabels), f.positive)
+	}
 	switch header := f.file.Changed("header"); {
 	case header && f.noHeader:
 		return options, badInput("there is both --header and --no-header; leave one out")
@@ -83,6 +89,8 @@ type input struct {
 	name string
 	size int64 // of a regular file; otherwise 0
 	live bool  // it may pause
+	// copy reads a regular file again, without moving the first reader; otherwise it is nil.
+	copy io.Reader
 }
 
 // open opens the data that the command line names.
@@ -115,6 +123,9 @@ func (a *app) openFile(path string) (input, error) {
 		a.inputs.add(info)
 		if info.Mode().IsRegular() {
 			in.size, in.live = info.Size(), false
+			if at, err := file.Seek(0, io.SeekCurrent); err == nil {
+				in.copy = io.NewSectionReader(file, at, in.size-at)
+			}
 		}
 	}
 	return in, nil
@@ -152,7 +163,8 @@ func (a *app) load(f *dataFlags, args []string, model *pb.Model) (data, error) {
 	if err != nil {
 		return data{}, err
 	}
-	if d.dataset.Positive = f.positive; f.example != "" {
+	d.dataset.Positive, d.dataset.LabelCase = f.positive, pb.LabelCase(options.LabelCase)
+	if f.example != "" {
 		d.Lines = nil
 	}
 	a.places.data = d.Source

@@ -66,7 +66,7 @@ func (a *app) openReader(f *dataFlags, args []string, model *pb.Model, labelOpti
 	if err != nil {
 		return nil, nil, err
 	}
-	options.Live = in.live
+	options.Live, options.Copy = in.live, in.copy
 	reader, err := table.NewReader(in.name, in, expecting(options, model, labelOptional))
 	if err != nil {
 		return nil, nil, cmp.Or(err, in.Close())

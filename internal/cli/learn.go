@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/perceptron/perceptron/client"
-	"github.com/perceptron/perceptron/internal/dataset"
 	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/report"
 	"github.com/perceptron/perceptron/internal/table"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -28,7 +28,8 @@ func (a *app) learnCommand() *cobra.Command {
 		Use:   "learn [DATA]",
 		Short: "Learn from rows as they arrive",
 		Long: "Predict each row and then learn from it, in constant memory, until the input ends or Ctrl-C.\n" +
-			"DATA is standard input unless a file is named. To follow a log: tail -f events.csv | perceptron learn ...",
+			"DATA is standard input unless a file is named. To follow a log from its header on:\n" +
+			"tail -n +1 -f events.csv | perceptron learn ...",
 		Example: `  printf '1,2,no\n3,1,yes\n4,0,yes\n' | perceptron learn --classes no,yes --output jsonl
   perceptron learn --example iris --positive setosa --save setosa.json`,
 		Args: cobra.MaximumNArgs(1),
@@ -57,6 +58,10 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	for i, class := range l.classes {
+		l.classes[i] = strings.TrimSpace(class)
+	}
+	l.data.options.Classes = l.namedClasses()
 	reader, in, err := l.openReader(&l.data, args, model, false)
 	if err != nil {
 		return err
@@ -68,12 +73,10 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 	if err := l.checkOutputs(l.savePath, ""); err != nil {
 		return err
 	}
-	for i, class := range l.classes {
-		l.classes[i] = strings.TrimSpace(class)
-	}
 	layout, wanted := reader.Layout(), l.subscribe(l.format, false)
 	l.notes(l.places.data.Name, layout)
 	setup := &pb.LearnSetup{Settings: &l.settings, Classes: l.classes, Positive: l.data.positive, FeatureNames: layout.Features, Model: model, Stream: wanted.options}
+	setup.LabelCase = pb.LabelCase(l.data.options.LabelCase)
 	printer := report.NewRunPrinter(l.format, l.stdout, l.places.data, report.RunOptions{Whole: true})
 	var latest client.Latest
 	var result *pb.Result
@@ -90,6 +93,9 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 	if result == nil {
 		return l.rescue(err, &latest, printer, l.savePath, layout.LabelName)
 	}
+	if errors.Is(err, table.ErrConstantLabel) {
+		return err
+	}
 	if result.GetTally().GetRows() == 0 {
 		return cmp.Or(err, badInput("%s: there are no rows", l.places.data.Name))
 	}
@@ -97,6 +103,15 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 		l.say("--positive: no row had the label %s", fault.Quote(l.data.positive))
 	}
 	return cmp.Or(l.save(l.savePath, result.GetModel(), layout.LabelName), err)
+}
+
+// namedClasses returns the classes as the flags give them. A model's take their place.
+func (l *learnCommand) namedClasses() label.Labeling {
+	labelCase := l.data.options.LabelCase
+	if len(l.classes) == 0 {
+		return label.OneAgainstRest(l.data.positive, labelCase)
+	}
+	return label.Labeling{Classes: l.classes, Case: labelCase}
 }
 
 // follow feeds the rows to the server. Ctrl-C, like a bad row, only ends the input, so the model still comes.
@@ -110,7 +125,7 @@ func (l *learnCommand) follow(interrupt context.Context, c *client.Client, setup
 		if started := event.GetStarted(); started != nil {
 			go func() {
 				defer close(rows)
-				ended <- l.forward(ctx, interrupt, reader, labelingOf(started), rows)
+				ended <- l.forward(ctx, interrupt, reader, labelingOf(started, label.CaseUnset), rows)
 			}()
 		}
 		// The server takes a bad line, which never reaches it, for the end of the input.
@@ -133,10 +148,10 @@ func (l *learnCommand) follow(interrupt context.Context, c *client.Client, setup
 }
 
 // forward checks each label here, where its line is known.
-func (l *learnCommand) forward(ctx, interrupt context.Context, reader *table.Reader, labeling dataset.Labeling, to chan<- *pb.Row) error {
+func (l *learnCommand) forward(ctx, interrupt context.Context, reader *table.Reader, labeling label.Labeling, to chan<- *pb.Row) error {
 	name := l.places.data.Name
 	from := startFeed(ctx, reader, func(row table.Row) (*pb.Row, error) {
-		class := l.data.classOf(labeling, row.Label)
+		class := labeling.Find(row.Label)
 		if class < 0 {
 			return nil, &table.Error{File: name, Line: row.Line, Cause: labeling.Unknown("", fault.NoRow, row.Label).Error()}
 		}
@@ -149,7 +164,7 @@ func (l *learnCommand) forward(ctx, interrupt context.Context, reader *table.Rea
 		select {
 		case row, open := <-from.rows:
 			if !open {
-				if bad, ok := errors.AsType[*table.Error](from.err); ok {
+				if bad, ok := errors.AsType[*table.Error](from.err); ok && bad.Line > 0 {
 					bad.Cause = fmt.Sprintf("row %d: %s", sent, bad.Cause)
 				}
 				return from.err

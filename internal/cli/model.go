@@ -2,10 +2,12 @@ package cli
 
 import (
 	"cmp"
-	"strings"
+	"fmt"
+	"slices"
 
 	"github.com/perceptron/perceptron/client"
-	"github.com/perceptron/perceptron/internal/dataset"
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/table"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
@@ -27,21 +29,14 @@ func (a *app) loadModel(path string) (*pb.Model, error) {
 type classified interface {
 	GetClasses() []string
 	GetOneAgainstRest() bool
+	GetLabelCase() pb.LabelCase
 }
 
-func labelingOf(c classified) dataset.Labeling {
-	return dataset.Labeling{Classes: c.GetClasses(), AgainstRest: c.GetOneAgainstRest()}
-}
-
-// classOf returns the class of a label, or -1. Yes is the class yes, unless the user keeps them apart.
-func (f *dataFlags) classOf(l dataset.Labeling, label string) int {
-	class := l.Find(label)
-	if f.options.LabelCase != table.KeepCase || class < 0 || label == l.Classes[class] || !strings.EqualFold(label, l.Classes[class]) {
-		return class
-	} else if l.AgainstRest {
-		return 0
+// labelingOf returns the classes of c, under the user's --label-case if there is one.
+func labelingOf(c classified, flag label.Case) label.Labeling {
+	return label.Labeling{
+		Classes: c.GetClasses(), AgainstRest: c.GetOneAgainstRest(), Case: cmp.Or(flag, label.Case(c.GetLabelCase())),
 	}
-	return -1
 }
 
 // expecting returns options under which a file's rows line up with model, if there is one.
@@ -49,11 +44,48 @@ func expecting(options table.Options, model *pb.Model, labelOptional bool) table
 	if model == nil {
 		return options
 	}
-	// The model's classes settle whether Yes and yes are one.
-	options.LabelCase = cmp.Or(options.LabelCase, table.KeepCase)
+	options.Classes = labelingOf(model, options.LabelCase)
 	options.Expect = &table.Expectation{
 		Features: model.GetFeatureNames(), LabelName: model.GetLabelName(), LabelOptional: labelOptional,
-		IsClass: labelingOf(model).Resembles,
+		IsClass: options.Classes.Resembles,
 	}
 	return options
+}
+
+// expectingLike returns options under which a test file lines up with the training file.
+func expectingLike(options table.Options, training *table.Table, positive string) table.Options {
+	// The names carry the choice of columns over, wherever the test file has them.
+	options.Label, options.Features, options.Ignore = "", nil, nil
+	options = expecting(options, &pb.Model{
+		FeatureNames: training.Features, LabelName: training.LabelName, Classes: training.Classes,
+	}, false)
+	options.Expect.Training = training.Layout
+	// The server refuses a positive class that is none of these.
+	if chosen, err := options.Classes.Choose("", positive); err == nil {
+		options.Classes = chosen
+	}
+	return options
+}
+
+// checkRest looks at the different labels of a file that judges a model. Against the rest, a label that the model
+// has never seen is negative and not an error, so a file that names its classes in another way would pass unnoticed.
+func (a *app) checkRest(name string, l label.Labeling, labels []string) error {
+	if !l.AgainstRest || len(labels) == 0 || slices.ContainsFunc(labels, func(text string) bool { return l.Find(text) == 1 }) {
+		return nil
+	}
+	if !slices.ContainsFunc(labels, l.Resembles) {
+		return badInput("%s: %s", name, noLabelMatches(l, labels))
+	}
+	a.say("%s: no row has the label %s, so all count as %s", name, fault.Quote(l.Classes[1]), fault.Quote(l.Classes[0]))
+	return nil
+}
+
+// noLabelMatches gives the cause, and the way to make the labels match.
+func noLabelMatches(l label.Labeling, labels []string) string {
+	way := "rename them, or name the right column with --label"
+	if l.Resembles(labels[0]) {
+		way = "--label-case fold would match them"
+	}
+	return fmt.Sprintf("none of the labels (%s) is one of the model's classes (%s); %s",
+		fault.QuoteList(labels), fault.QuoteList(l.Classes), way)
 }

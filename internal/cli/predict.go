@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/perceptron/perceptron/client"
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/report"
 	"github.com/perceptron/perceptron/internal/table"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -19,6 +23,7 @@ func (a *app) predictCommand() *cobra.Command {
 	p := &predictCommand{app: a}
 	data := newGroup("Data")
 	p.data.exampleFlag(data)
+	data.BoolVar(&p.data.options.NoLabel, "no-label", false, "only predict, and pass over any labels")
 	cmd := &cobra.Command{
 		Use:   "predict MODEL [DATA]",
 		Short: "Classify rows with a saved model",
@@ -39,6 +44,7 @@ type predictCommand struct {
 	model   *pb.Model
 	printer *report.PredictPrinter
 	rows    int // printed so far
+	labels  labelTally
 }
 
 // query is a row to classify.
@@ -51,9 +57,13 @@ func (p *predictCommand) run(cmd *cobra.Command, args []string) (err error) {
 	if len(args) == 0 || args[0] == "" {
 		return badInput("name a model file, which --save writes, and then the data")
 	}
+	if p.data.options.NoLabel && p.data.options.Label != "" {
+		return badInput("there is both --label and --no-label; leave one out")
+	}
 	if p.model, err = p.loadModel(args[0]); err != nil {
 		return err
 	}
+	p.labels.Labeling = labelingOf(p.model, p.data.options.LabelCase)
 	reader, in, err := p.openReader(&p.data, args[1:], p.model, true)
 	if err != nil {
 		return err
@@ -62,11 +72,16 @@ func (p *predictCommand) run(cmd *cobra.Command, args []string) (err error) {
 	if err := p.checkOutputs("", ""); err != nil {
 		return err
 	}
+	first := reader.Layout()
+	p.notes(p.places.data.Name, first)
 	p.printer = report.NewPredictPrinter(p.format, p.stdout, p.places.data, p.model)
 	if err := p.call(cmd.Context(), func(ctx context.Context, c *client.Client) error { return p.classifyAll(ctx, c, reader) }); err != nil {
 		return err
 	}
-	p.notes(p.places.data.Name, reader.Layout())
+	p.notes(p.places.data.Name, table.Layout{Notes: reader.Layout().Notes[len(first.Notes):]})
+	if err := p.checkLabels(); err != nil {
+		return err
+	}
 	switch {
 	case p.rows == 0:
 		return badInput("%s: there are no rows", p.places.data.Name)
@@ -81,11 +96,51 @@ func (p *predictCommand) run(cmd *cobra.Command, args []string) (err error) {
 	return nil
 }
 
+// labelTally counts how the rows' labels match the model's classes.
+type labelTally struct {
+	label.Labeling
+	matched, unmatched int64    // against the rest, only the positive class is a match
+	examples           []string // the first few different labels that did not match
+}
+
+func (t *labelTally) add(text string, class int) {
+	const mostExamples = 6
+	switch {
+	case text == "":
+	case class > 0 || class == 0 && !t.AgainstRest:
+		t.matched++
+	default:
+		t.unmatched++
+		if len(t.examples) < mostExamples && !slices.Contains(t.examples, text) {
+			t.examples = append(t.examples, strings.Clone(text))
+		}
+	}
+}
+
+// checkLabels refuses to give an accuracy that says only that the file names its classes in another way.
+func (p *predictCommand) checkLabels() error {
+	t, name := p.labels, p.places.data.Name
+	var err error
+	switch {
+	case t.unmatched == 0:
+	case t.matched == 0 && t.AgainstRest:
+		err = p.checkRest(name, t.Labeling, t.examples)
+	case t.matched == 0:
+		err = badInput("%s: %s", name, noLabelMatches(t.Labeling, t.examples))
+	case !t.AgainstRest:
+		p.say("%s: the model has no class for %s, so those rows count as errors", name, fault.QuoteList(t.examples))
+	}
+	if err != nil {
+		return badInput("%w; to predict without them, pass --no-label", err)
+	}
+	return nil
+}
+
 func (p *predictCommand) classifyAll(ctx context.Context, c *client.Client, reader *table.Reader) error {
 	p.view.Show(nil)
-	labeling := labelingOf(p.model)
+	labeling := p.labels.Labeling
 	queries := startFeed(ctx, reader, func(row table.Row) (query, error) {
-		return query{row, p.data.classOf(labeling, row.Label)}, nil
+		return query{row, labeling.Find(row.Label)}, nil
 	})
 	for {
 		select {
@@ -130,6 +185,7 @@ func (p *predictCommand) classify(ctx context.Context, c *client.Client, batch [
 			return err
 		}
 		p.rows++
+		p.labels.add(batch[i].Label, batch[i].class)
 	}
 	return err
 }

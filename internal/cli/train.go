@@ -110,11 +110,8 @@ func (r *runCommand) loadTest(training data, model *pb.Model) (*pb.Dataset, erro
 	if err != nil {
 		return nil, err
 	}
-	if t := training.table; model == nil {
-		// The names carry the choice of columns over, wherever the test file has them.
-		options.Label, options.Features, options.Ignore = "", nil, nil
-		options = expecting(options, &pb.Model{FeatureNames: t.Features, LabelName: t.LabelName, Classes: t.Classes}, false)
-		options.Expect.Columns = t.Columns
+	if model == nil {
+		options = expectingLike(options, training.table, r.data.positive)
 	} else {
 		options = expecting(options, model, false)
 	}
@@ -123,8 +120,11 @@ func (r *runCommand) loadTest(training data, model *pb.Model) (*pb.Dataset, erro
 		return nil, err
 	}
 	test, err := r.read(in, options)
+	if err != nil {
+		return nil, err
+	}
 	r.places.test = test.Source
-	return test.dataset, err
+	return test.dataset, r.checkRest(in.name, options.Classes, test.table.Classes)
 }
 
 func (r *runCommand) events(ctx context.Context, c *client.Client, t *pb.TrainRequest) iter.Seq2[*pb.Event, error] {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/kernel"
+	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/quota"
 )
 
@@ -144,7 +145,7 @@ func (b *Builder) Finish(names []string) (*Set, error) {
 	}
 	if s.unlabelled == nil {
 		var renumber []int32
-		s.Classes, renumber = b.labels.sorted()
+		s.Classes, renumber = b.labels.sorted(label.KeepCase)
 		for i, class := range s.Class {
 			s.Class[i] = renumber[class]
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/perceptron/perceptron/internal/kernel"
+	"github.com/perceptron/perceptron/internal/label"
 )
 
 // Task is some rows of a matrix, with the classes to tell apart. It never changes.
@@ -50,13 +51,13 @@ func (s *Set) Task(field string, labeling Labeling) (*Task, error) {
 	if s.unlabelled != nil {
 		return nil, s.unlabelled
 	}
-	// Where the set has the class's exact name, another spelling is another class.
-	exact := labeling.AgainstRest && slices.Contains(s.Classes, labeling.Classes[1])
+	if labeling.Case == label.CaseUnset && labeling.AgainstRest && slices.Contains(s.Classes, labeling.Classes[1]) {
+		// Beside the positive class's exact name, another spelling is another class.
+		labeling.Case = label.KeepCase
+	}
 	renumber := make([]int32, len(s.Classes))
-	for c, label := range s.Classes {
-		if !exact || label == labeling.Classes[1] {
-			renumber[c] = int32(labeling.Find(label))
-		}
+	for c, name := range s.Classes {
+		renumber[c] = int32(labeling.Find(name))
 	}
 	class := make([]int32, len(s.Class))
 	for i, c := range s.Class {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/perceptron/perceptron/internal/fault"
@@ -17,7 +18,7 @@ type column struct {
 	name  string // unique; x3 for a third column that has none
 	named bool
 	blank bool // neither a name nor a value in the sample: not part of the table
-	id    bool // row numbers or ids
+	id    bool // row numbers or ids, whatever the further rows hold
 	text  bool
 }
 
@@ -35,8 +36,9 @@ func newColumns(header []string, rows []record, width int) []column {
 			c.name = "x" + strconv.Itoa(j+1)
 		}
 		c.blank = !c.named && !slices.ContainsFunc(rows, func(r record) bool { return r.cell(j) != "" })
-		c.id = strings.EqualFold(c.name, "id") || header != nil && j == 0 && !c.named && !c.blank
 		c.text = seen.isText()
+		c.id = strings.EqualFold(c.name, "id") || header != nil && j == 0 && !c.named && !c.blank ||
+			c.text && c.holdsNamedIDs(rows, j, 1)
 		uses[c.name]++
 	}
 	for j := range columns {
@@ -48,6 +50,16 @@ func newColumns(header []string, rows []record, width int) []column {
 		columns = columns[:len(columns)-1]
 	}
 	return columns
+}
+
+// holdsNamedIDs reports whether column j is an id by its name, and by at least so many rows of a sample.
+func (c column) holdsNamedIDs(rows []record, j, least int) bool {
+	kind := c.kind()
+	if kind < idName || classWords.MatchString(wordsOf(c.name)) {
+		return false
+	}
+	e := evidenceOf(rows, j, kind)
+	return e.rows >= least && e.verdict() == isID
 }
 
 // place names column j in a message.
@@ -68,14 +80,25 @@ func (c column) spec(j int) string {
 	return strconv.Itoa(j + 1)
 }
 
+func specsOf(columns []column, chosen []int) []string {
+	specs := make([]string, len(chosen))
+	for k, j := range chosen {
+		specs[k] = columns[j].spec(j)
+	}
+	return specs
+}
+
 // findColumns resolves a flag's names, numbers and ranges, in that order of
 // preference.
 func findColumns(columns []column, flag string, specs []string) ([]int, error) {
+	if len(specs) == 0 {
+		return nil, nil
+	}
 	var found []int
-	seen := make([]bool, len(columns))
+	seen, index := make([]bool, len(columns)), newNameIndex(columns)
 	for _, spec := range specs {
 		spec = norm.NFC.String(strings.TrimSpace(spec))
-		from := findName(columns, spec)
+		from := index.find(spec)
 		to := from
 		if from < 0 {
 			first, last, ok := parseRange(spec)
@@ -94,18 +117,36 @@ func findColumns(columns []column, flag string, specs []string) ([]int, error) {
 	return found, nil
 }
 
-// findName returns the column with this name, or else the only one that has it
-// in another case, or -1.
-func findName(columns []column, name string) int {
-	if j := slices.IndexFunc(columns, func(c column) bool { return c.name == name }); j >= 0 {
+// nameIndex finds columns by name.
+type nameIndex struct {
+	exact  map[string]int
+	folded map[string]int // noColumn where several columns share the name
+	fold   cases.Caser
+}
+
+func newNameIndex(columns []column) nameIndex {
+	index := nameIndex{exact: map[string]int{}, folded: map[string]int{}, fold: cases.Fold()}
+	for j, c := range columns {
+		index.exact[c.name] = j
+		key := index.fold.String(c.name)
+		if _, shared := index.folded[key]; shared {
+			j = noColumn
+		}
+		index.folded[key] = j
+	}
+	return index
+}
+
+// find returns the column with this name, or else the only one that has it in
+// another case, or noColumn.
+func (index nameIndex) find(name string) int {
+	if j, ok := index.exact[name]; ok {
 		return j
 	}
-	matches := func(c column) bool { return strings.EqualFold(c.name, name) }
-	j := slices.IndexFunc(columns, matches)
-	if j >= 0 && slices.ContainsFunc(columns[j+1:], matches) {
-		return -1
+	if j, ok := index.folded[index.fold.String(name)]; ok {
+		return j
 	}
-	return j
+	return noColumn
 }
 
 // parseRange reads "3" or "3-6".

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -24,6 +25,13 @@ type delimited struct {
 	// row of a file without a header; or 0.
 	presumedRow int
 	x           []float64
+	options     Options
+	header      []string // its cells, if a line that repeats them cannot be a row
+	repeats     int      // of the header, among the rows
+	sample      []record // the first rows
+	sameLabel   sameLabel
+	suspects    *suspects // nil if no feature may hold ids
+	provisional bool      // the suspects were judged by the sample alone
 	// toTheEnd says that all the rows are wanted, so that a relay may read ahead.
 	toTheEnd bool
 	relay    *relay
@@ -50,9 +58,12 @@ func newDelimited(lines *lines, sample []line, options Options) (*delimited, err
 	if head.bodyLine > records[0].line {
 		lines.skipTo(head.bodyLine)
 	}
-	rows := slices.DeleteFunc(records, func(r record) bool { return r.line < head.bodyLine })
-
-	d := &delimited{lines: lines}
+	d := &delimited{lines: lines, options: options}
+	if slices.ContainsFunc(head.names, isWord) {
+		d.header = head.names
+	}
+	rows := slices.DeleteFunc(records, func(r record) bool { return r.line < head.bodyLine || d.repeatsHeader(r) })
+	d.sample = rows
 	if head.names == nil && options.Header == 0 {
 		if d.presumedRow = head.bodyLine; len(rows) > 0 && options.Expect.namesFeatures(rows[0]) {
 			return nil, ambiguousHeader(lines, head.bodyLine, "has the names of the model's features")
@@ -76,6 +87,9 @@ func newDelimited(lines *lines, sample []line, options Options) (*delimited, err
 	}
 	if head.titles > 0 {
 		d.notes = slices.Insert(d.notes, 0, "skipped "+plural(head.titles, "line")+" of title")
+	}
+	if options.Features == nil && options.Expect == nil {
+		d.suspects = newSuspects(d.columns, d.selection, rows)
 	}
 	d.x = make([]float64, len(d.features))
 	d.records = newRecordReader(separator, lines.take, d.isComment)
@@ -117,13 +131,29 @@ func (d *delimited) close() {
 	}
 }
 
-func (d *delimited) next() (Row, error) {
+// repeatsHeader reports whether r is the header again, as it is where files were joined.
+func (d *delimited) repeatsHeader(r record) bool { return slices.Equal(r.cells, d.header) }
+
+// nextRow returns the next record that is a row, with a cell for every column.
+func (d *delimited) nextRow() (record, error) {
 	r, err := d.nextRecord()
+	for err == nil && d.repeatsHeader(r) {
+		d.repeats++
+		r, err = d.nextRecord()
+	}
 	if _, quotes := errors.AsType[*csv.ParseError](err); quotes {
 		err = d.lines.errorf(r.line, `a quote is left open or stands inside a cell; put the whole cell in quotes, and write "" for a quote in it`)
 	}
+	if err != nil {
+		return r, err
+	}
+	return r, d.checkWidth(r)
+}
+
+func (d *delimited) next() (Row, error) {
+	r, err := d.nextRow()
 	if err == nil {
-		err = d.checkWidth(r)
+		err = d.observe(r)
 	}
 	if err != nil {
 		return Row{}, err
@@ -132,12 +162,14 @@ func (d *delimited) next() (Row, error) {
 	for k, j := range d.features {
 		v, ok := d.decimal.parse(r.cells[j])
 		if !ok || math.IsInf(v, 0) {
-			if !isMissing(r.cells[j]) {
+			switch {
+			case d.suspects.excuses(r, j):
+			case !isMissing(r.cells[j]):
 				if v, err = d.unusualNumber(r, j); err != nil {
 					return Row{}, err
 				}
-			} else if missing == nil {
-				missing = &missingError{d.columns[j].place(j), r.cells[j]}
+			case missing == nil:
+				missing = &missingError{place: d.columns[j].place(j), cell: r.cells[j]}
 			}
 		}
 		d.x[k] = v
@@ -145,16 +177,16 @@ func (d *delimited) next() (Row, error) {
 	row := Row{Line: r.line, X: d.x}
 	if d.group != noColumn {
 		if row.Group = r.cells[d.group]; missing == nil && isMissing(row.Group) {
-			missing = &missingError{"the group, " + d.columns[d.group].place(d.group) + ",", row.Group}
+			missing = &missingError{place: "the group, " + d.columns[d.group].place(d.group) + ",", cell: row.Group}
 		}
 	}
 	if d.label == noColumn {
 		return row, missing
 	}
 	label := r.cells[d.label]
-	if isMissing(label) {
+	if d.options.lacksLabel(label) {
 		if missing == nil && !d.labelOptional {
-			missing = &missingError{"the label, " + d.columns[d.label].place(d.label) + ",", label}
+			missing = &missingError{place: "the label, " + d.columns[d.label].place(d.label) + ",", cell: label, isLabel: true}
 		}
 		return row, missing
 	}
@@ -208,9 +240,13 @@ func (d *delimited) unusualNumber(r record, j int) (float64, error) {
 
 func (d *delimited) describe() Layout {
 	layout := Layout{Features: d.names, Columns: namesOf(d.columns), Notes: slices.Clone(d.notes)}
+	if d.repeats > 0 {
+		layout.Notes = append(layout.Notes, "skipped "+plural(d.repeats, "repeat")+" of the header")
+	}
 	if d.label != noColumn {
 		c := d.columns[d.label]
-		if layout.Label, layout.LabelName = fmt.Sprintf("column %d", d.label+1), c.name; c.named {
+		layout.Label, layout.LabelName = fmt.Sprintf("column %d", d.label+1), cmp.Or(d.labelName, c.name)
+		if c.named {
 			layout.Label = fmt.Sprintf("%s (%s)", c.name, layout.Label)
 		}
 	}

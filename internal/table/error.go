@@ -11,7 +11,10 @@ type Error struct {
 	File  string
 	Line  int // from 1; 0 if it concerns the whole file
 	Cause string
+	Kind  error // such as ErrConstantLabel; mostly nil
 }
+
+func (e *Error) Unwrap() error { return e.Kind }
 
 func (e *Error) Error() string {
 	if e.Line == 0 {
@@ -23,6 +26,7 @@ func (e *Error) Error() string {
 // missingError is a cell with no value, which Options.DropMissing forgives.
 type missingError struct {
 	place, cell string
+	isLabel     bool
 }
 
 func (e *missingError) Error() string {
@@ -30,6 +34,13 @@ func (e *missingError) Error() string {
 		return e.place + " is empty"
 	}
 	return e.place + " is " + fault.Quote(e.cell)
+}
+
+// mayBeClass reports whether the cell is a label such as NA, which may stand for North America.
+func (e *missingError) mayBeClass() bool { return e.isLabel && e.cell != "" }
+
+func (e *missingError) keepHint() string {
+	return fmt.Sprintf("if %s is a class, pass --keep-label '%s'", fault.Quote(e.cell), e.cell)
 }
 
 func plural(n int, noun string) string {

@@ -17,8 +17,8 @@ import (
 type Expectation struct {
 	Features  []string
 	LabelName string // of the column that the model learned its labels from, or ""
-	// Columns is all those of the training file, if that is at hand.
-	Columns []string
+	// Training is the layout of the training file, if that is at hand.
+	Training Layout
 	// IsClass reports whether a label may be one of the model's.
 	IsClass func(label string) bool
 	// LabelOptional accepts a file without labels, or with some of them missing.
@@ -45,33 +45,113 @@ func (s *selector) lineUp(options Options) (err error) {
 	e := options.Expect
 	s.names, s.labelOptional = e.Features, e.LabelOptional
 	header := slices.ContainsFunc(s.columns, func(c column) bool { return c.named })
-	if len(e.Columns) == len(s.columns) && (!header || positions(e.Columns...) != nil) {
+	if trained := e.Training.Columns; len(trained) == len(s.columns) && (!header || positions(trained...) != nil) {
 		// Only one of two files of the same width has a header, so their columns go side by side.
-		for j, name := range e.Columns {
+		for j, name := range trained {
 			s.columns[j].name = name
 		}
 		header = true
 	}
 	switch {
 	case options.Features != nil:
-		err = e.checkCount(len(s.features))
+		err = s.checkListed(e)
 	case header:
 		s.features, err = s.findByName(e)
+		if err != nil && s.takeAsTrained(e, options.NoLabel) {
+			return nil
+		}
 	default:
 		s.features, err = s.findByPosition(e)
 	}
-	if err != nil || s.label != noColumn {
+	if err != nil || s.label != noColumn || options.NoLabel {
 		return err
 	}
 	return s.findLabel(e, header)
 }
 
+const reorderedNote = "--features lists the model's own features in another order; they are matched by name"
+
+// checkListed checks the columns that --features lists. One that has the name of a model's feature is that feature.
+func (s *selector) checkListed(e *Expectation) error {
+	if err := e.checkCount(len(s.features)); err != nil {
+		return err
+	}
+	listed := make([]column, len(s.features))
+	for k, j := range s.features {
+		if s.columns[j].named {
+			listed[k] = s.columns[j]
+		}
+	}
+	index, byName, misplaced := newNameIndex(listed), []int{}, ""
+	for k, name := range e.Features {
+		place := index.find(name)
+		if place == noColumn {
+			continue
+		}
+		byName = append(byName, s.features[place])
+		if place != k {
+			misplaced = name
+		}
+	}
+	switch {
+	case misplaced == "":
+		return nil
+	case len(slices.Compact(slices.Sorted(slices.Values(byName)))) < len(listed):
+		return fmt.Errorf("--features puts %s in the place of another of the model's features; list the columns in the model's order: %s",
+			fault.Quote(misplaced), fault.QuoteList(e.Features))
+	}
+	s.features, s.notes = byName, append(s.notes, reorderedNote)
+	return nil
+}
+
+// isReordered reports whether names is the model's features in another order.
+func (e *Expectation) isReordered(names []string) bool {
+	sorted := func(names []string) []string { return slices.Sorted(slices.Values(names)) }
+	return !slices.Equal(names, e.Features) && slices.Equal(sorted(names), sorted(e.Features))
+}
+
+// takeAsTrained lines a file that has a header up with a model whose rows had none, if that leaves no
+// doubt: it is as wide as they were, with the model's classes in the same column; or it lacks only that last column.
+func (s *selector) takeAsTrained(e *Expectation, noLabel bool) bool {
+	features, labels := positions(e.Features...), positions(e.LabelName)
+	if features == nil || labels == nil {
+		return false
+	}
+	label, last := labels[0], slices.Max(features)
+	labelled := len(s.columns) == max(label, last)+1 && !s.taken[label] && (noLabel || s.holdsClasses(label, e))
+	bare := len(s.columns) == label && last == label-1 && e.LabelOptional && !s.holdsClasses(last, e)
+	unfit := func(j int) bool { return s.taken[j] || j == s.label || isLabelName(s.columns[j].name) }
+	if !labelled && !bare || slices.ContainsFunc(features, unfit) {
+		return false
+	}
+	s.features, s.labelName = features, e.LabelName
+	if labelled && !noLabel && s.label == noColumn {
+		s.label = label
+	}
+	names := make([]string, len(features))
+	for k, j := range features {
+		names[k] = s.columns[j].name
+	}
+	s.notes = append(s.notes, "the model's rows had no header, so its features are taken by position: "+fault.QuoteList(names))
+	return true
+}
+
 func (s *selector) findLabel(e *Expectation, header bool) error {
-	rest := slices.DeleteFunc(s.free(), func(j int) bool { return slices.Contains(s.features, j) })
-	if j := findName(s.columns, e.LabelName); slices.Contains(rest, j) && (header || s.holdsClasses(j, e)) {
+	features := slices.Sorted(slices.Values(s.features))
+	rest := slices.DeleteFunc(s.free(), func(j int) bool {
+		_, isFeature := slices.BinarySearch(features, j)
+		return isFeature
+	})
+	if j := newNameIndex(s.columns).find(e.LabelName); slices.Contains(rest, j) && (header || s.holdsClasses(j, e)) {
 		s.label = j
 		return nil
 	}
+	if named := s.calledLabel(rest); len(named) == 1 && s.holdsClasses(named[0], e) {
+		s.label = named[0]
+		return nil
+	}
+	// Against the rest any whole number may be a class, and so ids would pass for labels.
+	rest = slices.DeleteFunc(rest, func(j int) bool { return evidenceOf(s.rows, j, s.columns[j].kind()).verdict() == isID })
 	// Without its name to go by, a column is the label only if it holds the model's classes.
 	switch last := len(rest) - 1; {
 	case last < 0 || !s.holdsClasses(rest[last], e):
@@ -98,19 +178,17 @@ func (e *Expectation) missing(name string) error {
 }
 
 func (s *selector) findByName(e *Expectation) ([]int, error) {
-	exact := map[string]int{}
-	for j, c := range s.columns {
-		exact[c.name] = j
+	index := newNameIndex(s.columns)
+	ignored := make([]bool, len(s.columns))
+	for _, j := range s.ignored {
+		ignored[j] = true
 	}
 	var found []int
 	for _, name := range e.Features {
-		j, ok := exact[name]
-		if !ok {
-			j = findName(s.columns, name)
-		}
+		j := index.find(name)
 		if j < 0 && slices.ContainsFunc(s.columns, func(c column) bool { return strings.HasPrefix(c.name, name+"#") }) {
 			return nil, fmt.Errorf("more than one column is called %s; list the model's by number with --features", fault.Quote(name))
-		} else if j < 0 || slices.Contains(s.ignored, j) {
+		} else if j < 0 || ignored[j] {
 			return nil, e.missing(name)
 		}
 		found = append(found, j)
@@ -168,19 +246,4 @@ func (s *selector) holdsClasses(j int, e *Expectation) bool {
 func (e *Expectation) namesFeatures(r record) bool {
 	cells := slices.Sorted(slices.Values(r.cells))
 	return e != nil && !slices.ContainsFunc(e.Features, func(name string) bool { _, found := slices.BinarySearch(cells, name); return !found })
-}
-
-// indices returns the LIBSVM indices of the model's features, or checks the user's choice of them.
-func (e *Expectation) indices(chosen []int) ([]int, error) {
-	if chosen != nil {
-		return chosen, e.checkCount(len(chosen))
-	}
-	for _, name := range e.Features {
-		index, err := strconv.Atoi(name)
-		if err != nil || index < 0 || index > maxFeatures {
-			return nil, e.missing(name)
-		}
-		chosen = append(chosen, index)
-	}
-	return chosen, nil
 }

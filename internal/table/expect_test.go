@@ -38,8 +38,9 @@ func TestAFileLinesUpWithAModelOrIsRefused(t *testing.T) {
 		"LIBSVM without labels":       {"1 2", "", "", "2:3\n1:1 7:1\n", "[0 3] []"},
 	} {
 		got, err := load(tc.text, table.Options{Expect: &table.Expectation{
-			Features: strings.Fields(tc.features), LabelName: tc.label, Columns: strings.Fields(tc.columns), LabelOptional: true,
-			IsClass: func(label string) bool { return label == "0" || label == "1" },
+			Features: strings.Fields(tc.features), LabelName: tc.label, LabelOptional: true,
+			Training: table.Layout{Columns: strings.Fields(tc.columns)},
+			IsClass:  func(label string) bool { return label == "0" || label == "1" },
 		}})
 		if err != nil {
 			assert.ErrorContains(t, err, tc.want, name)

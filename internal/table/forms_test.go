@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/table"
 	"github.com/perceptron/perceptron/internal/testenv"
 )
@@ -48,6 +49,7 @@ var forms = map[string]struct{ text, names string }{
 	"CR":                       {strings.ReplaceAll(clean, "\n", "\r"), "a b"},
 	"CR CR LF":                 {strings.ReplaceAll(clean, "\n", "\r\r\n"), "a b"},
 	"byte-order mark":          {"\ufeff" + body, "x1 x2"},
+	"joined, with marks":       {"\ufeffa,b,y\n0.5,1200,no\n\ufeff\"a\",b,y\n-2,3.25,yes\n\ufeff0,7,no\n", "a b"},
 	"UTF-16":                   {utf16(clean), "a b"},
 	"gzip":                     {gzipped(clean), "a b"},
 	"tabs":                     {strings.ReplaceAll(clean, ",", "\t"), "a b"},
@@ -112,7 +114,7 @@ func TestEveryFormGivesTheSameTable(t *testing.T) {
 
 func TestFlagsAndTheRestOfTheFileSettleWhatIsRead(t *testing.T) {
 	type o = table.Options
-	filler := strings.Repeat("1;no\n", 500)
+	filler := strings.Repeat("1;yes\n", 500)
 	for name, tc := range map[string]struct {
 		text    string
 		options o
@@ -129,12 +131,12 @@ func TestFlagsAndTheRestOfTheFileSettleWhatIsRead(t *testing.T) {
 		"ignore the last":      {"a,y,year\n1,0,2007\n", o{Ignore: []string{"3"}}, "a", []float64{1}, "0"},
 		"true and false":       {"a,b,y\nTrue,FALSE,1\n", o{}, "a b", []float64{1, 0}, "1"},
 		"numeric labels":       {"1;1,0\n2;+1\n3;-1\n", o{}, "x1", []float64{1}, "1.0 -1"},
-		"fold case":            {"1,Yes\n2,yes\n3,no\n", o{LabelCase: table.FoldCase}, "x1", []float64{1}, "Yes no"},
-		"keep case":            {"1,A\n2,a\n", o{LabelCase: table.KeepCase}, "x1", []float64{1}, "A a"},
+		"fold case":            {"1,Yes\n2,yes\n3,no\n", o{LabelCase: label.FoldCase}, "x1", []float64{1}, "Yes no"},
+		"keep case":            {"1,A\n2,a\n", o{LabelCase: label.KeepCase}, "x1", []float64{1}, "A a"},
 		"told: comma":          {"1,234;no\n", o{Decimal: table.DecimalComma}, "x1", []float64{1.234}, "no"},
 		"told: point":          {"1,234;no\n", o{Decimal: table.DecimalPoint}, "x1", []float64{1234}, "no"},
-		"settled far below":    {"1,234;no\n" + filler + "0,5;no\n", o{}, "x1", []float64{1.234}, "no"},
-		"settled as thousands": {"1.234;no\n" + filler + "1.234.567;no\n", o{}, "x1", []float64{1234}, "no"},
+		"settled far below":    {"1,234;no\n" + filler + "0,5;no\n", o{}, "x1", []float64{1.234}, "no yes"},
+		"settled as thousands": {"1.234;no\n" + filler + "1.234.567;no\n", o{}, "x1", []float64{1234}, "no yes"},
 		"three decimals":       {"1.234,no\n", o{}, "x1", []float64{1.234}, "no"},
 		"told: header":         {"0,1,2\n0.5,3,1\n", o{Header: 1}, "0 1", []float64{0.5, 3}, "1"},
 		"told: no header":      {"0,1,2\n0.5,3,1\n", o{Header: table.NoHeader}, "x1 x2", []float64{0, 1}, "2 1"},

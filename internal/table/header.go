@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 )
@@ -143,7 +144,59 @@ func (f headingFinder) numberedOrHeadless(firstRow int) (heading, error) {
 	}
 	h := f.headless(firstRow)
 	h.names = f.commentedNames(h.bodyLine)
+	if h.names != nil {
+		return h, nil
+	}
+	for j, cell := range r.cells {
+		if isLabelName(cell) && len(rest) > 0 && !slices.Contains(columnOf(rest, j), cell) && isSeries(numbersOf(r.cells)) {
+			return f.under(firstRow, r.cells), nil
+		}
+	}
+	if namesASeries(r, rest) {
+		return heading{}, f.ambiguous(r, "is a series of numbers unlike the rows below")
+	}
 	return h, nil
+}
+
+// isSeries reports whether there are several numbers, and they only rise or only fall.
+func isSeries(numbers []float64) bool {
+	rises, falls := 0, 0
+	for i := 1; i < len(numbers); i++ {
+		if numbers[i] > numbers[i-1] {
+			rises++
+		} else if numbers[i] < numbers[i-1] {
+			falls++
+		}
+	}
+	return len(numbers) >= 2 && max(rises, falls) == len(numbers)-1
+}
+
+// namesASeries reports whether r may name its columns by years, wavelengths or the like. Years are
+// suspect where no row is all years. Other numbers are if they end in what would be a far-off class of its own.
+func namesASeries(r record, rest []record) bool {
+	numbers := numbersOf(r.cells)
+	if !isSeries(numbers) {
+		return false
+	}
+	isYear := func(v float64) bool { return v == math.Trunc(v) && 1800 <= v && v <= 2100 }
+	allYears := func(r record) bool {
+		return !slices.ContainsFunc(numbersOf(r.cells), func(v float64) bool { return !isYear(v) })
+	}
+	last := r.width() - 1
+	below := columnOf(rest, last)
+	if slices.Contains(below, r.cells[last]) {
+		return false
+	}
+	if allYears(r) {
+		return !slices.ContainsFunc(rest, allYears) && (len(rest) > 0 || len(numbers) >= 3)
+	}
+	own, isNumber := anyNumber(r.cells[last])
+	labels := slices.Compact(slices.Sorted(slices.Values(numbersOf(below))))
+	if !isNumber || len(numbers) < 3 || len(labels) < 2 || len(labels) == len(rest) && len(rest) > 2 || !allWhole(labels) {
+		return false
+	}
+	least, most := labels[0], labels[len(labels)-1]
+	return own > most+2*(most-least) || own < least-2*(most-least)
 }
 
 // headless skips the titles above rows that have no header. Anything that could

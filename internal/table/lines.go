@@ -3,7 +3,6 @@ package table
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -13,14 +12,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const (
-	// maxRowBytes bounds a line, and all the text between one row and the next.
-	maxRowBytes = 8 << 20
-	// Past freeGzipBytes, a gzip may unpack to maxGzipRatio times its size.
-	// Tables shrink 2 to 50 times, and endless repetition 200 to 1000 times.
-	freeGzipBytes = 4 << 20
-	maxGzipRatio  = 200
-)
+// maxRowBytes bounds a line, and all the text between one row and the next.
+const maxRowBytes = 8 << 20
 
 // errWouldWait is what looking ahead meets in a live input that has paused.
 var errWouldWait = errors.New("no further line has arrived")
@@ -54,17 +47,11 @@ type lines struct {
 	waiting  bool // the next line has not arrived whole
 }
 
-func newLines(name string, input io.Reader, live bool) (*lines, error) {
+func newLines(name string, input io.Reader, live bool, gzipLimit int64) (*lines, error) {
 	l := &lines{name: name, live: live}
-	buffered := bufio.NewReaderSize(input, 64<<10)
-	input = buffered
-	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
-		packed := &countingReader{Reader: buffered}
-		unpacked, err := gzip.NewReader(packed)
-		if err != nil {
-			return nil, l.errorf(0, "%v", err)
-		}
-		input = &gzipGuard{packed: packed, unpacked: countingReader{Reader: unpacked}}
+	input, err := unpack(input, gzipLimit)
+	if err != nil {
+		return nil, l.wrap(0, err)
 	}
 	l.scanner = bufio.NewScanner(transform.NewReader(input, unicode.BOMOverride(transform.Nop)))
 	l.scanner.Buffer(make([]byte, 64<<10), maxRowBytes)
@@ -117,7 +104,8 @@ func (l *lines) skipTo(number int) {
 func (l *lines) scan() (line, error) {
 	for blank := 0; l.scanner.Scan() && l.scanner.Err() == nil; {
 		l.number++
-		text := l.scanner.Bytes()
+		// Where files were joined, each may have brought its byte-order mark.
+		text := bytes.TrimPrefix(l.scanner.Bytes(), []byte("\ufeff"))
 		if bytes.IndexByte(text, 0) >= 0 {
 			return line{}, l.errorf(l.number, "this is not UTF-8 text; save the table as CSV in UTF-8")
 		}
@@ -194,26 +182,10 @@ func (l *lines) errorf(line int, format string, args ...any) error {
 	return &Error{File: l.name, Line: line, Cause: fmt.Sprintf(format, args...)}
 }
 
-type countingReader struct {
-	io.Reader
-	count int64
-}
-
-func (c *countingReader) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
-	c.count += int64(n)
-	return n, err
-}
-
-// gzipGuard stops a small file from unpacking without end.
-type gzipGuard struct {
-	packed   *countingReader
-	unpacked countingReader
-}
-
-func (g *gzipGuard) Read(p []byte) (int, error) {
-	if g.unpacked.count > max(freeGzipBytes, maxGzipRatio*g.packed.count) {
-		return 0, fmt.Errorf("the gzip unpacks to more than %d times its size; if that is right, unpack it first", maxGzipRatio)
+// wrap gives err its place, unless it is nil.
+func (l *lines) wrap(line int, err error) error {
+	if err == nil {
+		return nil
 	}
-	return g.unpacked.Read(p)
+	return l.errorf(line, "%v", err)
 }

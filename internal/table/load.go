@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/perceptron/perceptron/internal/dataset"
+	"github.com/perceptron/perceptron/internal/label"
 )
 
 // A file is held to the server's limits as it is read, before the memory is taken.
@@ -14,6 +15,9 @@ const (
 	maxFeatures = dataset.MaxFeatures
 	maxValues   = dataset.MaxBytes / 8
 	maxCells    = 2 * maxFeatures // on a line, used or not
+	// A row takes memory beside its values, so very many short ones need a limit of their own.
+	maxRows          = 100_000_000
+	maxUnpackedBytes = 4 << 30
 )
 
 // Table is all the rows of a file.
@@ -40,19 +44,25 @@ func (t *Table) Labels() []string {
 
 // Load reads the whole of input, which messages call name.
 func Load(name string, input io.Reader, options Options) (*Table, error) {
-	r, err := NewReader(name, input, options)
+	r, err := open(name, input, options, maxUnpackedBytes)
 	if err != nil {
 		return nil, err
 	}
 	if d, ok := r.format.(*delimited); ok {
 		d.toTheEnd = true
 		defer d.close()
+		if d.suspects != nil {
+			d.suspects.markLikelyIDs(d.sample, d.decimal.mark)
+		}
 	}
 	var store rowStore = &denseRows{}
 	if !r.FixedWidth() {
 		store = &sparseRows{format: r.format.(*sparse)}
 	}
 	t, classes := &Table{}, classes{rule: options.LabelCase}
+	if len(options.Classes.Classes) > 0 {
+		classes.rule = label.KeepCase // Each spelling is matched to the known classes by itself.
+	}
 	for {
 		row, err := r.Next()
 		if errors.Is(err, io.EOF) {
@@ -73,12 +83,24 @@ func Load(name string, input io.Reader, options Options) (*Table, error) {
 		if features := store.add(row.X); int64(len(t.Lines))*int64(max(features, 1)) > maxValues {
 			return nil, r.lines.errorf(row.Line, "%d rows of %d features are past the limit of %d GiB", len(t.Lines), features, dataset.MaxBytes>>30)
 		}
+		if len(t.Lines) > maxRows {
+			return nil, r.lines.errorf(row.Line, "the rows are past the limit of %d million", maxRows/1_000_000)
+		}
+	}
+	var ids []int
+	if d, ok := r.format.(*delimited); ok && d.suspects != nil {
+		if ids, err = d.leaveOutIDs(d.suspects); err != nil {
+			return nil, err
+		}
 	}
 	t.Layout, t.Classes = r.Layout(), classes.names
 	if err := r.checkWhole(t); err != nil {
 		return nil, err
 	}
 	t.X = store.rows()
+	for i, x := range t.X {
+		t.X[i] = without(x, ids)
+	}
 	return t, nil
 }
 

@@ -94,11 +94,11 @@ func parseShort(cell string, mark Decimal) (float64, bool) {
 	if cell[0] == '-' {
 		signs = 1
 	}
-	whole, digits, beforeMark := 0, 0, -1
+	whole, digits, beforeMark := int64(0), 0, -1
 	for _, c := range []byte(cell[signs:]) {
 		switch {
 		case c-'0' <= 9:
-			whole, digits = 10*whole+int(c-'0'), digits+1
+			whole, digits = 10*whole+int64(c-'0'), digits+1
 		case c == byte(mark) && beforeMark < 0:
 			beforeMark = digits
 		default:

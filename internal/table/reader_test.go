@@ -55,7 +55,7 @@ func TestALiveReaderAsksForNoInputPastTheRowThatItReturns(t *testing.T) {
 }
 
 func TestALabelThatOnlyLooksDifferentIsNoNewClass(t *testing.T) {
-	got, err := load("x,y\n1,caf\u00e9\n2,cafe\u0301\n", table.Options{})
+	got, err := load("x,y\n1,caf\u00e9\n2,cafe\u0301\n", table.Options{Label: "y"})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"caf\u00e9"}, got.Classes)
 	for _, slip := range []string{"yes.", "ｙｅｓ"} {
@@ -92,11 +92,11 @@ func TestPublishedFilesLoadUnedited(t *testing.T) {
 
 func TestNumbersAreReadAsStrconvReadsThem(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	cells := []string{"-0", "-0.0", ".5", "5.", "-.5", "+7", "007", "999999999999999", ".00000000000001"}
+	cells := []string{"-0", "-0.0", ".5", "5.", "-.5", "+7", "007", "999999999999999", "3.1415926536", ".00000000000001"}
 	for range 20_000 {
 		cells = append(cells, strconv.FormatFloat(rng.NormFloat64()*math.Pow10(rng.IntN(14)-4), 'f', rng.IntN(16), 64))
 	}
-	got, err := load("x,y\n"+strings.Join(cells, ",1\n")+",1\n", table.Options{})
+	got, err := load("x,y\n"+strings.Join(cells, ",1\n")+",0\n", table.Options{})
 	require.NoError(t, err)
 	for i, cell := range cells {
 		want, err := strconv.ParseFloat(cell, 64)
@@ -109,13 +109,13 @@ func TestALongFileKeepsItsLinesAndItsFirstFault(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	lines := []string{"a,b,y"}
 	for i := range 100_000 {
-		lines = append(lines, fmt.Sprintf("%d.5,%d,%d", i, -i, i%2))
+		lines = append(lines, fmt.Sprintf("%d.5,%d,%d", i, -2*i, i%2))
 	}
 	got, err := load(strings.Join(lines, "\n"), table.Options{})
 	require.NoError(t, err)
 	require.Len(t, got.X, 100_000)
 	for i, x := range got.X {
-		if x[0] != float64(i)+0.5 || x[1] != float64(-i) || got.Lines[i] != i+2 || int(got.Class[i]) != i%2 {
+		if x[0] != float64(i)+0.5 || x[1] != float64(-2*i) || got.Lines[i] != i+2 || int(got.Class[i]) != i%2 {
 			require.Fail(t, "a row is out of place", "row %d is %v, from line %d", i, x, got.Lines[i])
 		}
 	}

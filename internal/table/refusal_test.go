@@ -55,7 +55,8 @@ func TestRefusalsNameThePlaceTheCauseAndTheWayOut(t *testing.T) {
 		{"a;y\n1.5;no\n", o{Decimal: table.DecimalComma}, "but --decimal is comma"},
 		{"0,1,2\n0.5,3,1\n0.7,2,0\n", o{}, "f:1: this line numbers its columns, so it may be a header or a row; pass --header 1 or --no-header"},
 		{"1.2x,3,1\n0.5,3,1\n0.7,2,0\n", o{}, "f:1: this line has both words and numbers"},
-		{"2019,2020,2021\n5,3,1\n7,2,0\n5,4,1\n7,3,0\n", o{}, "f:1: this line has a label that no other has"},
+		{"2019,2020,2021\n5,3,1\n7,2,0\n5,4,1\n7,3,0\n", o{}, "f:1: this line is a series of numbers"},
+		{"7,2,9\n5,3,1\n7,2,0\n5,4,1\n7,3,0\n", o{}, "f:1: this line has a label that no other has"},
 		{"1,Yes\n2,no\n3,yes\n", o{}, `f:3: the label is "yes" here and "Yes" on line 1; pass --label-case fold`},
 
 		{clean, o{Label: "z"}, `--label: there is no column "z"; the 3 columns are "a", "b", "y"`},
@@ -98,7 +99,6 @@ func TestInputWithoutEndIsRefusedEarly(t *testing.T) {
 		{clean, "# " + strings.Repeat("-", 500) + "\n", "no row ends within 16 MiB"},
 		{clean + "1,2,\"", strings.Repeat("text ", 100) + "\n", "no row ends within 16 MiB"},
 		{"", strings.Repeat("1,", 200_000) + "1\n", "f:1: the line has more than 131072 cells"},
-		{"", gzipped(strings.Repeat("1,"+strings.Repeat(" ", 200)+"0\n", 5000)), "the gzip unpacks to more than 200 times its size"},
 	} {
 		input := &endless{text: strings.Repeat(tc.repeated, 1+4096/len(tc.repeated))}
 		_, err := table.Load("f", io.MultiReader(strings.NewReader(tc.head), input), table.Options{})

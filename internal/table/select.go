@@ -17,6 +17,9 @@ const noColumn = -1
 type selection struct {
 	label, group  int
 	labelOptional bool
+	labelGuessed  bool   // by its place alone
+	labelName     string // what the model calls the label, if that is not the column's name
+	ignored       []int
 	features      []int
 	names         []string // of the features
 	notes         []string
@@ -27,8 +30,7 @@ type selector struct {
 	selection
 	columns []column
 	rows    []record // a sample
-	ignored []int
-	taken   []bool // ignored, or the group
+	taken   []bool   // ignored, or the group
 }
 
 func selectColumns(columns []column, rows []record, options Options) (selection, error) {
@@ -85,19 +87,18 @@ func (s *selector) free() []int {
 	return free
 }
 
-// takeTheRest makes the last column the label, and the others the features.
+// takeTheRest finds the label, and makes the other columns the features.
 func (s *selector) takeTheRest(options Options) error {
-	if free := s.free(); s.label == noColumn && !options.NoLabel {
-		if len(free) == 0 {
-			return errors.New("no column is left for the label")
+	if s.label == noColumn && !options.NoLabel {
+		if err := s.guessLabel(); err != nil {
+			return err
 		}
-		s.label = free[len(free)-1]
 	}
 	if options.Features == nil {
 		s.features = s.free()
 		for j, c := range s.columns {
 			if c.id && j != s.label && !s.taken[j] {
-				s.notes = append(s.notes, fmt.Sprintf("left out %s, as row numbers or ids; name it in --features to use it", c.place(j)))
+				s.notes = append(s.notes, idNote(s.columns, j))
 			}
 		}
 	}
@@ -105,6 +106,41 @@ func (s *selector) takeTheRest(options Options) error {
 		s.names = append(s.names, s.columns[j].name)
 	}
 	return nil
+}
+
+// guessLabel takes the column that is called the label, or else the last that holds no ids.
+func (s *selector) guessLabel() error {
+	free := s.free()
+	// With fewer rows than this, classes under a name such as species_id may all differ too.
+	const leastRows = 3
+	for len(free) > 2 && s.columns[free[len(free)-1]].holdsNamedIDs(s.rows, free[len(free)-1], leastRows) {
+		free = free[:len(free)-1]
+	}
+	if len(free) == 0 {
+		return errors.New("no column is left for the label")
+	}
+	last, named := free[len(free)-1], s.calledLabel(free)
+	switch {
+	case len(named) == 0:
+		s.label, s.labelGuessed = last, true
+		return nil
+	case len(named) > 1 && named[len(named)-1] != last:
+		a, b := named[0], named[1]
+		return fmt.Errorf("%s and %s may each be the label; pass --label %s or --label %s",
+			s.columns[a].place(a), s.columns[b].place(b), s.columns[a].spec(a), s.columns[b].spec(b))
+	}
+	s.label = named[len(named)-1]
+	if len(named) > 1 || s.label != last {
+		s.notes = append(s.notes, fmt.Sprintf("took %s for the label; --label chooses another", s.columns[s.label].place(s.label)))
+	}
+	return nil
+}
+
+// calledLabel returns those of some columns that have a label's name and are not chosen as features.
+func (s *selector) calledLabel(columns []int) []int {
+	return slices.DeleteFunc(slices.Clone(columns), func(j int) bool {
+		return !isLabelName(s.columns[j].name) || slices.Contains(s.features, j)
+	})
 }
 
 func findColumn(columns []column, flag, spec string) (int, error) {
@@ -131,13 +167,11 @@ func checkFeatures(columns []column, features, ignored []int) error {
 	if len(text) == 0 {
 		return nil
 	}
-	var names, specs []string
+	var names []string
 	for _, j := range text {
 		names = append(names, columns[j].name)
 	}
-	for _, j := range slices.Concat(ignored, text) {
-		specs = append(specs, columns[j].spec(j))
-	}
+	specs := specsOf(columns, slices.Concat(ignored, text))
 	if len(text) == 1 {
 		return fmt.Errorf("%s is text, not numbers; leave it out with --ignore %s, or make it the label with --label %s",
 			columns[text[0]].place(text[0]), strings.Join(specs, ","), specs[len(specs)-1])

@@ -11,12 +11,15 @@ import (
 	"strings"
 
 	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/label"
 )
 
 // A LIBSVM line is a label, unless it is to be predicted, and then index:value pairs.
 var (
 	sparseRow  = regexp.MustCompile(`^\s*([^\s:,;]+(\s+qid:\d+)?\s+-?\d+:[^\s:;]*|\d+:[^\s:,;|]+)(\s+-?\d+:|\s*#|\s*$)`)
 	sparseBare = regexp.MustCompile(`^\s*[-+]?[\d.]+\s*(#|$)`)
+	// A row of a multi-label file starts with a list, such as 0,3.
+	sparseLabels = regexp.MustCompile(`^\s*(\d+(, ?\d+)+|\pL+(,\pL+)+)(\s+\d+:[^\s:,;]+)+\s*(#|$)`)
 )
 
 // looksSparse reports whether most lines of sample are in the LIBSVM format.
@@ -25,7 +28,7 @@ func looksSparse(sample []line) bool {
 	for _, l := range sample {
 		switch {
 		case l.isComment():
-		case sparseRow.Match(l.text):
+		case sparseRow.Match(l.text), sparseLabels.Match(l.text):
 			pairs++
 		case !sparseBare.Match(l.text):
 			others++
@@ -40,9 +43,10 @@ type sparse struct {
 	lines   *lines
 	chosen  []int // the indices that --features names, or nil
 	ignored []bool
-	titles  int
-	expect  *Expectation
-	noLabel bool
+	options Options
+	notes   []string
+	// numbering is set if the model, and not the user, chose the indices.
+	numbering *numbering
 
 	lowest, highest int
 	// values and seenOn are indexed by feature. A value counts only if it was
@@ -58,19 +62,10 @@ func newSparse(lines *lines, sample []line, options Options) (*sparse, error) {
 		return nil, lines.errorf(0, "this is the LIBSVM format, which has no use for --label, --group, --header or --decimal comma")
 	}
 	s := &sparse{
-		lines: lines, lowest: 1, expect: options.Expect, noLabel: options.NoLabel,
+		lines: lines, lowest: 1, options: options,
 		ignored: make([]bool, maxFeatures+1), values: make([]float64, maxFeatures+1), seenOn: make([]int, maxFeatures+1),
 	}
-	for _, l := range sample {
-		if l.isComment() {
-			continue
-		}
-		if label := strings.Fields(string(l.text))[0]; sparseRow.Match(l.text) || isValue(label) || isMissing(label) {
-			lines.skipTo(l.number)
-			break
-		}
-		s.titles++
-	}
+	s.skipTitles(sample)
 	ignored, ignoreErr := findIndices("--ignore", options.Ignore)
 	chosen, featuresErr := findIndices("--features", options.Features)
 	if err := errors.Join(featuresErr, ignoreErr); err != nil {
@@ -80,31 +75,37 @@ func newSparse(lines *lines, sample []line, options Options) (*sparse, error) {
 		s.ignored[index] = true
 	}
 	s.chosen = slices.DeleteFunc(chosen, func(index int) bool { return s.ignored[index] })
-	if s.expect != nil {
-		var err error
-		if s.chosen, err = s.expect.indices(s.chosen); err != nil {
-			return nil, lines.errorf(0, "%v", err)
-		}
+	if options.Expect == nil {
+		return s, nil
 	}
-	return s, nil
+	indices, notes, err := options.Expect.indices(s.chosen)
+	if err != nil {
+		return nil, lines.wrap(0, err)
+	}
+	s.chosen, s.notes = indices, append(s.notes, notes...)
+	if options.Features != nil || len(indices) == 0 {
+		return s, nil
+	}
+	s.numbering = newNumbering(indices, options.Expect, s.ignored[0])
+	return s, s.numbering.checkSample(lines, sample)
 }
 
-func findIndices(flag string, specs []string) ([]int, error) {
-	var indices []int
-	seen := map[int]bool{}
-	for _, spec := range specs {
-		first, last, ok := parseRange(strings.TrimSpace(spec))
-		if !ok || last > maxFeatures {
-			return nil, fmt.Errorf("%s: %s is not a LIBSVM index from 0 to %d, or a range of them", flag, fault.Quote(spec), maxFeatures)
+func (s *sparse) skipTitles(sample []line) {
+	titles := 0
+	for _, l := range sample {
+		if l.isComment() {
+			continue
 		}
-		for index := first; index <= last; index++ {
-			if seen[index] {
-				return nil, fmt.Errorf("%s names index %d twice", flag, index)
-			}
-			indices, seen[index] = append(indices, index), true
+		first := strings.Fields(string(l.text))[0]
+		if sparseRow.Match(l.text) || sparseLabels.Match(l.text) || isValue(first) || isMissing(first) {
+			s.lines.skipTo(l.number)
+			break
 		}
+		titles++
 	}
-	return indices, nil
+	if titles > 0 {
+		s.notes = append(s.notes, "skipped "+plural(titles, "line")+" of title")
+	}
 }
 
 // next returns the chosen features. Without a choice the width of a row is not
@@ -128,10 +129,14 @@ func (s *sparse) next() (Row, error) {
 		fields = fields[1:]
 	}
 	var missing error
-	if s.noLabel || isMissing(label) && s.expect != nil && s.expect.LabelOptional {
+	switch e, lacking := s.options.Expect, s.options.lacksLabel(label); {
+	case s.options.NoLabel, lacking && e != nil && e.LabelOptional:
 		label = ""
-	} else if isMissing(label) {
-		missing = &missingError{"the label", label}
+	case lacking:
+		missing = &missingError{place: "the label", cell: label, isLabel: true}
+	case strings.Contains(label, ","):
+		return Row{}, s.lines.errorf(l.number, "the row has multiple labels, %s, but a row has one class; "+
+			"make a file for each label, with 1 where a row has it and 0 where not", fault.Quote(label))
 	}
 	s.pairs = s.pairs[:0]
 	for _, field := range fields {
@@ -177,13 +182,16 @@ func (s *sparse) readPair(line int, field string) error {
 	if s.ignored[index] {
 		return nil
 	}
+	if index == 0 && s.numbering != nil && s.numbering.refusesZero {
+		return s.numbering.unexpectedZero()
+	}
 	v, ok := parsePlain(cell, DecimalPoint)
 	if !ok || math.IsInf(v, 0) {
 		if s.chosen != nil && !slices.Contains(s.chosen, index) {
 			return nil
 		}
 		if isMissing(cell) {
-			return &missingError{"index " + name, cell}
+			return &missingError{place: "index " + name, cell: cell}
 		}
 		return fmt.Errorf("index %d is %s, which is not a finite number", index, fault.Quote(cell))
 	}
@@ -205,16 +213,29 @@ func (s *sparse) indices() []int {
 	return indices
 }
 
+func (s *sparse) finish(label.Labeling) error {
+	if s.numbering == nil {
+		return nil
+	}
+	highest := s.highest
+	for highest > 0 && s.ignored[highest] {
+		highest--
+	}
+	notes, err := s.numbering.checkRange(s.lowest, highest, s.options.Expect)
+	s.notes = append(s.notes, notes...)
+	return s.lines.wrap(0, err)
+}
+
 func (s *sparse) describe() Layout {
-	layout := Layout{Label: "the first value of each line (LIBSVM format)"}
+	layout := Layout{Notes: slices.Clone(s.notes), FromZero: s.lowest == 0, LastIndex: s.highest}
+	if !s.options.NoLabel {
+		layout.Label = "the first value of each line (LIBSVM format)"
+	}
 	for _, index := range s.indices() {
 		layout.Features = append(layout.Features, strconv.Itoa(index))
 	}
-	if s.expect != nil {
-		layout.Features = s.expect.Features
-	}
-	if s.titles > 0 {
-		layout.Notes = []string{"skipped " + plural(s.titles, "line") + " of title"}
+	if e := s.options.Expect; e != nil {
+		layout.Features = e.Features
 	}
 	return layout
 }

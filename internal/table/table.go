@@ -7,17 +7,18 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 
-	"golang.org/x/text/unicode/norm"
+	"github.com/perceptron/perceptron/internal/label"
 )
 
 // Options says what to take from a file, and settles what a file leaves open.
 // Columns are given by name, by number from 1, or as a range such as 3-6.
 type Options struct {
-	Label       string   // "": the last column
+	Label       string   // "": the one called label, class or target, or else the last
 	Features    []string // nil: every other column, except ids
 	Ignore      []string
 	Group       string // the column that says which rows are related
@@ -25,15 +26,22 @@ type Options struct {
 	DropMissing bool
 	// Expect, if set, is the model that the rows must line up with.
 	Expect *Expectation
+	// Classes is those of the run, if they are known before the file is read.
+	Classes label.Labeling
+	// KeepLabels is labels such as NA that are classes, and not gaps.
+	KeepLabels []string
 
 	Separator Separator
 	Decimal   Decimal
-	Header    int       // the header's line, NoHeader, or 0 to work it out
-	LabelCase LabelCase // for Load
+	Header    int // the header's line, NoHeader, or 0 to work it out
+	LabelCase label.Case
 
 	// Live is for input that may pause. The reader then never waits for a further
 	// line in order to understand the ones that it has.
 	Live bool
+	// Copy, if set, is the same input again. NewReader may read all of it first, to
+	// judge the columns as Load would. Otherwise it has only the first lines to go by.
+	Copy io.Reader
 }
 
 // NoHeader is the Options.Header of a file without one.
@@ -51,6 +59,8 @@ type Row struct {
 type format interface {
 	// next gives a *missingError for a row with a missing cell.
 	next() (Row, error)
+	// finish is called after the last row.
+	finish(classes label.Labeling) error
 	describe() Layout
 }
 
@@ -60,20 +70,38 @@ type Layout struct {
 	LabelName string // its name alone
 	Features  []string
 	Columns   []string // all of them, used or not; nil for LIBSVM
-	Notes     []string // what was left out
+	Notes     []string // what was left out, or guessed
+	// For LIBSVM, whether there is an index 0, and the highest.
+	FromZero  bool
+	LastIndex int
 }
 
 // Reader hands out the rows of a file one at a time, in bounded memory.
 type Reader struct {
 	lines       *lines
 	format      format
+	known       knownClasses
 	dropMissing bool
 	dropped     int
+	keepHint    string // for the first row that was dropped for a label such as NA
+	finished    bool
 }
 
 // NewReader reads enough of input to know its layout. Messages call it name.
 func NewReader(name string, input io.Reader, options Options) (*Reader, error) {
-	lines, err := newLines(name, input, options.Live)
+	r, err := open(name, input, options, 0)
+	if err != nil {
+		return nil, err
+	}
+	if d, ok := r.format.(*delimited); ok {
+		err = d.settleBeforeRows(options)
+	}
+	return r, err
+}
+
+// open is like NewReader, but leaves among the features those that may hold ids.
+func open(name string, input io.Reader, options Options, gzipLimit int64) (*Reader, error) {
+	lines, err := newLines(name, input, options.Live, gzipLimit)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +109,7 @@ func NewReader(name string, input io.Reader, options Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{lines: lines, dropMissing: options.DropMissing}
+	r := &Reader{lines: lines, dropMissing: options.DropMissing, known: knownClasses{Labeling: options.Classes}}
 	if options.Separator == AnySeparator && looksSparse(sample) {
 		r.format, err = newSparse(lines, sample, options)
 	} else {
@@ -92,31 +120,52 @@ func NewReader(name string, input io.Reader, options Options) (*Reader, error) {
 
 // Next returns the next row, or io.EOF after the last.
 func (r *Reader) Next() (Row, error) {
-	for {
+	for !r.finished {
 		row, err := r.format.next()
+		if err == nil {
+			return r.checked(row)
+		}
+		if errors.Is(err, io.EOF) {
+			r.finished = true
+			return Row{}, cmp.Or(r.format.finish(r.known.Labeling), err)
+		}
 		if missing, ok := errors.AsType[*missingError](err); ok {
-			if r.dropMissing {
-				r.dropped++
-				continue
-			}
-			err = r.lines.errorf(row.Line, "%v; fill it in or pass --drop-missing", missing)
+			err = r.drop(row.Line, missing)
 		}
 		if err != nil {
 			return Row{}, err
 		}
-		if err := checkLabel(row.Label); err != nil {
-			return Row{}, r.lines.errorf(row.Line, "%v", err)
-		}
-		row.Label = norm.NFC.String(row.Label) // An accent may be saved with its letter or after it.
-		return row, nil
 	}
+	return Row{}, io.EOF
+}
+
+func (r *Reader) checked(row Row) (Row, error) {
+	if err := checkLabel(row.Label); err != nil {
+		return Row{}, r.lines.wrap(row.Line, err)
+	}
+	return row, r.lines.wrap(row.Line, r.known.add(row.Label, row.Line))
+}
+
+// drop leaves out a row with a missing cell, or refuses it.
+func (r *Reader) drop(line int, missing *missingError) error {
+	hint := ""
+	if missing.mayBeClass() {
+		hint = "; " + missing.keepHint()
+	}
+	if !r.dropMissing {
+		return r.lines.errorf(line, "%v; fill it in or pass --drop-missing%s", missing, hint)
+	}
+	r.dropped++
+	r.keepHint = cmp.Or(r.keepHint, hint)
+	return nil
 }
 
 // Layout describes the rows read so far.
 func (r *Reader) Layout() Layout {
 	layout := r.format.describe()
+	layout.Notes = append(layout.Notes, r.known.notes()...)
 	if r.dropped > 0 {
-		layout.Notes = append(layout.Notes, fmt.Sprintf("dropped %s with a missing cell", plural(r.dropped, "row")))
+		layout.Notes = append(layout.Notes, fmt.Sprintf("dropped %s with a missing cell%s", plural(r.dropped, "row"), r.keepHint))
 	}
 	return layout
 }

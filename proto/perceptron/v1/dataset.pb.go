@@ -21,15 +21,72 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// Whether labels that differ only in case, in the width of their letters or by a
+// final full stop are one class, as "Yes", "yes" and "yes." may be.
+type LabelCase int32
+
+const (
+	// They are different classes within one data set. A label that is none of the
+	// known classes stands for the only one that it differs from in this way.
+	LabelCase_LABEL_CASE_UNSPECIFIED LabelCase = 0
+	// They are one class.
+	LabelCase_LABEL_CASE_FOLD LabelCase = 1
+	// They are different classes everywhere.
+	LabelCase_LABEL_CASE_KEEP LabelCase = 2
+)
+
+// Enum value maps for LabelCase.
+var (
+	LabelCase_name = map[int32]string{
+		0: "LABEL_CASE_UNSPECIFIED",
+		1: "LABEL_CASE_FOLD",
+		2: "LABEL_CASE_KEEP",
+	}
+	LabelCase_value = map[string]int32{
+		"LABEL_CASE_UNSPECIFIED": 0,
+		"LABEL_CASE_FOLD":        1,
+		"LABEL_CASE_KEEP":        2,
+	}
+)
+
+func (x LabelCase) Enum() *LabelCase {
+	p := new(LabelCase)
+	*p = x
+	return p
+}
+
+func (x LabelCase) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (LabelCase) Descriptor() protoreflect.EnumDescriptor {
+	return file_perceptron_v1_dataset_proto_enumTypes[0].Descriptor()
+}
+
+func (LabelCase) Type() protoreflect.EnumType {
+	return &file_perceptron_v1_dataset_proto_enumTypes[0]
+}
+
+func (x LabelCase) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use LabelCase.Descriptor instead.
+func (LabelCase) EnumDescriptor() ([]byte, []int) {
+	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{0}
+}
+
 // Labelled rows. Set exactly one of `example`, `rows`, `packed` and `id`.
 //
 // Rows count from 0. A data set has at least one row, 1 to 65,536 features and
 // at most 10,000 labels of up to 256 bytes, and every value in it is finite.
 //
-// Labels are numbers or text. If every label spells a number, they are
-// compared as numbers, so "+1", "1" and "1.0" are the class "1". Of two classes
-// the greater is positive; text is sorted without regard to case. A single
-// class is accepted only as -1, 0 or +1.
+// Labels are numbers or text. Those that spell a number are compared as numbers,
+// so "+1", "1" and "1.0" are the class "1". A whole number that is sent as text
+// keeps all its digits, and a typeset minus is a minus. Other text is compared
+// in Unicode's form NFC. Of two classes the greater is positive; unless all are
+// numbers, they are sorted as text without regard to case. A single class is
+// accepted only as -1, 0 or +1.
 type Dataset struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A built-in data set: "and", "or", "xor" or "iris". Iris has three classes.
@@ -45,9 +102,15 @@ type Dataset struct {
 	FeatureNames []string `protobuf:"bytes,5,rep,name=feature_names,json=featureNames,proto3" json:"feature_names,omitempty"`
 	// The class that is +1; every other class is then -1. Unset: the greater of
 	// two classes. More than two are then learned jointly, unless they look like a
-	// measurement or an id: 200 or more; or more than 20 that have fractions among
-	// them, under 2 rows each, or wide gaps between them and under 10 rows each.
-	Positive      string `protobuf:"bytes,6,opt,name=positive,proto3" json:"positive,omitempty"`
+	// measurement or an id: 200 or more; more than 20 that have fractions among
+	// them, under 2 rows each, or wide gaps between them and under 10 rows each;
+	// more than 5 with fractions and under 3 rows each, or with wide gaps and under
+	// 2 rows each; or 3 to 5 with fractions and under 2 rows each.
+	Positive string `protobuf:"bytes,6,opt,name=positive,proto3" json:"positive,omitempty"`
+	// How labels are matched, here and in `Holdout.test`. Like `positive`, it
+	// belongs to the request that uses the data. Unset: as the request's model
+	// says, if there is one.
+	LabelCase     LabelCase `protobuf:"varint,7,opt,name=label_case,json=labelCase,proto3,enum=perceptron.v1.LabelCase" json:"label_case,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -122,6 +185,13 @@ func (x *Dataset) GetPositive() string {
 		return x.Positive
 	}
 	return ""
+}
+
+func (x *Dataset) GetLabelCase() LabelCase {
+	if x != nil {
+		return x.LabelCase
+	}
+	return LabelCase_LABEL_CASE_UNSPECIFIED
 }
 
 // One point and its label.
@@ -318,7 +388,8 @@ func (x *Packed) GetGroups() []byte {
 type UploadDatasetRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The next rows, as `rows` or `packed`. Only the first part may set
-	// `feature_names`. `positive` belongs to the request that uses the data.
+	// `feature_names`. `positive` and `label_case` belong to the request that uses
+	// the data.
 	Part *Dataset `protobuf:"bytes,1,opt,name=part,proto3" json:"part,omitempty"`
 	// The rows in the whole upload, read from the first part only. It lets the
 	// server refuse too much data at once, take its memory in one piece, and
@@ -524,14 +595,16 @@ var File_perceptron_v1_dataset_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_dataset_proto_rawDesc = "" +
 	"\n" +
-	"\x1bperceptron/v1/dataset.proto\x12\rperceptron.v1\"\xcb\x01\n" +
+	"\x1bperceptron/v1/dataset.proto\x12\rperceptron.v1\"\x84\x02\n" +
 	"\aDataset\x12\x18\n" +
 	"\aexample\x18\x01 \x01(\tR\aexample\x12&\n" +
 	"\x04rows\x18\x02 \x03(\v2\x12.perceptron.v1.RowR\x04rows\x12-\n" +
 	"\x06packed\x18\x03 \x01(\v2\x15.perceptron.v1.PackedR\x06packed\x12\x0e\n" +
 	"\x02id\x18\x04 \x01(\tR\x02id\x12#\n" +
 	"\rfeature_names\x18\x05 \x03(\tR\ffeatureNames\x12\x1a\n" +
-	"\bpositive\x18\x06 \x01(\tR\bpositive\"Z\n" +
+	"\bpositive\x18\x06 \x01(\tR\bpositive\x127\n" +
+	"\n" +
+	"label_case\x18\a \x01(\x0e2\x18.perceptron.v1.LabelCaseR\tlabelCase\"Z\n" +
 	"\x03Row\x12\f\n" +
 	"\x01x\x18\x01 \x03(\x01R\x01x\x12\x0e\n" +
 	"\x01y\x18\x02 \x01(\x01H\x00R\x01y\x12\x16\n" +
@@ -554,7 +627,11 @@ const file_perceptron_v1_dataset_proto_rawDesc = "" +
 	"\bfeatures\x18\x03 \x01(\x05R\bfeatures\"&\n" +
 	"\x14DeleteDatasetRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"\x17\n" +
-	"\x15DeleteDatasetResponseBFZDgithub.com/perceptron/perceptron/proto/perceptron/v1;perceptronv1b\x06proto3"
+	"\x15DeleteDatasetResponse*Q\n" +
+	"\tLabelCase\x12\x1a\n" +
+	"\x16LABEL_CASE_UNSPECIFIED\x10\x00\x12\x13\n" +
+	"\x0fLABEL_CASE_FOLD\x10\x01\x12\x13\n" +
+	"\x0fLABEL_CASE_KEEP\x10\x02BFZDgithub.com/perceptron/perceptron/proto/perceptron/v1;perceptronv1b\x06proto3"
 
 var (
 	file_perceptron_v1_dataset_proto_rawDescOnce sync.Once
@@ -568,25 +645,28 @@ func file_perceptron_v1_dataset_proto_rawDescGZIP() []byte {
 	return file_perceptron_v1_dataset_proto_rawDescData
 }
 
+var file_perceptron_v1_dataset_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
 var file_perceptron_v1_dataset_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_perceptron_v1_dataset_proto_goTypes = []any{
-	(*Dataset)(nil),               // 0: perceptron.v1.Dataset
-	(*Row)(nil),                   // 1: perceptron.v1.Row
-	(*Packed)(nil),                // 2: perceptron.v1.Packed
-	(*UploadDatasetRequest)(nil),  // 3: perceptron.v1.UploadDatasetRequest
-	(*UploadDatasetResponse)(nil), // 4: perceptron.v1.UploadDatasetResponse
-	(*DeleteDatasetRequest)(nil),  // 5: perceptron.v1.DeleteDatasetRequest
-	(*DeleteDatasetResponse)(nil), // 6: perceptron.v1.DeleteDatasetResponse
+	(LabelCase)(0),                // 0: perceptron.v1.LabelCase
+	(*Dataset)(nil),               // 1: perceptron.v1.Dataset
+	(*Row)(nil),                   // 2: perceptron.v1.Row
+	(*Packed)(nil),                // 3: perceptron.v1.Packed
+	(*UploadDatasetRequest)(nil),  // 4: perceptron.v1.UploadDatasetRequest
+	(*UploadDatasetResponse)(nil), // 5: perceptron.v1.UploadDatasetResponse
+	(*DeleteDatasetRequest)(nil),  // 6: perceptron.v1.DeleteDatasetRequest
+	(*DeleteDatasetResponse)(nil), // 7: perceptron.v1.DeleteDatasetResponse
 }
 var file_perceptron_v1_dataset_proto_depIdxs = []int32{
-	1, // 0: perceptron.v1.Dataset.rows:type_name -> perceptron.v1.Row
-	2, // 1: perceptron.v1.Dataset.packed:type_name -> perceptron.v1.Packed
-	0, // 2: perceptron.v1.UploadDatasetRequest.part:type_name -> perceptron.v1.Dataset
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	2, // 0: perceptron.v1.Dataset.rows:type_name -> perceptron.v1.Row
+	3, // 1: perceptron.v1.Dataset.packed:type_name -> perceptron.v1.Packed
+	0, // 2: perceptron.v1.Dataset.label_case:type_name -> perceptron.v1.LabelCase
+	1, // 3: perceptron.v1.UploadDatasetRequest.part:type_name -> perceptron.v1.Dataset
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_dataset_proto_init() }
@@ -603,13 +683,14 @@ func file_perceptron_v1_dataset_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_perceptron_v1_dataset_proto_rawDesc), len(file_perceptron_v1_dataset_proto_rawDesc)),
-			NumEnums:      0,
+			NumEnums:      1,
 			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_perceptron_v1_dataset_proto_goTypes,
 		DependencyIndexes: file_perceptron_v1_dataset_proto_depIdxs,
+		EnumInfos:         file_perceptron_v1_dataset_proto_enumTypes,
 		MessageInfos:      file_perceptron_v1_dataset_proto_msgTypes,
 	}.Build()
 	File_perceptron_v1_dataset_proto = out.File

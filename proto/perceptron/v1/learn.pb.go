@@ -90,6 +90,8 @@ type LearnSetup struct {
 	// The class that is +1; every other label is then -1. Unset: the greater of
 	// two classes.
 	Positive string `protobuf:"bytes,3,opt,name=positive,proto3" json:"positive,omitempty"`
+	// How labels are matched to the classes. Unset: as `model` says, if it is set.
+	LabelCase LabelCase `protobuf:"varint,20,opt,name=label_case,json=labelCase,proto3,enum=perceptron.v1.LabelCase" json:"label_case,omitempty"`
 	// The names of the features. Unset: the model's, or else x1, x2 and so on, for
 	// as many as the first row has.
 	FeatureNames []string `protobuf:"bytes,4,rep,name=feature_names,json=featureNames,proto3" json:"feature_names,omitempty"`
@@ -153,6 +155,13 @@ func (x *LearnSetup) GetPositive() string {
 		return x.Positive
 	}
 	return ""
+}
+
+func (x *LearnSetup) GetLabelCase() LabelCase {
+	if x != nil {
+		return x.LabelCase
+	}
+	return LabelCase_LABEL_CASE_UNSPECIFIED
 }
 
 func (x *LearnSetup) GetFeatureNames() []string {
@@ -231,12 +240,14 @@ const file_perceptron_v1_learn_proto_rawDesc = "" +
 	"\x19perceptron/v1/learn.proto\x12\rperceptron.v1\x1a\x1bperceptron/v1/dataset.proto\x1a\x19perceptron/v1/model.proto\x1a\x1cperceptron/v1/settings.proto\x1a\x1cperceptron/v1/training.proto\"k\n" +
 	"\fLearnRequest\x12/\n" +
 	"\x05setup\x18\x01 \x01(\v2\x19.perceptron.v1.LearnSetupR\x05setup\x12*\n" +
-	"\x04part\x18\x02 \x01(\v2\x16.perceptron.v1.DatasetR\x04part\"\xfe\x01\n" +
+	"\x04part\x18\x02 \x01(\v2\x16.perceptron.v1.DatasetR\x04part\"\xb7\x02\n" +
 	"\n" +
 	"LearnSetup\x123\n" +
 	"\bsettings\x18\x01 \x01(\v2\x17.perceptron.v1.SettingsR\bsettings\x12\x18\n" +
 	"\aclasses\x18\x02 \x03(\tR\aclasses\x12\x1a\n" +
-	"\bpositive\x18\x03 \x01(\tR\bpositive\x12#\n" +
+	"\bpositive\x18\x03 \x01(\tR\bpositive\x127\n" +
+	"\n" +
+	"label_case\x18\x14 \x01(\x0e2\x18.perceptron.v1.LabelCaseR\tlabelCase\x12#\n" +
 	"\rfeature_names\x18\x04 \x03(\tR\ffeatureNames\x12*\n" +
 	"\x05model\x18\x05 \x01(\v2\x14.perceptron.v1.ModelR\x05model\x124\n" +
 	"\x06stream\x18\x06 \x01(\v2\x1c.perceptron.v1.StreamOptionsR\x06stream\"=\n" +
@@ -262,22 +273,24 @@ var file_perceptron_v1_learn_proto_goTypes = []any{
 	(*LearnResponse)(nil), // 2: perceptron.v1.LearnResponse
 	(*Dataset)(nil),       // 3: perceptron.v1.Dataset
 	(*Settings)(nil),      // 4: perceptron.v1.Settings
-	(*Model)(nil),         // 5: perceptron.v1.Model
-	(*StreamOptions)(nil), // 6: perceptron.v1.StreamOptions
-	(*Event)(nil),         // 7: perceptron.v1.Event
+	(LabelCase)(0),        // 5: perceptron.v1.LabelCase
+	(*Model)(nil),         // 6: perceptron.v1.Model
+	(*StreamOptions)(nil), // 7: perceptron.v1.StreamOptions
+	(*Event)(nil),         // 8: perceptron.v1.Event
 }
 var file_perceptron_v1_learn_proto_depIdxs = []int32{
 	1, // 0: perceptron.v1.LearnRequest.setup:type_name -> perceptron.v1.LearnSetup
 	3, // 1: perceptron.v1.LearnRequest.part:type_name -> perceptron.v1.Dataset
 	4, // 2: perceptron.v1.LearnSetup.settings:type_name -> perceptron.v1.Settings
-	5, // 3: perceptron.v1.LearnSetup.model:type_name -> perceptron.v1.Model
-	6, // 4: perceptron.v1.LearnSetup.stream:type_name -> perceptron.v1.StreamOptions
-	7, // 5: perceptron.v1.LearnResponse.events:type_name -> perceptron.v1.Event
-	6, // [6:6] is the sub-list for method output_type
-	6, // [6:6] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	5, // 3: perceptron.v1.LearnSetup.label_case:type_name -> perceptron.v1.LabelCase
+	6, // 4: perceptron.v1.LearnSetup.model:type_name -> perceptron.v1.Model
+	7, // 5: perceptron.v1.LearnSetup.stream:type_name -> perceptron.v1.StreamOptions
+	8, // 6: perceptron.v1.LearnResponse.events:type_name -> perceptron.v1.Event
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_learn_proto_init() }

@@ -38,6 +38,8 @@ type Model struct {
 	Classes []string `protobuf:"bytes,3,rep,name=classes,proto3" json:"classes,omitempty"`
 	// Whether the negative class stands for every label but the positive one.
 	OneAgainstRest bool `protobuf:"varint,4,opt,name=one_against_rest,json=oneAgainstRest,proto3" json:"one_against_rest,omitempty"`
+	// How labels are matched to the classes. It has no part in prediction.
+	LabelCase LabelCase `protobuf:"varint,20,opt,name=label_case,json=labelCase,proto3,enum=perceptron.v1.LabelCase" json:"label_case,omitempty"`
 	// The weights apply to the row's monomials up to this degree, in the order of
 	// `Settings.degree`. At least 1. Required.
 	Degree int32 `protobuf:"varint,5,opt,name=degree,proto3" json:"degree,omitempty"`
@@ -117,6 +119,13 @@ func (x *Model) GetOneAgainstRest() bool {
 		return x.OneAgainstRest
 	}
 	return false
+}
+
+func (x *Model) GetLabelCase() LabelCase {
+	if x != nil {
+		return x.LabelCase
+	}
+	return LabelCase_LABEL_CASE_UNSPECIFIED
 }
 
 func (x *Model) GetDegree() int32 {
@@ -725,12 +734,14 @@ var File_perceptron_v1_model_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_model_proto_rawDesc = "" +
 	"\n" +
-	"\x19perceptron/v1/model.proto\x12\rperceptron.v1\x1a\x1bperceptron/v1/dataset.proto\x1a\x1cperceptron/v1/settings.proto\"\x8c\x03\n" +
+	"\x19perceptron/v1/model.proto\x12\rperceptron.v1\x1a\x1bperceptron/v1/dataset.proto\x1a\x1cperceptron/v1/settings.proto\"\xc5\x03\n" +
 	"\x05Model\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\x05R\aversion\x12#\n" +
 	"\rfeature_names\x18\x02 \x03(\tR\ffeatureNames\x12\x18\n" +
 	"\aclasses\x18\x03 \x03(\tR\aclasses\x12(\n" +
-	"\x10one_against_rest\x18\x04 \x01(\bR\x0eoneAgainstRest\x12\x16\n" +
+	"\x10one_against_rest\x18\x04 \x01(\bR\x0eoneAgainstRest\x127\n" +
+	"\n" +
+	"label_case\x18\x14 \x01(\x0e2\x18.perceptron.v1.LabelCaseR\tlabelCase\x12\x16\n" +
 	"\x06degree\x18\x05 \x01(\x05R\x06degree\x12\x18\n" +
 	"\aweights\x18\x06 \x03(\x01R\aweights\x12\x17\n" +
 	"\x04bias\x18\a \x01(\x01H\x00R\x04bias\x88\x01\x01\x12@\n" +
@@ -807,25 +818,27 @@ var file_perceptron_v1_model_proto_goTypes = []any{
 	(*PredictRequest)(nil),  // 6: perceptron.v1.PredictRequest
 	(*PredictResponse)(nil), // 7: perceptron.v1.PredictResponse
 	(*Prediction)(nil),      // 8: perceptron.v1.Prediction
-	(*Settings)(nil),        // 9: perceptron.v1.Settings
-	(*Dataset)(nil),         // 10: perceptron.v1.Dataset
+	(LabelCase)(0),          // 9: perceptron.v1.LabelCase
+	(*Settings)(nil),        // 10: perceptron.v1.Settings
+	(*Dataset)(nil),         // 11: perceptron.v1.Dataset
 }
 var file_perceptron_v1_model_proto_depIdxs = []int32{
-	5,  // 0: perceptron.v1.Model.class_weights:type_name -> perceptron.v1.ClassWeights
-	1,  // 1: perceptron.v1.Model.training:type_name -> perceptron.v1.Training
-	9,  // 2: perceptron.v1.Training.settings:type_name -> perceptron.v1.Settings
-	2,  // 3: perceptron.v1.Training.scaling:type_name -> perceptron.v1.Scaling
-	3,  // 4: perceptron.v1.Training.running:type_name -> perceptron.v1.Hyperplane
-	4,  // 5: perceptron.v1.Training.sums:type_name -> perceptron.v1.WeightSum
-	3,  // 6: perceptron.v1.WeightSum.sum:type_name -> perceptron.v1.Hyperplane
-	0,  // 7: perceptron.v1.PredictRequest.model:type_name -> perceptron.v1.Model
-	10, // 8: perceptron.v1.PredictRequest.dataset:type_name -> perceptron.v1.Dataset
-	8,  // 9: perceptron.v1.PredictResponse.predictions:type_name -> perceptron.v1.Prediction
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	9,  // 0: perceptron.v1.Model.label_case:type_name -> perceptron.v1.LabelCase
+	5,  // 1: perceptron.v1.Model.class_weights:type_name -> perceptron.v1.ClassWeights
+	1,  // 2: perceptron.v1.Model.training:type_name -> perceptron.v1.Training
+	10, // 3: perceptron.v1.Training.settings:type_name -> perceptron.v1.Settings
+	2,  // 4: perceptron.v1.Training.scaling:type_name -> perceptron.v1.Scaling
+	3,  // 5: perceptron.v1.Training.running:type_name -> perceptron.v1.Hyperplane
+	4,  // 6: perceptron.v1.Training.sums:type_name -> perceptron.v1.WeightSum
+	3,  // 7: perceptron.v1.WeightSum.sum:type_name -> perceptron.v1.Hyperplane
+	0,  // 8: perceptron.v1.PredictRequest.model:type_name -> perceptron.v1.Model
+	11, // 9: perceptron.v1.PredictRequest.dataset:type_name -> perceptron.v1.Dataset
+	8,  // 10: perceptron.v1.PredictResponse.predictions:type_name -> perceptron.v1.Prediction
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_model_proto_init() }

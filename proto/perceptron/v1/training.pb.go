@@ -696,6 +696,8 @@ type Started struct {
 	// Whether the negative class stands for every label but the positive one. It is
 	// then called "not " and the positive class's name.
 	OneAgainstRest bool `protobuf:"varint,9,opt,name=one_against_rest,json=oneAgainstRest,proto3" json:"one_against_rest,omitempty"`
+	// How labels are matched to the classes.
+	LabelCase LabelCase `protobuf:"varint,20,opt,name=label_case,json=labelCase,proto3,enum=perceptron.v1.LabelCase" json:"label_case,omitempty"`
 	// With a degree above 1, the features that the monomials are made of.
 	InputNames []string `protobuf:"bytes,10,rep,name=input_names,json=inputNames,proto3" json:"input_names,omitempty"`
 	// The number of rows that only judge the result.
@@ -802,6 +804,13 @@ func (x *Started) GetOneAgainstRest() bool {
 		return x.OneAgainstRest
 	}
 	return false
+}
+
+func (x *Started) GetLabelCase() LabelCase {
+	if x != nil {
+		return x.LabelCase
+	}
+	return LabelCase_LABEL_CASE_UNSPECIFIED
 }
 
 func (x *Started) GetInputNames() []string {
@@ -1694,7 +1703,7 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"Checkpoint\x12*\n" +
 	"\x05model\x18\x01 \x01(\v2\x14.perceptron.v1.ModelR\x05model\x12\x18\n" +
 	"\aupdates\x18\x02 \x01(\x03R\aupdates\x12*\n" +
-	"\x05tally\x18\x03 \x01(\v2\x14.perceptron.v1.TallyR\x05tally\"\x96\x04\n" +
+	"\x05tally\x18\x03 \x01(\v2\x14.perceptron.v1.TallyR\x05tally\"\xcf\x04\n" +
 	"\aStarted\x12\x12\n" +
 	"\x04rows\x18\x01 \x01(\x03R\x04rows\x12\x1a\n" +
 	"\bfeatures\x18\x02 \x01(\x05R\bfeatures\x12#\n" +
@@ -1704,7 +1713,9 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\aweights\x18\x06 \x03(\x01R\aweights\x12\x17\n" +
 	"\x04bias\x18\a \x01(\x01H\x00R\x04bias\x88\x01\x01\x12@\n" +
 	"\rclass_weights\x18\b \x03(\v2\x1b.perceptron.v1.ClassWeightsR\fclassWeights\x12(\n" +
-	"\x10one_against_rest\x18\t \x01(\bR\x0eoneAgainstRest\x12\x1f\n" +
+	"\x10one_against_rest\x18\t \x01(\bR\x0eoneAgainstRest\x127\n" +
+	"\n" +
+	"label_case\x18\x14 \x01(\x0e2\x18.perceptron.v1.LabelCaseR\tlabelCase\x12\x1f\n" +
 	"\vinput_names\x18\n" +
 	" \x03(\tR\n" +
 	"inputNames\x12\"\n" +
@@ -1863,8 +1874,9 @@ var file_perceptron_v1_training_proto_goTypes = []any{
 	(*Holdout)(nil),             // 21: perceptron.v1.Holdout
 	(*durationpb.Duration)(nil), // 22: google.protobuf.Duration
 	(*ClassWeights)(nil),        // 23: perceptron.v1.ClassWeights
-	(*Training)(nil),            // 24: perceptron.v1.Training
-	(*Evaluation)(nil),          // 25: perceptron.v1.Evaluation
+	(LabelCase)(0),              // 24: perceptron.v1.LabelCase
+	(*Training)(nil),            // 25: perceptron.v1.Training
+	(*Evaluation)(nil),          // 26: perceptron.v1.Evaluation
 }
 var file_perceptron_v1_training_proto_depIdxs = []int32{
 	17, // 0: perceptron.v1.TrainRequest.dataset:type_name -> perceptron.v1.Dataset
@@ -1894,25 +1906,26 @@ var file_perceptron_v1_training_proto_depIdxs = []int32{
 	12, // 24: perceptron.v1.Checkpoint.tally:type_name -> perceptron.v1.Tally
 	18, // 25: perceptron.v1.Started.settings:type_name -> perceptron.v1.Settings
 	23, // 26: perceptron.v1.Started.class_weights:type_name -> perceptron.v1.ClassWeights
-	9,  // 27: perceptron.v1.Started.bounds:type_name -> perceptron.v1.Bounds
-	24, // 28: perceptron.v1.Started.training:type_name -> perceptron.v1.Training
-	23, // 29: perceptron.v1.Update.class_weights:type_name -> perceptron.v1.ClassWeights
-	12, // 30: perceptron.v1.Update.tally:type_name -> perceptron.v1.Tally
-	10, // 31: perceptron.v1.Update.norm:type_name -> perceptron.v1.SquaredNorm
-	23, // 32: perceptron.v1.Improvement.class_weights:type_name -> perceptron.v1.ClassWeights
-	0,  // 33: perceptron.v1.Result.stop:type_name -> perceptron.v1.Stop
-	23, // 34: perceptron.v1.Result.class_weights:type_name -> perceptron.v1.ClassWeights
-	16, // 35: perceptron.v1.Result.running:type_name -> perceptron.v1.Running
-	20, // 36: perceptron.v1.Result.model:type_name -> perceptron.v1.Model
-	25, // 37: perceptron.v1.Result.training:type_name -> perceptron.v1.Evaluation
-	25, // 38: perceptron.v1.Result.held_out:type_name -> perceptron.v1.Evaluation
-	12, // 39: perceptron.v1.Result.tally:type_name -> perceptron.v1.Tally
-	23, // 40: perceptron.v1.Running.class_weights:type_name -> perceptron.v1.ClassWeights
-	41, // [41:41] is the sub-list for method output_type
-	41, // [41:41] is the sub-list for method input_type
-	41, // [41:41] is the sub-list for extension type_name
-	41, // [41:41] is the sub-list for extension extendee
-	0,  // [0:41] is the sub-list for field type_name
+	24, // 27: perceptron.v1.Started.label_case:type_name -> perceptron.v1.LabelCase
+	9,  // 28: perceptron.v1.Started.bounds:type_name -> perceptron.v1.Bounds
+	25, // 29: perceptron.v1.Started.training:type_name -> perceptron.v1.Training
+	23, // 30: perceptron.v1.Update.class_weights:type_name -> perceptron.v1.ClassWeights
+	12, // 31: perceptron.v1.Update.tally:type_name -> perceptron.v1.Tally
+	10, // 32: perceptron.v1.Update.norm:type_name -> perceptron.v1.SquaredNorm
+	23, // 33: perceptron.v1.Improvement.class_weights:type_name -> perceptron.v1.ClassWeights
+	0,  // 34: perceptron.v1.Result.stop:type_name -> perceptron.v1.Stop
+	23, // 35: perceptron.v1.Result.class_weights:type_name -> perceptron.v1.ClassWeights
+	16, // 36: perceptron.v1.Result.running:type_name -> perceptron.v1.Running
+	20, // 37: perceptron.v1.Result.model:type_name -> perceptron.v1.Model
+	26, // 38: perceptron.v1.Result.training:type_name -> perceptron.v1.Evaluation
+	26, // 39: perceptron.v1.Result.held_out:type_name -> perceptron.v1.Evaluation
+	12, // 40: perceptron.v1.Result.tally:type_name -> perceptron.v1.Tally
+	23, // 41: perceptron.v1.Running.class_weights:type_name -> perceptron.v1.ClassWeights
+	42, // [42:42] is the sub-list for method output_type
+	42, // [42:42] is the sub-list for method input_type
+	42, // [42:42] is the sub-list for extension type_name
+	42, // [42:42] is the sub-list for extension extendee
+	0,  // [0:42] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_training_proto_init() }

@@ -1,0 +1,175 @@
+package table
+
+import (
+	"hash/maphash"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// Ids and row numbers are no features: in a file that is sorted by class they give the label away.
+// This file judges one column by its name and its values.
+
+// verdict is what a column is taken for.
+type verdict int
+
+const (
+	isFeature verdict = iota
+	// isCountingFeature counts the rows, but they are so few, or it is so named, that it may be meant.
+	isCountingFeature
+	isInDoubt
+	isID
+)
+
+// The rows that it takes to tell ids from chance. The less a name says, the more it takes.
+const (
+	fewRows    = 4
+	someRows   = 10
+	enoughRows = 20
+)
+
+// evidence sums up the cells of one column, in bounded memory.
+type evidence struct {
+	kind  nameKind
+	first bool // of the table's columns, where ids mostly stand
+	// longest says that no other column has such long whole numbers.
+	longest bool
+
+	rows              int // with the cell filled
+	fractions, words  bool
+	last, least, most float64
+	rises, falls      int      // from one row to the next
+	unitSteps         int      // of those, the ones by 1
+	hashes            []uint64 // of the first cells, up to maxHashes
+	maxHashes         int
+}
+
+var hashSeed = maphash.MakeSeed()
+
+func (e *evidence) add(cell string, mark Decimal) {
+	if e.fractions {
+		return // That settles it.
+	}
+	v, ok := parseNumber(cell, mark)
+	if !ok {
+		v, ok = anyNumber(cell)
+	}
+	switch {
+	case !ok && isMissing(cell):
+		return
+	case !ok:
+		e.words = true
+	case v != math.Trunc(v):
+		e.fractions = true
+	case e.rows == 0:
+		e.least, e.most = v, v
+	default:
+		e.step(v - e.last)
+		e.least, e.most = min(e.least, v), max(e.most, v)
+	}
+	e.last = v
+	e.rows++
+	if len(e.hashes) < e.maxHashes {
+		e.hashes = append(e.hashes, maphash.String(hashSeed, cell))
+	}
+}
+
+func (e *evidence) step(by float64) {
+	if by > 0 {
+		e.rises++
+	} else if by < 0 {
+		e.falls++
+	}
+	if math.Abs(by) == 1 {
+		e.unitSteps++
+	}
+}
+
+// runsOneWay reports whether the values only rise or only fall.
+func (e *evidence) runsOneWay() bool { return max(e.rises, e.falls) == e.rows-1 }
+
+// stepsByOne reports whether at least this share of the steps are by 1.
+func (e *evidence) stepsByOne(share float64) bool {
+	return float64(e.unitSteps) >= share*float64(e.rows-1)
+}
+
+// counts reports whether the values count the rows, up or down and from any start.
+// With gaps, some of the rows may have been taken out since.
+func (e *evidence) counts(gaps bool) bool {
+	return e.runsOneWay() && (e.stepsByOne(1) || gaps && e.stepsByOne(0.5))
+}
+
+// distinctShare returns the number of different values for each row.
+func (e *evidence) distinctShare() float64 {
+	different := slices.Compact(slices.Sorted(slices.Values(e.hashes)))
+	return float64(len(different)) / float64(len(e.hashes))
+}
+
+// isCrowded reports whether measurements in so narrow a range would be bound to repeat. Among n
+// draws from r values, none repeats with a chance of about exp(-n*n/(2*r)): here under 1 in 1000.
+// Values that run one way and never by 1, such as doses of 2, 4 and 6, were not drawn at all.
+func (e *evidence) isCrowded() bool {
+	n := float64(len(e.hashes))
+	return n*n >= 14*(e.most-e.least+1) && (e.unitSteps > 0 || !e.runsOneWay())
+}
+
+// areTimes reports whether the values are dates such as 20240131, or Unix times
+// from 2000 to 2100 in seconds, milliseconds, microseconds or nanoseconds.
+func (e *evidence) areTimes() bool {
+	isDate := func(v float64) bool {
+		date, err := time.Parse("20060102", strconv.FormatFloat(v, 'f', 0, 64))
+		return err == nil && 1900 <= date.Year() && date.Year() <= 2100
+	}
+	areUnixTimes := func(unit float64) bool { return 946_684_800*unit <= e.least && e.most <= 4_102_444_800*unit }
+	return isDate(e.least) && isDate(e.most) || slices.ContainsFunc([]float64{1, 1e3, 1e6, 1e9}, areUnixTimes)
+}
+
+func (e *evidence) verdict() verdict {
+	if e.fractions || e.rows == 0 {
+		return isFeature
+	}
+	share, enough := e.distinctShare(), e.rows >= enoughRows
+	distinct, nearlyDistinct := share == 1, enough && share >= 0.9
+	if e.kind == idName || e.kind == rowName {
+		switch {
+		case distinct || nearlyDistinct:
+			return isID
+		case e.kind == rowName && enough && e.stepsByOne(0.9):
+			return isInDoubt // Files were joined, or it is the row of a grid.
+		}
+		return isFeature
+	}
+	if e.words {
+		return isFeature
+	}
+	crowded := e.first && enough && distinct && e.isCrowded()
+	switch {
+	case e.kind == timeName, e.kind != maybeIDName && e.areTimes():
+	case e.kind == maybeIDName && e.rows >= fewRows && e.counts(true),
+		e.kind == noName && e.rows >= someRows && e.counts(false),
+		enough && e.counts(true),
+		crowded && e.kind != plainName && !e.runsOneWay(): // a counter whose rows were shuffled
+		return isID
+	case crowded,
+		nearlyDistinct && (e.kind == maybeIDName || e.stepsByOne(0.9)),
+		nearlyDistinct && e.kind == noName && e.first && e.longest && e.least >= longID:
+		return isInDoubt
+	}
+	if e.rows >= fewRows && e.counts(false) {
+		return isCountingFeature
+	}
+	return isFeature
+}
+
+// longID is the least whole number that is long enough to suggest an id.
+const longID = 10_000
+
+// evidenceOf sums up column j of a sample.
+func evidenceOf(rows []record, j int, kind nameKind) *evidence {
+	e := &evidence{kind: kind, maxHashes: len(rows)}
+	for _, r := range rows {
+		e.add(r.cell(j), DecimalPoint)
+	}
+	return e
+}
