@@ -49,7 +49,8 @@ func (f *dataFlags) dataGroup() group {
 func (f *dataFlags) fileGroup() group {
 	o := &f.options
 	f.file = newGroup("Reading a file (a column is a name, a number from 1, or a range such as 3-6)")
-	f.file.StringVar(&o.Label, "label", "", "the `column` of classes (default: the model's, or one called label, class or target, or the last)")
+	f.file.StringVar(&o.Label, "label", "",
+		"the `column` of classes (default: the model's, or one called label, class or target, or the last)")
 	f.file.StringSliceVar(&o.Features, "features", nil, "the `columns` to use (default: all the others except ids, or the model's)")
 	f.file.StringSliceVar(&o.Ignore, "ignore", nil, "`columns` to leave out")
 	f.file.BoolVar(&o.DropMissing, "drop-missing", false, "leave out rows with a missing cell, and say how many")

@@ -148,7 +148,9 @@ func (l *learnCommand) follow(interrupt context.Context, c *client.Client, setup
 }
 
 // forward checks each label here, where its line is known.
-func (l *learnCommand) forward(ctx, interrupt context.Context, reader *table.Reader, labeling label.Labeling, to chan<- *pb.Row) error {
+func (l *learnCommand) forward(
+	ctx, interrupt context.Context, reader *table.Reader, labeling label.Labeling, to chan<- *pb.Row,
+) error {
 	name := l.places.data.Name
 	from := startFeed(ctx, reader, func(row table.Row) (*pb.Row, error) {
 		class := labeling.Find(row.Label)

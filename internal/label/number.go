@@ -21,6 +21,9 @@ func plainMinus(r rune) rune {
 
 // Number returns the finite number that label spells, rounded to a float64.
 func Number(label string) (float64, bool) {
+	if label == "" || 'A' <= label[0] && label[0] <= 'z' {
+		return 0, false // Most labels are words, and this is asked for every row.
+	}
 	label = strings.Map(plainMinus, label)
 	// ParseFloat also takes inf, 0x1p3 and 1_000, which in a label are names.
 	if strings.Trim(label, "0123456789+-.eE") != "" {

@@ -47,7 +47,8 @@ func (c *classes) find(text string, line int) (int, error) {
 
 func twoSpellings(here, earlier string, line int) error {
 	return fmt.Errorf("the label is %s here and %s on line %d; "+
-		"pass --label-case fold if they are one class, or --label-case keep if two", fault.Quote(here), fault.Quote(earlier), line)
+		"pass --label-case fold if they are one class, or --label-case keep if two",
+		fault.Quote(here), fault.Quote(earlier), line)
 }
 
 // lacksLabel reports whether cell is a gap in the column of labels. One such as NA is a class if the user says so.
@@ -66,6 +67,8 @@ func checkLabel(text string) error {
 	// Two stray quotes would make one label of all the rows between them.
 	case strings.Contains(text, "\n"):
 		return fmt.Errorf("the label %s runs over several lines; is a quote left open?", fault.Quote(text))
+	case strings.HasPrefix(text, "#") && spreadsheetError.MatchString(text) && !isMissing(text):
+		return fmt.Errorf("the label %s is a spreadsheet's error; mend the formula", fault.Quote(text))
 	case len(text) > dataset.MaxLabelBytes:
 		return fmt.Errorf("the label is past the limit of %d bytes; choose the column of classes with --label", dataset.MaxLabelBytes)
 	}

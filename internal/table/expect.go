@@ -97,8 +97,8 @@ func (s *selector) checkListed(e *Expectation) error {
 	case misplaced == "":
 		return nil
 	case len(slices.Compact(slices.Sorted(slices.Values(byName)))) < len(listed):
-		return fmt.Errorf("--features puts %s in the place of another of the model's features; list the columns in the model's order: %s",
-			fault.Quote(misplaced), fault.QuoteList(e.Features))
+		return fmt.Errorf("--features puts %s in the place of another of the model's features; "+
+			"list the columns in the model's order: %s", fault.Quote(misplaced), fault.QuoteList(e.Features))
 	}
 	s.features, s.notes = byName, append(s.notes, reorderedNote)
 	return nil

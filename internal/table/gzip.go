@@ -33,7 +33,8 @@ func (g *gzipGuard) Read(p []byte) (int, error) {
 	n, err := g.unpacked.Read(p)
 	g.read += int64(n)
 	if g.read > g.limit {
-		return 0, fmt.Errorf("the gzip unpacks to more than %s; if that is right, unpack it first", humanize.IBytes(uint64(g.limit)))
+		return 0, fmt.Errorf("the gzip unpacks to more than %s; if that is right, unpack it first",
+			humanize.IBytes(uint64(g.limit)))
 	}
 	return n, err
 }

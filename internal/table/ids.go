@@ -156,7 +156,7 @@ func (e *evidence) verdict() verdict {
 		nearlyDistinct && e.kind == noName && e.first && e.longest && e.least >= longID:
 		return isInDoubt
 	}
-	if e.rows >= fewRows && e.counts(false) {
+	if e.rows >= fewRows && e.counts(e.rows >= someRows) {
 		return isCountingFeature
 	}
 	return isFeature

@@ -89,7 +89,8 @@ func (n *numbering) checkRange(lowest, highest int, e *Expectation) (notes []str
 		return nil, nil
 	case n.fromZero && lowest > 0 && highest == last+1:
 		return nil, fmt.Errorf("the indices run from 1 to %d, and the model's from 0 to %d; "+
-			"if this file numbers the same features from 1, pass %s; otherwise pass --ignore %d", highest, last, n.flag(1), highest)
+			"if this file numbers the same features from 1, pass %s; otherwise pass --ignore %d",
+			highest, last, n.flag(1), highest)
 	}
 	return []string{fmt.Sprintf("left out the indices past %d, which the model lacks", last)}, nil
 }
@@ -100,7 +101,8 @@ func findIndices(flag string, specs []string) ([]int, error) {
 	for _, spec := range specs {
 		first, last, ok := parseRange(strings.TrimSpace(spec))
 		if !ok || last > maxFeatures {
-			return nil, fmt.Errorf("%s: %s is not a LIBSVM index from 0 to %d, or a range of them", flag, fault.Quote(spec), maxFeatures)
+			return nil, fmt.Errorf("%s: %s is not a LIBSVM index from 0 to %d, or a range of them",
+				flag, fault.Quote(spec), maxFeatures)
 		}
 		for index := first; index <= last; index++ {
 			if seen[index] {

@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/perceptron/perceptron/internal/fault"
@@ -14,6 +15,8 @@ type knownClasses struct {
 	label.Labeling
 	// exact is the first label that is the positive class as it stands, and folded the first that only resembles a class.
 	exact, folded sighting
+	// seen is the first labels, which need not be matched again.
+	seen []string
 }
 
 type sighting struct {
@@ -25,15 +28,22 @@ func (k *knownClasses) add(text string, line int) error {
 	if len(k.Classes) == 0 || k.Case != label.CaseUnset || !k.AgainstRest && k.folded.line > 0 {
 		return nil
 	}
-	class, folded := k.Match(text)
-	seen, other := &k.exact, k.folded
-	if folded {
-		seen, other = &k.folded, k.exact
-	}
-	if seen.line > 0 || !folded && class != 1 {
+	if slices.Contains(k.seen, text) {
 		return nil
 	}
-	*seen = sighting{strings.Clone(text), line}
+	const mostSeen = 16
+	if len(k.seen) < mostSeen {
+		k.seen = append(k.seen, strings.Clone(text))
+	}
+	class, folded := k.Match(text)
+	this, other := &k.exact, k.folded
+	if folded {
+		this, other = &k.folded, k.exact
+	}
+	if this.line > 0 || !folded && class != 1 {
+		return nil
+	}
+	*this = sighting{strings.Clone(text), line}
 	// Any label may be one of the rest, so with both spellings the classes do not settle it.
 	if k.AgainstRest && other.line > 0 {
 		return twoSpellings(text, other.label, other.line)

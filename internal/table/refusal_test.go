@@ -43,6 +43,7 @@ func TestRefusalsNameThePlaceTheCauseAndTheWayOut(t *testing.T) {
 		{"a,b,y\n0,5,1,5,1\n2,5,3,5,0\n", o{}, "f:1: this looks like a header of 3 columns, but line 2 has 5"},
 		{"a,b,y\n1,2,\"no\n3,4,yes\n", o{}, "f:2: a quote is left open"},
 		{"a,y\n1,\"no\n3,yes\"\n4,no\n", o{}, "f:2: the label"},
+		{"a,y\n1,0\n2,#DIV/0!\n3,1\n", o{}, `f:3: the label "#DIV/0!" is a spreadsheet's error`},
 		{"a,y\n1,caf\xe9\n", o{}, "is not UTF-8"},
 		{"PK\x03\x04\x14\x00", o{}, "not UTF-8 text"},
 		{gzipped(clean)[:30], o{}, "the gzip is cut short"},

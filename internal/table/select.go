@@ -131,7 +131,8 @@ func (s *selector) guessLabel() error {
 	}
 	s.label = named[len(named)-1]
 	if len(named) > 1 || s.label != last {
-		s.notes = append(s.notes, fmt.Sprintf("took %s for the label; --label chooses another", s.columns[s.label].place(s.label)))
+		s.notes = append(s.notes, fmt.Sprintf("took %s for the label; --label chooses another",
+			s.columns[s.label].place(s.label)))
 	}
 	return nil
 }

@@ -121,7 +121,8 @@ func (s *suspects) judge() (ids []int, notes []string, err error) {
 	for i, v := range s.verdicts() {
 		j := s.list[i].column
 		if line := s.list[i].excusedLine; line > 0 && v != isID {
-			return nil, nil, s.refusal(j, fmt.Sprintf("looks like ids only in the first rows, and has no number on line %d", line))
+			cause := fmt.Sprintf("looks like ids only in the first rows, and has no number on line %d", line)
+			return nil, nil, s.refusal(j, cause)
 		}
 		switch v {
 		case isInDoubt:

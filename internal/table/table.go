@@ -9,7 +9,6 @@ package table
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/perceptron/perceptron/internal/label"
@@ -165,7 +164,7 @@ func (r *Reader) Layout() Layout {
 	layout := r.format.describe()
 	layout.Notes = append(layout.Notes, r.known.notes()...)
 	if r.dropped > 0 {
-		layout.Notes = append(layout.Notes, fmt.Sprintf("dropped %s with a missing cell%s", plural(r.dropped, "row"), r.keepHint))
+		layout.Notes = append(layout.Notes, "dropped "+plural(r.dropped, "row")+" with a missing cell"+r.keepHint)
 	}
 	return layout
 }
