@@ -16,6 +16,9 @@ func (c *call) dataset(field string, d *pb.Dataset) (*dataset.Set, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkLabelCase(field+".label_case", d.GetLabelCase()); err != nil {
+		return nil, err
+	}
 	if !inline(d) && len(d.GetFeatureNames()) > 0 {
 		return nil, fault.Invalid(field+".feature_names", "the features of %s have their names already", source)
 	}
@@ -34,6 +37,13 @@ func (c *call) dataset(field string, d *pb.Dataset) (*dataset.Set, error) {
 		return nil, err
 	}
 	return builder.Finish(d.GetFeatureNames())
+}
+
+func checkLabelCase(field string, c pb.LabelCase) error {
+	if _, known := pb.LabelCase_name[int32(c)]; !known {
+		return fault.Invalid(field, "%d is not a known value", c)
+	}
+	return nil
 }
 
 // sourceOf returns the path of the one field of d that gives its rows.

@@ -94,3 +94,16 @@ func TestAFewRowsOfAMeasurementAreRefusedAndAFewRowsOfClassesAreNot(t *testing.T
 		}
 	}
 }
+
+func TestALabelCaseThatIsUnknownOrMisplacedIsRefused(t *testing.T) {
+	c := start(t)
+	for request, want := range map[string]string{
+		`{"dataset":{"example":"and","label_case":9}}`:                                     "dataset.label_case: 9 is not a known value",
+		`{"dataset":{"example":"and"},"holdout":{"test":{"example":"or","label_case":1}}}`: "the test rows follow dataset.label_case",
+	} {
+		_, err := c.Train(t.Context(), parse[pb.TrainRequest](t, request))
+		assert.ErrorContains(t, err, want)
+	}
+	_, err := c.Learn(t.Context(), &pb.LearnSetup{Positive: "a", FeatureNames: []string{"x"}, LabelCase: 9}, fed())
+	assert.ErrorContains(t, err, "setup.label_case: 9 is not a known value")
+}

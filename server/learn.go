@@ -108,6 +108,9 @@ func (l *lesson) catchUp() (heldBack bool, _ error) {
 }
 
 func (l *lesson) start(part *pb.Dataset) (err error) {
+	if err := checkLabelCase("setup.label_case", l.setup.GetLabelCase()); err != nil {
+		return err
+	}
 	j := &job{call: l.call, rpc: learnRPC, echo: withDefaults(learnRPC, l.setup.GetSettings(), l.setup.GetModel())}
 	var from kernel.Classifier
 	if l.setup.GetModel() != nil {

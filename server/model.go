@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/perceptron/perceptron/internal/dataset"
@@ -137,7 +138,8 @@ func checkModelNames(m *pb.Model) error {
 			return fault.Invalid("model.classes", "%s is empty, too long or repeated", fault.Quote(class))
 		}
 	}
-	return dataset.CheckNames("model.feature_names", m.GetFeatureNames())
+	return cmp.Or(checkLabelCase("model.label_case", m.GetLabelCase()),
+		dataset.CheckNames("model.feature_names", m.GetFeatureNames()))
 }
 
 func checkWeights(field string, weights []float64, features int) error {
