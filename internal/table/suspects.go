@@ -126,7 +126,11 @@ func (s *suspects) judge() (ids []int, notes []string, err error) {
 		}
 		switch v {
 		case isInDoubt:
-			return nil, nil, s.refusal(j, "has a different whole number in nearly every row, so it may hold ids")
+			sign := "has a different whole number in nearly every row"
+			if s.list[i].stepsByOne(0.9) {
+				sign = "mostly counts the rows"
+			}
+			return nil, nil, s.refusal(j, sign+", so it may hold ids")
 		case isID:
 			ids, notes = append(ids, j), append(notes, idNote(s.columns, j))
 		case isCountingFeature:
