@@ -1,5 +1,6 @@
 COMMANDS := ./client/cmd/perceptron ./server/cmd/perceptrond
 BUF      := go tool -modfile=internal/tools/go.mod buf
+RELEASED := internal/tools/released
 PYTHON   := .cache/python/bin/python
 STUBS    := client/examples/python/perceptron
 NODE     := client/examples/node
@@ -8,7 +9,7 @@ TESTFLAGS ?=
 # A pattern for the parts of the benchmark to run, such as pocket.
 ONLY ?=
 
-.PHONY: help build install test interop cross lint generate pictures bench load
+.PHONY: help build install test interop cross lint compatible baseline generate pictures bench load
 .DELETE_ON_ERROR:
 
 help: ## List the targets
@@ -32,6 +33,7 @@ cross: ## Test arm64 for the same bits (needs qemu-user), and build for macOS an
 	CGO_ENABLED=0 GOARCH=arm64 go test -exec qemu-aarch64 -run 'Reference|Backend|Summation|Floor|WorkedByHand|Seeded' ./server ./internal/kernel
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build $(COMMANDS)
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build $(COMMANDS)
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go vet ./client ./internal/cli ./internal/live
 
 lint: .cache/golangci-lint $(STUBS) $(NODE)/node_modules ## Check the Go, proto, Python and JavaScript
 	go vet -tags interop ./...
@@ -43,6 +45,15 @@ lint: .cache/golangci-lint $(STUBS) $(NODE)/node_modules ## Check the Go, proto,
 	$(PYTHON) -m ruff format --check client internal
 	$(PYTHON) -m mypy
 	npm --prefix $(NODE) run --silent lint
+
+compatible: .cache/goapi ## Check that the proto and Go APIs keep all that the last release had
+	go test -C internal/tools ./goapi
+	$(BUF) breaking --against $(RELEASED)/proto.binpb
+	.cache/goapi -released $(RELEASED)/go.txt
+
+baseline: .cache/goapi ## At a release, record its APIs for `make compatible`
+	$(BUF) build --exclude-source-info --output $(RELEASED)/proto.binpb
+	.cache/goapi >$(RELEASED)/go.txt
 
 generate: ## Write the protobuf code, the API reference and the assembly again
 	$(BUF) generate
@@ -63,6 +74,9 @@ load: build ## Run 200 streams for a minute, and check them
 
 .cache/golangci-lint: internal/tools/golangci/go.mod
 	go build -C internal/tools/golangci -o $(CURDIR)/$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+.cache/goapi: internal/tools/go.mod $(wildcard internal/tools/goapi/*.go)
+	go build -C internal/tools -o $(CURDIR)/$@ ./goapi
 
 .cache/grpcurl:
 	GOBIN=$(CURDIR)/.cache go install github.com/fullstorydev/grpcurl/cmd/grpcurl@v1.9.3
