@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
-	"github.com/google/renameio/v2/maybe"
 	"google.golang.org/protobuf/encoding/protojson"
 
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -21,8 +19,12 @@ const ModelVersion = 2
 // maxModelBytes is several times the JSON of the largest model.
 const maxModelBytes = 32 << 20
 
-// SaveModel writes a model as JSON, which [LoadModel] reads back bit for bit. The file is replaced
-// in one step, so it never holds half a model; but Windows has no way to promise that.
+// SaveModel writes a model as JSON, which [LoadModel] reads back bit for bit. It follows links, keeps a file's owner,
+// group and mode, and refuses a read-only file.
+//
+// The file is replaced in one step, so it never holds half a model. Where that would lose its owner or its hard
+// links, or is not allowed, and on Windows, it is written in place. Until that is done, a copy of the old contents
+// named NAME.*.old lies beside it, or in [os.TempDir] if the folder is read-only.
 func SaveModel(path string, model *pb.Model) error {
 	compact, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(model)
 	if err != nil {
@@ -33,15 +35,7 @@ func SaveModel(path string, model *pb.Model) error {
 	if err := json.Indent(&text, append(compact, '\n'), "", "  "); err != nil {
 		return err
 	}
-	if info, err := os.Stat(path); err == nil {
-		if !info.Mode().IsRegular() {
-			return fmt.Errorf("%s is not a regular file", path)
-		}
-		if path, err = filepath.EvalSymlinks(path); err != nil {
-			return err
-		}
-	}
-	return maybe.WriteFile(path, text.Bytes(), 0o666)
+	return writeFile(path, text.Bytes())
 }
 
 // LoadModel reads a model file. Whether its parts fit together is for the server to say.
