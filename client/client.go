@@ -100,6 +100,10 @@ func New(address string, opts ...Option) (*Client, error) {
 		grpc.WithChainStreamInterceptor(func(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, next grpc.Streamer, opts ...grpc.CallOption) (grpc.ClientStream, error) {
 			return next(metadata.AppendToOutgoingContext(ctx, header...), desc, conn, method, opts...)
 		}),
+		grpc.WithChainUnaryInterceptor(explainUnary),
+		grpc.WithChainStreamInterceptor(explainStream),
+		// The first call would wait for a DNS TXT record, which some resolvers never answer for.
+		grpc.WithDisableServiceConfig(),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 30 * time.Second}),
 		grpc.WithConnectParams(grpc.ConnectParams{
 			Backoff:           backoff.Config{BaseDelay: firstPause, Multiplier: 2, Jitter: 0.2, MaxDelay: longestPause},

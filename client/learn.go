@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"iter"
+	"slices"
 	"sync"
 
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -17,6 +18,9 @@ import (
 func (c *Client) LearnEvents(ctx context.Context, setup *pb.LearnSetup, rows <-chan *pb.Row) iter.Seq2[*pb.Event, error] {
 	return sequence(func(emit func(*pb.Event) error) error {
 		emit = withTraining(emit)
+		if err := checkText(&pb.LearnRequest{Setup: setup}, 0); err != nil {
+			return err
+		}
 		var sender sync.WaitGroup
 		defer sender.Wait()
 		ctx, cancel := context.WithCancel(ctx)
@@ -25,23 +29,49 @@ func (c *Client) LearnEvents(ctx context.Context, setup *pb.LearnSetup, rows <-c
 		if err != nil {
 			return err
 		}
+		badRow := make(chan error, 1)
 		sender.Go(func() {
 			// A send fails only with the stream, and then Recv says why.
-			err := call.Send(&pb.LearnRequest{Setup: setup})
-			for part := gather(ctx, rows); err == nil && part != nil; part = gather(ctx, rows) {
-				err = call.Send(&pb.LearnRequest{Part: &pb.Dataset{Rows: part}})
-			}
-			if err == nil && ctx.Err() == nil {
+			if call.Send(&pb.LearnRequest{Setup: setup}) == nil && sendRows(ctx, call, rows, badRow) == nil {
 				_ = call.CloseSend()
 			}
 		})
-		return receive(call.Recv, isResult, func(events []*pb.Event) (err error) {
+		err = receive(call.Recv, isResult, func(events []*pb.Event) (err error) {
 			for i := 0; i < len(events) && err == nil; i++ {
 				err = emit(events[i])
 			}
 			return err
 		})
+		// If the first row was the bad one, the server knows only that it got none.
+		about := errorInfo(err).GetMetadata()
+		if len(badRow) > 0 && (err == nil || about["field"] == "part" && about["row"] == "") {
+			return <-badRow
+		}
+		return err
 	})
+}
+
+// sendRows sends rows to their end, or up to one that cannot be encoded, whose refusal it puts in badRow. To send that
+// row would break the stream, and lose the result.
+func sendRows(ctx context.Context, call pb.PerceptronService_LearnClient, rows <-chan *pb.Row, badRow chan<- error) error {
+	sent := 0
+	for part := gather(ctx, rows); part != nil; part = gather(ctx, rows) {
+		bad := slices.IndexFunc(part, hasBadText)
+		if bad >= 0 {
+			badRow <- checkText(&pb.LearnRequest{Part: &pb.Dataset{Rows: part}}, sent)
+			part = part[:bad]
+		}
+		if len(part) > 0 {
+			if err := call.Send(&pb.LearnRequest{Part: &pb.Dataset{Rows: part}}); err != nil {
+				return err
+			}
+		}
+		if bad >= 0 {
+			break
+		}
+		sent += len(part)
+	}
+	return ctx.Err()
 }
 
 // Learn learns from rows until it is closed, and returns the result. No updates are sent. After a

@@ -8,14 +8,20 @@ import (
 	"strings"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/status"
 )
 
 // ErrTokenInTheClear is the error of a token without TLS, for an address that is not loopback.
 var ErrTokenInTheClear = errors.New("a token is never sent in the clear beyond loopback; use TLS")
 
 func (o *options) security(address string) ([]grpc.DialOption, error) {
+	// gRPC would fail each call as INTERNAL, which looks like a lost replica.
+	if strings.ContainsFunc(o.token, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return nil, status.Error(codes.InvalidArgument, "the token has a character that is not printable ASCII")
+	}
 	if o.tls != nil {
 		return []grpc.DialOption{grpc.WithTransportCredentials(credentials.NewTLS(o.tls))}, nil
 	}

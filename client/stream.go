@@ -67,5 +67,6 @@ func shallowCopy[M proto.Message](m M) M {
 		c.Set(field, value)
 		return true
 	})
+	c.SetUnknown(m.ProtoReflect().GetUnknown())
 	return c.Interface().(M)
 }
