@@ -11,6 +11,7 @@ import (
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/quota"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
 // lateCodec leaves a request undecoded until its caller is known and its memory is leased, because some that are
@@ -42,9 +43,16 @@ const smallRequest = 1 << 20
 
 func (d *decoder) decode(wire []byte, into proto.Message) error {
 	var cost decodeCost
-	cost.add(wire, into.ProtoReflect().Descriptor())
+	message := into.ProtoReflect().Descriptor()
+	cost.add(wire, message)
 	if err := cost.check(len(wire)); err != nil {
 		return err
+	}
+	// Health and reflection are gRPC's own, and their clients may be newer.
+	if message.ParentFile().Package() == pb.File_perceptron_v1_service_proto.Package() {
+		if err := refuseUnknown(wire, message); err != nil {
+			return err
+		}
 	}
 	if err := d.take(int64(len(wire) + cost.bytes)); err != nil {
 		return err

@@ -45,8 +45,12 @@ const (
 //   - Cancellable. Cancelling the call stops its work at once.
 //   - Resumable. A broken stream can go on from any event, on any server; see
 //     `Resume`. Learn goes on from its model instead.
-//   - Bounded. No message passes 4 MiB, and a reader that stalls holds about 1 MiB
-//     and no CPU.
+//   - Bounded. No message passes 4 MiB, and a reader that stalls holds about 4 MB
+//     of the server's memory and no CPU.
+//
+// A request with a field that the server does not know is refused, so that no setting
+// is ever ignored. The exceptions are the model that Predict is given, and the events
+// in a `Resume`. A call may be compressed with gzip; the 4 MiB count after decompression.
 //
 // An error from the service carries a google.rpc.ErrorInfo with a stable reason, and with the
 // metadata "field" and "row" where they apply:
@@ -234,8 +238,12 @@ func (c *perceptronServiceClient) DeleteDataset(ctx context.Context, in *DeleteD
 //   - Cancellable. Cancelling the call stops its work at once.
 //   - Resumable. A broken stream can go on from any event, on any server; see
 //     `Resume`. Learn goes on from its model instead.
-//   - Bounded. No message passes 4 MiB, and a reader that stalls holds about 1 MiB
-//     and no CPU.
+//   - Bounded. No message passes 4 MiB, and a reader that stalls holds about 4 MB
+//     of the server's memory and no CPU.
+//
+// A request with a field that the server does not know is refused, so that no setting
+// is ever ignored. The exceptions are the model that Predict is given, and the events
+// in a `Resume`. A call may be compressed with gzip; the 4 MiB count after decompression.
 //
 // An error from the service carries a google.rpc.ErrorInfo with a stable reason, and with the
 // metadata "field" and "row" where they apply:
