@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/perceptron/perceptron/internal/dataset"
@@ -19,7 +20,7 @@ type Config struct {
 	// MaxDataset bounds the bytes of one data set, at 8 for each value.
 	MaxDataset int64
 	// MaxMemory bounds the bytes held in all: uploads, lifts, working copies and
-	// solvers.
+	// solvers. The default is 8 GiB, or two thirds of the cgroup's limit if that is less.
 	MaxMemory int64
 	// MaxRuns bounds the calls that are at work at once.
 	MaxRuns int
@@ -52,11 +53,22 @@ func DefaultConfig() Config {
 	return Config{
 		MaxFeatures:     dataset.MaxFeatures,
 		MaxDataset:      dataset.MaxBytes,
-		MaxMemory:       8 << 30,
+		MaxMemory:       defaultMemory(memlimit.FromCgroup),
 		MaxRuns:         512,
 		MaxRunTime:      24 * time.Hour,
 		MaxCapacityWork: 1e12,
 		StallTimeout:    10 * time.Minute,
 		UploadIdle:      time.Hour,
 	}
+}
+
+// defaultMemory leaves a third of the cgroup's limit for garbage, streams and the program itself, so that a request
+// is refused before the kernel kills the process.
+func defaultMemory(cgroupLimit memlimit.Provider) int64 {
+	const most = 8 << 30
+	limit, err := cgroupLimit()
+	if err != nil {
+		return most // There is no cgroup, or it has no limit.
+	}
+	return int64(min(limit/3*2, most))
 }

@@ -75,7 +75,7 @@ func (d *daemon) addFlags(command *cobra.Command) {
 	f.BoolVar(&d.insecure, "insecure", false, "serve beyond loopback without TLS and authentication")
 	f.IntVar(&c.MaxFeatures, "max-features", c.MaxFeatures, "the most features in a row")
 	f.Var((*size)(&c.MaxDataset), "max-dataset", "the most bytes in one data set")
-	f.Var((*size)(&c.MaxMemory), "max-memory", "the most bytes held in all")
+	f.Var((*size)(&c.MaxMemory), "max-memory", "the most bytes held in all; the default is at most 2/3 of the cgroup's limit")
 	f.IntVar(&c.MaxRuns, "max-runs", c.MaxRuns, "the most calls at work at once")
 	f.DurationVar(&c.MaxRunTime, "max-run-time", c.MaxRunTime, "the longest run; 0 is no limit")
 	f.Float64Var(&c.MaxCapacityWork, "max-capacity-work", c.MaxCapacityWork, "the most work in one Capacity call, in about nanoseconds of one core")

@@ -6,8 +6,6 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
-	"runtime"
-	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -23,7 +21,7 @@ import (
 func (d *daemon) serve(ctx context.Context) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	defer collectOften()()
+	defer collectOften(d.config.MaxMemory)()
 	log := d.config.Logger
 	if d.metrics != "" {
 		registry := prometheus.NewRegistry()
@@ -54,16 +52,4 @@ func (d *daemon) serve(ctx context.Context) error {
 	log.Info("stopping", "grace", d.grace)
 	s.Shutdown(d.grace)
 	return nil
-}
-
-// collectOften keeps garbage to a fifth of the heap, where Go would let it equal a large upload. That is
-// cheap, since data holds no pointers. A ballast, which is never touched and so takes no real memory, keeps
-// a small heap from being collected all the time. The caller holds it until the returned function.
-func collectOften() (end func()) {
-	if os.Getenv("GOGC") != "" {
-		return func() {}
-	}
-	ballast := make([]byte, 256<<20)
-	debug.SetGCPercent(20)
-	return func() { runtime.KeepAlive(ballast) }
 }
