@@ -27,8 +27,9 @@ func animate(out io.Writer, frames int, frame func(i int) *figure) error {
 	animation := gif.GIF{Image: make([]*image.Paletted, frames), Delay: slices.Repeat([]int{min(max(800/frames, 10), 60)}, frames)}
 	animation.Delay[frames-1] = rest
 	nearest := map[color.RGBA]uint8{}
+	fonts := newFontSet(installedFonts)
 	for i := range frames {
-		picture := frame(i).raster(dpi).Image().(*image.RGBA)
+		picture := frame(i).raster(dpi, fonts).Image().(*image.RGBA)
 		reduced := image.NewPaletted(picture.Bounds(), palette)
 		for n := range reduced.Pix {
 			c := picture.RGBAAt(n%reduced.Stride, n/reduced.Stride)

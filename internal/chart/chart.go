@@ -138,7 +138,15 @@ func (f *figure) drawOn(surface vg.CanvasSizer) {
 	f.legend.Draw(draw.Crop(canvas, width-legendWidth, 0, 0, -3*margin))
 }
 
-func (f *figure) raster(dpi int) *vgimg.Canvas {
+func (f *figure) raster(dpi int, fonts *fontSet) *vgimg.Canvas {
+	for style, room := range map[*draw.TextStyle]vg.Length{
+		&f.Title.TextStyle:   width - legendWidth - vg.Points(10),
+		&f.X.Label.TextStyle: width - legendWidth - vg.Inch,
+		&f.Y.Label.TextStyle: height - vg.Inch,
+		&f.legend.TextStyle:  legendWidth - vg.Points(35),
+	} {
+		style.Handler = rasterText{plot.DefaultTextHandler, fonts, room}
+	}
 	canvas := vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(dpi))
 	f.drawOn(canvas)
 	return canvas
@@ -153,7 +161,7 @@ func (f *figure) write(out io.Writer, format Format) (err error) {
 		_, err = canvas.WriteTo(out)
 		return err
 	}
-	_, err = vgimg.PngCanvas{Canvas: f.raster(128)}.WriteTo(out)
+	_, err = vgimg.PngCanvas{Canvas: f.raster(128, newFontSet(installedFonts))}.WriteTo(out)
 	return err
 }
 

@@ -1,10 +1,6 @@
 package report
 
-import (
-	"fmt"
-	"strings"
-	"unicode/utf8"
-)
+import "strings"
 
 // grid lays out a table whose rows are printed as they come, so the widths are
 // fixed in advance. Cells are set to the right, and a long one pushes the rest on.
@@ -14,11 +10,11 @@ type grid struct {
 }
 
 func (g *grid) add(title string, width int) {
-	g.titles, g.widths = append(g.titles, title), append(g.widths, max(width, utf8.RuneCountInString(title)))
+	g.titles, g.widths = append(g.titles, title), append(g.widths, max(width, columnsOf(title)))
 }
 
 func (g *grid) width() int {
-	return utf8.RuneCountInString(g.header()) - 1
+	return columnsOf(strings.TrimSuffix(g.header(), "\n"))
 }
 
 func (g *grid) header() string { return g.row(g.titles...) }
@@ -26,7 +22,7 @@ func (g *grid) header() string { return g.row(g.titles...) }
 func (g *grid) row(cells ...string) string {
 	padded := make([]string, len(cells))
 	for i, cell := range cells {
-		padded[i] = fmt.Sprintf("%*s", g.widths[i], cell)
+		padded[i] = alignRight(cell, g.widths[i])
 	}
 	return strings.TrimRight(strings.Join(padded, "  "), " ") + "\n"
 }

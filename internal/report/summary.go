@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf8"
 )
 
 const (
@@ -44,7 +43,7 @@ func (s *summary) list(name string, n int, item func(i int) string) {
 		} else if i < n-1 {
 			next += ","
 		}
-		if line != "" && summaryMargin+utf8.RuneCountInString(line+" "+next) > pageWidth {
+		if line != "" && summaryMargin+columnsOf(line+" "+next) > pageWidth {
 			s.fact(name, "%s", line)
 			name, line = "", ""
 		}

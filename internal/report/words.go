@@ -3,26 +3,10 @@ package report
 import (
 	"fmt"
 	"strconv"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 )
-
-// Printable spells out the characters of text that a terminal would obey.
-func Printable(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
 
 var english = message.NewPrinter(language.English)
 
@@ -48,26 +32,9 @@ func outOf(part, whole int64) string {
 func brief(v float64) string   { return strconv.FormatFloat(v, 'g', 5, 64) }
 func precise(v float64) string { return string(appendFloat(nil, v)) }
 
-// Clip makes a name printable, and no longer than most characters.
-func Clip(name string, most int) string {
-	runes := []rune(Printable(name))
-	if len(runes) > most {
-		runes = append(runes[:most-1], '…')
-	}
-	return string(runes)
-}
-
 func briefIfSet(v *float64) string {
 	if v == nil {
 		return "-"
 	}
 	return brief(*v)
-}
-
-func widest(names []string) int {
-	width := 0
-	for _, name := range names {
-		width = max(width, utf8.RuneCountInString(Printable(name)))
-	}
-	return width
 }
