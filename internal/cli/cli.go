@@ -70,7 +70,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 
 	command, err := root.ExecuteC()
 	err = cmp.Or(err, wrapFailure(a.stdout.Flush()))
-	if err == nil || errors.Is(err, syscall.EPIPE) {
+	if err == nil || closedPipe(err) {
 		return exitFinished
 	}
 	if failed, ok := errors.AsType[*failure](err); ok {

@@ -43,7 +43,8 @@ type View struct {
 // New returns a view on stderr. The caller must call Show(nil) at the end.
 func New(stderr io.Writer) *View {
 	v := &View{colour: os.Getenv("NO_COLOR") == "", lastUsed: time.Now()}
-	if file, ok := stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+	file, ok := stderr.(*os.File)
+	if ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" && enableANSI(file) {
 		v.terminal = file
 	}
 	return v
@@ -80,6 +81,7 @@ func (v *View) tick() {
 		lines := v.scene(width - 1)
 		lines = lines[:min(len(lines), height-1)]
 		for i, line := range lines {
+			// Unlike report.Clip this heeds the locale, in some of which the graph's lines are twice as wide.
 			lines[i] = runewidth.Truncate(line, width-1, "")
 		}
 		v.draw(lines)
