@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"sync/atomic"
-	"syscall"
 
 	"github.com/perceptron/perceptron/client"
 	"github.com/perceptron/perceptron/internal/report"
@@ -56,7 +55,7 @@ type pipe struct {
 
 func (p *pipe) Write(text []byte) (int, error) {
 	n, err := p.Writer.Write(text)
-	if errors.Is(err, syscall.EPIPE) && p.outlive.Load() {
+	if closedPipe(err) && p.outlive.Load() {
 		p.closed.Store(true)
 		return len(text), nil
 	}

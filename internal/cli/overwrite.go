@@ -76,11 +76,43 @@ func (a *app) checkOutput(flag, path string) error {
 	case a.stdoutFile != nil && os.SameFile(info, a.stdoutFile):
 		return badInput("%s: standard output goes to %s too", flag, path)
 	}
-	probe, err := os.CreateTemp(filepath.Dir(path), ".perceptron")
-	if err != nil {
+	if err := tryWriting(path); err != nil {
 		return badInput("%s: cannot write %s: %w", flag, path, errors.Unwrap(err))
 	}
+	return nil
+}
+
+// tryWriting returns the error that writing to path would meet, and changes nothing.
+func tryWriting(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err == nil {
+		return file.Close()
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	folder, _ := destination(path)
+	probe, err := os.CreateTemp(folder, ".perceptron")
+	if err != nil {
+		return err
+	}
 	return cmp.Or(probe.Close(), os.Remove(probe.Name()))
+}
+
+// destination returns where writing to path would make a file, which for a dangling link is at its far end.
+func destination(path string) (folder, name string) {
+	const mostLinks = 255
+	for range mostLinks {
+		folder, name = filepath.Split(path)
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		path = target
+		if !filepath.IsAbs(target) {
+			path = folder + target
+		}
+	}
+	return cmp.Or(folder, "."), name
 }
 
 // sameOutput reports whether two paths name one file, which need not exist yet.
@@ -90,5 +122,7 @@ func sameOutput(a, b string) bool {
 		infoB, errB := os.Stat(b)
 		return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 	}
-	return sameFile(a, b) || filepath.Base(a) == filepath.Base(b) && sameFile(filepath.Dir(a), filepath.Dir(b))
+	folderA, nameA := destination(a)
+	folderB, nameB := destination(b)
+	return sameFile(a, b) || nameA == nameB && sameFile(folderA, folderB)
 }
