@@ -29,8 +29,9 @@ test: ## Run the tests, and those that compare runs again on the other back ends
 interop: build $(STUBS) $(NODE)/node_modules .cache/grpcurl ## Test Python, Node, grpcurl and a proxy (needs node, jq, haproxy)
 	go test -tags interop -count 1 ./internal/interop
 
-cross: ## Test arm64 for the same bits (needs qemu-user), and build for macOS and Windows
+cross: ## Test arm64 and 32 bits for the same answers (needs qemu-user), and build for macOS and Windows
 	CGO_ENABLED=0 GOARCH=arm64 go test -exec qemu-aarch64 -run 'Reference|Backend|Summation|Floor|WorkedByHand|Seeded' ./server ./internal/kernel
+	CGO_ENABLED=0 GOARCH=386 go test -exec qemu-i386 ./internal/table ./internal/label
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build $(COMMANDS)
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build $(COMMANDS)
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go vet ./client ./internal/cli ./internal/live

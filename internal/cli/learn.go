@@ -93,7 +93,7 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 	if result == nil {
 		return l.rescue(err, &latest, printer, l.savePath, layout.LabelName)
 	}
-	if errors.Is(err, table.ErrConstantLabel) {
+	if errors.Is(err, table.ErrMisread) {
 		return err
 	}
 	if result.GetTally().GetRows() == 0 {

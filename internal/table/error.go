@@ -1,17 +1,22 @@
 package table
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/perceptron/perceptron/internal/fault"
 )
+
+// ErrMisread is in the chain of an [Error] which shows that the rows before it were misread too. Whatever was
+// learned from them is of no use.
+var ErrMisread = errors.New("the rows were misread")
 
 // Error is something wrong with a file, or with what was asked of it.
 type Error struct {
 	File  string
 	Line  int // from 1; 0 if it concerns the whole file
 	Cause string
-	Kind  error // such as ErrConstantLabel; mostly nil
+	Kind  error // such as ErrMisread; mostly nil
 }
 
 func (e *Error) Unwrap() error { return e.Kind }

@@ -15,10 +15,6 @@ import (
 // This file tests those guesses against the rows: all of them if they are at hand, and
 // otherwise the first, with a second look later.
 
-// ErrConstantLabel is in the chain of the [Error] for a guessed label that never varies.
-// Whatever was learned from such rows is of no use.
-var ErrConstantLabel = errors.New("the guessed label is constant")
-
 // sameLabel follows a guessed label, to see whether it ever varies.
 type sameLabel struct {
 	first  string
@@ -59,7 +55,7 @@ func (d *delimited) checkLabelVaries(classes label.Labeling) error {
 	if s.varies || s.rows < 2 || len(classes.Classes) > 0 && !isValue(s.first) {
 		return nil
 	}
-	return &Error{File: d.lines.name, Kind: ErrConstantLabel, Cause: fmt.Sprintf(
+	return &Error{File: d.lines.name, Kind: ErrMisread, Cause: fmt.Sprintf(
 		"every row has the label %s, going by %s, which is the last; name the column of classes with --label",
 		fault.Quote(s.first), d.columns[d.label].place(d.label))}
 }

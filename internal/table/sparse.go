@@ -141,7 +141,9 @@ func (s *sparse) next() (Row, error) {
 	s.pairs = s.pairs[:0]
 	for _, field := range fields {
 		err := s.readPair(l.number, field)
-		if _, isMissing := errors.AsType[*missingError](err); err != nil && !isMissing {
+		if errors.Is(err, ErrMisread) {
+			return Row{}, err
+		} else if _, isMissing := errors.AsType[*missingError](err); err != nil && !isMissing {
 			return Row{}, s.lines.errorf(l.number, "%v", err)
 		} else if missing == nil {
 			missing = err
@@ -183,7 +185,7 @@ func (s *sparse) readPair(line int, field string) error {
 		return nil
 	}
 	if index == 0 && s.numbering != nil && s.numbering.refusesZero {
-		return s.numbering.unexpectedZero()
+		return s.misread(line, s.numbering.unexpectedZero())
 	}
 	v, ok := parsePlain(cell, DecimalPoint)
 	if !ok || math.IsInf(v, 0) {
@@ -223,7 +225,14 @@ func (s *sparse) finish(label.Labeling) error {
 	}
 	notes, err := s.numbering.checkRange(s.lowest, highest, s.options.Expect)
 	s.notes = append(s.notes, notes...)
-	return s.lines.wrap(0, err)
+	if err != nil {
+		return s.misread(0, err)
+	}
+	return nil
+}
+
+func (s *sparse) misread(line int, cause error) error {
+	return &Error{File: s.lines.name, Line: line, Cause: cause.Error(), Kind: ErrMisread}
 }
 
 func (s *sparse) describe() Layout {
