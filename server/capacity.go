@@ -1,9 +1,11 @@
 package server
 
 import (
+	"math"
 	"math/big"
 
 	"github.com/perceptron/perceptron/internal/capacity"
+	"github.com/perceptron/perceptron/internal/pace"
 	"github.com/perceptron/perceptron/internal/separate"
 	"github.com/perceptron/perceptron/internal/stream"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -18,6 +20,7 @@ func (s *service) Capacity(request *pb.CapacityRequest, rpc pb.PerceptronService
 	}
 	defer c.end()
 	q := &inquiry{call: c, request: request, points: request.GetPoints(), dimensions: request.GetDimensions()}
+	q.workers = pace.Workers(math.MaxInt)
 	if err := q.check(); err != nil {
 		return err
 	}
@@ -49,6 +52,7 @@ type inquiry struct {
 	points, dimensions []int64
 	frame              *separate.Frame  // the user's own points, or nil
 	census             *capacity.Census // of those, unless trials estimate it
+	workers            int              // that the lease pays for
 	out                *stream.Batcher
 }
 
@@ -75,7 +79,8 @@ func decimal(n *big.Int) *string {
 
 func (q *inquiry) experiment(p, n int64) capacity.Experiment {
 	return capacity.Experiment{
-		Frame: q.frame, Points: int(p), Dim: int(n), Trials: q.request.GetTrials(), Seed: q.request.GetSeed(), Epochs: q.request.GetEpochs(),
+		Frame: q.frame, Points: int(p), Dim: int(n), Trials: q.request.GetTrials(),
+		Seed: q.request.GetSeed(), Epochs: q.request.GetEpochs(), Workers: q.workers,
 	}
 }
 
@@ -122,7 +127,9 @@ func (q *inquiry) count(result *pb.CapacityResult) error {
 	if err != nil {
 		return err
 	}
-	count, err := q.census.Run(q.ctx, func(done, total int) error { return q.progress(p, n, int64(done), int64(total)) })
+	count, err := q.census.Run(q.ctx, q.workers, func(done, total int) error {
+		return q.progress(p, n, int64(done), int64(total))
+	})
 	if err != nil {
 		return err
 	}

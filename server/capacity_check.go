@@ -2,7 +2,6 @@ package server
 
 import (
 	"cmp"
-	"runtime"
 	"slices"
 
 	"github.com/perceptron/perceptron/internal/capacity"
@@ -58,7 +57,7 @@ func (q *inquiry) takePoints() error {
 	if err != nil {
 		return err
 	}
-	if err := q.lease.Take("dataset", float64(runtime.GOMAXPROCS(0))*separate.Bytes(set.X)); err != nil {
+	if err := q.lease.Take("dataset", float64(q.workers)*separate.Bytes(set.X)); err != nil {
 		return err
 	}
 	if q.frame, err = separate.NewFrame(q.ctx, set.X, kernel.InOrder(set.X.Rows()), q.request.GetNoBias()); err != nil {

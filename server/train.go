@@ -22,9 +22,9 @@ func (s *service) Train(request *pb.TrainRequest, rpc pb.PerceptronService_Train
 
 func (s *service) Pocket(request *pb.PocketRequest, rpc pb.PerceptronService_PocketServer) error {
 	return runJob(s, pocketRPC, request, rpc, func(j *job, out *reporter) (*pb.Result, error) {
-		bytes := pocket.Bytes(j.task, j.echo.GetRatchet())
+		bytes, workers := pocket.Bytes(j.task, j.echo.GetRatchet()), refine.Workers()
 		if j.echo.GetRefine() {
-			bytes += refine.Bytes(j.task)
+			bytes += refine.Bytes(j.task, workers)
 		}
 		if err := j.lease.Take("dataset", bytes); err != nil {
 			return nil, err
@@ -34,7 +34,7 @@ func (s *service) Pocket(request *pb.PocketRequest, rpc pb.PerceptronService_Poc
 			return nil, err
 		}
 		if j.echo.GetRefine() {
-			return j.refine(best, out)
+			return j.refine(best, workers, out)
 		}
 		result, err := j.measured(best.Result)
 		if err != nil {
@@ -45,9 +45,12 @@ func (s *service) Pocket(request *pb.PocketRequest, rpc pb.PerceptronService_Poc
 	})
 }
 
-func (j *job) refine(best pocket.Result, out *reporter) (*pb.Result, error) {
+func (j *job) refine(best pocket.Result, workers int, out *reporter) (*pb.Result, error) {
 	update := &best.Update
-	options := refine.Options{Effort: j.echo.GetEffort(), Seed: j.settings.Seed, NoBias: j.settings.NoBias, Origin: j.origin, Clock: j.settings.Clock}
+	options := refine.Options{
+		Effort: j.echo.GetEffort(), Seed: j.settings.Seed, NoBias: j.settings.NoBias, Origin: j.origin,
+		Clock: j.settings.Clock, Workers: workers,
+	}
 	outcome, err := refine.Run(j.ctx, j.task, best.Weights[0], options, func(w kernel.Weights, errors int) error {
 		best.Weights, best.State.Running, update = kernel.Classifier{w}, nil, nil
 		return out.improved(pocket.Best{Update: best.Updates, Epoch: best.Epochs, Errors: errors, Weights: best.Weights}, true)

@@ -72,14 +72,14 @@ type branch struct {
 	separator kernel.Weights
 }
 
-// Run counts on all cores. It tells progress of the parts that are done.
-func (c *Census) Run(ctx context.Context, progress func(done, total int) error) (Count, error) {
+// Run counts on at most so many goroutines. It tells progress of the parts that are done.
+func (c *Census) Run(ctx context.Context, workers int, progress func(done, total int) error) (Count, error) {
 	if c.rank == len(c.rows) {
 		// Independent points take every labeling.
 		return Count{Separable: powerOfTwo(int64(c.rank))}, nil
 	}
 	const parts, partsPerReport = 1024, 64
-	walkers := make([]*walker, pace.Workers(partsPerReport))
+	walkers := make([]*walker, min(workers, partsPerReport))
 	for i := range walkers {
 		y := make([]int8, c.frame.X.Rows())
 		walkers[i] = &walker{rows: c.rows, y: y, judge: separate.NewJudge(c.frame, y, separate.Standard{Exact: true})}
@@ -98,7 +98,7 @@ func (c *Census) Run(ctx context.Context, progress func(done, total int) error) 
 	}
 	done := 0
 	for some := range slices.Chunk(branches, partsPerReport) {
-		err := pace.Each(len(some), func(worker, i int) error {
+		err := pace.Each(len(walkers), len(some), func(worker, i int) error {
 			w := walkers[worker]
 			return w.walk(ctx, some[i], len(c.rows), func(branch) { w.separable++ })
 		})

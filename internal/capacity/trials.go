@@ -24,6 +24,7 @@ type Experiment struct {
 	Trials      int64
 	Seed        uint64
 	Epochs      int64 // for which the perceptron tries each separable trial; 0 for none
+	Workers     int   // the most goroutines
 }
 
 // Trial is one labeling.
@@ -55,21 +56,21 @@ func (e Experiment) batch() int {
 // Bytes returns the memory that the experiment takes, the user's points aside.
 func (e Experiment) Bytes() float64 {
 	p, n := float64(e.Points), float64(e.Dim)
-	bytes := float64(pace.Workers(e.batch()))*(24*p*(n+4)+hull.Bytes(e.Points, e.Dim)) + 32*n*float64(e.batch())
+	bytes := float64(min(e.Workers, e.batch()))*(24*p*(n+4)+hull.Bytes(e.Points, e.Dim)) + 32*n*float64(e.batch())
 	if e.Epochs > 0 {
 		bytes += 16 * float64(e.Trials)
 	}
 	return bytes
 }
 
-// Run makes the trials on all cores, and hands them to report in order, a batch at a time.
+// Run makes the trials, and hands them to report in order, a batch at a time.
 func (e Experiment) Run(ctx context.Context, report func([]Trial) error) (Tally, error) {
 	var tally Tally
 	var updates []int64
 	batch := make([]Trial, e.batch())
 	for done := int64(0); done < e.Trials; done += int64(len(batch)) {
 		batch = batch[:min(int64(len(batch)), e.Trials-done)]
-		if err := pace.Each(len(batch), func(_, i int) (err error) {
+		if err := pace.Each(e.Workers, len(batch), func(_, i int) (err error) {
 			batch[i], err = e.trial(ctx, done+int64(i)+1)
 			return err
 		}); err != nil {

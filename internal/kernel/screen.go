@@ -57,7 +57,8 @@ func (s *Screen) Arrange(ctx context.Context, guide Weights) error {
 	plane.backend = s.backend
 	plane.Set(guide)
 	inJobs := func(visit func(i int)) error {
-		return pace.Each((len(keys)+rowsPerJob-1)/rowsPerJob, func(_, job int) error {
+		jobs := (len(keys) + rowsPerJob - 1) / rowsPerJob
+		return pace.Each(pace.Workers(jobs), jobs, func(_, job int) error {
 			for i := job * rowsPerJob; i < min(len(keys), (job+1)*rowsPerJob); i++ {
 				visit(i)
 			}

@@ -11,7 +11,7 @@ import (
 // It stops counting for a candidate once the floor reaches enough.
 func (s *Screen) Floors(ctx context.Context, candidates []Weights, enough int, floors []int) error {
 	jobs := s.workers(len(candidates))
-	return pace.Each(jobs, func(_, job int) error {
+	return pace.Each(jobs, jobs, func(_, job int) error {
 		from, to := job*len(candidates)/jobs, (job+1)*len(candidates)/jobs
 		return s.sift(ctx, candidates[from:to], enough, floors[from:to])
 	})
@@ -25,7 +25,7 @@ func (s *Screen) Errors(ctx context.Context, candidates []Weights) ([]int, error
 		s.convert(panel.lane(i), w)
 	}
 	counts := make([][]int, s.workers(max(lanes, len(candidates))*2))
-	err := pace.Each(len(counts), func(_, job int) (err error) {
+	err := pace.Each(len(counts), len(counts), func(_, job int) (err error) {
 		plane, wrong, doubtful := NewPlane(s.x, s.y), new([lanes]int32), new([lanes]int32)
 		counts[job] = make([]int, len(candidates))
 		for first := job * chunkRows; first < len(s.rows) && err == nil; first += len(counts) * chunkRows {

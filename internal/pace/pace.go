@@ -40,15 +40,16 @@ func (p *Pacer) Step(ctx context.Context, work int) error {
 	return nil
 }
 
-// Workers returns how many goroutines Each uses for so many jobs.
+// Workers returns how many goroutines the cores can keep busy with so many jobs. GOMAXPROCS can change at any
+// time, so a caller asks once, and uses that answer both to size its memory and to call Each.
 func Workers(jobs int) int { return min(jobs, runtime.GOMAXPROCS(0)) }
 
-// Each runs the jobs 0 to n-1 on all cores, and returns the error of the first that
-// fails. A worker, from 0 to Workers(n)-1, runs one job at a time. A job's panic is
-// raised again on the caller's goroutine.
-func Each(n int, job func(worker, i int) error) error {
+// Each runs the jobs 0 to n-1, and returns the error of the first that fails. A worker,
+// from 0 to workers-1, runs one job at a time. A job's panic is raised again on the
+// caller's goroutine.
+func Each(workers, n int, job func(worker, i int) error) error {
 	var next atomic.Int64
-	var workers conc.WaitGroup
+	var group conc.WaitGroup
 	errs := make([]error, n)
 	work := func(worker int) {
 		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
@@ -57,11 +58,11 @@ func Each(n int, job func(worker, i int) error) error {
 			}
 		}
 	}
-	for worker := 1; worker < Workers(n); worker++ {
-		workers.Go(func() { work(worker) })
+	for worker := 1; worker < min(workers, n); worker++ {
+		group.Go(func() { work(worker) })
 	}
 	func() {
-		defer workers.Wait()
+		defer group.Wait()
 		work(0)
 	}()
 	return cmp.Or(errs...)

@@ -27,6 +27,8 @@ type Options struct {
 	NoBias bool
 	Origin *lift.Origin // if the task's rows are lifted
 	Clock  *clock.Clock
+	// Workers is the number of goroutines, from [Workers].
+	Workers int
 }
 
 // Outcome is what is known at the end.
@@ -44,10 +46,13 @@ const (
 	jobs          = 16 // in a round, whatever the number of threads
 )
 
-// Bytes returns the memory that refining a task takes.
-func Bytes(task *dataset.Task) float64 {
+// Workers returns how many goroutines a run that starts now should have.
+func Workers() int { return pace.Workers(1 + jobs) }
+
+// Bytes returns the memory that so many workers take to refine a task.
+func Bytes(task *dataset.Task, workers int) float64 {
 	rows, dim := float64(len(task.Rows)), float64(task.X.Features()+1)
-	return separate.Bytes(task.X) + 16*rows*dim + 32*math.Pow(min(dim, mostWhitened), 2) + 64*rows*float64(pace.Workers(jobs)) + 16*jobs*dim
+	return separate.Bytes(task.X) + 16*rows*dim + 32*math.Pow(min(dim, mostWhitened), 2) + 64*rows*float64(workers) + 16*jobs*dim
 }
 
 // Run goes on from start, and hands improved each set of weights with fewer errors than any
@@ -120,7 +125,7 @@ func (r *run) round(ctx context.Context, space *space, round int, work float64) 
 	const proverShare = 0.15
 	found := make([][]float64, jobs)
 	best := space.normal(r.best)
-	err := pace.Each(1+jobs, func(_, job int) (err error) {
+	err := pace.Each(r.Workers, 1+jobs, func(_, job int) (err error) {
 		if job == 0 {
 			return r.prover.advance(ctx, r.errors, proverShare*work)
 		}
