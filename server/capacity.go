@@ -134,7 +134,7 @@ func (q *inquiry) count(result *pb.CapacityResult) error {
 		return err
 	}
 	result.Count, result.CoverCount, result.Undecided = decimal(count.Separable), decimal(cover.Count), &count.Undecided
-	result.Exact = new(!count.Inexact && count.Undecided == 0)
+	result.Exact, result.Decimals = new(count.Undecided == 0), &q.frame.Decimals
 	if general := cover.Count != nil && cover.Count.Cmp(count.Separable) == 0; general || count.Undecided == 0 {
 		result.GeneralPosition = &general
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/perceptron/perceptron/internal/capacity"
 	"github.com/perceptron/perceptron/internal/fault"
-	"github.com/perceptron/perceptron/internal/kernel"
 	"github.com/perceptron/perceptron/internal/separate"
 )
 
@@ -60,7 +59,7 @@ func (q *inquiry) takePoints() error {
 	if err := q.lease.Take("dataset", float64(q.workers)*separate.Bytes(set.X)); err != nil {
 		return err
 	}
-	if q.frame, err = separate.NewFrame(q.ctx, set.X, kernel.InOrder(set.X.Rows()), q.request.GetNoBias()); err != nil {
+	if q.frame, err = capacity.NewFrame(q.ctx, set.X, q.request.GetNoBias()); err != nil {
 		return err
 	}
 	q.points, q.dimensions = []int64{int64(set.X.Rows())}, []int64{int64(q.frame.Dim)}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/perceptron/perceptron/internal/clock"
-	"github.com/perceptron/perceptron/internal/evaluate"
 	"github.com/perceptron/perceptron/internal/kernel"
 	"github.com/perceptron/perceptron/internal/separate"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -39,16 +38,15 @@ func (s *service) Separate(ctx context.Context, request *pb.SeparateRequest) (*p
 	switch {
 	case answer.Separator != nil:
 		weights := kernel.Classifier{*answer.Separator}
-		fit, err := evaluate.Measure(c.ctx, p.task, weights)
-		if err != nil {
-			return nil, err
-		}
 		response.Weights, response.Bias, _ = p.wire(weights)
 		response.Exact, response.Model = new(true), p.model(weights)
 		response.Model.Training = &pb.Training{Settings: &pb.Settings{NoBias: request.GetNoBias()}}
-		response.Margin, response.UpdateBound = ifFinite(fit.Margin), ifKnown(answer.Bounds.Updates)
+		response.Margin, response.UpdateBound = ifKnown(answer.Width.Margin), ifKnown(answer.Bounds.Updates(1))
+		if response.Margin != nil {
+			response.Widest, response.MarginBound = new(answer.Width.Widest()), ifKnown(answer.Width.AtMost)
+		}
 	case answer.Witness != nil:
-		response.Exact, response.Witness = &answer.Witness.Exact, witnessOf(answer.Witness, p.task.Y)
+		response.Exact, response.Witness = new(answer.Witness.Exact()), witnessOf(answer.Witness, p.task.Y)
 	default:
 		response.OutOfTime = err != nil
 	}
@@ -83,12 +81,12 @@ func verdictOf(v separate.Verdict) pb.Verdict {
 }
 
 func witnessOf(w *separate.Witness, y []int8) *pb.Witness {
-	witness := &pb.Witness{Coefficients: w.Coefficients, Point: w.Point}
+	witness := &pb.Witness{Coefficients: w.Coefficients, Point: w.Point, Decimals: w.Decimals, ErrorBound: w.Bounded}
 	for _, row := range w.Rows {
 		witness.Rows, witness.Y = append(witness.Rows, int64(row)), append(witness.Y, int32(y[row]))
 	}
-	if !w.Exact {
-		witness.Residual = &w.Residual
+	if !w.Exact() {
+		witness.Residual = ifFinite(w.Residual)
 	}
 	return witness
 }
@@ -107,23 +105,19 @@ func (j *job) bounds() (*pb.Bounds, error) {
 	}
 	b := answer.Bounds
 	if errors.Is(err, clock.ErrTimeUp) || err == nil && answer.Separator == nil {
-		b.SquaredNorm, err = separate.LargestSquaredNorm(j.ctx, j.task, j.settings.NoBias)
+		b, err = separate.LargestSquaredNorm(j.ctx, j.task, j.settings.NoBias)
 	}
-	return &pb.Bounds{MaxSquaredNorm: ifKnown(b.SquaredNorm), Margin: ifKnown(b.Margin), UpdateBound: ifKnown(b.Updates)}, err
+	return &pb.Bounds{
+		MaxSquaredNorm: ifKnown(b.SquaredNorm), Margin: ifKnown(b.Margin), UpdateBound: ifKnown(b.Updates(j.settings.Rate)),
+	}, err
 }
 
 // squaredNorm sets the weights after so many updates beside the theorem's limits.
 func squaredNorm(b *pb.Bounds, rate float64, updates int64, w kernel.Weights) *pb.SquaredNorm {
-	k, value := float64(updates), kernel.Weights{W: w.W, B: w.B * w.B}.Score(w.W)
-	norm := &pb.SquaredNorm{Value: ifFinite(value)}
-	if b.Margin != nil {
-		least := rate * k * b.GetMargin()
-		norm.Lower = ifFinite(least * least)
-	}
-	if b.MaxSquaredNorm != nil {
-		norm.Upper = ifFinite(rate * rate * k * b.GetMaxSquaredNorm())
-	}
-	return norm
+	terms := separate.Bounds{SquaredNorm: b.GetMaxSquaredNorm(), Margin: b.GetMargin(), Features: len(w.W)}
+	lower, upper := terms.Limits(rate, updates)
+	value := kernel.Weights{W: w.W, B: w.B * w.B}.Score(w.W)
+	return &pb.SquaredNorm{Value: ifFinite(value), Lower: ifFinite(lower), Upper: ifFinite(upper)}
 }
 
 func ifKnown(v float64) *float64 {

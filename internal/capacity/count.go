@@ -27,7 +27,6 @@ type Census struct {
 type Count struct {
 	Separable *big.Int
 	Undecided int64 // labelings of the first few points, for which neither proof held
-	Inexact   bool  // some witness held only to within rounding
 }
 
 // NewCensus prepares a census of every row of the frame.
@@ -69,7 +68,7 @@ func (c *Census) Work() float64 {
 // branch is a separable labeling of the first points.
 type branch struct {
 	labels    []int8
-	separator kernel.Weights
+	separator *kernel.Weights // nil if none is known
 }
 
 // Run counts on at most so many goroutines. It tells progress of the parts that are done.
@@ -82,9 +81,9 @@ func (c *Census) Run(ctx context.Context, workers int, progress func(done, total
 	walkers := make([]*walker, min(workers, partsPerReport))
 	for i := range walkers {
 		y := make([]int8, c.frame.X.Rows())
-		walkers[i] = &walker{rows: c.rows, y: y, judge: separate.NewJudge(c.frame, y, separate.Standard{Exact: true})}
+		walkers[i] = &walker{rows: c.rows, y: y, judge: separate.NewJudge(c.frame, y, separate.Standard{PreferExact: true})}
 	}
-	branches := []branch{{separator: kernel.Weights{W: make([]float64, c.frame.X.Features())}}}
+	branches := []branch{{}}
 	for depth := 0; depth < len(c.rows) && len(branches) < parts; depth++ {
 		var longer []branch
 		for _, b := range branches {
@@ -112,7 +111,7 @@ func (c *Census) Run(ctx context.Context, workers int, progress func(done, total
 	count := Count{Separable: new(big.Int)}
 	for _, w := range walkers {
 		count.Separable.Add(count.Separable, big.NewInt(2*w.separable))
-		count.Undecided, count.Inexact = count.Undecided+2*w.undecided, count.Inexact || w.inexact
+		count.Undecided += 2 * w.undecided
 	}
 	return count, nil
 }
@@ -124,7 +123,6 @@ type walker struct {
 	judge *separate.Judge
 
 	separable, undecided int64
-	inexact              bool
 }
 
 // walk hands found each separable labeling of so many points that extends b. The first
@@ -145,23 +143,27 @@ func (w *walker) extend(ctx context.Context, b branch, points int, found func(br
 	}
 	for _, label := range []int8{1, -1}[:min(depth+1, 2)] {
 		w.y[w.rows[depth]] = label
-		verdict := separate.Verdict{Separator: &b.separator}
-		stands, err := w.judge.Separates(ctx, w.rows[depth:depth+1], b.separator)
-		if err == nil && !stands {
-			verdict, err = w.judge.Decide(ctx, w.rows[:depth+1])
-		}
+		verdict, err := w.decide(ctx, depth, b.separator)
 		switch {
 		case err != nil:
-		case verdict.Separator != nil:
-			err = w.extend(ctx, branch{append(b.labels, label), *verdict.Separator}, points, found)
+		case verdict.Separable:
+			err = w.extend(ctx, branch{append(b.labels, label), verdict.Separator}, points, found)
 		case verdict.Witness == nil:
 			w.undecided++
-		case !verdict.Witness.Exact:
-			w.inexact = true
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// decide is about the points up to and including last. known separates those before it, or is nil.
+func (w *walker) decide(ctx context.Context, last int, known *kernel.Weights) (separate.Verdict, error) {
+	if known != nil {
+		if stands, err := w.judge.Separates(ctx, w.rows[last:last+1], *known); stands || err != nil {
+			return separate.Verdict{Separable: stands, Separator: known}, err
+		}
+	}
+	return w.judge.Decide(ctx, w.rows[:last+1])
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/perceptron/perceptron/internal/capacity"
 	"github.com/perceptron/perceptron/internal/kernel"
 	"github.com/perceptron/perceptron/internal/pace"
-	"github.com/perceptron/perceptron/internal/separate"
 )
 
 func TestACountSurvivesARiseInGOMAXPROCS(t *testing.T) {
@@ -20,7 +19,7 @@ func TestACountSurvivesARiseInGOMAXPROCS(t *testing.T) {
 	for v := range points {
 		x.Append([]float64{float64(v), float64(v * v), float64(v * v * v)})
 	}
-	frame, err := separate.NewFrame(t.Context(), x, kernel.InOrder(points), false)
+	frame, err := capacity.NewFrame(t.Context(), x, false)
 	require.NoError(t, err)
 	census, err := capacity.NewCensus(t.Context(), frame)
 	require.NoError(t, err)

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/perceptron/perceptron/internal/dataset"
-	"github.com/perceptron/perceptron/internal/hull"
 	"github.com/perceptron/perceptron/internal/kernel"
 	"github.com/perceptron/perceptron/internal/pace"
 	"github.com/perceptron/perceptron/internal/seeds"
@@ -56,7 +55,7 @@ func (e Experiment) batch() int {
 // Bytes returns the memory that the experiment takes, the user's points aside.
 func (e Experiment) Bytes() float64 {
 	p, n := float64(e.Points), float64(e.Dim)
-	bytes := float64(min(e.Workers, e.batch()))*(24*p*(n+4)+hull.Bytes(e.Points, e.Dim)) + 32*n*float64(e.batch())
+	bytes := float64(min(e.Workers, e.batch()))*(24*p*(n+4)+separate.SolverBytes(e.Points, e.Dim)) + 32*n*float64(e.batch())
 	if e.Epochs > 0 {
 		bytes += 16 * float64(e.Trials)
 	}

@@ -1,4 +1,4 @@
-// Package exact does arithmetic on float64 values with no rounding at all.
+// Package exact does arithmetic on float64 values and decimals with no rounding at all.
 package exact
 
 import "math/big"

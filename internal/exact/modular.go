@@ -34,19 +34,23 @@ func invert(a uint64) uint64 {
 }
 
 // equations returns a row of integers for each coordinate of vectors that is not zero
-// throughout: the vectors' values in it, times one power of two.
+// throughout: the vectors' values in it, each as a multiple of one unit.
 func equations(vectors [][]Number) [][]big.Int {
 	var rows [][]big.Int
-	coordinate := make([]Number, len(vectors))
 	for j := range vectors[0] {
-		for i, v := range vectors {
-			coordinate[i] = v[j]
-		}
-		if row := integers(coordinate); row != nil {
+		if row, _ := integers(coordinate(vectors, j)); row != nil {
 			rows = append(rows, row)
 		}
 	}
 	return rows
+}
+
+func coordinate(vectors [][]Number, j int) []Number {
+	values := make([]Number, len(vectors))
+	for i, v := range vectors {
+		values[i] = v[j]
+	}
+	return values
 }
 
 // factors is an LU factorization modulo the prime.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/big"
 	"math/bits"
+	"slices"
 
 	"github.com/perceptron/perceptron/internal/pace"
 )
@@ -32,7 +33,19 @@ func Dependence(ctx context.Context, vectors [][]Number) ([]big.Int, error) {
 		}
 		size += widest + (bits.Len(uint(n))+1)/2
 	}
-	digits := (2*size+1)/61 + 1
+	// Indicator columns give small coefficients, which a few digits find however many the vectors are.
+	const small = 120
+	if size > 16*small {
+		if coefficients, err := solveWithin(ctx, rows, f, len(vectors), small); coefficients != nil || err != nil {
+			return coefficients, err
+		}
+	}
+	return solveWithin(ctx, rows, f, len(vectors), size)
+}
+
+// solveWithin returns the coefficients of so many vectors, or nil unless they are fractions of at most size bits.
+func solveWithin(ctx context.Context, rows [][]big.Int, f factors, vectors, size int) ([]big.Int, error) {
+	n, digits := f.independent, (2*size+1)/61+1
 	if float64(digits)*float64(n*n+n*size/64) > maxWork {
 		return nil, nil
 	}
@@ -40,9 +53,8 @@ func Dependence(ctx context.Context, vectors [][]Number) ([]big.Int, error) {
 	if err != nil {
 		return nil, err
 	}
-	coefficients := make([]big.Int, len(vectors))
-	clearDenominators(coefficients, x, modulus, size)
-	if !solves(rows, coefficients) {
+	coefficients := make([]big.Int, vectors)
+	if !clearDenominators(coefficients, x, modulus, size) || !solves(rows, coefficients) {
 		return nil, nil
 	}
 	return coefficients, nil
@@ -82,8 +94,8 @@ func liftSolution(ctx context.Context, rows [][]big.Int, f factors, digits int) 
 }
 
 // clearDenominators writes (x, 1) times the common denominator of the fractions, of at
-// most size bits, that x stands for.
-func clearDenominators(into, x []big.Int, modulus *big.Int, size int) {
+// most size bits, that x stands for. It reports whether that denominator is as small.
+func clearDenominators(into, x []big.Int, modulus *big.Int, size int) bool {
 	common, half := into[len(x)].SetInt64(1), new(big.Int).Rsh(modulus, 1)
 	numerator := func(j int) *big.Int {
 		n := into[j].Mod(into[j].Mul(&x[j], common), modulus)
@@ -96,10 +108,14 @@ func clearDenominators(into, x []big.Int, modulus *big.Int, size int) {
 		if n := numerator(j); n.BitLen() > size {
 			common.Mul(common, denominator(n, modulus, size))
 		}
+		if common.BitLen() > size {
+			return false
+		}
 	}
 	for j := range x {
 		numerator(j)
 	}
+	return true
 }
 
 // denominator runs Euclid's algorithm, which keeps r = t*n, until r is small.
@@ -116,14 +132,5 @@ func denominator(n, modulus *big.Int, size int) *big.Int {
 }
 
 func solves(rows [][]big.Int, x []big.Int) bool {
-	var sum, product big.Int
-	for _, row := range rows {
-		for j := range row {
-			sum.Add(&sum, product.Mul(&row[j], &x[j]))
-		}
-		if sum.Sign() != 0 {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(rows, func(row []big.Int) bool { return dot(row, x).Sign() != 0 })
 }

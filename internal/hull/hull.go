@@ -22,6 +22,8 @@ type Problem struct {
 	Z    []float64 // the rows, one after another, of about unit size
 	Y    []int8
 	Rows []int32
+	// Likely is some of Rows to look at first, such as those of a like problem's answer.
+	Likely []int32
 	// Loose lets positive rows lie on the boundary. The origin then counts only if
 	// some negative row helps to make it.
 	Loose bool
@@ -74,7 +76,8 @@ func NewSolver(dim int) *Solver {
 
 // Solve fails only if ctx ends.
 func (s *Solver) Solve(ctx context.Context, p Problem) (Nearest, error) {
-	s.Problem, s.active, s.u, s.pool, s.barred = p, s.active[:0], s.u[:0], s.pool[:0], s.barred[:0]
+	s.pool = append(s.pool[:0], p.Likely...)
+	s.Problem, s.active, s.u, s.barred = p, s.active[:0], s.u[:0], s.barred[:0]
 	s.basis.reset()
 	distance := s.basis.residual(s.residual)
 	// A few times dim steps are usual. The limit is for a cycle that rounding causes.

@@ -47,7 +47,7 @@ var (
 
 func newProver(frame *separate.Frame, task *dataset.Task) *prover {
 	return &prover{
-		judge: separate.NewJudge(frame, task.Y, separate.Standard{Exact: true, ErrorsOnly: true}),
+		judge: separate.NewJudge(frame, task.Y, separate.Standard{PreferExact: true, OrDecimals: true, ErrorsOnly: true}),
 		rows:  task.Rows, state: make([]rowState, len(task.Y)),
 	}
 }
@@ -111,7 +111,7 @@ func (p *prover) pack(ctx context.Context, witnesses []witness, enough int) (_ [
 	for _, w := range witnesses {
 		claim(w)
 	}
-	// A witness can hold only to within rounding. It proves nothing, and other rows may.
+	// Errors are counted on the float64 values, so a witness on the decimals proves nothing. Other rows may.
 	const mostInexact = 20
 	for inexact := 0; len(witnesses) < enough && inexact < mostInexact; {
 		if p.judge.Work() > p.limit {
@@ -125,7 +125,7 @@ func (p *prover) pack(ctx context.Context, witnesses []witness, enough int) (_ [
 			return witnesses, p.judge.Proposal, err
 		}
 		rows := verdict.Witness.Rows
-		if verdict.Witness.Exact {
+		if !verdict.Witness.Decimals {
 			if witnesses = append(witnesses, rows); !claim(rows) {
 				break // Rows that are all right contradict each other.
 			}

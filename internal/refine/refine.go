@@ -94,7 +94,8 @@ func (r *run) refine(ctx context.Context) error {
 		return err
 	}
 	frame.Origin = r.Origin
-	verdict, err := separate.NewJudge(frame, r.task.Y, separate.Standard{LargestMargin: true}).Decide(ctx, r.task.Rows)
+	judge := separate.NewJudge(frame, r.task.Y, separate.Standard{LargestMargin: true, OrDecimals: true})
+	verdict, err := judge.Decide(ctx, r.task.Rows)
 	if err != nil {
 		return err
 	}

@@ -98,6 +98,8 @@ func (s *summary) trial(t *pb.Trial) {
 func (s *summary) census(source Source, point *pb.CapacityPoint, result *pb.CapacityResult) {
 	if e := point.GetExperiment(); e != nil {
 		s.headline("\nOf %s of these points, %s were separable.", plural(e.GetTrials(), "random labeling"), Commas(e.GetSeparable()))
+	} else if result.GetUndecided() > 0 {
+		s.headline("At least %s of the 2^%d labelings of these points are separable.", digits(result.GetCount()), point.GetPoints())
 	} else {
 		s.headline("%s of the 2^%d labelings of these points are separable.", digits(result.GetCount()), point.GetPoints())
 	}
@@ -116,8 +118,9 @@ func (s *summary) census(source Source, point *pb.CapacityPoint, result *pb.Capa
 	}
 	if result.GetUndecided() > 0 {
 		s.fact("proof", "the count may be too low: %s of some of the points stayed undecided", plural(result.GetUndecided(), "labeling"))
-	} else if result.Exact != nil && !result.GetExact() {
-		s.fact("proof", "some labelings are not separable only to within rounding")
+	}
+	if result.GetDecimals() {
+		s.fact("values", "the decimals as typed, not their float64 values")
 	}
 }
 

@@ -18,7 +18,7 @@ type capacityRecords struct {
 func newCapacityRecords(format Format, out io.Writer, request *pb.CapacityRequest) *capacityRecords {
 	names := []string{"points", "dim", "count", "fraction", "log10"}
 	if isCensus(request) {
-		names = []string{"points", "dim", "count", "cover_count", "general_position", "exact", "undecided"}
+		names = []string{"points", "dim", "count", "cover_count", "general_position", "exact", "undecided", "decimals"}
 	}
 	if request.Trials != nil {
 		names = append(names, "trials", "separable", "undecided", "share", "low", "high")
@@ -69,6 +69,7 @@ func (r *capacityRecords) Print(event *pb.CapacityEvent) error {
 		r.optionalBool("general_position", kind.Result.GeneralPosition)
 		r.optionalBool("exact", kind.Result.Exact)
 		r.optionalInt("undecided", kind.Result.Undecided)
+		r.optionalBool("decimals", kind.Result.Decimals)
 	default:
 		return nil
 	}

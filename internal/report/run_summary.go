@@ -93,6 +93,8 @@ func (s *summary) setUp(source Source, started *pb.Started, rows int64) {
 	s.items("settings", describeSettings(started.GetSettings()))
 	switch b := started.GetBounds(); {
 	case b == nil:
+	case b.UpdateBound == nil && b.Margin != nil:
+		s.fact("bound", "none holds in float64; M = %s, g = %s", briefIfSet(b.MaxSquaredNorm), brief(b.GetMargin()))
 	case b.UpdateBound == nil:
 		s.fact("bound", "none was found; M = %s", briefIfSet(b.MaxSquaredNorm))
 	default:

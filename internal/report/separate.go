@@ -19,8 +19,10 @@ func Separate(format Format, out io.Writer, source Source, noBias bool, response
 	columns := columnsNamed("event", "verdict", "exact")
 	if witness != nil {
 		columns = slices.Concat(columns, columnsNamed("residual", "row", "line", "class", "coefficient"), featureColumns("point_", "point", response.GetFeatureNames()))
+		columns = append(columns, columnsNamed("decimals", "error_bound")...)
 	} else {
 		columns = slices.Concat(columns, columnsNamed("margin", "update_bound"), featureColumns("w_", "weights", response.GetFeatureNames()), columnsNamed("bias"))
+		columns = append(columns, columnsNamed("widest", "margin_bound")...)
 	}
 	r := newRecord(format, out, columns)
 	for i := 0; format == CSV && i < len(witness.GetRows()); i++ {
@@ -58,13 +60,18 @@ func (r *record) verdict(format Format, source Source, response *pb.SeparateResp
 			Point        []float64 `json:"point"`
 			Lines        []int     `json:"lines,omitempty"`
 		}{w.GetRows(), w.GetCoefficients(), w.GetPoint(), lines})
-		if r.optionalFloat("residual", w.Residual); format == CSV {
+		r.optionalFloat("residual", w.Residual)
+		r.bool("decimals", w.GetDecimals())
+		r.bool("error_bound", w.GetErrorBound())
+		if format == CSV {
 			r.floats("point", w.GetPoint())
 		}
 	} else if response.Bias != nil {
 		r.weights(response.GetWeights(), response.GetBias())
 		r.optionalFloat("margin", response.Margin)
 		r.optionalFloat("update_bound", response.UpdateBound)
+		r.optionalBool("widest", response.Widest)
+		r.optionalFloat("margin_bound", response.MarginBound)
 	} else {
 		r.bool("out_of_time", response.GetOutOfTime())
 	}
@@ -82,10 +89,8 @@ func (s *summary) verdict(source Source, noBias bool, response *pb.SeparateRespo
 	switch {
 	case response.GetModel() != nil:
 		s.headline("Separable%s. The weights below make no mistake, which was checked in exact arithmetic.", how)
-	case witness != nil && response.GetExact():
-		s.headline("Not separable%s, which was checked in exact arithmetic.\n%s", how, proof)
 	case witness != nil:
-		s.headline("Not separable%s, to within rounding.\n%s", how, proof)
+		s.headline("Not separable%s%s.\n%s", how, grounds(response), proof)
 	case response.GetOutOfTime():
 		s.headline("Undecided: the time ran out.")
 	default:
@@ -93,7 +98,8 @@ func (s *summary) verdict(source Source, noBias bool, response *pb.SeparateRespo
 	}
 	s.data(source, response.GetRows(), response.GetClasses(), features)
 	if response.GetModel() != nil {
-		if s.optional("margin", response.Margin); response.UpdateBound != nil {
+		s.margin(response)
+		if response.UpdateBound != nil {
 			s.fact("bound", "train needs at most %s", mostUpdates(response.GetUpdateBound()))
 		}
 		s.weights(features, response.GetModel())
@@ -105,7 +111,39 @@ func (s *summary) verdict(source Source, noBias bool, response *pb.SeparateRespo
 		s.list("point", len(features), func(j int) string { return Clip(features[j], nameWidth) + " = " + precise(witness.GetPoint()[j]) })
 	}
 	s.optional("residual", witness.Residual)
+	if witness.GetDecimals() {
+		s.fact("values", "the shortest decimals that round to the float64 values, which may themselves be separable")
+	}
 	s.witness(source, response)
+}
+
+// grounds says how a witness was proved.
+func grounds(response *pb.SeparateResponse) string {
+	witness, values := response.GetWitness(), ""
+	if witness.GetDecimals() {
+		values = " as typed"
+	}
+	switch {
+	case witness.GetErrorBound():
+		return values + ", which was proved by a rigorous error bound"
+	case witness.GetDecimals() || response.GetExact():
+		return values + ", which was checked in exact arithmetic"
+	}
+	return ", to within rounding" // A server of release 0.1 gives no more.
+}
+
+func (s *summary) margin(response *pb.SeparateResponse) {
+	switch margin := brief(response.GetMargin()); {
+	case response.Margin == nil:
+	case response.GetWidest():
+		s.fact("margin", "%s, the widest possible", margin)
+	case response.MarginBound != nil:
+		// The bound is raised by more than brief can round off.
+		s.fact("margin", "%s for these weights; the widest was not found, and is at most %s",
+			margin, brief(response.GetMarginBound()*(1+1e-4)))
+	default:
+		s.fact("margin", "%s for these weights; the widest was not found", margin)
+	}
 }
 
 func (s *summary) witness(source Source, response *pb.SeparateResponse) {
@@ -129,13 +167,17 @@ func (s *summary) witness(source Source, response *pb.SeparateResponse) {
 // Verdict says in a few words what was proved.
 func Verdict(response *pb.SeparateResponse) string {
 	switch {
+	case response.GetWidest():
+		return "Separable, with widest margin " + brief(response.GetMargin())
 	case response.Margin != nil:
-		return "Separable, with margin " + brief(response.GetMargin())
+		return "Separable, with margin " + brief(response.GetMargin()) + " (the widest was not found)"
 	case response.GetModel() != nil:
 		return "Separable"
 	case response.GetWitness() == nil:
 		return "Undecided"
-	case response.GetExact():
+	case response.GetWitness().GetDecimals():
+		return "Not separable as typed"
+	case response.GetExact() || response.GetWitness().GetErrorBound():
 		return "Not separable"
 	}
 	return "Not separable, to within rounding"

@@ -6,25 +6,27 @@ import (
 	"context"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/perceptron/perceptron/internal/exact"
 	"github.com/perceptron/perceptron/internal/hull"
 	"github.com/perceptron/perceptron/internal/kernel"
 )
 
-// Verdict is an answer with its proof. If it has neither, the question is undecided.
+// Verdict is an answer with its proof. The zero value is undecided.
 type Verdict struct {
+	// Separable without a Separator means that real weights exist, and no float64 weights were found.
+	Separable bool
 	Separator *kernel.Weights // makes no mistake, in exact arithmetic and as scores are computed
 	Witness   *Witness
 }
 
-// Standard says how much a [Judge] asks of a proof.
+// Standard says what a [Judge] asks of a proof.
 type Standard struct {
 	// LargestMargin goes on to the best separator in the frame's scale.
 	LargestMargin bool
-	// Exact tries a witness in exact arithmetic, and not only to within rounding.
-	Exact bool
+	// PreferExact tries a witness in exact arithmetic before it tries the error bound, which is far quicker.
+	PreferExact bool
+	// OrDecimals accepts a witness that holds for the decimals as typed and not for their float64 values.
+	OrDecimals bool
 	// ErrorsOnly accepts only a witness that forces an error. Without a bias, one of
 	// positive rows alone forces just a mistake.
 	ErrorsOnly bool
@@ -38,7 +40,8 @@ type Judge struct {
 	y             []int8
 	solver        *hull.Solver
 	plane         *kernel.Plane
-	exactWork     int64
+	checkWork     int64
+	support       []int32 // the rows that the solver's last answer rests on
 	// Proposal is the solver's last hyperplane, checked or not.
 	Proposal kernel.Weights
 }
@@ -52,61 +55,61 @@ func NewJudge(frame *Frame, y []int8, standard Standard) *Judge {
 }
 
 // Work returns a count of the operations so far, which is the same from run to run.
-func (j *Judge) Work() int64 { return j.solver.Work + j.exactWork }
+func (j *Judge) Work() int64 { return j.solver.Work + j.checkWork }
 
 // Decide fails only if ctx ends. The verdict that it returns even then is sound.
 func (j *Judge) Decide(ctx context.Context, rows []int32) (Verdict, error) {
 	const attempts = 6
-	frame := j.frame
-	for attempt := 1; ; attempt++ {
+	loose := j.ErrorsOnly && j.frame.NoBias
+	var proposals []kernel.Weights
+	for frame, attempt := j.frame, 1; ; attempt++ {
 		nearest, err := j.solver.Solve(ctx, hull.Problem{
-			Z: frame.Z, Y: j.y, Rows: rows, Loose: j.ErrorsOnly && frame.NoBias, AnyMargin: !j.LargestMargin,
+			Z: frame.Z, Y: j.y, Rows: rows, Loose: loose, AnyMargin: !j.LargestMargin,
 		})
-		if err != nil {
+		if err != nil || len(rows) == 0 {
 			return Verdict{}, err
 		}
-		verdict, err := j.check(ctx, frame, rows, nearest)
-		if err != nil || verdict != (Verdict{}) || attempt == attempts || len(nearest.Rows) == 0 {
-			return verdict, err
+		repeated := attempt > 1 && slices.Equal(sorted(j.support), sorted(nearest.Rows))
+		j.support = append(j.support[:0], nearest.Rows...)
+		if !nearest.AtOrigin() {
+			w := frame.propose(nearest)
+			j.Proposal, proposals = w, append(proposals, w)
+			if ok, err := j.Separates(ctx, rows, w); err != nil {
+				return Verdict{}, err
+			} else if ok {
+				return Verdict{Separable: true, Separator: &w}, nil
+			}
 		}
-		if j.zoomed == nil {
-			j.zoomed = &Frame{X: frame.X, NoBias: frame.NoBias, Dim: frame.Dim, Z: make([]float64, len(frame.Z)), lengths: make([]float64, len(j.y))}
+		if len(nearest.Rows) == 0 {
+			break
 		}
-		frame = j.zoomed
-		j.exactWork += int64(16 * len(rows) * frame.Dim)
-		if err := frame.zoom(ctx, rows, heavy(nearest.Rows, nearest.Coefficients)); err != nil {
+		if witness, err := j.witness(ctx, frame, nearest); witness != nil || err != nil {
+			return Verdict{Witness: witness}, err
+		}
+		if repeated || attempt == attempts {
+			break
+		}
+		frame = j.spareFrame()
+		j.checkWork += int64(16 * len(rows) * frame.Dim)
+		if err := frame.zoom(ctx, rows, whole(nearest).heavy().rows); err != nil {
 			return Verdict{}, err
 		}
 	}
+	if loose {
+		return Verdict{}, nil // The best boundary may pass through rows, so there need be no proof of either kind.
+	}
+	return j.closeCall(ctx, rows, proposals)
 }
 
-func (j *Judge) check(ctx context.Context, frame *Frame, rows []int32, nearest hull.Nearest) (Verdict, error) {
-	if !nearest.AtOrigin() {
-		// The nearest rows get y*s = 1, unless that takes weights too large to hold.
-		floats.Scale(1/(nearest.Distance*nearest.Distance), nearest.Normal)
-		w := frame.Weights(nearest.Normal)
-		if !w.Finite() {
-			floats.Scale(0x1p-200, nearest.Normal)
-			w = frame.Weights(nearest.Normal)
-		}
-		j.Proposal = w
-		if ok, err := j.Separates(ctx, rows, w); err != nil {
-			return Verdict{}, err
-		} else if ok {
-			return Verdict{Separator: &w}, nil
-		}
+func sorted(rows []int32) []int32 { return slices.Sorted(slices.Values(rows)) }
+
+// spareFrame returns a frame that the judge may write, since others may be reading the one that it was given.
+func (j *Judge) spareFrame() *Frame {
+	if f := j.frame; j.zoomed == nil {
+		j.zoomed = &Frame{X: f.X, NoBias: f.NoBias, Dim: f.Dim, Z: make([]float64, len(f.Z))}
+		j.zoomed.lengths = make([]float64, len(j.y))
 	}
-	if len(nearest.Rows) == 0 {
-		return Verdict{}, nil
-	}
-	coefficients := slices.Clone(nearest.Coefficients)
-	if frame.lengths != nil {
-		for i, row := range nearest.Rows {
-			coefficients[i] /= frame.lengths[row]
-		}
-	}
-	witness, err := j.witness(ctx, nearest.Rows, coefficients, nearest.Coefficients)
-	return Verdict{Witness: witness}, err
+	return j.zoomed
 }
 
 // Separates reports whether y*s > 0 on every one of rows, both exactly and as scores are
@@ -139,6 +142,6 @@ func (j *Judge) Separates(ctx context.Context, rows []int32, w kernel.Weights) (
 
 func (j *Judge) clears(row int32, w kernel.Weights) bool {
 	y := j.y[row]
-	return float64(y)*w.Score(j.frame.X.Row(int(row))) > 0 && j.frame.canBeExact(1) &&
+	return float64(y)*w.Score(j.frame.X.Row(int(row))) > 0 && j.frame.canBeExact(1, j.frame.Dim) &&
 		exact.Sign(append(exact.Vector(w.W), exact.Of(w.B)), j.frame.Exact(row)) == int(y)
 }

@@ -11,6 +11,7 @@ import (
 // Answer is a verdict on a whole task, and what follows from it.
 type Answer struct {
 	Verdict
+	Width  Width
 	Bounds Bounds
 }
 
@@ -22,26 +23,29 @@ func Task(ctx context.Context, task *dataset.Task, origin *lift.Origin, noBias b
 		return Answer{}, err
 	}
 	frame.Origin = origin
-	j := NewJudge(frame, task.Y, Standard{LargestMargin: true, Exact: true})
+	j := NewJudge(frame, task.Y, Standard{PreferExact: true, OrDecimals: true})
 	var a Answer
-	switch a.Verdict, err = j.Decide(ctx, task.Rows); {
+	a.Verdict, err = j.Decide(ctx, task.Rows)
+	switch {
 	case err != nil:
 	case a.Separator != nil:
-		a.Bounds, err = j.bounds(ctx, task.Rows, *a.Separator)
+		if a.Width, err = j.widen(ctx, task.Rows, a.Separator); err == nil {
+			a.Bounds, err = j.bounds(ctx, task, *a.Separator)
+		}
 	case a.Witness != nil:
 		a.Witness, err = j.insist(ctx, task.Rows, a.Witness)
 	}
 	return a, err
 }
 
-// insist looks for an exact witness in place of one that holds only to rounding. Typed
+// insist looks for a witness on the float64 values in place of one on the decimals. Typed
 // decimals often lie on a line that their binary values just miss, and where the classes
 // really overlap, other rows show it.
 func (j *Judge) insist(ctx context.Context, rows []int32, first *Witness) (*Witness, error) {
 	const attempts, mostFeatures = 8, 200
 	rows = slices.Clone(rows)
 	for w, attempt := first, 0; w != nil && attempt < attempts && j.frame.Dim <= mostFeatures; attempt++ {
-		if w.Exact {
+		if !w.Decimals {
 			return w, nil
 		}
 		heaviest := w.Rows[slices.Index(w.Coefficients, slices.Max(w.Coefficients))]

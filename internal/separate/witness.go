@@ -9,133 +9,128 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/perceptron/perceptron/internal/exact"
+	"github.com/perceptron/perceptron/internal/hull"
 )
 
 // Witness is a point that is a convex combination of positive rows and also of negative
 // rows. Without a bias it is a convex combination of the y*x that is zero.
 type Witness struct {
-	Rows         []int32 // in order
-	Coefficients []float64
+	Rows         []int32   // in order
+	Coefficients []float64 // near those that are proved to exist
 	Point        []float64
-	Exact        bool
-	Residual     float64 // if not exact, the largest gap in any feature
+	Residual     float64 // the largest gap that Coefficients leave in any feature
+	Decimals     bool    // it is proved for the decimals as typed, and not for their float64 values
+	Bounded      bool    // it is proved by an error bound, and not in exact arithmetic
 }
 
-const (
-	// rounding is the gap that an inexact witness may leave in a feature, in proportion to
-	// that feature's largest value among the witness's rows.
-	rounding = 0x1p-45
-	// A row with less than this share of the largest coefficient is there by rounding.
-	negligible = 0x1p-40
-	// magnified is like rounding, for monomials that are taken from the middle of the witness.
-	magnified = 0x1p-30
-)
+// Exact reports whether w was checked in exact arithmetic on the float64 values.
+func (w *Witness) Exact() bool { return !w.Decimals && !w.Bounded }
 
-// heavy returns the rows whose coefficients are not negligible.
-func heavy(rows []int32, coefficients []float64) []int32 {
-	var kept []int32
-	for i, row := range rows {
-		if coefficients[i] > negligible*floats.Max(coefficients) {
-			kept = append(kept, row)
+// combination is rows, each with a positive coefficient for its y*z.
+type combination struct {
+	rows         []int32
+	coefficients []float64
+}
+
+func whole(nearest hull.Nearest) combination {
+	return combination{nearest.Rows, slices.Clone(nearest.Coefficients)}
+}
+
+// heavy returns c without the rows whose coefficients are so small that rounding may have put them there.
+func (c combination) heavy() (kept combination) {
+	negligible := 0x1p-40 * floats.Max(c.coefficients)
+	for i, row := range c.rows {
+		if c.coefficients[i] > negligible {
+			kept.rows, kept.coefficients = append(kept.rows, row), append(kept.coefficients, c.coefficients[i])
 		}
 	}
 	return kept
 }
 
-// witness checks the solver's combination of rows, and returns nil if it proves nothing.
-// inFrame is the coefficients as they were in the solver's scale.
-func (j *Judge) witness(ctx context.Context, rows []int32, coefficients, inFrame []float64) (*Witness, error) {
-	var err error
-	if j.Exact && j.frame.canBeExact(len(rows)) {
-		var w *Witness
-		if w, err = j.exactWitness(ctx, rows); w != nil {
-			return w, nil
-		}
+// readings returns, in the order in which to try them, whether proofs take the values as decimals.
+func (j *Judge) readings() []bool {
+	if j.OrDecimals && !j.frame.Decimals {
+		return []bool{false, true}
 	}
-	for i, c := range inFrame {
-		if c <= negligible*floats.Max(inFrame) {
-			coefficients[i] = 0
-		}
-	}
-	w := j.combine(rows, coefficients)
-	if w == nil {
-		return nil, err
-	}
-	var x [][]float64
-	for _, row := range w.Rows {
-		x = append(x, j.frame.X.Row(int(row)))
-	}
-	var holds bool
-	if w.Residual, holds = j.gap(w, x, rounding); holds && j.frame.Origin != nil {
-		_, holds = j.gap(w, j.frame.Origin.Magnified(w.Rows, !j.frame.NoBias), magnified)
-		// A curve of degree K can give any signs to K points, and with a bias to one more.
-		holds = holds && len(w.Rows) > j.frame.Origin.Degree+j.frame.Dim-j.frame.X.Features()
-	}
-	if !holds {
-		return nil, err
-	}
-	return w, err
+	return []bool{j.frame.Decimals}
 }
 
-// gap returns the most by which w's two sides differ in a feature, if its rows are x, and whether each gap is within
-// a share of that feature's size.
-func (j *Judge) gap(w *Witness, x [][]float64, share float64) (largest float64, within bool) {
-	for f := range x[0] {
-		var gap, size float64
-		for i, row := range w.Rows {
-			gap, size = gap+float64(j.y[row])*w.Coefficients[i]*x[i][f], max(size, math.Abs(x[i][f]))
-		}
-		if largest = max(largest, math.Abs(gap)); !(math.Abs(gap) <= share*size) {
-			return largest, false
+// witness checks the solver's answer in some frame, and returns nil if it proves nothing.
+func (j *Judge) witness(ctx context.Context, frame *Frame, nearest hull.Nearest) (*Witness, error) {
+	candidates := []combination{whole(nearest).heavy()}
+	if len(candidates[0].rows) < len(nearest.Rows) {
+		candidates = append(candidates, whole(nearest))
+	}
+	for _, c := range candidates {
+		for i := 0; frame.lengths != nil && i < len(c.rows); i++ {
+			c.coefficients[i] /= frame.lengths[c.rows[i]]
 		}
 	}
-	return largest, true
+	proofs := []func(context.Context, combination, bool) (*Witness, error){j.boundedWitness, j.exactWitness}
+	if j.PreferExact {
+		slices.Reverse(proofs)
+	}
+	for _, decimals := range j.readings() {
+		for _, c := range candidates {
+			for _, prove := range proofs {
+				if w, err := prove(ctx, c, decimals); w != nil || err != nil {
+					return w, err
+				}
+			}
+		}
+	}
+	return nil, nil
 }
 
-// exactWitness forgets the solver's coefficients, and finds those with which the y*z of
+// exactWitness forgets the coefficients of c, and finds those with which the y*z of its
 // rows add up to exactly zero. They prove something if none is negative.
-func (j *Judge) exactWitness(ctx context.Context, rows []int32) (*Witness, error) {
+func (j *Judge) exactWitness(ctx context.Context, c combination, decimals bool) (*Witness, error) {
+	if !j.frame.canBeExact(len(c.rows), j.frame.Dim) {
+		return nil, nil
+	}
+	n := int64(len(c.rows))
+	j.checkWork += 250*n*n*n + 1500*n*int64(j.frame.Dim)
+	integers, err := exact.Dependence(ctx, j.signedRows(c.rows, decimals))
+	if integers == nil || slices.ContainsFunc(integers, func(v big.Int) bool { return v.Sign() < 0 }) {
+		return nil, err
+	}
+	return j.fromIntegers(c.rows, integers, decimals), nil
+}
+
+// signedRows returns the y*z of rows with nothing rounded off.
+func (j *Judge) signedRows(rows []int32, decimals bool) [][]exact.Number {
 	vectors := make([][]exact.Number, len(rows))
 	for i, row := range rows {
 		y := exact.Of(float64(j.y[row]))
-		for _, v := range j.frame.Exact(row) {
-			vectors[i] = append(vectors[i], v.Times(y))
+		for f := range j.frame.Dim {
+			vectors[i] = append(vectors[i], j.frame.exactValue(row, f, decimals).Times(y))
 		}
 	}
-	n := int64(len(rows))
-	j.exactWork += 250*n*n*n + 1500*n*int64(j.frame.Dim)
-	integers, err := exact.Dependence(ctx, vectors)
-	if integers == nil {
-		return nil, err
-	}
+	return vectors
+}
+
+// fromIntegers returns the witness whose coefficients are in proportion to integers.
+func (j *Judge) fromIntegers(rows []int32, integers []big.Int, decimals bool) *Witness {
 	// With a bias, the coefficients of the two classes have the same total.
-	total, forcesError := new(big.Int), false
+	total := new(big.Int)
 	for i, row := range rows {
-		if integers[i].Sign() < 0 {
-			return nil, nil
-		}
-		if forcesError = forcesError || integers[i].Sign() > 0 && j.y[row] < 0; j.frame.NoBias || j.y[row] > 0 {
+		if j.frame.NoBias || j.y[row] > 0 {
 			total.Add(total, &integers[i])
 		}
 	}
-	if j.ErrorsOnly && !forcesError {
-		return nil, nil
-	}
-	coefficients, divisor := make([]float64, len(rows)), new(big.Float).SetInt(total)
-	for i := range integers {
+	var c combination
+	divisor := new(big.Float).SetInt(total)
+	for i, row := range rows {
 		if integers[i].Sign() > 0 {
 			share, _ := new(big.Float).SetPrec(53).Quo(new(big.Float).SetInt(&integers[i]), divisor).Float64()
-			coefficients[i] = max(share, math.SmallestNonzeroFloat64)
+			c.rows, c.coefficients = append(c.rows, row), append(c.coefficients, max(share, math.SmallestNonzeroFloat64))
 		}
 	}
-	w := j.arrange(rows, coefficients)
-	w.Exact = true
-	return w, nil
+	return j.arrange(c, Witness{Decimals: decimals})
 }
 
-// combine scales coefficients so that they add up to 1, for each class if there is a bias.
-// It returns nil if that takes a class that is not there.
-func (j *Judge) combine(rows []int32, coefficients []float64) *Witness {
+// normalized returns c with coefficients that add up to 1, for each class if there is a bias.
+func (j *Judge) normalized(c combination) combination {
 	side := func(row int32) int {
 		if j.frame.NoBias || j.y[row] < 0 {
 			return 0
@@ -143,28 +138,31 @@ func (j *Judge) combine(rows []int32, coefficients []float64) *Witness {
 		return 1
 	}
 	var totals [2]float64
-	for i, row := range rows {
-		totals[side(row)] += coefficients[i]
+	for i, row := range c.rows {
+		totals[side(row)] += c.coefficients[i]
 	}
-	if totals[0] == 0 || totals[1] == 0 && !j.frame.NoBias {
-		return nil
+	shares := make([]float64, len(c.rows))
+	for i, row := range c.rows {
+		shares[i] = c.coefficients[i] / totals[side(row)]
 	}
-	for i, row := range rows {
-		coefficients[i] /= totals[side(row)]
-	}
-	return j.arrange(rows, coefficients)
+	return combination{c.rows, shares}
 }
 
-// arrange returns the witness of the rows whose coefficients are positive.
-func (j *Judge) arrange(rows []int32, coefficients []float64) *Witness {
-	w := &Witness{Point: make([]float64, j.frame.X.Features())}
-	for _, row := range slices.Sorted(slices.Values(rows)) {
-		if c := coefficients[slices.Index(rows, row)]; c > 0 {
-			w.Rows, w.Coefficients = append(w.Rows, row), append(w.Coefficients, c)
-			if !j.frame.NoBias && j.y[row] > 0 {
-				floats.AddScaled(w.Point, c, j.frame.X.Row(int(row)))
-			}
+// arrange fills in w from a combination that is proved and normalized. It returns nil if the standard asks for more.
+func (j *Judge) arrange(c combination, w Witness) *Witness {
+	if j.ErrorsOnly && !slices.ContainsFunc(c.rows, func(row int32) bool { return j.y[row] < 0 }) {
+		return nil
+	}
+	w.Rows, w.Point = sorted(c.rows), make([]float64, j.frame.X.Features())
+	gap := make([]float64, len(w.Point))
+	for _, row := range w.Rows {
+		share, x := c.coefficients[slices.Index(c.rows, row)], j.frame.X.Row(int(row))
+		w.Coefficients = append(w.Coefficients, share)
+		floats.AddScaled(gap, float64(j.y[row])*share, x)
+		if !j.frame.NoBias && j.y[row] > 0 {
+			floats.AddScaled(w.Point, share, x)
 		}
 	}
-	return w
+	w.Residual = floats.Norm(gap, math.Inf(1))
+	return &w
 }

@@ -410,8 +410,8 @@ func (x *CapacityPoint) GetExperiment() *Experiment {
 	return nil
 }
 
-// The trials of one pair. "Separable" is checked as in Separate, and "not
-// separable" to within rounding.
+// The trials of one pair. Each verdict is proved, as in Separate. Points of the
+// caller's own are read as for `CapacityResult.decimals`.
 type Experiment struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Their number.
@@ -698,12 +698,14 @@ type CapacityResult struct {
 	// Whether the points are in general position, which is so exactly when the two
 	// counts are equal. Unset if undecided labelings leave it open.
 	GeneralPosition *bool `protobuf:"varint,4,opt,name=general_position,json=generalPosition,proto3,oneof" json:"general_position,omitempty"`
-	// Whether every other labeling was proved inseparable in exact arithmetic, and
-	// not just to within rounding.
+	// Whether every other labeling was proved inseparable, so that none is undecided.
 	Exact *bool `protobuf:"varint,5,opt,name=exact,proto3,oneof" json:"exact,omitempty"`
 	// The labelings of the first few points for which neither proof held. If there
 	// are any, `count` may be too low.
-	Undecided     *int64 `protobuf:"varint,6,opt,name=undecided,proto3,oneof" json:"undecided,omitempty"`
+	Undecided *int64 `protobuf:"varint,6,opt,name=undecided,proto3,oneof" json:"undecided,omitempty"`
+	// Whether the count is for the decimals as typed, and not for their float64 values.
+	// It is when the two differ, and no value has more than 15 significant digits.
+	Decimals      *bool `protobuf:"varint,7,opt,name=decimals,proto3,oneof" json:"decimals,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -778,6 +780,13 @@ func (x *CapacityResult) GetUndecided() int64 {
 		return *x.Undecided
 	}
 	return 0
+}
+
+func (x *CapacityResult) GetDecimals() bool {
+	if x != nil && x.Decimals != nil {
+		return *x.Decimals
+	}
+	return false
 }
 
 var File_perceptron_v1_capacity_proto protoreflect.FileDescriptor
@@ -855,7 +864,7 @@ const file_perceptron_v1_capacity_proto_rawDesc = "" +
 	"\x06points\x18\x01 \x01(\x03R\x06points\x12\x1c\n" +
 	"\tdimension\x18\x02 \x01(\x03R\tdimension\x12\x12\n" +
 	"\x04done\x18\x03 \x01(\x03R\x04done\x12\x14\n" +
-	"\x05total\x18\x04 \x01(\x03R\x05total\"\x9c\x02\n" +
+	"\x05total\x18\x04 \x01(\x03R\x05total\"\xca\x02\n" +
 	"\x0eCapacityResult\x12\x14\n" +
 	"\x05pairs\x18\x01 \x01(\x03R\x05pairs\x12\x19\n" +
 	"\x05count\x18\x02 \x01(\tH\x00R\x05count\x88\x01\x01\x12$\n" +
@@ -863,13 +872,15 @@ const file_perceptron_v1_capacity_proto_rawDesc = "" +
 	"coverCount\x88\x01\x01\x12.\n" +
 	"\x10general_position\x18\x04 \x01(\bH\x02R\x0fgeneralPosition\x88\x01\x01\x12\x19\n" +
 	"\x05exact\x18\x05 \x01(\bH\x03R\x05exact\x88\x01\x01\x12!\n" +
-	"\tundecided\x18\x06 \x01(\x03H\x04R\tundecided\x88\x01\x01B\b\n" +
+	"\tundecided\x18\x06 \x01(\x03H\x04R\tundecided\x88\x01\x01\x12\x1f\n" +
+	"\bdecimals\x18\a \x01(\bH\x05R\bdecimals\x88\x01\x01B\b\n" +
 	"\x06_countB\x0e\n" +
 	"\f_cover_countB\x13\n" +
 	"\x11_general_positionB\b\n" +
 	"\x06_exactB\f\n" +
 	"\n" +
-	"_undecidedBFZDgithub.com/perceptron/perceptron/proto/perceptron/v1;perceptronv1b\x06proto3"
+	"_undecidedB\v\n" +
+	"\t_decimalsBFZDgithub.com/perceptron/perceptron/proto/perceptron/v1;perceptronv1b\x06proto3"
 
 var (
 	file_perceptron_v1_capacity_proto_rawDescOnce sync.Once

@@ -30,7 +30,7 @@ const (
 	Verdict_VERDICT_UNSPECIFIED Verdict = 0
 	// Some weights were checked to make no mistake.
 	Verdict_VERDICT_SEPARABLE Verdict = 1
-	// A witness was checked.
+	// A witness was proved.
 	Verdict_VERDICT_NOT_SEPARABLE Verdict = 2
 	// Time ran out, or neither proof held.
 	Verdict_VERDICT_UNDECIDED Verdict = 3
@@ -158,8 +158,9 @@ type SeparateResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The answer.
 	Verdict Verdict `protobuf:"varint,1,opt,name=verdict,proto3,enum=perceptron.v1.Verdict" json:"verdict,omitempty"`
-	// Whether the proof holds in exact arithmetic, on the rows as float64 values and
-	// their unrounded monomials. It always does for a separator. Unset if undecided.
+	// Whether the proof was checked in exact arithmetic, on the rows as float64 values
+	// and their unrounded monomials. A separator always is. If false, the witness says
+	// how it was proved. Unset if undecided.
 	Exact *bool `protobuf:"varint,2,opt,name=exact,proto3,oneof" json:"exact,omitempty"`
 	// The number of rows.
 	Rows int64 `protobuf:"varint,3,opt,name=rows,proto3" json:"rows,omitempty"`
@@ -167,22 +168,28 @@ type SeparateResponse struct {
 	FeatureNames []string `protobuf:"bytes,4,rep,name=feature_names,json=featureNames,proto3" json:"feature_names,omitempty"`
 	// The negative class, then the positive one.
 	Classes []string `protobuf:"bytes,5,rep,name=classes,proto3" json:"classes,omitempty"`
-	// If separable, weights that make no mistake, in the data's own units.
+	// If separable, weights that make no mistake, in the data's own units. They have
+	// the widest margin that was found.
 	Weights []float64 `protobuf:"fixed64,6,rep,packed,name=weights,proto3" json:"weights,omitempty"`
 	// The bias that goes with them.
 	Bias *float64 `protobuf:"fixed64,7,opt,name=bias,proto3,oneof" json:"bias,omitempty"`
 	// Their least y*s / norm(weights). Unset if every weight is 0, or if it
 	// overflows.
 	Margin *float64 `protobuf:"fixed64,8,opt,name=margin,proto3,oneof" json:"margin,omitempty"`
-	// M/g^2, as in `Bounds`: the most updates that the fixed increment can need from
-	// zero. Unset if a double cannot hold it.
+	// As in `Bounds`, at rate 1: the most updates that the fixed increment can need
+	// from zero. Unset if rounding, underflow or overflow could keep it from converging.
 	UpdateBound *float64 `protobuf:"fixed64,9,opt,name=update_bound,json=updateBound,proto3,oneof" json:"update_bound,omitempty"`
 	// The same weights, ready for Predict.
 	Model *Model `protobuf:"bytes,10,opt,name=model,proto3" json:"model,omitempty"`
 	// If not separable, the proof.
 	Witness *Witness `protobuf:"bytes,11,opt,name=witness,proto3" json:"witness,omitempty"`
 	// Whether the time limit is why the verdict is undecided.
-	OutOfTime     bool `protobuf:"varint,12,opt,name=out_of_time,json=outOfTime,proto3" json:"out_of_time,omitempty"`
+	OutOfTime bool `protobuf:"varint,12,opt,name=out_of_time,json=outOfTime,proto3" json:"out_of_time,omitempty"`
+	// Whether `margin` is proved to be the widest, to within one part in a million. If
+	// false, it is only the margin of these weights. Set whenever `margin` is.
+	Widest *bool `protobuf:"varint,13,opt,name=widest,proto3,oneof" json:"widest,omitempty"`
+	// No hyperplane has a wider margin than this. Unset if no such bound was found.
+	MarginBound   *float64 `protobuf:"fixed64,14,opt,name=margin_bound,json=marginBound,proto3,oneof" json:"margin_bound,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -301,6 +308,20 @@ func (x *SeparateResponse) GetOutOfTime() bool {
 	return false
 }
 
+func (x *SeparateResponse) GetWidest() bool {
+	if x != nil && x.Widest != nil {
+		return *x.Widest
+	}
+	return false
+}
+
+func (x *SeparateResponse) GetMarginBound() float64 {
+	if x != nil && x.MarginBound != nil {
+		return *x.MarginBound
+	}
+	return 0
+}
+
 // A point that is a convex combination of positive rows and also of negative rows,
 // so that no hyperplane has them on different sides. Without a bias: a convex
 // combination of the y*x that is zero.
@@ -313,11 +334,17 @@ type Witness struct {
 	Coefficients []float64 `protobuf:"fixed64,2,rep,packed,name=coefficients,proto3" json:"coefficients,omitempty"`
 	// The common point; zeros without a bias.
 	Point []float64 `protobuf:"fixed64,3,rep,packed,name=point,proto3" json:"point,omitempty"`
-	// The largest gap in any feature between the two combinations. It is below 1e-13
-	// of that feature's size in these rows. Unset if the witness is exact.
+	// The largest gap in any feature between the two combinations, with the rounded
+	// coefficients above. The proof does not rest on it. Unset if `exact` is true.
 	Residual *float64 `protobuf:"fixed64,4,opt,name=residual,proto3,oneof" json:"residual,omitempty"`
 	// The class of each row: -1 or +1.
-	Y             []int32 `protobuf:"zigzag32,5,rep,packed,name=y,proto3" json:"y,omitempty"`
+	Y []int32 `protobuf:"zigzag32,5,rep,packed,name=y,proto3" json:"y,omitempty"`
+	// Whether the proof is about the decimals as typed: each value is read as the
+	// shortest decimal that rounds to it. If false, it is about the float64 values.
+	Decimals bool `protobuf:"varint,6,opt,name=decimals,proto3" json:"decimals,omitempty"`
+	// Whether a rigorous error bound shows that exact coefficients exist near these. If
+	// false, they were found in exact arithmetic.
+	ErrorBound    bool `protobuf:"varint,7,opt,name=error_bound,json=errorBound,proto3" json:"error_bound,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -387,6 +414,20 @@ func (x *Witness) GetY() []int32 {
 	return nil
 }
 
+func (x *Witness) GetDecimals() bool {
+	if x != nil {
+		return x.Decimals
+	}
+	return false
+}
+
+func (x *Witness) GetErrorBound() bool {
+	if x != nil {
+		return x.ErrorBound
+	}
+	return false
+}
+
 var File_perceptron_v1_separate_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_separate_proto_rawDesc = "" +
@@ -398,7 +439,7 @@ const file_perceptron_v1_separate_proto_rawDesc = "" +
 	"\x06degree\x18\x03 \x01(\x05H\x00R\x06degree\x88\x01\x01\x128\n" +
 	"\n" +
 	"time_limit\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\ttimeLimitB\t\n" +
-	"\a_degree\"\xd7\x03\n" +
+	"\a_degree\"\xb8\x04\n" +
 	"\x10SeparateResponse\x120\n" +
 	"\averdict\x18\x01 \x01(\x0e2\x16.perceptron.v1.VerdictR\averdict\x12\x19\n" +
 	"\x05exact\x18\x02 \x01(\bH\x00R\x05exact\x88\x01\x01\x12\x12\n" +
@@ -412,17 +453,24 @@ const file_perceptron_v1_separate_proto_rawDesc = "" +
 	"\x05model\x18\n" +
 	" \x01(\v2\x14.perceptron.v1.ModelR\x05model\x120\n" +
 	"\awitness\x18\v \x01(\v2\x16.perceptron.v1.WitnessR\awitness\x12\x1e\n" +
-	"\vout_of_time\x18\f \x01(\bR\toutOfTimeB\b\n" +
+	"\vout_of_time\x18\f \x01(\bR\toutOfTime\x12\x1b\n" +
+	"\x06widest\x18\r \x01(\bH\x04R\x06widest\x88\x01\x01\x12&\n" +
+	"\fmargin_bound\x18\x0e \x01(\x01H\x05R\vmarginBound\x88\x01\x01B\b\n" +
 	"\x06_exactB\a\n" +
 	"\x05_biasB\t\n" +
 	"\a_marginB\x0f\n" +
-	"\r_update_bound\"\x93\x01\n" +
+	"\r_update_boundB\t\n" +
+	"\a_widestB\x0f\n" +
+	"\r_margin_bound\"\xd0\x01\n" +
 	"\aWitness\x12\x12\n" +
 	"\x04rows\x18\x01 \x03(\x03R\x04rows\x12\"\n" +
 	"\fcoefficients\x18\x02 \x03(\x01R\fcoefficients\x12\x14\n" +
 	"\x05point\x18\x03 \x03(\x01R\x05point\x12\x1f\n" +
 	"\bresidual\x18\x04 \x01(\x01H\x00R\bresidual\x88\x01\x01\x12\f\n" +
-	"\x01y\x18\x05 \x03(\x11R\x01yB\v\n" +
+	"\x01y\x18\x05 \x03(\x11R\x01y\x12\x1a\n" +
+	"\bdecimals\x18\x06 \x01(\bR\bdecimals\x12\x1f\n" +
+	"\verror_bound\x18\a \x01(\bR\n" +
+	"errorBoundB\v\n" +
 	"\t_residual*k\n" +
 	"\aVerdict\x12\x17\n" +
 	"\x13VERDICT_UNSPECIFIED\x10\x00\x12\x15\n" +

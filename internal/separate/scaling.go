@@ -1,0 +1,100 @@
+package separate
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/perceptron/perceptron/internal/kernel"
+	"github.com/perceptron/perceptron/internal/pace"
+)
+
+// scaling maps each feature x to (x*unit - centre) / spread. The unit is a power of two that keeps sums in range.
+type scaling struct{ unit, centre, spread []float64 }
+
+// identity returns the scaling that changes nothing.
+func identity(features int) scaling {
+	ones := slices.Repeat([]float64{1}, features)
+	return scaling{ones, make([]float64, features), slices.Clone(ones)}
+}
+
+// standardized returns the scaling that gives some rows of x a root mean square of 1, and if centred a mean of 0.
+// A feature whose spread is at most the share noise of its mean is left as small as it is.
+func standardized(ctx context.Context, x *kernel.Matrix, rows []int32, centred bool, noise float64) (scaling, error) {
+	d, n := x.Features(), float64(len(rows))
+	s := scaling{make([]float64, d), make([]float64, d), make([]float64, d)}
+	var pacer pace.Pacer
+	sweep := func(visit func(row []float64)) {
+		for i := 0; i < len(rows) && pacer.Step(ctx, d) == nil; i++ {
+			visit(x.Row(int(rows[i])))
+		}
+	}
+	sweep(func(row []float64) {
+		for j, v := range row {
+			s.unit[j] = max(s.unit[j], math.Abs(v))
+		}
+	})
+	for j, largest := range s.unit {
+		_, exponent := math.Frexp(largest)
+		s.unit[j] = math.Ldexp(1, -max(exponent, -1000))
+	}
+	// The second round adds back what the first one's sum rounded away.
+	for round := 0; centred && round < 2; round++ {
+		sums := make([]float64, d)
+		sweep(func(row []float64) {
+			for j, v := range row {
+				sums[j] += v*s.unit[j] - s.centre[j]
+			}
+		})
+		for j, sum := range sums {
+			s.centre[j] += sum / n
+		}
+	}
+	sweep(func(row []float64) {
+		for j, v := range row {
+			gap := v*s.unit[j] - s.centre[j]
+			s.spread[j] += gap * gap
+		}
+	})
+	for j, squares := range s.spread {
+		s.spread[j] = math.Sqrt(squares / n)
+		if size := math.Abs(s.centre[j]); s.spread[j] <= noise*size {
+			s.spread[j] = cmp.Or(size, 1)
+		}
+	}
+	return s, context.Cause(ctx)
+}
+
+// apply writes the scaled features of x to z. It holds outliers to a size whose square is finite.
+func (s scaling) apply(z, x []float64) {
+	const largest = 0x1p500
+	for j, v := range x {
+		z[j] = (v*s.unit[j] - s.centre[j]) / s.spread[j]
+		if math.Abs(z[j]) > largest {
+			z[j] = math.Copysign(largest, z[j])
+		}
+	}
+}
+
+// fold returns new weights for the features as given, which score as w does on the scaled ones but for rounding.
+func (s scaling) fold(w kernel.Weights) kernel.Weights {
+	folded, shift := make([]float64, len(w.W)), 0.0
+	for j, wj := range w.W {
+		wj /= s.spread[j]
+		folded[j] = float64(wj*s.unit[j]) + 0 // Adding zero turns -0 into 0.
+		shift += wj * s.centre[j]
+	}
+	return kernel.Weights{W: folded, B: w.B - shift + 0}
+}
+
+// unfold is the inverse of fold.
+func (s scaling) unfold(w kernel.Weights) kernel.Weights {
+	scaled := w.Clone()
+	for j, wj := range w.W {
+		wj /= s.unit[j]
+		scaled.W[j] = wj * s.spread[j]
+		scaled.B += wj * s.centre[j]
+	}
+	return scaled
+}

@@ -1,0 +1,191 @@
+package separate
+
+import (
+	"context"
+	"math"
+	"math/big"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/perceptron/perceptron/internal/exact"
+	"github.com/perceptron/perceptron/internal/hull"
+	"github.com/perceptron/perceptron/internal/kernel"
+)
+
+// tolerance is the share of the widest margin by which one that is called the widest may fall short.
+const tolerance = 1e-6
+
+// Width is what is proved about margins, in the data's own units. A number that is not known, or that a float64
+// cannot hold, is zero.
+type Width struct {
+	Margin float64 // that of the separator
+	AtMost float64 // no hyperplane has a wider one
+}
+
+// Widest reports whether the separator's margin is proved to be the widest.
+func (w Width) Widest() bool { return w.within(tolerance) }
+
+func (w Width) within(share float64) bool { return w.AtMost > 0 && w.Margin >= w.AtMost*(1-share) }
+
+// widen replaces the separator best with the widest that it can find. It overwrites the frame.
+//
+// The solver finds the widest margin through the origin of the (x - centre, 1), which counts the bias as a weight.
+// That is the widest margin of the x when the centre lies on its boundary, since the bias is then zero. So each
+// round moves the centre to halfway between the last round's nearest points of the two hulls.
+func (j *Judge) widen(ctx context.Context, rows []int32, best *kernel.Weights) (width Width, err error) {
+	const rounds = 12
+	// The verdict is in hand, so its margin is measured even if the time is up.
+	width.Margin, err = j.margin(context.WithoutCancel(ctx), rows, *best)
+	if err != nil || width.Margin == 0 {
+		return width, err
+	}
+	c := combination{j.support, slices.Repeat([]float64{1}, len(j.support))}
+	for round, idle := 0, 0; round < rounds && idle < 2 && j.hasBothSides(c); round++ {
+		if err := j.frame.write(ctx, rows, j.evenScaling(j.normalized(c), width.Margin), 1); err != nil {
+			return width, err
+		}
+		nearest, err := j.solver.Solve(ctx, hull.Problem{Z: j.frame.Z, Y: j.y, Rows: rows, Likely: c.rows})
+		c = whole(nearest)
+		if err != nil || !j.hasBothSides(c) {
+			return width, err
+		}
+		j.support = append(j.support[:0], c.rows...)
+		if bound := j.halfDistance(c); bound > 0 && (width.AtMost == 0 || bound < width.AtMost) {
+			width.AtMost = bound
+		}
+		before := width.Margin
+		err = j.improve(ctx, rows, j.frame.propose(nearest), best, &width)
+		// Going a little past the tolerance makes the printed digits of the weights right too.
+		if err != nil || width.within(tolerance/1024) {
+			return width, err
+		}
+		idle++
+		if width.Margin > before*(1+tolerance) {
+			idle = 0
+		}
+	}
+	return width, nil
+}
+
+// improve replaces best and its width with a proposal, if that does better.
+func (j *Judge) improve(ctx context.Context, rows []int32, proposal kernel.Weights, best *kernel.Weights, width *Width) error {
+	try := func(w kernel.Weights) error {
+		if ok, err := j.Separates(ctx, rows, w); !ok {
+			return err
+		}
+		margin, err := j.margin(ctx, rows, w)
+		if margin > width.Margin {
+			*best, width.Margin = w, margin
+		}
+		return err
+	}
+	// Where scores of about 1 round by more than the tolerance, that can be all that holds the proposal back.
+	if err := try(proposal); err != nil || width.Widest() || j.plane.Slack() < tolerance {
+		return err
+	}
+	snapped, err := j.snap(ctx, rows, proposal.W)
+	if snapped == nil {
+		return err
+	}
+	return try(*snapped)
+}
+
+// hasBothSides reports whether c bounds the margin. With a bias, one class alone has no widest margin.
+func (j *Judge) hasBothSides(c combination) bool {
+	differs := func(row int32) bool { return j.frame.NoBias || j.y[row] != j.y[c.rows[0]] }
+	return slices.ContainsFunc(c.rows, differs)
+}
+
+// evenScaling centres the features between the two sides of c, and divides them all by one number, which keeps
+// angles. The exception is a feature so much wider than the margin that the solver could not see both. It is shrunk
+// further, which hardly moves the answer, because its weight is a tiny part of the norm.
+func (j *Judge) evenScaling(c combination, margin float64) scaling {
+	const (
+		visible = 0x1p26 // the ratio of a feature's radius to the margin
+		// The smaller the features are beside the 1, the less the bias counts.
+		shrink = 16
+	)
+	s := identity(j.frame.X.Features())
+	for i := 0; i < len(c.rows) && !j.frame.NoBias; i++ {
+		floats.AddScaled(s.centre, c.coefficients[i]/2, j.frame.X.Row(int(c.rows[i])))
+	}
+	radii := make([]float64, len(s.centre))
+	for _, row := range c.rows {
+		for f, v := range j.frame.X.Row(int(row)) {
+			radii[f] = max(radii[f], math.Abs(v-s.centre[f]))
+		}
+	}
+	common := min(floats.Max(radii), visible*margin)
+	for f, radius := range radii {
+		s.spread[f] = min(shrink*max(radius, common), math.MaxFloat64)
+	}
+	return s
+}
+
+// halfDistance returns a bound on every margin, rounded up, or zero if a float64 cannot hold it. With a bias, it is
+// half the distance between the means p and q that c makes of each class: any boundary passes between them.
+// Without one, it is the length of c's mean of the y*x.
+func (j *Judge) halfDistance(c combination) float64 {
+	sides := [2][]float64{make([]float64, len(c.rows)), make([]float64, len(c.rows))}
+	for i, row := range c.rows {
+		sides[(j.y[row]+1)/2][i] = c.coefficients[i]
+	}
+	column := slices.Repeat([]float64{1}, len(c.rows))
+	negative, positive := exact.Dot(sides[0], column, 0, 0), exact.Dot(sides[1], column, 0, 0)
+	// With the sums P and Q, and the totals of their coefficients, p - q is (P*negative - Q*positive) / their product.
+	divisor := unrounded().Mul(negative, positive)
+	divisor.Add(divisor, divisor)
+	if j.frame.NoBias {
+		divisor.Add(negative, positive)
+		negative, positive = big.NewFloat(1), big.NewFloat(1)
+	}
+	squares := rounded(big.AwayFromZero)
+	for f := range j.frame.X.Features() {
+		for i, row := range c.rows {
+			column[i] = j.frame.X.Row(int(row))[f]
+		}
+		gap := unrounded().Mul(exact.Dot(sides[1], column, 0, 0), negative)
+		gap.Sub(gap, unrounded().Mul(exact.Dot(sides[0], column, 0, 0), positive))
+		share := rounded(big.AwayFromZero).Quo(gap, divisor)
+		squares.Add(squares, share.Mul(share, share))
+	}
+	return held(squares.Sqrt(squares), big.AwayFromZero)
+}
+
+// unrounded returns a number with room for the product of two results of [exact.Dot].
+func unrounded() *big.Float { return new(big.Float).SetPrec(1 << 14) }
+
+// margin returns the least true y*s / norm(w.W) of a separator, rounded down, or zero if a float64 cannot hold it.
+func (j *Judge) margin(ctx context.Context, rows []int32, w kernel.Weights) (float64, error) {
+	return j.leastDistance(ctx, rows, w, exact.Dot(w.W, w.W, 0, 0))
+}
+
+// leastDistance returns the least true y*s over the root of squaredNorm, rounded down. It returns zero if that is not
+// positive, or if a float64 cannot hold it.
+func (j *Judge) leastDistance(ctx context.Context, rows []int32, w kernel.Weights, squaredNorm *big.Float) (float64, error) {
+	if !j.plane.Set(w) || squaredNorm.Sign() == 0 {
+		return 0, nil
+	}
+	least, near := new(big.Float).SetInf(false), math.Inf(1)
+	for visit := 0; least.Sign() > 0; visit++ {
+		var err error
+		if visit, err = j.plane.Next(ctx, rows, visit, kernel.Trigger{MinScore: near + 2*j.plane.Slack()}); err != nil {
+			return 0, context.Cause(ctx) // Otherwise a score has overflowed.
+		}
+		if visit == len(rows) {
+			squared := rounded(big.ToZero).Quo(rounded(big.ToZero).Mul(least, least), squaredNorm)
+			return held(squared.Sqrt(squared), big.ToZero), nil
+		}
+		x, y := j.frame.X.Row(int(rows[visit])), j.y[rows[visit]]
+		ys := exact.Dot(w.W, x, w.B, 1)
+		if y < 0 {
+			ys.Neg(ys)
+		}
+		near = min(near, float64(y)*w.Score(x))
+		if ys.Cmp(least) < 0 {
+			least = ys
+		}
+	}
+	return 0, nil
+}
