@@ -29,7 +29,7 @@ func (b *bookmark) note(events []*pb.Event) ([]*pb.Event, error) {
 			if b.resume == nil {
 				b.resume = &pb.Resume{}
 			}
-		case proto.Equal(b.started, started):
+		case sameStart(b.started, started):
 			events, b.counted = events[1:], time.Time{}
 		default:
 			return nil, status.Error(codes.FailedPrecondition, "the resumed stream starts differently, so it is another run")
@@ -53,4 +53,12 @@ func (b *bookmark) note(events []*pb.Event) ([]*pb.Event, error) {
 	}
 	b.resume, b.counted = next, now
 	return events, nil
+}
+
+// sameStart reports whether a and b begin the same run. Their bounds come from the solver, whose last bits depend on
+// the CPU, and have no effect on the run.
+func sameStart(a, b *pb.Started) bool {
+	a, b = shallowCopy(a), shallowCopy(b)
+	a.Bounds, b.Bounds = nil, nil
+	return proto.Equal(a, b)
 }

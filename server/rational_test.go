@@ -3,6 +3,7 @@ package server_test
 import (
 	"math/big"
 	"slices"
+	"strconv"
 )
 
 // This file checks proofs in rational arithmetic, with none of the product's code.
@@ -12,14 +13,21 @@ type vector []*big.Rat
 func rational(v float64) *big.Rat { return new(big.Rat).SetFloat64(v) }
 
 // signedRows returns the y*z.
-func signedRows(x [][]float64, y []int, noBias bool) (rows []vector) {
+func signedRows(x [][]float64, y []int, noBias bool) []vector { return readRows(x, y, noBias, false) }
+
+// readRows is like signedRows, and can take each value as its shortest decimal.
+func readRows(x [][]float64, y []int, noBias, decimals bool) (rows []vector) {
 	for i, row := range x {
 		if !noBias {
 			row = append(slices.Clone(row), 1)
 		}
 		var z vector
 		for _, v := range row {
-			z = append(z, rational(float64(y[i])*v))
+			value := rational(float64(y[i]) * v)
+			if decimals {
+				value.SetString(strconv.FormatFloat(float64(y[i])*v, 'g', -1, 64))
+			}
+			z = append(z, value)
 		}
 		rows = append(rows, z)
 	}

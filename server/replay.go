@@ -105,12 +105,22 @@ func (r *replay) pass(at place, build func() (*pb.Event, error)) (silent bool, e
 	if err != nil {
 		return true, err
 	}
-	if !proto.Equal(event, r.seen[0]) {
+	if !proto.Equal(portable(event), portable(r.seen[0])) {
 		return true, r.end()
 	}
 	r.seen = r.seen[1:]
 	r.begin()
 	return true, nil
+}
+
+// portable returns event without the theorem's limits. They come from the solver, whose last bits depend on the CPU,
+// and have no effect on the run.
+func portable(event *pb.Event) *pb.Event {
+	if event.GetUpdate().GetNorm() != nil {
+		event = proto.CloneOf(event)
+		event.GetUpdate().Norm = nil
+	}
+	return event
 }
 
 // unwanted returns how many of the updates after so many a silent run need not look at.
@@ -125,6 +135,10 @@ func (r *replay) unwanted(made int64) int64 {
 func (r *replay) end() error {
 	if len(r.seen) == 0 {
 		return nil
+	}
+	if r.next.kind == refinedKind {
+		return fault.New(fault.KindDiverged, "the replay does not reach the refined weights that the client saw, "+
+			"so this is another run; settings.refine repeats only on the same build and kind of CPU")
 	}
 	return fault.New(fault.KindDiverged, "the replay does not reach what the client saw at update %d of epoch %d, so this is another run", r.next.update, r.next.epoch)
 }

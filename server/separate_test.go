@@ -38,7 +38,7 @@ func checkedVerdict(t require.TestingT, c *client.Client, x [][]float64, y []int
 			require.Equal(t, strconv.Itoa(y[i]), label)
 		}
 	} else if r.GetVerdict() == pb.Verdict_VERDICT_NOT_SEPARABLE {
-		checkWitness(t, r, x, y, signed)
+		checkWitness(t, r, x, y, readRows(x, y, noBias, r.GetWitness().GetDecimals()))
 	}
 	return r
 }
@@ -66,15 +66,13 @@ func checkWitness(t require.TestingT, r *pb.SeparateResponse, x [][]float64, y [
 			require.InDelta(t, positive, w.GetPoint()[j], 1e-13*size)
 		}
 	}
-	if r.GetExact() {
-		var own []vector
-		for _, row := range w.GetRows() {
-			own = append(own, signed[row])
-		}
-		exactly := dependence(own)
-		require.NotNil(t, exactly)
-		require.False(t, slices.ContainsFunc(exactly, func(c *big.Rat) bool { return c.Sign() <= 0 }))
+	var own []vector
+	for _, row := range w.GetRows() {
+		own = append(own, signed[row])
 	}
+	exactly := dependence(own)
+	require.NotNil(t, exactly)
+	require.False(t, slices.ContainsFunc(exactly, func(c *big.Rat) bool { return c.Sign() <= 0 }))
 }
 
 func TestVerdictsOnDegenerateRowsEqualBruteForce(t *testing.T) {
@@ -155,9 +153,6 @@ func TestProofsWorkedByHand(t *testing.T) {
 	requireFields(t, `{"verdict":"VERDICT_NOT_SEPARABLE","exact":true}`, ask(`{"dataset":{"example":"and"},"no_bias":true}`))
 	assert.InDelta(t, 51, ask(`{"dataset":{"example":"and"}}`).GetUpdateBound(), 1e-9)
 	assert.InDelta(t, 221.78, ask(`{"dataset":{"example":"iris","positive":"setosa"}}`).GetUpdateBound(), 0.005)
-
-	typed := checkedVerdict(t, c, [][]float64{{0.1, 1}, {0.2, 2}, {0.3, 3}}, []int{1, -1, 1}, false)
-	requireFields(t, `{"verdict":"VERDICT_NOT_SEPARABLE","exact":false}`, typed)
 
 	tooLarge := checkedVerdict(t, c, [][]float64{{1e300, 1e-10}, {1e300, -1e-10}}, []int{1, -1}, false)
 	assert.Equal(t, pb.Verdict_VERDICT_SEPARABLE, tooLarge.GetVerdict())

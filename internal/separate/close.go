@@ -16,6 +16,9 @@ const simplexDim = 64
 // has held. A witness on the decimals comes before weights that fit between the last bits of the float64 values,
 // since those weights would separate only the errors made in reading the numbers.
 func (j *Judge) closeCall(ctx context.Context, rows []int32, proposals []kernel.Weights) (Verdict, error) {
+	if witness, err := j.magnifiedWitness(ctx, rows); witness != nil || err != nil {
+		return Verdict{Witness: witness}, err
+	}
 	var verdict Verdict
 	if j.frame.Dim <= simplexDim && j.frame.canBeExact(len(rows), j.frame.Dim) {
 		var likely []int
@@ -110,9 +113,7 @@ func (j *Judge) placeBias(ctx context.Context, rows []int32, w *kernel.Weights) 
 func (j *Judge) columnSizes(rows []int32) []float64 {
 	sizes := make([]float64, j.frame.X.Features())
 	for _, row := range rows {
-		for f, v := range j.frame.X.Row(int(row)) {
-			sizes[f] = max(sizes[f], math.Abs(v))
-		}
+		growTo(sizes, j.frame.X.Row(int(row)))
 	}
 	return sizes
 }

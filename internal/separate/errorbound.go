@@ -2,13 +2,11 @@ package separate
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/perceptron/perceptron/internal/exact"
-	"github.com/perceptron/perceptron/internal/pace"
 )
 
 // boundedWitness proves that the y*z of c's rows add up to exactly zero with some positive coefficients near c's.
@@ -29,7 +27,8 @@ func (j *Judge) boundedWitness(ctx context.Context, c combination, decimals bool
 	c.coefficients[heaviest], c.coefficients[n] = c.coefficients[n], c.coefficients[heaviest]
 	floats.Scale(1/c.coefficients[n], c.coefficients)
 
-	a, radius := j.equations(c.rows, decimals)
+	a, units := j.equations(c.rows)
+	radius := j.radii(c.rows, units, decimals)
 	t, err := exchange(ctx, a[:n])
 	if t == nil {
 		return nil, err
@@ -48,11 +47,9 @@ func (j *Judge) boundedWitness(ctx context.Context, c combination, decimals bool
 	return j.arrange(j.normalized(c), Witness{Decimals: decimals, Bounded: true}), nil
 }
 
-// equations returns the y*z of rows, each column scaled by a power of two to at most 1. With a bias, it first
-// subtracts the last row's x from every x. Neither step changes which combinations are zero.
-//
-// A true entry is within 2^-52 of the returned one's magnitude, for the subtraction, plus its column's radius.
-func (j *Judge) equations(rows []int32, decimals bool) (a [][]float64, radius []float64) {
+// equations returns the y*z of rows, each column multiplied by a power of two, its unit, to at most 1. With a bias,
+// it first subtracts the last row's x from every x. Neither step changes which combinations are zero.
+func (j *Judge) equations(rows []int32) (a [][]float64, units []float64) {
 	d, last := j.frame.X.Features(), j.frame.X.Row(int(rows[len(rows)-1]))
 	largest := make([]float64, j.frame.Dim)
 	for _, row := range rows {
@@ -61,29 +58,30 @@ func (j *Judge) equations(rows []int32, decimals bool) (a [][]float64, radius []
 			floats.Sub(z[:d], last)
 		}
 		floats.Scale(float64(j.y[row]), z)
-		for f, v := range z {
-			largest[f] = max(largest[f], math.Abs(v))
-		}
+		growTo(largest, z)
 		a = append(a, z)
 	}
-	// A monomial has a rounding for each product, and a decimal has one for each factor.
-	roundings := j.frame.degree() - 1
-	if decimals {
-		roundings += j.frame.degree()
-	}
-	units, radius := make([]float64, len(largest)), make([]float64, len(largest))
-	for f, size := range largest {
-		_, exponent := math.Frexp(size)
-		units[f] = math.Ldexp(1, -max(exponent, -1000))
-		if f < d && roundings > 0 {
-			// An entry is the difference of two values, of at most size + |last[f]|. A subnormal one counts as normal.
-			radius[f] = float64(roundings) * 0x1p-51 * (max(size+math.Abs(last[f]), 0x1p-1022) * units[f])
-		}
-	}
+	units = unitsOf(largest)
 	for _, z := range a {
 		floats.Mul(z, units)
 	}
-	return a, radius
+	return a, units
+}
+
+// radii bounds, for each column of the equations, the error that an entry has from the values that it is made of.
+// A monomial has a rounding for each product, and a decimal has one for each factor. An entry is the difference of
+// two values, and a subnormal value has the error of the least normal one.
+func (j *Judge) radii(rows []int32, units []float64, decimals bool) []float64 {
+	radius, roundings := make([]float64, len(units)), j.frame.degree()-1
+	if decimals {
+		roundings += j.frame.degree()
+	}
+	if roundings > 0 {
+		for f, size := range j.columnSizes(rows) {
+			radius[f] = float64(roundings) * 0x1p-51 * (max(size, 0x1p-1022) * units[f])
+		}
+	}
+	return radius
 }
 
 // follows reports whether, on rows, a column is exactly a combination of the sources and the bias.
@@ -120,106 +118,4 @@ func (j *Judge) isFlat(rows []int32, f int) bool {
 		level = j.frame.X.Row(int(rows[0]))[f]
 	}
 	return !slices.ContainsFunc(rows, func(row int32) bool { return j.frame.X.Row(int(row))[f] != level })
-}
-
-// tableau is n rows after Gauss-Jordan elimination in place. Its pivot columns hold about the inverse of the
-// square matrix that was there. Each other column holds its own coefficients as a combination of the pivot columns.
-type tableau struct {
-	rows   [][]float64
-	pivots []int // a column for each row
-}
-
-// exchange returns the tableau of a, or nil if its rows seem dependent.
-func exchange(ctx context.Context, a [][]float64) (*tableau, error) {
-	t, taken := &tableau{}, make([]bool, len(a[0]))
-	for _, row := range a {
-		t.rows = append(t.rows, slices.Clone(row))
-	}
-	var pacer pace.Pacer
-	for i, pivotRow := range t.rows {
-		p, size := -1, 0.0
-		for f, v := range pivotRow {
-			if !taken[f] && math.Abs(v) > size {
-				p, size = f, math.Abs(v)
-			}
-		}
-		if err := pacer.Step(ctx, len(a)*len(pivotRow)); err != nil || p < 0 {
-			return nil, err
-		}
-		t.pivots, taken[p] = append(t.pivots, p), true
-		inverse := 1 / pivotRow[p]
-		pivotRow[p] = 1
-		floats.Scale(inverse, pivotRow)
-		for k, row := range t.rows {
-			if factor := row[p]; k != i && factor != 0 {
-				row[p] = 0
-				floats.AddScaled(row, -factor, pivotRow)
-			}
-		}
-	}
-	return t, nil
-}
-
-// sources returns the pivot columns that another column seems to be made of.
-func (t *tableau) sources(column int) (sources []int) {
-	for i, row := range t.rows {
-		if math.Abs(row[column]) > 0x1p-33 {
-			sources = append(sources, t.pivots[i])
-		}
-	}
-	return sources
-}
-
-// errorBound returns how far the n+1 coefficients u can be, at most, from ones that end the same and make the true
-// rows add up to exactly zero in the pivot columns. It returns +Inf or NaN if it cannot show that there are any.
-// a and radius are as [Judge.equations] returns them, and no coefficient is above 1.
-//
-// Let S be the first n true rows in the pivot columns, X any matrix, and r the true sum of the rows times u. If each
-// column of |I - S*X| adds up to at most alpha < 1, then S is invertible. The correction e then solves e*S = -r, so
-// e = -r*X + e*(I - S*X), and
-//
-//	max |e|  <=  max (|r|*|X|) / (1 - alpha).
-//
-// A computed sum of at most n+1 products, in any order and fused or not, is within about (n+1) * 2^-53 of the sum
-// of their magnitudes from the true one. With the error of the entries themselves, each entry of a therefore counts
-// as uncertain by gamma*|a| + radius, for gamma = (n+4) * 2^-52. Adding 2^-900 to that covers all underflow. Asking
-// for alpha < 1/4 and doubling the answer covers 1 - alpha, and the rounding of the bound's own sums.
-func (t *tableau) errorBound(ctx context.Context, a [][]float64, radius, u []float64) (float64, error) {
-	n := len(t.pivots)
-	gamma := float64(n+4) * 0x1p-52
-	// For each pivot column: a bound on |r|, and the sum of its entries' uncertainties.
-	residual, uncertainty, sum := make([]float64, n), make([]float64, n), make([]float64, n)
-	square := make([][]float64, len(a))
-	for i, row := range a {
-		square[i] = make([]float64, n)
-		for k, p := range t.pivots {
-			square[i][k] = row[p]
-			doubt := gamma*math.Abs(row[p]) + radius[p]
-			sum[k] += u[i] * row[p]
-			residual[k] += u[i]*doubt + 0x1p-900
-			uncertainty[k] += doubt + 0x1p-900
-		}
-	}
-	var pacer pace.Pacer
-	bound, x := 0.0, make([]float64, n) // x is one column of X
-	for l, p := range t.pivots {
-		var alpha, correction float64
-		for k, row := range t.rows {
-			x[k] = row[p]
-			alpha += uncertainty[k] * math.Abs(x[k])
-			correction += (math.Abs(sum[k]) + residual[k]) * math.Abs(x[k])
-		}
-		for i, row := range square[:n] {
-			product := floats.Dot(row, x)
-			if i == l {
-				product--
-			}
-			alpha += math.Abs(product)
-		}
-		if err := pacer.Step(ctx, n*n); err != nil || !(alpha < 0.25) {
-			return math.Inf(1), err
-		}
-		bound = max(bound, 2*correction)
-	}
-	return bound, nil
 }

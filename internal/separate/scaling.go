@@ -23,22 +23,15 @@ func identity(features int) scaling {
 // A feature whose spread is at most the share noise of its mean is left as small as it is.
 func standardized(ctx context.Context, x *kernel.Matrix, rows []int32, centred bool, noise float64) (scaling, error) {
 	d, n := x.Features(), float64(len(rows))
-	s := scaling{make([]float64, d), make([]float64, d), make([]float64, d)}
 	var pacer pace.Pacer
 	sweep := func(visit func(row []float64)) {
 		for i := 0; i < len(rows) && pacer.Step(ctx, d) == nil; i++ {
 			visit(x.Row(int(rows[i])))
 		}
 	}
-	sweep(func(row []float64) {
-		for j, v := range row {
-			s.unit[j] = max(s.unit[j], math.Abs(v))
-		}
-	})
-	for j, largest := range s.unit {
-		_, exponent := math.Frexp(largest)
-		s.unit[j] = math.Ldexp(1, -max(exponent, -1000))
-	}
+	largest := make([]float64, d)
+	sweep(func(row []float64) { growTo(largest, row) })
+	s := scaling{unitsOf(largest), make([]float64, d), make([]float64, d)}
 	// The second round adds back what the first one's sum rounded away.
 	for round := 0; centred && round < 2; round++ {
 		sums := make([]float64, d)
@@ -66,15 +59,39 @@ func standardized(ctx context.Context, x *kernel.Matrix, rows []int32, centred b
 	return s, context.Cause(ctx)
 }
 
-// apply writes the scaled features of x to z. It holds outliers to a size whose square is finite.
-func (s scaling) apply(z, x []float64) {
-	const largest = 0x1p500
-	for j, v := range x {
-		z[j] = (v*s.unit[j] - s.centre[j]) / s.spread[j]
-		if math.Abs(z[j]) > largest {
-			z[j] = math.Copysign(largest, z[j])
+// growTo raises each of sizes to at least the magnitude of its value in row.
+func growTo(sizes, row []float64) {
+	for j, v := range row {
+		if math.Abs(v) > sizes[j] {
+			sizes[j] = math.Abs(v)
 		}
 	}
+}
+
+// unitsOf returns the powers of two that bring sizes just below 1, as far as a float64 can.
+func unitsOf(sizes []float64) []float64 {
+	units := make([]float64, len(sizes))
+	for j, size := range sizes {
+		_, exponent := math.Frexp(size)
+		units[j] = math.Ldexp(1, -max(exponent, -1000))
+	}
+	return units
+}
+
+// apply writes the scaled features of x to z.
+func (s scaling) apply(z, x []float64) {
+	for j, v := range x {
+		z[j] = clamped((v*s.unit[j] - s.centre[j]) / s.spread[j])
+	}
+}
+
+// clamped holds an outlier to a size whose square is finite.
+func clamped(v float64) float64 {
+	const largest = 0x1p500
+	if math.Abs(v) > largest {
+		return math.Copysign(largest, v)
+	}
+	return v
 }
 
 // fold returns new weights for the features as given, which score as w does on the scaled ones but for rounding.
