@@ -91,14 +91,14 @@ func TestALargeWitnessIsProvedByAnErrorBound(t *testing.T) {
 	for i, row := range x {
 		oneHot := make([]float64, 5)
 		oneHot[rng.IntN(5)] = 0.3
-		x[i] = slices.Concat([]float64{0.1, 0, row[7], -2 * row[9]}, row, oneHot)
+		x[i] = slices.Concat([]float64{0.1, 0, row[7], -2 * row[9], row[1] + row[2]}, row, oneHot)
 	}
 	r, err := start(t).Separate(t.Context(), &pb.SeparateRequest{Dataset: rows(t, x, y)})
 	require.NoError(t, err)
 	requireFields(t, `{"verdict":"VERDICT_NOT_SEPARABLE","exact":false}`, r)
 	assert.True(t, r.GetWitness().GetErrorBound())
 	assert.False(t, r.GetWitness().GetDecimals())
-	assert.Len(t, r.GetWitness().GetRows(), 480+4+2)
+	assert.Len(t, r.GetWitness().GetRows(), 480+1+4+2)
 }
 
 func TestARowWithBothLabelsIsAWitnessAmongManyFeatures(t *testing.T) {
@@ -206,7 +206,7 @@ func TestTheWidestMarginIsHalfTheDistanceBetweenTheHulls(t *testing.T) {
 		x, y := cloud(seed, 6, 2, true)
 		x, y = append(x, []float64{3, 0}, []float64{-3, 0}), append(y, 1, -1)
 		for j := range 2 {
-			unit, shift := math.Pow10(rapid.IntRange(-5, 5).Draw(t, "unit")), pick(t, "shift", 0.0, 1e4)
+			unit, shift := math.Pow10(rapid.IntRange(-12, 12).Draw(t, "unit")), pick(t, "shift", 0.0, 1e4)
 			for _, row := range x {
 				if !noBias {
 					row[j] += shift

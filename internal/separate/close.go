@@ -16,16 +16,17 @@ const simplexDim = 64
 // has held. A witness on the decimals comes before weights that fit between the last bits of the float64 values,
 // since those weights would separate only the errors made in reading the numbers.
 func (j *Judge) closeCall(ctx context.Context, rows []int32, proposals []kernel.Weights) (Verdict, error) {
-	if witness, err := j.magnifiedWitness(ctx, rows); witness != nil || err != nil {
-		return Verdict{Witness: witness}, err
-	}
 	var verdict Verdict
 	if j.frame.Dim <= simplexDim && j.frame.canBeExact(len(rows), j.frame.Dim) {
 		var likely []int
 		for _, row := range j.support {
 			likely = append(likely, slices.Index(rows, row))
 		}
-		for _, decimals := range j.readings() {
+		readings := []bool{j.frame.Decimals}
+		if j.OrDecimals {
+			readings = append(readings, true)
+		}
+		for _, decimals := range readings {
 			found, err := exact.Gordan(ctx, j.signedRows(rows, decimals), likely)
 			j.checkWork += found.Work
 			if err != nil {

@@ -2,11 +2,14 @@ package separate
 
 import (
 	"context"
+	"math"
+	"math/big"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/perceptron/perceptron/internal/exact"
+	"github.com/perceptron/perceptron/internal/pace"
 )
 
 // boundedWitness proves that the y*z of c's rows add up to exactly zero with some positive coefficients near c's.
@@ -14,7 +17,11 @@ import (
 // One row keeps its coefficient, which leaves n unknowns and an equation for each column. An error bound shows that
 // n of the equations have a positive solution. Each other column is then shown, in exact arithmetic, to be a
 // combination of those n, so its equation holds too. Constant, repeated and one-hot columns are of that kind.
-func (j *Judge) boundedWitness(ctx context.Context, c combination, decimals bool) (*Witness, error) {
+// The columns in r are too near to such combinations for the bound, which takes what is left of them instead.
+func (j *Judge) boundedWitness(ctx context.Context, c combination, r relations, decimals bool) (*Witness, error) {
+	if decimals || j.frame.Origin != nil {
+		r = nil // What they leave is smaller than the error of the values.
+	}
 	n := len(c.rows) - 1
 	if n == 0 || n > j.frame.Dim || j.frame.Origin != nil && slices.ContainsFunc(c.rows, j.frame.Origin.MayUnderflow) {
 		return nil, nil
@@ -29,6 +36,11 @@ func (j *Judge) boundedWitness(ctx context.Context, c combination, decimals bool
 
 	a, units := j.equations(c.rows)
 	radius := j.radii(c.rows, units, decimals)
+	for column, relation := range r {
+		if err := j.substitute(ctx, a, c.rows, column, relation); err != nil {
+			return nil, err
+		}
+	}
 	t, err := exchange(ctx, a[:n])
 	if t == nil {
 		return nil, err
@@ -40,7 +52,13 @@ func (j *Judge) boundedWitness(ctx context.Context, c combination, decimals bool
 		if slices.Contains(t.pivots, column) {
 			continue
 		}
-		if ok, err := j.follows(ctx, c.rows, column, t.sources(column), decimals); !ok {
+		// The exact check reads the columns as given, so it says nothing about one that was substituted.
+		substituted := func(f int) bool { return r[f] != nil }
+		if substituted(column) {
+			return nil, nil
+		}
+		sources := slices.DeleteFunc(t.sources(column), substituted)
+		if ok, err := j.follows(ctx, c.rows, column, sources, decimals); !ok {
 			return nil, err
 		}
 	}
@@ -82,6 +100,32 @@ func (j *Judge) radii(rows []int32, units []float64, decimals bool) []float64 {
 		}
 	}
 	return radius
+}
+
+// substitute replaces a column of the equations a with a relation's combination of the columns, rounded once and
+// scaled to at most 1. That too leaves the same combinations of rows zero.
+func (j *Judge) substitute(ctx context.Context, a [][]float64, rows []int32, column int, relation []float64) error {
+	values, exponent := make([]*big.Float, len(rows)), math.MinInt32
+	level := new(big.Float)
+	if !j.frame.NoBias {
+		level = exact.Dot(relation, j.frame.X.Row(int(rows[len(rows)-1])), 0, 0)
+	}
+	var pacer pace.Pacer
+	for i, row := range rows {
+		j.checkWork += int64(256 * len(relation))
+		if err := pacer.Step(ctx, 256*len(relation)); err != nil {
+			return err
+		}
+		values[i] = unrounded().Sub(exact.Dot(relation, j.frame.X.Row(int(row)), 0, 0), level)
+		if values[i].Sign() != 0 {
+			exponent = max(exponent, values[i].MantExp(nil))
+		}
+	}
+	for i, row := range rows {
+		v, _ := values[i].SetMantExp(values[i], -exponent).Float64()
+		a[i][column] = float64(j.y[row]) * v
+	}
+	return nil
 }
 
 // follows reports whether, on rows, a column is exactly a combination of the sources and the bias.

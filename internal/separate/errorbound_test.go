@@ -15,7 +15,7 @@ import (
 // Through the API only sets too large for an exact check show the error bound, so this compares the two directly.
 func TestTheErrorBoundAcceptsOnlyWhatExactArithmeticDoes(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	accepted, refused := 0, 0
+	accepted, refused, magnified := 0, 0, 0
 	for range 4000 {
 		features, noBias, decimals := 2+rng.IntN(5), rng.IntN(2) == 0, rng.IntN(2) == 0
 		shift, blur := []float64{0, 0, 1e9}[rng.IntN(3)], []float64{0, 0, 1e-16, 1e-14, 1e-12}[rng.IntN(5)]
@@ -37,14 +37,26 @@ func TestTheErrorBoundAcceptsOnlyWhatExactArithmeticDoes(t *testing.T) {
 		j := NewJudge(frame, y, Standard{})
 		nearest, err := j.solver.Solve(t.Context(), hull.Problem{Z: frame.Z, Y: y, Rows: rows})
 		require.NoError(t, err)
-		for _, c := range []combination{whole(nearest), whole(nearest).heavy()} {
-			bounded, err := j.boundedWitness(t.Context(), c, decimals)
+		candidates := []combination{combinationOf(nearest), combinationOf(nearest).heavy()}
+		j.support = candidates[0].rows
+		relations, err := j.roundedRelations(t.Context(), j.support)
+		require.NoError(t, err)
+		w, err := j.magnifiedWitness(t.Context(), rows)
+		require.NoError(t, err)
+		if w != nil {
+			candidates = append(candidates, combination{w.Rows, w.Coefficients})
+		}
+		for _, c := range candidates {
+			bounded, err := j.boundedWitness(t.Context(), c, relations, decimals)
 			require.NoError(t, err)
 			if bounded == nil {
 				refused++
 				continue
 			}
 			accepted++
+			if len(relations) > 0 && !decimals {
+				magnified++
+			}
 			exact, err := j.exactWitness(t.Context(), c, decimals)
 			require.NoError(t, err)
 			require.NotNil(t, exact)
@@ -53,4 +65,5 @@ func TestTheErrorBoundAcceptsOnlyWhatExactArithmeticDoes(t *testing.T) {
 	}
 	assert.Greater(t, accepted, 1000)
 	assert.Greater(t, refused, 1000)
+	assert.Greater(t, magnified, 50)
 }

@@ -83,7 +83,8 @@ func (j *Judge) Decide(ctx context.Context, rows []int32) (Verdict, error) {
 		if len(nearest.Rows) == 0 {
 			break
 		}
-		if witness, err := j.witness(ctx, frame, nearest); witness != nil || err != nil {
+		focus := combinationOf(nearest).heavy().rows
+		if witness, err := j.witness(ctx, rows, frame, nearest); witness != nil || err != nil {
 			return Verdict{Witness: witness}, err
 		}
 		if repeated || attempt == attempts {
@@ -91,7 +92,7 @@ func (j *Judge) Decide(ctx context.Context, rows []int32) (Verdict, error) {
 		}
 		frame = j.spareFrame()
 		j.checkWork += int64(16 * len(rows) * frame.Dim)
-		if err := frame.zoom(ctx, rows, whole(nearest).heavy().rows); err != nil {
+		if err := frame.zoom(ctx, rows, focus); err != nil {
 			return Verdict{}, err
 		}
 	}

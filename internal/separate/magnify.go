@@ -6,35 +6,27 @@ import (
 	"slices"
 
 	"github.com/perceptron/perceptron/internal/hull"
+	"github.com/perceptron/perceptron/internal/kernel"
 	"github.com/perceptron/perceptron/internal/pace"
 )
+
+// relations holds, for each feature that is a rounded combination of others, weights on x that nearly cancel.
+type relations map[int][]float64
 
 // magnifiedWitness is for rows in which some feature is a rounded combination of others, such as a total. The
 // solver cannot see that rounding, and so finds too few rows for an exact witness. This shows the solver the
 // rounding, at full size, in place of the feature. It returns nil if that leads to no proof.
 func (j *Judge) magnifiedWitness(ctx context.Context, rows []int32) (*Witness, error) {
-	n := len(j.support) - 1
-	if n < 1 || n >= j.frame.Dim || !j.frame.canBeExact(n+2, j.frame.Dim) {
-		return nil, nil
+	found, err := j.roundedRelations(ctx, j.support)
+	if len(found) == 0 {
+		return nil, err
 	}
 	frame := j.spareFrame()
 	if err := frame.zoom(ctx, rows, j.support); err != nil {
 		return nil, err
 	}
-	a, units := j.equations(j.support)
-	t, err := exchange(ctx, a[:n])
-	if t == nil {
-		return nil, err
-	}
-	for column := range frame.X.Features() {
-		if slices.Contains(t.pivots, column) {
-			continue
-		}
-		exactly, err := j.follows(ctx, j.support, column, t.sources(column), j.frame.Decimals)
-		if err == nil && !exactly {
-			err = j.magnify(ctx, rows, column, t.relation(column, units))
-		}
-		if err != nil {
+	for column, relation := range found {
+		if err := j.magnify(ctx, rows, column, relation); err != nil {
 			return nil, err
 		}
 	}
@@ -42,7 +34,41 @@ func (j *Judge) magnifiedWitness(ctx context.Context, rows []int32) (*Witness, e
 	if err != nil || len(nearest.Rows) == 0 {
 		return nil, err
 	}
-	return j.witness(ctx, frame, nearest)
+	return j.prove(ctx, frame.candidates(nearest), found, j.frame.Decimals)
+}
+
+// roundedRelations finds the features that, on rows, are combinations of others only to within rounding. No feature
+// that it returns has a part in the relation of another.
+func (j *Judge) roundedRelations(ctx context.Context, rows []int32) (relations, error) {
+	n := len(rows) - 1
+	if n < 1 || n >= j.frame.Dim {
+		return nil, nil
+	}
+	a, units := j.equations(rows)
+	t, err := exchange(ctx, a[:n])
+	if t == nil {
+		return nil, err
+	}
+	// Each relation adds a row to the witness.
+	found, most := relations{}, min(len(j.y), j.frame.Dim+1)-len(rows)
+	for column := range j.frame.X.Features() {
+		if slices.Contains(t.pivots, column) {
+			continue
+		}
+		exactly, err := j.follows(ctx, rows, column, t.sources(column), j.frame.Decimals)
+		if err != nil {
+			return nil, err
+		}
+		if exactly {
+			continue
+		}
+		relation := t.relation(column, units)[:j.frame.X.Features()]
+		if len(found) >= most || !(kernel.Weights{W: relation}).Finite() {
+			return nil, nil
+		}
+		found[column] = relation
+	}
+	return found, nil
 }
 
 // relation returns weights, on the columns as they were before units scaled them, that make a column cancel with
@@ -80,16 +106,4 @@ func (j *Judge) magnify(ctx context.Context, rows []int32, column int, relation 
 		}
 	}
 	return nil
-}
-
-// compensatedDot returns w.x as two terms that together have about twice the digits of a float64.
-func compensatedDot(w, x []float64) (sum, rest float64) {
-	for f, v := range x {
-		product := float64(w[f] * v)
-		next := sum + product
-		added := next - sum
-		rest += math.FMA(w[f], v, -product) + ((sum - (next - added)) + (product - added))
-		sum = next
-	}
-	return sum, rest
 }

@@ -42,16 +42,21 @@ func (j *Judge) widen(ctx context.Context, rows []int32, best *kernel.Weights) (
 	}
 	c := combination{j.support, slices.Repeat([]float64{1}, len(j.support))}
 	for round, idle := 0, 0; round < rounds && idle < 2 && j.hasBothSides(c); round++ {
-		if err := j.frame.write(ctx, rows, j.evenScaling(j.normalized(c), width.Margin), 1); err != nil {
+		s, shrunk := j.evenScaling(j.normalized(c), best.W)
+		if err := j.frame.write(ctx, rows, s, 1); err != nil {
 			return width, err
 		}
 		nearest, err := j.solver.Solve(ctx, hull.Problem{Z: j.frame.Z, Y: j.y, Rows: rows, Likely: c.rows})
-		c = whole(nearest)
+		c = combinationOf(nearest)
 		if err != nil || !j.hasBothSides(c) {
 			return width, err
 		}
 		j.support = append(j.support[:0], c.rows...)
-		if bound := j.halfDistance(c); bound > 0 && (width.AtMost == 0 || bound < width.AtMost) {
+		bound, err := j.marginBound(ctx, j.normalized(c), shrunk)
+		if err != nil {
+			return width, err
+		}
+		if bound > 0 && (width.AtMost == 0 || bound < width.AtMost) {
 			width.AtMost = bound
 		}
 		before := width.Margin
@@ -98,63 +103,31 @@ func (j *Judge) hasBothSides(c combination) bool {
 }
 
 // evenScaling centres the features between the two sides of c, and divides them all by one number, which keeps
-// angles. The exception is a feature so much wider than the margin that the solver could not see both. It is shrunk
-// further, which hardly moves the answer, because its weight is a tiny part of the norm.
-func (j *Judge) evenScaling(c combination, margin float64) scaling {
+// angles. The exception is features so wide that the solver could not see the others beside them. They are shrunk
+// further, but only so far that their weights in w stay a tiny part of its norm, which hardly moves the answer.
+func (j *Judge) evenScaling(c combination, w []float64) (s scaling, shrunk []int) {
 	const (
-		visible = 0x1p26 // the ratio of a feature's radius to the margin
-		// The smaller the features are beside the 1, the less the bias counts.
-		shrink = 16
+		tinyPart = 0x1p-14
+		one      = 4 // in radii. The larger it is, the less the bias counts.
 	)
-	s := identity(j.frame.X.Features())
+	s = identity(len(w))
 	for i := 0; i < len(c.rows) && !j.frame.NoBias; i++ {
 		floats.AddScaled(s.centre, c.coefficients[i]/2, j.frame.X.Row(int(c.rows[i])))
 	}
-	radii := make([]float64, len(s.centre))
+	radii, offset := make([]float64, len(w)), make([]float64, len(w))
 	for _, row := range c.rows {
-		for f, v := range j.frame.X.Row(int(row)) {
-			radii[f] = max(radii[f], math.Abs(v-s.centre[f]))
-		}
+		growTo(radii, floats.SubTo(offset, j.frame.X.Row(int(row)), s.centre))
 	}
-	common := min(floats.Max(radii), visible*margin)
+	largestTerm := floats.Norm(floats.MulTo(offset, w, radii), math.Inf(1))
+	common := min(floats.Max(radii), kernel.NormOf(w).Distance(largestTerm)/tinyPart)
 	for f, radius := range radii {
-		s.spread[f] = min(shrink*max(radius, common), math.MaxFloat64)
-	}
-	return s
-}
-
-// halfDistance returns a bound on every margin, rounded up, or zero if a float64 cannot hold it. With a bias, it is
-// half the distance between the means p and q that c makes of each class: any boundary passes between them.
-// Without one, it is the length of c's mean of the y*x.
-func (j *Judge) halfDistance(c combination) float64 {
-	sides := [2][]float64{make([]float64, len(c.rows)), make([]float64, len(c.rows))}
-	for i, row := range c.rows {
-		sides[(j.y[row]+1)/2][i] = c.coefficients[i]
-	}
-	column := slices.Repeat([]float64{1}, len(c.rows))
-	negative, positive := exact.Dot(sides[0], column, 0, 0), exact.Dot(sides[1], column, 0, 0)
-	// With the sums P and Q, and the totals of their coefficients, p - q is (P*negative - Q*positive) / their product.
-	divisor := unrounded().Mul(negative, positive)
-	divisor.Add(divisor, divisor)
-	if j.frame.NoBias {
-		divisor.Add(negative, positive)
-		negative, positive = big.NewFloat(1), big.NewFloat(1)
-	}
-	squares := rounded(big.AwayFromZero)
-	for f := range j.frame.X.Features() {
-		for i, row := range c.rows {
-			column[i] = j.frame.X.Row(int(row))[f]
+		s.spread[f] = min(one*max(radius, common), math.MaxFloat64)
+		if radius > common {
+			shrunk = append(shrunk, f)
 		}
-		gap := unrounded().Mul(exact.Dot(sides[1], column, 0, 0), negative)
-		gap.Sub(gap, unrounded().Mul(exact.Dot(sides[0], column, 0, 0), positive))
-		share := rounded(big.AwayFromZero).Quo(gap, divisor)
-		squares.Add(squares, share.Mul(share, share))
 	}
-	return held(squares.Sqrt(squares), big.AwayFromZero)
+	return s, shrunk
 }
-
-// unrounded returns a number with room for the product of two results of [exact.Dot].
-func unrounded() *big.Float { return new(big.Float).SetPrec(1 << 14) }
 
 // margin returns the least true y*s / norm(w.W) of a separator, rounded down, or zero if a float64 cannot hold it.
 func (j *Judge) margin(ctx context.Context, rows []int32, w kernel.Weights) (float64, error) {

@@ -32,8 +32,9 @@ type combination struct {
 	coefficients []float64
 }
 
-func whole(nearest hull.Nearest) combination {
-	return combination{nearest.Rows, slices.Clone(nearest.Coefficients)}
+// combinationOf returns a copy of the solver's combination.
+func combinationOf(nearest hull.Nearest) combination {
+	return combination{slices.Clone(nearest.Rows), slices.Clone(nearest.Coefficients)}
 }
 
 // heavy returns c without the rows whose coefficients are so small that rounding may have put them there.
@@ -47,35 +48,46 @@ func (c combination) heavy() (kept combination) {
 	return kept
 }
 
-// readings returns, in the order in which to try them, whether proofs take the values as decimals.
-func (j *Judge) readings() []bool {
-	if j.OrDecimals && !j.frame.Decimals {
-		return []bool{false, true}
+// witness checks the solver's answer in some frame, and returns nil if it proves nothing.
+func (j *Judge) witness(ctx context.Context, rows []int32, frame *Frame, nearest hull.Nearest) (*Witness, error) {
+	candidates := frame.candidates(nearest)
+	w, err := j.prove(ctx, candidates, nil, j.frame.Decimals)
+	if w == nil && err == nil && nearest.AtOrigin() {
+		w, err = j.magnifiedWitness(ctx, rows)
 	}
-	return []bool{j.frame.Decimals}
+	if w == nil && err == nil && j.OrDecimals {
+		w, err = j.prove(ctx, candidates, nil, true)
+	}
+	return w, err
 }
 
-// witness checks the solver's answer in some frame, and returns nil if it proves nothing.
-func (j *Judge) witness(ctx context.Context, frame *Frame, nearest hull.Nearest) (*Witness, error) {
-	candidates := []combination{whole(nearest).heavy()}
+// candidates returns new combinations of the rows as given that the solver's answer may stand for.
+func (f *Frame) candidates(nearest hull.Nearest) []combination {
+	candidates := []combination{combinationOf(nearest).heavy()}
 	if len(candidates[0].rows) < len(nearest.Rows) {
-		candidates = append(candidates, whole(nearest))
+		candidates = append(candidates, combinationOf(nearest))
 	}
 	for _, c := range candidates {
-		for i := 0; frame.lengths != nil && i < len(c.rows); i++ {
-			c.coefficients[i] /= frame.lengths[c.rows[i]]
+		for i := 0; f.lengths != nil && i < len(c.rows); i++ {
+			c.coefficients[i] /= f.lengths[c.rows[i]]
 		}
 	}
-	proofs := []func(context.Context, combination, bool) (*Witness, error){j.boundedWitness, j.exactWitness}
-	if j.PreferExact {
-		slices.Reverse(proofs)
-	}
-	for _, decimals := range j.readings() {
-		for _, c := range candidates {
-			for _, prove := range proofs {
-				if w, err := prove(ctx, c, decimals); w != nil || err != nil {
-					return w, err
-				}
+	return candidates
+}
+
+// prove returns the witness of the first candidate for which either proof holds, or nil.
+func (j *Judge) prove(ctx context.Context, candidates []combination, r relations, decimals bool) (*Witness, error) {
+	for _, c := range candidates {
+		proofs := []func() (*Witness, error){
+			func() (*Witness, error) { return j.boundedWitness(ctx, c, r, decimals) },
+			func() (*Witness, error) { return j.exactWitness(ctx, c, decimals) },
+		}
+		if j.PreferExact {
+			slices.Reverse(proofs)
+		}
+		for _, proof := range proofs {
+			if w, err := proof(); w != nil || err != nil {
+				return w, err
 			}
 		}
 	}
