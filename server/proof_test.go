@@ -279,3 +279,15 @@ func TestNoUpdateBoundIsPromisedWhereFloat64CouldBreakIt(t *testing.T) {
 		assert.Nil(t, r.UpdateBound)
 	}
 }
+
+func TestProofsOnCentredMonomials(t *testing.T) {
+	c := start(t)
+	settings := &pb.Settings{Degree: new(int32(2)), Standardize: true, Refine: true, Effort: new(0.001), MaxUpdates: new(int64(1))}
+	x := [][]float64{{1.7e9}, {1.7e9 + 1}, {1.7e9 + 2}, {1.7e9 + 3}}
+	for fewest, y := range [][]int{{1, 0, 0, 1}, {1, 0, 1, 0}} {
+		result, err := c.Pocket(t.Context(), &pb.PocketRequest{Dataset: rows(t, x, y), Settings: settings})
+		require.NoError(t, err)
+		assert.EqualValues(t, fewest, result.GetErrors())
+		assert.EqualValues(t, fewest, result.GetLowerBound())
+	}
+}

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Number is a float64, a decimal, or a product of them with nothing rounded off. It never changes.
+// Number is a float64, a decimal, or a product or difference of them with nothing rounded off. It never changes.
 type Number struct {
 	mantissa    *big.Int
 	twos, fives int // the value is mantissa * 2^twos * 5^fives
@@ -51,11 +51,17 @@ func (n Number) Times(m Number) Number {
 	return Number{new(big.Int).Mul(n.mantissa, m.mantissa), n.twos + m.twos, n.fives + m.fives}
 }
 
-// Equal reports whether n and m have the same value.
-func (n Number) Equal(m Number) bool {
-	whole, _ := integers([]Number{n, m})
-	return whole == nil || whole[0].Cmp(&whole[1]) == 0
+// Minus returns n-m.
+func (n Number) Minus(m Number) Number {
+	whole, u := integers([]Number{n, m})
+	if whole == nil {
+		return n
+	}
+	return Number{whole[0].Sub(&whole[0], &whole[1]), u.twos, u.fives}
 }
+
+// Equal reports whether n and m have the same value.
+func (n Number) Equal(m Number) bool { return n.Minus(m).mantissa.Sign() == 0 }
 
 // Sign returns the sign of w.x.
 func Sign(w, x []Number) int {

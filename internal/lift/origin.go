@@ -2,7 +2,6 @@ package lift
 
 import (
 	"math"
-	"slices"
 
 	"github.com/perceptron/perceptron/internal/exact"
 	"github.com/perceptron/perceptron/internal/kernel"
@@ -18,15 +17,26 @@ type Origin struct {
 // Exact returns monomial j of a row with nothing rounded off. read gives the value of each input.
 func (o *Origin) Exact(row int32, j int, read func(float64) exact.Number) exact.Number {
 	x := o.X.Row(int(row))
-	if j < len(x) {
-		return read(x[j])
+	switch {
+	case j >= len(x):
+		p := o.products[j-len(x)]
+		return o.Exact(row, p.monomial, read).Times(o.Exact(row, p.input, read))
+	case o.Centre != nil:
+		return read(x[j]).Minus(exact.Of(o.Centre[j]))
 	}
-	p := o.products[j-len(x)]
-	return o.Exact(row, p.monomial, read).Times(read(x[p.input]))
+	return read(x[j])
 }
 
 // MayUnderflow reports whether a row's monomials can be wrong by more than their last few bits.
 func (o *Origin) MayUnderflow(row int32) bool {
 	least := math.Exp2(-1000 / float64(o.Degree))
-	return slices.ContainsFunc(o.X.Row(int(row)), func(v float64) bool { return v != 0 && math.Abs(v) < least })
+	for j, v := range o.X.Row(int(row)) {
+		if o.Centre != nil {
+			v -= o.Centre[j]
+		}
+		if v != 0 && math.Abs(v) < least {
+			return true
+		}
+	}
+	return false
 }

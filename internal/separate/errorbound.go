@@ -23,7 +23,11 @@ func (j *Judge) boundedWitness(ctx context.Context, c combination, r relations, 
 		r = nil // What they leave is smaller than the error of the values.
 	}
 	n := len(c.rows) - 1
-	if n == 0 || n > j.frame.Dim || j.frame.Origin != nil && slices.ContainsFunc(c.rows, j.frame.Origin.MayUnderflow) {
+	if n == 0 || n > j.frame.Dim {
+		return nil, nil
+	}
+	// Underflow, or centring a decimal, can leave a monomial's error large beside the monomial.
+	if o := j.frame.Origin; o != nil && (slices.ContainsFunc(c.rows, o.MayUnderflow) || decimals && o.Centre != nil) {
 		return nil, nil
 	}
 	j.checkWork += int64(2*n+32) * int64(n) * int64(j.frame.Dim)
@@ -87,10 +91,13 @@ func (j *Judge) equations(rows []int32) (a [][]float64, units []float64) {
 }
 
 // radii bounds, for each column of the equations, the error that an entry has from the values that it is made of.
-// A monomial has a rounding for each product, and a decimal has one for each factor. An entry is the difference of
-// two values, and a subnormal value has the error of the least normal one.
+// A monomial has a rounding for each product and for the centring of each factor, and a decimal has one for each
+// factor. An entry is the difference of two values, and a subnormal value has the error of the least normal one.
 func (j *Judge) radii(rows []int32, units []float64, decimals bool) []float64 {
-	radius, roundings := make([]float64, len(units)), j.frame.degree()-1
+	radius, roundings := make([]float64, len(units)), 0
+	if j.frame.Origin != nil {
+		roundings = 2*j.frame.degree() - 1
+	}
 	if decimals {
 		roundings += j.frame.degree()
 	}
