@@ -76,7 +76,8 @@ func TestNeighbouringLargeValuesAreSeparated(t *testing.T) {
 		assert.Equal(t, pb.Verdict_VERDICT_SEPARABLE, checkedVerdict(t, c, test.x, test.y, test.noBias).GetVerdict(), name)
 	}
 	r := checkedVerdict(t, c, [][]float64{{m}, {m + 1}}, []int{-1, 1}, false)
-	requireFields(t, `{"weights":[1],"bias":-1700000000000000.5,"margin":0.5,"widest":true}`, r)
+	requireFields(t, `{"margin":0.5,"widest":true}`, r)
+	assert.Equal(t, -1700000000000000.5, r.GetBias()/r.GetWeights()[0])
 }
 
 func TestALineOfDecimalsIsNotSeparableAsTyped(t *testing.T) {
