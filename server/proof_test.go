@@ -54,7 +54,7 @@ func TestNotSeparableIsTrueOfCloseRows(t *testing.T) {
 		}
 	})
 	t.Log(undecided, "undecided of", cases)
-	assert.Less(t, undecided, cases/8)
+	assert.Less(t, undecided, cases/20)
 }
 
 func TestNeighbouringLargeValuesAreSeparated(t *testing.T) {
@@ -65,13 +65,15 @@ func TestNeighbouringLargeValuesAreSeparated(t *testing.T) {
 		y      []int
 		noBias bool
 	}{
-		"one feature":      {x: [][]float64{{m}, {m + 1}}, y: []int{-1, 1}},
-		"last bit":         {x: [][]float64{{2}, {math.Nextafter(2, 3)}}, y: []int{-1, 1}},
-		"and":              {x: [][]float64{{m, m}, {m, m + 1}, {m + 1, m}, {m + 1, m + 1}}, y: []int{-1, -1, -1, 1}},
-		"beside a small":   {x: [][]float64{{m, 0.5}, {m, 0.1}, {m + 1, 0.3}, {m + 1, 0.7}}, y: []int{-1, -1, 1, 1}},
-		"with an outlier":  {x: [][]float64{{0}, {m}, {m + 1}, {2 * m}}, y: []int{-1, -1, 1, 1}},
-		"start before end": {x: [][]float64{{m, m + 1}, {m + 1, m}, {m + 9e9, m + 9e9 + 1}, {m + 9e9 + 1, m + 9e9}}, y: []int{1, -1, 1, -1}},
-		"without a bias":   {x: [][]float64{{m, m + 1}, {m + 1, m}}, y: []int{1, -1}, noBias: true},
+		"one feature":     {x: [][]float64{{m}, {m + 1}}, y: []int{-1, 1}},
+		"last bit":        {x: [][]float64{{2}, {math.Nextafter(2, 3)}}, y: []int{-1, 1}},
+		"and":             {x: [][]float64{{m, m}, {m, m + 1}, {m + 1, m}, {m + 1, m + 1}}, y: []int{-1, -1, -1, 1}},
+		"beside a small":  {x: [][]float64{{m, 0.5}, {m, 0.1}, {m + 1, 0.3}, {m + 1, 0.7}}, y: []int{-1, -1, 1, 1}},
+		"with an outlier": {x: [][]float64{{0}, {m}, {m + 1}, {2 * m}}, y: []int{-1, -1, 1, 1}},
+		"start before end": {
+			x: [][]float64{{m, m + 1}, {m + 1, m}, {m + 9e9, m + 9e9 + 1}, {m + 9e9 + 1, m + 9e9}}, y: []int{1, -1, 1, -1},
+		},
+		"without a bias": {x: [][]float64{{m, m + 1}, {m + 1, m}}, y: []int{1, -1}, noBias: true},
 	} {
 		assert.Equal(t, pb.Verdict_VERDICT_SEPARABLE, checkedVerdict(t, c, test.x, test.y, test.noBias).GetVerdict(), name)
 	}
@@ -131,7 +133,8 @@ func TestACountOfCloseRowsEqualsBruteForce(t *testing.T) {
 	c := start(t)
 	rapid.Check(t, func(t *rapid.T) {
 		x, noBias := closeRows(t, 5, 2), rapid.Bool().Draw(t, "no bias")
-		_, result, err := c.Capacity(context.Background(), &pb.CapacityRequest{Dataset: rows[int](t, x, nil), NoBias: noBias})
+		request := &pb.CapacityRequest{Dataset: rows[int](t, x, nil), NoBias: noBias}
+		_, result, err := c.Capacity(context.Background(), request)
 		require.NoError(t, err)
 		want, y := 0, make([]int, len(x))
 		for labeling := range 1 << len(x) {
@@ -175,7 +178,9 @@ func TestTheLowerBoundOfCloseRowsIsTrue(t *testing.T) {
 // corner of one and a point on a side of the other.
 func squaredHullDistance(x [][]float64, y []int) float64 {
 	towards := func(from, to []float64) vector {
-		return vector{new(big.Rat).Sub(rational(to[0]), rational(from[0])), new(big.Rat).Sub(rational(to[1]), rational(from[1]))}
+		return vector{
+			new(big.Rat).Sub(rational(to[0]), rational(from[0])), new(big.Rat).Sub(rational(to[1]), rational(from[1])),
+		}
 	}
 	dot := func(a, b vector) *big.Rat {
 		return new(big.Rat).Add(new(big.Rat).Mul(a[0], b[0]), new(big.Rat).Mul(a[1], b[1]))
@@ -255,7 +260,8 @@ func TestTrainKeepsEveryBoundThatIsPromised(t *testing.T) {
 			}
 		}
 		settings := &pb.Settings{
-			NoBias: rapid.Bool().Draw(t, "no bias"), Rate: new(pick(t, "rate", 1, 0.1, 1e-100, 1e-320, 1e100)), MaxUpdates: new(int64(200)),
+			NoBias: rapid.Bool().Draw(t, "no bias"), Rate: new(pick(t, "rate", 1, 0.1, 1e-100, 1e-320, 1e100)),
+			MaxUpdates: new(int64(200)),
 		}
 		events, err := collect(c.TrainEvents(context.Background(), &pb.TrainRequest{
 			Dataset: rows(t, x, testenv.Signs[int](t, len(x))), Settings: settings, Stream: &pb.StreamOptions{Bounds: true},
@@ -283,7 +289,9 @@ func TestNoUpdateBoundIsPromisedWhereFloat64CouldBreakIt(t *testing.T) {
 
 func TestProofsOnCentredMonomials(t *testing.T) {
 	c := start(t)
-	settings := &pb.Settings{Degree: new(int32(2)), Standardize: true, Refine: true, Effort: new(0.001), MaxUpdates: new(int64(1))}
+	settings := &pb.Settings{
+		Degree: new(int32(2)), Standardize: true, Refine: true, Effort: new(0.001), MaxUpdates: new(int64(1)),
+	}
 	x := [][]float64{{1.7e9}, {1.7e9 + 1}, {1.7e9 + 2}, {1.7e9 + 3}}
 	for fewest, y := range [][]int{{1, 0, 0, 1}, {1, 0, 1, 0}} {
 		result, err := c.Pocket(t.Context(), &pb.PocketRequest{Dataset: rows(t, x, y), Settings: settings})
@@ -291,4 +299,21 @@ func TestProofsOnCentredMonomials(t *testing.T) {
 		assert.EqualValues(t, fewest, result.GetErrors())
 		assert.EqualValues(t, fewest, result.GetLowerBound())
 	}
+}
+
+func TestProofsHoldAtTheEndsOfTheRange(t *testing.T) {
+	c := start(t)
+	values := rapid.SampledFrom([]float64{
+		0, 1, -1, 0.1, 5e-324, -1e-323, 3e-308, 1e-200, 1e200, -1e200, 1e308, math.MaxFloat64, -math.MaxFloat64,
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		features := rapid.IntRange(1, 3).Draw(t, "features")
+		x := rapid.SliceOfN(rapid.SliceOfN(values, features, features), 1, 6).Draw(t, "rows")
+		y, noBias := testenv.Signs[int](t, len(x)), rapid.Bool().Draw(t, "no bias")
+		r, err := c.Separate(context.Background(), &pb.SeparateRequest{Dataset: rows(t, x, y), NoBias: noBias})
+		require.NoError(t, err)
+		truth := separable(readRows(x, y, noBias, r.GetWitness().GetDecimals()))
+		require.Equal(t, truth, r.GetVerdict() != pb.Verdict_VERDICT_NOT_SEPARABLE)
+		require.True(t, r.MarginBound == nil || r.GetMargin() <= r.GetMarginBound())
+	})
 }

@@ -51,7 +51,8 @@ func TestBoundsThatDifferInTheirLastBitsDoNotStopAResume(t *testing.T) {
 	_, address := serve(t)
 	calls := 0
 	c := connect(t, address, client.WithDialOptions(grpc.WithChainStreamInterceptor(func(
-		ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, options ...grpc.CallOption,
+		ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string,
+		open grpc.Streamer, options ...grpc.CallOption,
 	) (grpc.ClientStream, error) {
 		stream, err := open(ctx, desc, conn, method, options...)
 		calls++

@@ -52,7 +52,8 @@ func Workers() int { return pace.Workers(1 + jobs) }
 // Bytes returns the memory that so many workers take to refine a task.
 func Bytes(task *dataset.Task, workers int) float64 {
 	rows, dim := float64(len(task.Rows)), float64(task.X.Features()+1)
-	return separate.Bytes(task.X) + 16*rows*dim + 32*math.Pow(min(dim, mostWhitened), 2) + 64*rows*float64(workers) + 16*jobs*dim
+	return separate.Bytes(task.X) + 16*rows*dim + 32*math.Pow(min(dim, mostWhitened), 2) +
+		64*rows*float64(workers) + 16*jobs*dim
 }
 
 // Run goes on from start, and hands improved each set of weights with fewer errors than any

@@ -99,7 +99,8 @@ func (s *summary) census(source Source, point *pb.CapacityPoint, result *pb.Capa
 	if e := point.GetExperiment(); e != nil {
 		s.headline("\nOf %s of these points, %s were separable.", plural(e.GetTrials(), "random labeling"), Commas(e.GetSeparable()))
 	} else if result.GetUndecided() > 0 {
-		s.headline("At least %s of the 2^%d labelings of these points are separable.", digits(result.GetCount()), point.GetPoints())
+		s.headline("At least %s of the 2^%d labelings of these points are separable.",
+			digits(result.GetCount()), point.GetPoints())
 	} else {
 		s.headline("%s of the 2^%d labelings of these points are separable.", digits(result.GetCount()), point.GetPoints())
 	}

@@ -74,7 +74,9 @@ func (j *Judge) widen(ctx context.Context, rows []int32, best *kernel.Weights) (
 }
 
 // improve replaces best and its width with a proposal, if that does better.
-func (j *Judge) improve(ctx context.Context, rows []int32, proposal kernel.Weights, best *kernel.Weights, width *Width) error {
+func (j *Judge) improve(
+	ctx context.Context, rows []int32, proposal kernel.Weights, best *kernel.Weights, width *Width,
+) error {
 	try := func(w kernel.Weights) error {
 		if ok, err := j.Separates(ctx, rows, w); !ok {
 			return err
@@ -136,7 +138,9 @@ func (j *Judge) margin(ctx context.Context, rows []int32, w kernel.Weights) (flo
 
 // leastDistance returns the least true y*s over the root of squaredNorm, rounded down. It returns zero if that is not
 // positive, or if a float64 cannot hold it.
-func (j *Judge) leastDistance(ctx context.Context, rows []int32, w kernel.Weights, squaredNorm *big.Float) (float64, error) {
+func (j *Judge) leastDistance(
+	ctx context.Context, rows []int32, w kernel.Weights, squaredNorm *big.Float,
+) (float64, error) {
 	if !j.plane.Set(w) || squaredNorm.Sign() == 0 {
 		return 0, nil
 	}
