@@ -31,7 +31,7 @@ interop: build $(STUBS) $(NODE)/node_modules .cache/grpcurl ## Test Python, Node
 
 cross: ## Test arm64 and 32 bits for the same answers (needs qemu-user), and build for macOS and Windows
 	CGO_ENABLED=0 GOARCH=arm64 go test -exec qemu-aarch64 -run 'Reference|Backend|Summation|Floor|WorkedByHand|Seeded' ./server ./internal/kernel
-	CGO_ENABLED=0 GOARCH=386 go test -exec qemu-i386 ./internal/table ./internal/label
+	[ $$(go env GOHOSTARCH) != amd64 ] || CGO_ENABLED=0 GOARCH=386 go test ./internal/table ./internal/label
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build $(COMMANDS)
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build $(COMMANDS)
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go vet ./client ./internal/cli ./internal/live

@@ -41,7 +41,9 @@ const (
 //     event once, in order. A slow reader slows the work and loses nothing.
 //   - Prompt. A batch leaves when it holds 256 KiB or is 5 ms old.
 //   - Repeatable. The same request gives the same run, bit for bit, on any CPU.
-//     Only a time limit can cut it short.
+//     Only a time limit can cut it short. `Settings.refine`, the last digits of
+//     `Bounds`, and the solver's weights and witnesses repeat only on the same
+//     build and kind of CPU.
 //   - Cancellable. Cancelling the call stops its work at once.
 //   - Resumable. A broken stream can go on from any event, on any server; see
 //     `Resume`. Learn goes on from its model instead.
@@ -234,7 +236,9 @@ func (c *perceptronServiceClient) DeleteDataset(ctx context.Context, in *DeleteD
 //     event once, in order. A slow reader slows the work and loses nothing.
 //   - Prompt. A batch leaves when it holds 256 KiB or is 5 ms old.
 //   - Repeatable. The same request gives the same run, bit for bit, on any CPU.
-//     Only a time limit can cut it short.
+//     Only a time limit can cut it short. `Settings.refine`, the last digits of
+//     `Bounds`, and the solver's weights and witnesses repeat only on the same
+//     build and kind of CPU.
 //   - Cancellable. Cancelling the call stops its work at once.
 //   - Resumable. A broken stream can go on from any event, on any server; see
 //     `Resume`. Learn goes on from its model instead.

@@ -377,7 +377,9 @@ func (x *PocketResponse) GetEvents() []*Event {
 // Where a client got to. The server keeps nothing between calls: it sends `started`
 // again, replays the run in silence, and goes on with the next event. If the replay
 // does not pass through the events given here, the call fails with
-// FAILED_PRECONDITION, so two different runs are never spliced.
+// FAILED_PRECONDITION, so two different runs are never spliced. That can happen
+// on another build or kind of CPU, once a refined improvement has been received.
+// Bounds and their limits are not compared, since they do not affect the run.
 type Resume struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The last `update` or `pocket` event received. Unset: there was none.
@@ -856,9 +858,10 @@ type Bounds struct {
 	// cannot hold it.
 	MaxSquaredNorm *float64 `protobuf:"fixed64,1,opt,name=max_squared_norm,json=maxSquaredNorm,proto3,oneof" json:"max_squared_norm,omitempty"`
 	// g, the checked margin through the origin of a separator of the y*z. Unset if
-	// none was found within the time limit, or a double cannot hold it.
+	// none was found within the time limit, if a double cannot hold it, or without M.
 	Margin *float64 `protobuf:"fixed64,2,opt,name=margin,proto3,oneof" json:"margin,omitempty"`
-	// M/g^2, on the same terms.
+	// M/g^2, and a little for rounding. Unset without g, or if rounding, underflow or
+	// overflow could keep the run from converging.
 	UpdateBound   *float64 `protobuf:"fixed64,3,opt,name=update_bound,json=updateBound,proto3,oneof" json:"update_bound,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -916,7 +919,8 @@ func (x *Bounds) GetUpdateBound() float64 {
 }
 
 // The squared norm of the weights and bias, between the limits that `Bounds` gives.
-// Each is unset if it overflows.
+// The limits allow for rounding, and are unset where underflow or overflow could
+// break them.
 type SquaredNorm struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The squared norm.
