@@ -1,6 +1,6 @@
 COMMANDS := ./client/cmd/perceptron ./server/cmd/perceptrond
-BUF      := go tool -modfile=internal/tools/go.mod buf
-RELEASED := internal/tools/released
+BUF      := go tool -modfile=internal/dev/tools/go.mod buf
+RELEASED := internal/dev/tools/released
 PYTHON   := .cache/python/bin/python
 STUBS    := client/examples/python/perceptron
 NODE     := client/examples/node
@@ -23,23 +23,24 @@ install: ## Install both commands with go install
 
 test: ## Run the tests, and those that compare runs again on the other back ends
 	go test $(TESTFLAGS) ./...
-	GODEBUG=cpu.avx512f=off go test $(TESTFLAGS) -count 1 -run Reference ./server
-	go test $(TESTFLAGS) -tags purego -run Reference ./server
+	GODEBUG=cpu.avx512f=off go test $(TESTFLAGS) -count 1 -run 'Reference|Recorded' ./server ./internal/ml/...
+	go test $(TESTFLAGS) -tags purego -run 'Reference|Recorded' ./server ./internal/ml/...
 
 interop: build $(STUBS) $(NODE)/node_modules .cache/grpcurl ## Test Python, Node, grpcurl and a proxy (needs node, jq, haproxy)
-	go test -tags interop -count 1 ./internal/interop
+	go test -tags interop -count 1 ./internal/dev/interop
 
 cross: ## Test arm64 and 32 bits for the same answers (needs qemu-user), and build for macOS and Windows
-	CGO_ENABLED=0 GOARCH=arm64 go test -exec qemu-aarch64 -run 'Reference|Backend|Summation|Floor|WorkedByHand|Seeded' ./server ./internal/kernel
-	[ $$(go env GOHOSTARCH) != amd64 ] || CGO_ENABLED=0 GOARCH=386 go test ./internal/table ./internal/label
+	CGO_ENABLED=0 GOARCH=arm64 go test -exec qemu-aarch64 -run 'Reference|Recorded|Backend|Summation|LowerBound|WorkedByHand|Seeded' \
+		./server ./internal/ml/...
+	[ $$(go env GOHOSTARCH) != amd64 ] || CGO_ENABLED=0 GOARCH=386 go test ./client/internal/table ./internal/label
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build $(COMMANDS)
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build $(COMMANDS)
-	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go vet ./client ./internal/cli ./internal/live
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go vet ./client ./client/internal/cli ./client/internal/live
 
 lint: .cache/golangci-lint $(STUBS) $(NODE)/node_modules ## Check the Go, proto, Python and JavaScript
 	go vet -tags interop ./...
 	.cache/golangci-lint run --build-tags interop ./...
-	cd internal/tools && ../../.cache/golangci-lint run ./...
+	cd internal/dev/tools && ../../../.cache/golangci-lint run ./...
 	$(BUF) lint
 	$(BUF) format --diff --exit-code
 	$(PYTHON) -m ruff check
@@ -48,7 +49,7 @@ lint: .cache/golangci-lint $(STUBS) $(NODE)/node_modules ## Check the Go, proto,
 	npm --prefix $(NODE) run --silent lint
 
 compatible: .cache/goapi ## Check that the proto and Go APIs keep all that the last release had
-	go test -C internal/tools ./goapi
+	go test -C internal/dev/tools ./goapi
 	$(BUF) breaking --against $(RELEASED)/proto.binpb
 	.cache/goapi -released $(RELEASED)/go.txt
 
@@ -67,23 +68,22 @@ pictures: build ## Draw the README's pictures again
 
 bench: build $(STUBS) ## Measure the product beside scikit-learn, numpy and scipy
 	go build -tags purego -o .cache/perceptrond-purego ./server/cmd/perceptrond
-	go build -tags unbatched -o .cache/perceptrond-unbatched ./server/cmd/perceptrond
-	go run ./internal/bench -only '$(ONLY)'
+	go run ./internal/dev/bench -only '$(ONLY)'
 
 load: build ## Run 200 streams for a minute, and check them
-	go run ./internal/load
+	go run ./internal/dev/load
 
-.cache/golangci-lint: internal/tools/golangci/go.mod
-	go build -C internal/tools/golangci -o $(CURDIR)/$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+.cache/golangci-lint: internal/dev/tools/golangci/go.mod
+	go build -C internal/dev/tools/golangci -o $(CURDIR)/$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 
-.cache/goapi: internal/tools/go.mod $(wildcard internal/tools/goapi/*.go)
-	go build -C internal/tools -o $(CURDIR)/$@ ./goapi
+.cache/goapi: internal/dev/tools/go.mod $(wildcard internal/dev/tools/goapi/*.go)
+	go build -C internal/dev/tools -o $(CURDIR)/$@ ./goapi
 
 .cache/grpcurl:
 	GOBIN=$(CURDIR)/.cache go install github.com/fullstorydev/grpcurl/cmd/grpcurl@v1.9.3
 
-.cache/python/ready: internal/tools/python-env
-	internal/tools/python-env $(CURDIR)/$(@D)
+.cache/python/ready: internal/dev/tools/python-env
+	internal/dev/tools/python-env $(CURDIR)/$(@D)
 	touch $@
 
 $(STUBS): .cache/python/ready $(wildcard proto/perceptron/v1/*.proto)

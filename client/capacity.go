@@ -13,7 +13,7 @@ func (c *Client) CapacityEvents(ctx context.Context, request *pb.CapacityRequest
 	return sequence(func(emit func(*pb.CapacityEvent) error) error {
 		// A resumed stream starts the unfinished pair again, and repeats so many of its events.
 		pairs, seen := request.GetSkipPairs(), 0
-		return c.persist(ctx, func(ctx context.Context, a *attempts) (err error) {
+		return c.retry(ctx, func(ctx context.Context, a *attempts) (err error) {
 			r := shallowCopy(request)
 			if r.Dataset, err = a.stage(ctx, request.GetDataset()); err != nil {
 				return err

@@ -15,8 +15,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/perceptron/perceptron/client"
-	"github.com/perceptron/perceptron/internal/local"
-	"github.com/perceptron/perceptron/internal/testenv"
+	"github.com/perceptron/perceptron/internal/dev/testenv"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
@@ -36,14 +35,11 @@ func (s tapped) RecvMsg(response any) error {
 }
 
 func startTapped(t *testing.T, tap func(response any) error) *client.Client {
-	c, stop, err := local.Start(local.Config(), client.WithDialOptions(grpc.WithStreamInterceptor(
+	return start(t, client.WithDialOptions(grpc.WithStreamInterceptor(
 		func(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, opts ...grpc.CallOption) (grpc.ClientStream, error) {
 			stream, err := open(ctx, desc, conn, method, opts...)
 			return tapped{stream, tap}, err
 		})))
-	require.NoError(t, err)
-	t.Cleanup(stop)
-	return c
 }
 
 // startWatchingUploads also returns the ids of the uploads so far.

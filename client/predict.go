@@ -1,11 +1,8 @@
 package client
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"strconv"
-	"strings"
 
 	"google.golang.org/grpc/status"
 
@@ -28,7 +25,7 @@ func (c *Client) Predict(ctx context.Context, model *pb.Model, data *pb.Dataset)
 		first := len(predictions)
 		for more := true; more; {
 			request := &pb.PredictRequest{Model: model, Dataset: part, SkipRows: int64(len(predictions) - first)}
-			if err := c.persist(ctx, func(ctx context.Context, _ *attempts) error {
+			if err := c.retry(ctx, func(ctx context.Context, _ *attempts) error {
 				response, err := c.rpc.Predict(ctx, request)
 				predictions, more = append(predictions, response.GetPredictions()...), response.GetRowsLeft() > 0
 				return err
@@ -48,7 +45,5 @@ func renumber(err error, first int) error {
 		return err
 	}
 	info.Metadata["row"] = strconv.Itoa(first + row)
-	s := status.Convert(err)
-	s, failure := status.New(s.Code(), strings.Replace(s.Message(), fmt.Sprint("row ", row), fmt.Sprint("row ", first+row), 1)).WithDetails(info)
-	return cmp.Or(failure, s.Err())
+	return refusal(status.Code(err), info)
 }

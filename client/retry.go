@@ -2,9 +2,9 @@ package client
 
 import (
 	"context"
-	"math/rand/v2"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/connectivity"
@@ -30,11 +30,13 @@ type attempts struct {
 	crowded bool
 }
 
-// persist calls try until it succeeds, fails for good, or has waited too long for the server.
-func (c *Client) persist(ctx context.Context, try func(context.Context, *attempts) error) error {
+// retry calls try until it succeeds, fails for good, or has waited too long for the server.
+func (c *Client) retry(ctx context.Context, try func(context.Context, *attempts) error) error {
 	a := &attempts{Client: c, uploads: map[*pb.Dataset]*pb.Dataset{}}
 	defer a.deleteUploads(ctx)
 	c.awaitServer(ctx)
+	// Jitter keeps the clients of a lost replica from all coming back at once.
+	pauses := backoff.ExponentialBackOff{InitialInterval: firstPause, MaxInterval: longestPause, Multiplier: 2, RandomizationFactor: 0.3}
 	for {
 		err := func() error {
 			ctx, cancel := context.WithCancel(ctx)
@@ -44,7 +46,7 @@ func (c *Client) persist(ctx context.Context, try func(context.Context, *attempt
 		if err == nil || a.finished {
 			return nil
 		}
-		if ctx.Err() != nil || !a.mayPass(err) || a.waited >= c.patience {
+		if ctx.Err() != nil || !a.retryable(err) || a.waited >= c.patience {
 			return err
 		}
 		if status.Code(err) == codes.NotFound {
@@ -52,10 +54,9 @@ func (c *Client) persist(ctx context.Context, try func(context.Context, *attempt
 		}
 		if a.waited == 0 {
 			c.onRetry(err)
+			pauses.Reset()
 		}
-		// Jitter keeps the clients of a lost replica from all coming back at once.
-		pause := min(firstPause+a.waited, longestPause)
-		pause = pause/2 + rand.N(pause/2)
+		pause := pauses.NextBackOff()
 		a.waited += pause
 		select {
 		case <-time.After(pause):
@@ -78,8 +79,8 @@ func (c *Client) awaitServer(ctx context.Context) {
 	}
 }
 
-// mayPass reports whether another try could end otherwise.
-func (a *attempts) mayPass(err error) bool {
+// retryable reports whether another try could end otherwise.
+func (a *attempts) retryable(err error) bool {
 	switch reason := errorInfo(err).GetReason(); status.Code(err) {
 	case codes.Unavailable:
 		return a.reached.Load()

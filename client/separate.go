@@ -8,7 +8,7 @@ import (
 
 // Separate decides whether a hyperplane separates two classes, and returns the proof.
 func (c *Client) Separate(ctx context.Context, request *pb.SeparateRequest) (response *pb.SeparateResponse, err error) {
-	err = c.persist(ctx, func(ctx context.Context, a *attempts) (err error) {
+	err = c.retry(ctx, func(ctx context.Context, a *attempts) (err error) {
 		r := shallowCopy(request)
 		if r.Dataset, err = a.stage(ctx, request.GetDataset()); err == nil {
 			response, err = c.rpc.Separate(ctx, r)

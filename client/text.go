@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -34,18 +35,30 @@ func checkText(request proto.Message, firstRow int) error {
 func notUTF8(text string, path protopath.Path, firstRow int) error {
 	info := &errdetails.ErrorInfo{Reason: "INVALID_FIELD", Domain: "perceptron.v1", Metadata: map[string]string{}}
 	var names []string
-	cause := fmt.Sprintf("%.60q is not UTF-8", text)
+	cause := strings.ReplaceAll(fmt.Sprintf("%.60q is not UTF-8", text), "$", "$$")
 	for i, step := range path {
 		if step.Kind() == protopath.FieldAccessStep {
 			names = append(names, string(step.FieldDescriptor().Name()))
 		} else if step.Kind() == protopath.ListIndexStep && names[len(names)-1] == "rows" {
 			info.Metadata["row"] = strconv.Itoa(firstRow + step.ListIndex())
-			cause = fmt.Sprintf("row %s: the %s %s", info.Metadata["row"], path[i+1].FieldDescriptor().Name(), cause)
+			cause = fmt.Sprintf("the %s %s", path[i+1].FieldDescriptor().Name(), cause)
 			break
 		}
 	}
-	info.Metadata["field"] = strings.Join(names, ".")
-	s, err := status.New(codes.InvalidArgument, info.Metadata["field"]+": "+cause).WithDetails(info)
+	info.Metadata["field"], info.Metadata["cause"] = strings.Join(names, "."), cause
+	return refusal(codes.InvalidArgument, info)
+}
+
+// refusal returns the error that has these details, in the server's words.
+func refusal(code codes.Code, info *errdetails.ErrorInfo) error {
+	message := os.Expand(info.Metadata["cause"], func(field string) string { return field })
+	if row := info.Metadata["row"]; row != "" {
+		message = "row " + row + ": " + message
+	}
+	if field := info.Metadata["field"]; field != "" {
+		message = field + ": " + message
+	}
+	s, err := status.New(code, message).WithDetails(info)
 	return cmp.Or(err, s.Err())
 }
 

@@ -10,17 +10,13 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/perceptron/perceptron/client"
-	"github.com/perceptron/perceptron/internal/local"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
 const latin1 = "caf\xe9"
 
 func startWithoutRetries(t *testing.T) *client.Client {
-	c, stop, err := local.Start(local.Config(), client.OnRetry(func(err error) { t.Errorf("tried again after %v", err) }))
-	require.NoError(t, err)
-	t.Cleanup(stop)
-	return c
+	return start(t, client.OnRetry(func(err error) { t.Errorf("tried again after %v", err) }))
 }
 
 // rowsWithBadLabel returns so many good rows, and then one whose label is not UTF-8.

@@ -71,7 +71,7 @@ func runEvents[R any, B interface {
 	return sequence(func(emit func(*pb.Event) error) error {
 		emit = withTraining(emit)
 		mark := bookmark{resume: request.GetResume()}
-		return c.persist(ctx, func(ctx context.Context, a *attempts) error {
+		return c.retry(ctx, func(ctx context.Context, a *attempts) error {
 			s, err := a.stageRun(ctx, request)
 			if err != nil {
 				return err

@@ -5,25 +5,24 @@ import (
 	"sync"
 	"time"
 
-	"google.golang.org/protobuf/types/known/durationpb"
-
-	"github.com/perceptron/perceptron/internal/clock"
 	"github.com/perceptron/perceptron/internal/fault"
-	"github.com/perceptron/perceptron/internal/quota"
+	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/server/internal/wire"
 )
 
 // call is an RPC that has been admitted, and what it holds until it ends.
 type call struct {
-	*service
+	service  *service
 	ctx      context.Context // ends with the RPC, a shutdown or the server's time limit
 	cancel   context.CancelCauseFunc
-	lease    *quota.Lease
+	checker  wire.Checker
 	cleanups []func()
 }
 
 // admit starts a call, or refuses if the server is full. The caller must call end.
 func (s *service) admit(ctx context.Context) (*call, error) {
-	c := &call{service: s, lease: s.memory.Lease()}
+	c := &call{service: s}
+	c.checker = wire.Checker{Lease: s.memory.Lease(), Upload: c.useUpload, MaxRunTime: s.config.MaxRunTime}
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
 	if err := s.calls.add(c, s.config.MaxRuns); err != nil {
 		c.cancel(err)
@@ -37,7 +36,7 @@ func (s *service) admitRun(ctx context.Context) (*call, error) {
 	c, err := s.admit(ctx)
 	if limit := s.config.MaxRunTime; err == nil && limit > 0 {
 		timer := time.AfterFunc(limit, func() {
-			c.cancel(fault.TooLarge("", "the run has reached the limit of %v (perceptrond --max-run-time)", limit))
+			c.cancel(fault.TooLarge("", "the run has reached the limit of %v${--max-run-time}", limit))
 		})
 		c.cleanups = append(c.cleanups, func() { timer.Stop() })
 	}
@@ -49,22 +48,16 @@ func (c *call) end() {
 	for _, release := range c.cleanups {
 		release()
 	}
-	c.lease.Release()
-	c.calls.remove(c)
+	c.checker.Lease.Release()
+	c.service.calls.remove(c)
 }
 
-// clock checks a user's time limit, and returns it, not yet running.
-func (c *call) clock(field string, d *durationpb.Duration) (*clock.Clock, error) {
-	limit := d.AsDuration()
-	if d != nil && (!d.IsValid() || limit <= 0) {
-		return nil, fault.Invalid(field, "%v is not a positive duration", limit)
+func (c *call) useUpload(id string) (*data.Set, error) {
+	set, done, err := c.service.uploads.use(id)
+	if err == nil {
+		c.cleanups = append(c.cleanups, done)
 	}
-	if most := c.config.MaxRunTime; most > 0 && limit > most {
-		return nil, fault.TooLarge(field, "%v is past the limit of %v (perceptrond --max-run-time)", limit, most)
-	}
-	timer := clock.New(limit)
-	c.cleanups = append(c.cleanups, timer.Stop)
-	return timer, nil
+	return set, err
 }
 
 // calls is the calls that are at work.
@@ -86,7 +79,7 @@ func (cs *calls) add(c *call, limit int) error {
 	case cs.draining:
 		return errStopping
 	case len(cs.active) >= limit:
-		return fault.Busy("", "%d runs are at work; the limit is %d (perceptrond --max-runs)", len(cs.active), limit)
+		return fault.New(fault.KindBusy, "%d runs are at work; the limit is %d${--max-runs}", len(cs.active), limit)
 	}
 	cs.active[c] = true
 	cs.done.Add(1)

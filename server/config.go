@@ -8,7 +8,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/perceptron/perceptron/internal/dataset"
+	"github.com/perceptron/perceptron/internal/ml/data"
 )
 
 // Config is a server's limits and surroundings. Start from [DefaultConfig]. Each
@@ -51,8 +51,8 @@ type Config struct {
 // DefaultConfig returns the limits that perceptrond starts with.
 func DefaultConfig() Config {
 	return Config{
-		MaxFeatures:     dataset.MaxFeatures,
-		MaxDataset:      dataset.MaxBytes,
+		MaxFeatures:     data.MaxFeatures,
+		MaxDataset:      data.MaxBytes,
 		MaxMemory:       defaultMemory(memlimit.FromCgroup),
 		MaxRuns:         512,
 		MaxRunTime:      24 * time.Hour,

@@ -10,8 +10,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/perceptron/perceptron/internal/fault"
-	"github.com/perceptron/perceptron/internal/quota"
-	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+	"github.com/perceptron/perceptron/server/internal/quota"
+	"github.com/perceptron/perceptron/server/internal/wire"
 )
 
 // lateCodec leaves a request undecoded until its caller is known and its memory is leased, because some that are
@@ -41,23 +41,15 @@ type decoder struct {
 // smallRequest needs no lease, so that a full server still answers for its health, and deletes.
 const smallRequest = 1 << 20
 
-func (d *decoder) decode(wire []byte, into proto.Message) error {
-	var cost decodeCost
-	message := into.ProtoReflect().Descriptor()
-	cost.add(wire, message)
-	if err := cost.check(len(wire)); err != nil {
+func (d *decoder) decode(encoded []byte, into proto.Message) error {
+	cost, err := wire.Inspect(encoded, into.ProtoReflect().Descriptor())
+	if err != nil {
 		return err
 	}
-	// Health and reflection are gRPC's own, and their clients may be newer.
-	if message.ParentFile().Package() == pb.File_perceptron_v1_service_proto.Package() {
-		if err := refuseUnknown(wire, message); err != nil {
-			return err
-		}
-	}
-	if err := d.take(int64(len(wire) + cost.bytes)); err != nil {
+	if err := d.take(int64(len(encoded) + cost)); err != nil {
 		return err
 	}
-	if err := (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(wire, into); err != nil {
+	if err := (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(encoded, into); err != nil {
 		return fault.Invalid("", "the request cannot be decoded: %v", err)
 	}
 	return nil
@@ -108,10 +100,10 @@ type decodedStream struct {
 }
 
 func (s decodedStream) RecvMsg(request any) error {
-	var wire mem.Buffer
-	if err := s.ServerStream.RecvMsg(&wire); err != nil {
+	var encoded mem.Buffer
+	if err := s.ServerStream.RecvMsg(&encoded); err != nil {
 		return err
 	}
-	defer wire.Free()
-	return s.decode(wire.ReadOnlyData(), request.(proto.Message))
+	defer encoded.Free()
+	return s.decode(encoded.ReadOnlyData(), request.(proto.Message))
 }

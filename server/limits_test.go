@@ -243,11 +243,11 @@ func TestEveryKindOfWorkIsCancellable(t *testing.T) {
 		}
 	}
 	for function, call := range map[string]func(context.Context) error{
-		"refine.Run": func(ctx context.Context) error {
+		"fewest.(*Search).Step": func(ctx context.Context) error {
 			_, err := c.Pocket(ctx, &pb.PocketRequest{Dataset: rows(t, small, labels), Settings: &pb.Settings{MaxEpochs: new(int64(1)), Refine: true, Effort: new(1e9)}})
 			return err
 		},
-		"separate.Task": func(ctx context.Context) error {
+		"separate.Problem": func(ctx context.Context) error {
 			_, err := c.Separate(ctx, &pb.SeparateRequest{Dataset: rows(t, x, y)})
 			return err
 		},

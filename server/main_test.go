@@ -3,7 +3,6 @@ package server_test
 import (
 	"iter"
 	"net"
-	"os"
 	"runtime"
 	"testing"
 
@@ -17,21 +16,20 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/perceptron/perceptron/client"
-	"github.com/perceptron/perceptron/internal/local"
-	"github.com/perceptron/perceptron/internal/table"
-	"github.com/perceptron/perceptron/internal/testenv"
+	"github.com/perceptron/perceptron/internal/dev/testenv"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 	"github.com/perceptron/perceptron/server"
+	"github.com/perceptron/perceptron/server/local"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 // start returns a client of a server that lasts as long as the test.
 func start(t testing.TB, changes ...func(*server.Config)) *client.Client {
-	c, stop, err := local.Start(configured(changes))
+	c, err := local.NewWithConfig(configured(changes))
 	require.NoError(t, err)
-	t.Cleanup(stop)
-	return c
+	t.Cleanup(func() { _ = c.Close() })
+	return c.Client
 }
 
 func configured(changes []func(*server.Config)) server.Config {
@@ -148,14 +146,4 @@ func requireRefusal(t *testing.T, err error, code codes.Code, message string) *e
 	require.Contains(t, s.Message(), message)
 	require.Len(t, s.Details(), 1)
 	return s.Details()[0].(*errdetails.ErrorInfo)
-}
-
-// published loads one of the published data files.
-func published(t testing.TB, name string, options table.Options) *pb.Dataset {
-	file, err := os.Open(testenv.DataFile(t, name))
-	require.NoError(t, err)
-	defer file.Close()
-	loaded, err := table.Load(name, file, options)
-	require.NoError(t, err)
-	return rows(t, loaded.X, loaded.Labels())
 }

@@ -17,6 +17,7 @@ import (
 	"google.golang.org/grpc/health/grpc_health_v1"
 
 	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/server/internal/wire"
 )
 
 // middleware is what stands between gRPC and a handler. Logs and metrics come first,
@@ -73,4 +74,13 @@ func (s *service) metrics() *grpcprom.ServerMetrics {
 				func() float64 { return float64(s.updates.Load()) }))
 	}
 	return calls
+}
+
+func unaryStatus(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+	response, err := handler(ctx, request)
+	return response, wire.Status(err)
+}
+
+func streamStatus(service any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+	return wire.Status(handler(service, stream))
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/perceptron/perceptron/internal/testenv"
+	"github.com/perceptron/perceptron/internal/dev/testenv"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 

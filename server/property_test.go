@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/perceptron/perceptron/client"
-	"github.com/perceptron/perceptron/internal/testenv"
+	"github.com/perceptron/perceptron/internal/dev/testenv"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 

@@ -148,6 +148,6 @@ func (s *sample) follow(events iter.Seq2[*pb.Event, error]) (model *pb.Model) {
 func (s *sample) note(message proto.Message, failure error) {
 	encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(message)
 	require.NoError(s.t, err)
-	fmt.Fprint(s.hash, encoded, status.Code(failure), status.Convert(failure).Message())
+	fmt.Fprintf(s.hash, "%v %v%s", encoded, status.Code(failure), status.Convert(failure).Message())
 	s.events++
 }

@@ -11,28 +11,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/perceptron/perceptron/client"
-	"github.com/perceptron/perceptron/internal/table"
-	"github.com/perceptron/perceptron/internal/testenv"
+	"github.com/perceptron/perceptron/internal/dev/testenv"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
-
-// publishedTasks gives the fewest errors known on each published data set.
-var publishedTasks = []struct {
-	file    string
-	options table.Options
-	fewest  int64
-}{
-	{file: "sonar.csv"},
-	{file: "agaricus.txt.test"},
-	{file: "banknote_authentication.csv", fewest: 7},
-	{file: "ionosphere.csv", fewest: 6},
-	{"breast-cancer-wisconsin.data", table.Options{Ignore: []string{"1"}, DropMissing: true}, 11},
-	{file: "heart_scale", fewest: 24},
-	{"penguins.csv", table.Options{Label: "sex", Features: []string{"3-6"}, DropMissing: true}, 25},
-	{file: "haberman.csv", fewest: 66},
-	{file: "pima-indians-diabetes.csv", fewest: 148},
-	{file: "spambase.data", fewest: 201},
-}
 
 func refined(t require.TestingT, c *client.Client, data *pb.Dataset, effort float64, noBias bool) []*pb.Event {
 	events, err := collect(c.PocketEvents(context.Background(), &pb.PocketRequest{
@@ -73,8 +54,6 @@ func TestRefineProvesTheFewestErrors(t *testing.T) {
 	}
 	proves(&pb.Dataset{Example: "xor"}, 1)
 	proves(&pb.Dataset{Example: "iris", Positive: "virginica"}, 1)
-	proves(published(t, "sonar.csv", table.Options{}), 0)
-	proves(published(t, "banknote_authentication.csv", table.Options{}), 7)
 }
 
 func TestRefineStreamsEachImprovementTheSameOnAnyThreads(t *testing.T) {

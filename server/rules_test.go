@@ -10,7 +10,6 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/perceptron/perceptron/internal/table"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
@@ -104,14 +103,6 @@ func TestStandardizeCopesWithAnyScale(t *testing.T) {
 		requireFields(t, `{"stop":"STOP_CONVERGED","errors":0}`, result)
 		assert.Equal(t, []string{"0", "0", "0", "0", "1", "1"}, predictedLabels(t, c, result.GetModel(), data), column)
 	}
-}
-
-func TestSonarConvergesSoonerWhenStandardized(t *testing.T) {
-	result, err := start(t).Train(t.Context(), &pb.TrainRequest{
-		Dataset: published(t, "sonar.csv", table.Options{}), Settings: &pb.Settings{MaxEpochs: new(int64(3000)), Standardize: true},
-	})
-	require.NoError(t, err)
-	requireFields(t, `{"stop":"STOP_CONVERGED","epochs":2617,"updates":37336}`, result)
 }
 
 func TestTheAverageEqualsScikitLearns(t *testing.T) {

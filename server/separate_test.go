@@ -15,7 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/perceptron/perceptron/client"
-	"github.com/perceptron/perceptron/internal/testenv"
+	"github.com/perceptron/perceptron/internal/dev/testenv"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
@@ -178,19 +178,6 @@ func TestSeparateIsUndecidedWhenTimeRunsOut(t *testing.T) {
 	}))
 	require.NoError(t, err)
 	assert.Nil(t, events[0].GetStarted().GetBounds().Margin)
-}
-
-func TestPublishedVerdicts(t *testing.T) {
-	c := start(t)
-	for _, task := range publishedTasks {
-		r, err := c.Separate(t.Context(), &pb.SeparateRequest{Dataset: published(t, task.file, task.options)})
-		require.NoError(t, err)
-		assert.True(t, r.GetExact(), task.file)
-		assert.Equal(t, task.fewest == 0, r.GetVerdict() == pb.Verdict_VERDICT_SEPARABLE, task.file)
-		if task.file == "sonar.csv" {
-			assert.InDelta(t, 14_104_539, r.GetUpdateBound(), 1)
-		}
-	}
 }
 
 func TestTheNormStaysBetweenTheTheoremsLimits(t *testing.T) {

@@ -1,5 +1,5 @@
-// Package server is the perceptron gRPC service. Each call is admitted, validated
-// into the algorithms' own types, run, and streamed back.
+// Package server is the perceptron gRPC service. Each call is admitted, checked,
+// run, and streamed back. For a server inside your own process, see package local.
 package server
 
 import (
@@ -19,9 +19,9 @@ import (
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/reflection"
 
-	"github.com/perceptron/perceptron/internal/dataset"
-	"github.com/perceptron/perceptron/internal/quota"
+	"github.com/perceptron/perceptron/internal/ml/data"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+	"github.com/perceptron/perceptron/server/internal/quota"
 )
 
 // Server serves PerceptronService, with health and reflection.
@@ -44,8 +44,8 @@ const (
 	// streamsPerConnection bounds what one client can hold with calls that never
 	// start, or whose last bytes it never reads.
 	streamsPerConnection = 1024
-	// lastWords is how long the calls that the server ends have to say so.
-	lastWords        = time.Second
+	// flushGrace is how long the calls that the server ends have to say so.
+	flushGrace       = time.Second
 	handshakeTimeout = 20 * time.Second
 )
 
@@ -55,7 +55,7 @@ func New(config Config) *Server {
 	s := &service{
 		config:  config,
 		calls:   newCalls(),
-		memory:  quota.NewPool(quota.Limits{Features: min(config.MaxFeatures, dataset.MaxFeatures), DatasetBytes: config.MaxDataset, TotalBytes: config.MaxMemory}),
+		memory:  quota.NewPool(quota.Limits{Features: min(config.MaxFeatures, data.MaxFeatures), DatasetBytes: config.MaxDataset, TotalBytes: config.MaxMemory}),
 		uploads: newStore(config.UploadIdle),
 	}
 	options := append(s.middleware(),
@@ -88,9 +88,9 @@ func (s *Server) Shutdown(grace time.Duration) {
 	s.service.calls.drain(grace)
 	// GracefulStop alone would wait for a stalled reader or a health watch, and even Stop waits for a peer that
 	// is silent in its handshake.
-	force := time.AfterFunc(lastWords, s.grpc.Stop)
+	force := time.AfterFunc(flushGrace, s.grpc.Stop)
 	defer force.Stop()
-	waiting, stopped := context.WithTimeout(context.Background(), 2*lastWords)
+	waiting, stopped := context.WithTimeout(context.Background(), 2*flushGrace)
 	go func() {
 		s.grpc.GracefulStop()
 		stopped()

@@ -8,7 +8,7 @@ import (
 	"iter"
 	"time"
 
-	"github.com/perceptron/perceptron/internal/stream"
+	"github.com/perceptron/perceptron/server/internal/stream"
 )
 
 // sender is the server's side of a stream of P.
@@ -22,8 +22,8 @@ func send[R any, P stream.Response[R]](c *call, to sender[P], work func(*stream.
 	// Once the server has ended a call, a reader that has stalled must not keep it waiting.
 	ctx, abandon := context.WithCancelCause(to.Context())
 	defer abandon(nil)
-	defer context.AfterFunc(c.ctx, func() { time.AfterFunc(lastWords, func() { abandon(context.Cause(c.ctx)) }) })()
-	out := stream.NewBatcher(ctx, to.Send, c.config.StallTimeout, c.cancel)
+	defer context.AfterFunc(c.ctx, func() { time.AfterFunc(flushGrace, func() { abandon(context.Cause(c.ctx)) }) })()
+	out := stream.NewBatcher(ctx, to.Send, c.service.config.StallTimeout, c.cancel)
 	defer func() { err = cmp.Or(err, out.Close()) }()
 	return work(out)
 }

@@ -64,10 +64,10 @@ func TestStreamIsPromptAndCancellable(t *testing.T) {
 		for event, err := range c.TrainEvents(t.Context(), parse[pb.TrainRequest](t, fmt.Sprintf(`{%s,"stream":{"every":%d}}`, endlessXOR, every))) {
 			require.NoError(t, err)
 			require.NotNil(t, event.GetStarted())
-			require.True(t, isRunning("train.Run"))
+			require.True(t, isRunning("stream.(*Sender).Follow"))
 			break
 		}
-		require.Eventually(t, func() bool { return !isRunning("train.Run") }, patience, time.Millisecond)
+		require.Eventually(t, func() bool { return !isRunning("stream.(*Sender).Follow") }, patience, time.Millisecond)
 	}
 }
 

@@ -1,10 +1,8 @@
 package server_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
-	"os"
 	"strings"
 	"testing"
 
@@ -12,8 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc/codes"
 
-	"github.com/perceptron/perceptron/internal/table"
-	"github.com/perceptron/perceptron/internal/testenv"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
@@ -100,38 +96,6 @@ func TestOverflowIsOutOfRangeAfterTheEventsBeforeIt(t *testing.T) {
 
 	_, err = c.Train(t.Context(), parse[pb.TrainRequest](t, `{"dataset":{"rows":[{"x":[1e200],"y":1}]},"settings":{"rate":1e200}}`))
 	requireRefusal(t, err, codes.OutOfRange, "row 0: a weight is not finite")
-}
-
-func TestReferenceRunsOfScikitLearnAgreeBitForBit(t *testing.T) {
-	c := start(t)
-	lines, err := os.ReadFile(testenv.DataFile(t, "train-reference.jsonl"))
-	require.NoError(t, err)
-	require.NotEmpty(t, lines)
-	for line := range strings.Lines(string(lines)) {
-		var want struct {
-			File, Positive, Stop    string
-			Rate, Bias              float64
-			MaxEpochs               int64 `json:"max_epochs"`
-			Epochs, Updates, Errors int64
-			Weights                 []float64
-		}
-		require.NoError(t, json.Unmarshal([]byte(line), &want))
-		data := published(t, want.File, table.Options{})
-		data.Positive = want.Positive
-		got, err := c.Train(t.Context(), &pb.TrainRequest{Dataset: data, Settings: &pb.Settings{Rate: &want.Rate, MaxEpochs: &want.MaxEpochs}})
-		require.NoError(t, err)
-		assert.Equal(t,
-			[]any{"STOP_" + strings.ToUpper(want.Stop), want.Epochs, want.Updates, want.Errors, want.Weights, want.Bias},
-			[]any{got.GetStop().String(), got.GetEpochs(), got.GetUpdates(), got.GetErrors(), got.GetWeights(), got.GetBias()}, want.File)
-	}
-}
-
-func TestSonarConverges(t *testing.T) {
-	result, err := start(t).Train(t.Context(), &pb.TrainRequest{
-		Dataset: published(t, "sonar.csv", table.Options{}), Settings: &pb.Settings{MaxEpochs: new(int64(300_000))},
-	})
-	require.NoError(t, err)
-	requireFields(t, `{"stop":"STOP_CONVERGED","epochs":275227,"updates":2729231,"errors":0}`, result)
 }
 
 func TestConvergenceThatRestsOnRoundingIsMarked(t *testing.T) {

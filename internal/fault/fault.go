@@ -1,10 +1,13 @@
-// Package fault describes why a request cannot be answered, in terms that know
-// nothing of gRPC. The server turns each Kind into a status.
+// Package fault describes why a request cannot be answered: the kind of cause, the cause and its place. The server
+// and the CLI each name the places in their own words.
 package fault
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -29,95 +32,134 @@ const (
 // NoRow is the Row of a fault that concerns no row in particular.
 const NoRow = -1
 
-// Error is a fault with its place.
+// Place is a part of a request. The constants are those that the engine knows, and a caller may make its own.
+type Place string
+
+// The engine's places.
+const (
+	Data        Place = "the data"
+	Label       Place = "the label"
+	Positive    Place = "the positive class"
+	Degree      Place = "the degree"
+	Rate        Place = "the rate"
+	Standardize Place = "standardizing"
+	Holdout     Place = "the holdout"
+	Test        Place = "the test set"
+)
+
+// Text is a sentence in which ${place} stands for a [Place], and $$ for a dollar sign.
+type Text string
+
+// Textf is like fmt.Sprintf. An argument that is a Place stays one, and no other can become one.
+func Textf(format string, args ...any) Text {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		switch arg := arg.(type) {
+		case Place:
+			args[i] = "${" + arg + "}"
+		case string, error:
+			args[i] = strings.ReplaceAll(fmt.Sprint(arg), "$", "$$")
+		}
+	}
+	return Text(fmt.Sprintf(format, args...))
+}
+
+// Spell returns the sentence with each place as name gives it.
+func (t Text) Spell(name func(Place) string) string {
+	return t.expand("$", name)
+}
+
+// Rename returns the text with other places.
+func (t Text) Rename(rename func(Place) Place) Text {
+	return Text(t.expand("$$", func(p Place) string { return "${" + string(rename(p)) + "}" }))
+}
+
+func (t Text) expand(dollar string, name func(Place) string) string {
+	return os.Expand(string(t), func(key string) string {
+		if key == "$" {
+			return dollar
+		}
+		return name(Place(key))
+	})
+}
+
+// Error is a fault.
 type Error struct {
-	Kind  Kind
-	Field string // the path of the request's field, or ""
-	Row   int    // from 0, or NoRow
-	Cause string
+	Kind   Kind
+	Place  Place // or ""
+	Row    int   // from 0, or NoRow
+	Cause  Text
+	Advice Text // the way out, if Cause does not give it
 }
 
-func (e *Error) Error() string {
-	var parts []string
-	if e.Field != "" {
-		parts = append(parts, e.Field)
+// Text returns the cause and the advice.
+func (e *Error) Text() Text {
+	if e.Advice == "" {
+		return e.Cause
 	}
+	return e.Cause + "; " + e.Advice
+}
+
+// Spell returns the whole message, with each place as name gives it.
+func (e *Error) Spell(name func(Place) string) string {
+	message := e.Text().Spell(name)
 	if e.Row != NoRow {
-		parts = append(parts, "row "+strconv.Itoa(e.Row))
+		message = "row " + strconv.Itoa(e.Row) + ": " + message
 	}
-	return strings.Join(append(parts, e.Cause), ": ")
+	if e.Place != "" {
+		message = name(e.Place) + ": " + message
+	}
+	return message
 }
 
-// Invalid reports a field whose value makes no sense.
-func Invalid(field, format string, args ...any) error {
-	return InvalidRow(field, NoRow, format, args...)
-}
+func (e *Error) Error() string { return e.Spell(func(p Place) string { return string(p) }) }
 
-// InvalidRow reports a row of a field whose value makes no sense.
-func InvalidRow(field string, row int, format string, args ...any) error {
-	return &Error{KindInvalid, field, row, fmt.Sprintf(format, args...)}
-}
-
-// TooLarge reports a field that is past a stated limit.
-func TooLarge(field, format string, args ...any) error {
-	return &Error{KindTooLarge, field, NoRow, fmt.Sprintf(format, args...)}
-}
-
-// UnknownDataset reports an id under which nothing is held.
-func UnknownDataset(field string) error {
-	return &Error{KindUnknownDataset, field, NoRow, "no data set has this id; upload it again"}
-}
-
-// NotFinite reports that what, computed at row, overflowed.
-func NotFinite(row int, what string) error {
-	return Overflow(row, "%s is not finite; try settings.standardize or a lower settings.rate", what)
-}
-
-// Overflow is like NotFinite, with other advice.
-func Overflow(row int, format string, args ...any) error {
-	return &Error{KindNotFinite, "", row, fmt.Sprintf(format, args...)}
-}
-
-// Busy reports a limit that a later call may find room under.
-func Busy(field, format string, args ...any) error {
-	return &Error{KindBusy, field, NoRow, fmt.Sprintf(format, args...)}
-}
-
-// New reports a fault that concerns no field or row.
+// New reports a fault that concerns no place or row.
 func New(kind Kind, format string, args ...any) error {
-	return &Error{kind, "", NoRow, fmt.Sprintf(format, args...)}
+	return &Error{Kind: kind, Row: NoRow, Cause: Textf(format, args...)}
 }
 
-// Restate returns err, changed by restate if it is a fault.
-func Restate(err error, restate func(*Error)) error {
+// Invalid reports a place whose value makes no sense.
+func Invalid(place Place, format string, args ...any) error {
+	return At(place, New(KindInvalid, format, args...))
+}
+
+// InvalidRow reports a row that makes no sense.
+func InvalidRow(row int, format string, args ...any) error {
+	return &Error{Kind: KindInvalid, Row: row, Cause: Textf(format, args...)}
+}
+
+// TooLarge reports a place that is past a stated limit.
+func TooLarge(place Place, format string, args ...any) error {
+	return At(place, New(KindTooLarge, format, args...))
+}
+
+// Overflow reports a number that is not finite, which was computed at row.
+func Overflow(row int, format string, args ...any) error {
+	return &Error{Kind: KindNotFinite, Row: row, Cause: Textf(format, args...)}
+}
+
+// At gives a fault a place, unless it has one.
+func At(place Place, err error) error {
+	return Change(err, func(f *Error) { f.Place = cmp.Or(f.Place, place) })
+}
+
+// Advise gives a fault of some kind a way out, unless it has one.
+func Advise(err error, kind Kind, format string, args ...any) error {
+	return Change(err, func(f *Error) {
+		if f.Kind == kind && f.Advice == "" {
+			f.Advice = Textf(format, args...)
+		}
+	})
+}
+
+// Change returns a changed copy of err if it is a fault, and otherwise err.
+func Change(err error, change func(*Error)) error {
 	f, ok := errors.AsType[*Error](err)
 	if !ok {
 		return err
 	}
 	changed := *f
-	restate(&changed)
+	change(&changed)
 	return &changed
-}
-
-// Quote quotes a user's text for a message. It cuts long text short, because a
-// status travels in a header, and clients drop headers past a few KiB.
-func Quote(text string) string {
-	const most = 60
-	if short := fmt.Sprintf("%.*s", most, text); len(short) < len(text) {
-		return strconv.Quote(short) + "..."
-	}
-	return strconv.Quote(text)
-}
-
-// QuoteList quotes the first few of a list of names.
-func QuoteList(names []string) string {
-	const most = 6
-	var quoted []string
-	for _, name := range names[:min(len(names), most)] {
-		quoted = append(quoted, Quote(name))
-	}
-	if len(names) > most {
-		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(quoted, ", ")
 }

@@ -57,11 +57,11 @@ func TestFindMatchesALabelToKnownClasses(t *testing.T) {
 }
 
 func TestAClassThatResemblesThePositiveOneStaysAmongTheRest(t *testing.T) {
-	chosen, err := label.Labeling{Classes: []string{"A", "a", "b"}}.Choose("", "a")
+	chosen, err := label.Labeling{Classes: []string{"A", "a", "b"}}.Choose("a")
 	require.NoError(t, err)
 	assert.Equal(t, []int{1, 0, 0}, []int{chosen.Find("a"), chosen.Find("A"), chosen.Find("c")})
 
-	chosen, err = label.Labeling{Classes: []string{"a", "b", "c"}}.Choose("", "A")
+	chosen, err = label.Labeling{Classes: []string{"a", "b", "c"}}.Choose("A")
 	require.NoError(t, err)
 	assert.Equal(t, label.OneAgainstRest("a", label.CaseUnset), chosen)
 	assert.Equal(t, 1, chosen.Find("A"))

@@ -22,14 +22,14 @@ func OneAgainstRest(positive string, c Case) Labeling {
 }
 
 // Choose sets the class positive against the other classes of l. If positive is
-// empty it keeps them all. Faults name field as its place.
-func (l Labeling) Choose(field, positive string) (Labeling, error) {
+// empty it keeps them all.
+func (l Labeling) Choose(positive string) (Labeling, error) {
 	if positive == "" {
 		return l, nil
 	}
 	chosen := l.Find(positive)
 	if chosen < 0 {
-		return Labeling{}, fault.Invalid(field, "%s is not a class; the classes are %s",
+		return Labeling{}, fault.Invalid("", "%s is not a class; the classes are %s",
 			fault.Quote(positive), fault.QuoteList(l.Classes))
 	}
 	if len(l.Classes) == 2 {
@@ -92,7 +92,7 @@ func (l Labeling) Resembles(text string) bool {
 }
 
 // Unknown is the fault of a row whose label Find does not know.
-func (l Labeling) Unknown(field string, row int, label string) error {
-	return fault.InvalidRow(field, row, "the label %s is not one of the classes %s",
+func (l Labeling) Unknown(row int, label string) error {
+	return fault.InvalidRow(row, "the label %s is not one of the classes %s",
 		fault.Quote(label), fault.QuoteList(l.Classes))
 }

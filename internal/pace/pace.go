@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"context"
 	"runtime"
-	"sync/atomic"
 
-	"github.com/sourcegraph/conc"
+	"github.com/sourcegraph/conc/iter"
+	"golang.org/x/sync/semaphore"
 )
 
 // slice is the work between two yields: a few hundred microseconds. Go itself would
@@ -44,26 +44,21 @@ func (p *Pacer) Step(ctx context.Context, work int) error {
 // time, so a caller asks once, and uses that answer both to size its memory and to call Each.
 func Workers(jobs int) int { return min(jobs, runtime.GOMAXPROCS(0)) }
 
-// Each runs the jobs 0 to n-1, and returns the error of the first that fails. A worker,
-// from 0 to workers-1, runs one job at a time. A job's panic is raised again on the
-// caller's goroutine.
-func Each(workers, n int, job func(worker, i int) error) error {
-	var next atomic.Int64
-	var group conc.WaitGroup
-	errs := make([]error, n)
-	work := func(worker int) {
-		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-			if errs[i] = job(worker, i); errs[i] != nil {
-				next.Store(int64(n))
-			}
+// spareCores limits the goroutines that all calls of Each in the process have beyond one each.
+var spareCores = semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0) - 1))
+
+// Each runs the jobs 0 to n-1, on as many of so many workers as there are spare cores for. It returns the error of
+// the first that fails, or the cause of ctx's end. A job's panic is raised again on the caller's goroutine.
+func Each(ctx context.Context, workers, n int, job func(i int) error) error {
+	pool, errs := iter.Iterator[error]{MaxGoroutines: 1}, make([]error, n)
+	for pool.MaxGoroutines < min(workers, n) && spareCores.TryAcquire(1) {
+		defer spareCores.Release(1)
+		pool.MaxGoroutines++
+	}
+	pool.ForEachIdx(errs, func(i int, err *error) {
+		if *err = context.Cause(ctx); *err == nil {
+			*err = job(i)
 		}
-	}
-	for worker := 1; worker < min(workers, n); worker++ {
-		group.Go(func() { work(worker) })
-	}
-	func() {
-		defer group.Wait()
-		work(0)
-	}()
+	})
 	return cmp.Or(errs...)
 }

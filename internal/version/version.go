@@ -4,7 +4,7 @@ package version
 import (
 	"runtime/debug"
 
-	"github.com/perceptron/perceptron/internal/kernel"
+	"github.com/perceptron/perceptron/internal/ml/scan"
 )
 
 // String returns the module's version as the go command stamped it, and the kernel that this CPU gets.
@@ -13,5 +13,5 @@ func String() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		version = info.Main.Version
 	}
-	return version + ", " + kernel.Backend() + " kernel"
+	return version + ", " + scan.Backend() + " kernel"
 }

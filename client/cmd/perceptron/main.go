@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/perceptron/perceptron/internal/cli"
+	"github.com/perceptron/perceptron/client/internal/cli"
 )
 
 func main() {

@@ -55,7 +55,9 @@ const (
 // in a `Resume`. A call may be compressed with gzip; the 4 MiB count after decompression.
 //
 // An error from the service carries a google.rpc.ErrorInfo with a stable reason, and with the
-// metadata "field" and "row" where they apply:
+// metadata "field" and "row" where they apply. Its "cause" is the rest of the message, for a client
+// that has its own names: ${path} stands for a field, ${--flag} for the flag of perceptrond that
+// sets a limit, and $$ for a dollar sign.
 //
 //   - INVALID_ARGUMENT (reason INVALID_FIELD): the message names the field, the
 //     row and the value.
@@ -250,7 +252,9 @@ func (c *perceptronServiceClient) DeleteDataset(ctx context.Context, in *DeleteD
 // in a `Resume`. A call may be compressed with gzip; the 4 MiB count after decompression.
 //
 // An error from the service carries a google.rpc.ErrorInfo with a stable reason, and with the
-// metadata "field" and "row" where they apply:
+// metadata "field" and "row" where they apply. Its "cause" is the rest of the message, for a client
+// that has its own names: ${path} stands for a field, ${--flag} for the flag of perceptrond that
+// sets a limit, and $$ for a dollar sign.
 //
 //   - INVALID_ARGUMENT (reason INVALID_FIELD): the message names the field, the
 //     row and the value.

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/perceptron/perceptron/internal/daemon"
+	"github.com/perceptron/perceptron/server/internal/daemon"
 )
 
 func main() {

@@ -1,0 +1,204 @@
+package chart
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"gonum.org/v1/plot/plotter"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/perceptron/perceptron/client"
+	"github.com/perceptron/perceptron/client/internal/report"
+	"github.com/perceptron/perceptron/client/internal/trail"
+	"github.com/perceptron/perceptron/internal/label"
+	"github.com/perceptron/perceptron/internal/ml/linear"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+// View is what a picture of a run shows.
+type View int
+
+// The views.
+const (
+	AnyView  View = iota // Boundary for two features, and otherwise Mistakes
+	Boundary             // among the rows
+	Mistakes             // by epoch
+	Weights              // the path in weight space
+	Bounds               // the squared norm between the theorem's limits
+)
+
+// Run follows the events of Train or Pocket, and then draws them.
+type Run struct {
+	view    View
+	format  Format
+	rows    Rows
+	started *pb.Started
+	plane   *plane
+	running client.Latest // told of no pocket events
+	steps   *trail.Trail[step]
+	final   *step
+	epochs  *trail.Trail[*pb.Epoch]
+	pockets *trail.Trail[plotter.XY]
+	norms   []norm
+	refined *int64
+}
+
+// step is the weights after an update.
+type step struct {
+	title   string
+	update  int64
+	weights linear.Classifier
+	cause   *plotter.XY
+}
+
+// NewRun returns a picture of a run on rows.
+func NewRun(view View, format Format, rows Rows) *Run {
+	if view == AnyView {
+		if view = Mistakes; len(rows.Features) == 2 || format == GIF {
+			view = Boundary
+		}
+	}
+	steps := 40
+	if format == GIF {
+		steps = 100
+	} else if view == Weights {
+		steps = 2000
+	}
+	return &Run{view: view, format: format, rows: rows, steps: trail.New[step](steps), epochs: trail.New[*pb.Epoch](2000), pockets: trail.New[plotter.XY](2000)}
+}
+
+// Observe takes the next event. At the first, it fails if the view does not suit the run.
+func (r *Run) Observe(event *pb.Event) error {
+	switch kind := event.GetKind().(type) {
+	case *pb.Event_Started:
+		r.running.Observe(event)
+		r.step(0, nil)
+		return r.start(kind.Started)
+	case *pb.Event_Update:
+		r.running.Observe(event)
+		r.step(kind.Update.GetUpdate(), kind.Update.Row)
+		r.noteNorm(kind.Update)
+	case *pb.Event_Epoch:
+		r.epochs.Add(kind.Epoch)
+	case *pb.Event_Pocket:
+		if kind.Pocket.GetRefined() {
+			r.refined = kind.Pocket.Errors
+		} else {
+			r.pockets.Add(plotter.XY{X: float64(kind.Pocket.GetEpoch()), Y: float64(kind.Pocket.GetErrors())})
+		}
+	case *pb.Event_Result:
+		result := kind.Result
+		r.final = &step{title: report.Outcome(result), update: result.GetUpdates(), weights: classifier(result.GetModel())}
+	}
+	return nil
+}
+
+func (r *Run) start(s *pb.Started) (err error) {
+	r.started = s
+	weights := int(s.GetFeatures())
+	if !s.GetSettings().GetNoBias() {
+		weights++
+	}
+	switch {
+	case r.format == GIF && r.view != Boundary && r.view != Weights:
+		return errors.New("only the boundary and the weights can be animated")
+	case r.view == Weights && (weights != 2 || len(s.GetClasses()) != 2):
+		return errors.New("weight space takes two classes and two weights: one feature and the bias, or two features and --no-bias")
+	case r.view == Boundary && len(r.rows.Features) != 2:
+		return fmt.Errorf("a boundary takes two features, but there are %d; choose two with --features", len(r.rows.Features))
+	case r.view == Boundary:
+		r.plane, err = newPlane(r.rows, r.labeling(), int(s.GetSettings().GetDegree()))
+		if err == nil {
+			r.plane.lift, err = r.plane.lift.About(s.GetCentre())
+		}
+	}
+	return err
+}
+
+func (r *Run) labeling() label.Labeling {
+	s := r.started
+	return label.Labeling{Classes: s.GetClasses(), AgainstRest: s.GetOneAgainstRest(), Case: label.Case(s.GetLabelCase())}
+}
+
+func (r *Run) step(update int64, row *int64) {
+	if r.view != Boundary && r.view != Weights {
+		return
+	}
+	s := step{update: update, weights: classifier(r.running.Model())}
+	if row != nil && r.view == Boundary {
+		s.cause = &plotter.XY{X: r.rows.X[*row][0], Y: r.rows.X[*row][1]}
+	}
+	r.steps.Add(s)
+}
+
+func classifier(m *pb.Model) (c linear.Classifier) {
+	for _, class := range m.GetClassWeights() {
+		c = append(c, linear.Hyperplane{W: class.GetWeights(), B: class.GetBias()})
+	}
+	if c == nil {
+		return linear.Classifier{{W: m.GetWeights(), B: m.GetBias()}}
+	}
+	return c
+}
+
+// Write draws a run that has ended.
+func (r *Run) Write(out io.Writer) error {
+	switch r.view {
+	case Mistakes:
+		return r.mistakes().write(out, r.format)
+	case Bounds:
+		return r.bounds().write(out, r.format)
+	default:
+	}
+	steps := append(r.steps.Items(), *r.final)
+	fading := len(steps)
+	if r.format == GIF {
+		fading = 8
+	}
+	frame := func(title string, steps []step) *figure { return r.plane.boundary(title, steps, fading) }
+	if r.view == Weights {
+		space, err := newWeightSpace(r.rows, r.labeling(), r.started, steps)
+		if err != nil {
+			return err
+		}
+		frame = space.path
+	}
+	if r.format != GIF {
+		return frame(r.final.title, steps).write(out, r.format)
+	}
+	return animate(out, len(steps), func(i int) *figure {
+		return frame(cmp.Or(steps[i].title, "update "+humanize.Comma(steps[i].update)), steps[:i+1])
+	})
+}
+
+func (r *Run) mistakes() *figure {
+	f := newFigure(r.final.title, "epoch", "rows")
+	var mistakes, errors plotter.XYs
+	for _, e := range r.epochs.Items() {
+		if mistakes = append(mistakes, plotter.XY{X: float64(e.GetEpoch()), Y: float64(e.GetMistakes())}); e.Errors != nil {
+			errors = append(errors, plotter.XY{X: float64(e.GetEpoch()), Y: float64(e.GetErrors())})
+		}
+	}
+	if f.name("mistakes in the epoch", f.line(mistakes, pen(colour(0), 1))); len(mistakes) < 50 {
+		f.dots(mistakes, glyph(0))
+	}
+	if errors != nil {
+		f.name("errors after it", f.line(errors, dashed(pen(colour(2), 1))))
+	}
+	end := max(f.X.Max, 1)
+	if stairs := r.pockets.Items(); len(stairs) > 0 {
+		end = max(end, stairs[len(stairs)-1].X)
+		line := f.line(append(stairs, plotter.XY{X: end, Y: stairs[len(stairs)-1].Y}), pen(colour(1), 2))
+		line.StepStyle = plotter.PostStep
+		f.name("errors in the pocket", line)
+	}
+	if r.refined != nil {
+		f.name("after --refine", f.dots(plotter.XYs{{X: end, Y: float64(*r.refined)}}, glyph(2)))
+	}
+	f.show(window{max: plotter.XY{X: end, Y: 1.05 * max(f.Y.Max, 1)}})
+	f.X.Tick.Marker, f.Y.Tick.Marker = ticks{whole: true}, ticks{whole: true}
+	return f
+}

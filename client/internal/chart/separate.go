@@ -1,0 +1,83 @@
+package chart
+
+import (
+	"cmp"
+	"io"
+	"slices"
+
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/perceptron/perceptron/client/internal/report"
+	"github.com/perceptron/perceptron/internal/label"
+	"github.com/perceptron/perceptron/internal/ml/linear"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+// Separate draws a verdict on rows of two features: the margin, or the hulls and their common point.
+func Separate(out io.Writer, format Format, rows Rows, request *pb.SeparateRequest, response *pb.SeparateResponse) error {
+	classes := response.GetClasses()
+	labeling := label.Labeling{Classes: classes, Case: label.Case(request.GetDataset().GetLabelCase())}
+	labeling.AgainstRest = slices.ContainsFunc(rows.Labels, func(text string) bool { return labeling.Find(text) < 0 })
+	p, err := newPlane(rows, labeling, int(max(1, request.GetDegree())))
+	if err != nil {
+		return err
+	}
+	f := p.figure(report.Verdict(response))
+	if response.GetModel() != nil {
+		w := classifier(response.GetModel())
+		p.shade(f, w)
+		f.name("boundary", p.contour(f, w[0], 0, pen(ink, 2)))
+		level := response.GetMargin() / linear.NormOf(w[0].W).Distance(1)
+		p.contour(f, w[0], -level, pen(grey, 0.8))
+		f.name("margin", p.contour(f, w[0], level, pen(grey, 0.8)))
+	}
+	// After a lift, or without a bias, the proof is not about these hulls.
+	witness, flat := response.GetWitness(), p.lift.Degree == 1 && !request.GetNoBias()
+	for k := 0; witness != nil && flat && k < 2; k++ {
+		var points plotter.XYs
+		for i, x := range rows.X {
+			if labeling.Find(rows.Labels[i]) == k {
+				points = append(points, plotter.XY{X: x[0], Y: x[1]})
+			}
+		}
+		fill := colour(k)
+		fill.A = 45
+		f.area(convexHull(points), fill, pen(colour(k), 1.2))
+	}
+	if p.drawRows(f); witness != nil {
+		var points plotter.XYs
+		for _, row := range witness.GetRows() {
+			points = append(points, plotter.XY{X: rows.X[row][0], Y: rows.X[row][1]})
+		}
+		if f.name("row of the witness", f.dots(points, ring(ink, 6))); flat {
+			common := plotter.XYs{{X: witness.GetPoint()[0], Y: witness.GetPoint()[1]}}
+			for _, point := range points {
+				f.line(plotter.XYs{common[0], point}, pen(ink, 0.7))
+			}
+			f.name("common point", f.dots(common, draw.GlyphStyle{Color: red, Shape: draw.BoxGlyph{}, Radius: 4}))
+		}
+	}
+	f.show(p.window)
+	return f.write(out, format)
+}
+
+// convexHull is Andrew's monotone chain. It sorts points.
+func convexHull(points plotter.XYs) (hull plotter.XYs) {
+	slices.SortFunc(points, func(a, b plotter.XY) int { return cmp.Or(cmp.Compare(a.X, b.X), cmp.Compare(a.Y, b.Y)) })
+	for range 2 {
+		var chain plotter.XYs
+		for _, c := range points {
+			for n := len(chain); n >= 2; n-- {
+				if a, b := chain[n-2], chain[n-1]; (b.X-a.X)*(c.Y-a.Y) > (b.Y-a.Y)*(c.X-a.X) {
+					break
+				}
+				chain = chain[:n-1]
+			}
+			chain = append(chain, c)
+		}
+		hull = append(hull, chain...)
+		slices.Reverse(points)
+	}
+	return hull
+}

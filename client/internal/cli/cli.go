@@ -1,0 +1,101 @@
+// Package cli is the perceptron command. It reads files, calls the server
+// through the public client, and hands the events to package report.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/perceptron/perceptron/client/internal/live"
+	"github.com/perceptron/perceptron/client/internal/report"
+	"github.com/perceptron/perceptron/internal/version"
+)
+
+// The exit statuses.
+const (
+	exitFinished = 0
+	exitFailed   = 1
+	exitBadInput = 2
+)
+
+// app is what every command shares.
+type app struct {
+	stdin  io.Reader
+	stdout *report.Output
+	stderr io.Writer
+	format report.Format
+	server serverFlags
+	view   *live.View
+	places places
+	inputs inputs
+	pipe   *pipe // under stdout
+	// stdoutFile is nil unless standard output goes to a regular file.
+	stdoutFile fs.FileInfo
+}
+
+// Main runs the command line, and returns the exit status.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	// A closed pipe then fails the write, and the run ends in good order.
+	signal.Ignore(syscall.SIGPIPE)
+
+	view := live.New(stderr)
+	a := &app{stdin: stdin, pipe: &pipe{Writer: view.Beside(stdout)}, stderr: view.Beside(stderr), view: view}
+	a.stdout = report.NewOutput(a.pipe)
+	if file, ok := stdout.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			a.stdoutFile = info
+		}
+	}
+	root := &cobra.Command{
+		Use:           "perceptron",
+		Short:         "Train perceptrons, and watch the weights after every update",
+		Version:       version.String(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	cobra.EnableCommandSorting = false
+	root.AddCommand(a.trainCommand(), a.pocketCommand(), a.separateCommand(), a.capacityCommand(), a.predictCommand(), a.learnCommand())
+	root.SetArgs(args)
+	root.SetOut(a.stdout)
+	root.SetErr(stderr)
+
+	command, err := root.ExecuteC()
+	err = cmp.Or(err, wrapFailure(a.stdout.Flush()))
+	if err == nil || closedPipe(err) {
+		return exitFinished
+	}
+	if failed, ok := errors.AsType[*failure](err); ok {
+		a.say("%v", failed)
+		return failed.status
+	}
+	// Anything else is cobra's complaint about the command line.
+	fmt.Fprintf(stderr, "perceptron: %v\nSee '%s --help'.\n", err, command.CommandPath())
+	return exitBadInput
+}
+
+// say writes a line for the user, after the output so far.
+func (a *app) say(format string, args ...any) {
+	_ = a.stdout.Flush() // Main reports a failure.
+	fmt.Fprintln(a.stderr, "perceptron:", report.Printable(fmt.Sprintf(format, args...)))
+}
+
+// interruptible returns a context that Ctrl-C ends, or the loss of the terminal. A second Ctrl-C ends the
+// process.
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(ctx, signals...)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}

@@ -1,0 +1,218 @@
+package cli
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/perceptron/perceptron/client"
+	"github.com/perceptron/perceptron/client/internal/chart"
+	"github.com/perceptron/perceptron/client/internal/live"
+	"github.com/perceptron/perceptron/client/internal/report"
+	"github.com/perceptron/perceptron/client/internal/table"
+	"github.com/perceptron/perceptron/internal/label"
+	"github.com/perceptron/perceptron/internal/ml/data"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+// dataFlags says where the rows come from.
+type dataFlags struct {
+	example  string
+	positive string
+	options  table.Options
+	noHeader bool
+	// file is the flags for reading a file.
+	file group
+}
+
+func (f *dataFlags) exampleFlag(g group) {
+	var examples []option[string]
+	for _, name := range data.ExampleNames() {
+		examples = append(examples, option[string]{name, name})
+	}
+	g.Var(oneOf(&f.example, examples), "example", "use a built-in data set in place of DATA")
+}
+
+func (f *dataFlags) dataGroup() group {
+	g := newGroup("Data")
+	f.exampleFlag(g)
+	g.StringVar(&f.positive, "positive", "", "the `class` that is +1, against all the others (default: the greater of two)")
+	return g
+}
+
+func (f *dataFlags) fileGroup() group {
+	o := &f.options
+	f.file = newGroup("Reading a file (a column is a name, a number from 1, or a range such as 3-6)")
+	f.file.StringVar(&o.Label, "label", "",
+		"the `column` of classes (default: the model's, or one called label, class or target, or the last)")
+	f.file.StringSliceVar(&o.Features, "features", nil, "the `columns` to use (default: all the others except ids, or the model's)")
+	f.file.StringSliceVar(&o.Ignore, "ignore", nil, "`columns` to leave out")
+	f.file.BoolVar(&o.DropMissing, "drop-missing", false, "leave out rows with a missing cell, and say how many")
+	f.file.IntVar(&o.Header, "header", 0, "the `line` of the header, if the file leaves it in doubt")
+	f.file.BoolVar(&f.noHeader, "no-header", false, "the file has no header")
+	f.file.Var(oneOf(&o.Decimal, []option[table.Decimal]{{"point", table.DecimalPoint}, {"comma", table.DecimalComma}}),
+		"decimal", "the decimal mark, if the file leaves it in doubt")
+	f.file.Var(oneOf(&o.LabelCase, []option[label.Case]{{"fold", label.FoldCase}, {"keep", label.KeepCase}}),
+		"label-case", "whether Yes, yes and \"yes.\" are one class or several")
+	f.file.StringSliceVar(&o.KeepLabels, "keep-label", nil, "`labels` such as NA that are classes, and not missing cells")
+	f.file.Func("separator", "the `name` of what is between cells: comma, semicolon, tab, bar or spaces (default: worked out)",
+		oneOf(&o.Separator, []option[table.Separator]{
+			{"comma", table.Comma}, {"semicolon", table.Semicolon}, {"tab", table.Tab}, {"bar", table.Bar}, {"spaces", table.Spaces},
+		}).Set)
+	return f.file
+}
+
+func (f *dataFlags) tableOptions() (table.Options, error) {
+	options := f.options
+	if f.positive != "" {
+		options.KeepLabels = append(slices.Clone(options.KeepLabels), f.positive)
+	}
+	switch header := f.file.Changed("header"); {
+	case header && f.noHeader:
+		return options, badInput("there is both --header and --no-header; leave one out")
+	case header && options.Header < 1:
+		return options, badInput("--header: %d is not a line; lines count from 1", options.Header)
+	case f.noHeader:
+		options.Header = table.NoHeader
+	}
+	return options, nil
+}
+
+// input is an open file, standard input or a built-in example.
+type input struct {
+	io.ReadCloser
+	name string
+	size int64 // of a regular file; otherwise 0
+	live bool  // it may pause
+	// copy reads a regular file again, without moving the first reader; otherwise it is nil.
+	copy io.Reader
+}
+
+// open opens the data that the command line names.
+func (a *app) open(f *dataFlags, args []string) (input, error) {
+	switch {
+	case len(args) == 0 && f.example == "":
+		return input{}, badInput("name a data file, or - for standard input, or pass --example")
+	case len(args) > 0 && f.example != "":
+		return input{}, badInput("there is both a data file and --example; leave one out")
+	case f.example != "":
+		return input{ReadCloser: io.NopCloser(strings.NewReader(data.ExampleCSV(f.example))), name: f.example}, nil
+	}
+	return a.openFile(args[0])
+}
+
+func (a *app) openFile(path string) (input, error) {
+	in, reader := input{ReadCloser: io.NopCloser(a.stdin), name: "stdin", live: true}, a.stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return input{}, badFile(err)
+		}
+		in.ReadCloser, in.name, reader = file, path, file
+	}
+	if file, ok := reader.(*os.File); ok {
+		info, err := file.Stat()
+		if err != nil {
+			return input{}, badFile(err)
+		}
+		a.inputs.add(info)
+		if info.Mode().IsRegular() {
+			in.size, in.live = info.Size(), false
+			if at, err := file.Seek(0, io.SeekCurrent); err == nil {
+				in.copy = io.NewSectionReader(file, at, in.size-at)
+			}
+		}
+	}
+	return in, nil
+}
+
+func badFile(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return badInput("%s: %w", pathErr.Path, pathErr.Err)
+	}
+	return badInput("%w", err)
+}
+
+// loaded is rows that are ready to send.
+type loaded struct {
+	report.Source
+	table   *table.Table
+	dataset *pb.Dataset
+}
+
+func (d loaded) chartRows() chart.Rows {
+	return chart.Rows{Features: d.table.Features, X: d.table.X, Labels: d.table.Labels()}
+}
+
+// load reads the data that the command line names. With a model, the rows have its features.
+func (a *app) load(f *dataFlags, args []string, model *pb.Model) (loaded, error) {
+	options, err := f.tableOptions()
+	if err != nil {
+		return loaded{}, err
+	}
+	in, err := a.open(f, args)
+	if err != nil {
+		return loaded{}, err
+	}
+	d, err := a.read(in, expecting(options, model, false))
+	if err != nil {
+		return loaded{}, err
+	}
+	d.dataset.Positive, d.dataset.LabelCase = f.positive, pb.LabelCase(options.LabelCase)
+	if f.example != "" {
+		d.Lines = nil
+	}
+	a.places.data = d.Source
+	return d, nil
+}
+
+// read reads all of in, and closes it.
+func (a *app) read(in input, options table.Options) (loaded, error) {
+	defer in.Close()
+	counted, scene := live.Reading(in.name, in, in.size)
+	if !in.live || a.stdinIsPiped() {
+		a.view.Show(scene)
+	}
+	t, err := table.Load(in.name, counted, options)
+	if a.view.Show(nil); err != nil {
+		return loaded{}, err
+	}
+	a.notes(in.name, t.Layout)
+	set, err := client.FromRows(t.X, t.Labels())
+	if err != nil {
+		return loaded{}, err
+	}
+	if set.FeatureNames = t.Features; t.Groups != nil {
+		client.SetGroups(set, t.Groups)
+	}
+	return loaded{report.Source{Name: in.name, Label: t.Label, Lines: t.Lines}, t, set}, nil
+}
+
+// stdinIsPiped is false while someone may be typing rows, which the view must not draw over.
+func (a *app) stdinIsPiped() bool {
+	file, ok := a.stdin.(*os.File)
+	return !ok || !term.IsTerminal(int(file.Fd()))
+}
+
+func (a *app) notes(name string, layout table.Layout) {
+	for _, note := range layout.Notes {
+		a.say("%s: %s", name, note)
+	}
+}
+
+// changed lists the flags of g that the user gave.
+func changed(g group) string {
+	var names []string
+	g.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed {
+			names = append(names, "--"+flag.Name)
+		}
+	})
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/perceptron/perceptron/client/internal/report"
+	"github.com/perceptron/perceptron/internal/access"
+	"github.com/perceptron/perceptron/internal/fault"
+)
+
+// places is where the parts of a request came from.
+type places struct {
+	data, test report.Source
+	model      string
+}
+
+// flagOfField says which flag sets each field that the server may name. For the other settings, stream
+// options and top-level fields, the flag has the field's name.
+var flagOfField = map[string]string{
+	"dataset.example":              "--example",
+	"dataset.label":                "--label",
+	"dataset.positive":             "--positive",
+	"setup.classes":                "--classes",
+	"setup.positive":               "--positive",
+	"settings.max_epochs":          "--epochs",
+	"settings.max_updates":         "--updates",
+	"stream.max_events_per_second": "--events-per-second",
+	"holdout.fraction":             "--holdout",
+	"holdout.test":                 "--test",
+	"dimensions":                   "--dim",
+}
+
+func flagOf(field string) string {
+	message, name, nested := strings.Cut(field, ".")
+	switch {
+	case flagOfField[field] != "":
+		return flagOfField[field]
+	case message == "settings" && nested, message == "stream" && nested:
+	case nested, slices.Contains([]string{"", "dataset", "part", "model", "holdout"}, field):
+		return ""
+	default:
+		name = field
+	}
+	return "--" + strings.ReplaceAll(name, "_", "-")
+}
+
+// name returns the user's word for a place in a server's message: a field, or a flag of perceptrond.
+func (a *app) name(place fault.Place) string {
+	switch {
+	case !strings.HasPrefix(string(place), "--"):
+		return cmp.Or(flagOf(string(place)), string(place))
+	case a.server.address == "":
+		return ""
+	}
+	return " (perceptrond " + string(place) + ")"
+}
+
+// explain restates a server's error in the user's terms: flags for fields, and lines for rows.
+func (a *app) explain(err error) error {
+	s, ok := status.FromError(err)
+	if !ok || err == nil {
+		return err
+	}
+	var info *errdetails.ErrorInfo
+	for _, detail := range s.Details() {
+		if found, ok := detail.(*errdetails.ErrorInfo); ok {
+			info = found
+		}
+	}
+	switch {
+	case s.Code() == codes.Unauthenticated:
+		return fmt.Errorf("%s: %s; pass --token-file or set %s", a.server.address, s.Message(), access.TokenVariable)
+	case s.Code() == codes.Unavailable && strings.Contains(s.Message(), "server preface") && !a.server.usesTLS():
+		return fmt.Errorf("no answer from the server at %s; if it uses TLS, pass --tls or --tls-ca", a.server.address)
+	case s.Code() == codes.Unavailable || info == nil:
+		return fmt.Errorf("no answer from the server at %s: %s", cmp.Or(a.server.address, "this process"), s.Message())
+	}
+	field, row := info.GetMetadata()["field"], info.GetMetadata()["row"]
+	text := fault.Text(info.GetMetadata()["cause"]).Spell(a.name)
+	if row != "" {
+		text = "row " + row + ": " + text
+	}
+	if info.GetMetadata()["cause"] == "" {
+		text = s.Message()
+	} else if place := a.places.of(field, row); place != "" {
+		text = place + ": " + text
+	}
+	switch {
+	case s.Code() == codes.InvalidArgument || info.GetReason() == "TOO_LARGE" && field != "":
+		return badInput("%s", text)
+	case s.Code() == codes.OutOfRange:
+		return overflow{errors.New(text)}
+	}
+	return errors.New(text)
+}
+
+// overflow is the error of a run whose last weights are of no use.
+type overflow struct{ error }
+
+func (p places) of(field, row string) string {
+	source := p.data
+	switch {
+	case strings.HasPrefix(field, "model"):
+		return strings.TrimSuffix(p.model+": "+strings.TrimPrefix(field, "model."), ": model")
+	case strings.HasPrefix(field, "holdout.test"):
+		source = p.test
+	case flagOf(field) != "" || field == "" && row == "":
+		return flagOf(field)
+	}
+	if row, err := strconv.Atoi(row); err == nil && row < len(source.Lines) {
+		return fmt.Sprintf("%s:%d", source.Name, source.Lines[row])
+	}
+	return source.Name
+}

@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/perceptron/perceptron/client/internal/report"
+)
+
+// group is flags that --help lists together.
+type group struct {
+	*pflag.FlagSet
+}
+
+func newGroup(title string) group {
+	g := group{pflag.NewFlagSet(title, pflag.ContinueOnError)}
+	g.SortFlags = false
+	return g
+}
+
+// withFlags gives cmd its flags, with completion for their choices.
+func withFlags(cmd *cobra.Command, groups ...group) *cobra.Command {
+	for _, g := range groups {
+		cmd.Flags().AddFlagSet(g.FlagSet)
+		g.VisitAll(func(flag *pflag.Flag) {
+			if c, ok := flag.Value.(interface{ words() []string }); ok {
+				flag.Usage = strings.Join(c.words(), "|") + ": " + flag.Usage
+				cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(c.words(), cobra.ShellCompDirectiveNoFileComp)))
+			}
+		})
+	}
+	cmd.SetUsageFunc(func(cmd *cobra.Command) error {
+		cmd.Printf("Usage:\n  %s\n\nExamples:\n%s\n", cmd.UseLine(), cmd.Example)
+		for _, g := range groups {
+			if g.HasAvailableFlags() {
+				cmd.Printf("\n%s:\n%s", g.Name(), g.FlagUsagesWrapped(100))
+			}
+		}
+		return nil
+	})
+	return cmd
+}
+
+// unlist keeps flags out of cmd's help and completion.
+func unlist(cmd *cobra.Command, names ...string) *cobra.Command {
+	for _, name := range names {
+		cobra.CheckErr(cmd.Flags().MarkHidden(name))
+	}
+	return cmd
+}
+
+// option is one word that a choice flag takes, and its meaning.
+type option[T any] struct {
+	word  string
+	value T
+}
+
+// choice is a flag that takes one of a few words.
+type choice[T any] struct {
+	target  *T
+	options []option[T]
+}
+
+func oneOf[T any](target *T, options []option[T]) choice[T] { return choice[T]{target, options} }
+
+func (c choice[T]) Set(word string) error {
+	i := slices.Index(c.words(), strings.ReplaceAll(strings.ToLower(word), "_", "-"))
+	if i < 0 {
+		return fmt.Errorf("choose from %s", strings.Join(c.words(), ", "))
+	}
+	*c.target = c.options[i].value
+	return nil
+}
+
+func (c choice[T]) words() []string {
+	words := make([]string, len(c.options))
+	for i, o := range c.options {
+		words[i] = o.word
+	}
+	return words
+}
+
+// Type is the short name that --help shows. A long list would push every description aside.
+func (c choice[T]) Type() string { return "word" }
+
+func (choice[T]) String() string { return "" }
+
+// The flags below set a field of a request only when they are given, so that the
+// defaults are the server's alone.
+
+func (g group) float(target **float64, name, usage string) {
+	g.Func(name, usage, func(text string) error {
+		v, err := strconv.ParseFloat(text, 64)
+		*target = &v
+		return wanted("a number", err)
+	})
+}
+
+func (g group) int(target **int64, name, usage string) {
+	g.Func(name, usage, func(text string) error {
+		v, err := strconv.ParseInt(text, 10, 64)
+		*target = &v
+		return wanted("a whole number", err)
+	})
+}
+
+func (g group) degree(target **int32) {
+	g.Func("degree", "use all the monomials up to degree `K`, for a curved boundary (default 1)", func(text string) error {
+		v, err := strconv.ParseInt(text, 10, 32)
+		*target = new(int32(v))
+		return wanted("a small whole number", err)
+	})
+}
+
+func (g group) seed(target **uint64, usage string) {
+	g.Func("seed", usage, func(text string) error {
+		v, err := strconv.ParseUint(text, 10, 64)
+		*target = &v
+		return wanted("a whole number, 0 or more", err)
+	})
+}
+
+func (g group) duration(target **durationpb.Duration, name, usage string) {
+	g.Func(name, usage, func(text string) error {
+		if _, err := strconv.ParseFloat(text, 64); err == nil {
+			text += "s"
+		}
+		v, err := time.ParseDuration(text)
+		*target = durationpb.New(v)
+		return wanted("a time such as 500ms, 30s or 5m", err)
+	})
+}
+
+func wanted(what string, err error) error {
+	if err != nil {
+		return errors.New("it takes " + what)
+	}
+	return nil
+}
+
+// outputGroup starts the group that says what to print.
+func (a *app) outputGroup() group {
+	g := newGroup("Output")
+	g.VarP(oneOf(&a.format, []option[report.Format]{{"text", report.Text}, {"jsonl", report.JSONL}, {"csv", report.CSV}}),
+		"output", "o", "text for a person, the others for a program (default text)")
+	return g
+}

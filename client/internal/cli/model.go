@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/perceptron/perceptron/client"
+	"github.com/perceptron/perceptron/client/internal/table"
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/label"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+// loadModel reads a model file, unless path is "".
+func (a *app) loadModel(path string) (*pb.Model, error) {
+	if path == "" {
+		return nil, nil
+	}
+	model, err := client.LoadModel(path)
+	if err != nil {
+		return nil, badFile(err)
+	}
+	a.places.model = path
+	return model, nil
+}
+
+// classified is a model, or the start of a run.
+type classified interface {
+	GetClasses() []string
+	GetOneAgainstRest() bool
+	GetLabelCase() pb.LabelCase
+}
+
+// labelingOf returns the classes of c, under the user's --label-case if there is one.
+func labelingOf(c classified, flag label.Case) label.Labeling {
+	return label.Labeling{
+		Classes: c.GetClasses(), AgainstRest: c.GetOneAgainstRest(), Case: cmp.Or(flag, label.Case(c.GetLabelCase())),
+	}
+}
+
+// expecting returns options under which a file's rows line up with model, if there is one.
+func expecting(options table.Options, model *pb.Model, labelOptional bool) table.Options {
+	if model == nil {
+		return options
+	}
+	options.Classes = labelingOf(model, options.LabelCase)
+	options.Expect = &table.Expectation{
+		Features: model.GetFeatureNames(), LabelName: model.GetLabelName(), LabelOptional: labelOptional,
+		IsClass: options.Classes.Resembles,
+	}
+	return options
+}
+
+// expectingLike returns options under which a test file lines up with the training file.
+func expectingLike(options table.Options, training *table.Table, positive string) table.Options {
+	// The names carry the choice of columns over, wherever the test file has them.
+	options.Label, options.Features, options.Ignore = "", nil, nil
+	options = expecting(options, &pb.Model{
+		FeatureNames: training.Features, LabelName: training.LabelName, Classes: training.Classes,
+	}, false)
+	options.Expect.Training = training.Layout
+	// The server refuses a positive class that is none of these.
+	if chosen, err := options.Classes.Choose(positive); err == nil {
+		options.Classes = chosen
+	}
+	return options
+}
+
+// checkRest looks at the different labels of a file that judges a model. Against the rest, a label that the model
+// has never seen is negative and not an error, so a file that names its classes in another way would pass unnoticed.
+func (a *app) checkRest(name string, l label.Labeling, labels []string) error {
+	if !l.AgainstRest || len(labels) == 0 || slices.ContainsFunc(labels, func(text string) bool { return l.Find(text) == 1 }) {
+		return nil
+	}
+	if !slices.ContainsFunc(labels, l.Resembles) {
+		return badInput("%s: %s", name, noLabelMatches(l, labels))
+	}
+	a.say("%s: no row has the label %s, so all count as %s", name, fault.Quote(l.Classes[1]), fault.Quote(l.Classes[0]))
+	return nil
+}
+
+// noLabelMatches gives the cause, and the way to make the labels match.
+func noLabelMatches(l label.Labeling, labels []string) string {
+	way := "rename them, or name the right column with --label"
+	if l.Resembles(labels[0]) {
+		way = "--label-case fold would match them"
+	}
+	return fmt.Sprintf("none of the labels (%s) is one of the model's classes (%s); %s",
+		fault.QuoteList(labels), fault.QuoteList(l.Classes), way)
+}

@@ -1,0 +1,191 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/perceptron/perceptron/client"
+	"github.com/perceptron/perceptron/client/internal/report"
+	"github.com/perceptron/perceptron/client/internal/table"
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/label"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+func (a *app) predictCommand() *cobra.Command {
+	p := &predictCommand{app: a}
+	data := newGroup("Data")
+	p.data.exampleFlag(data)
+	data.BoolVar(&p.data.options.NoLabel, "no-label", false, "only predict, and pass over any labels")
+	cmd := &cobra.Command{
+		Use:   "predict MODEL [DATA]",
+		Short: "Classify rows with a saved model",
+		Long: "Give the class, the score and the distance to the boundary of each row. Under a header, columns are\n" +
+			"matched by name. If there are labels too, end with the errors and the confusion matrix.",
+		Example: `  perceptron pocket --example iris --save iris.json
+  perceptron predict iris.json --example iris
+  printf '5.9,3,5.1,1.8\n' | perceptron predict iris.json - --output jsonl`,
+		Args: cobra.MaximumNArgs(2),
+		RunE: action(p.run),
+	}
+	return withFlags(cmd, data, a.outputGroup(), p.data.fileGroup(), a.server.group(cmd))
+}
+
+type predictCommand struct {
+	*app
+	data    dataFlags
+	model   *pb.Model
+	printer *report.PredictPrinter
+	rows    int // printed so far
+	labels  labelTally
+}
+
+// query is a row to classify.
+type query struct {
+	table.Row
+	class int // of its label, among the model's; or -1
+}
+
+func (p *predictCommand) run(cmd *cobra.Command, args []string) (err error) {
+	if len(args) == 0 || args[0] == "" {
+		return badInput("name a model file, which --save writes, and then the data")
+	}
+	if p.data.options.NoLabel && p.data.options.Label != "" {
+		return badInput("there is both --label and --no-label; leave one out")
+	}
+	if p.model, err = p.loadModel(args[0]); err != nil {
+		return err
+	}
+	p.labels.Labeling = labelingOf(p.model, p.data.options.LabelCase)
+	reader, in, err := p.openReader(&p.data, args[1:], p.model, true)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	if err := p.checkOutputs("", ""); err != nil {
+		return err
+	}
+	first := reader.Layout()
+	p.notes(p.places.data.Name, first)
+	p.printer = report.NewPredictPrinter(p.format, p.stdout, p.places.data, p.model)
+	if err := p.call(cmd.Context(), func(ctx context.Context, c *client.Client) error { return p.classifyAll(ctx, c, reader) }); err != nil {
+		return err
+	}
+	p.notes(p.places.data.Name, table.Layout{Notes: reader.Layout().Notes[len(first.Notes):]})
+	if err := p.checkLabels(); err != nil {
+		return err
+	}
+	switch {
+	case p.rows == 0:
+		return badInput("%s: there are no rows", p.places.data.Name)
+	case p.format == report.Text:
+		return p.printer.Summary(p.stdout)
+	case p.format == report.JSONL:
+		return p.printer.Result()
+	case p.places.data.Label != "":
+		// CSV has no room for it.
+		return cmp.Or(p.stdout.Flush(), p.printer.Summary(p.stderr))
+	}
+	return nil
+}
+
+// labelTally counts how the rows' labels match the model's classes.
+type labelTally struct {
+	label.Labeling
+	matched, unmatched int64    // against the rest, only the positive class is a match
+	examples           []string // the first few different labels that did not match
+}
+
+func (t *labelTally) add(text string, class int) {
+	const mostExamples = 6
+	switch {
+	case text == "":
+	case class > 0 || class == 0 && !t.AgainstRest:
+		t.matched++
+	default:
+		t.unmatched++
+		if len(t.examples) < mostExamples && !slices.Contains(t.examples, text) {
+			t.examples = append(t.examples, strings.Clone(text))
+		}
+	}
+}
+
+// checkLabels refuses to give an accuracy that says only that the file names its classes in another way.
+func (p *predictCommand) checkLabels() error {
+	t, name := p.labels, p.places.data.Name
+	var err error
+	switch {
+	case t.unmatched == 0:
+	case t.matched == 0 && t.AgainstRest:
+		err = p.checkRest(name, t.Labeling, t.examples)
+	case t.matched == 0:
+		err = badInput("%s: %s", name, noLabelMatches(t.Labeling, t.examples))
+	case !t.AgainstRest:
+		p.say("%s: the model has no class for %s, so those rows count as errors", name, fault.QuoteList(t.examples))
+	}
+	if err != nil {
+		return badInput("%w; to predict without them, pass --no-label", err)
+	}
+	return nil
+}
+
+func (p *predictCommand) classifyAll(ctx context.Context, c *client.Client, reader *table.Reader) error {
+	p.view.Show(nil)
+	labeling := p.labels.Labeling
+	queries := startFeed(ctx, reader, func(row table.Row) (query, error) {
+		return query{row, labeling.Find(row.Label)}, nil
+	})
+	for {
+		select {
+		case first, open := <-queries.rows:
+			if !open {
+				return queries.err
+			}
+			batch := []query{first}
+			for range len(queries.rows) {
+				batch = append(batch, <-queries.rows)
+			}
+			if err := p.classify(ctx, c, batch); err != nil {
+				return err
+			}
+		case <-ctx.Done():
+			return errInterrupted
+		}
+	}
+}
+
+func (p *predictCommand) classify(ctx context.Context, c *client.Client, batch []query) error {
+	x := make([][]float64, len(batch))
+	for i, q := range batch {
+		x[i] = q.X
+	}
+	rows, err := client.FromRows[int](x, nil)
+	if err != nil {
+		return err
+	}
+	predictions, err := c.Predict(ctx, p.model, rows)
+	if status.Code(err) == codes.OutOfRange {
+		// One row at a time delivers those before the one at fault, and finds its line.
+		for i := 0; len(batch) > 1 && i < len(batch); i++ {
+			if err := p.classify(ctx, c, batch[i:i+1]); err != nil {
+				return err
+			}
+		}
+		return fmt.Errorf("%s:%d: row %d: the score is not finite", p.places.data.Name, batch[0].Line, p.rows)
+	}
+	for i, prediction := range predictions {
+		if err := p.printer.Print(prediction, batch[i].Line, batch[i].Label, batch[i].class); err != nil {
+			return err
+		}
+		p.rows++
+		p.labels.add(batch[i].Label, batch[i].class)
+	}
+	return err
+}

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/perceptron/perceptron/client"
+	"github.com/perceptron/perceptron/client/internal/chart"
+	"github.com/perceptron/perceptron/client/internal/report"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+func (a *app) separateCommand() *cobra.Command {
+	s := &separateCommand{app: a}
+	question := newGroup("The question")
+	question.BoolVar(&s.request.NoBias, "no-bias", false, "allow only hyperplanes through the origin")
+	question.degree(&s.request.Degree)
+	question.duration(&s.request.TimeLimit, "time-limit", "answer \"undecided\" after this `time`, such as 30s")
+	output := a.outputGroup()
+	saveFlag(output, &s.savePath)
+	s.plot.flag(output, "draw the proof, for two features, to this .png or .svg `file`", false)
+	cmd := &cobra.Command{
+		Use:   "separate [DATA]",
+		Short: "Prove that a hyperplane separates two classes, or that none does",
+		Long:  "Give weights that make no mistake, or a point that lies among the rows of both classes.\nDATA is a file, or - for standard input.",
+		Example: `  perceptron separate --example xor
+  perceptron separate --example xor --degree 2 --plot xor.svg
+  perceptron separate --example iris --positive setosa --output jsonl`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: action(s.run),
+	}
+	return withFlags(cmd, s.data.dataGroup(), question, output, s.data.fileGroup(), a.server.group(cmd))
+}
+
+type separateCommand struct {
+	*app
+	request  pb.SeparateRequest
+	data     dataFlags
+	plot     plotFlags
+	savePath string
+}
+
+func (s *separateCommand) run(cmd *cobra.Command, args []string) error {
+	d, err := s.load(&s.data, args, nil)
+	if err := cmp.Or(err, s.checkOutputs(s.savePath, s.plot.path)); err != nil {
+		return err
+	}
+	if features := len(d.table.Features); s.plot.path != "" && features != 2 {
+		return badInput("--plot: it takes two features, but there are %d; choose two with --features", features)
+	}
+	s.request.Dataset = d.dataset
+	var response *pb.SeparateResponse
+	if err := s.call(cmd.Context(), func(ctx context.Context, c *client.Client) (err error) {
+		response, err = c.Separate(ctx, &s.request)
+		return err
+	}); err != nil {
+		return err
+	}
+	printed := report.Separate(s.format, s.stdout, d.Source, s.request.GetNoBias(), response)
+	if response.GetModel() != nil {
+		err = s.save(s.savePath, response.GetModel(), d.table.LabelName)
+	} else if s.savePath != "" {
+		s.say("there is no separator, so %s is not written", s.savePath)
+	}
+	if err == nil && s.plot.path != "" {
+		err = s.writePlot(&s.plot, func(out io.Writer) error {
+			return chart.Separate(out, s.plot.format, d.chartRows(), &s.request, response)
+		})
+	}
+	return cmp.Or(err, printed)
+}

@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"time"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/perceptron/perceptron/client"
+	"github.com/perceptron/perceptron/client/internal/live"
+	"github.com/perceptron/perceptron/internal/access"
+	"github.com/perceptron/perceptron/server/local"
+)
+
+type serverFlags struct {
+	address                   string
+	secure                    bool
+	caFile, certFile, keyFile string
+	tokenFile                 string
+	patience                  time.Duration
+}
+
+func (f *serverFlags) group(cmd *cobra.Command) group {
+	g := newGroup("Server")
+	g.StringVar(&f.address, "server", "", "the `address` of a perceptrond (default: work in this process)")
+	g.BoolVar(&f.secure, "tls", false, "connect with TLS, which the next two flags imply")
+	g.StringVar(&f.caFile, "tls-ca", "", "trust the authorities in this `file`, and not the system's")
+	g.StringVar(&f.certFile, "tls-cert", "", "the `file` of this client's certificate")
+	g.StringVar(&f.keyFile, "tls-key", "", "the `file` of its key")
+	g.StringVar(&f.tokenFile, "token-file", "", "the `file` of a bearer token (default: $"+access.TokenVariable+")")
+	g.DurationVar(&f.patience, "retry-for", 15*time.Second, "how long to wait for a lost server")
+	cmd.PreRunE = action(func(*cobra.Command, []string) error {
+		if given := changed(g); f.address == "" && given != "" {
+			return badInput("%s: there is no server to connect to; name one with --server", given)
+		}
+		return nil
+	})
+	return g
+}
+
+func (f *serverFlags) usesTLS() bool { return f.secure || f.caFile+f.certFile+f.keyFile != "" }
+
+func (a *app) connect() (c *client.Client, stop func(), err error) {
+	f := &a.server
+	options := []client.Option{
+		client.OnUpload(func(sent, total int) {
+			if a.view.Show(live.Bar("uploading", int64(sent), int64(total))); sent == total {
+				a.view.Show(live.Waiting("working"))
+			}
+		}),
+		client.WithPatience(f.patience),
+		client.OnRetry(func(error) { a.say("lost the server at %s; trying again", f.address) }),
+	}
+	if f.address == "" {
+		own, err := local.New(options...)
+		if err != nil {
+			return nil, nil, err
+		}
+		return own.Client, func() { _ = own.Close() }, nil
+	}
+	token, err := access.Token(f.tokenFile)
+	if err != nil {
+		return nil, nil, badInput("%w", err)
+	}
+	if f.usesTLS() {
+		config, err := access.TLS(f.certFile, f.keyFile, f.caFile)
+		if err != nil {
+			return nil, nil, badInput("%w", err)
+		}
+		options = append(options, client.WithTLS(config))
+	}
+	if c, err = client.New(f.address, append(options, client.WithToken(token))...); err != nil {
+		return nil, nil, badInput("--server %s: %w", f.address, err)
+	}
+	return c, func() { _ = c.Close() }, nil
+}
+
+// call runs work against the server until it ends or the user interrupts it.
+func (a *app) call(ctx context.Context, work func(context.Context, *client.Client) error) error {
+	c, disconnect, err := a.connect()
+	if err != nil {
+		return err
+	}
+	defer disconnect()
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	a.view.Show(live.Waiting("working"))
+	defer a.view.Show(nil)
+	if err = work(ctx, c); ctx.Err() != nil && status.Code(err) == codes.Canceled {
+		return errInterrupted
+	}
+	return a.explain(err)
+}
+
+var errInterrupted = errors.New("interrupted")
+
+// each hands visit the events until they end or it fails.
+func each[E any](events iter.Seq2[E, error], visit func(E) error) error {
+	for event, err := range events {
+		if err != nil {
+			return err
+		}
+		if err := visit(event); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,192 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/perceptron/perceptron/client"
+	"github.com/perceptron/perceptron/client/internal/chart"
+	"github.com/perceptron/perceptron/client/internal/live"
+	"github.com/perceptron/perceptron/client/internal/report"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+func (a *app) trainCommand() *cobra.Command {
+	return (&runCommand{app: a}).command(&cobra.Command{
+		Use:   "train [DATA]",
+		Short: "Run the perceptron, and show its updates",
+		Long:  "Run the perceptron until no row is a mistake or a limit is reached.\nDATA is a file, or - for standard input.",
+		Example: `  perceptron train --example and
+  perceptron train --example xor --degree 2 --plot xor.png
+  perceptron train --example iris --standardize --average --holdout 0.2 --save iris.json
+  printf 'x,y\n1,no\n3,yes\n' | perceptron train - --output jsonl`,
+	}, "cyclic", "zero", "ratchet", "refine", "effort")
+}
+
+func (a *app) pocketCommand() *cobra.Command {
+	return (&runCommand{app: a, pocket: true}).command(&cobra.Command{
+		Use:   "pocket [DATA]",
+		Short: "Run the perceptron, and keep the weights with the fewest errors",
+		Long:  "Run the perceptron on rows that may not be separable, and keep the weights with the fewest errors.\nDATA is a file, or - for standard input.",
+		Example: `  perceptron pocket --example xor
+  perceptron pocket --example iris --positive virginica --refine
+  perceptron pocket --example iris --features petal_length,petal_width --plot iris.png`,
+	}, "random", "random", "average")
+}
+
+// runCommand is train or pocket.
+type runCommand struct {
+	*app
+	trainingFlags
+	pocket   bool
+	data     dataFlags
+	plot     plotFlags
+	testPath string
+	fraction *float64
+}
+
+func (r *runCommand) command(cmd *cobra.Command, order, init string, unlisted ...string) *cobra.Command {
+	cmd.Args, cmd.RunE = cobra.MaximumNArgs(1), action(r.run)
+	judging := newGroup("Judging the result")
+	judging.StringVar(&r.testPath, "test", "", "count the errors on the rows of this `file` too")
+	judging.float(&r.fraction, "holdout", "keep this `share` of each class out of training, and count the errors on it")
+	judging.StringVar(&r.data.options.Group, "group", "", "keep rows with the same value in this `column` on one side of --holdout")
+
+	output := r.outputGroup()
+	r.outputFlags(output)
+	output.int(&r.stream.FromUpdate, "from-update", "show nothing before update `N`; with --updates, a window of a long run")
+	output.BoolVar(&r.stream.Curve, "curve", false, "give each epoch's errors and loss over all the rows")
+	output.BoolVar(&r.stream.Bounds, "bounds", false, "give the squared norm of the weights, and the convergence theorem's limits on it")
+	r.plot.flag(output, "draw the run to this .png or .svg `file`, or animate it in a .gif", true)
+	output.Var(oneOf(&r.plot.view, []option[chart.View]{
+		{"boundary", chart.Boundary}, {"mistakes", chart.Mistakes}, {"weights", chart.Weights}, {"bounds", chart.Bounds},
+	}), "view", "what --plot draws (default: the boundary if there are two features)")
+
+	withFlags(cmd, r.data.dataGroup(), r.ruleGroup(), r.startGroup(order, init), r.limitsGroup(), judging, output, r.data.fileGroup(), r.server.group(cmd))
+	return unlist(cmd, unlisted...)
+}
+
+func (r *runCommand) checkFlags(args []string) error {
+	switch {
+	case r.testPath == "-" && slices.Contains(args, "-"):
+		return badInput("DATA and --test cannot both be standard input")
+	case r.testPath != "" && r.fraction != nil:
+		return badInput("there is both --test and --holdout; leave one out")
+	case r.data.options.Group != "" && r.fraction == nil:
+		return badInput("--group keeps rows on one side of --holdout, which is not set")
+	case r.plot.view != chart.AnyView && r.plot.path == "":
+		return badInput("--view says what --plot draws, and there is no --plot")
+	}
+	r.stream.Bounds = r.stream.Bounds || r.plot.view == chart.Bounds
+	return nil
+}
+
+// request reads the files. A PocketRequest has the same fields.
+func (r *runCommand) request(cmd *cobra.Command, args []string) (request *pb.TrainRequest, d loaded, err error) {
+	request = &pb.TrainRequest{Settings: &r.settings}
+	if request.Model, err = r.goOnFrom(cmd, &r.trainingFlags); err != nil {
+		return nil, d, err
+	}
+	if d, err = r.load(&r.data, args, request.GetModel()); err != nil {
+		return nil, d, err
+	}
+	if request.Dataset = d.dataset; r.fraction != nil {
+		request.Holdout = &pb.Holdout{Fraction: r.fraction}
+	} else if r.testPath != "" {
+		request.Holdout = &pb.Holdout{}
+		request.Holdout.Test, err = r.loadTest(d, request.GetModel())
+		d.Test = r.places.test.Name
+	}
+	return request, d, cmp.Or(err, r.checkOutputs(r.savePath, r.plot.path))
+}
+
+// loadTest reads the test file with the features of the training data.
+func (r *runCommand) loadTest(training loaded, model *pb.Model) (*pb.Dataset, error) {
+	options, err := r.data.tableOptions()
+	if err != nil {
+		return nil, err
+	}
+	if model == nil {
+		options = expectingLike(options, training.table, r.data.positive)
+	} else {
+		options = expecting(options, model, false)
+	}
+	in, err := r.openFile(r.testPath)
+	if err != nil {
+		return nil, err
+	}
+	test, err := r.read(in, options)
+	if err != nil {
+		return nil, err
+	}
+	r.places.test = test.Source
+	return test.dataset, r.checkRest(in.name, options.Classes, test.table.Classes)
+}
+
+func (r *runCommand) events(ctx context.Context, c *client.Client, t *pb.TrainRequest) iter.Seq2[*pb.Event, error] {
+	if r.pocket {
+		return c.PocketEvents(ctx, &pb.PocketRequest{Dataset: t.Dataset, Settings: t.Settings, Stream: t.Stream, Model: t.Model, Holdout: t.Holdout})
+	}
+	return c.TrainEvents(ctx, t)
+}
+
+func (r *runCommand) run(cmd *cobra.Command, args []string) error {
+	if err := r.checkFlags(args); err != nil {
+		return err
+	}
+	request, d, err := r.request(cmd, args)
+	if err != nil {
+		return err
+	}
+	var picture *chart.Run
+	if r.plot.path != "" {
+		picture = chart.NewRun(r.plot.view, r.plot.format, d.chartRows())
+	}
+	wanted, labelName := r.subscribe(r.format, picture != nil), d.table.LabelName
+	request.Stream = wanted.options
+	printer := report.NewRunPrinter(r.format, r.stdout, d.Source, report.RunOptions{Pocket: r.pocket, Whole: wanted.chosen, Curve: r.stream.GetCurve()})
+	var latest client.Latest
+	var result *pb.Result
+	watch := r.watcher()
+	err = r.call(cmd.Context(), func(ctx context.Context, c *client.Client) error {
+		return each(r.events(ctx, c, request), func(event *pb.Event) error {
+			if picture != nil {
+				if err := picture.Observe(event); err != nil {
+					return badInput("--plot: %w", err)
+				}
+			}
+			latest.Observe(event)
+			watch(event)
+			if result = event.GetResult(); wanted.prints(event) && !r.pipe.closed.Load() {
+				return printer.Print(event)
+			}
+			return nil
+		})
+	})
+	if result == nil {
+		return r.savePartial(err, &latest, printer, r.savePath, labelName)
+	}
+	if result.GetBadlyScaled() && !latest.Started().GetSettings().GetRefine() {
+		r.say("the features are badly scaled or far from zero, which slows the perceptron; try --standardize")
+	}
+	if failed := r.save(r.savePath, result.GetModel(), labelName); failed != nil || picture == nil {
+		return cmp.Or(failed, err)
+	}
+	return cmp.Or(r.writePlot(&r.plot, picture.Write), err)
+}
+
+// watcher returns a function that keeps the live view up with the events.
+func (r *runCommand) watcher() func(*pb.Event) {
+	if !r.view.Visible() {
+		return func(*pb.Event) {}
+	}
+	run := live.NewRun()
+	return func(event *pb.Event) {
+		run.Observe(event)
+		r.view.Show(run.Scene)
+	}
+}

@@ -1,0 +1,138 @@
+package live
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/guptarohit/asciigraph"
+
+	"github.com/perceptron/perceptron/client/internal/report"
+	"github.com/perceptron/perceptron/client/internal/trail"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+// Bar is a scene of one line: what is being done, and how much of it if total is known.
+func Bar(what string, done, total int64) Scene {
+	return func(int) []string { return []string{bar(what, done, total)} }
+}
+
+func bar(what string, done, total int64) string {
+	const width = 24
+	if total <= 0 {
+		return what
+	}
+	share := min(1, float64(done)/float64(total))
+	filled := int(share * width)
+	return fmt.Sprintf("[%s%s] %3d%%  %s", strings.Repeat("#", filled), strings.Repeat(".", width-filled), int(100*share), what)
+}
+
+// Waiting is a scene for work that tells nothing of its progress.
+func Waiting(what string) Scene {
+	began := time.Now()
+	return func(int) []string { return []string{fmt.Sprintf("%s, %v", what, time.Since(began).Round(time.Second))} }
+}
+
+// Reading returns a reader of input, which has size bytes or 0 if unknown, and a scene of how far it is.
+func Reading(name string, input io.Reader, size int64) (io.Reader, Scene) {
+	c := &counter{Reader: input}
+	return c, func(int) []string {
+		read := c.read.Load()
+		return []string{bar(fmt.Sprintf("reading %s, %s", report.Printable(name), humanize.Bytes(uint64(read))), read, size)}
+	}
+}
+
+type counter struct {
+	io.Reader
+	read atomic.Int64
+}
+
+func (c *counter) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.read.Add(int64(n))
+	return n, err
+}
+
+// Run follows the events of Train or Pocket, for a scene of them.
+type Run struct {
+	mu             sync.Mutex
+	began          time.Time
+	settings       *pb.Settings
+	epoch, updates int64
+	errors         *int64 // the fewest so far
+	refining       bool
+	mistakes       *trail.Trail[*pb.Epoch]
+	fewestMistakes int64
+}
+
+// NewRun returns a run that has not started.
+func NewRun() *Run { return &Run{mistakes: trail.New[*pb.Epoch](256), fewestMistakes: math.MaxInt64} }
+
+// Observe takes the next event.
+func (r *Run) Observe(event *pb.Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var errors *int64
+	switch kind := event.GetKind().(type) {
+	case *pb.Event_Started:
+		r.began, r.settings = time.Now(), kind.Started.GetSettings()
+	case *pb.Event_Update:
+		r.epoch, r.updates = kind.Update.GetEpoch(), kind.Update.GetUpdate()
+	case *pb.Event_Epoch:
+		r.epoch, r.updates, errors = kind.Epoch.GetEpoch(), kind.Epoch.GetUpdates(), kind.Epoch.Errors
+		r.fewestMistakes = min(r.fewestMistakes, kind.Epoch.GetMistakes())
+		r.mistakes.Add(kind.Epoch)
+	case *pb.Event_Pocket:
+		if errors, r.refining = kind.Pocket.Errors, kind.Pocket.GetRefined(); r.refining {
+			r.epoch, r.updates = kind.Pocket.GetEpoch(), kind.Pocket.GetUpdate()
+		}
+	}
+	if errors != nil && (r.errors == nil || *errors < *r.errors) {
+		r.errors = errors
+	}
+}
+
+// Scene shows the progress, the pace, the best so far and the mistakes by epoch.
+func (r *Run) Scene(width int) []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	elapsed, s := time.Since(r.began), r.settings
+	// The run ends at whichever limit comes first.
+	const whole = 1000
+	done := float64(r.epoch) / float64(s.GetMaxEpochs())
+	if s.MaxUpdates != nil {
+		done = max(done, float64(r.updates)/float64(s.GetMaxUpdates()))
+	}
+	if s.GetTimeLimit() != nil {
+		done = max(done, elapsed.Seconds()/s.GetTimeLimit().AsDuration().Seconds())
+	}
+	lines := []string{
+		bar(fmt.Sprintf("epoch %s of at most %s", humanize.Comma(r.epoch), humanize.Comma(s.GetMaxEpochs())), int64(whole*done), whole),
+		fmt.Sprintf("%s updates, %s a second", humanize.Comma(r.updates), humanize.Comma(int64(float64(r.updates)/elapsed.Seconds()))),
+	}
+	if r.refining {
+		lines = []string{fmt.Sprintf("refining, %v", elapsed.Round(time.Second)), humanize.Comma(r.updates) + " updates"}
+	}
+	epochs := r.mistakes.Items()
+	if r.errors != nil {
+		lines[1] += "; fewest errors " + humanize.Comma(*r.errors)
+	} else if len(epochs) > 0 {
+		lines[1] += "; best epoch " + humanize.Comma(r.fewestMistakes) + " mistakes"
+	}
+	const margin, height = 14, 5
+	if len(epochs) < 2 || width < 2*margin {
+		return lines
+	}
+	curve := make([]float64, len(epochs))
+	for i, e := range epochs {
+		curve[i] = float64(e.GetMistakes())
+	}
+	graph := asciigraph.Plot(curve, asciigraph.Height(height), asciigraph.Width(min(60, width-margin)), asciigraph.Precision(0),
+		asciigraph.LowerBound(0), asciigraph.Caption("mistakes by epoch"))
+	return append(lines, strings.Split(graph, "\n")...)
+}

@@ -1,0 +1,183 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/perceptron/perceptron/client"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+var limits = map[pb.Stop]string{
+	pb.Stop_STOP_MAX_EPOCHS:  "epoch",
+	pb.Stop_STOP_MAX_UPDATES: "update",
+	pb.Stop_STOP_TIME_LIMIT:  "time",
+}
+
+// run sums up a run of Train, Pocket or Learn.
+func (s *summary) run(source Source, started *pb.Started, result *pb.Result, pocket bool) {
+	rows, spent := started.GetRows(), plural(result.GetEpochs(), "epoch")+" and "+plural(result.GetUpdates(), "update")
+	switch converged := result.GetStop() == pb.Stop_STOP_CONVERGED; {
+	case isLearn(started):
+		rows = result.GetTally().GetRows()
+		s.headline("Learned from %s, with %s.", plural(rows, "row"), plural(result.GetUpdates(), "update"))
+	case converged && result.GetRunning() != nil:
+		s.headline("The running weights converged after %s. The result is their mean.", spent)
+	case converged:
+		s.headline("Converged after %s.", spent)
+	default:
+		s.headline("Stopped at the %s limit after %s, without converging.", limits[result.GetStop()], spent)
+	}
+	s.setUp(source, started, rows)
+	if row := result.RoundingRow; row != nil {
+		s.fact("rounding", "row %d is right by less than the rounding errors, so exact arithmetic might go on", *row)
+	}
+	if pocket {
+		s.pocket(started, result)
+	}
+	if running := result.GetRunning(); running != nil {
+		s.fact("average", "all that follows is for the mean of the weights after every visit")
+		if running.Errors != nil {
+			s.fact("running", "the last weights themselves make %s", plural(running.GetErrors(), "error"))
+		}
+	}
+	if isLearn(started) {
+		s.fact("errors", "%s, each row predicted before it was learned from", outOf(result.GetTally().GetErrors(), rows))
+	} else {
+		s.evaluation("errors", result.GetTraining(), result.GetErrors() > 0 || result.GetHeldOut() != nil)
+	}
+	if result.GetHeldOut() != nil {
+		s.evaluation("held out", result.GetHeldOut(), true)
+	}
+	s.optional("loss", result.Loss)
+	s.optional("margin", result.Margin)
+	s.weights(started.GetFeatureNames(), result)
+}
+
+func (s *summary) cutShort(source Source, latest *client.Latest) {
+	started := latest.Started()
+	s.headline("Cut short. The weights are %s.", Provenance(latest))
+	if s.setUp(source, started, started.GetRows()); latest.Pocket() != nil {
+		s.fact("errors", "%s", outOf(latest.Pocket().GetErrors(), started.GetRows()))
+	}
+	s.weights(started.GetFeatureNames(), latest.Model())
+}
+
+// Provenance says which weights a run that was cut short has left.
+func Provenance(latest *client.Latest) string {
+	switch update := humanize.Comma(latest.Update()); {
+	case latest.Pocket().GetRefined():
+		return "the best received, which --refine found"
+	case latest.Pocket() != nil:
+		return "the best received, from update " + update
+	case len(latest.Model().GetTraining().GetSums()) > 0:
+		return "the latest mean received, from update " + update
+	case latest.Started().GetSettings().GetAverage():
+		return "the running ones from update " + update + ", and not their mean"
+	default:
+		return "the latest received, from update " + update
+	}
+}
+
+func (s *summary) setUp(source Source, started *pb.Started, rows int64) {
+	features := started.GetFeatureNames()
+	if len(started.GetInputNames()) > 0 {
+		features = started.GetInputNames()
+	}
+	s.data(source, rows, started.GetClasses(), features)
+	if held := started.GetHeldOutRows(); source.Test != "" {
+		s.fact("test", "%s, %s", Printable(source.Test), plural(held, "row"))
+	} else if held > 0 {
+		s.fact("holdout", "another %s, drawn with seed %d", plural(held, "row"), started.GetSettings().GetSeed())
+	}
+	s.items("settings", describeSettings(started.GetSettings()))
+	switch b := started.GetBounds(); {
+	case b == nil:
+	case b.UpdateBound == nil && b.Margin != nil:
+		s.fact("bound", "none holds in float64; M = %s, g = %s", briefIfSet(b.MaxSquaredNorm), brief(b.GetMargin()))
+	case b.UpdateBound == nil:
+		s.fact("bound", "none was found; M = %s", briefIfSet(b.MaxSquaredNorm))
+	default:
+		s.fact("bound", "at most %s; M = %s, g = %s", mostUpdates(b.GetUpdateBound()), briefIfSet(b.MaxSquaredNorm), briefIfSet(b.Margin))
+	}
+}
+
+func mostUpdates(bound float64) string {
+	if bound < 1e15 {
+		return plural(int64(bound), "update")
+	}
+	return brief(bound*(1+1e-4)) + " updates"
+}
+
+func (s *summary) pocket(started *pb.Started, result *pb.Result) {
+	switch update := result.PocketUpdate; {
+	case update == nil:
+		s.fact("pocket", "weights that --refine found")
+	case *update == 0:
+		s.fact("pocket", "the starting weights")
+	default:
+		s.fact("pocket", "the weights after update %s", humanize.Comma(*update))
+	}
+	switch {
+	case result.GetOptimal():
+		s.fact("proof", "optimal: no hyperplane makes fewer errors")
+	case result.LowerBound != nil && result.GetLowerBound() == 0:
+		s.fact("proof", "not proved optimal, and no lower bound was found")
+	case result.LowerBound != nil:
+		s.fact("proof", "not proved optimal: every hyperplane makes at least %s; --effort works harder", plural(result.GetLowerBound(), "error"))
+	case result.GetErrors() > 0 && len(started.GetClasses()) == 2:
+		s.fact("", "fewer errors may be possible; --refine looks for them")
+	}
+}
+
+func (s *summary) evaluation(name string, e *pb.Evaluation, inDetail bool) {
+	if !inDetail {
+		s.fact(name, "%s", outOf(e.GetErrors(), e.GetRows()))
+		return
+	}
+	s.fact(name, "%s; always answering %s makes %s", outOf(e.GetErrors(), e.GetRows()), Clip(e.GetBaselineLabel(), nameWidth), humanize.Comma(e.GetBaselineErrors()))
+	s.list("", len(e.GetByClass()), func(k int) string {
+		c := e.GetByClass()[k]
+		return fmt.Sprintf("%s of %s in class %s", humanize.Comma(c.GetErrors()), humanize.Comma(c.GetRows()), Clip(c.GetLabel(), nameWidth))
+	})
+}
+
+func describeSettings(s *pb.Settings) []string {
+	var words []string
+	add := func(applies bool, word string) {
+		if applies {
+			words = append(words, word)
+		}
+	}
+	add(s.GetRule() != pb.Rule_RULE_FIXED, strings.ReplaceAll(enumWord(s.GetRule()), "_", "-")+" rule")
+	add(true, "rate "+brief(s.GetRate()))
+	add(s.GetSchedule() != pb.Schedule_SCHEDULE_CONSTANT, enumWord(s.GetSchedule())+" schedule")
+	add(s.GetMinScore() != 0, "least score "+brief(s.GetMinScore()))
+	add(true, enumWord(s.GetOrder())+" order")
+	add(true, enumWord(s.GetInit())+" start")
+	add(s.GetOrder() != pb.Order_ORDER_CYCLIC || s.GetInit() == pb.Init_INIT_RANDOM || s.GetRefine(), fmt.Sprint("seed ", s.GetSeed()))
+	add(s.GetNoBias(), "no bias")
+	add(s.GetDegree() > 1, fmt.Sprint("degree ", s.GetDegree()))
+	add(s.GetStandardize(), "standardized")
+	add(s.GetRatchet(), "ratchet")
+	add(s.GetRefine(), "effort "+brief(s.GetEffort()))
+	return words
+}
+
+// Outcome says in a few words how a run ended.
+func Outcome(result *pb.Result) string {
+	errors, updates := plural(result.GetErrors(), "error"), plural(result.GetUpdates(), "update")
+	switch {
+	case result.GetRunning() != nil:
+		return fmt.Sprintf("The mean over %s: %s", updates, errors)
+	case result.GetStop() == pb.Stop_STOP_CONVERGED:
+		return "Converged after " + updates
+	case result.GetOptimal():
+		return errors + ", proved the fewest"
+	case result.PocketUpdate != nil || result.LowerBound != nil:
+		return fmt.Sprintf("The pocket after %s: %s", updates, errors)
+	}
+	return fmt.Sprintf("Not converged after %s: %s", updates, errors)
+}

@@ -1,0 +1,202 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/perceptron/perceptron/client"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+const (
+	// A run of up to shortRun updates is listed whole. The server sends that many
+	// even when it thins by rate. Of a longer one, only the first openingUpdates
+	// are listed.
+	shortRun       = 200
+	openingUpdates = 20
+	numberWidth    = 11
+)
+
+// runText prints a table of updates, and then a summary.
+type runText struct {
+	out     io.Writer
+	source  Source
+	options RunOptions
+	started *pb.Started
+	grid    grid
+	extras  []extra
+	shown   int // the weights that fit the page
+	headed  bool
+
+	// Until a run proves long or short, lines past the opening wait in both forms.
+	long                  bool
+	ifShort, ifLong       strings.Builder
+	lastPocket, nextEpoch int64
+}
+
+func (t *runText) Print(event *pb.Event) error {
+	switch kind := event.GetKind().(type) {
+	case *pb.Event_Started:
+		t.layOut(kind.Started)
+	case *pb.Event_Update:
+		return t.update(kind.Update)
+	case *pb.Event_Epoch:
+		return t.epoch(kind.Epoch)
+	case *pb.Event_Pocket:
+		return t.pocket(kind.Pocket)
+	case *pb.Event_Result:
+		return t.result(kind.Result)
+	}
+	return nil
+}
+
+func (t *runText) layOut(started *pb.Started) {
+	t.started, t.extras = started, extrasOf(started)
+	t.grid.add("update", 0)
+	t.grid.add("epoch", 0)
+	t.grid.add("row", len(strconv.FormatInt(started.GetRows(), 10)))
+	if len(started.GetClassWeights()) > 0 {
+		t.grid.add("class", min(numberWidth+4, widest(started.GetClasses())))
+	}
+	for _, e := range t.extras {
+		t.grid.add(e.title, numberWidth)
+	}
+	for j, name := range started.GetFeatureNames() {
+		if last := j == len(started.GetFeatureNames())-1; t.grid.width() > pageWidth-3*numberWidth && !last {
+			t.grid.add("…", 0)
+			break
+		}
+		t.grid.add(Clip(name, 2*numberWidth), numberWidth)
+		t.shown++
+	}
+	t.grid.add("bias", numberWidth)
+}
+
+func (t *runText) update(u *pb.Update) error {
+	if !t.options.Whole && u.GetUpdate() > shortRun {
+		return t.turnLong()
+	}
+	cells := []string{fmt.Sprint(u.GetUpdate()), fmt.Sprint(u.GetEpoch()), "all"}
+	if u.Row != nil {
+		cells[2] = fmt.Sprint(u.GetRow())
+	}
+	var extras []string
+	for _, e := range t.extras {
+		extras = append(extras, briefIfSet(e.value(u)))
+	}
+	var line string
+	if classes := u.GetClassWeights(); len(classes) == 0 {
+		line = t.line(slices.Concat(cells, extras), u.GetWeights(), u.GetBias())
+	} else {
+		for _, class := range classes[:2] {
+			line += t.line(slices.Concat(cells, []string{Clip(class.GetLabel(), numberWidth+4)}, extras), class.GetWeights(), class.GetBias())
+			clear(cells)
+			clear(extras)
+		}
+	}
+	if !t.headed {
+		line, t.headed = t.grid.header()+line, true
+	}
+	if t.options.Whole || u.GetUpdate() <= openingUpdates {
+		return t.write(line)
+	}
+	t.ifShort.WriteString(line)
+	return nil
+}
+
+func (t *runText) line(cells []string, weights []float64, bias float64) string {
+	for _, w := range weights[:t.shown] {
+		cells = append(cells, brief(w))
+	}
+	if t.shown < len(weights) {
+		cells = append(cells, "…")
+	}
+	return t.grid.row(append(cells, brief(bias))...)
+}
+
+// epoch lists a learning curve: every epoch at first, and then ten for each power of ten.
+func (t *runText) epoch(e *pb.Epoch) error {
+	if e.Errors == nil || !t.options.Curve || e.GetEpoch() < t.nextEpoch {
+		return nil
+	}
+	if step := int64(math.Pow10(len(fmt.Sprint(e.GetEpoch())) - 1)); !t.options.Whole {
+		t.nextEpoch = (e.GetEpoch()/step + 1) * step
+	}
+	line := fmt.Sprintf("epoch %s: %s, %s, loss %s\n", humanize.Comma(e.GetEpoch()), plural(e.GetMistakes(), "mistake"), plural(e.GetErrors(), "error"), briefIfSet(e.Loss))
+	return t.note(e.GetUpdates(), line, true)
+}
+
+func (t *runText) pocket(p *pb.Improvement) error {
+	line := fmt.Sprintf("pocket: %s after update %s\n", plural(p.GetErrors(), "error"), humanize.Comma(p.GetUpdate()))
+	if p.GetUpdate() == 0 {
+		line = fmt.Sprintf("pocket: %s at the start\n", plural(p.GetErrors(), "error"))
+	}
+	if p.GetRefined() {
+		line = fmt.Sprintf("refine: %s\n", plural(p.GetErrors(), "error"))
+	}
+	// A long run lists only gains of a tenth, so the list grows as the logarithm
+	// of the rows.
+	notable := p.GetUpdate() <= openingUpdates || 10*p.GetErrors() <= 9*t.lastPocket
+	if notable {
+		t.lastPocket = p.GetErrors()
+	}
+	return t.note(p.GetUpdate(), line, notable)
+}
+
+// note lists a line that comes after so many updates; in a long run, only if it is notable.
+func (t *runText) note(updates int64, line string, notable bool) error {
+	switch {
+	case t.options.Whole || updates <= openingUpdates:
+		return t.write(line)
+	case updates <= shortRun:
+		if t.ifShort.WriteString(line); notable {
+			t.ifLong.WriteString(line)
+		}
+		return nil
+	}
+	if err := t.turnLong(); err != nil || !notable {
+		return err
+	}
+	return t.write(line)
+}
+
+func (t *runText) turnLong() error {
+	if t.long {
+		return nil
+	}
+	t.long = true
+	return t.write("… a long run: --every K lists every K-th update\n" + t.ifLong.String())
+}
+
+func (t *runText) result(result *pb.Result) error {
+	return t.sumUp(result.GetUpdates(), func(s *summary) { s.run(t.source, t.started, result, t.options.Pocket) })
+}
+
+func (t *runText) CutShort(latest *client.Latest) error {
+	return t.sumUp(latest.Update(), func(s *summary) { s.cutShort(t.source, latest) })
+}
+
+func (t *runText) sumUp(updates int64, write func(*summary)) error {
+	var s summary
+	if t.options.Whole || updates <= shortRun && !t.long {
+		s.WriteString(t.ifShort.String())
+	} else if err := t.turnLong(); err != nil {
+		return err
+	}
+	if t.headed || t.long || t.options.Pocket {
+		s.WriteString("\n")
+	}
+	write(&s)
+	return s.writeTo(t.out)
+}
+
+func (t *runText) write(text string) error {
+	_, err := io.WriteString(t.out, text)
+	return err
+}

@@ -1,0 +1,100 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+)
+
+const (
+	pageWidth = 100
+	nameWidth = 40
+	// listedItems keeps the summary of a very wide model to a few screens.
+	listedItems = 130
+)
+
+// summary is a headline, and facts under it with their names in a margin.
+type summary struct {
+	strings.Builder
+}
+
+const summaryMargin = 12
+
+func (s *summary) headline(format string, args ...any) {
+	fmt.Fprintf(s, format+"\n\n", args...)
+}
+
+func (s *summary) fact(name, format string, args ...any) {
+	fmt.Fprintf(s, "  %-*s%s\n", summaryMargin-2, name, fmt.Sprintf(format, args...))
+}
+
+// items writes as many to a line as fit.
+func (s *summary) items(name string, items []string) {
+	s.list(name, len(items), func(i int) string { return items[i] })
+}
+
+// list is like items, but spells out only those that it shows.
+func (s *summary) list(name string, n int, item func(i int) string) {
+	var line string
+	for i := range min(n, listedItems+1) {
+		next := item(i)
+		if i == listedItems {
+			next = fmt.Sprintf("and %s more; --output jsonl has them all", humanize.Comma(int64(n-i)))
+		} else if i < n-1 {
+			next += ","
+		}
+		if line != "" && summaryMargin+columnsOf(line+" "+next) > pageWidth {
+			s.fact(name, "%s", line)
+			name, line = "", ""
+		}
+		line = strings.TrimPrefix(line+" "+next, " ")
+	}
+	s.fact(name, "%s", line)
+}
+
+// data says what was learned from.
+func (s *summary) data(source Source, rows int64, classes, features []string) {
+	if rows > 0 {
+		s.fact("data", "%s, %s", Printable(source.Name), plural(rows, "row"))
+	}
+	if source.Label != "" {
+		s.fact("label", "%s", Clip(source.Label, 2*nameWidth))
+	}
+	if len(classes) == 2 {
+		s.fact("classes", "%s (negative), %s (positive)", Clip(classes[0], nameWidth), Clip(classes[1], nameWidth))
+	} else {
+		s.list("classes", len(classes), func(k int) string { return Clip(classes[k], nameWidth) })
+	}
+	s.list("features", len(features), func(j int) string { return Clip(features[j], nameWidth) })
+}
+
+func (s *summary) weights(features []string, w weighted) {
+	named := func(name string, weights []float64) {
+		s.list(name, len(weights), func(j int) string { return Clip(features[j], nameWidth) + " = " + precise(weights[j]) })
+	}
+	classes := w.GetClassWeights()
+	if len(classes) == 0 {
+		named("weights", w.GetWeights())
+		s.fact("bias", "%s", precise(w.GetBias()))
+	} else if len(classes)*(len(features)+8) > 4*listedItems {
+		s.fact("weights", "%s for each class; --output jsonl and --save have them", humanize.Comma(int64(len(features))))
+		return
+	}
+	for _, class := range classes {
+		s.fact("class", "%s, with bias %s", Clip(class.GetLabel(), nameWidth), precise(class.GetBias()))
+		named("", class.GetWeights())
+	}
+}
+
+func (s *summary) optional(name string, v *float64) {
+	if v != nil {
+		s.fact(name, "%s", brief(*v))
+	}
+}
+
+func (s *summary) writeTo(out io.Writer) error {
+	_, err := io.WriteString(out, s.String())
+	return err
+}

@@ -1,0 +1,173 @@
+package table_test
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"math/rand/v2"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/perceptron/perceptron/client/internal/table"
+	"github.com/perceptron/perceptron/internal/dev/testenv"
+)
+
+// paced hands out one piece of input for each Read, and counts them.
+type paced struct {
+	pieces []string
+	given  int
+}
+
+func (p *paced) Read(into []byte) (int, error) {
+	if p.given == len(p.pieces) {
+		return 0, io.EOF
+	}
+	p.given++
+	return copy(into, p.pieces[p.given-1]), nil
+}
+
+func TestALiveReaderAsksForNoInputPastTheRowThatItReturns(t *testing.T) {
+	for _, pieces := range [][]string{
+		{"Run 7\n", "a,b,y\n", "1,2,no\n", "3,4,yes\n", "5,6,no\n"},
+		{"# log\r", "a;b;y\r", "1,0;2;no\r", "3;4;yes\r", "5;6;no\r"},
+		{"# log\n", "\n", "1 2 no\r\n", "3 4 yes\r\n", "5 6 no\r\n"},
+		{"# log\n", "\n", "no 1:1 2:2\n", "yes 1:3 2:4\n", "no 1:5 2:6\n"},
+	} {
+		input := &paced{pieces: pieces}
+		reader, err := table.NewReader("f", input, table.Options{Live: true, Features: []string{"1-2"}})
+		require.NoError(t, err)
+		for i := range 3 {
+			row, err := reader.Next()
+			require.NoError(t, err)
+			assert.Equal(t, table.Row{Line: i + 3, X: []float64{float64(2*i + 1), float64(2*i + 2)}, Label: []string{"no", "yes"}[i%2]}, row)
+			assert.Equal(t, i+3, input.given, "%q", pieces)
+		}
+		_, err = reader.Next()
+		assert.Equal(t, io.EOF, err)
+	}
+}
+
+func TestALabelThatOnlyLooksDifferentIsNoNewClass(t *testing.T) {
+	got, err := load("x,y\n1,caf\u00e9\n2,cafe\u0301\n", table.Options{Label: "y"})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"caf\u00e9"}, got.Classes)
+	for _, slip := range []string{"yes.", "ｙｅｓ"} {
+		_, err := load("x,y\n1,yes\n2,no\n3,"+slip+"\n", table.Options{})
+		assert.ErrorContains(t, err, "--label-case fold")
+	}
+}
+
+func TestPublishedFilesLoadUnedited(t *testing.T) {
+	for name, want := range map[string]struct {
+		options                 table.Options
+		rows, features, classes int
+	}{
+		"agaricus.txt.test":            {table.Options{}, 1611, 126, 2},
+		"banknote_authentication.csv":  {table.Options{}, 1372, 4, 2},
+		"breast-cancer-wisconsin.data": {table.Options{Ignore: []string{"1"}, DropMissing: true}, 683, 9, 2},
+		"haberman.csv":                 {table.Options{}, 306, 3, 2},
+		"heart_scale":                  {table.Options{}, 270, 13, 2},
+		"ionosphere.csv":               {table.Options{}, 351, 34, 2},
+		"iris.csv":                     {table.Options{}, 150, 4, 3},
+		"penguins.csv":                 {table.Options{Label: "sex", Features: []string{"3-6"}, DropMissing: true}, 333, 4, 2},
+		"pima-indians-diabetes.csv":    {table.Options{}, 768, 8, 2},
+		"sonar.csv":                    {table.Options{}, 208, 60, 2},
+		"spambase.data":                {table.Options{}, 4601, 57, 2},
+		"winequality-red.csv":          {table.Options{}, 1599, 11, 6},
+	} {
+		text, err := os.ReadFile(testenv.DataFile(t, name))
+		require.NoError(t, err)
+		got, err := load(string(text), want.options)
+		require.NoError(t, err, name)
+		assert.Equal(t, []int{want.rows, want.features, want.classes}, []int{len(got.X), len(got.Features), len(got.Classes)}, name)
+	}
+}
+
+func TestNumbersAreReadAsStrconvReadsThem(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	cells := []string{"-0", "-0.0", ".5", "5.", "-.5", "+7", "007", "999999999999999", "3.1415926536", ".00000000000001"}
+	for range 20_000 {
+		cells = append(cells, strconv.FormatFloat(rng.NormFloat64()*math.Pow10(rng.IntN(14)-4), 'f', rng.IntN(16), 64))
+	}
+	got, err := load("x,y\n"+strings.Join(cells, ",1\n")+",0\n", table.Options{})
+	require.NoError(t, err)
+	for i, cell := range cells {
+		want, err := strconv.ParseFloat(cell, 64)
+		require.NoError(t, err)
+		require.Equal(t, math.Float64bits(want), math.Float64bits(got.X[i][0]), cell)
+	}
+}
+
+func TestALongFileKeepsItsLinesAndItsFirstFault(t *testing.T) {
+	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
+	lines := []string{"a,b,y"}
+	for i := range 100_000 {
+		lines = append(lines, fmt.Sprintf("%d.5,%d,%d", i, -2*i, i%2))
+	}
+	got, err := load(strings.Join(lines, "\n"), table.Options{})
+	require.NoError(t, err)
+	require.Len(t, got.X, 100_000)
+	for i, x := range got.X {
+		if x[0] != float64(i)+0.5 || x[1] != float64(-2*i) || got.Lines[i] != i+2 || int(got.Class[i]) != i%2 {
+			require.Fail(t, "a row is out of place", "row %d is %v, from line %d", i, x, got.Lines[i])
+		}
+	}
+
+	lines[70_001] = `1,2"3,0`
+	_, err = load(strings.Join(lines, "\n"), table.Options{})
+	assert.ErrorContains(t, err, ":70002: a quote")
+	lines[70_000] = "1,two,0"
+	_, err = load(strings.Join(lines, "\n"), table.Options{})
+	assert.ErrorContains(t, err, `:70001: column "b" is "two"`)
+	lines[5000] = "1,,0"
+	_, err = load(strings.Join(lines, "\n"), table.Options{})
+	assert.ErrorContains(t, err, ":5001: ")
+}
+
+func FuzzLoad(f *testing.F) {
+	for _, form := range forms {
+		f.Add(form.text, uint8(0))
+	}
+	f.Fuzz(func(t *testing.T, text string, flags uint8) {
+		options := table.Options{DropMissing: flags&1 != 0, Live: flags&2 != 0, Header: []int{0, 1, 2, table.NoHeader}[flags>>2&3]}
+		got, err := load(text, options)
+		if err != nil {
+			var refusal *table.Error
+			require.ErrorAs(t, err, &refusal)
+			return
+		}
+		require.NotEmpty(t, got.X)
+		require.Len(t, got.Labels(), len(got.X))
+		require.IsIncreasing(t, got.Lines)
+		require.True(t, utf8.ValidString(fmt.Sprint(got.Layout, got.Classes)))
+		for _, row := range got.X {
+			require.Len(t, row, len(got.Features))
+			for _, v := range row {
+				require.LessOrEqual(t, math.Abs(v), math.MaxFloat64)
+			}
+		}
+	})
+}
+
+func BenchmarkLoad(b *testing.B) {
+	var text strings.Builder
+	rng := rand.New(rand.NewPCG(1, 1))
+	for range 10_000 {
+		for range 100 {
+			fmt.Fprintf(&text, "%.6f,", rng.NormFloat64())
+		}
+		fmt.Fprintln(&text, rng.IntN(2))
+	}
+	b.SetBytes(int64(text.Len()))
+	for b.Loop() {
+		_, err := load(text.String(), table.Options{})
+		require.NoError(b, err)
+	}
+}

@@ -1,0 +1,109 @@
+package table_test
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/perceptron/perceptron/client/internal/table"
+)
+
+func TestRefusalsNameThePlaceTheCauseAndTheWayOut(t *testing.T) {
+	type o = table.Options
+	for _, tc := range []struct {
+		text    string
+		options o
+		message string
+	}{
+		{"", o{}, "f: there are no rows"},
+		{"a,b,y\n", o{}, "f: there are no rows"},
+		{"a,b,y\n1,2,1\n3,,-1\n", o{}, `f:3: column "b" is empty; fill it in or pass --drop-missing`},
+		{"1,2,1\n3,?,-1\n", o{}, `f:2: column 2 is "?"`},
+		{"NA,NA,yes\n1,2,no\n3,4,yes\n", o{}, `f:1: column 1 is "NA"`},
+		{"a,b,y\n#N/A,2,1\n3,4,0\n", o{}, `f:2: column "a" is "#N/A"`},
+		{"#DIV/0!,2,1\n3,4,0\n5,6,1\n", o{Header: table.NoHeader}, `f:1: column 1 is "#DIV/0!", which is not a number`},
+		{"#REF!,2,1\n3,4,0\n5,6,1\n", o{}, "f:1: "},
+		{"a,b,y\nu,v,no\nu,w,yes\n", o{}, `columns "a", "b" are text`},
+		{"a\tb\ty\n1\t\t1\n3\t4\t0\n", o{}, `f:2: column "b" is empty`},
+		{"a,y\n1,no\n2,\n", o{}, `f:3: the label, column "y", is empty`},
+		{"a,y\nNaN,no\n", o{DropMissing: true}, "every row has a missing cell"},
+		{"a,y\n1,0\nInf,1\n", o{DropMissing: true}, `f:3: column "a" is "Inf", which is not a finite number`},
+		{"a,y\n1,0\n1e999,1\n", o{}, `"1e999", which is not a finite number`},
+		{"a,y\n1,0\n2,0\n1_000,1\n", o{}, `f:4: column "a" is "1_000", which is not a number`},
+		{"a,y\n1,0\n2,0\n0x10,1\n", o{}, `"0x10", which is not a number`},
+		{"x,y\nfoo,yes\n2,no\n3,no\n", o{}, `f:2: column "x" is "foo"`},
+		{"a,t,y\n1,u,0\n2,v,1\n", o{}, `column "t" is text, not numbers; leave it out with --ignore t`},
+		{"id,s t,u,y\n1,a,b,0\n", o{Ignore: []string{"id"}}, `columns "s t", "u" are text, not numbers; leave them out with --ignore id,2,u`},
+		{"a,b,y\n1,2,0\n3,1\n4,5,1\n", o{}, "f:3: the row has 2 cells, but the table has 3 columns"},
+		{"a,b,y\n1,2,0\n3,1,7,1\n4,5,1\n", o{}, "f:3: the row has 4 cells"},
+		{"1,2\n3,4,0\n4,5,1\n", o{}, "f:1: the row has 2 cells"},
+		{"a,b,y\n0,5,1,5,1\n2,5,3,5,0\n", o{}, "f:1: this looks like a header of 3 columns, but line 2 has 5"},
+		{"a,b,y\n1,2,\"no\n3,4,yes\n", o{}, "f:2: a quote is left open"},
+		{"a,y\n1,\"no\n3,yes\"\n4,no\n", o{}, "f:2: the label"},
+		{"a,y\n1,0\n2,#DIV/0!\n3,1\n", o{}, `f:3: the label "#DIV/0!" is a spreadsheet's error`},
+		{"a,y\n1,caf\xe9\n", o{}, "is not UTF-8"},
+		{"PK\x03\x04\x14\x00", o{}, "not UTF-8 text"},
+		{gzipped(clean)[:30], o{}, "the gzip is cut short"},
+		{"1\n2\n", o{}, "no column is left for the features"},
+
+		{"a;y\n1,234;no\n7;yes\n", o{}, `f:2: column "a" is "1,234", which may be a fraction or thousands, and no other cell tells; pass --decimal`},
+		{"a;y\n1.234;no\n", o{}, "may be a fraction or thousands"},
+		{"a,y\n\"1,234\",no\n", o{}, "may be a fraction or thousands"},
+		{"a;y\n1.5;no\n2,5;yes\n", o{}, `f:3: column "a" is "2,5", but "1.5" on line 2 has a decimal point`},
+		{"a;y\n1.5;no\n", o{Decimal: table.DecimalComma}, "but --decimal is comma"},
+		{"0,1,2\n0.5,3,1\n0.7,2,0\n", o{}, "f:1: this line numbers its columns, so it may be a header or a row; pass --header 1 or --no-header"},
+		{"1.2x,3,1\n0.5,3,1\n0.7,2,0\n", o{}, "f:1: this line has both words and numbers"},
+		{"2019,2020,2021\n5,3,1\n7,2,0\n5,4,1\n7,3,0\n", o{}, "f:1: this line is a series of numbers"},
+		{"7,2,9\n5,3,1\n7,2,0\n5,4,1\n7,3,0\n", o{}, "f:1: this line has a label that no other has"},
+		{"1,Yes\n2,no\n3,yes\n", o{}, `f:3: the label is "yes" here and "Yes" on line 1; pass --label-case fold`},
+
+		{clean, o{Label: "z"}, `--label: there is no column "z"; the 3 columns are "a", "b", "y"`},
+		{clean, o{Ignore: []string{"4"}}, `--ignore: there is no column "4"`},
+		{clean, o{Features: []string{"a", "1"}}, `--features names column "a" twice`},
+		{clean, o{Features: []string{"y"}}, `column "y" is the label, so --features cannot name it`},
+
+		{"1 2:1 1:3\n-1 1:-3 1:-1\n", o{}, "f:2: index 1 is repeated"},
+		{"1 1:1\n1 2000000000:1\n", o{}, "f:2: index 2000000000 is past the limit of 65536 features"},
+		{"1 1:1\n1 -2:1\n", o{}, `f:2: "-2:1" is not an index:value pair`},
+		{"1 1:1\n1 2:nan\n", o{}, `f:2: index 2 is "nan"; fill it in`},
+		{"1 1:1\n2:1\n", o{}, "f:2: the label is empty"},
+		{"1 1:1\n", o{Label: "2"}, "no use for --label"},
+		{strings.Repeat("1 65536:1\n", 9000), o{}, "f:8193: 8193 rows of 65536 features are past the limit of 4 GiB"},
+	} {
+		_, err := load(tc.text, tc.options)
+		var refusal *table.Error
+		if assert.ErrorAs(t, err, &refusal, "%.80q", tc.text) {
+			assert.ErrorContains(t, err, tc.message)
+		}
+	}
+}
+
+// endless repeats its text for ever.
+type endless struct {
+	text string
+	read int
+}
+
+func (e *endless) Read(p []byte) (int, error) {
+	n := copy(p, e.text[e.read%len(e.text):])
+	e.read += n
+	return n, nil
+}
+
+func TestInputWithoutEndIsRefusedEarly(t *testing.T) {
+	for _, tc := range []struct{ head, repeated, message string }{
+		{"", "1", "f:1: the line is longer than the limit of 8 MiB"},
+		{clean, "\n", "MiB of blank lines"},
+		{clean, "# " + strings.Repeat("-", 500) + "\n", "no row ends within 16 MiB"},
+		{clean + "1,2,\"", strings.Repeat("text ", 100) + "\n", "no row ends within 16 MiB"},
+		{"", strings.Repeat("1,", 200_000) + "1\n", "f:1: the line has more than 131072 cells"},
+	} {
+		input := &endless{text: strings.Repeat(tc.repeated, 1+4096/len(tc.repeated))}
+		_, err := table.Load("f", io.MultiReader(strings.NewReader(tc.head), input), table.Options{})
+		require.ErrorContains(t, err, tc.message)
+		assert.Less(t, input.read, 20<<20)
+	}
+}

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/perceptron/perceptron/internal/dev/harness"
+)
+
+// peer is a running peer.py.
+type peer struct {
+	folder  string
+	in      io.WriteCloser
+	answers *json.Decoder
+}
+
+// startPeer gives numpy one thread. It drops any OpenBLAS settings, which could keep numpy from the best code for
+// this CPU.
+func startPeer(ctx context.Context) *peer {
+	cmd := exec.CommandContext(ctx, ".cache/python/bin/python", "internal/dev/bench/peer.py")
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "OPENBLAS_") })
+	cmd.Env, cmd.Stderr = append(cmd.Env, "PYTHONPATH=client/examples/python", "OPENBLAS_NUM_THREADS=1"), os.Stderr
+	p := &peer{folder: must(os.MkdirTemp("", "bench")), in: must(cmd.StdinPipe()), answers: json.NewDecoder(must(cmd.StdoutPipe()))}
+	check(cmd.Start())
+	return p
+}
+
+func (p *peer) stop() {
+	check(p.in.Close())
+	check(os.RemoveAll(p.folder))
+}
+
+// work returns one of peer.py's tasks, on d. It replaces the data of any earlier work.
+func (p *peer) work(task string, d harness.Data, count int, text string) work {
+	path, packed := filepath.Join(p.folder, "data"), d.Dataset().GetPacked()
+	check(os.WriteFile(path, slices.Concat(packed.GetX(), packed.GetY()), 0o600))
+	request := map[string]any{"Task": task, "Data": path, "Rows": len(d.Y), "Count": count, "Text": text}
+	return func() (a answer) {
+		check(json.NewEncoder(p.in).Encode(request))
+		check(p.answers.Decode(&a))
+		return a
+	}
+}

@@ -1,0 +1,96 @@
+// Command kernelgen writes the kernel package's assembly. The contract of each
+// function is on that package's backend type.
+package main
+
+import (
+	"fmt"
+
+	asm "github.com/mmcloughlin/avo/build"
+	op "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+const (
+	unroll    = 4 // independent sums, to hide the latency of a multiply-add
+	cacheLine = 64
+)
+
+func main() {
+	asm.ConstraintExpr("!purego")
+	for _, set := range []instructionSet{avx2(), avx512()} {
+		scan(set)
+		fuse(set)
+		add(set)
+		below(set)
+	}
+	asm.Generate()
+}
+
+func add(set instructionSet) {
+	asm.TEXT("add"+set.name, asm.NOSPLIT, "func(w, x, maxAbs []float64, u float64) float64")
+	asm.Pragma("noescape")
+	w, x, maxAbs := base("w"), base("x"), base("maxAbs")
+	rowBytes := length("x")
+	loadTail := set.tailLoader(rowBytes)
+	asm.SHLQ(op.U8(3), rowBytes)
+	u := set.vector()
+	asm.VBROADCASTSD(address(asm.Param("u")), u)
+
+	sums := set.zeros(unroll)
+	sweep("update", set, rowBytes, loadTail, x, func(k int, at func(reg.Register) op.Mem, xs reg.VecVirtual) {
+		addProducts(u, xs, at(w))
+		// Shifting the sign bit out and a zero in gives the magnitude.
+		asm.VPSLLQ(op.U8(1), xs, xs)
+		asm.VPSRLQ(op.U8(1), xs, xs)
+		asm.VFMADD231PD(at(maxAbs), xs, sums[k])
+	})
+	total := set.total(sums)
+	asm.VZEROUPPER()
+	asm.Store(total, asm.ReturnIndex(0))
+	asm.RET()
+}
+
+// addProducts emits w += u*xs, with the products rounded, and leaves the new w in xs.
+func addProducts(u, xs reg.VecVirtual, w op.Mem) {
+	asm.VMULPD(u, xs, xs)
+	asm.VADDPD(w, xs, xs)
+	asm.VMOVUPD(xs, w)
+}
+
+// A body emits the work for one vector xs of a row. k says which of the
+// unrolled sums to use, and at addresses the same offset of another array.
+type body func(k int, at func(reg.Register) op.Mem, xs reg.VecVirtual)
+
+// sweep emits a pass over a row: unrolled, then vector by vector, and last the
+// features that are left over, with zeros in the other lanes.
+func sweep(name string, set instructionSet, rowBytes reg.Register, loadTail loader, row reg.Register, emit body) {
+	offset, end := asm.GP64(), asm.GP64()
+	asm.XORQ(offset, offset)
+	vector := func(k int, load loader) {
+		at := func(array reg.Register) op.Mem {
+			return op.Mem{Base: array, Index: offset, Scale: 1, Disp: k * set.bytes}
+		}
+		xs := set.vector()
+		load(at(row), xs)
+		emit(k, at, xs)
+	}
+	for _, vectors := range []int{unroll, 1} {
+		loop, after := fmt.Sprint(name, "By", vectors), fmt.Sprint(name, "After", vectors)
+		asm.MOVQ(rowBytes, end)
+		asm.ANDQ(op.I32(-vectors*set.bytes), end)
+		asm.CMPQ(offset, end)
+		asm.JGE(op.LabelRef(after))
+		asm.Label(loop)
+		for k := range vectors {
+			vector(k, func(from op.Mem, to reg.VecVirtual) { asm.VMOVUPD(from, to) })
+		}
+		asm.ADDQ(op.U32(vectors*set.bytes), offset)
+		asm.CMPQ(offset, end)
+		asm.JLT(op.LabelRef(loop))
+		asm.Label(after)
+	}
+	asm.CMPQ(offset, rowBytes)
+	asm.JGE(op.LabelRef(name + "Swept"))
+	vector(0, loadTail)
+	asm.Label(name + "Swept")
+}

@@ -1,7 +1,0 @@
-package kernel
-
-import "golang.org/x/sys/unix"
-
-func adviseHugePages(memory []byte) {
-	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // It is only advice.
-}

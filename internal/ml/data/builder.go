@@ -1,0 +1,103 @@
+package data
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/label"
+	"github.com/perceptron/perceptron/internal/ml/linear"
+)
+
+// Row is a row as the user gave it.
+type Row struct {
+	X     []float64
+	Label Label
+	Group Label // NoLabel: the row stands alone
+}
+
+// Builder gathers the rows of a Set. The zero value is ready for Reserve.
+type Builder struct {
+	set    Set
+	labels labelIndex
+	groups map[Label]int32
+}
+
+// Rows returns the number of rows so far.
+func (b *Builder) Rows() int { return len(b.set.Class) }
+
+// Groups returns the number of different groups so far.
+func (b *Builder) Groups() int { return len(b.groups) }
+
+// Reserve makes room for so many rows in all. The first call sets the number of features.
+func (b *Builder) Reserve(rows, features int) {
+	s := &b.set
+	if s.X == nil {
+		s.X = linear.NewMatrix(features, rows)
+	}
+	s.X.Reserve(rows)
+	s.Class, s.hash = slices.Grow(s.Class, rows-b.Rows()), slices.Grow(s.hash, rows-b.Rows())
+}
+
+// Add copies in a row that has the right number of features. After an error the builder is of no more use.
+func (b *Builder) Add(r Row) (err error) {
+	row, s := b.Rows(), &b.set
+	var class int32
+	if r.Label != NoLabel {
+		class, err = b.labels.add(r.Label, row)
+	} else if s.Unlabelled == nil {
+		s.Unlabelled = r.Label.Check(row)
+	}
+	if err := cmp.Or(err, b.addGroup(r.Group), Append(s.X, row, r.X)); err != nil {
+		return err
+	}
+	s.Class, s.hash = append(s.Class, class), append(s.hash, hashOf(r.X))
+	return nil
+}
+
+// Append adds a row to x, unless one of its values is not finite. The fault gives the row this number.
+func Append(x *linear.Matrix, number int, row []float64) error {
+	if j := x.Append(row); j >= 0 {
+		return fault.InvalidRow(number, "x[%d] is %v; every value must be finite", j, row[j])
+	}
+	return nil
+}
+
+func (b *Builder) addGroup(group Label) error {
+	if group == NoLabel && b.groups == nil {
+		return nil
+	}
+	if !linear.Finite(group.Number) {
+		return fault.InvalidRow(b.Rows(), "the group is %v; it must be finite", group.Number)
+	}
+	if b.groups == nil {
+		b.groups, b.set.Group = map[Label]int32{}, linear.InOrder(b.Rows())
+	}
+	first, known := b.groups[group]
+	if !known {
+		first = int32(b.Rows())
+	}
+	if !known && group != NoLabel {
+		b.groups[group] = first
+	}
+	b.set.Group = append(b.set.Group, first)
+	return nil
+}
+
+// Finish returns the set of at least one row, which keeps names. Its faults are about those.
+func (b *Builder) Finish(names []string) (*Set, error) {
+	s := b.set
+	if s.FeatureNames, s.Named = names, len(names) > 0; !s.Named {
+		s.FeatureNames = DefaultNames(s.X.Features())
+	} else if len(names) != s.X.Features() {
+		return nil, fault.Invalid("", "%d names for %d features", len(names), s.X.Features())
+	}
+	if s.Unlabelled == nil {
+		var renumber []int32
+		s.Classes, renumber = b.labels.sorted(label.KeepCase)
+		for i, class := range s.Class {
+			s.Class[i] = renumber[class]
+		}
+	}
+	return &s, CheckNames(names)
+}

@@ -1,0 +1,60 @@
+// Package data holds labelled rows that have been checked, so that the
+// algorithms can trust them.
+package data
+
+import (
+	"strconv"
+
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/ml/linear"
+)
+
+// The limits that keep any event or model, with its names, inside one gRPC message.
+const (
+	MaxFeatures   = 1 << 16
+	MaxWeights    = 100_000 // with the biases, over all classes
+	MaxNameBytes  = 1 << 20 // of all the features
+	MaxLabelBytes = 256
+	MaxLabels     = 10_000
+)
+
+// MaxBytes is the default limit on the features of one data set.
+const MaxBytes = 4 << 30
+
+// Set is at least one row of finite features. It never changes, so runs may share
+// it.
+type Set struct {
+	X            *linear.Matrix
+	FeatureNames []string
+	Named        bool     // the names are the user's, not x1, x2 and so on
+	Classes      []string // in sorted order
+	Class        []int32  // for each row, an index into Classes
+	Group        []int32  // for each row, the first row of its group; nil without groups
+	hash         []uint64 // of each row's features
+	// Unlabelled is the fault of the first row without a label. It is raised only if the labels are needed.
+	Unlabelled error
+}
+
+// DefaultNames returns x1, x2 and so on.
+func DefaultNames(features int) []string {
+	names := make([]string, features)
+	for j := range names {
+		names[j] = "x" + strconv.Itoa(j+1)
+	}
+	return names
+}
+
+// CheckNames refuses names that are repeated or past the limit.
+func CheckNames(names []string) error {
+	size, seen := 0, map[string]bool{}
+	for _, name := range names {
+		if seen[name] {
+			return fault.Invalid("", "two features are called %s", fault.Quote(name))
+		}
+		size, seen[name] = size+len(name), true
+	}
+	if size > MaxNameBytes {
+		return fault.TooLarge("", "the names of the features take %d bytes; the limit is %d", size, MaxNameBytes)
+	}
+	return nil
+}

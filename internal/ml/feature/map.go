@@ -1,0 +1,152 @@
+// Package feature turns the rows that a user gives into those that are trained on: it picks their columns, makes
+// their monomials, and scales them. What it fits, it fits on the training rows alone.
+package feature
+
+import (
+	"context"
+	"encoding/json"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/linear"
+)
+
+// Map takes a row to the monomials of some of its columns, by degree and then in dictionary order: a, b, a^2, a*b,
+// b^2. A hyperplane among those is a curved boundary among the rows.
+type Map struct {
+	Degree   int
+	Inputs   []string  // the names of the columns
+	Centre   []float64 // subtracted from the inputs first, unless it is nil
+	Names    []string  // of the monomials
+	Products []Product // for each monomial past the inputs
+}
+
+// Product is a monomial, as an earlier one times an input.
+type Product struct{ Monomial, Input int }
+
+// Size returns the number of monomials, binom(inputs+degree, degree) - 1.
+func Size(inputs, degree int) float64 {
+	few, many := min(inputs, degree), float64(max(inputs, degree))
+	size := 1.0
+	for i := 1; i <= few && !math.IsInf(size, 0); i++ {
+		size = size * (many + float64(i)) / float64(i)
+	}
+	return min(size-1, math.MaxFloat64)
+}
+
+// NewMap returns the map of these inputs, whose Size the caller has checked. It refuses names that are too long.
+func NewMap(inputs []string, degree int) (*Map, error) {
+	mapping := &Map{Degree: degree, Inputs: inputs, Names: slices.Clip(inputs)}
+	// A monomial's name is a prefix, and then its last input to some power.
+	type term struct {
+		prefix       string
+		input, power int
+	}
+	var terms []term
+	nameBytes := 0
+	for j, name := range inputs {
+		terms, nameBytes = append(terms, term{"", j, 1}), nameBytes+2*len(name)
+	}
+	for m, size := 0, int(Size(len(inputs), degree)); len(terms) < size; m++ {
+		for j := terms[m].input; j < len(inputs); j++ {
+			next := term{mapping.Names[m] + "*", j, 1}
+			name := next.prefix + inputs[j]
+			if j == terms[m].input {
+				next = term{terms[m].prefix, j, terms[m].power + 1}
+				name = next.prefix + inputs[j] + "^" + strconv.Itoa(next.power)
+			}
+			if nameBytes += len(name); nameBytes > data.MaxNameBytes {
+				return nil, fault.TooLarge("", "the names of the %d monomials pass the limit of %d bytes; "+
+					"shorten those of the features", size, data.MaxNameBytes)
+			}
+			terms, mapping.Names, mapping.Products = append(terms, next), append(mapping.Names, name), append(mapping.Products, Product{m, j})
+		}
+	}
+	return mapping, nil
+}
+
+// About returns the same map of the inputs less centre, with names such as (t-2000)^2.
+func (m *Map) About(centre []float64) (*Map, error) {
+	if len(centre) == 0 {
+		return m, nil
+	}
+	names := slices.Clone(m.Inputs)
+	for j, c := range centre {
+		if c != 0 {
+			offset, _ := json.Marshal(-c) // the fewest digits that read back, and no needless exponent
+			names[j] = "(" + names[j] + strings.Replace("+"+string(offset), "+-", "-", 1) + ")"
+		}
+	}
+	about, err := NewMap(names, m.Degree)
+	if err != nil {
+		return nil, err
+	}
+	about.Inputs, about.Centre = m.Inputs, centre
+	return about, nil
+}
+
+// Columns returns where the inputs are in the rows of set, or nil if they are just those rows. A set without names
+// of its own must have them in order.
+func (m *Map) Columns(set *data.Set) ([]int, error) {
+	if !set.Named && len(m.Inputs) != set.X.Features() {
+		return nil, fault.Invalid("", "the rows have %d features, but the model has %d", set.X.Features(), len(m.Inputs))
+	}
+	if !set.Named || slices.Equal(m.Inputs, set.FeatureNames) {
+		return nil, nil
+	}
+	columns, byName := make([]int, len(m.Inputs)), map[string]int{}
+	for j, name := range set.FeatureNames {
+		byName[name] = j
+	}
+	for k, name := range m.Inputs {
+		var found bool
+		if columns[k], found = byName[name]; !found {
+			return nil, fault.Invalid("", "the model's feature %s is missing; there are %s",
+				fault.Quote(name), fault.QuoteList(set.FeatureNames))
+		}
+	}
+	return columns, nil
+}
+
+// Plain returns the map that only picks the inputs.
+func (m *Map) Plain() *Map { return &Map{Degree: 1, Inputs: m.Inputs, Names: m.Inputs} }
+
+// Apply overwrites into with the monomials of a row, and returns it. columns is from [Map.Columns].
+func (m *Map) Apply(into, row []float64, columns []int) []float64 {
+	into = into[:0]
+	if columns == nil {
+		into = append(into, row...)
+	}
+	for _, j := range columns {
+		into = append(into, row[j])
+	}
+	for j, c := range m.Centre {
+		into[j] -= c
+	}
+	for _, p := range m.Products {
+		into = append(into, into[p.Monomial]*into[p.Input])
+	}
+	return into
+}
+
+// Matrix applies the map to every row of x. It returns x itself if that would change nothing. If a monomial
+// overflows, it returns the rows before that one, with the fault.
+func (m *Map) Matrix(ctx context.Context, x *linear.Matrix, columns []int) (*linear.Matrix, error) {
+	if m.Degree == 1 && columns == nil {
+		return x, nil
+	}
+	mapped := linear.NewMatrix(len(m.Names), x.Rows())
+	var row []float64
+	for i := 0; i < x.Rows() && ctx.Err() == nil; i++ {
+		row = m.Apply(row, x.Row(i), columns)
+		if j := mapped.Append(row); j >= 0 {
+			err := fault.Overflow(i, "the monomial %s is not finite", fault.Quote(m.Names[j]))
+			return mapped, fault.Advise(err, fault.KindNotFinite, "scale the features down or lower %v", fault.Degree)
+		}
+	}
+	return mapped, context.Cause(ctx)
+}

@@ -1,0 +1,7 @@
+package linear
+
+import "golang.org/x/sys/unix"
+
+func adviseHugePages(memory []byte) {
+	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // It is only advice.
+}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package linear
+
+func adviseHugePages([]byte) {}

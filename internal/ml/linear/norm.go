@@ -1,0 +1,38 @@
+package linear
+
+import "math"
+
+// Norm is the length of a vector, as root * 2^exponent, so that it can neither
+// overflow nor underflow.
+type Norm struct {
+	root     float64
+	exponent int
+}
+
+// NormOf returns the length of w.
+func NormOf(w []float64) Norm {
+	largest := 0.0
+	for _, wj := range w {
+		largest = max(largest, math.Abs(wj))
+	}
+	if !Finite(largest) {
+		return Norm{root: math.NaN()}
+	}
+	_, exponent := math.Frexp(largest)
+	squares := 0.0
+	for _, wj := range w {
+		scaled := math.Ldexp(wj, -exponent)
+		squares += float64(scaled * scaled)
+	}
+	return Norm{math.Sqrt(squares), exponent}
+}
+
+// Distance returns score / norm: the signed distance from a point with that score
+// to the boundary of weights with this norm. It is not finite if the norm is zero.
+func (n Norm) Distance(score float64) float64 {
+	fraction, exponent := math.Frexp(score)
+	return math.Ldexp(fraction/n.root, exponent-n.exponent) + 0 // adding zero turns -0 into 0
+}
+
+// Score is the inverse of Distance, but for rounding.
+func (n Norm) Score(distance float64) float64 { return math.Ldexp(distance*n.root, n.exponent) }

@@ -1,0 +1,104 @@
+package scan
+
+import (
+	"math"
+	"slices"
+)
+
+// A backend is the inner loops for one kind of CPU.
+type backend struct {
+	name string
+	// scan passes over up to count rows of order while y*s > limit, with s summed
+	// in any order. It returns how many it passed, and y*s of the row that it
+	// stopped at. It may prefetch the row that is ahead visits further on.
+	scan func(x []float64, y []int8, order []int32, w []float64, b, limit float64, count, ahead int) (passed int, ys float64)
+	// fuse is like scan, but goes on past up to most rows with y*s < sure. At each it does
+	// w += step*y*x and b += biasStep*y, unless step is 0. It returns how many it met, and b.
+	fuse func(x []float64, y []int8, order []int32, w []float64, b, limit float64, count, ahead int, sure, step, biasStep float64, most int) (passed, made int, bias float64)
+	// add does w[j] += u*x[j], with the product rounded, and returns the sum of
+	// |w[j]| * maxAbs[j] in any order. w and maxAbs are padded.
+	add func(w, x, maxAbs []float64, u float64) float64
+	// below scores whole tiles of rows, of which there is at least one, with each of
+	// a panel's hyperplanes. It counts for each the scores that are below limit.
+	below func(tiles, panel []float32, limit float32, counts *[lanes]int32)
+}
+
+// backends lists what this CPU can run, fastest first.
+var backends = append(vectorBackends(), &backend{"go", scanGo, fuseGo, addGo, belowGo})
+
+var chosen = backends[0]
+
+// Backend names the instructions that this process trains with.
+func Backend() string { return chosen.name }
+
+func scanGo(x []float64, y []int8, order []int32, w []float64, b, limit float64, count, _ int) (int, float64) {
+	for visit, row := range order[:count] {
+		ys := float64(y[row]) * (dot(w, x[int(row)*len(w):][:len(w)]) + b)
+		if !(ys > limit) {
+			return visit, ys
+		}
+	}
+	return count, 0
+}
+
+func fuseGo(x []float64, y []int8, order []int32, w []float64, b, limit float64, count, _ int, sure, step, biasStep float64, most int) (_, made int, _ float64) {
+	for visit, row := range order[:count] {
+		sign, z := float64(y[row]), x[int(row)*len(w):][:len(w)]
+		ys := sign * (dot(w, z) + b)
+		if ys > limit {
+			continue
+		} else if !(ys < sure) || made >= most {
+			return visit, made, b
+		}
+		if made++; step != 0 {
+			for j, zj := range z {
+				w[j] += float64(step * sign * zj)
+			}
+			b += float64(biasStep * sign)
+		}
+	}
+	return count, made, b
+}
+
+// dot keeps four sums, so that each addition need not wait for the last.
+func dot(w, x []float64) float64 {
+	var s0, s1, s2, s3 float64
+	for len(w) >= 4 && len(x) >= 4 {
+		s0 += w[0] * x[0]
+		s1 += w[1] * x[1]
+		s2 += w[2] * x[2]
+		s3 += w[3] * x[3]
+		w, x = w[4:], x[4:]
+	}
+	for j, wj := range w {
+		s0 += wj * x[j]
+	}
+	return (s0 + s1) + (s2 + s3)
+}
+
+func addGo(w, x, maxAbs []float64, u float64) float64 {
+	w, maxAbs = w[:len(x)], maxAbs[:len(x)]
+	sum := 0.0
+	for j, xj := range x {
+		w[j] += float64(u * xj)
+		sum += math.Abs(w[j]) * maxAbs[j]
+	}
+	return sum
+}
+
+func belowGo(tiles, panel []float32, limit float32, counts *[lanes]int32) {
+	clear(counts[:])
+	for tile := range slices.Chunk(tiles, len(panel)/lanes*tileRows) {
+		for lane := range counts {
+			var s0, s1, s2, s3, s4, s5, s6, s7 float32
+			for cells, j := tile, lane; len(cells) >= tileRows; cells, j = cells[tileRows:], j+lanes {
+				w := panel[j]
+				s0, s1, s2, s3 = s0+w*cells[0], s1+w*cells[1], s2+w*cells[2], s3+w*cells[3]
+				s4, s5, s6, s7 = s4+w*cells[4], s5+w*cells[5], s6+w*cells[6], s7+w*cells[7]
+			}
+			for _, s := range [tileRows]float32{s0, s1, s2, s3, s4, s5, s6, s7} {
+				counts[lane] += int32(math.Float32bits(s-limit) >> 31)
+			}
+		}
+	}
+}

@@ -1,0 +1,179 @@
+package scan
+
+import (
+	"context"
+	"math"
+
+	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/pace"
+)
+
+const (
+	// blockValues bounds the values that one call into assembly reads. Assembly
+	// cannot be preempted, so this bounds the wait for a cancel or for the
+	// garbage collector to some tens of microseconds.
+	blockValues = 1 << 17
+	// prefetchValues is how far ahead of the scan rows are fetched: 16 KiB.
+	prefetchValues = 1 << 11
+	// visitWork is what a visit costs beside its features, counted in features.
+	visitWork = 16
+)
+
+// BinaryScanner is the [Scanner] for two classes. It is the one door to the unchecked back ends.
+type BinaryScanner struct {
+	x            *linear.Matrix
+	y            []int8
+	weights      linear.Classifier // one hyperplane, whose W is padded
+	columnMaxAbs []float64         // padded
+	// termsBound is at least the sum of magnitudes in any row's score, and squaredNormBound the squared norm of any z.
+	termsBound, squaredNormBound float64
+	roundingBound                float64
+	found                        float64 // y*s of the row that Next stopped at, to within the rounding bound
+	block, ahead                 int     // blockValues and prefetchValues, in rows
+	backend                      *backend
+	pacer                        pace.Pacer
+}
+
+// NewBinaryScanner returns zero weights for the rows x with labels y, each -1 or +1.
+func NewBinaryScanner(x *linear.Matrix, y []int8) *BinaryScanner {
+	if len(y) != x.Rows() {
+		panic("scan: labels do not match rows")
+	}
+	d := x.Features()
+	s := &BinaryScanner{
+		x: x, y: y, weights: linear.Classifier{{W: padded(d)}}, columnMaxAbs: append(padded(d)[:0], x.MaxAbs()...),
+		block: max(1, blockValues/d), ahead: max(1, prefetchValues/d), backend: chosen,
+	}
+	s.squaredNormBound = dot(s.columnMaxAbs, s.columnMaxAbs) + 1
+	s.setBounds(0)
+	return s
+}
+
+// padded returns n zeros, with more zeros behind them up to a whole number of
+// the widest vectors, so that assembly needs no mask to read or write them.
+func padded(n int) []float64 {
+	const widest = 8
+	return make([]float64, n, (n+widest-1)/widest*widest)
+}
+
+// Weights implements [Scanner].
+func (s *BinaryScanner) Weights() linear.Classifier { return s.weights }
+
+// SetHyperplane implements [Scanner].
+func (s *BinaryScanner) SetHyperplane(_ int, h linear.Hyperplane) bool { return s.Set(h) }
+
+// Set replaces the weights with a copy of h, and reports whether that is finite.
+func (s *BinaryScanner) Set(h linear.Hyperplane) bool {
+	own := &s.weights[0]
+	copy(own.W, h.W[:len(own.W)])
+	own.B = h.B
+	terms := 0.0
+	for j, w := range own.W {
+		terms += math.Abs(w) * s.columnMaxAbs[j]
+	}
+	return s.setBounds(terms)
+}
+
+// Apply implements [Scanner].
+func (s *BinaryScanner) Apply(step linear.Step) bool {
+	if step.Raise == linear.None {
+		step.Size = -step.Size
+	}
+	return s.Add(step.Size, step.Z)
+}
+
+// Add is [linear.Hyperplane.Add] on the weights, and reports whether they are still finite.
+func (s *BinaryScanner) Add(size float64, z linear.Hyperplane) bool {
+	own := &s.weights[0]
+	own.B += float64(size * z.B)
+	return s.setBounds(s.backend.add(own.W, z.W[:len(own.W)], s.columnMaxAbs, size))
+}
+
+// setBounds takes the sum of |w[j]| * columnMaxAbs[j], and reports whether the weights are finite.
+func (s *BinaryScanner) setBounds(terms float64) bool {
+	s.termsBound = terms + math.Abs(s.weights[0].B)
+	s.roundingBound = roundingBound(s.termsBound, s.x.Features())
+	return !s.mayOverflow() || s.weights.Finite()
+}
+
+// roundingBound takes a bound on the sum of magnitudes in any row's score. It is +Inf if a sum could overflow.
+//
+// A sum of d+1 rounded terms, in any order and fused or not, is within about
+// (d+1) * 2^-53 of that bound from the true value, so two such sums are within
+// twice that of each other. The result doubles it again, to cover the rounding of
+// the bound and of the comparisons, and adds a constant for products that
+// underflow.
+func roundingBound(terms float64, features int) float64 {
+	if terms < math.MaxFloat64/2 {
+		return terms*(float64(features+2)*0x1p-51) + 0x1p-1000
+	}
+	return math.Inf(1)
+}
+
+// RoundingBound bounds the gap between any row's score and its true value, or its sum in another order.
+func (s *BinaryScanner) RoundingBound() float64 { return s.roundingBound }
+
+// mayOverflow reports that a count must not stop early, or it could hide a score that is not finite.
+func (s *BinaryScanner) mayOverflow() bool { return math.IsInf(s.roundingBound, 1) }
+
+// scan passes over up to a block of visits while y*s > limit, by the vector sum. It returns how many it passed,
+// whether it stopped at a row, and y*s of that row.
+func (s *BinaryScanner) scan(visits []int32, limit float64) (passed int, stopped bool, ys float64) {
+	count, h := min(s.block, len(visits)), &s.weights[0]
+	passed, ys = s.backend.scan(s.x.Values(), s.y, visits, h.W, h.B, limit, count, s.ahead)
+	return passed, passed < count, ys
+}
+
+// estimate returns y*s of the first of visits, to within the rounding bound, and prefetches the rows to come.
+func (s *BinaryScanner) estimate(visits []int32) float64 {
+	_, ys := s.backend.scan(s.x.Values(), s.y, visits, s.weights[0].W, s.weights[0].B, math.Inf(1), 1, s.ahead)
+	return ys
+}
+
+// NextRough is like Next for the mistakes, by the vector sum alone, and also returns that y*s. It is for searches
+// that need not agree from one CPU to another.
+func (s *BinaryScanner) NextRough(visits []int32, from int) (visit int, ys float64) {
+	for stopped := false; from < len(visits) && !stopped; from += visit {
+		visit, stopped, ys = s.scan(visits[from:], 0)
+	}
+	return from, ys
+}
+
+// Next implements [Scanner].
+func (s *BinaryScanner) Next(ctx context.Context, visits []int32, from int, t Trigger) (int, error) {
+	for visit := from; visit < len(visits); {
+		passed, stopped, ys := s.scan(visits[visit:], t.MinScore+s.roundingBound)
+		if err := s.pacer.Step(ctx, passed*(s.x.Features()+visitWork)); err != nil {
+			return visit, err
+		}
+		visit, s.found = visit+passed, ys
+		if !stopped {
+			continue
+		}
+		if ys < t.MinScore-s.roundingBound {
+			return visit, nil
+		}
+		row := int(visits[visit])
+		scores := linear.Scores{0, s.weights[0].Score(s.x.Row(row))}
+		if !scores.Finite() {
+			return visit, overflow(row)
+		}
+		if t.fires(scores, s.class(row)) {
+			return visit, nil
+		}
+		visit++
+	}
+	return len(visits), nil
+}
+
+func (s *BinaryScanner) class(row int) int { return int(s.y[row]+1) / 2 }
+
+// Mistake implements [Scanner].
+func (s *BinaryScanner) Mistake(row int) Mistake {
+	own := s.class(row)
+	m := Mistake{Row: row, Raise: s.weights.Index(own), Lower: s.weights.Index(1 - own), Mispredicted: s.found < 0}
+	if !(math.Abs(s.found) > s.roundingBound) {
+		m.Mispredicted = linear.Scores{0, s.weights[0].Score(s.x.Row(row))}.Predict() != own
+	}
+	return m
+}

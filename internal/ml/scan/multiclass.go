@@ -1,0 +1,93 @@
+package scan
+
+import (
+	"context"
+	"slices"
+
+	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/pace"
+)
+
+// MulticlassScanner is the [Scanner] for more than two classes.
+type MulticlassScanner struct {
+	*data.Problem
+	weights linear.Classifier
+	// byClass scores every row as if it were positive, each with its part of weights.
+	byClass []*BinaryScanner
+	scores  linear.Scores // of the row that Next stopped at
+	pacer   pace.Pacer
+}
+
+func newMulticlassScanner(p *data.Problem) *MulticlassScanner {
+	m := &MulticlassScanner{Problem: p, weights: make(linear.Classifier, p.Classes)}
+	positive := slices.Repeat([]int8{1}, p.X.Rows())
+	for k := range m.weights {
+		s := NewBinaryScanner(p.X, positive)
+		m.weights[k], s.weights = s.weights[0], m.weights[k:k+1]
+		m.byClass = append(m.byClass, s)
+	}
+	return m
+}
+
+// Weights implements [Scanner].
+func (m *MulticlassScanner) Weights() linear.Classifier { return m.weights }
+
+// SetHyperplane implements [Scanner].
+func (m *MulticlassScanner) SetHyperplane(k int, h linear.Hyperplane) bool {
+	return m.byClass[k].Set(h)
+}
+
+// Apply implements [Scanner].
+func (m *MulticlassScanner) Apply(step linear.Step) bool {
+	return m.byClass[step.Raise].Add(step.Size, step.Z) && m.byClass[step.Lower].Add(-step.Size, step.Z)
+}
+
+// Next implements [Scanner].
+func (m *MulticlassScanner) Next(ctx context.Context, visits []int32, from int, t Trigger) (int, error) {
+	for visit := from; visit < len(visits); visit++ {
+		if err := m.pacer.Step(ctx, m.Classes*(m.X.Features()+4*visitWork)); err != nil {
+			return visit, err
+		}
+		row := int(visits[visit])
+		own := int(m.Class[row])
+		if m.surelyLeads(visits[visit:], own, t.MinScore) {
+			continue
+		}
+		if m.scores = m.weights.Score(m.scores, m.X.Row(row)); !m.scores.Finite() {
+			return visit, overflow(row)
+		}
+		if t.fires(m.scores, own) {
+			return visit, nil
+		}
+	}
+	return len(visits), nil
+}
+
+// surelyLeads judges the first of visits by the vector sums alone.
+func (m *MulticlassScanner) surelyLeads(visits []int32, own int, minScore float64) bool {
+	least := m.byClass[own].estimate(visits) - m.byClass[own].roundingBound
+	for k, s := range m.byClass {
+		if k != own && !(least-(s.estimate(visits)+s.roundingBound) > minScore) {
+			return false
+		}
+	}
+	return true
+}
+
+// Mistake implements [Scanner].
+func (m *MulticlassScanner) Mistake(row int) Mistake {
+	own := int(m.Class[row])
+	return Mistake{Row: row, Raise: own, Lower: m.scores.Rival(own), Mispredicted: m.scores.Predict() != own}
+}
+
+// Errors implements [Scanner].
+func (m *MulticlassScanner) Errors(ctx context.Context, rows []int32, most int) (errors int, err error) {
+	mayOverflow := slices.ContainsFunc(m.byClass, (*BinaryScanner).mayOverflow)
+	for visit := 0; errors < most || mayOverflow; visit, errors = visit+1, errors+1 {
+		if visit, err = m.Next(ctx, rows, visit, Trigger{ErrorsOnly: true}); err != nil || visit == len(rows) {
+			break
+		}
+	}
+	return min(errors, most), err
+}

@@ -1,0 +1,66 @@
+package scan
+
+import (
+	"context"
+
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/linear"
+)
+
+// Scanner holds weights, and finds the rows of a problem that they get wrong. It is for one goroutine.
+type Scanner interface {
+	// Weights returns the weights. They belong to the scanner, and change with it.
+	Weights() linear.Classifier
+	// SetHyperplane replaces hyperplane k with a copy of h, and reports whether that is finite.
+	SetHyperplane(k int, h linear.Hyperplane) bool
+	// Apply makes a step, and reports whether the weights are still finite.
+	Apply(linear.Step) bool
+	// Next returns the first visit at or after from whose row, visits[visit], sets off the trigger, or len(visits).
+	// It fails if a score is not finite or ctx ends, and then returns the visit that it had reached.
+	Next(ctx context.Context, visits []int32, from int, trigger Trigger) (visit int, err error)
+	// Mistake describes the row at which Next has just stopped.
+	Mistake(row int) Mistake
+	// Errors counts the errors among some rows, up to most.
+	Errors(ctx context.Context, rows []int32, most int) (int, error)
+}
+
+// New returns the scanner that suits a problem, with a copy of weights.
+func New(p *data.Problem, weights linear.Classifier) (s Scanner) {
+	if p.Classes == 2 {
+		s = NewBinaryScanner(p.X, p.Y)
+	} else {
+		s = newMulticlassScanner(p)
+	}
+	Set(s, weights)
+	return s
+}
+
+// Set gives a scanner a copy of weights.
+func Set(s Scanner, weights linear.Classifier) {
+	for k, h := range weights {
+		s.SetHyperplane(k, h)
+	}
+}
+
+// A Trigger says which rows a scan stops at.
+type Trigger struct {
+	// MinScore stops it at rows whose class leads by MinScore or less. Zero gives the mistakes.
+	MinScore float64
+	// ErrorsOnly, with a MinScore of 0, passes over the mistakes that are predicted rightly.
+	ErrorsOnly bool
+}
+
+func (t Trigger) fires(scores linear.Scores, own int) bool {
+	return scores.Lead(own) <= t.MinScore && (!t.ErrorsOnly || scores.Predict() != own)
+}
+
+// Mistake is a row that has set off a trigger.
+type Mistake struct {
+	Row int
+	// Raise and Lower are the indices of the hyperplanes of the row's class and of its rival, as in [linear.Step].
+	Raise, Lower int
+	Mispredicted bool
+}
+
+func overflow(row int) error { return fault.Overflow(row, "the score is not finite") }

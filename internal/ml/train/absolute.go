@@ -1,0 +1,54 @@
+package train
+
+import (
+	"math"
+	"slices"
+
+	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/ml/scan"
+)
+
+// absolute adds the smallest whole multiple of rate*y*z that leaves the row no mistake.
+type absolute struct {
+	online
+	stillMistaken func(row int, after linear.Step) bool
+}
+
+// Mistake searches by trial, because the textbook's floor(-y*s / (rate*|z|^2)) + 1
+// can be wrong either way once the update and the score are rounded.
+func (r absolute) Mistake(m scan.Mistake, z linear.Hyperplane, rate float64) (linear.Step, bool) {
+	times := func(multiple float64) linear.Step { return towards(m, z, multiple*rate) }
+	if rate == 0 || z.B == 0 && !slices.ContainsFunc(z.W, func(v float64) bool { return v != 0 }) {
+		return times(1), true // No multiple can move the score.
+	}
+	tooFew, enough := 0.0, 1.0
+	for r.stillMistaken(m.Row, times(enough)) {
+		tooFew, enough = enough, 2*enough
+	}
+	for {
+		switch middle := math.Floor(tooFew/2 + enough/2); {
+		case middle <= tooFew || middle >= enough:
+			return times(enough), true
+		case r.stillMistaken(m.Row, times(middle)):
+			tooFew = middle
+		default:
+			enough = middle
+		}
+	}
+}
+
+// newTrial returns a function that reports whether a row would call for another update after a step. A score that
+// overflows does not, which ends the search.
+func (t *Trainer) newTrial() func(row int, after linear.Step) bool {
+	trial := linear.Classifier{{}}
+	return func(row int, after linear.Step) bool {
+		now := t.weights.Weights()[0]
+		trial[0] = linear.Hyperplane{W: append(trial[0].W[:0], now.W...), B: now.B}
+		trial.Apply(after)
+		if t.state.Scaler != nil {
+			trial[0] = t.state.Scaler.Fold(trial[0].W, trial[0])
+		}
+		s := trial[0].Score(t.problem.X.Row(row))
+		return linear.Finite(s) && float64(t.problem.Y[row])*s <= t.settings.MinScore
+	}
+}

@@ -1,0 +1,65 @@
+package train
+
+import (
+	"context"
+	"math"
+
+	"github.com/perceptron/perceptron/internal/ml/scan"
+)
+
+// Ratchet is the pocket with Gallant's ratchet. The run of some weights is the visits that pass between their update
+// and the next. Their errors are counted, once, only if that run is longer than the run of the pocket's weights.
+//
+// It looks at the run at each update and at the end of each epoch.
+type Ratchet struct {
+	trainer  *Trainer
+	running  scan.Scanner // with the weights whose run it is
+	made     Counts       // when those were made
+	counted  bool
+	inPocket bool // whether they are the pocket's
+
+	fewest    int // errors, which are the pocket's
+	pocketRun int64
+	event     Event // the trainer's last, if it is waiting
+	waiting   bool
+}
+
+// NewRatchet is like [NewPocket].
+func NewRatchet(t *Trainer) *Ratchet {
+	return &Ratchet{trainer: t, running: scan.New(t.problem, t.state.Weights), made: t.state.Counts, fewest: math.MaxInt}
+}
+
+// Next is like [Pocket.Next].
+func (r *Ratchet) Next(ctx context.Context) (_ Event, err error) {
+	starting := r.fewest == math.MaxInt
+	if !starting && !r.waiting {
+		if r.event, err = r.trainer.Advance(ctx, 1); err != nil || r.event.Kind == Stopped {
+			return r.event, err
+		}
+		r.waiting = true
+	}
+	run := r.event.Visits - r.made.Visits
+	if r.event.Kind == Updated {
+		run--
+	}
+	if starting || run > r.pocketRun && !r.counted {
+		errors, err := r.running.Errors(ctx, r.trainer.problem.Rows, r.fewest)
+		if err != nil {
+			return Event{}, err
+		}
+		r.counted, r.inPocket = true, errors < r.fewest
+		if r.inPocket {
+			r.fewest = errors
+			return improvement(Counts{Updates: r.made.Updates, Epochs: r.event.Epochs}, r.running.Weights(), errors), nil
+		}
+	}
+	if r.inPocket {
+		r.pocketRun = run
+	}
+	if r.event.Kind == Updated {
+		scan.Set(r.running, r.event.Weights)
+		r.made, r.counted, r.inPocket = r.event.Counts, false, false
+	}
+	r.waiting = false
+	return r.event, nil
+}

@@ -1,0 +1,137 @@
+package run
+
+import (
+	"context"
+	"slices"
+
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/evaluate"
+	"github.com/perceptron/perceptron/internal/ml/feature"
+	"github.com/perceptron/perceptron/internal/ml/train"
+	"github.com/perceptron/perceptron/internal/proof/separate"
+)
+
+// New splits the rows of a specification, fits the features, and returns the run before its first update.
+func New(ctx context.Context, spec Spec) (_ *Run, err error) {
+	r := &Run{Spec: spec}
+	if r.Training, err = r.inputs(ctx, r.Data); err != nil {
+		return nil, fault.At(fault.Data, err)
+	}
+	if err := r.split(); err != nil {
+		return nil, err
+	}
+	scaler, err := r.fit(ctx)
+	if err == nil && r.Test != nil {
+		err = fault.At(fault.Test, r.takeTest(ctx))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if r.Start, err = r.start(scaler); err != nil {
+		return nil, advise(err)
+	}
+	if !r.sameRows || r.Settings.Order == train.Cyclic {
+		r.Start.Earlier.Epochs = 0
+	}
+	r.trainer = train.New(r.Training, r.Settings, r.Start)
+	if r.Ratchet {
+		r.pocket = train.NewRatchet(r.trainer)
+	} else if r.Pocket {
+		r.pocket = train.NewPocket(r.trainer)
+	}
+	return r, nil
+}
+
+// inputs returns the problem of a set, with just the columns that the map takes.
+func (r *Run) inputs(ctx context.Context, set *data.Set) (*data.Problem, error) {
+	columns, err := r.Map.Columns(set)
+	if err != nil {
+		return nil, err
+	}
+	p, err := set.Problem(r.Labeling)
+	if err == nil {
+		p.X, err = r.Map.Plain().Matrix(ctx, set.X, columns)
+	}
+	return p, err
+}
+
+// split takes the holdout from the training rows, unless a model may have learned from those that it would take.
+func (r *Run) split() error {
+	if r.Holdout > 0 {
+		training, held := evaluate.Split(r.Training, r.Data.Group, r.Holdout, r.Settings.Seed)
+		if len(held) == 0 {
+			return fault.Invalid(fault.Holdout, "no row or group can be held out and leave each class a row to train on")
+		}
+		r.Training, r.HeldOut = r.Training.View(training), r.Training.View(held)
+	}
+	digest := data.DigestOf(r.Training, r.Data)
+	switch r.sameRows = r.learnedJust(digest); {
+	case r.From == nil || r.sameRows:
+		r.Digest = &digest
+	case r.HeldOut != nil:
+		return fault.Invalid(fault.Holdout, "the model may have been trained on the rows that this would hold out; "+
+			"split the same data as its own run did, or give rows that it has never seen in %v", fault.Test)
+	case r.From.Digest != nil:
+		r.Digest = new(*r.From.Digest + digest)
+	}
+	return nil
+}
+
+// learnedJust reports whether the run goes on from a model that has learned from the rows of a digest, and no others.
+func (r *Run) learnedJust(digest data.Digest) bool {
+	return r.From != nil && r.From.Digest != nil && *r.From.Digest == digest
+}
+
+// fit fits the map and the scaler to the training rows, and applies the map.
+func (r *Run) fit(ctx context.Context) (scaler *feature.Scaler, err error) {
+	inputs, rows := r.Training.X, r.Training.Rows
+	scaler = r.keptScaler()
+	newScaler := r.Standardize && scaler == nil
+	var shift *feature.Shift
+	if newScaler && !r.Settings.NoBias && r.Map.Degree > 1 && r.Map.Centre == nil {
+		if shift, err = r.centre(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if r.Training.X, err = r.Map.Matrix(ctx, inputs, nil); err != nil {
+		return nil, err
+	}
+	if r.HeldOut != nil {
+		r.HeldOut.X = r.Training.X
+	}
+	if r.Map.Degree > 1 {
+		r.origin = &separate.Origin{Map: r.Map, X: inputs}
+	}
+	if shift != nil {
+		return feature.NewShiftedScaler(ctx, r.Training.X, rows, shift)
+	} else if newScaler {
+		return feature.NewScaler(ctx, r.Training.X, rows, !r.Settings.NoBias)
+	}
+	return scaler, nil
+}
+
+// centre returns the shift between the monomials of the centred inputs and those of the inputs as given. Where
+// weights would lose their digits in that shift, it centres the map of a new model instead.
+func (r *Run) centre(ctx context.Context) (*feature.Shift, error) {
+	c, err := feature.Centre(ctx, r.Training.X, r.Training.Rows, r.Map.Degree)
+	switch {
+	case err != nil || !slices.ContainsFunc(c.Means, func(mean float64) bool { return mean != 0 }):
+	case c.Expandable:
+		return r.Map.Shift(c.Means), nil
+	case r.From == nil:
+		r.Map, err = r.Map.About(c.Means)
+	}
+	return nil, fault.At(fault.Degree, err)
+}
+
+func (r *Run) takeTest(ctx context.Context) (err error) {
+	if r.HeldOut, err = r.inputs(ctx, r.Test); err != nil {
+		return err
+	}
+	if r.From != nil && r.learnedJust(data.DigestOf(r.HeldOut, r.Test)) {
+		return fault.Invalid(fault.Test, "these are the rows that the model was trained on, so they cannot judge it")
+	}
+	r.HeldOut.X, err = r.Map.Matrix(ctx, r.HeldOut.X, nil)
+	return err
+}

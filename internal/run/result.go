@@ -1,0 +1,91 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/evaluate"
+	"github.com/perceptron/perceptron/internal/ml/feature"
+	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/ml/train"
+)
+
+// Result is how a run has ended. A pointer is nil where it does not apply.
+type Result struct {
+	Stop train.Stop
+	train.Counts
+	Model   Model
+	Running linear.Classifier // the last weights, if the model's are their mean
+
+	Training, HeldOut, RunningFit *evaluate.Fit
+	Baseline                      int  // the commonest class among the training rows
+	BadlyScaled                   bool // standardizing may help a run that has not converged
+	RoundingRow                   *int64
+	PocketUpdate, LowerBound      *int64
+	Mispredicted                  *int64 // the rows that [Online] got wrong before it learned from them
+}
+
+// Result measures a run that has stopped.
+func (r *Run) Result(ctx context.Context) (result Result, err error) {
+	state := r.trainer.State()
+	result = Result{Stop: r.trainer.Stop(), Counts: state.Counts}
+	if r.pocket != nil && r.best.Kind != train.Stopped {
+		state.Weights, state.Scaled = r.best.Weights, nil
+	}
+	if r.pocket != nil && r.best.Kind != train.Refined {
+		result.PocketUpdate = &r.best.Updates
+	}
+	if r.search != nil {
+		result.LowerBound = new(int64(r.search.LowerBound()))
+		if !r.search.Done() {
+			result.Stop = train.TimeLimit
+		}
+	}
+	if result.Model, err = r.model(state, r.Digest); err == nil {
+		err = r.measure(ctx, &result, state)
+	}
+	return result, advise(err)
+}
+
+func (r *Run) measure(ctx context.Context, result *Result, state train.State) (err error) {
+	measure := func(p *data.Problem, weights linear.Classifier) *evaluate.Fit {
+		fit, failure := evaluate.Measure(ctx, p, weights)
+		if p == r.HeldOut && r.Test != nil {
+			failure = fault.At(fault.Test, failure)
+		}
+		err = cmp.Or(err, failure)
+		return &fit
+	}
+	result.Training = measure(r.Training, result.Model.Weights)
+	result.Baseline = slices.Index(result.Training.Sizes, slices.Max(result.Training.Sizes))
+	if r.HeldOut != nil {
+		result.HeldOut = measure(r.HeldOut, result.Model.Weights)
+	}
+	if r.Average {
+		result.Running, result.RunningFit = state.Weights, measure(r.Training, state.Weights)
+	}
+	switch {
+	case err != nil:
+	case result.Stop == train.Converged:
+		rounding := evaluate.Rounding{Updates: result.Model.State.Earlier.Updates, Rate: r.Settings.Rate, Scaled: r.Standardize}
+		result.RoundingRow, err = rounding.FirstRow(ctx, r.Training, state.Weights, r.Settings.MinScore)
+	case !r.Standardize:
+		result.BadlyScaled, err = r.badlyScaled(ctx)
+	}
+	return err
+}
+
+// badlyScaled judges by rows spread evenly through the training rows, so that advice costs far less than an epoch.
+func (r *Run) badlyScaled(ctx context.Context) (bool, error) {
+	const sampleValues, leastRows = 1 << 15, 32
+	rows, bias := r.Training.Rows, !r.Settings.NoBias
+	sample := make([]int32, min(len(rows), max(leastRows, sampleValues/r.Training.X.Features())))
+	for i := range sample {
+		sample[i] = rows[i*len(rows)/len(sample)]
+	}
+	scaler, err := feature.NewScaler(ctx, r.Training.X, sample, bias)
+	return err == nil && scaler.Uneven(bias), err
+}

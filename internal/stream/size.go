@@ -1,5 +1,0 @@
-//go:build !unbatched
-
-package stream
-
-const batchBytes = 256 << 10

@@ -1,0 +1,117 @@
+// Package quota keeps the server's memory within its limits. Whatever is about
+// to take memory in proportion to a request asks a [Lease] first.
+package quota
+
+import (
+	"math"
+	"runtime"
+	"sync"
+
+	"github.com/perceptron/perceptron/internal/fault"
+)
+
+// Limits bounds the sizes of data.
+type Limits struct {
+	Features     int
+	DatasetBytes int64 // of the features of one data set
+	TotalBytes   int64 // of all leases together
+}
+
+// Pool is the memory that all calls share. It is safe for concurrent use.
+type Pool struct {
+	limits Limits
+	mu     sync.Mutex
+	held   int64
+	// returned is the bytes given back since the last collection.
+	returned int64
+}
+
+// NewPool returns a pool from which nothing is taken.
+func NewPool(limits Limits) *Pool { return &Pool{limits: limits} }
+
+// Held returns the bytes that are on lease.
+func (p *Pool) Held() int64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.held
+}
+
+// reclaim collects what has been given back before much is taken, so that the process
+// does not hold both.
+func (p *Pool) reclaim(wanted float64) {
+	const much = 32 << 20
+	p.mu.Lock()
+	due := wanted >= much && p.returned >= much
+	if due {
+		p.returned = 0
+	}
+	p.mu.Unlock()
+	if due {
+		runtime.GC()
+	}
+}
+
+// Lease starts an empty lease. The caller must call Release.
+func (p *Pool) Lease() *Lease { return &Lease{pool: p} }
+
+// Lease is the memory of one call or one upload.
+type Lease struct {
+	pool  *Pool
+	bytes int64
+}
+
+// Take adds bytes to the lease, or refuses in the name of a place. A float64 cannot
+// overflow, whatever sizes a request multiplies.
+func (l *Lease) Take(place fault.Place, bytes float64) error {
+	p := l.pool
+	p.reclaim(bytes)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	const format = "it needs %.0f more bytes and %d are held; the limit is %d${--max-memory}"
+	switch limit := p.limits.TotalBytes; {
+	case bytes > float64(limit-l.bytes):
+		return fault.TooLarge(place, format, bytes, p.held, limit)
+	case bytes > float64(limit-p.held):
+		return fault.At(place, fault.New(fault.KindBusy, format, bytes, p.held, limit))
+	}
+	p.held, l.bytes = p.held+int64(bytes), l.bytes+int64(bytes)
+	return nil
+}
+
+// Return gives back bytes that were taken.
+func (l *Lease) Return(bytes int64) {
+	l.pool.mu.Lock()
+	defer l.pool.mu.Unlock()
+	l.pool.held, l.bytes = l.pool.held-bytes, l.bytes-bytes
+	l.pool.returned += bytes
+}
+
+// Release gives back all that was taken.
+func (l *Lease) Release() { l.Return(l.bytes) }
+
+// CheckFeatures refuses rows that are too long.
+func (l *Lease) CheckFeatures(place fault.Place, features float64) error {
+	if limit := l.pool.limits.Features; features > float64(limit) {
+		return fault.TooLarge(place, "%.15g features; the limit is %d${--max-features}", features, limit)
+	}
+	return nil
+}
+
+// MostRows returns the rows that a data set with so many features may have.
+func (l *Lease) MostRows(features int) int {
+	return int(min(l.pool.limits.DatasetBytes/int64(8*features), math.MaxInt32))
+}
+
+// TakeMatrix takes the memory of a data set's features, if its shape is within the
+// limits.
+func (l *Lease) TakeMatrix(place fault.Place, rows, features int) error {
+	if err := l.CheckFeatures(place, float64(features)); err != nil {
+		return err
+	}
+	bytes := 8 * float64(rows) * float64(features)
+	if rows > l.MostRows(features) {
+		return fault.TooLarge(place, "%d rows of %d features take %.0f bytes; the limit is %d${--max-dataset}",
+			rows, features, bytes, l.pool.limits.DatasetBytes)
+	}
+	return l.Take(place, bytes)
+}

@@ -1,0 +1,147 @@
+// Package stream carries a run's events to gRPC: in batches, thinned on request, and from where a client got to.
+package stream
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"sync"
+	"time"
+
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/pace"
+)
+
+const (
+	batchBytes = 256 << 10
+	batchAge   = 5 * time.Millisecond
+	// eventsField is the number of `events` in every streamed response.
+	eventsField = 1
+	// eventWork is what an event costs beside its bytes, in multiply-adds. With few features it is most of a run.
+	eventWork = 4096
+)
+
+// Response is a pointer to a streamed response type R.
+type Response[R any] interface {
+	*R
+	proto.Message
+}
+
+// Batcher gathers events into responses, which a goroutine of its own sends.
+// It holds at most two batches, so a slow reader makes Add wait.
+//
+// Events are encoded as they are added, and the bytes become the response's
+// unknown fields, which is the same on the wire as a list of events. That spares
+// a copy of each event's weights and all of its allocations.
+type Batcher struct {
+	ctx   context.Context // ends with the call, or when a send fails
+	end   context.CancelCauseFunc
+	ready chan []byte
+	sent  chan struct{} // closed when every batch has gone
+
+	mu    sync.Mutex // held across a handover, which keeps batches in order
+	batch []byte
+	timer *time.Timer
+	pacer pace.Pacer
+}
+
+// NewBatcher starts sending responses. It gives up, and tells failed why, when a send
+// fails or takes longer than patience; zero is no limit. Only the handler's return frees
+// a send that is stuck. The caller must call Close.
+func NewBatcher[R any, P Response[R]](ctx context.Context, send func(P) error, patience time.Duration, failed func(error)) *Batcher {
+	b := &Batcher{ready: make(chan []byte), sent: make(chan struct{})}
+	b.ctx, b.end = context.WithCancelCause(ctx)
+	b.timer = time.AfterFunc(time.Hour, func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		_ = b.handOver() // Add and Close meet the same failure, and report it.
+	})
+	fail := func(err error) {
+		b.end(err)
+		failed(err)
+	}
+	go func() {
+		stalled := time.AfterFunc(math.MaxInt64, func() {
+			fail(fault.New(fault.KindStalled, "the client has made no room for more events in %v${--stall-timeout}", patience))
+		})
+		defer stalled.Stop()
+		for batch := range b.ready {
+			response := P(new(R))
+			response.ProtoReflect().SetUnknown(batch)
+			stalled.Reset(cmp.Or(patience, math.MaxInt64))
+			if err := send(response); err != nil {
+				fail(err)
+				return
+			}
+			stalled.Stop()
+		}
+		close(b.sent)
+	}()
+	return b
+}
+
+// Add appends an event to the stream. The caller may change the event afterwards.
+func (b *Batcher) Add(event proto.Message) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	size := proto.Size(event)
+	if err := b.pacer.Step(b.ctx, eventWork+size); err != nil {
+		return err
+	}
+	if size >= batchBytes {
+		// The largest events fit a message only by themselves.
+		if err := b.handOver(); err != nil {
+			return err
+		}
+	}
+	if len(b.batch) == 0 {
+		b.timer.Reset(batchAge)
+	}
+	batch := protowire.AppendTag(b.batch, eventsField, protowire.BytesType)
+	batch = protowire.AppendVarint(batch, uint64(size))
+	batch, err := proto.MarshalOptions{UseCachedSize: true}.MarshalAppend(batch, event)
+	if err != nil {
+		return err
+	}
+	if b.batch = batch; len(batch) >= batchBytes {
+		return b.handOver()
+	}
+	return nil
+}
+
+// Close sends what is left, and waits until it has gone or the call has ended.
+func (b *Batcher) Close() error {
+	defer b.end(nil)
+	b.mu.Lock()
+	b.timer.Stop()
+	err := b.handOver()
+	b.batch = nil
+	close(b.ready)
+	b.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	select {
+	case <-b.sent:
+		return nil
+	case <-b.ctx.Done():
+		return context.Cause(b.ctx)
+	}
+}
+
+func (b *Batcher) handOver() error {
+	if len(b.batch) == 0 {
+		return nil
+	}
+	select {
+	case b.ready <- b.batch:
+		// A message must not change after Send, so its memory is never reused.
+		b.batch = make([]byte, 0, min(len(b.batch), batchBytes)*9/8)
+		return nil
+	case <-b.ctx.Done():
+		return context.Cause(b.ctx)
+	}
+}

@@ -1,0 +1,111 @@
+package stream
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/perceptron/perceptron/internal/ml/train"
+	"github.com/perceptron/perceptron/internal/proof/separate"
+	"github.com/perceptron/perceptron/internal/run"
+	"github.com/perceptron/perceptron/server/internal/wire"
+)
+
+// Follow advances the job's run to its end, and sends the whole stream.
+//
+// The run is replayed in silence up to where its client got to, or wants to look. The user's time starts there.
+func (s *Sender) Follow(ctx context.Context, r *run.Run) (err error) {
+	job, began := s.encoder.Job, time.Now()
+	replay, used := newReplay(job.Resume, job.Stream.GetFromUpdate()), job.Resume.GetTimeUsed().AsDuration()
+	if err := s.start(ctx, r); err != nil {
+		return err
+	}
+	if job.Stream.GetBounds() && len(replay.seen) == 0 { // On a resume, finding the bounds is part of the replay.
+		used += time.Since(began)
+	}
+	var event train.Event
+	for replay.silent() && event.Kind != train.Stopped {
+		if event, err = r.Advance(ctx, replay.nextWanted()-s.made); err != nil {
+			return err
+		}
+		if err := s.pass(ctx, &event, replay); err != nil {
+			return err
+		}
+	}
+	timed, cancel := WithTimeLimit(ctx, job.Settings.GetTimeLimit(), used)
+	defer cancel()
+	for event.Kind != train.Stopped {
+		event, err = r.Advance(timed, s.thinner.NextWanted(s.made)-s.made)
+		if err == nil {
+			_, err = s.Offer(ctx, &event)
+		} else if TimeIsUp(ctx, err) {
+			r.TimeUp()
+			event, timed, err = train.Event{}, ctx, nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	result, err := r.Result(ctx)
+	if err := cmp.Or(err, replay.missed()); err != nil {
+		return err
+	}
+	return s.Result(job.Result(result))
+}
+
+func (s *Sender) start(ctx context.Context, r *run.Run) error {
+	job := s.encoder.Job
+	started := job.Started(r.Map, r.Start, r.Digest)
+	started.Rows, s.encoder.Training = int64(len(r.Training.Rows)), r.Training
+	if r.HeldOut != nil {
+		started.HeldOutRows = int64(len(r.HeldOut.Rows))
+	}
+	if job.Stream.GetBounds() {
+		timed, cancel := WithTimeLimit(ctx, job.Settings.GetTimeLimit(), 0)
+		defer cancel()
+		answer, err := r.Separate(timed)
+		if TimeIsUp(ctx, err) || err == nil && answer.Separator == nil {
+			answer.Bounds, err = separate.LargestSquaredNorm(ctx, r.Training, r.Settings.NoBias)
+		}
+		if err != nil {
+			return err
+		}
+		s.encoder.Bounds, started.Bounds = &answer.Bounds, wire.BoundsOf(answer.Bounds, r.Settings.Rate)
+	}
+	return s.Started(started)
+}
+
+// pass takes an event of a silent run. It sends only the first of a window.
+func (s *Sender) pass(ctx context.Context, event *train.Event, r *replay) error {
+	s.count(event.Updates)
+	switch {
+	case event.Kind == train.Stopped:
+	case len(r.seen) == 0 && event.Updates >= r.fromUpdate:
+		r.fromUpdate = 0
+		_, err := s.Offer(ctx, event)
+		return err
+	case len(r.seen) > 0 && positionOf(event).compare(r.next()) >= 0:
+		message, err := s.encode(ctx, event)
+		if err != nil {
+			return err
+		}
+		return r.match(message)
+	}
+	return nil
+}
+
+// WithTimeLimit returns a context that also ends when what is left of a user's time limit, if there is one, is up.
+func WithTimeLimit(ctx context.Context, limit *durationpb.Duration, used time.Duration) (context.Context, func()) {
+	if limit == nil {
+		return ctx, func() {}
+	}
+	return context.WithTimeout(ctx, limit.AsDuration()-used)
+}
+
+// TimeIsUp reports whether err is the end of a time limit that was set within ctx.
+func TimeIsUp(ctx context.Context, err error) bool {
+	return errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil
+}

@@ -1,0 +1,85 @@
+package stream
+
+import (
+	"context"
+	"sync/atomic"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/perceptron/perceptron/internal/ml/train"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+	"github.com/perceptron/perceptron/server/internal/wire"
+)
+
+// Sender sends those events of a job's run that its client wants.
+type Sender struct {
+	out     *Batcher
+	encoder wire.Encoder
+	thinner *thinner
+	// updates is those of all runs, to which this one has added made.
+	updates *atomic.Int64
+	made    int64
+}
+
+// NewSender returns a sender, whose Close the caller must call. It adds the run's updates to a counter.
+func NewSender(out *Batcher, job *wire.Job, updates *atomic.Int64) *Sender {
+	thinner := newThinner(job.Stream.GetEvery(), job.Stream.GetMaxEventsPerSecond())
+	return &Sender{out: out, encoder: wire.Encoder{Job: job}, thinner: thinner, updates: updates}
+}
+
+// Close releases the timers.
+func (s *Sender) Close() { s.thinner.Stop() }
+
+// Started sends the first event.
+func (s *Sender) Started(started *pb.Started) error {
+	return s.out.Add(&pb.Event{Kind: &pb.Event_Started{Started: started}})
+}
+
+// Offer sends an event unless it is thinned out, and reports whether only the rate has held an update back.
+func (s *Sender) Offer(ctx context.Context, event *train.Event) (heldBack bool, _ error) {
+	s.count(event.Updates)
+	if event.Kind == train.Updated && !s.thinner.Update(event.Updates) {
+		return s.thinner.isMultiple(event.Updates), nil
+	}
+	if event.Kind == train.Stopped || event.Kind == train.EpochEnded && !s.thinner.Epoch(event.Updates) {
+		return false, nil
+	}
+	message, err := s.encode(ctx, event)
+	if err != nil {
+		return false, err
+	}
+	return false, s.out.Add(message)
+}
+
+// count keeps the counter up with the run, which has made so many updates.
+func (s *Sender) count(updates int64) {
+	if updates > s.made {
+		s.updates.Add(updates - s.made)
+		s.made = updates
+	}
+}
+
+// encode gives an update all its classes wherever the client may have missed the one before. That depends only on
+// the request, so a replay gives the same events.
+func (s *Sender) encode(ctx context.Context, event *train.Event) (*pb.Event, error) {
+	whole := s.thinner.MayDrop(event.Updates-1) || event.Updates == s.encoder.Stream.GetFromUpdate()
+	return s.encoder.Event(ctx, event, whole)
+}
+
+// Checkpoint sends the model of a result.
+func (s *Sender) Checkpoint(result *pb.Result) error {
+	c := &pb.Checkpoint{Model: result.GetModel(), Updates: result.GetUpdates(), Tally: result.GetTally()}
+	return s.out.Add(&pb.Event{Kind: &pb.Event_Checkpoint{Checkpoint: c}})
+}
+
+// Result sends the last event, after a checkpoint if it has no room for the model's training.
+func (s *Sender) Result(result *pb.Result) error {
+	const room = 4<<20 - 64 // gRPC's limit, less the framing
+	if proto.Size(result) > room {
+		if err := s.Checkpoint(result); err != nil {
+			return err
+		}
+		result.Model.Training = nil
+	}
+	return s.out.Add(&pb.Event{Kind: &pb.Event_Result{Result: result}})
+}

@@ -1,0 +1,130 @@
+package wire
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/pace"
+	"github.com/perceptron/perceptron/internal/proof/capacity"
+	"github.com/perceptron/perceptron/internal/proof/separate"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+	"github.com/perceptron/perceptron/server/internal/quota"
+)
+
+// Inquiry is a request to Capacity that has been checked.
+type Inquiry struct {
+	Points, Dimensions []int64
+	Census             *capacity.Census // of the user's own points, unless trials estimate it
+	Workers            int              // that the lease pays for
+
+	request *pb.CapacityRequest
+	frame   *separate.Frame // the user's own points, or nil
+}
+
+// Capacity checks a request, before any of its work is done.
+func (c Checker) Capacity(ctx context.Context, r *pb.CapacityRequest, maxWork float64) (*Inquiry, error) {
+	q := &Inquiry{request: r, Points: r.GetPoints(), Dimensions: r.GetDimensions(), Workers: pace.Workers(math.MaxInt)}
+	if err := q.check(ctx, c); err != nil {
+		return nil, err
+	}
+	return q, q.checkWork(c.Lease, maxWork)
+}
+
+func (q *Inquiry) check(ctx context.Context, c Checker) error {
+	const maxPairs, noTrials = 1_000_000, "it is for an experiment, and there are no trials"
+	r := q.request
+	switch own := r.GetDataset() != nil; {
+	case own && len(q.Points) > 0:
+		return fault.Invalid("points", "the data gives P; leave out the list")
+	case own && len(q.Dimensions) > 0:
+		return fault.Invalid("dimensions", "the data gives N; leave out the list")
+	case !own && r.GetNoBias():
+		return fault.Invalid("no_bias", "it is for points of your own; otherwise N counts all the weights")
+	case r.GetDataset().GetPositive() != "":
+		return fault.Invalid("dataset.positive", "every labeling is counted, so no class is positive")
+	case r.Trials == nil && r.Epochs != nil:
+		return fault.Invalid("epochs", noTrials)
+	case r.Trials == nil && r.Seed != nil:
+		return fault.Invalid("seed", noTrials)
+	case r.Trials == nil && r.GetEachTrial():
+		return fault.Invalid("each_trial", noTrials)
+	}
+	err := cmp.Or(checkAtLeast("trials", r.Trials, 1), checkAtLeast("epochs", r.Epochs, 1), checkAtLeast("skip_pairs", &r.SkipPairs, 0))
+	if err == nil && r.GetDataset() != nil {
+		err = q.takePoints(ctx, c)
+	}
+	if err := cmp.Or(err, checkSizes("points", q.Points), checkSizes("dimensions", q.Dimensions)); err != nil {
+		return err
+	}
+	if pairs := int64(len(q.Points)) * int64(len(q.Dimensions)); pairs > maxPairs {
+		return fault.TooLarge("points", "%d pairs of P and N; the limit is %d", pairs, maxPairs)
+	}
+	return nil
+}
+
+func checkSizes(field fault.Place, sizes []int64) error {
+	if len(sizes) == 0 {
+		return fault.Invalid(field, "the list is empty; give at least one number")
+	}
+	if most := slices.Max(sizes); most > capacity.MaxSize {
+		return fault.TooLarge(field, "%d is past the limit of %d", most, int64(capacity.MaxSize))
+	}
+	return checkAtLeast(field, new(slices.Min(sizes)), 1)
+}
+
+func (q *Inquiry) takePoints(ctx context.Context, c Checker) error {
+	set, err := c.dataset("dataset", q.request.GetDataset())
+	if err != nil {
+		return err
+	}
+	if err := c.Lease.Take("dataset", float64(q.Workers)*separate.Bytes(set.X.Rows(), set.X.Features())); err != nil {
+		return err
+	}
+	if q.frame, err = capacity.NewFrame(ctx, set.X, q.request.GetNoBias()); err != nil {
+		return err
+	}
+	q.Points, q.Dimensions = []int64{int64(set.X.Rows())}, []int64{int64(q.frame.Dim)}
+	if q.request.Trials == nil {
+		q.Census, err = capacity.NewCensus(ctx, q.frame)
+	}
+	return err
+}
+
+func (q *Inquiry) checkWork(lease *quota.Lease, limit float64) error {
+	const tooMuch = "the work is about %.2g; the limit is %.2g${--max-capacity-work}"
+	work := 0.0
+	if q.Census != nil && q.Census.Work() > limit {
+		return fault.TooLarge("dataset", "the labelings are too many to count: "+tooMuch+"; estimate their share with ${trials}", q.Census.Work(), limit)
+	}
+	for _, n := range q.Dimensions {
+		for _, p := range q.Points {
+			work += capacity.CoverWork(p, n) + capacity.Work(float64(p), float64(n), float64(q.request.GetTrials()), float64(q.request.GetEpochs()))
+		}
+	}
+	switch {
+	case work > limit && q.request.Trials != nil:
+		return fault.TooLarge("trials", tooMuch, work, limit)
+	case work > limit:
+		return fault.TooLarge("points", tooMuch, work, limit)
+	case q.request.Trials == nil:
+		return nil
+	}
+	largest := q.Experiment(slices.Max(q.Points), slices.Max(q.Dimensions))
+	if q.frame == nil {
+		if err := lease.CheckFeatures("dimensions", float64(largest.Dim)); err != nil {
+			return err
+		}
+	}
+	return lease.Take("trials", largest.Bytes())
+}
+
+// Experiment returns the trials of one pair.
+func (q *Inquiry) Experiment(p, n int64) capacity.Experiment {
+	return capacity.Experiment{
+		Frame: q.frame, Points: int(p), Dim: int(n), Trials: q.request.GetTrials(),
+		Seed: q.request.GetSeed(), Epochs: q.request.GetEpochs(), Workers: q.Workers,
+	}
+}

@@ -1,0 +1,126 @@
+package wire
+
+import (
+	"context"
+	"math"
+	"math/bits"
+
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/evaluate"
+	"github.com/perceptron/perceptron/internal/ml/feature"
+	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/ml/train"
+	"github.com/perceptron/perceptron/internal/proof/separate"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+// Started returns the first event of a job, whose run has fitted the map m and stands at start.
+func (j *Job) Started(m *feature.Map, start train.State, digest *data.Digest) *pb.Started {
+	s := &pb.Started{
+		Features: int32(len(m.Names)), FeatureNames: m.Names, Centre: m.Centre, Settings: j.Settings,
+		Classes: j.Spec.Classes, OneAgainstRest: j.Spec.AgainstRest, LabelCase: pb.LabelCase(j.Spec.Case),
+		Training: j.training(train.State{Earlier: train.Counts{Updates: start.Earlier.Updates}, Scaler: start.Scaler}, digest),
+	}
+	s.Weights, s.Bias, s.ClassWeights = weightsOf(start.Weights, j.Spec.Classes)
+	if m.Degree > 1 {
+		s.InputNames = m.Inputs
+	}
+	return s
+}
+
+// Encoder turns the events of a job's run into messages.
+type Encoder struct {
+	*Job
+	Training *data.Problem    // the rows that curves are measured on
+	Bounds   *separate.Bounds // nil unless asked for
+
+	// Updates are most of a stream, so one message serves for all of them.
+	update pb.Event
+	row    int64
+}
+
+// Event returns a message that is valid until the next call. If the client may have missed the update before, whole
+// must be set.
+func (e *Encoder) Event(ctx context.Context, event *train.Event, whole bool) (_ *pb.Event, err error) {
+	switch event.Kind {
+	case train.Updated:
+		return &e.update, e.encodeUpdate(ctx, event, whole)
+	case train.EpochEnded:
+		epoch := &pb.Epoch{
+			Epoch: event.Epochs, Mistakes: new(event.Mistakes), Updates: new(event.Updates), Digest: digest(event.Weights),
+		}
+		if e.Stream.GetCurve() || e.Spec.Settings.Rule == train.Batch {
+			epoch.Errors, epoch.Loss, err = e.curve(ctx, event.Weights)
+		}
+		return &pb.Event{Kind: &pb.Event_Epoch{Epoch: epoch}}, err
+	default:
+		p := &pb.Improvement{
+			Update: new(event.Updates), Epoch: new(event.Epochs), Errors: new(int64(event.Errors)), Refined: event.Kind == train.Refined,
+		}
+		p.Weights, p.Bias, p.ClassWeights = weightsOf(event.Weights, e.Spec.Classes)
+		return &pb.Event{Kind: &pb.Event_Pocket{Pocket: p}}, nil
+	}
+}
+
+func (e *Encoder) encodeUpdate(ctx context.Context, event *train.Event, whole bool) (err error) {
+	if e.update.Kind == nil {
+		e.update.Kind = &pb.Event_Update{Update: &pb.Update{}}
+	}
+	u, c := e.update.GetUpdate(), event.Weights
+	u.Update, u.Epoch, e.row = event.Updates, event.Epochs, int64(event.Row)
+	if event.Row != fault.NoRow {
+		u.Row = &e.row
+	}
+	if classes := e.Spec.Classes; len(classes) == 2 {
+		u.Weights, u.Bias, _ = weightsOf(c, classes)
+	} else {
+		u.ClassWeights = append(u.ClassWeights[:0], classWeights(c, classes, event.Raise), classWeights(c, classes, event.Lower))
+		for k := 0; whole && k < len(c); k++ {
+			if k != event.Raise && k != event.Lower {
+				u.ClassWeights = append(u.ClassWeights, classWeights(c, classes, k))
+			}
+		}
+		u.Digest = digest(c)
+	}
+	if e.Spec.Settings.Rule == train.Batch {
+		_, u.Loss, err = e.curve(ctx, c)
+	}
+	if e.Bounds != nil {
+		lower, upper := e.Bounds.Limits(e.Spec.Settings.Rate, event.Updates)
+		value := linear.Hyperplane{W: c[0].W, B: c[0].B * c[0].B}.Score(c[0].W)
+		u.Norm = &pb.SquaredNorm{Value: ifFinite(value), Lower: ifFinite(lower), Upper: ifFinite(upper)}
+	}
+	if e.rpc == Learn {
+		u.Tally = tally(event.Visits, int64(event.Errors))
+	}
+	return err
+}
+
+// curve measures weights for an event. What is sent must not change the run, so an overflow here only leaves the
+// numbers out.
+func (e *Encoder) curve(ctx context.Context, c linear.Classifier) (errors *int64, loss *float64, err error) {
+	fit, err := evaluate.Measure(ctx, e.Training, c)
+	if err != nil {
+		return nil, nil, context.Cause(ctx)
+	}
+	return &fit.Errors, ifFinite(fit.Loss), nil
+}
+
+// BoundsOf returns the terms of the convergence theorem at a rate.
+func BoundsOf(b separate.Bounds, rate float64) *pb.Bounds {
+	return &pb.Bounds{MaxSquaredNorm: ifKnown(b.SquaredNorm), Margin: ifKnown(b.Margin), UpdateBound: ifKnown(b.Updates(rate))}
+}
+
+// digest stands for the weights in an event that does not carry them all. It must be the same on every server.
+func digest(c linear.Classifier) (sum uint64) {
+	const odd = 0x9e3779b97f4a7c15
+	mix := func(v float64) { sum = bits.RotateLeft64((sum^math.Float64bits(v))*odd, 31) + 1 }
+	for _, w := range c {
+		for _, wj := range w.W {
+			mix(wj)
+		}
+		mix(w.B)
+	}
+	return sum
+}

@@ -1,0 +1,149 @@
+package wire
+
+import (
+	"cmp"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/label"
+	"github.com/perceptron/perceptron/internal/proof/separate"
+	"github.com/perceptron/perceptron/internal/run"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+// Job is a request to train that has been checked.
+type Job struct {
+	Spec run.Spec
+	// The request's settings and stream options, with the model's settings and all defaults filled in.
+	Settings *pb.Settings
+	Stream   *pb.StreamOptions
+	Resume   *pb.Resume
+	rpc      RPC
+}
+
+// RunRequest is what Train and Pocket requests have in common.
+type RunRequest interface {
+	trainingRequest
+	GetDataset() *pb.Dataset
+	GetHoldout() *pb.Holdout
+	GetResume() *pb.Resume
+}
+
+// trainingRequest is what those have in common with Learn's setup.
+type trainingRequest interface {
+	GetSettings() *pb.Settings
+	GetStream() *pb.StreamOptions
+	GetModel() *pb.Model
+}
+
+func newJob(rpc RPC, request trainingRequest) *Job {
+	j := &Job{rpc: rpc, Settings: resolveSettings(rpc, request.GetSettings(), request.GetModel())}
+	j.Stream = &pb.StreamOptions{Every: new(int64(1))}
+	proto.Merge(j.Stream, request.GetStream())
+	return j
+}
+
+// Run checks a request to Train or Pocket, and leases the memory of its run.
+func (c Checker) Run(rpc RPC, request RunRequest) (j *Job, err error) {
+	j, d := newJob(rpc, request), request.GetDataset()
+	j.Resume = request.GetResume()
+	if j.Spec.Data, err = c.dataset("dataset", d); err != nil {
+		return nil, err
+	}
+	if request.GetModel() != nil {
+		err = c.goOn(j, request.GetModel(), "dataset.positive", d)
+	} else {
+		j.Spec.Schema, err = c.schemaOf(j.Spec.Data, d, "settings.degree", j.Settings.GetDegree())
+	}
+	if err == nil {
+		err = c.checkOptions(j, request)
+	}
+	if err == nil {
+		err = c.checkHoldout(&j.Spec, request.GetHoldout())
+	}
+	if err == nil && j.Stream.GetBounds() {
+		err = c.Lease.Take("stream.bounds", separate.Bytes(j.Spec.Data.X.Rows(), len(j.Spec.Map.Names)))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return j, c.lease(&j.Spec)
+}
+
+// labelChoices is the part of a request that says how labels become classes.
+type labelChoices interface {
+	GetPositive() string
+	GetLabelCase() pb.LabelCase
+}
+
+// goOn checks the model that a job goes on from, against the request's other choices.
+func (c Checker) goOn(j *Job, m *pb.Model, positiveField fault.Place, labels labelChoices) error {
+	from, err := c.model(m)
+	switch positive := labels.GetPositive(); {
+	case err != nil:
+		return err
+	case j.Settings.GetDegree() != m.GetDegree():
+		return fault.Invalid("settings.degree", "it is %d, but the model's is %d; leave it out",
+			j.Settings.GetDegree(), m.GetDegree())
+	case positive != "" && (len(from.Classes) != 2 || from.Find(positive) != 1):
+		return fault.Invalid(positiveField, "the model has its own classes, %s; leave it out", fault.QuoteList(from.Classes))
+	}
+	from.Case = cmp.Or(label.Case(labels.GetLabelCase()), from.Case)
+	j.Spec.From, j.Spec.Schema = from, from.Schema
+	err = checkTraining(m.GetTraining(), from)
+	was, now := m.GetTraining().GetSettings(), j.keptSettings()
+	if was.GetOrder() != now.GetOrder() || was.GetSeed() != now.GetSeed() {
+		from.State.Earlier.Epochs = 0 // The orders come from another sequence.
+	}
+	return err
+}
+
+// checkOptions checks all that does not depend on the rows.
+func (c Checker) checkOptions(j *Job, request trainingRequest) error {
+	err := cmp.Or(c.checkSettings(j),
+		checkAtLeast("stream.every", j.Stream.Every, 0), checkAtLeast("stream.from_update", j.Stream.FromUpdate, 1),
+		checkPositive("stream.max_events_per_second", j.Stream.MaxEventsPerSecond), j.checkCombinations(), checkResume(j.Resume))
+	return blameModel(err, inherited(j.rpc, request.GetSettings(), request.GetModel()))
+}
+
+func checkResume(r *pb.Resume) error {
+	if used := r.GetTimeUsed().AsDuration(); used < 0 {
+		return fault.Invalid("resume.time_used", "%v is negative", used)
+	}
+	if last := r.GetLastWeights(); last != nil && last.GetUpdate() == nil && last.GetPocket() == nil {
+		return fault.Invalid("resume.last_weights", "it must be an update or a pocket event")
+	}
+	return nil
+}
+
+func (c Checker) checkHoldout(spec *run.Spec, h *pb.Holdout) (err error) {
+	spec.Holdout = h.GetFraction()
+	switch test := h.GetTest(); {
+	case h == nil:
+	case (test == nil) == (h.Fraction == nil):
+		return fault.Invalid("holdout", "set one of ${holdout.test} and ${holdout.fraction}")
+	case test.GetPositive() != "":
+		return fault.Invalid("holdout.test.positive", "the test rows take the classes of the run")
+	case test.GetLabelCase() != pb.LabelCase_LABEL_CASE_UNSPECIFIED:
+		return fault.Invalid("holdout.test.label_case", "the test rows follow ${dataset.label_case}")
+	case test != nil:
+		spec.Test, err = c.dataset("holdout.test", test)
+	case !(0 < spec.Holdout && spec.Holdout < 1):
+		return fault.Invalid("holdout.fraction", "%v is not above 0 and below 1", spec.Holdout)
+	}
+	return err
+}
+
+func (c Checker) lease(spec *run.Spec) error {
+	for _, need := range spec.Needs() {
+		err := c.Lease.Take(need.Place, need.Bytes)
+		if err == nil && need.Rows > 0 {
+			err = c.Lease.TakeMatrix(need.Place, need.Rows, need.Features)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,48 @@
+package wire
+
+import (
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/evaluate"
+	"github.com/perceptron/perceptron/internal/run"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+// Query is a request to Predict that has been checked.
+type Query struct {
+	Model      *run.Model
+	Data       *data.Set
+	First, End int // of the rows to answer for
+}
+
+// Predict checks a request.
+func (c Checker) Predict(request *pb.PredictRequest) (q Query, err error) {
+	const mostRows = 10_000 // that fit one response, with the longest labels
+	if q.Model, err = c.model(request.GetModel()); err != nil {
+		return q, err
+	}
+	if request.GetDataset().GetPositive() != "" {
+		return q, fault.Invalid("dataset.positive", "the model has its own classes; leave it out")
+	}
+	if q.Data, err = c.dataset("dataset", request.GetDataset()); err != nil {
+		return q, err
+	}
+	rows, first := q.Data.X.Rows(), int(request.GetSkipRows())
+	if rows > mostRows && request.GetDataset().GetId() == "" {
+		return q, fault.TooLarge("dataset", "%d rows; the limit is %d a call", rows, mostRows)
+	} else if first < 0 || first >= rows {
+		return q, fault.Invalid("skip_rows", "%d is not from 0 to %d", first, rows-1)
+	}
+	q.First, q.End = first, min(rows, first+mostRows)
+	return q, nil
+}
+
+// Response returns the answer to the query.
+func (q Query) Response(predictions []evaluate.Prediction) *pb.PredictResponse {
+	response := &pb.PredictResponse{RowsLeft: int64(q.Data.X.Rows() - q.End)}
+	for _, p := range predictions {
+		response.Predictions = append(response.Predictions,
+			&pb.Prediction{Label: q.Model.Classes[p.Class], Score: &p.Score, Distance: ifFinite(p.Distance)})
+	}
+	return response
+}

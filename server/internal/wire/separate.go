@@ -1,0 +1,70 @@
+package wire
+
+import (
+	"cmp"
+
+	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/proof/separate"
+	"github.com/perceptron/perceptron/internal/run"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+// Separate checks a request, and leases the memory of its answer.
+func (c Checker) Separate(request *pb.SeparateRequest) (spec run.Spec, err error) {
+	if err := c.checkTimeLimit("time_limit", request.GetTimeLimit()); err != nil {
+		return spec, err
+	}
+	spec.Settings.NoBias = request.GetNoBias()
+	if spec.Data, err = c.dataset("dataset", request.GetDataset()); err != nil {
+		return spec, err
+	}
+	degree := *cmp.Or(request.Degree, new(int32(1)))
+	if spec.Schema, err = c.schemaOf(spec.Data, request.GetDataset(), "degree", degree); err != nil {
+		return spec, err
+	}
+	return spec, cmp.Or(checkTwoClasses("dataset", spec.Classes), c.lease(&spec),
+		c.Lease.Take("dataset", separate.Bytes(spec.Data.X.Rows(), len(spec.Map.Names))))
+}
+
+// Answer returns the response that has an answer about the rows of r.
+func Answer(r *run.Run, answer separate.Answer, outOfTime bool) *pb.SeparateResponse {
+	response := &pb.SeparateResponse{
+		Verdict: verdictOf(answer.Verdict), Rows: int64(len(r.Training.Rows)), FeatureNames: r.Map.Names, Classes: r.Classes,
+	}
+	switch {
+	case answer.Separator != nil:
+		training := &pb.Training{Settings: &pb.Settings{NoBias: r.Settings.NoBias}}
+		m := modelOf(r.Schema, linear.Classifier{*answer.Separator}, training)
+		response.Exact, response.Model, response.Weights, response.Bias = new(true), m, m.Weights, m.Bias
+		response.Margin, response.UpdateBound = ifKnown(answer.Width.Margin), ifKnown(answer.Bounds.Updates(1))
+		if response.Margin != nil {
+			response.Widest, response.MarginBound = new(answer.Width.Widest()), ifKnown(answer.Width.AtMost)
+		}
+	case answer.Witness != nil:
+		response.Exact, response.Witness = new(answer.Witness.Exact()), witnessOf(answer.Witness, r.Training.Y)
+	default:
+		response.OutOfTime = outOfTime
+	}
+	return response
+}
+
+func verdictOf(v separate.Verdict) pb.Verdict {
+	switch {
+	case v.Separator != nil:
+		return pb.Verdict_VERDICT_SEPARABLE
+	case v.Witness != nil:
+		return pb.Verdict_VERDICT_NOT_SEPARABLE
+	}
+	return pb.Verdict_VERDICT_UNDECIDED
+}
+
+func witnessOf(w *separate.Witness, y []int8) *pb.Witness {
+	witness := &pb.Witness{Coefficients: w.Coefficients, Point: w.Point, Decimals: w.Decimals, ErrorBound: w.Bounded}
+	for _, row := range w.Rows {
+		witness.Rows, witness.Y = append(witness.Rows, int64(row)), append(witness.Y, int32(y[row]))
+	}
+	if !w.Exact() {
+		witness.Residual = ifFinite(w.Residual)
+	}
+	return witness
+}

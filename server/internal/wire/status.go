@@ -1,0 +1,77 @@
+package wire
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/perceptron/perceptron/internal/fault"
+)
+
+// errorDomain scopes the reasons below.
+const errorDomain = "perceptron.v1"
+
+var statuses = map[fault.Kind]struct {
+	code   codes.Code
+	reason string
+}{
+	fault.KindInvalid:         {codes.InvalidArgument, "INVALID_FIELD"},
+	fault.KindTooLarge:        {codes.ResourceExhausted, "TOO_LARGE"},
+	fault.KindUnknownDataset:  {codes.NotFound, "UNKNOWN_DATASET"},
+	fault.KindNotFinite:       {codes.OutOfRange, "NOT_FINITE"},
+	fault.KindBusy:            {codes.ResourceExhausted, "BUSY"},
+	fault.KindDiverged:        {codes.FailedPrecondition, "DIVERGED"},
+	fault.KindStalled:         {codes.DeadlineExceeded, "STALLED"},
+	fault.KindStopping:        {codes.Unavailable, "STOPPING"},
+	fault.KindUnauthenticated: {codes.Unauthenticated, "BAD_TOKEN"},
+	fault.KindInternal:        {codes.Internal, "PANIC"},
+}
+
+// paths is the field for each of the engine's places. Any other place is a field's path already, or the flag of
+// perceptrond that sets a limit.
+var paths = map[fault.Place]fault.Place{
+	fault.Data:        "dataset",
+	fault.Label:       "dataset.label",
+	fault.Positive:    "dataset.positive",
+	fault.Degree:      "settings.degree",
+	fault.Rate:        "settings.rate",
+	fault.Standardize: "settings.standardize",
+	fault.Holdout:     "holdout.fraction",
+	fault.Test:        "holdout.test",
+}
+
+func pathOf(place fault.Place) fault.Place { return cmp.Or(paths[place], place) }
+
+func spell(place fault.Place) string {
+	if strings.HasPrefix(string(place), "--") {
+		return " (perceptrond " + string(place) + ")"
+	}
+	return string(pathOf(place))
+}
+
+// Status is the one place where errors become statuses.
+func Status(err error) error {
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return status.FromContextError(err).Err()
+	}
+	f, ok := errors.AsType[*fault.Error](err)
+	if !ok {
+		return err
+	}
+	mapped, metadata := statuses[f.Kind], map[string]string{"cause": string(f.Text().Rename(pathOf))}
+	if f.Place != "" {
+		metadata["field"] = spell(f.Place)
+	}
+	if f.Row != fault.NoRow {
+		metadata["row"] = strconv.Itoa(f.Row)
+	}
+	info := &errdetails.ErrorInfo{Reason: mapped.reason, Domain: errorDomain, Metadata: metadata}
+	detailed, err := status.New(mapped.code, f.Spell(spell)).WithDetails(info)
+	return cmp.Or(err, detailed.Err())
+}

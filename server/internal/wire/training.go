@@ -1,0 +1,167 @@
+package wire
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/feature"
+	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/ml/train"
+	"github.com/perceptron/perceptron/internal/run"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+// carriedSettings is those that a model passes on. The limits and the start belong to one run.
+var carriedSettings = []string{
+	"rule", "rate", "schedule", "min_score", "no_bias", "standardize", "average", "order", "seed", "ratchet", "refine", "effort",
+}
+
+// lackedSettings is those of a model that an RPC has no use for.
+var lackedSettings = map[RPC][]string{
+	Train:  {"ratchet", "refine", "effort"},
+	Pocket: {"average"},
+	Learn:  {"ratchet", "refine", "effort", "order"},
+}
+
+// carried returns a copy of the carried settings of s, except some.
+func carried(s *pb.Settings, except ...string) *pb.Settings {
+	kept := &pb.Settings{}
+	for field, value := range s.ProtoReflect().Range {
+		if name := string(field.Name()); slices.Contains(carriedSettings, name) && !slices.Contains(except, name) {
+			kept.ProtoReflect().Set(field, value)
+		}
+	}
+	return kept
+}
+
+// inherited returns the settings of a model that a request leaves in force.
+func inherited(rpc RPC, given *pb.Settings, model *pb.Model) *pb.Settings {
+	except := slices.Concat(lackedSettings[rpc], given.GetOverrides())
+	for field := range given.ProtoReflect().Range {
+		except = append(except, string(field.Name()))
+	}
+	if slices.Contains(given.GetOverrides(), "refine") && !given.GetRefine() {
+		except = append(except, "effort")
+	}
+	return carried(model.GetTraining().GetSettings(), except...)
+}
+
+// blameModel says of a fault in a setting that the setting is the model's, if it is among those inherited.
+func blameModel(err error, inherited *pb.Settings) error {
+	return fault.Change(err, func(f *fault.Error) {
+		for field := range inherited.ProtoReflect().Range {
+			if f.Place == "settings."+fault.Place(field.Name()) {
+				f.Advice = "this setting is the model's, so override it"
+			}
+		}
+	})
+}
+
+func checkOverrides(names []string) error {
+	for _, name := range names {
+		if !slices.Contains(carriedSettings, name) {
+			return fault.Invalid("settings.overrides", "%s is not a setting that a model carries", fault.Quote(name))
+		}
+	}
+	return nil
+}
+
+// checkTraining gives a model the state that it came with.
+func checkTraining(t *pb.Training, m *run.Model) (err error) {
+	const field, most = "model.training", math.MaxInt64 / 2
+	state := &m.State
+	state.Earlier = train.Counts{Epochs: t.GetDrawnEpochs(), Updates: t.GetUpdates(), Visits: t.GetAveragedVisits()}
+	for _, count := range []int64{t.GetUpdates(), t.GetDrawnEpochs(), t.GetAveragedVisits()} {
+		if count < 0 || count > most {
+			return fault.Invalid(field, "the count %d is out of range", count)
+		}
+	}
+	if state.Scaler, err = checkScaling(t.GetScaling(), m.Map); err != nil {
+		return err
+	}
+	n, sums := len(t.GetRunning()), t.GetSums()
+	if n != 0 && n != len(m.Weights) || len(sums) != 0 && len(sums) != n || len(sums) == 0 && state.Earlier.Visits > 0 {
+		return fault.Invalid(field, "%d running weights and %d sums for %d hyperplanes", n, len(sums), len(m.Weights))
+	}
+	hyperplane := func(h *pb.Hyperplane) linear.Hyperplane {
+		err = cmp.Or(err, checkWeights(field, h.GetWeights(), len(m.Map.Names)), checkWeights(field, []float64{h.GetBias()}, 1))
+		return linear.Hyperplane{W: h.GetWeights(), B: h.GetBias()}
+	}
+	var running linear.Classifier
+	for _, h := range t.GetRunning() {
+		running = append(running, hyperplane(h))
+	}
+	for _, sum := range sums {
+		state.Sums = append(state.Sums, train.Sum{Hyperplane: hyperplane(sum.GetSum()), Visits: sum.GetVisits()})
+		if sum.GetVisits() < 0 || sum.GetVisits() > state.Earlier.Visits {
+			return fault.Invalid(field, "a sum covers %d of %d visits", sum.GetVisits(), state.Earlier.Visits)
+		}
+	}
+	if err == nil && !state.Restore(m.Weights, running) {
+		return fault.Invalid(field, "it does not give the model's weights; if they were changed by hand, remove it")
+	}
+	if t != nil {
+		m.Digest = (*data.Digest)(t.RowsDigest)
+	}
+	return err
+}
+
+func checkScaling(given *pb.Scaling, m *feature.Map) (*feature.Scaler, error) {
+	const field = "model.training.scaling"
+	if given == nil {
+		return nil, nil
+	}
+	terms, features := feature.Terms{Exponent: given.GetExponent(), Centre: given.GetCentre(), Spread: given.GetSpread()}, len(m.Names)
+	if err := cmp.Or(checkWeights(field, terms.Centre, features), checkWeights(field, terms.Spread, features)); err != nil {
+		return nil, err
+	}
+	if len(terms.Exponent) != features || slices.Min(terms.Exponent) < -1024 || slices.Max(terms.Exponent) > 1023 || slices.Min(terms.Spread) <= 0 {
+		return nil, fault.Invalid(field, "each of %d weights needs an exponent from -1024 to 1023, and a positive spread", features)
+	}
+	if means := given.GetFeatureMeans(); len(means) > 0 {
+		if m.Degree < 2 || m.Degree > feature.MaxShiftDegree {
+			return nil, fault.Invalid(field, "feature_means goes with a degree from 2 to %d", feature.MaxShiftDegree)
+		}
+		if err := checkWeights(field, means, len(m.Inputs)); err != nil {
+			return nil, err
+		}
+		terms.Shift = m.Shift(means)
+	}
+	return terms.Scaler(), nil
+}
+
+// keptSettings returns those of the job's settings that its model keeps.
+func (j *Job) keptSettings() *pb.Settings {
+	kept := carried(j.Settings)
+	if kept.GetOrder() == defaultOrder(j.rpc, kept.GetRule()) {
+		kept.Order = pb.Order_ORDER_UNSPECIFIED // Another RPC has a default of its own, for good reason.
+	}
+	return kept
+}
+
+// training returns what a model keeps of the job, in a state.
+func (j *Job) training(state train.State, digest *data.Digest) *pb.Training {
+	t := &pb.Training{
+		Settings: j.keptSettings(), RowsDigest: (*uint64)(digest),
+		Updates: state.Earlier.Updates, DrawnEpochs: state.Earlier.Epochs, AveragedVisits: state.Earlier.Visits,
+	}
+	if state.Scaler != nil {
+		terms := state.Scaler.Terms()
+		t.Scaling = &pb.Scaling{Exponent: terms.Exponent, Centre: terms.Centre, Spread: terms.Spread}
+		if terms.Shift != nil {
+			t.Scaling.FeatureMeans = terms.Shift.Centre()
+		}
+	}
+	if state.Scaler != nil || state.Sums != nil {
+		for _, h := range state.Trained() {
+			t.Running = append(t.Running, &pb.Hyperplane{Weights: h.W, Bias: h.B})
+		}
+	}
+	for _, sum := range state.Sums {
+		t.Sums = append(t.Sums, &pb.WeightSum{Sum: &pb.Hyperplane{Weights: sum.W, Bias: sum.B}, Visits: sum.Visits})
+	}
+	return t
+}
