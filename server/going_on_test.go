@@ -190,6 +190,11 @@ func TestRowsThatAModelWasTrainedOnAreNotHeldOut(t *testing.T) {
 	}
 	_, err = run(split, fifth, new(uint64(4)))
 	requireRefusal(t, err, codes.InvalidArgument, "holdout.fraction: the model may have been trained on")
+	xor := &pb.Dataset{Example: "xor"}
+	separated, err := c.Separate(t.Context(), &pb.SeparateRequest{Dataset: xor, Degree: new(int32(2))})
+	require.NoError(t, err)
+	_, err = c.Train(t.Context(), &pb.TrainRequest{Dataset: xor, Model: separated.GetModel(), Holdout: &pb.Holdout{Test: xor}})
+	requireRefusal(t, err, codes.InvalidArgument, "holdout.test: these are the rows that the model was trained on")
 	_, err = run(whole, &pb.Holdout{Test: iris}, nil)
 	requireRefusal(t, err, codes.InvalidArgument, "holdout.test: these are the rows that the model was trained on")
 }

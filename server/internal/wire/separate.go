@@ -33,7 +33,7 @@ func Answer(r *run.Run, answer separate.Answer, outOfTime bool) *pb.SeparateResp
 	}
 	switch {
 	case answer.Separator != nil:
-		training := &pb.Training{Settings: &pb.Settings{NoBias: r.Settings.NoBias}}
+		training := &pb.Training{Settings: &pb.Settings{NoBias: r.Settings.NoBias}, RowsDigest: (*uint64)(r.Digest)}
 		m := modelOf(r.Schema, linear.Classifier{*answer.Separator}, training)
 		response.Exact, response.Model, response.Weights, response.Bias = new(true), m, m.Weights, m.Bias
 		response.Margin, response.UpdateBound = ifKnown(answer.Width.Margin), ifKnown(answer.Bounds.Updates(1))
