@@ -1,63 +1,41 @@
 package server
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"sync"
 	"time"
 
 	"github.com/perceptron/perceptron/internal/fault"
-	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/server/internal/wire"
 )
 
 // call is an RPC that has been admitted, and what it holds until it ends.
 type call struct {
-	service  *service
-	ctx      context.Context // ends with the RPC, a shutdown or the server's time limit
-	cancel   context.CancelCauseFunc
-	checker  wire.Checker
-	cleanups []func()
+	ctx     context.Context // ends with the RPC, a shutdown or the server's time limit
+	cancel  context.CancelCauseFunc
+	checker wire.Checker
 }
 
-// admit starts a call, or refuses if the server is full. The caller must call end.
-func (s *service) admit(ctx context.Context) (*call, error) {
-	c := &call{service: s}
-	c.checker = wire.Checker{Lease: s.memory.Lease(), Upload: c.useUpload, MaxRunTime: s.config.MaxRunTime}
+// admit runs the work of a call for at most limit, where zero is no limit. It refuses if the server is full.
+func (s *service) admit(ctx context.Context, limit time.Duration, work func(*call) error) error {
+	c := &call{}
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
+	defer c.cancel(nil)
 	if err := s.calls.add(c, s.config.MaxRuns); err != nil {
-		c.cancel(err)
-		return nil, err
+		return err
 	}
-	return c, nil
-}
-
-// admitRun is like admit, for a call that the limit on a run's time applies to.
-func (s *service) admitRun(ctx context.Context) (*call, error) {
-	c, err := s.admit(ctx)
-	if limit := s.config.MaxRunTime; err == nil && limit > 0 {
-		timer := time.AfterFunc(limit, func() {
-			c.cancel(fault.TooLarge("", "the run has reached the limit of %v${--max-run-time}", limit))
-		})
-		c.cleanups = append(c.cleanups, func() { timer.Stop() })
-	}
-	return c, err
-}
-
-func (c *call) end() {
-	c.cancel(nil)
-	for _, release := range c.cleanups {
-		release()
-	}
-	c.checker.Lease.Release()
-	c.service.calls.remove(c)
-}
-
-func (c *call) useUpload(id string) (*data.Set, error) {
-	set, done, err := c.service.uploads.use(id)
-	if err == nil {
-		c.cleanups = append(c.cleanups, done)
-	}
-	return set, err
+	defer s.calls.remove(c)
+	timer := time.AfterFunc(cmp.Or(limit, math.MaxInt64), func() {
+		c.cancel(fault.TooLarge("", "the run has reached the limit of %v${--max-run-time}", limit))
+	})
+	defer timer.Stop()
+	uploads := &uploadUser{store: s.uploads}
+	defer uploads.release()
+	c.checker = wire.Checker{Lease: s.memory.Lease(), Upload: uploads.use, MaxRunTime: s.config.MaxRunTime}
+	defer func() { c.checker.Lease.Release() }()
+	return work(c)
 }
 
 // calls is the calls that are at work.

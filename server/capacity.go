@@ -10,19 +10,15 @@ import (
 )
 
 func (s *service) Capacity(request *pb.CapacityRequest, rpc pb.PerceptronService_CapacityServer) error {
-	c, err := s.admitRun(rpc.Context())
-	if err != nil {
-		return err
-	}
-	defer c.end()
-	q, err := c.checker.Capacity(c.ctx, request, s.config.MaxCapacityWork)
-	if err != nil {
-		return err
-	}
-	return send(c, rpc, func(out *stream.Batcher) error {
-		pairs := int64(len(q.Points)) * int64(len(q.Dimensions))
-		for pair, points := request.GetSkipPairs(), int64(len(q.Points)); pair < pairs; pair++ {
-			if err := sendPair(c.ctx, out, q, q.Points[pair%points], q.Dimensions[pair/points], request.GetEachTrial()); err != nil {
+	return admitStream(s, rpc, s.config.MaxRunTime, func(c *call, out *stream.Batcher) error {
+		q, err := c.checker.Capacity(c.ctx, request, s.config.MaxCapacityWork)
+		if err != nil {
+			return err
+		}
+		points := int64(len(q.Points))
+		for pair := request.GetSkipPairs(); pair < points*int64(len(q.Dimensions)); pair++ {
+			p, n := q.Points[pair%points], q.Dimensions[pair/points]
+			if err := sendPair(c.ctx, out, q, p, n, request.GetEachTrial()); err != nil {
 				return err
 			}
 		}

@@ -79,19 +79,19 @@ func (d *decoder) close() {
 	d.lease.Release()
 }
 
-func (s *service) decodeUnary(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+func (s *service) decodeUnary(ctx context.Context, request any, _ *grpc.UnaryServerInfo, next grpc.UnaryHandler) (any, error) {
 	d, message := &decoder{lease: s.memory.Lease()}, request.(proto.Message)
 	defer d.close()
 	if err := d.decode(message.ProtoReflect().GetUnknown(), message); err != nil {
 		return nil, err
 	}
-	return handler(ctx, request)
+	return next(ctx, request)
 }
 
-func (s *service) decodeStream(service any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+func (s *service) decodeStream(srv any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, next grpc.StreamHandler) error {
 	d := &decoder{lease: s.memory.Lease()}
 	defer d.close()
-	return handler(service, decodedStream{stream, d})
+	return next(srv, decodedStream{stream, d})
 }
 
 type decodedStream struct {

@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/perceptron/perceptron/internal/fault"
@@ -15,22 +16,18 @@ import (
 )
 
 func (s *service) Learn(rpc pb.PerceptronService_LearnServer) error {
-	c, err := s.admit(rpc.Context())
-	if err != nil {
-		return err
-	}
-	defer c.end()
-	return send(c, rpc, func(out *stream.Batcher) error {
-		l := &learnSession{call: c, out: out}
-		return l.finish(l.follow(rpc))
+	return admitStream(s, rpc, 0, func(c *call, out *stream.Batcher) error {
+		l := &learnSession{call: c, out: out, updates: &s.updates}
+		return l.finish(l.follow(rpc, s.config.StallTimeout))
 	})
 }
 
 // learnSession is one call of Learn.
 type learnSession struct {
-	call  *call
-	out   *stream.Batcher
-	setup *pb.LearnSetup
+	call    *call
+	out     *stream.Batcher
+	updates *atomic.Int64
+	setup   *pb.LearnSetup
 	// These are nil until the number of features is known.
 	job    *wire.Job
 	run    *run.Online
@@ -44,9 +41,8 @@ type learnSession struct {
 // catchUpDelay is the longest that a thinned stream leaves its client without the latest model.
 const catchUpDelay = 90 * time.Millisecond
 
-func (l *learnSession) follow(rpc pb.PerceptronService_LearnServer) error {
+func (l *learnSession) follow(rpc pb.PerceptronService_LearnServer, patience time.Duration) error {
 	// Rows may be far apart, but the setup must come.
-	patience := l.call.service.config.StallTimeout
 	wake, armed := time.NewTimer(cmp.Or(patience, math.MaxInt64)), false
 	defer wake.Stop()
 	for request, err := range receive(l.call.ctx, rpc.Recv, wake.C) {
@@ -101,7 +97,7 @@ func (l *learnSession) start(part *pb.Dataset) (err error) {
 	if err != nil {
 		return err
 	}
-	l.run, l.events = online, stream.NewSender(l.out, l.job, &l.call.service.updates)
+	l.run, l.events = online, stream.NewSender(l.out, l.job, l.updates)
 	return l.events.Started(l.job.Started(online.Map, online.Start, nil))
 }
 

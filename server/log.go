@@ -27,7 +27,8 @@ func logCall(logger *slog.Logger) logging.Logger {
 			level = logging.LevelDebug // A proxy asks every second.
 		}
 		size := sizesOf(ctx)
-		logger.Log(ctx, slog.Level(level), "call", append(kept, "received_bytes", size.received.Load(), "sent_bytes", size.sent.Load())...)
+		logger.Log(ctx, slog.Level(level), "call",
+			append(kept, "received_bytes", size.received.Load(), "sent_bytes", size.sent.Load())...)
 	})
 }
 

@@ -52,10 +52,12 @@ const (
 // New returns a server that is not yet listening.
 func New(config Config) *Server {
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
+	limits := quota.Limits{Features: min(config.MaxFeatures, data.MaxFeatures), DatasetBytes: config.MaxDataset}
+	limits.TotalBytes = config.MaxMemory
 	s := &service{
 		config:  config,
 		calls:   newCalls(),
-		memory:  quota.NewPool(quota.Limits{Features: min(config.MaxFeatures, data.MaxFeatures), DatasetBytes: config.MaxDataset, TotalBytes: config.MaxMemory}),
+		memory:  quota.NewPool(limits),
 		uploads: newStore(config.UploadIdle),
 	}
 	options := append(s.middleware(),

@@ -17,15 +17,20 @@ type sender[P any] interface {
 	Context() context.Context
 }
 
-// send streams what work adds. Events that came before a failure are still delivered.
-func send[R any, P stream.Response[R]](c *call, to sender[P], work func(*stream.Batcher) error) (err error) {
-	// Once the server has ended a call, a reader that has stalled must not keep it waiting.
-	ctx, abandon := context.WithCancelCause(to.Context())
-	defer abandon(nil)
-	defer context.AfterFunc(c.ctx, func() { time.AfterFunc(flushGrace, func() { abandon(context.Cause(c.ctx)) }) })()
-	out := stream.NewBatcher(ctx, to.Send, c.service.config.StallTimeout, c.cancel)
-	defer func() { err = cmp.Or(err, out.Close()) }()
-	return work(out)
+// admitStream is like admit, and streams what work adds. Events that came before a failure are still delivered.
+func admitStream[R any, P stream.Response[R]](
+	s *service, to sender[P], limit time.Duration, work func(*call, *stream.Batcher) error,
+) error {
+	return s.admit(to.Context(), limit, func(c *call) (err error) {
+		// Once the server has ended a call, a reader that has stalled must not keep it waiting.
+		ctx, abandon := context.WithCancelCause(to.Context())
+		defer abandon(nil)
+		stop := context.AfterFunc(c.ctx, func() { time.AfterFunc(flushGrace, func() { abandon(context.Cause(c.ctx)) }) })
+		defer stop()
+		out := stream.NewBatcher(ctx, to.Send, s.config.StallTimeout, c.cancel)
+		defer func() { err = cmp.Or(err, out.Close()) }()
+		return work(c, out)
+	})
 }
 
 // receive yields a client's messages until it closes its side. Recv can wait for ever,

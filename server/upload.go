@@ -12,27 +12,23 @@ import (
 )
 
 func (s *service) UploadDataset(rpc pb.PerceptronService_UploadDatasetServer) error {
-	c, err := s.admit(rpc.Context())
-	if err != nil {
+	return s.admit(rpc.Context(), 0, func(c *call) error {
+		set, err := receiveUpload(c, rpc, cmp.Or(s.config.StallTimeout, math.MaxInt64))
+		if err != nil {
+			return err
+		}
+		id := s.uploads.put(set, c.checker.Lease)
+		c.checker.Lease = s.memory.Lease()
+		err = rpc.SendAndClose(&pb.UploadDatasetResponse{Id: id, Rows: int64(set.X.Rows()), Features: int32(set.X.Features())})
+		if err != nil {
+			_ = s.uploads.delete(id) // Nobody has the id, so nobody else can.
+		}
 		return err
-	}
-	defer c.end()
-	set, err := receiveUpload(c, rpc)
-	if err != nil {
-		return err
-	}
-	id := s.uploads.put(set, c.checker.Lease)
-	c.checker.Lease = s.memory.Lease()
-	err = rpc.SendAndClose(&pb.UploadDatasetResponse{Id: id, Rows: int64(set.X.Rows()), Features: int32(set.X.Features())})
-	if err != nil {
-		_ = s.uploads.delete(id) // Nobody has the id, so nobody else can.
-	}
-	return err
+	})
 }
 
-func receiveUpload(c *call, rpc pb.PerceptronService_UploadDatasetServer) (*data.Set, error) {
+func receiveUpload(c *call, rpc pb.PerceptronService_UploadDatasetServer, patience time.Duration) (*data.Set, error) {
 	builder, first := c.checker.NewUpload(), true
-	patience := cmp.Or(c.service.config.StallTimeout, math.MaxInt64)
 	stalled := time.NewTimer(patience)
 	defer stalled.Stop()
 	for request, err := range receive(c.ctx, rpc.Recv, stalled.C) {

@@ -21,6 +21,7 @@ type store struct {
 }
 
 type upload struct {
+	id       string
 	set      *data.Set
 	lease    *quota.Lease
 	users    int
@@ -38,37 +39,47 @@ func newStore(idle time.Duration) *store {
 func (s *store) put(set *data.Set, lease *quota.Lease) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	id, u := rand.Text(), &upload{set: set, lease: lease, lastUsed: time.Now()}
-	s.uploads[id] = u
+	u := &upload{id: rand.Text(), set: set, lease: lease, lastUsed: time.Now()}
+	s.uploads[u.id] = u
 	u.expiry = time.AfterFunc(s.idle, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if u.users == 0 && time.Since(u.lastUsed) >= s.idle {
-			s.remove(id, u)
+			s.remove(u)
 		}
 	})
-	return id
+	return u.id
 }
 
-// use returns an upload, and a function to call when done with it.
-func (s *store) use(id string) (_ *data.Set, done func(), _ error) {
+// uploadUser keeps the uploads of one call in memory until it releases them.
+type uploadUser struct {
+	*store
+	used []*upload
+}
+
+func (s *uploadUser) use(id string) (*data.Set, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	u, ok := s.uploads[id]
 	if !ok {
-		return nil, nil, errUnknownUpload
+		return nil, errUnknownUpload
 	}
 	u.users++
-	return u.set, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
+	s.used = append(s.used, u)
+	return u.set, nil
+}
+
+func (s *uploadUser) release() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, u := range s.used {
 		u.users, u.lastUsed = u.users-1, time.Now()
-		if s.uploads[id] == u {
+		if s.uploads[u.id] == u {
 			u.expiry.Reset(s.idle)
 		} else {
-			s.remove(id, u)
+			s.remove(u)
 		}
-	}, nil
+	}
 }
 
 func (s *store) delete(id string) error {
@@ -78,20 +89,20 @@ func (s *store) delete(id string) error {
 	if !ok {
 		return errUnknownUpload
 	}
-	s.remove(id, u)
+	s.remove(u)
 	return nil
 }
 
 func (s *store) clear() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for id, u := range s.uploads {
-		s.remove(id, u)
+	for _, u := range s.uploads {
+		s.remove(u)
 	}
 }
 
-func (s *store) remove(id string, u *upload) {
-	delete(s.uploads, id)
+func (s *store) remove(u *upload) {
+	delete(s.uploads, u.id)
 	u.expiry.Stop()
 	if u.users == 0 {
 		u.lease.Release()

@@ -63,7 +63,8 @@ func NewMap(inputs []string, degree int) (*Map, error) {
 				return nil, fault.TooLarge("", "the names of the %d monomials pass the limit of %d bytes; "+
 					"shorten those of the features", size, data.MaxNameBytes)
 			}
-			terms, mapping.Names, mapping.Products = append(terms, next), append(mapping.Names, name), append(mapping.Products, Product{m, j})
+			terms, mapping.Names = append(terms, next), append(mapping.Names, name)
+			mapping.Products = append(mapping.Products, Product{m, j})
 		}
 	}
 	return mapping, nil

@@ -30,7 +30,7 @@ func (m *Map) Shift(centre []float64) *Shift {
 	for i, p := range m.Products {
 		times[p] = inputs + i
 	}
-	// The products list monomial*x only for an x that is not before monomial's last factor. For any other, monomial*x = (rest*x)*last.
+	// Products has a monomial times x only if x is not before its last factor. Otherwise it is (rest*x)*last.
 	for monomial := range m.Names {
 		rest, last := constant, monomial
 		if monomial >= inputs {

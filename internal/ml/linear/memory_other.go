@@ -2,4 +2,5 @@
 
 package linear
 
-func adviseHugePages([]byte) {}
+// Allocate returns n zeros.
+func Allocate[T float32 | float64](n int) []T { return make([]T, n) }

@@ -14,7 +14,8 @@ type backend struct {
 	scan func(x []float64, y []int8, order []int32, w []float64, b, limit float64, count, ahead int) (passed int, ys float64)
 	// fuse is like scan, but goes on past up to most rows with y*s < sure. At each it does
 	// w += step*y*x and b += biasStep*y, unless step is 0. It returns how many it met, and b.
-	fuse func(x []float64, y []int8, order []int32, w []float64, b, limit float64, count, ahead int, sure, step, biasStep float64, most int) (passed, made int, bias float64)
+	fuse func(x []float64, y []int8, order []int32, w []float64, b, limit float64, count, ahead int,
+		sure, step, biasStep float64, most int) (passed, made int, bias float64)
 	// add does w[j] += u*x[j], with the product rounded, and returns the sum of
 	// |w[j]| * maxAbs[j] in any order. w and maxAbs are padded.
 	add func(w, x, maxAbs []float64, u float64) float64
@@ -41,7 +42,8 @@ func scanGo(x []float64, y []int8, order []int32, w []float64, b, limit float64,
 	return count, 0
 }
 
-func fuseGo(x []float64, y []int8, order []int32, w []float64, b, limit float64, count, _ int, sure, step, biasStep float64, most int) (_, made int, _ float64) {
+func fuseGo(x []float64, y []int8, order []int32, w []float64, b, limit float64, count, _ int,
+	sure, step, biasStep float64, most int) (_, made int, _ float64) {
 	for visit, row := range order[:count] {
 		sign, z := float64(y[row]), x[int(row)*len(w):][:len(w)]
 		ys := sign * (dot(w, z) + b)

@@ -53,7 +53,8 @@ func NewBatchCounter(p *data.Problem) *BatchCounter {
 	if length == 0 {
 		return nil
 	}
-	return &BatchCounter{problem: p, scanner: New(p, nil), batch: make(linear.Classifier, 0, length), bounds: make([]int, length)}
+	batch := make(linear.Classifier, 0, length)
+	return &BatchCounter{problem: p, scanner: New(p, nil), batch: batch, bounds: make([]int, length)}
 }
 
 // Clear empties the batch.

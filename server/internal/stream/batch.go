@@ -51,7 +51,9 @@ type Batcher struct {
 // NewBatcher starts sending responses. It gives up, and tells failed why, when a send
 // fails or takes longer than patience; zero is no limit. Only the handler's return frees
 // a send that is stuck. The caller must call Close.
-func NewBatcher[R any, P Response[R]](ctx context.Context, send func(P) error, patience time.Duration, failed func(error)) *Batcher {
+func NewBatcher[R any, P Response[R]](
+	ctx context.Context, send func(P) error, patience time.Duration, failed func(error),
+) *Batcher {
 	b := &Batcher{ready: make(chan []byte), sent: make(chan struct{})}
 	b.ctx, b.end = context.WithCancelCause(ctx)
 	b.timer = time.AfterFunc(time.Hour, func() {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"math/big"
 	"slices"
 
 	"github.com/perceptron/perceptron/internal/fault"
@@ -52,7 +53,8 @@ func (q *Inquiry) check(ctx context.Context, c Checker) error {
 	case r.Trials == nil && r.GetEachTrial():
 		return fault.Invalid("each_trial", noTrials)
 	}
-	err := cmp.Or(checkAtLeast("trials", r.Trials, 1), checkAtLeast("epochs", r.Epochs, 1), checkAtLeast("skip_pairs", &r.SkipPairs, 0))
+	err := cmp.Or(checkAtLeast("trials", r.Trials, 1), checkAtLeast("epochs", r.Epochs, 1),
+		checkAtLeast("skip_pairs", &r.SkipPairs, 0))
 	if err == nil && r.GetDataset() != nil {
 		err = q.takePoints(ctx, c)
 	}
@@ -95,13 +97,14 @@ func (q *Inquiry) takePoints(ctx context.Context, c Checker) error {
 
 func (q *Inquiry) checkWork(lease *quota.Lease, limit float64) error {
 	const tooMuch = "the work is about %.2g; the limit is %.2g${--max-capacity-work}"
-	work := 0.0
+	work, trials, epochs := 0.0, float64(q.request.GetTrials()), float64(q.request.GetEpochs())
 	if q.Census != nil && q.Census.Work() > limit {
-		return fault.TooLarge("dataset", "the labelings are too many to count: "+tooMuch+"; estimate their share with ${trials}", q.Census.Work(), limit)
+		return fault.TooLarge("dataset", "the labelings are too many to count: "+tooMuch+"; estimate their share with ${trials}",
+			q.Census.Work(), limit)
 	}
 	for _, n := range q.Dimensions {
 		for _, p := range q.Points {
-			work += capacity.CoverWork(p, n) + capacity.Work(float64(p), float64(n), float64(q.request.GetTrials()), float64(q.request.GetEpochs()))
+			work += capacity.CoverWork(p, n) + capacity.Work(float64(p), float64(n), trials, epochs)
 		}
 	}
 	switch {
@@ -127,4 +130,58 @@ func (q *Inquiry) Experiment(p, n int64) capacity.Experiment {
 		Frame: q.frame, Points: int(p), Dim: int(n), Trials: q.request.GetTrials(),
 		Seed: q.request.GetSeed(), Epochs: q.request.GetEpochs(), Workers: q.Workers,
 	}
+}
+
+// Point returns Cover's numbers for a pair, and what its trials have found if there are any.
+func (q *Inquiry) Point(p, n int64, numbers capacity.Numbers, tally capacity.Tally) *pb.CapacityEvent {
+	point := &pb.CapacityPoint{Points: p, Dimension: n, Fraction: &numbers.Fraction, Log10: &numbers.Log10}
+	point.Count = decimal(numbers.Count)
+	if trials := q.request.GetTrials(); trials > 0 {
+		low, _ := capacity.Wilson(tally.Separable, trials)
+		_, high := capacity.Wilson(tally.Separable+tally.Undecided, trials)
+		point.Experiment = &pb.Experiment{Trials: trials, Separable: &tally.Separable, Undecided: &tally.Undecided}
+		point.Experiment.Low, point.Experiment.High = &low, &high
+	}
+	if q.request.Epochs != nil {
+		point.Experiment.Learned, point.Experiment.MedianUpdates = &tally.Learned, ifFinite(tally.MedianUpdates)
+	}
+	return &pb.CapacityEvent{Kind: &pb.CapacityEvent_Point{Point: point}}
+}
+
+func decimal(n *big.Int) *string {
+	if n == nil {
+		return nil
+	}
+	return new(n.String())
+}
+
+// Trial returns the event of one trial.
+func Trial(p, n int64, t capacity.Trial) *pb.CapacityEvent {
+	trial := &pb.Trial{Points: p, Dimension: n, Trial: t.Number, Verdict: verdictOf(t.Verdict)}
+	if t.Separator != nil {
+		trial.Weights, trial.Bias = t.Separator.W, &t.Separator.B
+	}
+	if t.Learned {
+		trial.Updates = &t.Updates
+	}
+	return &pb.CapacityEvent{Kind: &pb.CapacityEvent_Trial{Trial: trial}}
+}
+
+// Progress returns the event for so much of a pair's work.
+func Progress(p, n, done, total int64) *pb.CapacityEvent {
+	progress := &pb.Progress{Points: p, Dimension: n, Done: done, Total: total}
+	return &pb.CapacityEvent{Kind: &pb.CapacityEvent_Progress{Progress: progress}}
+}
+
+// Result returns the last event. count is nil without a census, and cover is then not read.
+func (q *Inquiry) Result(count *capacity.Count, cover *big.Int) *pb.CapacityEvent {
+	result := &pb.CapacityResult{Pairs: int64(len(q.Points)) * int64(len(q.Dimensions))}
+	if count != nil {
+		result.Count, result.CoverCount, result.Undecided = decimal(count.Separable), decimal(cover), &count.Undecided
+		result.Exact, result.Decimals = new(count.Undecided == 0), &q.frame.Decimals
+		if general := cover != nil && cover.Cmp(count.Separable) == 0; general || count.Undecided == 0 {
+			result.GeneralPosition = &general
+		}
+	}
+	return &pb.CapacityEvent{Kind: &pb.CapacityEvent_Result{Result: result}}
 }

@@ -22,8 +22,10 @@ func (j *Job) checkCombinations() error {
 		{s.GetRule() == pb.Rule_RULE_ERROR_CORRECTION && s.GetMinScore() != 0,
 			"settings.min_score", "the error-correction rule adds nothing for a row that is predicted rightly"},
 		{batch && !cyclic, "settings.order", "the batch rule sums over all the rows, so it has no order"},
-		{batch && s.GetRatchet(), "settings.ratchet", "under the batch rule all weights last one epoch, so there is no run to compare"},
-		{s.GetAverage() && rpc == Pocket, "settings.average", "the pocket keeps the best weights, not their mean; it goes with Train"},
+		{batch && s.GetRatchet(), "settings.ratchet",
+			"under the batch rule all weights last one epoch, so there is no run to compare"},
+		{s.GetAverage() && rpc == Pocket, "settings.average",
+			"the pocket keeps the best weights, not their mean; it goes with Train"},
 		{s.GetRatchet() && rpc != Pocket, "settings.ratchet", "it guards the pocket, so it goes with Pocket"},
 		{s.GetRefine() && rpc != Pocket, "settings.refine", "it goes on from the pocket, so it goes with Pocket"},
 		{s.Effort != nil && !s.GetRefine(), "settings.effort", "it is the effort of ${settings.refine}, which is not set"},
@@ -36,7 +38,8 @@ func (j *Job) checkCombinations() error {
 		{learn && !cyclic, "settings.order", endless},
 		{learn && batch, "settings.rule", "the batch rule needs all the rows, and " + endless},
 		{learn && s.GetStandardize() && !scaled, "settings.standardize", "it needs all the rows, and " + endless},
-		{learn && (o.GetCurve() || o.GetBounds() || o.FromUpdate != nil), "stream", "only every and max_events_per_second apply to Learn"},
+		{learn && (o.GetCurve() || o.GetBounds() || o.FromUpdate != nil), "stream",
+			"only every and max_events_per_second apply to Learn"},
 	} {
 		if c.clash {
 			return &fault.Error{Kind: fault.KindInvalid, Place: c.field, Row: fault.NoRow, Cause: c.reason}

@@ -55,9 +55,8 @@ func (e *Encoder) Event(ctx context.Context, event *train.Event, whole bool) (_ 
 		}
 		return &pb.Event{Kind: &pb.Event_Epoch{Epoch: epoch}}, err
 	default:
-		p := &pb.Improvement{
-			Update: new(event.Updates), Epoch: new(event.Epochs), Errors: new(int64(event.Errors)), Refined: event.Kind == train.Refined,
-		}
+		p := &pb.Improvement{Update: new(event.Updates), Epoch: new(event.Epochs), Errors: new(int64(event.Errors))}
+		p.Refined = event.Kind == train.Refined
 		p.Weights, p.Bias, p.ClassWeights = weightsOf(event.Weights, e.Spec.Classes)
 		return &pb.Event{Kind: &pb.Event_Pocket{Pocket: p}}, nil
 	}
@@ -75,7 +74,8 @@ func (e *Encoder) encodeUpdate(ctx context.Context, event *train.Event, whole bo
 	if classes := e.Spec.Classes; len(classes) == 2 {
 		u.Weights, u.Bias, _ = weightsOf(c, classes)
 	} else {
-		u.ClassWeights = append(u.ClassWeights[:0], classWeights(c, classes, event.Raise), classWeights(c, classes, event.Lower))
+		u.ClassWeights = append(u.ClassWeights[:0],
+			classWeights(c, classes, event.Raise), classWeights(c, classes, event.Lower))
 		for k := 0; whole && k < len(c); k++ {
 			if k != event.Raise && k != event.Lower {
 				u.ClassWeights = append(u.ClassWeights, classWeights(c, classes, k))

@@ -103,7 +103,8 @@ func (c Checker) goOn(j *Job, m *pb.Model, positiveField fault.Place, labels lab
 func (c Checker) checkOptions(j *Job, request trainingRequest) error {
 	err := cmp.Or(c.checkSettings(j),
 		checkAtLeast("stream.every", j.Stream.Every, 0), checkAtLeast("stream.from_update", j.Stream.FromUpdate, 1),
-		checkPositive("stream.max_events_per_second", j.Stream.MaxEventsPerSecond), j.checkCombinations(), checkResume(j.Resume))
+		checkPositive("stream.max_events_per_second", j.Stream.MaxEventsPerSecond),
+		j.checkCombinations(), checkResume(j.Resume))
 	return blameModel(err, inherited(j.rpc, request.GetSettings(), request.GetModel()))
 }
 

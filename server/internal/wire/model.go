@@ -60,7 +60,8 @@ func (c Checker) model(m *pb.Model) (model *run.Model, err error) {
 		return nil, err
 	}
 	centre := m.GetCentre()
-	if len(centre) > 0 && (m.GetVersion() < centredVersion || m.GetDegree() == 1 || checkWeights("", centre, len(model.Map.Inputs)) != nil) {
+	fits := m.GetVersion() >= centredVersion && m.GetDegree() > 1 && checkWeights("", centre, len(model.Map.Inputs)) == nil
+	if len(centre) > 0 && !fits {
 		return nil, fault.Invalid("model.centre", "it takes version 2, a degree above 1, and a finite number for each feature")
 	}
 	if model.Map, err = model.Map.About(centre); err != nil {
@@ -100,11 +101,13 @@ func checkModelNames(m *pb.Model) error {
 	case m == nil:
 		return fault.Invalid("model", "it is missing")
 	case m.GetVersion() < plainVersion || m.GetVersion() > centredVersion:
-		return fault.Invalid("model.version", "it is %d, but this server reads versions %d to %d", m.GetVersion(), plainVersion, centredVersion)
+		return fault.Invalid("model.version", "it is %d, but this server reads versions %d to %d",
+			m.GetVersion(), plainVersion, centredVersion)
 	case len(m.GetFeatureNames()) == 0:
 		return fault.Invalid("model.feature_names", "there are no features")
 	case len(classes) < 2 || len(classes) > data.MaxClasses || m.GetOneAgainstRest() && len(classes) != 2:
-		return fault.Invalid("model.classes", "there are %d; a model has 2 to %d, and 2 if one is against the rest", len(classes), data.MaxClasses)
+		return fault.Invalid("model.classes", "there are %d; a model has 2 to %d, and 2 if one is against the rest",
+			len(classes), data.MaxClasses)
 	}
 	for k, class := range classes {
 		if class == "" || len(class) > data.MaxLabelBytes+len("not ") || slices.Index(classes, class) != k {

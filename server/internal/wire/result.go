@@ -20,7 +20,8 @@ var stops = map[train.Stop]pb.Stop{
 func (j *Job) Result(r run.Result) *pb.Result {
 	m := r.Model
 	result := &pb.Result{
-		Stop: stops[r.Stop], Epochs: &r.Epochs, Updates: &r.Updates, Model: modelOf(m.Schema, m.Weights, j.training(m.State, m.Digest)),
+		Stop: stops[r.Stop], Epochs: &r.Epochs, Updates: &r.Updates,
+		Model:    modelOf(m.Schema, m.Weights, j.training(m.State, m.Digest)),
 		Training: evaluation(r, r.Training), HeldOut: evaluation(r, r.HeldOut),
 		BadlyScaled: r.BadlyScaled, RoundingRow: r.RoundingRow, PocketUpdate: r.PocketUpdate, LowerBound: r.LowerBound,
 	}

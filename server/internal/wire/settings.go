@@ -99,7 +99,8 @@ func checkStart(s *pb.Settings, spec *run.Spec) error {
 	from := spec.From
 	switch given := s.GetInit() == pb.Init_INIT_GIVEN; {
 	case from != nil && (givesStart(s) || !given):
-		return fault.Invalid("model", "it gives the start already; leave out ${settings.init}, ${settings.weights} and ${settings.bias}")
+		return fault.Invalid("model",
+			"it gives the start already; leave out ${settings.init}, ${settings.weights} and ${settings.bias}")
 	case from != nil && s.GetNoBias() && hasBias(from):
 		return fault.Invalid("settings.no_bias", "the model has a bias")
 	case from != nil || !given && !givesStart(s):

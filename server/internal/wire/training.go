@@ -114,11 +114,13 @@ func checkScaling(given *pb.Scaling, m *feature.Map) (*feature.Scaler, error) {
 	if given == nil {
 		return nil, nil
 	}
-	terms, features := feature.Terms{Exponent: given.GetExponent(), Centre: given.GetCentre(), Spread: given.GetSpread()}, len(m.Names)
+	terms := feature.Terms{Exponent: given.GetExponent(), Centre: given.GetCentre(), Spread: given.GetSpread()}
+	features := len(m.Names)
 	if err := cmp.Or(checkWeights(field, terms.Centre, features), checkWeights(field, terms.Spread, features)); err != nil {
 		return nil, err
 	}
-	if len(terms.Exponent) != features || slices.Min(terms.Exponent) < -1024 || slices.Max(terms.Exponent) > 1023 || slices.Min(terms.Spread) <= 0 {
+	if len(terms.Exponent) != features || slices.Min(terms.Exponent) < -1024 || slices.Max(terms.Exponent) > 1023 ||
+		slices.Min(terms.Spread) <= 0 {
 		return nil, fault.Invalid(field, "each of %d weights needs an exponent from -1024 to 1023, and a positive spread", features)
 	}
 	if means := given.GetFeatureMeans(); len(means) > 0 {
