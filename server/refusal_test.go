@@ -75,3 +75,17 @@ func TestBadSettingsAreRefusedByFieldAndValue(t *testing.T) {
 		`"stream":{"max_events_per_second":0}`:       "stream.max_events_per_second: 0 is not",
 	})
 }
+
+func TestARefusalNamesTheFieldOfItsOwnRequestAndGivesItsCauseApart(t *testing.T) {
+	c := start(t)
+	_, err := c.Separate(t.Context(), parse[pb.SeparateRequest](t, `{"dataset":{"example":"and"},"degree":0}`))
+	assert.Equal(t, "degree", requireRefusal(t, err, codes.InvalidArgument, "0 is less than 1").GetMetadata()["field"])
+
+	_, err = c.Train(t.Context(), parse[pb.TrainRequest](t, `{"dataset":{"example":"and"},"holdout":{}}`))
+	assert.Equal(t, map[string]string{"field": "holdout", "cause": "set one of ${holdout.test} and ${holdout.fraction}"},
+		requireRefusal(t, err, codes.InvalidArgument, "holdout: set one of holdout.test and holdout.fraction").GetMetadata())
+
+	_, err = c.Train(t.Context(), parse[pb.TrainRequest](t, `{"dataset":{"rows":[{"x":[1],"label":"${a}"}]}}`))
+	assert.Equal(t, `every row has the label "$${a}"; there must be two classes, so check ${dataset.label}`,
+		requireRefusal(t, err, codes.InvalidArgument, `label "${a}"; there must be two classes, so check dataset.label`).GetMetadata()["cause"])
+}

@@ -35,16 +35,16 @@ const NoRow = -1
 // Place is a part of a request. The constants are those that the engine knows, and a caller may make its own.
 type Place string
 
-// The engine's places.
+// The engine's places, as parts of a run's specification.
 const (
-	Data        Place = "the data"
-	Label       Place = "the label"
-	Positive    Place = "the positive class"
-	Degree      Place = "the degree"
-	Rate        Place = "the rate"
-	Standardize Place = "standardizing"
-	Holdout     Place = "the holdout"
-	Test        Place = "the test set"
+	Data        Place = "spec.data"
+	Label       Place = "spec.label"
+	Positive    Place = "spec.positive"
+	Degree      Place = "spec.degree"
+	Rate        Place = "spec.rate"
+	Standardize Place = "spec.standardize"
+	Holdout     Place = "spec.holdout"
+	Test        Place = "spec.test"
 )
 
 // Text is a sentence in which ${place} stands for a [Place], and $$ for a dollar sign.

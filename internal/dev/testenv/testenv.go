@@ -12,6 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 	"pgregory.net/rapid"
+
+	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/linear"
 )
 
 // Main runs a package's tests, and fails if a goroutine outlives them. Property
@@ -73,4 +76,13 @@ func Rows(t *rapid.T, maxRows, maxFeatures int) [][]float64 {
 // Signs draws n labels, each -1 or +1.
 func Signs[T int8 | int | float64](t *rapid.T, n int) []T {
 	return rapid.SliceOfN(rapid.SampledFrom([]T{-1, 1}), n, n).Draw(t, "labels")
+}
+
+// Problem returns the problem of all the rows x, with these classes.
+func Problem(x [][]float64, class []int32, classes int) *data.Problem {
+	m := linear.NewMatrix(len(x[0]), len(x))
+	for _, row := range x {
+		m.Append(row)
+	}
+	return data.NewProblem(m, class, classes)
 }

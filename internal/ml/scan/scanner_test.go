@@ -1,0 +1,98 @@
+package scan
+
+import (
+	"context"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/perceptron/perceptron/internal/dev/testenv"
+	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/linear"
+)
+
+func drawProblem(t *rapid.T, classes int) *data.Problem {
+	x := testenv.Rows(t, 12, 20)
+	x = slices.Repeat(x, rapid.SampledFrom([]int{1, 1 + leastBatchedRows/len(x)}).Draw(t, "copies"))
+	class := rapid.SliceOfN(rapid.Int32Range(0, int32(classes-1)), len(x), len(x)).Draw(t, "class")
+	return testenv.Problem(x, class, classes)
+}
+
+// plainErrors counts the errors of c, or returns -1 if a score overflows.
+func plainErrors(p *data.Problem, c linear.Classifier) (errors int) {
+	for row, class := range p.Class {
+		if scores := c.Score(nil, p.X.Row(row)); !scores.Finite() {
+			return -1
+		} else if scores.Predict() != int(class) {
+			errors++
+		}
+	}
+	return errors
+}
+
+func TestEveryScannerEqualsThePlainLoopOnEveryBackend(t *testing.T) {
+	defer func() { chosen = backends[0] }()
+	eachBackend(t, func(t *testing.T, b *backend) {
+		chosen = b
+		rapid.Check(t, func(t *rapid.T) {
+			p, trigger := drawProblem(t, rapid.IntRange(2, 4).Draw(t, "classes")), drawTrigger(t)
+			want := linear.NewClassifier(p.Classes, p.X.Features())
+			s := New(p, want)
+			for row, class := range p.Class {
+				own, scores := int(class), want.Score(nil, p.X.Row(row))
+				visit, err := s.Next(context.Background(), p.Rows[row:row+1], 0, trigger)
+				require.Equal(t, scores.Finite(), err == nil)
+				wrong := scores.Predict() != own
+				if err != nil || scores.Lead(own) > trigger.MinScore || trigger.ErrorsOnly && !wrong {
+					require.True(t, err != nil || visit == 1)
+					continue
+				}
+				require.Zero(t, visit)
+				m := Mistake{Row: row, Raise: want.Index(own), Lower: want.Index(scores.Rival(own)), Mispredicted: wrong}
+				require.Equal(t, m, s.Mistake(row))
+				step := linear.Step{Z: linear.Hyperplane{W: p.X.Row(row), B: 1}, Size: 0.1, Raise: m.Raise, Lower: m.Lower}
+				want.Apply(step)
+				require.True(t, s.Apply(step))
+				require.Equal(t, want, s.Weights())
+			}
+			most := rapid.IntRange(1, 80).Draw(t, "most")
+			if errors, err := s.Errors(context.Background(), p.Rows, most); err != nil {
+				require.Equal(t, -1, plainErrors(p, want))
+			} else {
+				require.Equal(t, min(plainErrors(p, want), most), errors)
+			}
+		})
+	})
+}
+
+func TestABatchCountsAsThePlainLoopDoes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := drawProblem(t, 2)
+		counter := NewBatchCounter(p)
+		if counter == nil {
+			require.Less(t, len(p.Rows), leastBatchedRows)
+			return
+		}
+		weights, fewest := linear.NewClassifier(2, p.X.Features()), math.MaxInt
+		for rows := range slices.Chunk(p.Rows, 20) {
+			counter.Clear()
+			var batch []linear.Classifier
+			for _, row := range rows {
+				weights[0].Add(0.001*float64(p.Y[row]), linear.Hyperplane{W: p.X.Row(int(row)), B: 1})
+				batch = append(batch, counter.Add(weights))
+			}
+			for i, c := range batch {
+				errors, err := counter.Errors(context.Background(), i, fewest)
+				if err != nil {
+					require.Equal(t, -1, plainErrors(p, c))
+					return
+				}
+				fewest = min(fewest, plainErrors(p, c))
+				require.Equal(t, fewest, errors)
+			}
+		}
+	})
+}
