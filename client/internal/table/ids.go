@@ -94,10 +94,15 @@ func (e *evidence) stepsByOne(share float64) bool {
 	return float64(e.unitSteps) >= share*float64(e.rows-1)
 }
 
-// counts reports whether the values count the rows, up or down and from any start.
-// With gaps, some of the rows may have been taken out since.
-func (e *evidence) counts(gaps bool) bool {
-	return e.runsOneWay() && (e.stepsByOne(1) || gaps && e.stepsByOne(0.5))
+// counts reports whether the values step by one, up or down and from any start.
+// In a longer column there may be gaps, where rows have been taken out since.
+func (e *evidence) counts() bool {
+	return e.rows >= fewRows && e.runsOneWay() && (e.stepsByOne(1) || e.rows >= someRows && e.stepsByOne(0.5))
+}
+
+// numbersTheRows reports whether the values are 0, 1, 2, ... or 1, 2, 3, ...
+func (e *evidence) numbersTheRows() bool {
+	return (e.least == 0 || e.least == 1) && e.rises == e.rows-1 && e.stepsByOne(1)
 }
 
 // distinctShare returns the number of different values for each row.
@@ -112,6 +117,12 @@ func (e *evidence) distinctShare() float64 {
 func (e *evidence) isCrowded() bool {
 	n := float64(len(e.hashes))
 	return n*n >= 14*(e.most-e.least+1) && (e.unitSteps > 0 || !e.runsOneWay())
+}
+
+// resemblesIDs judges whole numbers that nearly all differ. They may be a counter with some
+// rows out of place or, in the first column, a shuffled counter or long codes.
+func (e *evidence) resemblesIDs() bool {
+	return e.stepsByOne(0.9) || e.first && (e.distinctShare() == 1 && e.isCrowded() || e.longest && e.least >= longID)
 }
 
 // areTimes reports whether the values are dates such as 20240131, or Unix times
@@ -143,20 +154,15 @@ func (e *evidence) verdict() verdict {
 	if e.words {
 		return isFeature
 	}
-	crowded := e.first && enough && distinct && e.isCrowded()
 	switch {
-	case e.kind == timeName, e.kind != maybeIDName && e.areTimes():
-	case e.kind == maybeIDName && e.rows >= fewRows && e.counts(true),
-		e.kind == noName && e.rows >= someRows && e.counts(false),
-		enough && e.counts(true),
-		crowded && e.kind != plainName && !e.runsOneWay(): // a counter whose rows were shuffled
+	case e.kind == plainName && enough && e.numbersTheRows(),
+		e.kind == noName && e.rows >= someRows && e.numbersTheRows(),
+		e.kind >= counterName && e.counts():
 		return isID
-	case crowded,
-		nearlyDistinct && (e.kind == maybeIDName || e.stepsByOne(0.9)),
-		nearlyDistinct && e.kind == noName && e.first && e.longest && e.least >= longID:
+	case e.kind == maybeIDName && (nearlyDistinct || e.rows >= fewRows && e.runsOneWay() && e.least >= longID),
+		e.kind == noName && !e.areTimes() && (e.rows >= someRows && e.counts() || nearlyDistinct && e.resemblesIDs()):
 		return isInDoubt
-	}
-	if e.rows >= fewRows && e.counts(e.rows >= someRows) {
+	case e.counts():
 		return isCountingFeature
 	}
 	return isFeature

@@ -12,22 +12,26 @@ type nameKind int
 const (
 	plainName nameKind = iota
 	noName
-	timeName    // year, timestamp: it may rise by one a row and still be a measurement
-	maybeIDName // invoice_no, heat_index
+	timeName    // year, timestamp: it may count from 1 and still be a measurement
+	counterName // no, row: a counter's name, but also that of votes, a gas or a place in a grid
+	maybeIDName // invoice_no, heat_index, movieid
 	idName      // PassengerId, sample_id
 	rowName     // index, S.No
 )
 
 // These match a name as wordsOf spells it. "Id" that is run together with another
-// word counts only after a known one, since lipid and paid are no ids.
+// word is certain only after a known one, since lipid and paid are no ids.
 var (
-	rowNames = regexp.MustCompile(`^(#|№|n[º°]|no|nr|idx|index|level 0|row ?(no|nr|num|number|index|idx|names?)?|` +
-		`(s|sl|sr|ser|serial) ?(no|nr|num|number)|s ?n)$`)
-	idNames = regexp.MustCompile(`^id |(^| )(id|uid|uuid|guid|identifier)( (no|nr|num|number))?$|^(` + things + `)id$`)
+	rowNames = regexp.MustCompile(`^(#|№|n[º°]|idx|index|level 0|row ?(no|nr|num|number|index|idx|names?)|` +
+		`(s|sl|sr|ser|serial) ?(no|nr|num|number))$`)
+	idNames = regexp.MustCompile(`(^| )(id|uid|uuid|guid|identifier)s?\d*( |$)|^(` + things + `)ids?$`)
 
-	maybeIDNames = regexp.MustCompile(`(^| )(#|no|nr|num|number|index|idx|key|code|counter|serial|seq|sequence)$|` +
-		`^(n|i|pid|obs|observation|line|` + things + `)$|^(` + things + `)(no|nr|num|number)$`)
-	timeNames = regexp.MustCompile(`^(t|ts)$|(^| )(timestamp|datetime|time|date|year|month|week|day|hour|minute|second)s?( |$)`)
+	maybeIDNames = regexp.MustCompile(`(^| )(#|no|nr|num|number|index|idx|key|pk|code|counter|serial|seq|sequence)$|` +
+		`^(pid|obs|observation|` + things + `)$|^(` + things + `)(no|nr|num|number)$|\pL{3}ids?\d*$`)
+	wordsEndingInID = regexp.MustCompile(`(ac|lip|val|hum|pa|gr|hybr|sol|rap|rig|turb|morb|cov|pyram|liqu|flu|[lnr]o)ids?\d*$`)
+
+	counterNames = regexp.MustCompile(`^(no|nr|s ?n|row|line)$`)
+	timeNames    = regexp.MustCompile(`^(t|ts)$|(^| )(timestamp|datetime|time|date|year|month|week|day|hour|minute|second)s?( |$)`)
 	// classWords marks a name such as class_id, whose values are classes however few rows each has.
 	classWords = regexp.MustCompile(`(^| )(label|class|target|category)( |$)`)
 )
@@ -51,13 +55,15 @@ func (c column) kind() nameKind {
 		return noName
 	}
 	switch words := wordsOf(c.name); {
+	case counterNames.MatchString(words):
+		return counterName
 	case rowNames.MatchString(words):
 		return rowName
 	case idNames.MatchString(words):
 		return idName
 	case timeNames.MatchString(words):
 		return timeName
-	case maybeIDNames.MatchString(words):
+	case maybeIDNames.MatchString(words) && !wordsEndingInID.MatchString(words):
 		return maybeIDName
 	}
 	return plainName

@@ -97,9 +97,13 @@ func (s *selector) takeTheRest(options Options) error {
 	if options.Features == nil {
 		s.features = s.free()
 		for j, c := range s.columns {
-			if c.id && j != s.label && !s.taken[j] {
-				s.notes = append(s.notes, idNote(s.columns, j))
+			if !c.id || j == s.label || s.taken[j] {
+				continue
 			}
+			if len(s.features) == 0 && !c.text {
+				return onlyIDs(s.columns, j)
+			}
+			s.notes = append(s.notes, idNote(s.columns, j))
 		}
 	}
 	for _, j := range s.features {

@@ -40,7 +40,7 @@ func newSuspects(columns []column, chosen selection, rows []record) *suspects {
 			long++
 		}
 		kind := columns[j].kind()
-		if kind >= maybeIDName || j == first || e.stepsByOne(0.4) && e.distinctShare() > 0.5 {
+		if kind >= counterName || j == first || e.stepsByOne(0.4) && e.distinctShare() > 0.5 {
 			s.list = append(s.list, &suspect{evidence: evidence{kind: kind, first: j == first}, column: j})
 		}
 	}
@@ -93,23 +93,21 @@ func (s *suspects) excuses(r record, j int) bool {
 	return true
 }
 
-// verdicts returns one for each of the list. Some feature always remains.
+// verdicts returns one for each of the list.
 func (s *suspects) verdicts() []verdict {
 	verdicts, remaining := make([]verdict, len(s.list)), len(s.features)
 	for i, c := range s.list {
 		verdicts[i] = c.verdict()
-		if verdicts[i] != isFeature {
+		if verdicts[i] >= isInDoubt {
 			remaining--
 		}
 	}
-	if remaining > 0 {
+	if remaining > 0 && len(s.features) > 1 {
 		return verdicts
 	}
 	// Nothing else could be what the user means, so only an id's name tells against a column.
-	isUnnamed := func(c *suspect) bool { return c.kind < maybeIDName }
-	someUnnamed := slices.ContainsFunc(s.list, isUnnamed)
 	for i, c := range s.list {
-		if !someUnnamed || isUnnamed(c) {
+		if c.kind < counterName {
 			verdicts[i] = isFeature
 		}
 	}
@@ -127,7 +125,7 @@ func (s *suspects) judge() (ids []int, notes []string, err error) {
 		switch v {
 		case isInDoubt:
 			sign := "has a different whole number in nearly every row"
-			if s.list[i].stepsByOne(0.9) {
+			if s.list[i].stepsByOne(0.5) {
 				sign = "mostly counts the rows"
 			}
 			return nil, nil, s.refusal(j, sign+", so it may hold ids")
@@ -138,6 +136,9 @@ func (s *suspects) judge() (ids []int, notes []string, err error) {
 				s.columns[j].place(j), s.ignoreFlag(j)))
 		case isFeature:
 		}
+	}
+	if len(ids) == len(s.features) {
+		return nil, nil, onlyIDs(s.columns, ids[0])
 	}
 	return ids, notes, nil
 }
@@ -201,4 +202,9 @@ func (s *suspects) featuresFlag() string {
 
 func idNote(columns []column, j int) string {
 	return fmt.Sprintf("left out %s, as row numbers or ids; name it in --features to use it", columns[j].place(j))
+}
+
+func onlyIDs(columns []column, j int) error {
+	return fmt.Errorf("%s holds row numbers or ids, and no other column is left for the features; "+
+		"to use it, pass --features %s", columns[j].place(j), columns[j].spec(j))
 }
