@@ -3,6 +3,7 @@
 package label
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -55,4 +56,24 @@ func (c Case) Key(label string) string {
 		return FoldedKey(label)
 	}
 	return Key(label)
+}
+
+// Abbreviates reports whether one of two labels is the other with words left out
+// at either end, as setosa is Iris-setosa. A denial such as non-spam is another class.
+func Abbreviates(a, b string) bool {
+	a, b = spacedWords(a), spacedWords(b)
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	return a != b && strings.Contains(b, a) && !denial.MatchString(b)
+}
+
+var (
+	betweenWords = regexp.MustCompile(`[^\pL\pN]+`)
+	denial       = regexp.MustCompile(` (no|non|not) `)
+)
+
+// spacedWords returns the words of label in lower case, with one space on each side of each.
+func spacedWords(label string) string {
+	return betweenWords.ReplaceAllString(" "+FoldedKey(label)+" ", " ")
 }

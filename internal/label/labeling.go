@@ -88,7 +88,7 @@ func (l Labeling) Resembles(text string) bool {
 	}
 	v, numeric := Number(text)
 	_, wanted := Number(l.Classes[1])
-	return l.Find(text) == 1 || numeric == wanted && v == math.Trunc(v)
+	return l.Find(text) == 1 || text == l.Classes[0] || numeric == wanted && v == math.Trunc(v)
 }
 
 // Unknown is the fault of a row whose label Find does not know.

@@ -67,10 +67,16 @@ func expectingLike(options table.Options, training *table.Table, positive string
 	return options
 }
 
+// lacksPositive reports whether l sets one class against the rest, and all of labels are among the rest.
+func lacksPositive(l label.Labeling, labels []string) bool {
+	isPositive := func(text string) bool { return l.Find(text) == 1 }
+	return l.AgainstRest && len(labels) > 0 && !slices.ContainsFunc(labels, isPositive)
+}
+
 // checkRest looks at the different labels of a file that judges a model. Against the rest, a label that the model
 // has never seen is negative and not an error, so a file that names its classes in another way would pass unnoticed.
 func (a *app) checkRest(name string, l label.Labeling, labels []string) error {
-	if !l.AgainstRest || len(labels) == 0 || slices.ContainsFunc(labels, func(text string) bool { return l.Find(text) == 1 }) {
+	if !lacksPositive(l, labels) {
 		return nil
 	}
 	if !slices.ContainsFunc(labels, l.Resembles) {
@@ -78,6 +84,23 @@ func (a *app) checkRest(name string, l label.Labeling, labels []string) error {
 	}
 	a.say("%s: no row has the label %s, so all count as %s", name, fault.Quote(l.Classes[1]), fault.Quote(l.Classes[0]))
 	return nil
+}
+
+// checkNegatives judges a file in which no label is the positive class, once the model has predicted that class for
+// some of its rows. The rows may truly all be negative, or the file may have another name for the class.
+func checkNegatives(name string, l label.Labeling, labels []string, predictedPositive, rows int64) error {
+	if predictedPositive == 0 || slices.Contains(labels, l.Classes[0]) {
+		return nil
+	}
+	sign := fmt.Sprintf("the model predicts it for %d of %d rows", predictedPositive, rows)
+	if i := slices.IndexFunc(labels, func(text string) bool { return label.Abbreviates(text, l.Classes[1]) }); i >= 0 {
+		sign = fault.Quote(labels[i]) + " resembles it"
+	} else if 2*predictedPositive <= rows {
+		return nil
+	}
+	return badInput("%s: none of the labels (%s) is the model's class %s, yet %s; "+
+		"rename that class's label, or label the rows %s if they are all negative",
+		name, fault.QuoteList(labels), fault.Quote(l.Classes[1]), sign, fault.Quote(l.Classes[0]))
 }
 
 // noLabelMatches gives the cause, and the way to make the labels match.

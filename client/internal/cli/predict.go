@@ -101,16 +101,20 @@ type labelTally struct {
 	label.Labeling
 	matched, unmatched int64    // against the rest, only the positive class is a match
 	examples           []string // the first few different labels that did not match
+	predictedPositive  int64    // of the unmatched rows
 }
 
-func (t *labelTally) add(text string, class int) {
-	const mostExamples = 6
+func (t *labelTally) add(text string, class int, predicted string) {
+	const mostExamples = 100
 	switch {
 	case text == "":
 	case class > 0 || class == 0 && !t.AgainstRest:
 		t.matched++
 	default:
 		t.unmatched++
+		if t.AgainstRest && predicted == t.Classes[1] {
+			t.predictedPositive++
+		}
 		if len(t.examples) < mostExamples && !slices.Contains(t.examples, text) {
 			t.examples = append(t.examples, strings.Clone(text))
 		}
@@ -124,7 +128,9 @@ func (p *predictCommand) checkLabels() error {
 	switch {
 	case t.unmatched == 0:
 	case t.matched == 0 && t.AgainstRest:
-		err = p.checkRest(name, t.Labeling, t.examples)
+		if err = p.checkRest(name, t.Labeling, t.examples); err == nil {
+			err = checkNegatives(name, t.Labeling, t.examples, t.predictedPositive, t.unmatched)
+		}
 	case t.matched == 0:
 		err = badInput("%s: %s", name, noLabelMatches(t.Labeling, t.examples))
 	case !t.AgainstRest:
@@ -185,7 +191,7 @@ func (p *predictCommand) classify(ctx context.Context, c *client.Client, batch [
 			return err
 		}
 		p.rows++
-		p.labels.add(batch[i].Label, batch[i].class)
+		p.labels.add(batch[i].Label, batch[i].class, prediction.GetLabel())
 	}
 	return err
 }

@@ -47,6 +47,8 @@ type runCommand struct {
 	plot     plotFlags
 	testPath string
 	fraction *float64
+	// checkHeldOut is set if only the result can show whether the test file's labels match the classes.
+	checkHeldOut func(*pb.Evaluation) error
 }
 
 func (r *runCommand) command(cmd *cobra.Command, order, init string, unlisted ...string) *cobra.Command {
@@ -124,7 +126,14 @@ func (r *runCommand) loadTest(training loaded, model *pb.Model) (*pb.Dataset, er
 		return nil, err
 	}
 	r.places.test = test.Source
-	return test.dataset, r.checkRest(in.name, options.Classes, test.table.Classes)
+	labels := test.table.Classes
+	isNew := func(text string) bool { return model != nil || !slices.Contains(training.table.Classes, text) }
+	if lacksPositive(options.Classes, labels) && slices.ContainsFunc(labels, isNew) {
+		r.checkHeldOut = func(e *pb.Evaluation) error {
+			return checkNegatives(in.name, options.Classes, labels, e.GetErrors(), e.GetRows())
+		}
+	}
+	return test.dataset, r.checkRest(in.name, options.Classes, labels)
 }
 
 func (r *runCommand) events(ctx context.Context, c *client.Client, t *pb.TrainRequest) iter.Seq2[*pb.Event, error] {
@@ -151,12 +160,18 @@ func (r *runCommand) run(cmd *cobra.Command, args []string) error {
 	printer := report.NewRunPrinter(r.format, r.stdout, d.Source, report.RunOptions{Pocket: r.pocket, Whole: wanted.chosen, Curve: r.stream.GetCurve()})
 	var latest client.Latest
 	var result *pb.Result
+	var mismatch error
 	watch := r.watcher()
 	err = r.call(cmd.Context(), func(ctx context.Context, c *client.Client) error {
 		return each(r.events(ctx, c, request), func(event *pb.Event) error {
 			if picture != nil {
 				if err := picture.Observe(event); err != nil {
 					return badInput("--plot: %w", err)
+				}
+			}
+			if result := event.GetResult(); result != nil && r.checkHeldOut != nil {
+				if mismatch = r.checkHeldOut(result.GetHeldOut()); mismatch != nil {
+					result.HeldOut = nil // The model is sound, and is still printed and saved.
 				}
 			}
 			latest.Observe(event)
@@ -170,6 +185,7 @@ func (r *runCommand) run(cmd *cobra.Command, args []string) error {
 	if result == nil {
 		return r.savePartial(err, &latest, printer, r.savePath, labelName)
 	}
+	err = cmp.Or(err, mismatch)
 	if result.GetBadlyScaled() && !latest.Started().GetSettings().GetRefine() {
 		r.say("the features are badly scaled or far from zero, which slows the perceptron; try --standardize")
 	}
