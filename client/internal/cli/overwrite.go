@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/perceptron/perceptron/client"
 )
@@ -53,6 +55,9 @@ func (a *app) checkOutputs(savePath, plotPath string) error {
 	if err := a.checkOutput("--plot", plotPath); err != nil {
 		return err
 	}
+	if info, err := os.Stat(plotPath); err == nil && a.inputs.piped && info.Size() > 0 && !isPicture(plotPath) {
+		return badInput("--plot: %s is not a picture, and may be the data that is piped in; remove it or choose another name", plotPath)
+	}
 	if savePath != "" && plotPath != "" && sameOutput(savePath, plotPath) {
 		return badInput("--plot: %s is named for another output too", plotPath)
 	}
@@ -80,6 +85,19 @@ func (a *app) checkOutput(flag, path string) error {
 		return badInput("%s: cannot write %s: %w", flag, path, errors.Unwrap(err))
 	}
 	return nil
+}
+
+// isPicture reports whether the file at path begins as a PNG, a GIF or an SVG does.
+func isPicture(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start := make([]byte, 512)
+	n, _ := file.Read(start)
+	kind := http.DetectContentType(start[:n])
+	return kind == "image/png" || kind == "image/gif" || strings.HasPrefix(kind, "text/xml")
 }
 
 // tryWriting returns the error that writing to path would meet, and changes nothing.

@@ -140,6 +140,7 @@ func TestNoOutputOverwritesAnInput(t *testing.T) {
 		"cp v.csv w.csv && perceptron train w.csv --test - --save v.csv < v.csv",
 		"ln v.csv v.png && perceptron train v.csv --plot v.png",
 		"ln -s v.csv v.svg && perceptron capacity - --trials 2 --plot v.svg < v.csv",
+		"ln v.csv v.svg && cat v.svg | perceptron train - --plot v.svg",
 		"perceptron train v.csv >> v.csv",
 		"perceptron train v.csv --save m.json && perceptron predict m.json v.csv >> v.csv",
 		"perceptron train v.csv --save m.png && perceptron train v.csv --from m.png --plot m.png",
@@ -154,6 +155,14 @@ func TestNoOutputOverwritesAnInput(t *testing.T) {
 		kept, err := os.ReadFile(filepath.Join(folder, "v.csv"))
 		require.NoError(t, err)
 		assert.Equal(t, someRows, string(kept), script)
+	}
+}
+
+func TestWithPipedDataAPictureIsStillReplaced(t *testing.T) {
+	for _, name := range []string{"p.svg", "p.png", "p.gif"} {
+		draw := "cat v.csv | perceptron train - --updates 2 --plot " + name
+		out, err := shell(t, t.TempDir(), draw+" && "+draw)
+		require.NoError(t, err, out)
 	}
 }
 
