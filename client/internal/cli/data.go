@@ -87,9 +87,10 @@ func (f *dataFlags) tableOptions() (table.Options, error) {
 // input is an open file, standard input or a built-in example.
 type input struct {
 	io.ReadCloser
-	name string
-	size int64 // of a regular file; otherwise 0
-	live bool  // it may pause
+	name     string
+	size     int64 // of a regular file; otherwise 0
+	live     bool  // it may pause
+	reopened bool  // the command has opened this very file before
 	// copy reads a regular file again, without moving the first reader; otherwise it is nil.
 	copy io.Reader
 }
@@ -121,6 +122,7 @@ func (a *app) openFile(path string) (input, error) {
 		if err != nil {
 			return input{}, badFile(err)
 		}
+		in.reopened = a.inputs.has(info)
 		a.inputs.add(info)
 		if info.Mode().IsRegular() {
 			in.size, in.live = info.Size(), false

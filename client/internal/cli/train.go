@@ -121,6 +121,11 @@ func (r *runCommand) loadTest(training loaded, model *pb.Model) (*pb.Dataset, er
 	if err != nil {
 		return nil, err
 	}
+	if in.reopened {
+		in.Close()
+		return nil, badInput("--test: %s is the training data, so its rows are not held out; "+
+			"give other rows, or pass --holdout", in.name)
+	}
 	test, err := r.read(in, options)
 	if err != nil {
 		return nil, err
