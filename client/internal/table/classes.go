@@ -12,6 +12,8 @@ import (
 	"github.com/perceptron/perceptron/internal/ml/data"
 )
 
+const chooseLabel = "choose the column of classes with --label"
+
 // classes numbers labels in the order in which they appear.
 type classes struct {
 	rule       label.Case // if unset, labels that only resemble each other are refused
@@ -21,15 +23,20 @@ type classes struct {
 	byKey      map[string]int
 }
 
+func newClasses(options Options) *classes {
+	c := &classes{rule: options.LabelCase, bySpelling: map[string]int{}, byKey: map[string]int{}}
+	if len(options.Classes.Classes) > 0 {
+		c.rule = label.KeepCase // Each spelling is matched to the known classes by itself.
+	}
+	return c
+}
+
 func (c *classes) find(text string, line int) (int, error) {
 	if class, ok := c.bySpelling[text]; ok {
 		return class, nil
 	}
 	if len(c.bySpelling) == data.MaxLabels {
-		return 0, fmt.Errorf("the labels are past the limit of %d different ones; choose the column of classes with --label", data.MaxLabels)
-	}
-	if c.bySpelling == nil {
-		c.bySpelling, c.byKey = map[string]int{}, map[string]int{}
+		return 0, fmt.Errorf("the labels are past the limit of %d different ones; %s", data.MaxLabels, chooseLabel)
 	}
 	text = strings.Clone(text) // It is part of the whole line's text.
 	// Labels such as 1 and 1.0 are one class, which goes by its first spelling.
@@ -43,6 +50,54 @@ func (c *classes) find(text string, line int) (int, error) {
 	}
 	c.bySpelling[text] = class
 	return class, nil
+}
+
+// knownClasses follows how a file spells classes that were known beforehand, so
+// that no label is taken for another without a word.
+type knownClasses struct {
+	label.Labeling
+	exact  occurrence // the first label that is the positive class as it stands
+	folded occurrence // the first label that only resembles a class
+	seen   []string   // the first few labels, which need not be matched again
+}
+
+type occurrence struct {
+	label string
+	line  int // 0 if there has been none
+}
+
+func (k *knownClasses) add(text string, line int) error {
+	settled := k.Case != label.CaseUnset || !k.AgainstRest && k.folded.line > 0
+	if len(k.Classes) == 0 || settled || slices.Contains(k.seen, text) {
+		return nil
+	}
+	const mostSeen = 16
+	if len(k.seen) < mostSeen {
+		k.seen = append(k.seen, strings.Clone(text))
+	}
+	class, folded := k.Match(text)
+	this, other := &k.exact, k.folded
+	if folded {
+		this, other = &k.folded, k.exact
+	}
+	if this.line > 0 || !folded && class != 1 {
+		return nil
+	}
+	*this = occurrence{strings.Clone(text), line}
+	// Any label may be one of the rest, so with both spellings the classes do not settle it.
+	if k.AgainstRest && other.line > 0 {
+		return twoSpellings(text, other.label, other.line)
+	}
+	return nil
+}
+
+func (k *knownClasses) notes() []string {
+	if k.folded.line == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("took the label %s for the class %s, and others likewise; "+
+		"--label-case keep tells them apart",
+		fault.Quote(k.folded.label), fault.Quote(k.Classes[k.Find(k.folded.label)]))}
 }
 
 func twoSpellings(here, earlier string, line int) error {
@@ -70,7 +125,7 @@ func checkLabel(text string) error {
 	case strings.HasPrefix(text, "#") && spreadsheetError.MatchString(text) && !isMissing(text):
 		return fmt.Errorf("the label %s is a spreadsheet's error; mend the formula", fault.Quote(text))
 	case len(text) > data.MaxLabelBytes:
-		return fmt.Errorf("the label is past the limit of %d bytes; choose the column of classes with --label", data.MaxLabelBytes)
+		return fmt.Errorf("the label is past the limit of %d bytes; %s", data.MaxLabelBytes, chooseLabel)
 	}
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 
 // column is one column of a delimited file.
 type column struct {
+	index int    // from 0
 	name  string // unique; x3 for a third column that has none
 	named bool
 	blank bool // neither a name nor a value in the sample: not part of the table
@@ -31,14 +32,17 @@ func newColumns(header []string, rows []record, width int) []column {
 	uses := map[string]int{}
 	for j, seen := range surveyColumns(rows, len(columns)) {
 		c := &columns[j]
-		c.name = strings.Join(strings.Fields(norm.NFC.String(strings.ToValidUTF8(record{cells: header}.cell(j), "\uFFFD"))), " ")
-		if c.named = c.name != "" && !unnamed.MatchString(c.name); !c.named {
+		c.index = j
+		cell := strings.ToValidUTF8(record{cells: header}.cell(j), "\uFFFD")
+		c.name = strings.Join(strings.Fields(norm.NFC.String(cell)), " ")
+		c.named = c.name != "" && !unnamed.MatchString(c.name)
+		if !c.named {
 			c.name = "x" + strconv.Itoa(j+1)
 		}
 		c.blank = !c.named && !slices.ContainsFunc(rows, func(r record) bool { return r.cell(j) != "" })
 		c.text = seen.isText()
 		c.id = strings.EqualFold(c.name, "id") || header != nil && j == 0 && !c.named && !c.blank ||
-			c.text && c.holdsNamedIDs(rows, j, 1)
+			c.text && c.holdsNamedIDs(rows, 1)
 		uses[c.name]++
 	}
 	for j := range columns {
@@ -52,47 +56,51 @@ func newColumns(header []string, rows []record, width int) []column {
 	return columns
 }
 
-// holdsNamedIDs reports whether column j is an id by its name, and by at least so many rows of a sample.
-func (c column) holdsNamedIDs(rows []record, j, least int) bool {
-	kind := c.kind()
-	if kind < idName || classWords.MatchString(wordsOf(c.name)) {
+// holdsNamedIDs reports whether c is an id by its name and by its values in rows, of which it needs minRows.
+func (c column) holdsNamedIDs(rows []record, minRows int) bool {
+	if kindOf(c) < idName || classWords.MatchString(wordsOf(c.name)) {
 		return false
 	}
-	e := evidenceOf(rows, j, kind)
-	return e.rows >= least && e.verdict() == isID
+	e := c.evidenceIn(rows)
+	return e.rows >= minRows && e.verdict() == isID
 }
 
-// place names column j in a message.
-func (c column) place(j int) string {
+// place names c in a message.
+func (c column) place() string {
 	if c.named {
 		return "column " + fault.Quote(c.name)
 	}
-	return "column " + strconv.Itoa(j+1)
+	return "column " + strconv.Itoa(c.index+1)
 }
 
 var shellSafe = regexp.MustCompile(`^\pL[\pL\d_.]{0,40}$`)
 
-// spec returns a way to name column j on a command line.
-func (c column) spec(j int) string {
+// spec names c on a command line.
+func (c column) spec() string {
 	if c.named && shellSafe.MatchString(c.name) {
 		return c.name
 	}
-	return strconv.Itoa(j + 1)
+	return strconv.Itoa(c.index + 1)
 }
 
-func specsOf(columns []column, chosen []int) []string {
-	specs := make([]string, len(chosen))
-	for k, j := range chosen {
-		specs[k] = columns[j].spec(j)
-	}
-	return specs
+func namesOf(columns []column, chosen []int) []string {
+	return mapped(chosen, func(j int) string { return columns[j].name })
+}
+
+func allNames(columns []column) []string {
+	return mapped(columns, func(c column) string { return c.name })
+}
+
+// ignoreFlag returns the flag that leaves out the chosen columns.
+func ignoreFlag(columns []column, chosen ...[]int) string {
+	return "--ignore " + strings.Join(mapped(slices.Concat(chosen...), func(j int) string { return columns[j].spec() }), ",")
 }
 
 // findColumns resolves a flag's names, numbers and ranges, in that order of
 // preference.
 func findColumns(columns []column, flag string, specs []string) ([]int, error) {
 	if len(specs) == 0 {
-		return nil, nil
+		return nil, nil // The index is costly for a wide table.
 	}
 	var found []int
 	seen, index := make([]bool, len(columns)), newNameIndex(columns)
@@ -103,13 +111,14 @@ func findColumns(columns []column, flag string, specs []string) ([]int, error) {
 		if from < 0 {
 			first, last, ok := parseRange(spec)
 			if !ok || first < 1 || last > len(columns) {
-				return nil, fmt.Errorf("%s: there is no column %s; the %s are %s", flag, fault.Quote(spec), plural(len(columns), "column"), fault.QuoteList(namesOf(columns)))
+				return nil, fmt.Errorf("%s: there is no column %s; the %s are %s",
+					flag, fault.Quote(spec), plural(len(columns), "column"), fault.QuoteList(allNames(columns)))
 			}
 			from, to = first-1, last-1
 		}
 		for j := from; j <= to; j++ {
 			if seen[j] {
-				return nil, fmt.Errorf("%s names %s twice", flag, columns[j].place(j))
+				return nil, fmt.Errorf("%s names %s twice", flag, columns[j].place())
 			}
 			found, seen[j] = append(found, j), true
 		}
@@ -158,12 +167,4 @@ func parseRange(spec string) (first, last int, ok bool) {
 	first, firstErr := strconv.Atoi(from)
 	last, lastErr := strconv.Atoi(to)
 	return first, last, firstErr == nil && lastErr == nil && first <= last
-}
-
-func namesOf(columns []column) []string {
-	names := make([]string, len(columns))
-	for j, c := range columns {
-		names[j] = c.name
-	}
-	return names
 }

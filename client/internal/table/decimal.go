@@ -32,8 +32,7 @@ func (d *decimalMark) parse(cell string) (float64, bool) {
 	return parseNumber(cell, DecimalPoint)
 }
 
-// learn takes the mark from the first cell of these columns that has only one
-// reading, unless it is known.
+// learn sets an unknown mark from the first cell, in these columns of rows, that has only one reading.
 func (d *decimalMark) learn(rows []record, columns []int) {
 	for _, r := range rows {
 		for _, j := range columns {
@@ -75,5 +74,6 @@ func (d *decimalMark) evidence() string {
 	if d.line == 0 {
 		return "--decimal is " + d.mark.String()
 	}
-	return fmt.Sprintf("%s on line %d has a decimal %v; use one mark throughout, and name it with --decimal", fault.Quote(d.cell), d.line, d.mark)
+	return fmt.Sprintf("%s on line %d has a decimal %v; use one mark throughout, and name it with --decimal",
+		fault.Quote(d.cell), d.line, d.mark)
 }

@@ -23,18 +23,17 @@ type delimited struct {
 	decimal decimalMark
 	// presumedRow is the line that the reader, not the user, took for the first
 	// row of a file without a header; or 0.
-	presumedRow int
-	x           []float64
-	options     Options
-	header      []string // its cells, if a line that repeats them cannot be a row
-	repeats     int      // of the header, among the rows
-	sample      []record // the first rows
-	sameLabel   sameLabel
-	suspects    *suspects // nil if no feature may hold ids
-	provisional bool      // the suspects were judged by the sample alone
-	// toTheEnd says that all the rows are wanted, so that a relay may read ahead.
-	toTheEnd bool
-	relay    *relay
+	presumedRow  int
+	x            []float64
+	options      Options
+	header       []string // its cells, if a line that repeats them cannot be a row
+	repeats      int      // of the header, among the rows
+	sample       []record // the first rows
+	guessedLabel constancy
+	suspects     *suspects // nil if no feature may hold ids
+	provisional  bool      // the suspects were judged by the sample alone
+	readAhead    bool      // all the rows are wanted, so a prefetcher may be started
+	prefetcher   *prefetcher
 }
 
 func newDelimited(lines *lines, sample []line, options Options) (*delimited, error) {
@@ -42,7 +41,10 @@ func newDelimited(lines *lines, sample []line, options Options) (*delimited, err
 	if separator == AnySeparator {
 		separator = chooseSeparator(sample)
 		// A lone column of numbers such as 1,5 has no separator at all.
-		if separator == Comma && options.Decimal == DecimalComma && !slices.ContainsFunc(sample, func(l line) bool { return bytes.Count(l.text, []byte(",")) > 1 || bytes.Contains(l.text, []byte(`"`)) }) {
+		oneCell := func(l line) bool {
+			return bytes.Count(l.text, []byte(",")) <= 1 && !bytes.Contains(l.text, []byte(`"`))
+		}
+		if separator == Comma && options.Decimal == DecimalComma && all(sample, oneCell) {
 			separator = Semicolon
 		}
 	}
@@ -65,8 +67,9 @@ func newDelimited(lines *lines, sample []line, options Options) (*delimited, err
 	rows := slices.DeleteFunc(records, func(r record) bool { return r.line < head.bodyLine || d.repeatsHeader(r) })
 	d.sample = rows
 	if head.names == nil && options.Header == 0 {
-		if d.presumedRow = head.bodyLine; len(rows) > 0 && options.Expect.namesFeatures(rows[0]) {
-			return nil, ambiguousHeader(lines, head.bodyLine, "has the names of the model's features")
+		d.presumedRow = head.bodyLine
+		if len(rows) > 0 && options.Expect.namesFeatures(rows[0]) {
+			return nil, lines.ambiguousHeader(head.bodyLine, "has the names of the model's features")
 		}
 	}
 	width := finder.width
@@ -78,7 +81,7 @@ func newDelimited(lines *lines, sample []line, options Options) (*delimited, err
 		d.columns[j].blank = false // In a single row, a gap is likelier a missing cell.
 	}
 	if d.selection, err = selectColumns(d.columns, rows, options); err != nil {
-		return nil, lines.errorf(0, "%v", err)
+		return nil, lines.wrap(0, err)
 	}
 	for j, c := range d.columns {
 		if c.blank {
@@ -105,7 +108,7 @@ func (d *delimited) isComment(l line) bool {
 		return false
 	}
 	r := split(l, d.records.separator)
-	return len(r.cells) < len(d.columns) || r.width() > len(d.columns) || r.count(isValue) == 0 || slices.Contains(d.features, 0)
+	return len(r.cells) < len(d.columns) || r.width() > len(d.columns) || !r.hasValue() || slices.Contains(d.features, 0)
 }
 
 func (d *delimited) splitNext() (record, int, error) {
@@ -115,19 +118,19 @@ func (d *delimited) splitNext() (record, int, error) {
 
 func (d *delimited) nextRecord() (record, error) {
 	// Until the decimal mark is known, a cell may need to look at the lines ahead.
-	if d.relay == nil && d.toTheEnd && d.decimal.mark != AnyDecimal {
-		d.relay = startRelay(d.splitNext)
+	if d.prefetcher == nil && d.readAhead && d.decimal.mark != AnyDecimal {
+		d.prefetcher = startPrefetcher(d.splitNext)
 	}
-	if d.relay != nil {
-		return d.relay.next()
+	if d.prefetcher != nil {
+		return d.prefetcher.next()
 	}
 	r, _, err := d.splitNext()
 	return r, err
 }
 
 func (d *delimited) close() {
-	if d.relay != nil {
-		d.relay.stop()
+	if d.prefetcher != nil {
+		d.prefetcher.stop()
 	}
 }
 
@@ -142,7 +145,8 @@ func (d *delimited) nextRow() (record, error) {
 		r, err = d.nextRecord()
 	}
 	if _, quotes := errors.AsType[*csv.ParseError](err); quotes {
-		err = d.lines.errorf(r.line, `a quote is left open or stands inside a cell; put the whole cell in quotes, and write "" for a quote in it`)
+		err = d.lines.errorf(r.line, `a quote is left open or stands inside a cell; `+
+			`put the whole cell in quotes, and write "" for a quote in it`)
 	}
 	if err != nil {
 		return r, err
@@ -163,13 +167,13 @@ func (d *delimited) next() (Row, error) {
 		v, ok := d.decimal.parse(r.cells[j])
 		if !ok || math.IsInf(v, 0) {
 			switch {
-			case d.suspects.excuses(r, j):
+			case d.suspects.toleratesNonNumber(r, j):
 			case !isMissing(r.cells[j]):
-				if v, err = d.unusualNumber(r, j); err != nil {
+				if v, err = d.parseUnusual(r, j); err != nil {
 					return Row{}, err
 				}
 			case missing == nil:
-				missing = &missingError{place: d.columns[j].place(j), cell: r.cells[j]}
+				missing = &missingError{place: d.columns[j].place(), cell: r.cells[j]}
 			}
 		}
 		d.x[k] = v
@@ -177,7 +181,7 @@ func (d *delimited) next() (Row, error) {
 	row := Row{Line: r.line, X: d.x}
 	if d.group != noColumn {
 		if row.Group = r.cells[d.group]; missing == nil && isMissing(row.Group) {
-			missing = &missingError{place: "the group, " + d.columns[d.group].place(d.group) + ",", cell: row.Group}
+			missing = &missingError{place: "the group, " + d.columns[d.group].place() + ",", cell: row.Group}
 		}
 	}
 	if d.label == noColumn {
@@ -185,8 +189,8 @@ func (d *delimited) next() (Row, error) {
 	}
 	label := r.cells[d.label]
 	if d.options.lacksLabel(label) {
-		if missing == nil && !d.labelOptional {
-			missing = &missingError{place: "the label, " + d.columns[d.label].place(d.label) + ",", cell: label, isLabel: true}
+		if missing == nil && !d.options.Expect.labelOptional() {
+			missing = &missingError{place: "the label, " + d.columns[d.label].place() + ",", cell: label, isLabel: true}
 		}
 		return row, missing
 	}
@@ -199,30 +203,32 @@ func (d *delimited) next() (Row, error) {
 
 func (d *delimited) checkWidth(r record) error {
 	if width := len(d.columns); len(r.cells) < width || r.width() > width {
-		return d.lines.errorf(r.line, "the row has %s, but the table has %s", plural(r.width(), "cell"), plural(width, "column"))
+		return d.lines.errorf(r.line, "the row has %s, but the table has %s",
+			plural(r.width(), "cell"), plural(width, "column"))
 	}
 	for _, j := range d.blanks {
 		if r.cells[j] != "" {
-			return d.lines.errorf(r.line, "column %d is %s, but it has no name and is empty above", j+1, fault.Quote(r.cells[j]))
+			return d.lines.errorf(r.line, "column %d is %s, but it has no name and is empty above",
+				j+1, fault.Quote(r.cells[j]))
 		}
 	}
 	return nil
 }
 
-// unusualNumber reads a cell that the usual path could not, or says why not.
-func (d *delimited) unusualNumber(r record, j int) (float64, error) {
+// parseUnusual reads a cell that the usual path could not, or says why not.
+func (d *delimited) parseUnusual(r record, j int) (float64, error) {
 	cell := r.cells[j]
 	if v, ok := parseTruth(cell); ok {
 		return v, nil
 	}
-	refuse := func(format string, args ...any) (float64, error) {
-		return 0, d.lines.errorf(r.line, "%s is %s, %s", d.columns[j].place(j), fault.Quote(cell), fmt.Sprintf(format, args...))
+	refuse := func(why string) (float64, error) {
+		return 0, d.lines.errorf(r.line, "%s is %s, %s", d.columns[j].place(), fault.Quote(cell), why)
 	}
 	switch v, ok := anyNumber(cell); {
 	case isInfinity(cell) || math.IsInf(v, 0):
 		return refuse("which is not a finite number")
 	case !ok:
-		return refuse("which is not a number; mend it, or leave the column out with --ignore %s", d.columns[j].spec(j))
+		return refuse("which is not a number; mend it, or leave the column out with --ignore " + d.columns[j].spec())
 	}
 	if d.decimal.mark == AnyDecimal {
 		if err := d.decimal.settle(r, cell, d.features, d.lines, d.records.separator); err != nil {
@@ -230,16 +236,17 @@ func (d *delimited) unusualNumber(r record, j int) (float64, error) {
 		}
 	}
 	if d.decimal.mark == AnyDecimal {
-		return refuse("which may be a fraction or thousands, and no other cell tells; pass --decimal point or --decimal comma")
+		return refuse("which may be a fraction or thousands, and no other cell tells; " +
+			"pass --decimal point or --decimal comma")
 	}
 	if v, ok := d.decimal.parse(cell); ok {
 		return v, nil
 	}
-	return refuse("but %s", d.decimal.evidence())
+	return refuse("but " + d.decimal.evidence())
 }
 
 func (d *delimited) describe() Layout {
-	layout := Layout{Features: d.names, Columns: namesOf(d.columns), Notes: slices.Clone(d.notes)}
+	layout := Layout{Features: namesOf(d.columns, d.features), Columns: allNames(d.columns), Notes: slices.Clone(d.notes)}
 	if d.repeats > 0 {
 		layout.Notes = append(layout.Notes, "skipped "+plural(d.repeats, "repeat")+" of the header")
 	}

@@ -3,6 +3,9 @@ package table
 import (
 	"errors"
 	"fmt"
+	"strconv"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/perceptron/perceptron/internal/fault"
 )
@@ -41,16 +44,14 @@ func (e *missingError) Error() string {
 	return e.place + " is " + fault.Quote(e.cell)
 }
 
-// mayBeClass reports whether the cell is a label such as NA, which may stand for North America.
-func (e *missingError) mayBeClass() bool { return e.isLabel && e.cell != "" }
-
+// keepHint names the way out for a label such as NA, which may stand for North America. For other cells it is "".
 func (e *missingError) keepHint() string {
-	return fmt.Sprintf("if %s is a class, pass --keep-label '%s'", fault.Quote(e.cell), e.cell)
+	if !e.isLabel || e.cell == "" {
+		return ""
+	}
+	return fmt.Sprintf("; if %s is a class, pass --keep-label '%s'", fault.Quote(e.cell), e.cell)
 }
 
 func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return strconv.Itoa(n) + " " + english.PluralWord(n, noun, noun+"s")
 }

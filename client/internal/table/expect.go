@@ -41,9 +41,9 @@ func positions(names ...string) []int {
 	return columns
 }
 
-func (s *selector) lineUp(options Options) (err error) {
+// matchModel finds the columns of the model's features, and of its label.
+func (s *selector) matchModel(options Options) (err error) {
 	e := options.Expect
-	s.names, s.labelOptional = e.Features, e.LabelOptional
 	header := slices.ContainsFunc(s.columns, func(c column) bool { return c.named })
 	if trained := e.Training.Columns; len(trained) == len(s.columns) && (!header || positions(trained...) != nil) {
 		// Only one of two files of the same width has a header, so their columns go side by side.
@@ -57,7 +57,7 @@ func (s *selector) lineUp(options Options) (err error) {
 		err = s.checkListed(e)
 	case header:
 		s.features, err = s.findByName(e)
-		if err != nil && s.takeAsTrained(e, options.NoLabel) {
+		if err != nil && s.matchHeaderlessModel(e, options.NoLabel) {
 			return nil
 		}
 	default:
@@ -96,7 +96,7 @@ func (s *selector) checkListed(e *Expectation) error {
 	switch {
 	case misplaced == "":
 		return nil
-	case len(slices.Compact(slices.Sorted(slices.Values(byName)))) < len(listed):
+	case len(distinct(byName)) < len(listed):
 		return fmt.Errorf("--features puts %s in the place of another of the model's features; "+
 			"list the columns in the model's order: %s", fault.Quote(misplaced), fault.QuoteList(e.Features))
 	}
@@ -104,15 +104,9 @@ func (s *selector) checkListed(e *Expectation) error {
 	return nil
 }
 
-// isReordered reports whether names is the model's features in another order.
-func (e *Expectation) isReordered(names []string) bool {
-	sorted := func(names []string) []string { return slices.Sorted(slices.Values(names)) }
-	return !slices.Equal(names, e.Features) && slices.Equal(sorted(names), sorted(e.Features))
-}
-
-// takeAsTrained lines a file that has a header up with a model whose rows had none, if that leaves no
-// doubt: it is as wide as they were, with the model's classes in the same column; or it lacks only that last column.
-func (s *selector) takeAsTrained(e *Expectation, noLabel bool) bool {
+// matchHeaderlessModel reads a file with a header by position, for a model whose rows had none. The file must be
+// as wide as those rows and have the model's classes in the same column, or lack only a last column of labels.
+func (s *selector) matchHeaderlessModel(e *Expectation, noLabel bool) bool {
 	features, labels := positions(e.Features...), positions(e.LabelName)
 	if features == nil || labels == nil {
 		return false
@@ -128,20 +122,13 @@ func (s *selector) takeAsTrained(e *Expectation, noLabel bool) bool {
 	if labelled && !noLabel && s.label == noColumn {
 		s.label = label
 	}
-	names := make([]string, len(features))
-	for k, j := range features {
-		names[k] = s.columns[j].name
-	}
-	s.notes = append(s.notes, "the model's rows had no header, so its features are taken by position: "+fault.QuoteList(names))
+	s.notes = append(s.notes, "the model's rows had no header, so its features are taken by position: "+
+		fault.QuoteList(namesOf(s.columns, features)))
 	return true
 }
 
 func (s *selector) findLabel(e *Expectation, header bool) error {
-	features := slices.Sorted(slices.Values(s.features))
-	rest := slices.DeleteFunc(s.free(), func(j int) bool {
-		_, isFeature := slices.BinarySearch(features, j)
-		return isFeature
-	})
+	rest := slices.DeleteFunc(s.free(), memberOf(s.features))
 	if j := newNameIndex(s.columns).find(e.LabelName); slices.Contains(rest, j) && (header || s.holdsClasses(j, e)) {
 		s.label = j
 		return nil
@@ -151,7 +138,7 @@ func (s *selector) findLabel(e *Expectation, header bool) error {
 		return nil
 	}
 	// Against the rest any whole number may be a class, and so ids would pass for labels.
-	rest = slices.DeleteFunc(rest, func(j int) bool { return evidenceOf(s.rows, j, s.columns[j].kind()).verdict() == isID })
+	rest = slices.DeleteFunc(rest, func(j int) bool { return s.columns[j].evidenceIn(s.rows).verdict() == isID })
 	// Without its name to go by, a column is the label only if it holds the model's classes.
 	switch last := len(rest) - 1; {
 	case last < 0 || !s.holdsClasses(rest[last], e):
@@ -159,7 +146,7 @@ func (s *selector) findLabel(e *Expectation, header bool) error {
 			return errors.New("it is not clear which column holds the model's classes; name it with --label")
 		}
 	case header && e.LabelOptional && e.LabelName != "" && !defaultName.MatchString(e.LabelName):
-		s.notes = append(s.notes, fmt.Sprintf("left out %s; if it holds the labels, name it with --label", s.columns[rest[last]].place(rest[last])))
+		s.notes = append(s.notes, "left out "+s.columns[rest[last]].place()+"; if it holds the labels, name it with --label")
 	default:
 		s.label = rest[last]
 	}
@@ -168,27 +155,26 @@ func (s *selector) findLabel(e *Expectation, header bool) error {
 
 func (e *Expectation) checkCount(chosen int) error {
 	if chosen != len(e.Features) {
-		return fmt.Errorf("--features names %s, but the model has %s: %s", plural(chosen, "column"), plural(len(e.Features), "feature"), fault.QuoteList(e.Features))
+		return fmt.Errorf("--features names %s, but the model has %s: %s",
+			plural(chosen, "column"), plural(len(e.Features), "feature"), fault.QuoteList(e.Features))
 	}
 	return nil
 }
 
 func (e *Expectation) missing(name string) error {
-	return fmt.Errorf("there is no column for the model's feature %s; add it, or list the columns in the model's order with --features", fault.Quote(name))
+	return fmt.Errorf("there is no column for the model's feature %s; "+
+		"add it, or list the columns in the model's order with --features", fault.Quote(name))
 }
 
 func (s *selector) findByName(e *Expectation) ([]int, error) {
 	index := newNameIndex(s.columns)
-	ignored := make([]bool, len(s.columns))
-	for _, j := range s.ignored {
-		ignored[j] = true
-	}
 	var found []int
 	for _, name := range e.Features {
 		j := index.find(name)
 		if j < 0 && slices.ContainsFunc(s.columns, func(c column) bool { return strings.HasPrefix(c.name, name+"#") }) {
-			return nil, fmt.Errorf("more than one column is called %s; list the model's by number with --features", fault.Quote(name))
-		} else if j < 0 || ignored[j] {
+			return nil, fmt.Errorf("more than one column is called %s; list the model's by number with --features",
+				fault.Quote(name))
+		} else if j < 0 || s.taken[j] && slices.Contains(s.ignored, j) {
 			return nil, e.missing(name)
 		}
 		found = append(found, j)
@@ -201,10 +187,11 @@ func (s *selector) findByName(e *Expectation) ([]int, error) {
 func (s *selector) findByPosition(e *Expectation) ([]int, error) {
 	free, wanted, trained := s.free(), len(e.Features), positions(e.Features...)
 	var bare []int
-	if slices.IsSorted(trained) && (len(free) == wanted || len(free) == wanted+1 && s.label == noColumn && s.holdsClasses(free[wanted], e)) {
+	endsInLabel := len(free) == wanted+1 && s.label == noColumn && s.holdsClasses(free[wanted], e)
+	if slices.IsSorted(trained) && (len(free) == wanted || endsInLabel) {
 		bare = free[:wanted]
 	}
-	fits := trained != nil && !slices.ContainsFunc(trained, func(j int) bool { _, found := slices.BinarySearch(free, j); return !found })
+	fits := trained != nil && all(trained, memberOf(free))
 	if label := positions(e.LabelName); fits && label != nil && label[0] < len(s.columns) {
 		if fits = s.holdsClasses(label[0], e); fits {
 			return trained, nil
@@ -221,11 +208,12 @@ func (s *selector) findByPosition(e *Expectation) ([]int, error) {
 		}
 		return bare, nil
 	}
-	return nil, fmt.Errorf("without a header, it is not clear which of %s are the model's %s (%s); list them in that order with --features",
+	return nil, fmt.Errorf("without a header, it is not clear which of %s are the model's %s (%s); "+
+		"list them in that order with --features",
 		plural(len(free), "column"), plural(wanted, "feature"), fault.QuoteList(e.Features))
 }
 
-// holdsClasses lets a few unknown labels pass, so that they are reported with their lines.
+// holdsClasses reports whether column j mostly holds the model's classes. Other labels are reported with their lines.
 func (s *selector) holdsClasses(j int, e *Expectation) bool {
 	lead := 0
 	for _, cell := range columnOf(s.rows, j) {
@@ -244,6 +232,7 @@ func (s *selector) holdsClasses(j int, e *Expectation) bool {
 
 // namesFeatures reports whether r may be a header of numbers, such as pandas gives a frame without names.
 func (e *Expectation) namesFeatures(r record) bool {
-	cells := slices.Sorted(slices.Values(r.cells))
-	return e != nil && !slices.ContainsFunc(e.Features, func(name string) bool { _, found := slices.BinarySearch(cells, name); return !found })
+	return e != nil && all(e.Features, memberOf(r.cells))
 }
+
+func (e *Expectation) labelOptional() bool { return e != nil && e.LabelOptional }

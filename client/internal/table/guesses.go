@@ -15,14 +15,14 @@ import (
 // This file tests those guesses against the rows: all of them if they are at hand, and
 // otherwise the first, with a second look later.
 
-// sameLabel follows a guessed label, to see whether it ever varies.
-type sameLabel struct {
+// constancy follows a column of labels, to see whether it ever varies.
+type constancy struct {
 	first  string
 	rows   int
 	varies bool
 }
 
-func (s *sameLabel) add(cell string) {
+func (s *constancy) add(cell string) {
 	if s.varies || isMissing(cell) {
 		return
 	}
@@ -36,12 +36,12 @@ func (s *sameLabel) add(cell string) {
 // observe takes each row, whether or not it is then dropped.
 func (d *delimited) observe(r record) error {
 	if d.labelGuessed {
-		d.sameLabel.add(r.cell(d.label))
+		d.guessedLabel.add(r.cell(d.label))
 	}
 	if d.suspects == nil {
 		return nil
 	}
-	d.suspects.add(r, d.decimal.mark)
+	d.suspects.add(d.decimal.mark, r)
 	if d.provisional && d.suspects.rows == sampleLines {
 		return d.lines.wrap(r.line, d.suspects.checkKept())
 	}
@@ -49,31 +49,27 @@ func (d *delimited) observe(r record) error {
 }
 
 // checkLabelVaries refuses a guessed label that is the same in every row so far.
-func (d *delimited) checkLabelVaries(classes label.Labeling) error {
-	s := d.sameLabel
+func (d *delimited) checkLabelVaries() error {
+	s := d.guessedLabel
 	// A word that the user gave as a class bears the guess out. A 0 does not: any column may be full of them.
-	if s.varies || s.rows < 2 || len(classes.Classes) > 0 && !isValue(s.first) {
+	if s.varies || s.rows < 2 || len(d.options.Classes.Classes) > 0 && !isValue(s.first) {
 		return nil
 	}
-	return &Error{File: d.lines.name, Kind: ErrMisread, Cause: fmt.Sprintf(
+	return d.lines.misread(0, fmt.Errorf(
 		"every row has the label %s, going by %s, which is the last; name the column of classes with --label",
-		fault.Quote(s.first), d.columns[d.label].place(d.label))}
+		fault.Quote(s.first), d.columns[d.label].place()))
 }
 
-// leaveOutIDs judges the suspects by the rows so far. It returns the places, among the features, of those that go.
+// leaveOutIDs judges s, which may be nil, by the rows so far. It returns the places of the ids among the features.
 func (d *delimited) leaveOutIDs(s *suspects) (places []int, err error) {
-	ids, notes, err := s.judge()
-	if err != nil {
-		return nil, d.lines.wrap(0, err)
+	if s == nil {
+		return nil, nil
 	}
-	for _, j := range ids {
-		place, _ := slices.BinarySearch(d.features, j)
-		places = append(places, place)
-	}
-	d.features, d.names = without(d.features, places), without(d.names, places)
-	d.x, d.notes = d.x[:len(d.features)], append(d.notes, notes...)
-	s.restart(ids)
-	return places, nil
+	places, notes, err := s.judge()
+	d.features, d.notes = without(d.features, places), append(d.notes, notes...)
+	d.x = d.x[:len(d.features)]
+	s.forgetRows()
+	return places, d.lines.wrap(0, err)
 }
 
 // without removes the values at these places, which are sorted, and reuses the memory.
@@ -84,30 +80,21 @@ func without[T any](values []T, places []int) []T {
 	return values
 }
 
-// settleBeforeRows fixes the features of a file that is read a row at a time.
-func (d *delimited) settleBeforeRows(options Options) error {
-	var inSample sameLabel
-	for _, r := range d.sample {
-		if d.labelGuessed {
-			inSample.add(r.cell(d.label))
-		}
+// chooseStreamFeatures fixes the features of a file that is read a row at a time.
+func (d *delimited) chooseStreamFeatures() error {
+	if d.options.Copy != nil && (d.suspects != nil || d.labelGuessed) {
+		return d.chooseByCopy()
 	}
-	labelInDoubt := d.labelGuessed && !inSample.varies
-	if options.Copy != nil && (d.suspects != nil || labelInDoubt) {
-		return d.settleByCopy(options)
+	if d.provisional = d.suspects != nil; d.provisional {
+		d.suspects.add(d.decimal.mark, d.sample...)
 	}
-	if d.suspects == nil {
-		return nil
-	}
-	d.suspects.addSample(d.sample, d.decimal.mark)
-	d.provisional = true
 	_, err := d.leaveOutIDs(d.suspects)
 	return err
 }
 
-// settleByCopy reads a copy of the input as far as it can. A bad row is left for the reading proper to report.
-func (d *delimited) settleByCopy(options Options) error {
-	reader, err := open(d.lines.name, options.Copy, options, 0)
+// chooseByCopy reads a copy of the input as far as it can. A bad row is left for the reading proper to report.
+func (d *delimited) chooseByCopy() error {
+	reader, err := open(d.lines.name, d.options.Copy, d.options, 0)
 	if err != nil {
 		return err
 	}
@@ -115,19 +102,16 @@ func (d *delimited) settleByCopy(options Options) error {
 	if !ok || (ahead.suspects == nil) != (d.suspects == nil) {
 		return d.lines.errorf(0, "the file changed while it was being read")
 	}
-	for err == nil && (ahead.suspects != nil || !ahead.sameLabel.varies) {
+	for err == nil && (ahead.suspects != nil || !ahead.guessedLabel.varies) {
 		var r record
 		if r, err = ahead.nextRow(); err == nil {
 			err = ahead.observe(r)
 		}
 	}
 	if errors.Is(err, io.EOF) {
-		if err := ahead.checkLabelVaries(options.Classes); err != nil {
+		if err := ahead.checkLabelVaries(); err != nil {
 			return err
 		}
-	}
-	if d.suspects == nil {
-		return nil
 	}
 	d.suspects = nil
 	_, err = d.leaveOutIDs(ahead.suspects)
@@ -135,8 +119,8 @@ func (d *delimited) settleByCopy(options Options) error {
 }
 
 // finish makes the checks that need every row.
-func (d *delimited) finish(classes label.Labeling) error {
-	if err := d.checkLabelVaries(classes); err != nil || !d.provisional {
+func (d *delimited) finish() error {
+	if err := d.checkLabelVaries(); err != nil || !d.provisional {
 		return err
 	}
 	if d.suspects.rows < sampleLines {
@@ -144,6 +128,6 @@ func (d *delimited) finish(classes label.Labeling) error {
 			return d.lines.wrap(0, err)
 		}
 	}
-	d.notes = append(d.notes, d.suspects.regrets()...)
+	d.notes = append(d.notes, d.suspects.wronglyLeftOut()...)
 	return nil
 }

@@ -2,8 +2,8 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 )
@@ -34,12 +34,12 @@ func (f headingFinder) find(option int) (heading, error) {
 	if option == NoHeader {
 		return f.headless(firstRow), nil
 	}
-	if !slices.ContainsFunc(f.records, func(r record) bool { return r.count(isValue) > 0 }) {
+	if !slices.ContainsFunc(f.records, record.hasValue) {
 		return f.under(0, f.records[0].cells), nil // There is no row to compare it with.
 	}
-	if i := f.likeliest(firstRow); i >= 0 {
+	if i := f.likeliestHeader(firstRow); i >= 0 {
 		if r := f.records[i]; !f.namesOutweighNumbers(r) {
-			return heading{}, f.ambiguous(r, "has both words and numbers")
+			return heading{}, f.lines.ambiguousHeader(r.line, "has both words and numbers")
 		}
 		return f.under(i, f.records[i].cells), nil
 	}
@@ -51,7 +51,8 @@ func (f headingFinder) find(option int) (heading, error) {
 			return f.under(firstRow-1, names), nil
 		}
 		if r := f.records[firstRow-1]; r.count(isWord) > 1 && !f.isProse(r) && !f.hasKnownWord(r) {
-			return heading{}, f.lines.errorf(r.line, "this looks like a header of %s, but line %d has %d; mend it, or pass --no-header if it is a title",
+			return heading{}, f.lines.errorf(r.line,
+				"this looks like a header of %s, but line %d has %d; mend it, or pass --no-header if it is a title",
 				plural(r.width(), "column"), f.records[firstRow].line, f.width)
 		}
 	}
@@ -62,7 +63,8 @@ func (f headingFinder) find(option int) (heading, error) {
 func (f headingFinder) at(number int) (heading, error) {
 	i := slices.IndexFunc(f.records, func(r record) bool { return r.line == number })
 	if i < 0 {
-		return heading{}, f.lines.errorf(number, "--header names a line that is empty, a comment, or not among the first %d", sampleLines)
+		return heading{}, f.lines.errorf(number,
+			"--header names a line that is empty, a comment, or not among the first %d", sampleLines)
 	}
 	if r := f.records[i]; len(r.cells) == f.width-1 {
 		return f.under(i, append([]string{""}, r.cells...)), nil
@@ -74,30 +76,32 @@ func (f headingFinder) under(i int, names []string) heading {
 	return heading{names: names, bodyLine: f.records[i].lastLine + 1, titles: i}
 }
 
-// likeliest returns the record before firstRow that is the header, or -1. Of two
-// that span the table it is the first, so that a spoilt row beneath a header is
-// refused and not taken for one, unless the first is set apart as titles are.
-func (f headingFinder) likeliest(firstRow int) int {
+// likeliestHeader returns the record before firstRow that is the header, or -1. Of two that span the table
+// it takes the first, unless that is a title, so that a spoilt row is refused and not taken for the header.
+func (f headingFinder) likeliestHeader(firstRow int) int {
 	best := -1
 	for i, r := range f.records[:firstRow] {
-		if !f.spansTable(r) || f.misplacedWords(r) == 0 {
+		if !f.spansTable(r) || !f.hasMisplacedWord(r) {
 			continue
 		}
-		if best < 0 {
-			best = i
-		} else if above := f.records[best]; r.count(isValue) == 0 &&
-			(r.line > above.lastLine+1 || f.isProse(above) && (f.separator == Spaces || !f.isProse(r)) || r.count(isFilled) > above.count(isFilled)+1) {
+		if best < 0 || !r.hasValue() && f.isTitleAbove(f.records[best], r) {
 			best = i
 		}
 	}
 	return best
 }
 
+// isTitleAbove reports whether above is set apart from r as a title is: by a gap, as prose, or by its few cells.
+func (f headingFinder) isTitleAbove(above, r record) bool {
+	return r.line > above.lastLine+1 || f.isProse(above) && (f.separator == Spaces || !f.isProse(r)) ||
+		r.count(isFilled) > above.count(isFilled)+1
+}
+
 // namesOutweighNumbers tells a header with some numbers for names, such as
 // "id,2019,2020", from a row with a slip of the finger in it.
 func (f headingFinder) namesOutweighNumbers(r record) bool {
 	numbers := numbersOf(r.cells)
-	rising := len(numbers) >= 2 && allWhole(numbers) && slices.IsSorted(numbers) && allDistinct(r.cells[:r.width()])
+	rising := len(numbers) >= 2 && all(numbers, isWhole) && slices.IsSorted(numbers) && allDistinct(r.cells[:r.width()])
 	slip := slices.ContainsFunc(r.cells, func(cell string) bool { return isWord(cell) && '0' <= cell[0] && cell[0] <= '9' })
 	return len(numbers) == 0 || r.count(isWord) > len(numbers) && !slip || rising && !slip
 }
@@ -121,7 +125,8 @@ func (f headingFinder) irregularNames(firstRow int) []string {
 	// R's write.table and a printed data frame give row names no header cell.
 	first := columnOf(rows, 0)
 	quoted := bytes.HasPrefix(f.text(rows[0]), []byte(`"`)) && bytes.HasPrefix(f.text(r), []byte(`"`))
-	if len(names) == f.width-1 && len(names) > 1 && allDistinct(first) && (quoted || f.columns[0].isText() || counts(numbersOf(first))) {
+	namesRows := allDistinct(first) && (quoted || f.columns[0].isText() || isNumbering(numbersOf(first)))
+	if len(names) == f.width-1 && len(names) > 1 && namesRows {
 		return append([]string{""}, names...)
 	}
 	return nil
@@ -131,15 +136,16 @@ func (f headingFinder) irregularNames(firstRow int) []string {
 // which pandas writes for a frame without names.
 func (f headingFinder) numberedOrHeadless(firstRow int) (heading, error) {
 	r, rest := f.records[firstRow], f.records[firstRow+1:]
-	if numbers := numbersOf(r.cells); counts(numbers) && len(rest) > 0 {
-		if f.hasLoneWord(r) || r.cells[0] == "" && !f.columns[0].isEmpty() && numbers[0] == 0 && allDistinct(columnOf(rest, 0)) {
+	if numbers := numbersOf(r.cells); isNumbering(numbers) && len(rest) > 0 {
+		hasIndex := r.cells[0] == "" && !f.columns[0].isEmpty() && numbers[0] == 0 && allDistinct(columnOf(rest, 0))
+		if f.hasLoneWord(r) || hasIndex {
 			return f.under(firstRow, r.cells), nil
 		}
 		last := r.width() - 1
 		likeTheRest := slices.Contains(columnOf(rest, last), r.cells[last]) &&
-			!slices.ContainsFunc(rest, func(r record) bool { return !allWhole(numbersOf(r.cells)) })
+			all(rest, func(r record) bool { return all(numbersOf(r.cells), isWhole) })
 		if len(numbers) == r.count(isFilled) && len(numbers) >= 3 && !likeTheRest {
-			return heading{}, f.ambiguous(r, "numbers its columns")
+			return heading{}, f.lines.ambiguousHeader(r.line, "numbers its columns")
 		}
 	}
 	h := f.headless(firstRow)
@@ -153,35 +159,26 @@ func (f headingFinder) numberedOrHeadless(firstRow int) (heading, error) {
 		}
 	}
 	if namesASeries(r, rest) {
-		return heading{}, f.ambiguous(r, "is a series of numbers unlike the rows below")
+		return heading{}, f.lines.ambiguousHeader(r.line, "is a series of numbers unlike the rows below")
 	}
 	return h, nil
 }
 
 // isSeries reports whether there are several numbers, and they only rise or only fall.
 func isSeries(numbers []float64) bool {
-	rises, falls := 0, 0
-	for i := 1; i < len(numbers); i++ {
-		if numbers[i] > numbers[i-1] {
-			rises++
-		} else if numbers[i] < numbers[i-1] {
-			falls++
-		}
-	}
-	return len(numbers) >= 2 && max(rises, falls) == len(numbers)-1
+	falling := slices.IsSortedFunc(numbers, func(a, b float64) int { return cmp.Compare(b, a) })
+	return len(numbers) >= 2 && (falling || slices.IsSorted(numbers)) && allDistinct(numbers)
 }
 
-// namesASeries reports whether r may name its columns by years, wavelengths or the like. Years are
-// suspect where no row is all years. Other numbers are if they end in what would be a far-off class of its own.
+// namesASeries reports whether r may name its columns by years, wavelengths or the like. It may if it is
+// all years and no row of rest is, or if its last number lies far from the labels of rest.
 func namesASeries(r record, rest []record) bool {
 	numbers := numbersOf(r.cells)
 	if !isSeries(numbers) {
 		return false
 	}
-	isYear := func(v float64) bool { return v == math.Trunc(v) && 1800 <= v && v <= 2100 }
-	allYears := func(r record) bool {
-		return !slices.ContainsFunc(numbersOf(r.cells), func(v float64) bool { return !isYear(v) })
-	}
+	isYear := func(v float64) bool { return isWhole(v) && 1800 <= v && v <= 2100 }
+	allYears := func(r record) bool { return all(numbersOf(r.cells), isYear) }
 	last := r.width() - 1
 	below := columnOf(rest, last)
 	if slices.Contains(below, r.cells[last]) {
@@ -191,8 +188,8 @@ func namesASeries(r record, rest []record) bool {
 		return !slices.ContainsFunc(rest, allYears) && (len(rest) > 0 || len(numbers) >= 3)
 	}
 	own, isNumber := anyNumber(r.cells[last])
-	labels := slices.Compact(slices.Sorted(slices.Values(numbersOf(below))))
-	if !isNumber || len(numbers) < 3 || len(labels) < 2 || len(labels) == len(rest) && len(rest) > 2 || !allWhole(labels) {
+	labels := distinct(numbersOf(below))
+	if !isNumber || len(numbers) < 3 || len(labels) < 2 || len(labels) == len(rest) && len(rest) > 2 || !all(labels, isWhole) {
 		return false
 	}
 	least, most := labels[0], labels[len(labels)-1]
@@ -204,7 +201,8 @@ func namesASeries(r record, rest []record) bool {
 func (f headingFinder) headless(firstRow int) heading {
 	h := heading{bodyLine: f.records[0].line}
 	for _, r := range f.records[:min(firstRow, len(f.records)-1)] {
-		if f.spansTable(r) || r.count(isWord) == 0 || f.hasKnownWord(r) || isValue(r.cells[0]) && r.count(isValue) >= r.count(isWord) {
+		words := r.count(isWord)
+		if f.spansTable(r) || words == 0 || f.hasKnownWord(r) || isValue(r.cells[0]) && r.count(isValue) >= words {
 			break
 		}
 		h.titles++
@@ -222,7 +220,7 @@ func (f headingFinder) commentedNames(bodyLine int) []string {
 	}
 	_, text, _ := bytes.Cut(f.sample[i].text, []byte("#"))
 	r := split(line{text: text}, f.separator)
-	if r.width() != f.width || f.width < 2 || r.count(isValue) > 0 {
+	if r.width() != f.width || f.width < 2 || r.hasValue() {
 		return nil
 	}
 	return r.cells
@@ -237,10 +235,6 @@ func (f headingFinder) text(r record) []byte {
 	return f.sample[slices.IndexFunc(f.sample, func(l line) bool { return l.number == r.line })].text
 }
 
-func (f headingFinder) ambiguous(r record, why string) error {
-	return ambiguousHeader(f.lines, r.line, why)
-}
-
-func ambiguousHeader(lines *lines, line int, why string) error {
-	return lines.errorf(line, "this line %s, so it may be a header or a row; pass --header %d or --no-header", why, line)
+func (l *lines) ambiguousHeader(line int, why string) error {
+	return l.errorf(line, "this line %s, so it may be a header or a row; pass --header %d or --no-header", why, line)
 }

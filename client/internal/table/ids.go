@@ -16,7 +16,7 @@ type verdict int
 
 const (
 	isFeature verdict = iota
-	// isCountingFeature counts the rows, but they are so few, or it is so named, that it may be meant.
+	// isCountingFeature steps by one, but its name, its start or its few rows suggest a real feature.
 	isCountingFeature
 	isInDoubt
 	isID
@@ -107,14 +107,13 @@ func (e *evidence) numbersTheRows() bool {
 
 // distinctShare returns the number of different values for each row.
 func (e *evidence) distinctShare() float64 {
-	different := slices.Compact(slices.Sorted(slices.Values(e.hashes)))
-	return float64(len(different)) / float64(len(e.hashes))
+	return float64(len(distinct(e.hashes))) / float64(len(e.hashes))
 }
 
-// isCrowded reports whether measurements in so narrow a range would be bound to repeat. Among n
+// tooDenseForChance reports whether measurements in so narrow a range would be bound to repeat. Among n
 // draws from r values, none repeats with a chance of about exp(-n*n/(2*r)): here under 1 in 1000.
 // Values that run one way and never by 1, such as doses of 2, 4 and 6, were not drawn at all.
-func (e *evidence) isCrowded() bool {
+func (e *evidence) tooDenseForChance() bool {
 	n := float64(len(e.hashes))
 	return n*n >= 14*(e.most-e.least+1) && (e.unitSteps > 0 || !e.runsOneWay())
 }
@@ -122,7 +121,7 @@ func (e *evidence) isCrowded() bool {
 // resemblesIDs judges whole numbers that nearly all differ. They may be a counter with some
 // rows out of place or, in the first column, a shuffled counter or long codes.
 func (e *evidence) resemblesIDs() bool {
-	return e.stepsByOne(0.9) || e.first && (e.distinctShare() == 1 && e.isCrowded() || e.longest && e.least >= longID)
+	return e.stepsByOne(0.9) || e.first && (e.distinctShare() == 1 && e.tooDenseForChance() || e.longest && e.least >= longID)
 }
 
 // areTimes reports whether the values are dates such as 20240131, or Unix times
@@ -137,24 +136,18 @@ func (e *evidence) areTimes() bool {
 }
 
 func (e *evidence) verdict() verdict {
-	if e.fractions || e.rows == 0 {
+	if e.fractions || e.rows == 0 || e.words && e.kind < idName {
 		return isFeature
 	}
 	share, enough := e.distinctShare(), e.rows >= enoughRows
-	distinct, nearlyDistinct := share == 1, enough && share >= 0.9
-	if e.kind == idName || e.kind == rowName {
-		switch {
-		case distinct || nearlyDistinct:
-			return isID
-		case e.kind == rowName && enough && e.stepsByOne(0.9):
-			return isInDoubt // Files were joined, or it is the row of a grid.
-		}
-		return isFeature
-	}
-	if e.words {
-		return isFeature
-	}
+	nearlyDistinct := enough && share >= 0.9
 	switch {
+	case e.kind >= idName && (share == 1 || nearlyDistinct):
+		return isID
+	case e.kind == rowName && enough && e.stepsByOne(0.9):
+		return isInDoubt // Files may have been joined.
+	case e.kind >= idName:
+		return isFeature
 	case e.kind == plainName && enough && e.numbersTheRows(),
 		e.kind == noName && e.rows >= someRows && e.numbersTheRows(),
 		e.kind >= counterName && e.counts():
@@ -171,11 +164,14 @@ func (e *evidence) verdict() verdict {
 // longID is the least whole number that is long enough to suggest an id.
 const longID = 10_000
 
-// evidenceOf sums up column j of a sample.
-func evidenceOf(rows []record, j int, kind nameKind) *evidence {
-	e := &evidence{kind: kind, maxHashes: len(rows)}
+// evidenceIn sums up c's cells in rows.
+func (c column) evidenceIn(rows []record) *evidence {
+	e := &evidence{maxHashes: len(rows)}
 	for _, r := range rows {
-		e.add(r.cell(j), DecimalPoint)
+		e.add(r.cell(c.index), DecimalPoint)
+	}
+	if !e.fractions { // With fractions the name does not matter, and matching it is slow.
+		e.kind = kindOf(c)
 	}
 	return e
 }

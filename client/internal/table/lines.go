@@ -78,11 +78,10 @@ func (l *lines) endRow() (bytes int) {
 	return bytes
 }
 
-// peek returns the line that take would return after i others. Unless patient,
-// it does not wait for a live input.
-func (l *lines) peek(i int, patient bool) (line, error) {
+// peek returns the line that take would return after i others. It waits for a live input only if wait is set.
+func (l *lines) peek(i int, wait bool) (line, error) {
 	for len(l.ahead) <= i {
-		if l.live && l.waiting && !patient {
+		if l.live && l.waiting && !wait {
 			return line{}, errWouldWait
 		}
 		next, err := l.scan()
@@ -127,7 +126,7 @@ func (l *lines) scan() (line, error) {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return line{}, l.errorf(l.number+1, "the gzip is cut short")
 	default:
-		return line{}, l.errorf(0, "%v", err)
+		return line{}, l.wrap(0, err)
 	}
 }
 
@@ -140,7 +139,8 @@ func (l *lines) split(data []byte, atEOF bool) (advance int, token []byte, err e
 	from := min(max(start, l.searched), len(data))
 	end := lineEnd(data[from:])
 	if end < 0 {
-		if l.searched = len(data); atEOF && len(data) > start {
+		l.searched = len(data)
+		if atEOF && len(data) > start {
 			l.searched = 0
 			return len(data), data[start:], nil
 		}
@@ -188,4 +188,9 @@ func (l *lines) wrap(line int, err error) error {
 		return nil
 	}
 	return l.errorf(line, "%v", err)
+}
+
+// misread is like wrap, for an error that has [ErrMisread] in its chain.
+func (l *lines) misread(line int, cause error) error {
+	return &Error{File: l.name, Line: line, Cause: cause.Error(), Kind: ErrMisread}
 }

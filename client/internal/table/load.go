@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/ml/data"
 )
 
@@ -35,11 +34,7 @@ func (t *Table) Labels() []string {
 	if t.Class == nil {
 		return nil
 	}
-	labels := make([]string, len(t.Class))
-	for i, class := range t.Class {
-		labels[i] = t.Classes[class]
-	}
-	return labels
+	return mapped(t.Class, func(class int32) string { return t.Classes[class] })
 }
 
 // Load reads the whole of input, which messages call name.
@@ -48,21 +43,17 @@ func Load(name string, input io.Reader, options Options) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if d, ok := r.format.(*delimited); ok {
-		d.toTheEnd = true
+	d, isDelimited := r.format.(*delimited)
+	if isDelimited {
+		d.readAhead = true
 		defer d.close()
-		if d.suspects != nil {
-			d.suspects.markLikelyIDs(d.sample, d.decimal.mark)
-		}
+		d.suspects.markLikelyIDs(d.sample, d.decimal.mark)
 	}
 	var store rowStore = &denseRows{}
 	if !r.FixedWidth() {
 		store = &sparseRows{format: r.format.(*sparse)}
 	}
-	t, classes := &Table{}, classes{rule: options.LabelCase}
-	if len(options.Classes.Classes) > 0 {
-		classes.rule = label.KeepCase // Each spelling is matched to the known classes by itself.
-	}
+	t, classes := &Table{}, newClasses(options)
 	for {
 		row, err := r.Next()
 		if errors.Is(err, io.EOF) {
@@ -70,10 +61,11 @@ func Load(name string, input io.Reader, options Options) (*Table, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if t.Lines = append(t.Lines, row.Line); row.Label != "" {
+		t.Lines = append(t.Lines, row.Line)
+		if row.Label != "" {
 			class, err := classes.find(row.Label, row.Line)
 			if err != nil {
-				return nil, r.lines.errorf(row.Line, "%v", err)
+				return nil, r.lines.wrap(row.Line, err)
 			}
 			t.Class = append(t.Class, int32(class))
 		}
@@ -81,21 +73,29 @@ func Load(name string, input io.Reader, options Options) (*Table, error) {
 			t.Groups = append(t.Groups, strings.Clone(row.Group))
 		}
 		if features := store.add(row.X); int64(len(t.Lines))*int64(max(features, 1)) > maxValues {
-			return nil, r.lines.errorf(row.Line, "%d rows of %d features are past the limit of %d GiB", len(t.Lines), features, data.MaxBytes>>30)
+			return nil, r.lines.errorf(row.Line, "%d rows of %d features are past the limit of %d GiB",
+				len(t.Lines), features, data.MaxBytes>>30)
 		}
 		if len(t.Lines) > maxRows {
 			return nil, r.lines.errorf(row.Line, "the rows are past the limit of %d million", maxRows/1_000_000)
 		}
 	}
 	var ids []int
-	if d, ok := r.format.(*delimited); ok && d.suspects != nil {
+	if isDelimited {
 		if ids, err = d.leaveOutIDs(d.suspects); err != nil {
 			return nil, err
 		}
 	}
 	t.Layout, t.Classes = r.Layout(), classes.names
-	if err := r.checkWhole(t); err != nil {
-		return nil, err
+	switch {
+	case len(t.Lines) == 0 && r.dropped > 0:
+		return nil, r.lines.errorf(0, "every row has a missing cell, so none is left")
+	case len(t.Lines) == 0:
+		return nil, r.lines.errorf(0, "there are no rows")
+	case len(t.Features) == 0:
+		return nil, r.lines.errorf(0, "there are no features")
+	case isDelimited && d.presumedRow == t.Lines[0] && t.onlyFirstLabelIsUnique():
+		return nil, r.lines.ambiguousHeader(t.Lines[0], "has a label that no other has")
 	}
 	t.X = store.rows()
 	for i, x := range t.X {
@@ -104,24 +104,12 @@ func Load(name string, input io.Reader, options Options) (*Table, error) {
 	return t, nil
 }
 
-// checkWhole makes the checks that need every row.
-func (r *Reader) checkWhole(t *Table) error {
-	switch {
-	case len(t.Lines) == 0 && r.dropped > 0:
-		return r.lines.errorf(0, "every row has a missing cell, so none is left")
-	case len(t.Lines) == 0:
-		return r.lines.errorf(0, "there are no rows")
-	case len(t.Features) == 0:
-		return r.lines.errorf(0, "there are no features")
-	}
+func (t *Table) onlyFirstLabelIsUnique() bool {
 	sizes := make([]int, len(t.Classes))
 	for _, class := range t.Class {
 		sizes[class]++
 	}
-	if d, ok := r.format.(*delimited); ok && d.presumedRow == t.Lines[0] && len(sizes) > 2 && sizes[0] == 1 && !slices.Contains(sizes[1:], 1) {
-		return ambiguousHeader(r.lines, t.Lines[0], "has a label that no other has")
-	}
-	return nil
+	return len(sizes) > 2 && sizes[0] == 1 && !slices.Contains(sizes[1:], 1)
 }
 
 // A rowStore gathers rows.

@@ -50,7 +50,7 @@ func wordsOf(name string) string {
 	return strings.Join(nameWord.FindAllString(name, -1), " ")
 }
 
-func (c column) kind() nameKind {
+func kindOf(c column) nameKind {
 	if !c.named {
 		return noName
 	}

@@ -38,10 +38,7 @@ func parseNumber(cell string, mark Decimal) (float64, bool) {
 		return v, true
 	}
 	if unsigned, ok := strings.CutPrefix(cell, "−"); ok { // as typeset
-		cell = "-" + unsigned
-		if v, ok := parsePlain(cell, mark); ok {
-			return v, true
-		}
+		return parseNumber("-"+unsigned, mark)
 	}
 	if !grouped[mark].MatchString(cell) {
 		return 0, false

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -56,6 +57,8 @@ func (r record) count(matches func(cell string) bool) int {
 	return n
 }
 
+func (r record) hasValue() bool { return slices.ContainsFunc(r.cells, isValue) }
+
 func isFilled(cell string) bool { return cell != "" }
 
 // recordReader splits lines into cells. It feeds encoding/csv one line at a
@@ -63,7 +66,6 @@ func isFilled(cell string) bool { return cell != "" }
 type recordReader struct {
 	csv       *csv.Reader
 	separator Separator
-	padding   *regexp.Regexp // spaces outside a quoted cell, which encoding/csv refuses
 	nextLine  func() (line, error)
 	// skip is asked about each line that would begin a record.
 	skip    func(line) bool
@@ -72,6 +74,7 @@ type recordReader struct {
 	unread  []byte
 }
 
+// paddings matches the spaces outside a quoted cell, which encoding/csv refuses.
 var paddings = func() map[Separator]*regexp.Regexp {
 	patterns := map[Separator]*regexp.Regexp{}
 	for _, separator := range separators {
@@ -82,7 +85,7 @@ var paddings = func() map[Separator]*regexp.Regexp {
 }()
 
 func newRecordReader(separator Separator, nextLine func() (line, error), skip func(line) bool) *recordReader {
-	r := &recordReader{separator: separator, padding: paddings[separator], nextLine: nextLine, skip: skip}
+	r := &recordReader{separator: separator, nextLine: nextLine, skip: skip}
 	r.csv = csv.NewReader(r)
 	r.csv.Comma, r.csv.FieldsPerRecord, r.csv.ReuseRecord = rune(separator), -1, true
 	r.csv.TrimLeadingSpace = separator == Spaces
@@ -101,7 +104,8 @@ func (r *recordReader) next() (record, error) {
 		for j, cell := range cells {
 			cells[j] = strings.TrimSpace(cell)
 		}
-		if r.current.cells = cells; r.current.width() > 0 {
+		r.current.cells = cells
+		if r.current.width() > 0 {
 			return r.current, nil
 		}
 	}
@@ -133,7 +137,7 @@ func (r *recordReader) tidy(text []byte) []byte {
 		return bytes.ReplaceAll(bytes.TrimSpace(text), []byte("\t"), []byte(" "))
 	}
 	if bytes.IndexByte(text, '"') >= 0 && (bytes.Contains(text, []byte(` "`)) || bytes.Contains(text, []byte(`" `))) {
-		return r.padding.ReplaceAll(text, []byte("$1$2"))
+		return paddings[r.separator].ReplaceAll(text, []byte("$1$2"))
 	}
 	return text
 }

@@ -86,12 +86,13 @@ func chooseSeparator(sample []line) Separator {
 				continue
 			}
 			v := byWidth[len(r.cells)]
-			if v.any++; splitsCleanly(r) {
+			v.any++
+			if splitsCleanly(r) {
 				v.clean++
 			}
 			byWidth[len(r.cells)] = v
 			// Spaces split any title, so they need numbers in their favour.
-			if (separator != Spaces || v.clean > 0) && cmp.Or(cmp.Compare(v.clean, most.clean), cmp.Compare(v.any, most.any)) > 0 {
+			if (separator != Spaces || v.clean > 0) && cmp.Or(v.clean-most.clean, v.any-most.any) > 0 {
 				best, most = separator, v
 			}
 		}
@@ -103,7 +104,8 @@ func chooseSeparator(sample []line) Separator {
 // together, as "1," and "5;2" are under the wrong separator.
 func splitsCleanly(r record) bool {
 	runTogether := func(cell string) bool {
-		return strings.ContainsAny(cell, ",;|\t ") && strings.Trim(cell, "0123456789+-.,;|\t ") == "" && !isNumber(cell) && !strings.Contains(cell[1:], "-")
+		return strings.ContainsAny(cell, ",;|\t ") && strings.Trim(cell, "0123456789+-.,;|\t ") == "" &&
+			!isNumber(cell) && !strings.Contains(cell[1:], "-")
 	}
-	return r.width() >= 2 && slices.ContainsFunc(r.cells, isValue) && !slices.ContainsFunc(r.cells, runTogether)
+	return r.width() >= 2 && r.hasValue() && !slices.ContainsFunc(r.cells, runTogether)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/perceptron/perceptron/internal/fault"
 )
@@ -15,14 +14,12 @@ const noColumn = -1
 
 // selection is the columns to read.
 type selection struct {
-	label, group  int
-	labelOptional bool
-	labelGuessed  bool   // by its place alone
-	labelName     string // what the model calls the label, if that is not the column's name
-	ignored       []int
-	features      []int
-	names         []string // of the features
-	notes         []string
+	label, group int
+	labelGuessed bool   // by its place alone
+	labelName    string // what the model calls the label, if that is not the column's name
+	ignored      []int
+	features     []int
+	notes        []string
 }
 
 // selector gives each column its role.
@@ -35,22 +32,16 @@ type selector struct {
 
 func selectColumns(columns []column, rows []record, options Options) (selection, error) {
 	s := &selector{columns: columns, rows: rows, taken: make([]bool, len(columns))}
-	if err := s.takeNamed(options); err != nil {
-		return selection{}, err
-	}
-	var err error
-	if options.Expect != nil {
-		err = s.lineUp(options)
-	} else {
+	err := s.takeNamed(options)
+	if err == nil && options.Expect != nil {
+		err = s.matchModel(options)
+	} else if err == nil {
 		err = s.takeTheRest(options)
 	}
 	if err != nil {
 		return selection{}, err
 	}
-	if slices.Contains(s.features, s.label) {
-		return selection{}, fmt.Errorf("%s is the label, so --features cannot name it; choose another with --label", columns[s.label].place(s.label))
-	}
-	return s.selection, checkFeatures(columns, s.features, s.ignored)
+	return s.selection, s.checkFeatures()
 }
 
 // takeNamed takes the columns that the options name.
@@ -67,7 +58,7 @@ func (s *selector) takeNamed(options Options) error {
 		s.taken[j] = true
 	}
 	if s.label != noColumn && s.taken[s.label] {
-		return fmt.Errorf("%s is the label, so --ignore cannot name it", s.columns[s.label].place(s.label))
+		return fmt.Errorf("%s is the label, so --ignore cannot name it", s.columns[s.label].place())
 	}
 	s.features = slices.DeleteFunc(s.features, func(j int) bool { return s.taken[j] })
 	if s.group != noColumn {
@@ -94,20 +85,18 @@ func (s *selector) takeTheRest(options Options) error {
 			return err
 		}
 	}
-	if options.Features == nil {
-		s.features = s.free()
-		for j, c := range s.columns {
-			if !c.id || j == s.label || s.taken[j] {
-				continue
-			}
-			if len(s.features) == 0 && !c.text {
-				return onlyIDs(s.columns, j)
-			}
-			s.notes = append(s.notes, idNote(s.columns, j))
-		}
+	if options.Features != nil {
+		return nil
 	}
-	for _, j := range s.features {
-		s.names = append(s.names, s.columns[j].name)
+	s.features = s.free()
+	for j, c := range s.columns {
+		if !c.id || j == s.label || s.taken[j] {
+			continue
+		}
+		if len(s.features) == 0 && !c.text {
+			return c.onlyIDs()
+		}
+		s.notes = append(s.notes, c.idNote())
 	}
 	return nil
 }
@@ -116,8 +105,8 @@ func (s *selector) takeTheRest(options Options) error {
 func (s *selector) guessLabel() error {
 	free := s.free()
 	// With fewer rows than this, classes under a name such as species_id may all differ too.
-	const leastRows = 3
-	for len(free) > 2 && s.columns[free[len(free)-1]].holdsNamedIDs(s.rows, free[len(free)-1], leastRows) {
+	const minRows = 3
+	for len(free) > 2 && s.columns[free[len(free)-1]].holdsNamedIDs(s.rows, minRows) {
 		free = free[:len(free)-1]
 	}
 	if len(free) == 0 {
@@ -129,19 +118,18 @@ func (s *selector) guessLabel() error {
 		s.label, s.labelGuessed = last, true
 		return nil
 	case len(named) > 1 && named[len(named)-1] != last:
-		a, b := named[0], named[1]
+		a, b := s.columns[named[0]], s.columns[named[1]]
 		return fmt.Errorf("%s and %s may each be the label; pass --label %s or --label %s",
-			s.columns[a].place(a), s.columns[b].place(b), s.columns[a].spec(a), s.columns[b].spec(b))
+			a.place(), b.place(), a.spec(), b.spec())
 	}
 	s.label = named[len(named)-1]
 	if len(named) > 1 || s.label != last {
-		s.notes = append(s.notes, fmt.Sprintf("took %s for the label; --label chooses another",
-			s.columns[s.label].place(s.label)))
+		s.notes = append(s.notes, fmt.Sprintf("took %s for the label; --label chooses another", s.columns[s.label].place()))
 	}
 	return nil
 }
 
-// calledLabel returns those of some columns that have a label's name and are not chosen as features.
+// calledLabel returns those of columns that have a label's name and are not chosen as features.
 func (s *selector) calledLabel(columns []int) []int {
 	return slices.DeleteFunc(slices.Clone(columns), func(j int) bool {
 		return !isLabelName(s.columns[j].name) || slices.Contains(s.features, j)
@@ -161,28 +149,24 @@ func findColumn(columns []column, flag, spec string) (int, error) {
 	return found[0], nil
 }
 
-func checkFeatures(columns []column, features, ignored []int) error {
-	if len(features) == 0 {
+func (s *selector) checkFeatures() error {
+	text := slices.DeleteFunc(slices.Clone(s.features), func(j int) bool { return !s.columns[j].text })
+	names, ignore := fault.QuoteList(namesOf(s.columns, text)), ignoreFlag(s.columns, s.ignored, text)
+	switch {
+	case slices.Contains(s.features, s.label):
+		return fmt.Errorf("%s is the label, so --features cannot name it; choose another with --label",
+			s.columns[s.label].place())
+	case len(s.features) == 0:
 		return errors.New("no column is left for the features; a row needs a label and at least one feature")
-	}
-	if len(features) > maxFeatures {
-		return fmt.Errorf("%d features; the limit is %d", len(features), maxFeatures)
-	}
-	text := slices.DeleteFunc(slices.Clone(features), func(j int) bool { return !columns[j].text })
-	if len(text) == 0 {
+	case len(s.features) > maxFeatures:
+		return fmt.Errorf("%d features; the limit is %d", len(s.features), maxFeatures)
+	case len(text) == 0:
 		return nil
+	case len(text) == 1:
+		return fmt.Errorf("%s is text, not numbers; leave it out with %s, or make it the label with --label %s",
+			s.columns[text[0]].place(), ignore, s.columns[text[0]].spec())
+	case len(s.ignored)+len(text) > 20:
+		ignore = "--ignore"
 	}
-	var names []string
-	for _, j := range text {
-		names = append(names, columns[j].name)
-	}
-	specs := specsOf(columns, slices.Concat(ignored, text))
-	if len(text) == 1 {
-		return fmt.Errorf("%s is text, not numbers; leave it out with --ignore %s, or make it the label with --label %s",
-			columns[text[0]].place(text[0]), strings.Join(specs, ","), specs[len(specs)-1])
-	}
-	if len(specs) > 20 {
-		return fmt.Errorf("columns %s are text, not numbers; leave them out with --ignore", fault.QuoteList(names))
-	}
-	return fmt.Errorf("columns %s are text, not numbers; leave them out with --ignore %s", fault.QuoteList(names), strings.Join(specs, ","))
+	return fmt.Errorf("columns %s are text, not numbers; leave them out with %s", names, ignore)
 }

@@ -2,8 +2,8 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
-	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/perceptron/perceptron/internal/fault"
-	"github.com/perceptron/perceptron/internal/label"
 )
 
 // A LIBSVM line is a label, unless it is to be predicted, and then index:value pairs.
@@ -40,13 +39,13 @@ func looksSparse(sample []line) bool {
 // sparse is the LIBSVM format. Features are named by their indices, and run from
 // 1 to the highest, or from 0 if a line uses it.
 type sparse struct {
-	lines   *lines
-	chosen  []int // the indices that --features names, or nil
-	ignored []bool
-	options Options
-	notes   []string
-	// numbering is set if the model, and not the user, chose the indices.
-	numbering *numbering
+	lines         *lines
+	chosen        []int // the indices that --features names, or nil
+	ignored       []bool
+	options       Options
+	notes         []string
+	chosenByModel bool // and not by the user, so the file's numbering must be checked
+	refusesZero   bool // the model's file was numbered from 1
 
 	lowest, highest int
 	// values and seenOn are indexed by feature. A value counts only if it was
@@ -59,7 +58,8 @@ type sparse struct {
 
 func newSparse(lines *lines, sample []line, options Options) (*sparse, error) {
 	if options.Label != "" || options.Group != "" || options.Header > 0 || options.Decimal == DecimalComma {
-		return nil, lines.errorf(0, "this is the LIBSVM format, which has no use for --label, --group, --header or --decimal comma")
+		return nil, lines.errorf(0,
+			"this is the LIBSVM format, which has no use for --label, --group, --header or --decimal comma")
 	}
 	s := &sparse{
 		lines: lines, lowest: 1, options: options,
@@ -69,7 +69,7 @@ func newSparse(lines *lines, sample []line, options Options) (*sparse, error) {
 	ignored, ignoreErr := findIndices("--ignore", options.Ignore)
 	chosen, featuresErr := findIndices("--features", options.Features)
 	if err := errors.Join(featuresErr, ignoreErr); err != nil {
-		return nil, lines.errorf(0, "%v", err)
+		return nil, lines.wrap(0, err)
 	}
 	for _, index := range ignored {
 		s.ignored[index] = true
@@ -78,16 +78,10 @@ func newSparse(lines *lines, sample []line, options Options) (*sparse, error) {
 	if options.Expect == nil {
 		return s, nil
 	}
-	indices, notes, err := options.Expect.indices(s.chosen)
-	if err != nil {
+	if err := s.matchModel(options.Expect); err != nil {
 		return nil, lines.wrap(0, err)
 	}
-	s.chosen, s.notes = indices, append(s.notes, notes...)
-	if options.Features != nil || len(indices) == 0 {
-		return s, nil
-	}
-	s.numbering = newNumbering(indices, options.Expect, s.ignored[0])
-	return s, s.numbering.checkSample(lines, sample)
+	return s, s.checkSample(sample)
 }
 
 func (s *sparse) skipTitles(sample []line) {
@@ -108,8 +102,8 @@ func (s *sparse) skipTitles(sample []line) {
 	}
 }
 
-// next returns the chosen features. Without a choice the width of a row is not
-// known before the last, so x is nil, and Load builds the rows from the pairs.
+// next returns the chosen features. If none are chosen, the width is known only
+// after the last row, so Row.X is nil and Load builds the rows from the pairs.
 func (s *sparse) next() (Row, error) {
 	var l line
 	var fields []string
@@ -129,8 +123,8 @@ func (s *sparse) next() (Row, error) {
 		fields = fields[1:]
 	}
 	var missing error
-	switch e, lacking := s.options.Expect, s.options.lacksLabel(label); {
-	case s.options.NoLabel, lacking && e != nil && e.LabelOptional:
+	switch lacking := s.options.lacksLabel(label); {
+	case s.options.NoLabel, lacking && s.options.Expect.labelOptional():
 		label = ""
 	case lacking:
 		missing = &missingError{place: "the label", cell: label, isLabel: true}
@@ -141,13 +135,10 @@ func (s *sparse) next() (Row, error) {
 	s.pairs = s.pairs[:0]
 	for _, field := range fields {
 		err := s.readPair(l.number, field)
-		if errors.Is(err, ErrMisread) {
+		if _, isMissing := errors.AsType[*missingError](err); err != nil && !isMissing {
 			return Row{}, err
-		} else if _, isMissing := errors.AsType[*missingError](err); err != nil && !isMissing {
-			return Row{}, s.lines.errorf(l.number, "%v", err)
-		} else if missing == nil {
-			missing = err
 		}
+		missing = cmp.Or(missing, err)
 	}
 	s.x = s.x[:0]
 	for _, index := range s.chosen {
@@ -167,25 +158,25 @@ func (s *sparse) readPair(line int, field string) error {
 	}
 	number, err := strconv.ParseUint(name, 10, 64)
 	if !isPair || errors.Is(err, strconv.ErrSyntax) {
-		return fmt.Errorf("%s is not an index:value pair", fault.Quote(field))
+		return s.lines.errorf(line, "%s is not an index:value pair", fault.Quote(field))
 	}
 	if number > maxFeatures {
 		if s.chosen != nil {
 			return nil
 		}
-		return fmt.Errorf("index %.30s is past the limit of %d features", name, maxFeatures)
+		return s.lines.errorf(line, "index %.30s is past the limit of %d features", name, maxFeatures)
 	}
 	index := int(number)
 	if s.seenOn[index] == line {
-		return fmt.Errorf("index %d is repeated", index)
+		return s.lines.errorf(line, "index %d is repeated", index)
 	}
 	s.seenOn[index] = line
 	s.lowest, s.highest = min(s.lowest, index), max(s.highest, index)
 	if s.ignored[index] {
 		return nil
 	}
-	if index == 0 && s.numbering != nil && s.numbering.refusesZero {
-		return s.misread(line, s.numbering.unexpectedZero())
+	if index == 0 && s.refusesZero {
+		return s.lines.misread(line, s.unexpectedZero())
 	}
 	v, ok := parsePlain(cell, DecimalPoint)
 	if !ok || math.IsInf(v, 0) {
@@ -195,7 +186,7 @@ func (s *sparse) readPair(line int, field string) error {
 		if isMissing(cell) {
 			return &missingError{place: "index " + name, cell: cell}
 		}
-		return fmt.Errorf("index %d is %s, which is not a finite number", index, fault.Quote(cell))
+		return s.lines.errorf(line, "index %d is %s, which is not a finite number", index, fault.Quote(cell))
 	}
 	s.values[index], s.pairs = v, append(s.pairs, index)
 	return nil
@@ -215,36 +206,11 @@ func (s *sparse) indices() []int {
 	return indices
 }
 
-func (s *sparse) finish(label.Labeling) error {
-	if s.numbering == nil {
-		return nil
-	}
-	highest := s.highest
-	for highest > 0 && s.ignored[highest] {
-		highest--
-	}
-	notes, err := s.numbering.checkRange(s.lowest, highest, s.options.Expect)
-	s.notes = append(s.notes, notes...)
-	if err != nil {
-		return s.misread(0, err)
-	}
-	return nil
-}
-
-func (s *sparse) misread(line int, cause error) error {
-	return &Error{File: s.lines.name, Line: line, Cause: cause.Error(), Kind: ErrMisread}
-}
-
 func (s *sparse) describe() Layout {
 	layout := Layout{Notes: slices.Clone(s.notes), FromZero: s.lowest == 0, LastIndex: s.highest}
 	if !s.options.NoLabel {
 		layout.Label = "the first value of each line (LIBSVM format)"
 	}
-	for _, index := range s.indices() {
-		layout.Features = append(layout.Features, strconv.Itoa(index))
-	}
-	if e := s.options.Expect; e != nil {
-		layout.Features = e.Features
-	}
+	layout.Features = mapped(s.indices(), strconv.Itoa)
 	return layout
 }

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -24,7 +25,7 @@ func (c columnSurvey) isText() bool  { return c.total > c.values }
 func (c columnSurvey) isEmpty() bool { return c.total+c.values == 0 }
 
 func newSurvey(records []record) survey {
-	rows := slices.DeleteFunc(slices.Clone(records), func(r record) bool { return r.count(isValue) == 0 })
+	rows := slices.DeleteFunc(slices.Clone(records), func(r record) bool { return !r.hasValue() })
 	if len(rows) == 0 {
 		rows = records[min(1, len(records)-1):]
 	}
@@ -81,15 +82,14 @@ func (s survey) spansTable(r record) bool {
 	return len(r.cells) >= s.width && r.width() <= max(s.cells, s.width) && 2*filled > columns
 }
 
-// misplacedWords counts r's words in columns of numbers.
-func (s survey) misplacedWords(r record) int {
-	n := 0
+// hasMisplacedWord reports whether r has a word in a column of numbers.
+func (s survey) hasMisplacedWord(r record) bool {
 	for j, c := range s.columns {
 		if !c.isText() && isWord(r.cell(j)) {
-			n++
+			return true
 		}
 	}
-	return n
+	return false
 }
 
 // hasKnownWord reports whether r shares a text, such as a class, with a row.
@@ -122,7 +122,7 @@ func (s survey) hasLoneWord(r record) bool {
 
 // isRow reports whether r is plainly data.
 func (s survey) isRow(r record) bool {
-	return s.spansTable(r) && (s.hasKnownWord(r) || s.misplacedWords(r) == 0 && r.count(isValue) > 0)
+	return s.spansTable(r) && (s.hasKnownWord(r) || !s.hasMisplacedWord(r) && r.hasValue())
 }
 
 // numbersOf returns the numbers among cells.
@@ -136,12 +136,10 @@ func numbersOf(cells []string) []float64 {
 	return numbers
 }
 
-func allWhole(numbers []float64) bool {
-	return !slices.ContainsFunc(numbers, func(v float64) bool { return v != math.Trunc(v) })
-}
+func isWhole(v float64) bool { return v == math.Trunc(v) }
 
-// counts reports whether numbers is 0, 1, ... or 1, 2, ...
-func counts(numbers []float64) bool {
+// isNumbering reports whether numbers is 0, 1, ... or 1, 2, ...
+func isNumbering(numbers []float64) bool {
 	for i, v := range numbers {
 		if v != numbers[0]+float64(i) {
 			return false
@@ -151,13 +149,34 @@ func counts(numbers []float64) bool {
 }
 
 func columnOf(records []record, j int) []string {
-	cells := make([]string, len(records))
-	for i, r := range records {
-		cells[i] = r.cell(j)
-	}
-	return cells
+	return mapped(records, func(r record) string { return r.cell(j) })
 }
 
-func allDistinct(cells []string) bool {
-	return len(slices.Compact(slices.Sorted(slices.Values(cells)))) == len(cells)
+// mapped returns f of each value.
+func mapped[T, U any](values []T, f func(T) U) []U {
+	results := make([]U, len(values))
+	for i, v := range values {
+		results[i] = f(v)
+	}
+	return results
+}
+
+func all[T any](values []T, holds func(T) bool) bool {
+	return !slices.ContainsFunc(values, func(v T) bool { return !holds(v) })
+}
+
+// distinct returns the different values, sorted.
+func distinct[T cmp.Ordered](values []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(values)))
+}
+
+func allDistinct[T cmp.Ordered](values []T) bool { return len(distinct(values)) == len(values) }
+
+// memberOf returns a test of whether a value is among values, which stays fast for a wide table.
+func memberOf[T cmp.Ordered](values []T) func(T) bool {
+	sorted := distinct(values)
+	return func(v T) bool {
+		_, found := slices.BinarySearch(sorted, v)
+		return found
+	}
 }

@@ -10,11 +10,12 @@ import (
 // suspect is a feature that may turn out to hold ids.
 type suspect struct {
 	evidence
-	column  int
-	leftOut bool
+	column   column
+	position int // among the features
+	leftOut  bool
 	// likelyID says that the first rows show ids, so that a cell which is no number need not stop the reading.
-	likelyID    bool
-	excusedLine int // of the first such cell, or 0
+	likelyID      bool
+	nonNumberLine int // of the first such cell, or 0
 }
 
 // suspects follows such features through the rows of a file. It sees the rows that
@@ -31,17 +32,17 @@ type suspects struct {
 func newSuspects(columns []column, chosen selection, rows []record) *suspects {
 	s := &suspects{columns: columns, features: slices.Clone(chosen.features), ignored: chosen.ignored}
 	first, long := slices.IndexFunc(columns, func(c column) bool { return !c.blank }), 0
-	for _, j := range s.features {
-		e := evidenceOf(rows, j, plainName)
+	for k, j := range s.features {
+		e := columns[j].evidenceIn(rows)
 		if e.fractions {
 			continue
 		}
 		if e.most >= longID && e.least >= 0 && e.distinctShare() > 0.5 {
 			long++
 		}
-		kind := columns[j].kind()
-		if kind >= counterName || j == first || e.stepsByOne(0.4) && e.distinctShare() > 0.5 {
-			s.list = append(s.list, &suspect{evidence: evidence{kind: kind, first: j == first}, column: j})
+		if e.kind >= counterName || j == first || e.stepsByOne(0.4) && e.distinctShare() > 0.5 {
+			unread := evidence{kind: e.kind, first: j == first}
+			s.list = append(s.list, &suspect{evidence: unread, column: columns[j], position: k})
 		}
 	}
 	if len(s.list) == 0 {
@@ -55,41 +56,37 @@ func newSuspects(columns []column, chosen selection, rows []record) *suspects {
 	return s
 }
 
-func (s *suspects) add(r record, mark Decimal) {
-	s.rows++
-	if mark == AnyDecimal {
-		mark = DecimalPoint
-	}
-	for _, c := range s.list {
-		c.add(r.cell(c.column), mark)
-	}
-}
-
-func (s *suspects) addSample(rows []record, mark Decimal) {
+func (s *suspects) add(mark Decimal, rows ...record) {
+	s.rows += len(rows)
 	for _, r := range rows {
-		s.add(r, mark)
+		for _, c := range s.list {
+			c.add(r.cell(c.column.index), cmp.Or(mark, DecimalPoint))
+		}
 	}
 }
 
-// markLikelyIDs prepares to judge by all the rows, having seen the first.
+// markLikelyIDs sets likelyID by sample, before all the rows are read. s may be nil.
 func (s *suspects) markLikelyIDs(sample []record, mark Decimal) {
-	s.addSample(sample, mark)
+	if s == nil {
+		return
+	}
+	s.add(mark, sample...)
 	for i, v := range s.verdicts() {
 		s.list[i].likelyID = v == isID
 	}
-	s.restart(nil)
+	s.forgetRows()
 }
 
-// excuses reports whether r may have no number in column j, because that is likely to be left out. s may be nil.
-func (s *suspects) excuses(r record, j int) bool {
+// toleratesNonNumber reports whether r may lack a number in column j, which is likely to be left out. s may be nil.
+func (s *suspects) toleratesNonNumber(r record, j int) bool {
 	if s == nil {
 		return false
 	}
-	i, found := slices.BinarySearchFunc(s.list, j, func(c *suspect, j int) int { return c.column - j })
+	i, found := slices.BinarySearchFunc(s.list, j, func(c *suspect, j int) int { return c.column.index - j })
 	if !found || !s.list[i].likelyID || isValue(r.cells[j]) {
 		return false
 	}
-	s.list[i].excusedLine = cmp.Or(s.list[i].excusedLine, r.line)
+	s.list[i].nonNumberLine = cmp.Or(s.list[i].nonNumberLine, r.line)
 	return true
 }
 
@@ -114,72 +111,66 @@ func (s *suspects) verdicts() []verdict {
 	return verdicts
 }
 
-// judge returns the columns to leave out and the notes that say so, or an error if one is in doubt.
+// judge returns the positions of the ids among the features, and notes for the user. A column in doubt is an error.
 func (s *suspects) judge() (ids []int, notes []string, err error) {
 	for i, v := range s.verdicts() {
-		j := s.list[i].column
-		if line := s.list[i].excusedLine; line > 0 && v != isID {
-			cause := fmt.Sprintf("looks like ids only in the first rows, and has no number on line %d", line)
-			return nil, nil, s.refusal(j, cause)
-		}
-		switch v {
-		case isInDoubt:
-			sign := "has a different whole number in nearly every row"
-			if s.list[i].stepsByOne(0.5) {
-				sign = "mostly counts the rows"
-			}
-			return nil, nil, s.refusal(j, sign+", so it may hold ids")
-		case isID:
-			ids, notes = append(ids, j), append(notes, idNote(s.columns, j))
-		case isCountingFeature:
+		switch c := s.list[i]; {
+		case v == isID:
+			c.leftOut = true
+			ids, notes = append(ids, c.position), append(notes, c.column.idNote())
+		case c.nonNumberLine > 0:
+			return nil, nil, s.refusal(c,
+				fmt.Sprintf("looks like ids only in the first rows, and has no number on line %d", c.nonNumberLine))
+		case v == isInDoubt && c.stepsByOne(0.5):
+			return nil, nil, s.refusal(c, "mostly counts the rows, so it may hold ids")
+		case v == isInDoubt:
+			return nil, nil, s.refusal(c, "has a different whole number in nearly every row, so it may hold ids")
+		case v == isCountingFeature:
 			notes = append(notes, fmt.Sprintf("%s counts the rows, and is used as a feature; %s leaves it out",
-				s.columns[j].place(j), s.ignoreFlag(j)))
-		case isFeature:
+				c.column.place(), s.ignoreFlag(c)))
 		}
 	}
 	if len(ids) == len(s.features) {
-		return nil, nil, onlyIDs(s.columns, ids[0])
+		return nil, nil, s.list[0].column.onlyIDs()
 	}
 	return ids, notes, nil
 }
 
-// restart forgets the rows so far, and notes which columns they led to leave out.
-func (s *suspects) restart(ids []int) {
+func (s *suspects) forgetRows() {
 	s.rows = 0
 	for _, c := range s.list {
-		_, c.leftOut = slices.BinarySearch(ids, c.column)
 		c.evidence = evidence{kind: c.kind, first: c.first, longest: c.longest, maxHashes: c.maxHashes}
 	}
 }
 
-// checkKept refuses a column that was kept on the strength of a stream's first rows, if more show it to hold ids.
+// checkKept refuses a column that a stream's first rows cleared, if the later rows show it to hold ids.
 func (s *suspects) checkKept() error {
 	for i, v := range s.verdicts() {
 		if c := s.list[i]; !c.leftOut && v >= isInDoubt {
-			return s.refusal(c.column, "has been used as a feature, but by now it looks like row numbers or ids")
+			return s.refusal(c, "has been used as a feature, but by now it looks like row numbers or ids")
 		}
 	}
 	return nil
 }
 
-// regrets returns a note for each column that was left out on the strength of a stream's first rows, wrongly.
-func (s *suspects) regrets() (notes []string) {
+// wronglyLeftOut returns a note for each column that looked like ids only in a stream's first rows.
+func (s *suspects) wronglyLeftOut() (notes []string) {
 	for i, v := range s.verdicts() {
 		if c := s.list[i]; c.leftOut && v < isInDoubt {
 			notes = append(notes, fmt.Sprintf("%s was left out, but later rows show that it holds no ids; %s uses it",
-				s.columns[c.column].place(c.column), s.featuresFlag()))
+				c.column.place(), s.featuresFlag()))
 		}
 	}
 	return notes
 }
 
-func (s *suspects) refusal(j int, cause string) error {
+func (s *suspects) refusal(c *suspect, cause string) error {
 	return fmt.Errorf("%s %s; leave it out with %s, or use it with %s",
-		s.columns[j].place(j), cause, s.ignoreFlag(j), s.featuresFlag())
+		c.column.place(), cause, s.ignoreFlag(c), s.featuresFlag())
 }
 
-func (s *suspects) ignoreFlag(j int) string {
-	return "--ignore " + strings.Join(specsOf(s.columns, append(slices.Clone(s.ignored), j)), ",")
+func (s *suspects) ignoreFlag(c *suspect) string {
+	return ignoreFlag(s.columns, s.ignored, []int{c.column.index})
 }
 
 // featuresFlag names all the features by number, in ranges.
@@ -200,11 +191,11 @@ func (s *suspects) featuresFlag() string {
 	return "--features " + strings.Join(ranges, ",")
 }
 
-func idNote(columns []column, j int) string {
-	return fmt.Sprintf("left out %s, as row numbers or ids; name it in --features to use it", columns[j].place(j))
+func (c column) idNote() string {
+	return fmt.Sprintf("left out %s, as row numbers or ids; name it in --features to use it", c.place())
 }
 
-func onlyIDs(columns []column, j int) error {
+func (c column) onlyIDs() error {
 	return fmt.Errorf("%s holds row numbers or ids, and no other column is left for the features; "+
-		"to use it, pass --features %s", columns[j].place(j), columns[j].spec(j))
+		"to use it, pass --features %s", c.place(), c.spec())
 }

@@ -59,7 +59,7 @@ type format interface {
 	// next gives a *missingError for a row with a missing cell.
 	next() (Row, error)
 	// finish is called after the last row.
-	finish(classes label.Labeling) error
+	finish() error
 	describe() Layout
 }
 
@@ -77,13 +77,13 @@ type Layout struct {
 
 // Reader hands out the rows of a file one at a time, in bounded memory.
 type Reader struct {
-	lines       *lines
-	format      format
-	known       knownClasses
-	dropMissing bool
-	dropped     int
-	keepHint    string // for the first row that was dropped for a label such as NA
-	finished    bool
+	lines    *lines
+	format   format
+	known    knownClasses
+	options  Options
+	dropped  int
+	keepHint string // for the first row that was dropped for a label such as NA
+	finished bool
 }
 
 // NewReader reads enough of input to know its layout. Messages call it name.
@@ -93,7 +93,7 @@ func NewReader(name string, input io.Reader, options Options) (*Reader, error) {
 		return nil, err
 	}
 	if d, ok := r.format.(*delimited); ok {
-		err = d.settleBeforeRows(options)
+		err = d.chooseStreamFeatures()
 	}
 	return r, err
 }
@@ -108,7 +108,7 @@ func open(name string, input io.Reader, options Options, gzipLimit int64) (*Read
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{lines: lines, dropMissing: options.DropMissing, known: knownClasses{Labeling: options.Classes}}
+	r := &Reader{lines: lines, options: options, known: knownClasses{Labeling: options.Classes}}
 	if options.Separator == AnySeparator && looksSparse(sample) {
 		r.format, err = newSparse(lines, sample, options)
 	} else {
@@ -126,14 +126,17 @@ func (r *Reader) Next() (Row, error) {
 		}
 		if errors.Is(err, io.EOF) {
 			r.finished = true
-			return Row{}, cmp.Or(r.format.finish(r.known.Labeling), err)
+			return Row{}, cmp.Or(r.format.finish(), err)
 		}
-		if missing, ok := errors.AsType[*missingError](err); ok {
-			err = r.drop(row.Line, missing)
-		}
-		if err != nil {
+		missing, ok := errors.AsType[*missingError](err)
+		if !ok {
 			return Row{}, err
 		}
+		if !r.options.DropMissing {
+			return Row{}, r.lines.errorf(row.Line, "%v; fill it in or pass --drop-missing%s", missing, missing.keepHint())
+		}
+		r.dropped++
+		r.keepHint = cmp.Or(r.keepHint, missing.keepHint())
 	}
 	return Row{}, io.EOF
 }
@@ -145,23 +148,12 @@ func (r *Reader) checked(row Row) (Row, error) {
 	return row, r.lines.wrap(row.Line, r.known.add(row.Label, row.Line))
 }
 
-// drop leaves out a row with a missing cell, or refuses it.
-func (r *Reader) drop(line int, missing *missingError) error {
-	hint := ""
-	if missing.mayBeClass() {
-		hint = "; " + missing.keepHint()
-	}
-	if !r.dropMissing {
-		return r.lines.errorf(line, "%v; fill it in or pass --drop-missing%s", missing, hint)
-	}
-	r.dropped++
-	r.keepHint = cmp.Or(r.keepHint, hint)
-	return nil
-}
-
 // Layout describes the rows read so far.
 func (r *Reader) Layout() Layout {
 	layout := r.format.describe()
+	if e := r.options.Expect; e != nil {
+		layout.Features = e.Features
+	}
 	layout.Notes = append(layout.Notes, r.known.notes()...)
 	if r.dropped > 0 {
 		layout.Notes = append(layout.Notes, "dropped "+plural(r.dropped, "row")+" with a missing cell"+r.keepHint)

@@ -1,8 +1,8 @@
 package table
 
-// A relay splits records on another core, a batch ahead of the one that reads their numbers. It has the lines to
+// A prefetcher splits records on another core, a batch ahead of the one that reads their numbers. It has the lines to
 // itself until it is stopped.
-type relay struct {
+type prefetcher struct {
 	batches chan *batch
 	quit    chan struct{}
 	current *batch
@@ -19,8 +19,8 @@ type batch struct {
 // splitter returns the next record, and the bytes that it took.
 type splitter func() (record, int, error)
 
-func startRelay(split splitter) *relay {
-	r := &relay{batches: make(chan *batch), quit: make(chan struct{}), current: &batch{}}
+func startPrefetcher(split splitter) *prefetcher {
+	r := &prefetcher{batches: make(chan *batch), quit: make(chan struct{}), current: &batch{}}
 	go func() {
 		defer close(r.batches)
 		// The channel has no buffer, so once one batch is taken the other is free.
@@ -48,7 +48,7 @@ func (b *batch) fill(split splitter) {
 }
 
 // next is like [recordReader.next], and must not be called after an error.
-func (r *relay) next() (record, error) {
+func (r *prefetcher) next() (record, error) {
 	if r.taken == len(r.current.records) {
 		r.current, r.taken = <-r.batches, 0
 	}
@@ -60,7 +60,7 @@ func (r *relay) next() (record, error) {
 }
 
 // stop returns once the input is no longer being read.
-func (r *relay) stop() {
+func (r *prefetcher) stop() {
 	close(r.quit)
 	for range r.batches {
 	}
