@@ -79,8 +79,8 @@ func only(classes []string, label string, key func(string) string) int {
 	return i
 }
 
-// Resembles reports whether text looks like a label, in any case. The rest, against
-// which one class is set, may be any that are of its kind: words, or whole numbers.
+// Resembles reports whether text may be one of l's labels, if case is folded. Against
+// the rest, so may any text of the positive class's kind: a word, or a whole number.
 func (l Labeling) Resembles(text string) bool {
 	l.Case = FoldCase
 	if !l.AgainstRest {

@@ -48,7 +48,7 @@ func (a *app) capacityCommand() *cobra.Command {
   perceptron capacity --points 2:40:2 --dim 5,10 --trials 100 --plot capacity.png
   printf '0,0\n1,1\n2,2\n0,1\n' | perceptron capacity - --no-label`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: action(c.run),
+		RunE: c.run,
 	}
 	return withFlags(cmd, sizes, own, experiment, output, c.data.fileGroup(), a.server.group(cmd))
 }
@@ -65,8 +65,8 @@ func (c *capacityCommand) prepare(args []string) error {
 	switch curves := len(slices.Compact(slices.Sorted(slices.Values(c.request.GetDimensions())))); {
 	case c.data.options.NoLabel && c.data.options.Label != "":
 		return badInput("there is both --label and --no-label; leave one out")
-	case !own && (changed(c.data.file) != "" || c.data.options.NoLabel):
-		return badInput("%s is for reading DATA, and there is none", cmp.Or(changed(c.data.file), "--no-label"))
+	case !own && (c.data.file.given() != "" || c.data.options.NoLabel):
+		return badInput("%s is for reading DATA, and there is none", cmp.Or(c.data.file.given(), "--no-label"))
 	case c.plot.path != "" && own && c.request.Trials == nil:
 		return badInput("--plot draws shares, not a count; add --trials")
 	case c.plot.path != "" && curves > chart.MostCurves:
@@ -92,7 +92,8 @@ func (c *capacityCommand) run(cmd *cobra.Command, args []string) error {
 	err := c.call(cmd.Context(), func(ctx context.Context, server *client.Client) error {
 		return each(server.CapacityEvents(ctx, &c.request), func(event *pb.CapacityEvent) error {
 			if p := event.GetProgress(); p != nil {
-				c.view.Show(live.Bar(fmt.Sprintf("P = %d, N = %d", p.GetPoints(), p.GetDimension()), p.GetDone(), p.GetTotal()))
+				title := fmt.Sprintf("P = %d, N = %d", p.GetPoints(), p.GetDimension())
+				c.view.Show(live.Bar(title, p.GetDone(), p.GetTotal()))
 				return nil
 			}
 			if c.plot.path != "" {
@@ -107,8 +108,7 @@ func (c *capacityCommand) run(cmd *cobra.Command, args []string) error {
 	return c.writePlot(&c.plot, func(out io.Writer) error { return picture.Write(out, c.plot.format) })
 }
 
-// appendSizes returns a parser of numbers and first:last:step ranges, with commas
-// between them.
+// appendSizes returns a parser of numbers and first:last:step ranges, with commas between them.
 func appendSizes(sizes *[]int64) func(string) error {
 	return func(list string) error {
 		for item := range strings.SplitSeq(list, ",") {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/perceptron/perceptron/client/internal/live"
 	"github.com/perceptron/perceptron/client/internal/report"
+	"github.com/perceptron/perceptron/client/internal/table"
 	"github.com/perceptron/perceptron/internal/version"
 )
 
@@ -27,6 +28,13 @@ const (
 	exitBadInput = 2
 )
 
+// inputError is a fault in the command line or in a file, which earns exitBadInput.
+type inputError struct{ error }
+
+func (e inputError) Unwrap() error { return e.error }
+
+func badInput(format string, args ...any) error { return inputError{fmt.Errorf(format, args...)} }
+
 // app is what every command shares.
 type app struct {
 	stdin  io.Reader
@@ -36,7 +44,8 @@ type app struct {
 	server serverFlags
 	view   *live.View
 	places places
-	inputs inputs
+	// inputs is what the command reads, which no output may overwrite.
+	inputs []fs.FileInfo
 	pipe   *pipe // under stdout
 	// stdoutFile is nil unless standard output goes to a regular file.
 	stdoutFile fs.FileInfo
@@ -55,31 +64,36 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 			a.stdoutFile = info
 		}
 	}
+	parsed := false
 	root := &cobra.Command{
-		Use:           "perceptron",
-		Short:         "Train perceptrons, and watch the weights after every update",
-		Version:       version.String(),
-		SilenceUsage:  true,
-		SilenceErrors: true,
+		Use:              "perceptron",
+		Short:            "Train perceptrons, and watch the weights after every update",
+		Version:          version.String(),
+		SilenceUsage:     true,
+		SilenceErrors:    true,
+		PersistentPreRun: func(*cobra.Command, []string) { parsed = true },
 	}
 	cobra.EnableCommandSorting = false
-	root.AddCommand(a.trainCommand(), a.pocketCommand(), a.separateCommand(), a.capacityCommand(), a.predictCommand(), a.learnCommand())
+	root.AddCommand(a.trainCommand(), a.pocketCommand(), a.separateCommand(), a.capacityCommand(),
+		a.predictCommand(), a.learnCommand())
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(stderr)
 
 	command, err := root.ExecuteC()
-	err = cmp.Or(err, wrapFailure(a.stdout.Flush()))
-	if err == nil || closedPipe(err) {
+	flushErr := a.stdout.Flush()
+	if err != nil && !parsed {
+		fmt.Fprintf(stderr, "perceptron: %v\nSee '%s --help'.\n", err, command.CommandPath())
+		return exitBadInput
+	}
+	if err = cmp.Or(err, flushErr); err == nil || closedPipe(err) {
 		return exitFinished
 	}
-	if failed, ok := errors.AsType[*failure](err); ok {
-		a.say("%v", failed)
-		return failed.status
+	a.say("%v", err)
+	if errors.As(err, new(inputError)) || errors.As(err, new(*table.Error)) {
+		return exitBadInput
 	}
-	// Anything else is cobra's complaint about the command line.
-	fmt.Fprintf(stderr, "perceptron: %v\nSee '%s --help'.\n", err, command.CommandPath())
-	return exitBadInput
+	return exitFailed
 }
 
 // say writes a line for the user, after the output so far.
@@ -88,8 +102,7 @@ func (a *app) say(format string, args ...any) {
 	fmt.Fprintln(a.stderr, "perceptron:", report.Printable(fmt.Sprintf(format, args...)))
 }
 
-// interruptible returns a context that Ctrl-C ends, or the loss of the terminal. A second Ctrl-C ends the
-// process.
+// interruptible returns a context that ends on Ctrl-C or the loss of the terminal. A second Ctrl-C ends the process.
 func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"github.com/perceptron/perceptron/client"
@@ -21,51 +20,51 @@ import (
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
+const dataHelp = "\nDATA is a file, or - for standard input."
+
 // dataFlags says where the rows come from.
 type dataFlags struct {
 	example  string
 	positive string
 	options  table.Options
 	noHeader bool
-	// file is the flags for reading a file.
-	file group
+	file     group // the flags for reading a file
 }
 
 func (f *dataFlags) exampleFlag(g group) {
-	var examples []option[string]
-	for _, name := range data.ExampleNames() {
-		examples = append(examples, option[string]{name, name})
-	}
-	g.Var(oneOf(&f.example, examples), "example", "use a built-in data set in place of DATA")
+	names := data.ExampleNames()
+	g.Var(oneOf(&f.example, strings.Join(names, "|"), names...), "example", "use a built-in data set in place of DATA")
 }
 
 func (f *dataFlags) dataGroup() group {
 	g := newGroup("Data")
 	f.exampleFlag(g)
-	g.StringVar(&f.positive, "positive", "", "the `class` that is +1, against all the others (default: the greater of two)")
+	g.StringVar(&f.positive, "positive", "",
+		"the `class` that is +1, against all the others (default: the greater of two)")
 	return g
 }
 
 func (f *dataFlags) fileGroup() group {
-	o := &f.options
-	f.file = newGroup("Reading a file (a column is a name, a number from 1, or a range such as 3-6)")
-	f.file.StringVar(&o.Label, "label", "",
+	g, o := newGroup("Reading a file (a column is a name, a number from 1, or a range such as 3-6)"), &f.options
+	g.StringVar(&o.Label, "label", "",
 		"the `column` of classes (default: the model's, or one called label, class or target, or the last)")
-	f.file.StringSliceVar(&o.Features, "features", nil, "the `columns` to use (default: all the others except ids, or the model's)")
-	f.file.StringSliceVar(&o.Ignore, "ignore", nil, "`columns` to leave out")
-	f.file.BoolVar(&o.DropMissing, "drop-missing", false, "leave out rows with a missing cell, and say how many")
-	f.file.IntVar(&o.Header, "header", 0, "the `line` of the header, if the file leaves it in doubt")
-	f.file.BoolVar(&f.noHeader, "no-header", false, "the file has no header")
-	f.file.Var(oneOf(&o.Decimal, []option[table.Decimal]{{"point", table.DecimalPoint}, {"comma", table.DecimalComma}}),
+	g.StringSliceVar(&o.Features, "features", nil,
+		"the `columns` to use (default: all the others except ids, or the model's)")
+	g.StringSliceVar(&o.Ignore, "ignore", nil, "`columns` to leave out")
+	g.BoolVar(&o.DropMissing, "drop-missing", false, "leave out rows with a missing cell, and say how many")
+	g.IntVar(&o.Header, "header", 0, "the `line` of the header, if the file leaves it in doubt")
+	g.BoolVar(&f.noHeader, "no-header", false, "the file has no header")
+	g.Var(oneOf(&o.Decimal, "point|comma", table.DecimalPoint, table.DecimalComma),
 		"decimal", "the decimal mark, if the file leaves it in doubt")
-	f.file.Var(oneOf(&o.LabelCase, []option[label.Case]{{"fold", label.FoldCase}, {"keep", label.KeepCase}}),
+	g.Var(oneOf(&o.LabelCase, "fold|keep", label.FoldCase, label.KeepCase),
 		"label-case", "whether Yes, yes and \"yes.\" are one class or several")
-	f.file.StringSliceVar(&o.KeepLabels, "keep-label", nil, "`labels` such as NA that are classes, and not missing cells")
-	f.file.Func("separator", "the `name` of what is between cells: comma, semicolon, tab, bar or spaces (default: worked out)",
-		oneOf(&o.Separator, []option[table.Separator]{
-			{"comma", table.Comma}, {"semicolon", table.Semicolon}, {"tab", table.Tab}, {"bar", table.Bar}, {"spaces", table.Spaces},
-		}).Set)
-	return f.file
+	g.StringSliceVar(&o.KeepLabels, "keep-label", nil, "`labels` such as NA that are classes, and not missing cells")
+	g.Func("separator",
+		"the `name` of what is between cells: comma, semicolon, tab, bar or spaces (default: worked out)",
+		oneOf(&o.Separator, "comma|semicolon|tab|bar|spaces",
+			table.Comma, table.Semicolon, table.Tab, table.Bar, table.Spaces).Set)
+	f.file = g
+	return g
 }
 
 func (f *dataFlags) tableOptions() (table.Options, error) {
@@ -95,17 +94,20 @@ type input struct {
 	copy io.Reader
 }
 
-// open opens the data that the command line names.
-func (a *app) open(f *dataFlags, args []string) (input, error) {
-	switch {
+// open opens the data that the command line names, and returns the options to read it with.
+func (a *app) open(f *dataFlags, args []string) (in input, options table.Options, err error) {
+	switch options, err = f.tableOptions(); {
+	case err != nil:
 	case len(args) == 0 && f.example == "":
-		return input{}, badInput("name a data file, or - for standard input, or pass --example")
+		err = badInput("name a data file, or - for standard input, or pass --example")
 	case len(args) > 0 && f.example != "":
-		return input{}, badInput("there is both a data file and --example; leave one out")
+		err = badInput("there is both a data file and --example; leave one out")
 	case f.example != "":
-		return input{ReadCloser: io.NopCloser(strings.NewReader(data.ExampleCSV(f.example))), name: f.example}, nil
+		in = input{ReadCloser: io.NopCloser(strings.NewReader(data.ExampleCSV(f.example))), name: f.example}
+	default:
+		in, err = a.openFile(args[0])
 	}
-	return a.openFile(args[0])
+	return in, options, err
 }
 
 func (a *app) openFile(path string) (input, error) {
@@ -122,8 +124,8 @@ func (a *app) openFile(path string) (input, error) {
 		if err != nil {
 			return input{}, badFile(err)
 		}
-		in.reopened = a.inputs.has(info)
-		a.inputs.add(info)
+		in.reopened = info.Mode().IsRegular() && a.isInput(info)
+		a.inputs = append(a.inputs, info)
 		if info.Mode().IsRegular() {
 			in.size, in.live = info.Size(), false
 			if at, err := file.Seek(0, io.SeekCurrent); err == nil {
@@ -154,11 +156,7 @@ func (d loaded) chartRows() chart.Rows {
 
 // load reads the data that the command line names. With a model, the rows have its features.
 func (a *app) load(f *dataFlags, args []string, model *pb.Model) (loaded, error) {
-	options, err := f.tableOptions()
-	if err != nil {
-		return loaded{}, err
-	}
-	in, err := a.open(f, args)
+	in, options, err := a.open(f, args)
 	if err != nil {
 		return loaded{}, err
 	}
@@ -182,15 +180,17 @@ func (a *app) read(in input, options table.Options) (loaded, error) {
 		a.view.Show(scene)
 	}
 	t, err := table.Load(in.name, counted, options)
-	if a.view.Show(nil); err != nil {
+	a.view.Show(nil)
+	if err != nil {
 		return loaded{}, err
 	}
-	a.notes(in.name, t.Layout)
+	a.notes(in.name, t.Notes)
 	set, err := client.FromRows(t.X, t.Labels())
 	if err != nil {
 		return loaded{}, err
 	}
-	if set.FeatureNames = t.Features; t.Groups != nil {
+	set.FeatureNames = t.Features
+	if t.Groups != nil {
 		client.SetGroups(set, t.Groups)
 	}
 	return loaded{report.Source{Name: in.name, Label: t.Label, Lines: t.Lines}, t, set}, nil
@@ -202,19 +202,8 @@ func (a *app) stdinIsPiped() bool {
 	return !ok || !term.IsTerminal(int(file.Fd()))
 }
 
-func (a *app) notes(name string, layout table.Layout) {
-	for _, note := range layout.Notes {
+func (a *app) notes(name string, notes []string) {
+	for _, note := range notes {
 		a.say("%s: %s", name, note)
 	}
-}
-
-// changed lists the flags of g that the user gave.
-func changed(g group) string {
-	var names []string
-	g.VisitAll(func(flag *pflag.Flag) {
-		if flag.Changed {
-			names = append(names, "--"+flag.Name)
-		}
-	})
-	return strings.Join(names, ", ")
 }

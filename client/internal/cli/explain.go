@@ -40,21 +40,19 @@ var flagOfField = map[string]string{
 }
 
 func flagOf(field string) string {
-	message, name, nested := strings.Cut(field, ".")
-	switch {
+	switch message, name, nested := strings.Cut(field, "."); {
 	case flagOfField[field] != "":
 		return flagOfField[field]
-	case message == "settings" && nested, message == "stream" && nested:
+	case nested && (message == "settings" || message == "stream"):
+		field = name
 	case nested, slices.Contains([]string{"", "dataset", "part", "model", "holdout"}, field):
 		return ""
-	default:
-		name = field
 	}
-	return "--" + strings.ReplaceAll(name, "_", "-")
+	return "--" + strings.ReplaceAll(field, "_", "-")
 }
 
-// name returns the user's word for a place in a server's message: a field, or a flag of perceptrond.
-func (a *app) name(place fault.Place) string {
+// userName returns the user's word for a place in a server's message: a field, or a flag of perceptrond.
+func (a *app) userName(place fault.Place) string {
 	switch {
 	case !strings.HasPrefix(string(place), "--"):
 		return cmp.Or(flagOf(string(place)), string(place))
@@ -85,7 +83,7 @@ func (a *app) explain(err error) error {
 		return fmt.Errorf("no answer from the server at %s: %s", cmp.Or(a.server.address, "this process"), s.Message())
 	}
 	field, row := info.GetMetadata()["field"], info.GetMetadata()["row"]
-	text := fault.Text(info.GetMetadata()["cause"]).Spell(a.name)
+	text := fault.Text(info.GetMetadata()["cause"]).Spell(a.userName)
 	if row != "" {
 		text = "row " + row + ": " + text
 	}
@@ -106,6 +104,7 @@ func (a *app) explain(err error) error {
 // overflow is the error of a run whose last weights are of no use.
 type overflow struct{ error }
 
+// of returns the file, line or flag behind a field and a row of the request.
 func (p places) of(field, row string) string {
 	source := p.data
 	switch {

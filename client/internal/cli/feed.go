@@ -12,42 +12,40 @@ import (
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-// feed reads rows on a goroutine of its own, so that those that have come can be dealt with while the input
-// pauses. It holds a bounded number.
-type feed[T any] struct {
-	rows <-chan T
+// feed is a bounded queue of rows. Its own goroutine fills it, so a pause in the input holds up no earlier row.
+type feed struct {
+	rows <-chan table.Row
 	// err is why rows was closed, if not for the end of the input.
 	err error
 }
 
-// feedRows returns how many rows of so many features a queue holds.
-func feedRows(features int) int {
+// queueLength returns how many rows of so many features a queue holds.
+func queueLength(features int) int {
 	const values = 1 << 15
 	return 1 + values/(features+4)
 }
 
-// startFeed converts each row of reader. A read cannot be cancelled, so after ctx ends the goroutine may stay
-// until the input moves or the process exits.
-func startFeed[T any](ctx context.Context, reader *table.Reader, convert func(table.Row) (T, error)) *feed[T] {
-	rows := make(chan T, feedRows(len(reader.Layout().Features)))
-	f := &feed[T]{rows: rows}
+// startFeed queues the rows of reader until check refuses one. A read cannot be cancelled, so
+// after ctx ends the goroutine may stay until the input moves or the process exits.
+func startFeed(ctx context.Context, reader *table.Reader, check func(*table.Row) error) *feed {
+	rows := make(chan table.Row, queueLength(len(reader.Layout().Features)))
+	f := &feed{rows: rows}
 	go func() {
 		defer close(rows)
 		for {
 			row, err := reader.Next()
-			var converted T
-			if err == nil {
-				row.X = slices.Clone(row.X)
-				converted, err = convert(row)
+			if errors.Is(err, io.EOF) {
+				return
+			} else if err == nil {
+				err = check(&row)
 			}
 			if err != nil {
-				if !errors.Is(err, io.EOF) {
-					f.err = err
-				}
+				f.err = err
 				return
 			}
+			row.X = slices.Clone(row.X)
 			select {
-			case rows <- converted:
+			case rows <- row:
 			case <-ctx.Done():
 				return
 			}
@@ -57,12 +55,10 @@ func startFeed[T any](ctx context.Context, reader *table.Reader, convert func(ta
 }
 
 // openReader starts to read the data that the command line names, a row at a time.
-func (a *app) openReader(f *dataFlags, args []string, model *pb.Model, labelOptional bool) (*table.Reader, io.Closer, error) {
-	options, err := f.tableOptions()
-	if err != nil {
-		return nil, nil, err
-	}
-	in, err := a.open(f, args)
+func (a *app) openReader(
+	f *dataFlags, args []string, model *pb.Model, labelOptional bool,
+) (*table.Reader, io.Closer, error) {
+	in, options, err := a.open(f, args)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -31,9 +31,10 @@ func withFlags(cmd *cobra.Command, groups ...group) *cobra.Command {
 	for _, g := range groups {
 		cmd.Flags().AddFlagSet(g.FlagSet)
 		g.VisitAll(func(flag *pflag.Flag) {
-			if c, ok := flag.Value.(interface{ words() []string }); ok {
-				flag.Usage = strings.Join(c.words(), "|") + ": " + flag.Usage
-				cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(c.words(), cobra.ShellCompDirectiveNoFileComp)))
+			if c, ok := flag.Value.(interface{ choices() []string }); ok {
+				flag.Usage = strings.Join(c.choices(), "|") + ": " + flag.Usage
+				complete := cobra.FixedCompletions(c.choices(), cobra.ShellCompDirectiveNoFileComp)
+				cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag.Name, complete))
 			}
 		})
 	}
@@ -49,6 +50,17 @@ func withFlags(cmd *cobra.Command, groups ...group) *cobra.Command {
 	return cmd
 }
 
+// given lists the flags of g that the user gave.
+func (g group) given() string {
+	var names []string
+	g.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed {
+			names = append(names, "--"+flag.Name)
+		}
+	})
+	return strings.Join(names, ", ")
+}
+
 // unlist keeps flags out of cmd's help and completion.
 func unlist(cmd *cobra.Command, names ...string) *cobra.Command {
 	for _, name := range names {
@@ -57,36 +69,28 @@ func unlist(cmd *cobra.Command, names ...string) *cobra.Command {
 	return cmd
 }
 
-// option is one word that a choice flag takes, and its meaning.
-type option[T any] struct {
-	word  string
-	value T
-}
-
 // choice is a flag that takes one of a few words.
 type choice[T any] struct {
-	target  *T
-	options []option[T]
+	target *T
+	words  []string
+	values []T // of the words
 }
 
-func oneOf[T any](target *T, options []option[T]) choice[T] { return choice[T]{target, options} }
+// oneOf returns a flag that takes one of words, such as "zero|random", and sets target to the matching one of values.
+func oneOf[T any](target *T, words string, values ...T) choice[T] {
+	return choice[T]{target, strings.Split(words, "|"), values}
+}
 
 func (c choice[T]) Set(word string) error {
-	i := slices.Index(c.words(), strings.ReplaceAll(strings.ToLower(word), "_", "-"))
+	i := slices.Index(c.words, strings.ReplaceAll(strings.ToLower(word), "_", "-"))
 	if i < 0 {
-		return fmt.Errorf("choose from %s", strings.Join(c.words(), ", "))
+		return fmt.Errorf("choose from %s", strings.Join(c.words, ", "))
 	}
-	*c.target = c.options[i].value
+	*c.target = c.values[i]
 	return nil
 }
 
-func (c choice[T]) words() []string {
-	words := make([]string, len(c.options))
-	for i, o := range c.options {
-		words[i] = o.word
-	}
-	return words
-}
+func (c choice[T]) choices() []string { return c.words }
 
 // Type is the short name that --help shows. A long list would push every description aside.
 func (c choice[T]) Type() string { return "word" }
@@ -100,7 +104,7 @@ func (g group) float(target **float64, name, usage string) {
 	g.Func(name, usage, func(text string) error {
 		v, err := strconv.ParseFloat(text, 64)
 		*target = &v
-		return wanted("a number", err)
+		return takes("a number", err)
 	})
 }
 
@@ -108,15 +112,16 @@ func (g group) int(target **int64, name, usage string) {
 	g.Func(name, usage, func(text string) error {
 		v, err := strconv.ParseInt(text, 10, 64)
 		*target = &v
-		return wanted("a whole number", err)
+		return takes("a whole number", err)
 	})
 }
 
 func (g group) degree(target **int32) {
-	g.Func("degree", "use all the monomials up to degree `K`, for a curved boundary (default 1)", func(text string) error {
+	const usage = "use all the monomials up to degree `K`, for a curved boundary (default 1)"
+	g.Func("degree", usage, func(text string) error {
 		v, err := strconv.ParseInt(text, 10, 32)
 		*target = new(int32(v))
-		return wanted("a small whole number", err)
+		return takes("a small whole number", err)
 	})
 }
 
@@ -124,7 +129,7 @@ func (g group) seed(target **uint64, usage string) {
 	g.Func("seed", usage, func(text string) error {
 		v, err := strconv.ParseUint(text, 10, 64)
 		*target = &v
-		return wanted("a whole number, 0 or more", err)
+		return takes("a whole number, 0 or more", err)
 	})
 }
 
@@ -135,11 +140,11 @@ func (g group) duration(target **durationpb.Duration, name, usage string) {
 		}
 		v, err := time.ParseDuration(text)
 		*target = durationpb.New(v)
-		return wanted("a time such as 500ms, 30s or 5m", err)
+		return takes("a time such as 500ms, 30s or 5m", err)
 	})
 }
 
-func wanted(what string, err error) error {
+func takes(what string, err error) error {
 	if err != nil {
 		return errors.New("it takes " + what)
 	}
@@ -149,7 +154,7 @@ func wanted(what string, err error) error {
 // outputGroup starts the group that says what to print.
 func (a *app) outputGroup() group {
 	g := newGroup("Output")
-	g.VarP(oneOf(&a.format, []option[report.Format]{{"text", report.Text}, {"jsonl", report.JSONL}, {"csv", report.CSV}}),
+	g.VarP(oneOf(&a.format, "text|jsonl|csv", report.Text, report.JSONL, report.CSV),
 		"output", "o", "text for a person, the others for a program (default text)")
 	return g
 }

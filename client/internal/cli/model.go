@@ -73,14 +73,14 @@ func lacksPositive(l label.Labeling, labels []string) bool {
 	return l.AgainstRest && len(labels) > 0 && !slices.ContainsFunc(labels, isPositive)
 }
 
-// checkRest looks at the different labels of a file that judges a model. Against the rest, a label that the model
-// has never seen is negative and not an error, so a file that names its classes in another way would pass unnoticed.
+// checkRest refuses a file that lacks the positive class if its labels are not even of that kind, words or numbers.
+// Against the rest any unknown label is negative, so such a file would pass unnoticed.
 func (a *app) checkRest(name string, l label.Labeling, labels []string) error {
 	if !lacksPositive(l, labels) {
 		return nil
 	}
 	if !slices.ContainsFunc(labels, l.Resembles) {
-		return badInput("%s: %s", name, noLabelMatches(l, labels))
+		return noLabelMatches(name, l, labels)
 	}
 	a.say("%s: no row has the label %s, so all count as %s", name, fault.Quote(l.Classes[1]), fault.Quote(l.Classes[0]))
 	return nil
@@ -104,11 +104,11 @@ func checkNegatives(name string, l label.Labeling, labels []string, predictedPos
 }
 
 // noLabelMatches gives the cause, and the way to make the labels match.
-func noLabelMatches(l label.Labeling, labels []string) string {
+func noLabelMatches(name string, l label.Labeling, labels []string) error {
 	way := "rename them, or name the right column with --label"
 	if l.Resembles(labels[0]) {
 		way = "--label-case fold would match them"
 	}
-	return fmt.Sprintf("none of the labels (%s) is one of the model's classes (%s); %s",
-		fault.QuoteList(labels), fault.QuoteList(l.Classes), way)
+	return badInput("%s: none of the labels (%s) is one of the model's classes (%s); %s",
+		name, fault.QuoteList(labels), fault.QuoteList(l.Classes), way)
 }

@@ -1,13 +1,17 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"sync/atomic"
 
 	"github.com/perceptron/perceptron/client"
+	"github.com/perceptron/perceptron/client/internal/chart"
+	"github.com/perceptron/perceptron/client/internal/live"
 	"github.com/perceptron/perceptron/client/internal/report"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
@@ -29,33 +33,85 @@ func (a *app) save(path string, model *pb.Model, labelName string) error {
 	return nil
 }
 
+// plotFlags says what to draw.
+type plotFlags struct {
+	path   string
+	format chart.Format
+	view   chart.View
+}
+
+func (p *plotFlags) flag(g group, usage string, animated bool) {
+	g.Func("plot", usage, func(path string) (err error) {
+		p.path = path
+		p.format, err = chart.FormatOf(path)
+		if p.format == chart.GIF && !animated {
+			return errors.New("only train and pocket can be animated; use .png or .svg")
+		}
+		return err
+	})
+}
+
+// writePlot saves the picture that draw makes.
+func (a *app) writePlot(p *plotFlags, draw func(io.Writer) error) error {
+	var picture bytes.Buffer
+	a.view.Show(live.Waiting("drawing"))
+	err := draw(&picture)
+	a.view.Show(nil)
+	if err == nil {
+		err = os.WriteFile(p.path, picture.Bytes(), 0o666)
+	}
+	if err != nil {
+		return fmt.Errorf("--plot: %w", err)
+	}
+	a.say("drew %s", p.path)
+	return nil
+}
+
+// runLog prints the events of a run, and keeps what the command needs of them afterwards.
+type runLog struct {
+	*app
+	printer report.RunPrinter
+	wanted  subscription
+	latest  client.Latest
+	result  *pb.Result // nil unless it was the last event
+}
+
+func (r *runLog) observe(event *pb.Event) error {
+	r.latest.Observe(event)
+	r.result = event.GetResult()
+	if r.pipe.closed.Load() || r.wanted.muted && (event.GetUpdate() != nil || event.GetEpoch() != nil) {
+		return nil
+	}
+	return r.printer.Print(event)
+}
+
 // savePartial prints and saves the latest weights of a run that failure has cut short, and returns failure.
-func (a *app) savePartial(failure error, latest *client.Latest, printer report.RunPrinter, path, labelName string) error {
-	model := latest.Model()
+func (r *runLog) savePartial(failure error, path, labelName string) error {
+	model := r.latest.Model()
 	if _, useless := errors.AsType[overflow](failure); useless || model == nil {
 		return failure
 	}
-	if latest.Update() == 0 && !latest.Pocket().GetRefined() {
+	if r.latest.Update() == 0 && !r.latest.Pocket().GetRefined() {
 		if path != "" {
-			a.say("no weights but the starting ones had arrived, so %s is left as it was", path)
+			r.say("no weights but the starting ones had arrived, so %s is left as it was", path)
 		}
 		return failure
 	}
-	if printer.CutShort(latest) == nil && a.stdout.Flush() == nil || path != "" {
-		a.say("the run was cut short; the weights are %s", report.Provenance(latest))
+	if r.printer.CutShort(&r.latest) == nil && r.stdout.Flush() == nil || path != "" {
+		r.say("the run was cut short; the weights are %s", report.Provenance(&r.latest))
 	}
-	return cmp.Or(a.save(path, model, labelName), failure)
+	return cmp.Or(r.save(path, model, labelName), failure)
 }
 
 // pipe is standard output. If a command has files to write, a reader that leaves ends only the printing.
 type pipe struct {
 	io.Writer
-	outlive, closed atomic.Bool
+	ignoreClosed, closed atomic.Bool
 }
 
 func (p *pipe) Write(text []byte) (int, error) {
 	n, err := p.Writer.Write(text)
-	if closedPipe(err) && p.outlive.Load() {
+	if closedPipe(err) && p.ignoreClosed.Load() {
 		p.closed.Store(true)
 		return len(text), nil
 	}

@@ -13,70 +13,50 @@ import (
 	"github.com/perceptron/perceptron/client"
 )
 
-// inputs is what a command reads, which no output may overwrite.
-type inputs struct {
-	files []fs.FileInfo
-	piped bool // some data comes through a pipe, from a file that cannot be known
-}
-
-func (in *inputs) add(info fs.FileInfo) {
-	if info.Mode().IsRegular() {
-		in.files = append(in.files, info)
-	} else {
-		in.piped = true
-	}
-}
-
-func (in *inputs) addPaths(paths ...string) {
+func (a *app) addInputs(paths ...string) {
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			in.add(info)
+			a.inputs = append(a.inputs, info)
 		}
 	}
 }
 
-func (in *inputs) has(info fs.FileInfo) bool {
-	return slices.ContainsFunc(in.files, func(input fs.FileInfo) bool { return os.SameFile(info, input) })
+func (a *app) isInput(info fs.FileInfo) bool {
+	return slices.ContainsFunc(a.inputs, func(input fs.FileInfo) bool { return os.SameFile(info, input) })
 }
 
-// checkOutputs refuses outputs that could not be written, or would destroy something, before the work whose answer
-// they are to hold. It is called once the inputs are open. A path may be "".
+// checkOutputs refuses an output that cannot be written or would destroy something.
+// Call it once the inputs are open, and before the work. A path may be "".
 func (a *app) checkOutputs(savePath, plotPath string) error {
-	a.inputs.addPaths(a.server.tokenFile, a.server.caFile, a.server.certFile, a.server.keyFile)
-	if err := a.checkOutput("--save", savePath); err != nil {
+	a.addInputs(a.server.tokenFile, a.server.caFile, a.server.certFile, a.server.keyFile)
+	if err := a.checkOutput("--save", savePath, "model", isModel); err != nil {
 		return err
 	}
-	if info, err := os.Stat(savePath); err == nil && a.inputs.piped && info.Size() > 0 {
-		if _, err := client.LoadModel(savePath); err != nil {
-			return badInput("--save: %s is not a model, and may be the data that is piped in; remove it or choose another name", savePath)
-		}
-	}
-	a.inputs.addPaths(a.places.model) // Only --save may replace the model that a run goes on from.
-	if err := a.checkOutput("--plot", plotPath); err != nil {
+	a.addInputs(a.places.model) // Only --save may replace the model that a run goes on from.
+	if err := a.checkOutput("--plot", plotPath, "picture", isPicture); err != nil {
 		return err
-	}
-	if info, err := os.Stat(plotPath); err == nil && a.inputs.piped && info.Size() > 0 && !isPicture(plotPath) {
-		return badInput("--plot: %s is not a picture, and may be the data that is piped in; remove it or choose another name", plotPath)
 	}
 	if savePath != "" && plotPath != "" && sameOutput(savePath, plotPath) {
 		return badInput("--plot: %s is named for another output too", plotPath)
 	}
-	if a.stdoutFile != nil && a.inputs.has(a.stdoutFile) {
+	if a.stdoutFile != nil && a.isInput(a.stdoutFile) {
 		return badInput("standard output goes to a file that this command reads")
 	}
-	a.pipe.outlive.Store(savePath != "" || plotPath != "")
+	a.pipe.ignoreClosed.Store(savePath != "" || plotPath != "")
 	return nil
 }
 
-func (a *app) checkOutput(flag, path string) error {
+// checkOutput checks one output. The file behind piped data cannot be known, so then it may replace only its own kind.
+func (a *app) checkOutput(flag, path, kind string, isKind func(path string) bool) error {
 	if path == "" {
 		return nil
 	}
-	switch info, err := os.Stat(path); {
-	case err != nil:
+	info, statErr := os.Stat(path)
+	switch {
+	case statErr != nil:
 	case !info.Mode().IsRegular():
 		return badInput("%s: %s is not a regular file", flag, path)
-	case a.inputs.has(info):
+	case a.isInput(info):
 		return badInput("%s: %s is the data, which this would overwrite", flag, path)
 	case a.stdoutFile != nil && os.SameFile(info, a.stdoutFile):
 		return badInput("%s: standard output goes to %s too", flag, path)
@@ -84,7 +64,17 @@ func (a *app) checkOutput(flag, path string) error {
 	if err := tryWriting(path); err != nil {
 		return badInput("%s: cannot write %s: %w", flag, path, errors.Unwrap(err))
 	}
+	piped := slices.ContainsFunc(a.inputs, func(input fs.FileInfo) bool { return !input.Mode().IsRegular() })
+	if statErr == nil && piped && info.Size() > 0 && !isKind(path) {
+		return badInput("%s: %s is not a %s, and may be the data that is piped in; remove it or choose another name",
+			flag, path, kind)
+	}
 	return nil
+}
+
+func isModel(path string) bool {
+	_, err := client.LoadModel(path)
+	return err == nil
 }
 
 // isPicture reports whether the file at path begins as a PNG, a GIF or an SVG does.
@@ -116,7 +106,7 @@ func tryWriting(path string) error {
 	return cmp.Or(probe.Close(), os.Remove(probe.Name()))
 }
 
-// destination returns where writing to path would make a file, which for a dangling link is at its far end.
+// destination returns where writing to path would make a file. It follows links, even dangling ones.
 func destination(path string) (folder, name string) {
 	const mostLinks = 255
 	for range mostLinks {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"testing"
 
@@ -16,7 +17,7 @@ func TestAClosedPipeIsToldFromOtherFailures(t *testing.T) {
 	for err == nil {
 		_, err = writer.WriteString("x")
 	}
-	assert.True(t, closedPipe(wrapFailure(err)), "%v", err)
+	assert.True(t, closedPipe(fmt.Errorf("printing: %w", err)), "%v", err)
 
 	require.NoError(t, writer.Close())
 	_, err = writer.WriteString("x")

@@ -33,7 +33,7 @@ func (a *app) predictCommand() *cobra.Command {
   perceptron predict iris.json --example iris
   printf '5.9,3,5.1,1.8\n' | perceptron predict iris.json - --output jsonl`,
 		Args: cobra.MaximumNArgs(2),
-		RunE: action(p.run),
+		RunE: p.run,
 	}
 	return withFlags(cmd, data, a.outputGroup(), p.data.fileGroup(), a.server.group(cmd))
 }
@@ -45,12 +45,6 @@ type predictCommand struct {
 	printer *report.PredictPrinter
 	rows    int // printed so far
 	labels  labelTally
-}
-
-// query is a row to classify.
-type query struct {
-	table.Row
-	class int // of its label, among the model's; or -1
 }
 
 func (p *predictCommand) run(cmd *cobra.Command, args []string) (err error) {
@@ -72,15 +66,16 @@ func (p *predictCommand) run(cmd *cobra.Command, args []string) (err error) {
 	if err := p.checkOutputs("", ""); err != nil {
 		return err
 	}
-	first := reader.Layout()
-	p.notes(p.places.data.Name, first)
+	firstNotes := reader.Layout().Notes
+	p.notes(p.places.data.Name, firstNotes)
 	p.printer = report.NewPredictPrinter(p.format, p.stdout, p.places.data, p.model)
-	if err := p.call(cmd.Context(), func(ctx context.Context, c *client.Client) error { return p.classifyAll(ctx, c, reader) }); err != nil {
+	err = p.call(cmd.Context(), func(ctx context.Context, c *client.Client) error { return p.classifyAll(ctx, c, reader) })
+	if err != nil {
 		return err
 	}
-	p.notes(p.places.data.Name, table.Layout{Notes: reader.Layout().Notes[len(first.Notes):]})
+	p.notes(p.places.data.Name, reader.Layout().Notes[len(firstNotes):])
 	if err := p.checkLabels(); err != nil {
-		return err
+		return badInput("%w; to predict without them, pass --no-label", err)
 	}
 	switch {
 	case p.rows == 0:
@@ -121,42 +116,36 @@ func (t *labelTally) add(text string, class int, predicted string) {
 	}
 }
 
-// checkLabels refuses to give an accuracy that says only that the file names its classes in another way.
+// checkLabels refuses a file that names its classes unlike the model, since its accuracy would mean nothing.
 func (p *predictCommand) checkLabels() error {
 	t, name := p.labels, p.places.data.Name
-	var err error
 	switch {
 	case t.unmatched == 0:
 	case t.matched == 0 && t.AgainstRest:
-		if err = p.checkRest(name, t.Labeling, t.examples); err == nil {
-			err = checkNegatives(name, t.Labeling, t.examples, t.predictedPositive, t.unmatched)
+		if err := p.checkRest(name, t.Labeling, t.examples); err != nil {
+			return err
 		}
+		return checkNegatives(name, t.Labeling, t.examples, t.predictedPositive, t.unmatched)
 	case t.matched == 0:
-		err = badInput("%s: %s", name, noLabelMatches(t.Labeling, t.examples))
+		return noLabelMatches(name, t.Labeling, t.examples)
 	case !t.AgainstRest:
 		p.say("%s: the model has no class for %s, so those rows count as errors", name, fault.QuoteList(t.examples))
-	}
-	if err != nil {
-		return badInput("%w; to predict without them, pass --no-label", err)
 	}
 	return nil
 }
 
 func (p *predictCommand) classifyAll(ctx context.Context, c *client.Client, reader *table.Reader) error {
 	p.view.Show(nil)
-	labeling := p.labels.Labeling
-	queries := startFeed(ctx, reader, func(row table.Row) (query, error) {
-		return query{row, labeling.Find(row.Label)}, nil
-	})
+	feed := startFeed(ctx, reader, func(*table.Row) error { return nil })
 	for {
 		select {
-		case first, open := <-queries.rows:
+		case first, open := <-feed.rows:
 			if !open {
-				return queries.err
+				return feed.err
 			}
-			batch := []query{first}
-			for range len(queries.rows) {
-				batch = append(batch, <-queries.rows)
+			batch := []table.Row{first}
+			for range len(feed.rows) {
+				batch = append(batch, <-feed.rows)
 			}
 			if err := p.classify(ctx, c, batch); err != nil {
 				return err
@@ -167,7 +156,7 @@ func (p *predictCommand) classifyAll(ctx context.Context, c *client.Client, read
 	}
 }
 
-func (p *predictCommand) classify(ctx context.Context, c *client.Client, batch []query) error {
+func (p *predictCommand) classify(ctx context.Context, c *client.Client, batch []table.Row) error {
 	x := make([][]float64, len(batch))
 	for i, q := range batch {
 		x[i] = q.X
@@ -187,11 +176,12 @@ func (p *predictCommand) classify(ctx context.Context, c *client.Client, batch [
 		return fmt.Errorf("%s:%d: row %d: the score is not finite", p.places.data.Name, batch[0].Line, p.rows)
 	}
 	for i, prediction := range predictions {
-		if err := p.printer.Print(prediction, batch[i].Line, batch[i].Label, batch[i].class); err != nil {
+		class := p.labels.Find(batch[i].Label)
+		if err := p.printer.Print(prediction, batch[i].Line, batch[i].Label, class); err != nil {
 			return err
 		}
 		p.rows++
-		p.labels.add(batch[i].Label, batch[i].class, prediction.GetLabel())
+		p.labels.add(batch[i].Label, class, prediction.GetLabel())
 	}
 	return err
 }

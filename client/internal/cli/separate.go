@@ -25,12 +25,12 @@ func (a *app) separateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "separate [DATA]",
 		Short: "Prove that a hyperplane separates two classes, or that none does",
-		Long:  "Give weights that make no mistake, or a point that lies among the rows of both classes.\nDATA is a file, or - for standard input.",
+		Long:  "Give weights that make no mistake, or a point that lies among the rows of both classes." + dataHelp,
 		Example: `  perceptron separate --example xor
   perceptron separate --example xor --degree 2 --plot xor.svg
   perceptron separate --example iris --positive setosa --output jsonl`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: action(s.run),
+		RunE: s.run,
 	}
 	return withFlags(cmd, s.data.dataGroup(), question, output, s.data.fileGroup(), a.server.group(cmd))
 }
@@ -53,10 +53,11 @@ func (s *separateCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	s.request.Dataset = d.dataset
 	var response *pb.SeparateResponse
-	if err := s.call(cmd.Context(), func(ctx context.Context, c *client.Client) (err error) {
+	err = s.call(cmd.Context(), func(ctx context.Context, c *client.Client) (err error) {
 		response, err = c.Separate(ctx, &s.request)
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	printed := report.Separate(s.format, s.stdout, d.Source, s.request.GetNoBias(), response)

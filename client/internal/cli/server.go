@@ -21,7 +21,7 @@ type serverFlags struct {
 	secure                    bool
 	caFile, certFile, keyFile string
 	tokenFile                 string
-	patience                  time.Duration
+	retryFor                  time.Duration
 }
 
 func (f *serverFlags) group(cmd *cobra.Command) group {
@@ -32,27 +32,28 @@ func (f *serverFlags) group(cmd *cobra.Command) group {
 	g.StringVar(&f.certFile, "tls-cert", "", "the `file` of this client's certificate")
 	g.StringVar(&f.keyFile, "tls-key", "", "the `file` of its key")
 	g.StringVar(&f.tokenFile, "token-file", "", "the `file` of a bearer token (default: $"+access.TokenVariable+")")
-	g.DurationVar(&f.patience, "retry-for", 15*time.Second, "how long to wait for a lost server")
-	cmd.PreRunE = action(func(*cobra.Command, []string) error {
-		if given := changed(g); f.address == "" && given != "" {
+	g.DurationVar(&f.retryFor, "retry-for", 15*time.Second, "how long to wait for a lost server")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if given := g.given(); f.address == "" && given != "" {
 			return badInput("%s: there is no server to connect to; name one with --server", given)
 		}
 		return nil
-	})
+	}
 	return g
 }
 
 func (f *serverFlags) usesTLS() bool { return f.secure || f.caFile+f.certFile+f.keyFile != "" }
 
-func (a *app) connect() (c *client.Client, stop func(), err error) {
+func (a *app) connect() (c *client.Client, disconnect func() error, err error) {
 	f := &a.server
 	options := []client.Option{
 		client.OnUpload(func(sent, total int) {
-			if a.view.Show(live.Bar("uploading", int64(sent), int64(total))); sent == total {
+			a.view.Show(live.Bar("uploading", int64(sent), int64(total)))
+			if sent == total {
 				a.view.Show(live.Waiting("working"))
 			}
 		}),
-		client.WithPatience(f.patience),
+		client.WithPatience(f.retryFor),
 		client.OnRetry(func(error) { a.say("lost the server at %s; trying again", f.address) }),
 	}
 	if f.address == "" {
@@ -60,7 +61,7 @@ func (a *app) connect() (c *client.Client, stop func(), err error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		return own.Client, func() { _ = own.Close() }, nil
+		return own.Client, own.Close, nil
 	}
 	token, err := access.Token(f.tokenFile)
 	if err != nil {
@@ -76,7 +77,7 @@ func (a *app) connect() (c *client.Client, stop func(), err error) {
 	if c, err = client.New(f.address, append(options, client.WithToken(token))...); err != nil {
 		return nil, nil, badInput("--server %s: %w", f.address, err)
 	}
-	return c, func() { _ = c.Close() }, nil
+	return c, c.Close, nil
 }
 
 // call runs work against the server until it ends or the user interrupts it.
@@ -85,12 +86,13 @@ func (a *app) call(ctx context.Context, work func(context.Context, *client.Clien
 	if err != nil {
 		return err
 	}
-	defer disconnect()
+	defer func() { _ = disconnect() }()
 	ctx, stop := interruptible(ctx)
 	defer stop()
 	a.view.Show(live.Waiting("working"))
 	defer a.view.Show(nil)
-	if err = work(ctx, c); ctx.Err() != nil && status.Code(err) == codes.Canceled {
+	err = work(ctx, c)
+	if ctx.Err() != nil && status.Code(err) == codes.Canceled {
 		return errInterrupted
 	}
 	return a.explain(err)

@@ -3,9 +3,8 @@ package cli
 import (
 	"strings"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/perceptron/perceptron/client/internal/report"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -22,15 +21,16 @@ type trainingFlags struct {
 
 func (f *trainingFlags) ruleGroup() group {
 	g, s := newGroup("The rule"), &f.settings
-	g.Var(oneOf(&s.Rule, []option[pb.Rule]{
-		{"fixed", pb.Rule_RULE_FIXED}, {"error-correction", pb.Rule_RULE_ERROR_CORRECTION}, {"batch", pb.Rule_RULE_BATCH}, {"absolute", pb.Rule_RULE_ABSOLUTE},
-	}), "rule", "what an update adds (default fixed)")
+	g.Var(oneOf(&s.Rule, "fixed|error-correction|batch|absolute",
+		pb.Rule_RULE_FIXED, pb.Rule_RULE_ERROR_CORRECTION, pb.Rule_RULE_BATCH, pb.Rule_RULE_ABSOLUTE),
+		"rule", "what an update adds (default fixed)")
 	g.float(&s.Rate, "rate", "the learning rate `R` (default 1)")
-	g.Var(oneOf(&s.Schedule, []option[pb.Schedule]{{"constant", pb.Schedule_SCHEDULE_CONSTANT}, {"inverse", pb.Schedule_SCHEDULE_INVERSE}}),
+	g.Var(oneOf(&s.Schedule, "constant|inverse", pb.Schedule_SCHEDULE_CONSTANT, pb.Schedule_SCHEDULE_INVERSE),
 		"schedule", "the same rate, or R/t for update t (default constant)")
 	g.Float64Var(&s.MinScore, "min-score", 0, "update while y*s <= `S`, for a margin")
 	g.BoolVar(&s.NoBias, "no-bias", false, "keep the bias at 0")
-	g.BoolVar(&s.Standardize, "standardize", false, "train on features of mean 0 and deviation 1; the weights stay in the data's units")
+	g.BoolVar(&s.Standardize, "standardize", false,
+		"train on features of mean 0 and deviation 1; the weights stay in the data's units")
 	g.degree(&s.Degree)
 	g.BoolVar(&s.Average, "average", false, "make the result the mean of the weights after every visit")
 	g.BoolVar(&s.Ratchet, "ratchet", false, "count errors only of weights that outlast the pocket's")
@@ -41,15 +41,15 @@ func (f *trainingFlags) ruleGroup() group {
 
 func (f *trainingFlags) startGroup(order, init string) group {
 	g, s := newGroup("The start and the order"), &f.settings
-	g.Var(oneOf(&s.Init, []option[pb.Init]{{"zero", pb.Init_INIT_ZERO}, {"random", pb.Init_INIT_RANDOM}}),
+	g.Var(oneOf(&s.Init, "zero|random", pb.Init_INIT_ZERO, pb.Init_INIT_RANDOM),
 		"init", "where the weights start (default "+init+")")
 	g.Float64SliceVar(&s.Weights, "weights", nil, "start from the weights `W1,W2,...`")
 	g.Lookup("weights").DefValue = ""
 	g.float(&s.Bias, "bias", "start from the bias `B`")
-	g.StringVar(&f.from, "from", "", "go on from the model in this `file`, with its settings; a flag such as --average=false overrides one")
-	g.Var(oneOf(&s.Order, []option[pb.Order]{
-		{"cyclic", pb.Order_ORDER_CYCLIC}, {"shuffle", pb.Order_ORDER_SHUFFLE}, {"random", pb.Order_ORDER_RANDOM},
-	}), "order", "file order, a new permutation for each epoch, or independent draws (default "+order+")")
+	g.StringVar(&f.from, "from", "",
+		"go on from the model in this `file`, with its settings; a flag such as --average=false overrides one")
+	g.Var(oneOf(&s.Order, "cyclic|shuffle|random", pb.Order_ORDER_CYCLIC, pb.Order_ORDER_SHUFFLE, pb.Order_ORDER_RANDOM),
+		"order", "file order, a new permutation for each epoch, or independent draws (default "+order+")")
 	g.seed(&s.Seed, "the seed `S` of all that is random (default 0)")
 	return g
 }
@@ -64,12 +64,13 @@ func (f *trainingFlags) limitsGroup() group {
 
 func (f *trainingFlags) outputFlags(g group) {
 	g.int(&f.stream.Every, "every", "show every `K`-th update; 0 shows no updates or epochs")
-	g.float(&f.stream.MaxEventsPerSecond, "events-per-second", "after 200 updates, show at most `N` updates and epochs a second")
+	g.float(&f.stream.MaxEventsPerSecond, "events-per-second",
+		"after 200 updates, show at most `N` updates and epochs a second")
 	saveFlag(g, &f.savePath)
 }
 
-// goOnFrom loads the model of --from, if there is one, and has the flags that are given override its settings.
-func (a *app) goOnFrom(cmd *cobra.Command, f *trainingFlags) (*pb.Model, error) {
+// loadFrom loads the model of --from, if there is one, and has the flags that are given override its settings.
+func (a *app) loadFrom(cmd *cobra.Command, f *trainingFlags) (*pb.Model, error) {
 	model, err := a.loadModel(f.from)
 	if model == nil {
 		return nil, err
@@ -86,8 +87,8 @@ func (a *app) goOnFrom(cmd *cobra.Command, f *trainingFlags) (*pb.Model, error) 
 	return model, nil
 }
 
-// thinned is enough events a second for a person to follow, and too few to slow a run.
-const thinned = 40.0
+// thinnedRate is enough events a second for a person to follow, and too few to slow a run.
+const thinnedRate = 40.0
 
 // subscription is the events to ask for, and those of them to print.
 type subscription struct {
@@ -105,11 +106,7 @@ func (f *trainingFlags) subscribe(format report.Format, drawn bool) subscription
 		o.Every = nil
 	}
 	if (s.muted || format == report.Text && !s.chosen && !o.GetCurve()) && !drawn && o.MaxEventsPerSecond == nil {
-		o.MaxEventsPerSecond = new(thinned)
+		o.MaxEventsPerSecond = new(thinnedRate)
 	}
 	return s
-}
-
-func (s subscription) prints(event *pb.Event) bool {
-	return !s.muted || event.GetUpdate() == nil && event.GetEpoch() == nil
 }

@@ -19,7 +19,7 @@ func (a *app) trainCommand() *cobra.Command {
 	return (&runCommand{app: a}).command(&cobra.Command{
 		Use:   "train [DATA]",
 		Short: "Run the perceptron, and show its updates",
-		Long:  "Run the perceptron until no row is a mistake or a limit is reached.\nDATA is a file, or - for standard input.",
+		Long:  "Run the perceptron until no row is a mistake or a limit is reached." + dataHelp,
 		Example: `  perceptron train --example and
   perceptron train --example xor --degree 2 --plot xor.png
   perceptron train --example iris --standardize --average --holdout 0.2 --save iris.json
@@ -31,7 +31,8 @@ func (a *app) pocketCommand() *cobra.Command {
 	return (&runCommand{app: a, pocket: true}).command(&cobra.Command{
 		Use:   "pocket [DATA]",
 		Short: "Run the perceptron, and keep the weights with the fewest errors",
-		Long:  "Run the perceptron on rows that may not be separable, and keep the weights with the fewest errors.\nDATA is a file, or - for standard input.",
+		Long: "Run the perceptron on rows that may not be separable, and keep the weights with the fewest errors." +
+			dataHelp,
 		Example: `  perceptron pocket --example xor
   perceptron pocket --example iris --positive virginica --refine
   perceptron pocket --example iris --features petal_length,petal_width --plot iris.png`,
@@ -52,23 +53,27 @@ type runCommand struct {
 }
 
 func (r *runCommand) command(cmd *cobra.Command, order, init string, unlisted ...string) *cobra.Command {
-	cmd.Args, cmd.RunE = cobra.MaximumNArgs(1), action(r.run)
+	cmd.Args, cmd.RunE = cobra.MaximumNArgs(1), r.run
 	judging := newGroup("Judging the result")
 	judging.StringVar(&r.testPath, "test", "", "count the errors on the rows of this `file` too")
 	judging.float(&r.fraction, "holdout", "keep this `share` of each class out of training, and count the errors on it")
-	judging.StringVar(&r.data.options.Group, "group", "", "keep rows with the same value in this `column` on one side of --holdout")
+	judging.StringVar(&r.data.options.Group, "group", "",
+		"keep rows with the same value in this `column` on one side of --holdout")
 
 	output := r.outputGroup()
 	r.outputFlags(output)
-	output.int(&r.stream.FromUpdate, "from-update", "show nothing before update `N`; with --updates, a window of a long run")
+	output.int(&r.stream.FromUpdate, "from-update",
+		"show nothing before update `N`; with --updates, a window of a long run")
 	output.BoolVar(&r.stream.Curve, "curve", false, "give each epoch's errors and loss over all the rows")
-	output.BoolVar(&r.stream.Bounds, "bounds", false, "give the squared norm of the weights, and the convergence theorem's limits on it")
+	output.BoolVar(&r.stream.Bounds, "bounds", false,
+		"give the squared norm of the weights, and the convergence theorem's limits on it")
 	r.plot.flag(output, "draw the run to this .png or .svg `file`, or animate it in a .gif", true)
-	output.Var(oneOf(&r.plot.view, []option[chart.View]{
-		{"boundary", chart.Boundary}, {"mistakes", chart.Mistakes}, {"weights", chart.Weights}, {"bounds", chart.Bounds},
-	}), "view", "what --plot draws (default: the boundary if there are two features)")
+	output.Var(oneOf(&r.plot.view, "boundary|mistakes|weights|bounds",
+		chart.Boundary, chart.Mistakes, chart.Weights, chart.Bounds),
+		"view", "what --plot draws (default: the boundary if there are two features)")
 
-	withFlags(cmd, r.data.dataGroup(), r.ruleGroup(), r.startGroup(order, init), r.limitsGroup(), judging, output, r.data.fileGroup(), r.server.group(cmd))
+	withFlags(cmd, r.data.dataGroup(), r.ruleGroup(), r.startGroup(order, init), r.limitsGroup(), judging, output,
+		r.data.fileGroup(), r.server.group(cmd))
 	return unlist(cmd, unlisted...)
 }
 
@@ -87,16 +92,17 @@ func (r *runCommand) checkFlags(args []string) error {
 	return nil
 }
 
-// request reads the files. A PocketRequest has the same fields.
+// request reads the files into a TrainRequest, which has the same fields as a PocketRequest.
 func (r *runCommand) request(cmd *cobra.Command, args []string) (request *pb.TrainRequest, d loaded, err error) {
 	request = &pb.TrainRequest{Settings: &r.settings}
-	if request.Model, err = r.goOnFrom(cmd, &r.trainingFlags); err != nil {
+	if request.Model, err = r.loadFrom(cmd, &r.trainingFlags); err != nil {
 		return nil, d, err
 	}
 	if d, err = r.load(&r.data, args, request.GetModel()); err != nil {
 		return nil, d, err
 	}
-	if request.Dataset = d.dataset; r.fraction != nil {
+	request.Dataset = d.dataset
+	if r.fraction != nil {
 		request.Holdout = &pb.Holdout{Fraction: r.fraction}
 	} else if r.testPath != "" {
 		request.Holdout = &pb.Holdout{}
@@ -108,10 +114,7 @@ func (r *runCommand) request(cmd *cobra.Command, args []string) (request *pb.Tra
 
 // loadTest reads the test file with the features of the training data.
 func (r *runCommand) loadTest(training loaded, model *pb.Model) (*pb.Dataset, error) {
-	options, err := r.data.tableOptions()
-	if err != nil {
-		return nil, err
-	}
+	options, _ := r.data.tableOptions() // Loading the training data has checked them.
 	if model == nil {
 		options = expectingLike(options, training.table, r.data.positive)
 	} else {
@@ -143,7 +146,9 @@ func (r *runCommand) loadTest(training loaded, model *pb.Model) (*pb.Dataset, er
 
 func (r *runCommand) events(ctx context.Context, c *client.Client, t *pb.TrainRequest) iter.Seq2[*pb.Event, error] {
 	if r.pocket {
-		return c.PocketEvents(ctx, &pb.PocketRequest{Dataset: t.Dataset, Settings: t.Settings, Stream: t.Stream, Model: t.Model, Holdout: t.Holdout})
+		return c.PocketEvents(ctx, &pb.PocketRequest{
+			Dataset: t.Dataset, Settings: t.Settings, Stream: t.Stream, Model: t.Model, Holdout: t.Holdout,
+		})
 	}
 	return c.TrainEvents(ctx, t)
 }
@@ -162,11 +167,10 @@ func (r *runCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	wanted, labelName := r.subscribe(r.format, picture != nil), d.table.LabelName
 	request.Stream = wanted.options
-	printer := report.NewRunPrinter(r.format, r.stdout, d.Source, report.RunOptions{Pocket: r.pocket, Whole: wanted.chosen, Curve: r.stream.GetCurve()})
-	var latest client.Latest
-	var result *pb.Result
+	options := report.RunOptions{Pocket: r.pocket, Whole: wanted.chosen, Curve: r.stream.GetCurve()}
+	log := runLog{app: r.app, wanted: wanted, printer: report.NewRunPrinter(r.format, r.stdout, d.Source, options)}
+	progress := live.NewRun()
 	var mismatch error
-	watch := r.watcher()
 	err = r.call(cmd.Context(), func(ctx context.Context, c *client.Client) error {
 		return each(r.events(ctx, c, request), func(event *pb.Event) error {
 			if picture != nil {
@@ -179,35 +183,22 @@ func (r *runCommand) run(cmd *cobra.Command, args []string) error {
 					result.HeldOut = nil // The model is sound, and is still printed and saved.
 				}
 			}
-			latest.Observe(event)
-			watch(event)
-			if result = event.GetResult(); wanted.prints(event) && !r.pipe.closed.Load() {
-				return printer.Print(event)
+			if r.view.Visible() {
+				progress.Observe(event)
+				r.view.Show(progress.Scene)
 			}
-			return nil
+			return log.observe(event)
 		})
 	})
-	if result == nil {
-		return r.savePartial(err, &latest, printer, r.savePath, labelName)
+	if log.result == nil {
+		return log.savePartial(err, r.savePath, labelName)
 	}
 	err = cmp.Or(err, mismatch)
-	if result.GetBadlyScaled() && !latest.Started().GetSettings().GetRefine() {
+	if log.result.GetBadlyScaled() && !log.latest.Started().GetSettings().GetRefine() {
 		r.say("the features are badly scaled or far from zero, which slows the perceptron; try --standardize")
 	}
-	if failed := r.save(r.savePath, result.GetModel(), labelName); failed != nil || picture == nil {
+	if failed := r.save(r.savePath, log.result.GetModel(), labelName); failed != nil || picture == nil {
 		return cmp.Or(failed, err)
 	}
 	return cmp.Or(r.writePlot(&r.plot, picture.Write), err)
-}
-
-// watcher returns a function that keeps the live view up with the events.
-func (r *runCommand) watcher() func(*pb.Event) {
-	if !r.view.Visible() {
-		return func(*pb.Event) {}
-	}
-	run := live.NewRun()
-	return func(event *pb.Event) {
-		run.Observe(event)
-		r.view.Show(run.Scene)
-	}
 }
