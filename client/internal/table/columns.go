@@ -103,10 +103,10 @@ func findColumns(columns []column, flag string, specs []string) ([]int, error) {
 		return nil, nil // The index is costly for a wide table.
 	}
 	var found []int
-	seen, index := make([]bool, len(columns)), newNameIndex(columns)
+	seen, find := make([]bool, len(columns)), columnFinder(columns)
 	for _, spec := range specs {
 		spec = norm.NFC.String(strings.TrimSpace(spec))
-		from := index.find(spec)
+		from := find(spec)
 		to := from
 		if from < 0 {
 			first, last, ok := parseRange(spec)
@@ -126,36 +126,27 @@ func findColumns(columns []column, flag string, specs []string) ([]int, error) {
 	return found, nil
 }
 
-// nameIndex finds columns by name.
-type nameIndex struct {
-	exact  map[string]int
-	folded map[string]int // noColumn where several columns share the name
-	fold   cases.Caser
-}
-
-func newNameIndex(columns []column) nameIndex {
-	index := nameIndex{exact: map[string]int{}, folded: map[string]int{}, fold: cases.Fold()}
+// columnFinder returns a function that finds the column of a name, or else the only one that has
+// the name in another case, or noColumn.
+func columnFinder(columns []column) func(name string) int {
+	exact, folded, fold := map[string]int{}, map[string]int{}, cases.Fold()
 	for j, c := range columns {
-		index.exact[c.name] = j
-		key := index.fold.String(c.name)
-		if _, shared := index.folded[key]; shared {
+		exact[c.name] = j
+		key := fold.String(c.name)
+		if _, shared := folded[key]; shared {
 			j = noColumn
 		}
-		index.folded[key] = j
+		folded[key] = j
 	}
-	return index
-}
-
-// find returns the column with this name, or else the only one that has it in
-// another case, or noColumn.
-func (index nameIndex) find(name string) int {
-	if j, ok := index.exact[name]; ok {
-		return j
+	return func(name string) int {
+		if j, ok := exact[name]; ok {
+			return j
+		}
+		if j, ok := folded[fold.String(name)]; ok {
+			return j
+		}
+		return noColumn
 	}
-	if j, ok := index.folded[index.fold.String(name)]; ok {
-		return j
-	}
-	return noColumn
 }
 
 // parseRange reads "3" or "3-6".

@@ -18,17 +18,14 @@ type delimited struct {
 	selection
 	lines   *lines
 	records *recordReader
-	columns []column
 	blanks  []int
 	decimal decimalMark
 	// presumedRow is the line that the reader, not the user, took for the first
 	// row of a file without a header; or 0.
 	presumedRow  int
 	x            []float64
-	options      Options
 	header       []string // its cells, if a line that repeats them cannot be a row
 	repeats      int      // of the header, among the rows
-	sample       []record // the first rows
 	guessedLabel constancy
 	suspects     *suspects // nil if no feature may hold ids
 	provisional  bool      // the suspects were judged by the sample alone
@@ -60,7 +57,7 @@ func newDelimited(lines *lines, sample []line, options Options) (*delimited, err
 	if head.bodyLine > records[0].line {
 		lines.skipTo(head.bodyLine)
 	}
-	d := &delimited{lines: lines, options: options}
+	d := &delimited{lines: lines, selection: selection{options: options}}
 	if slices.ContainsFunc(head.names, isWord) {
 		d.header = head.names
 	}
@@ -80,7 +77,7 @@ func newDelimited(lines *lines, sample []line, options Options) (*delimited, err
 	for j := 0; options.Live && len(rows) == 1 && j < len(d.columns); j++ {
 		d.columns[j].blank = false // In a single row, a gap is likelier a missing cell.
 	}
-	if d.selection, err = selectColumns(d.columns, rows, options); err != nil {
+	if err := d.assignRoles(); err != nil {
 		return nil, lines.wrap(0, err)
 	}
 	for j, c := range d.columns {
@@ -92,7 +89,7 @@ func newDelimited(lines *lines, sample []line, options Options) (*delimited, err
 		d.notes = slices.Insert(d.notes, 0, "skipped "+plural(head.titles, "line")+" of title")
 	}
 	if options.Features == nil && options.Expect == nil {
-		d.suspects = newSuspects(d.columns, d.selection, rows)
+		d.suspects = newSuspects(d.selection)
 	}
 	d.x = make([]float64, len(d.features))
 	d.records = newRecordReader(separator, lines.take, d.isComment)
@@ -111,20 +108,16 @@ func (d *delimited) isComment(l line) bool {
 	return len(r.cells) < len(d.columns) || r.width() > len(d.columns) || !r.hasValue() || slices.Contains(d.features, 0)
 }
 
-func (d *delimited) splitNext() (record, int, error) {
-	r, err := d.records.next()
-	return r, d.lines.endRow(), err
-}
-
 func (d *delimited) nextRecord() (record, error) {
 	// Until the decimal mark is known, a cell may need to look at the lines ahead.
 	if d.prefetcher == nil && d.readAhead && d.decimal.mark != AnyDecimal {
-		d.prefetcher = startPrefetcher(d.splitNext)
+		d.prefetcher = startPrefetcher(d.records, d.lines)
 	}
 	if d.prefetcher != nil {
 		return d.prefetcher.next()
 	}
-	r, _, err := d.splitNext()
+	r, err := d.records.next()
+	d.lines.endRow()
 	return r, err
 }
 

@@ -42,8 +42,8 @@ func positions(names ...string) []int {
 }
 
 // matchModel finds the columns of the model's features, and of its label.
-func (s *selector) matchModel(options Options) (err error) {
-	e := options.Expect
+func (s *selection) matchModel() (err error) {
+	e := s.options.Expect
 	header := slices.ContainsFunc(s.columns, func(c column) bool { return c.named })
 	if trained := e.Training.Columns; len(trained) == len(s.columns) && (!header || positions(trained...) != nil) {
 		// Only one of two files of the same width has a header, so their columns go side by side.
@@ -53,17 +53,17 @@ func (s *selector) matchModel(options Options) (err error) {
 		header = true
 	}
 	switch {
-	case options.Features != nil:
+	case s.options.Features != nil:
 		err = s.checkListed(e)
 	case header:
 		s.features, err = s.findByName(e)
-		if err != nil && s.matchHeaderlessModel(e, options.NoLabel) {
+		if err != nil && s.matchHeaderlessModel(e) {
 			return nil
 		}
 	default:
 		s.features, err = s.findByPosition(e)
 	}
-	if err != nil || s.label != noColumn || options.NoLabel {
+	if err != nil || s.label != noColumn || s.options.NoLabel {
 		return err
 	}
 	return s.findLabel(e, header)
@@ -72,7 +72,7 @@ func (s *selector) matchModel(options Options) (err error) {
 const reorderedNote = "--features lists the model's own features in another order; they are matched by name"
 
 // checkListed checks the columns that --features lists. One that has the name of a model's feature is that feature.
-func (s *selector) checkListed(e *Expectation) error {
+func (s *selection) checkListed(e *Expectation) error {
 	if err := e.checkCount(len(s.features)); err != nil {
 		return err
 	}
@@ -82,9 +82,9 @@ func (s *selector) checkListed(e *Expectation) error {
 			listed[k] = s.columns[j]
 		}
 	}
-	index, byName, misplaced := newNameIndex(listed), []int{}, ""
+	find, byName, misplaced := columnFinder(listed), []int{}, ""
 	for k, name := range e.Features {
-		place := index.find(name)
+		place := find(name)
 		if place == noColumn {
 			continue
 		}
@@ -106,20 +106,20 @@ func (s *selector) checkListed(e *Expectation) error {
 
 // matchHeaderlessModel reads a file with a header by position, for a model whose rows had none. The file must be
 // as wide as those rows and have the model's classes in the same column, or lack only a last column of labels.
-func (s *selector) matchHeaderlessModel(e *Expectation, noLabel bool) bool {
+func (s *selection) matchHeaderlessModel(e *Expectation) bool {
 	features, labels := positions(e.Features...), positions(e.LabelName)
 	if features == nil || labels == nil {
 		return false
 	}
 	label, last := labels[0], slices.Max(features)
-	labelled := len(s.columns) == max(label, last)+1 && !s.taken[label] && (noLabel || s.holdsClasses(label, e))
-	bare := len(s.columns) == label && last == label-1 && e.LabelOptional && !s.holdsClasses(last, e)
+	labelled := len(s.columns) == max(label, last)+1 && !s.taken[label] && (s.options.NoLabel || s.holdsClasses(label))
+	bare := len(s.columns) == label && last == label-1 && e.LabelOptional && !s.holdsClasses(last)
 	unfit := func(j int) bool { return s.taken[j] || j == s.label || isLabelName(s.columns[j].name) }
 	if !labelled && !bare || slices.ContainsFunc(features, unfit) {
 		return false
 	}
 	s.features, s.labelName = features, e.LabelName
-	if labelled && !noLabel && s.label == noColumn {
+	if labelled && !s.options.NoLabel && s.label == noColumn {
 		s.label = label
 	}
 	s.notes = append(s.notes, "the model's rows had no header, so its features are taken by position: "+
@@ -127,21 +127,21 @@ func (s *selector) matchHeaderlessModel(e *Expectation, noLabel bool) bool {
 	return true
 }
 
-func (s *selector) findLabel(e *Expectation, header bool) error {
+func (s *selection) findLabel(e *Expectation, header bool) error {
 	rest := slices.DeleteFunc(s.free(), memberOf(s.features))
-	if j := newNameIndex(s.columns).find(e.LabelName); slices.Contains(rest, j) && (header || s.holdsClasses(j, e)) {
+	if j := columnFinder(s.columns)(e.LabelName); slices.Contains(rest, j) && (header || s.holdsClasses(j)) {
 		s.label = j
 		return nil
 	}
-	if named := s.calledLabel(rest); len(named) == 1 && s.holdsClasses(named[0], e) {
+	if named := s.calledLabel(rest); len(named) == 1 && s.holdsClasses(named[0]) {
 		s.label = named[0]
 		return nil
 	}
 	// Against the rest any whole number may be a class, and so ids would pass for labels.
-	rest = slices.DeleteFunc(rest, func(j int) bool { return s.columns[j].evidenceIn(s.rows).verdict() == isID })
+	rest = slices.DeleteFunc(rest, func(j int) bool { return s.columns[j].evidenceIn(s.sample).verdict() == isID })
 	// Without its name to go by, a column is the label only if it holds the model's classes.
 	switch last := len(rest) - 1; {
-	case last < 0 || !s.holdsClasses(rest[last], e):
+	case last < 0 || !s.holdsClasses(rest[last]):
 		if !e.LabelOptional {
 			return errors.New("it is not clear which column holds the model's classes; name it with --label")
 		}
@@ -166,11 +166,11 @@ func (e *Expectation) missing(name string) error {
 		"add it, or list the columns in the model's order with --features", fault.Quote(name))
 }
 
-func (s *selector) findByName(e *Expectation) ([]int, error) {
-	index := newNameIndex(s.columns)
+func (s *selection) findByName(e *Expectation) ([]int, error) {
+	find := columnFinder(s.columns)
 	var found []int
 	for _, name := range e.Features {
-		j := index.find(name)
+		j := find(name)
 		if j < 0 && slices.ContainsFunc(s.columns, func(c column) bool { return strings.HasPrefix(c.name, name+"#") }) {
 			return nil, fmt.Errorf("more than one column is called %s; list the model's by number with --features",
 				fault.Quote(name))
@@ -184,16 +184,16 @@ func (s *selector) findByName(e *Expectation) ([]int, error) {
 
 // findByPosition reads a file without a header. That may have just the model's features, with or without a label
 // after them, or be laid out as the training file was. If it can be read in two ways, it is refused.
-func (s *selector) findByPosition(e *Expectation) ([]int, error) {
+func (s *selection) findByPosition(e *Expectation) ([]int, error) {
 	free, wanted, trained := s.free(), len(e.Features), positions(e.Features...)
 	var bare []int
-	endsInLabel := len(free) == wanted+1 && s.label == noColumn && s.holdsClasses(free[wanted], e)
+	endsInLabel := len(free) == wanted+1 && s.label == noColumn && s.holdsClasses(free[wanted])
 	if slices.IsSorted(trained) && (len(free) == wanted || endsInLabel) {
 		bare = free[:wanted]
 	}
 	fits := trained != nil && all(trained, memberOf(free))
 	if label := positions(e.LabelName); fits && label != nil && label[0] < len(s.columns) {
-		if fits = s.holdsClasses(label[0], e); fits {
+		if fits = s.holdsClasses(label[0]); fits {
 			return trained, nil
 		}
 	} else if label == nil && len(free) > wanted {
@@ -214,12 +214,12 @@ func (s *selector) findByPosition(e *Expectation) ([]int, error) {
 }
 
 // holdsClasses reports whether column j mostly holds the model's classes. Other labels are reported with their lines.
-func (s *selector) holdsClasses(j int, e *Expectation) bool {
+func (s *selection) holdsClasses(j int) bool {
 	lead := 0
-	for _, cell := range columnOf(s.rows, j) {
+	for _, cell := range columnOf(s.sample, j) {
 		switch {
 		case isMissing(cell):
-		case e.IsClass(cell):
+		case s.options.Expect.IsClass(cell):
 			lead++
 		case isValue(cell):
 			lead -= 4 // A feature can take a class's value by chance.

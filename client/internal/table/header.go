@@ -189,7 +189,8 @@ func namesASeries(r record, rest []record) bool {
 	}
 	own, isNumber := anyNumber(r.cells[last])
 	labels := distinct(numbersOf(below))
-	if !isNumber || len(numbers) < 3 || len(labels) < 2 || len(labels) == len(rest) && len(rest) > 2 || !all(labels, isWhole) {
+	areClasses := len(labels) >= 2 && (len(labels) != len(rest) || len(rest) == 2) && all(labels, isWhole)
+	if !isNumber || len(numbers) < 3 || !areClasses {
 		return false
 	}
 	least, most := labels[0], labels[len(labels)-1]

@@ -65,7 +65,7 @@ func (e *evidence) add(cell string, mark Decimal) {
 	case e.rows == 0:
 		e.least, e.most = v, v
 	default:
-		e.step(v - e.last)
+		e.addStep(v - e.last)
 		e.least, e.most = min(e.least, v), max(e.most, v)
 	}
 	e.last = v
@@ -75,7 +75,7 @@ func (e *evidence) add(cell string, mark Decimal) {
 	}
 }
 
-func (e *evidence) step(by float64) {
+func (e *evidence) addStep(by float64) {
 	if by > 0 {
 		e.rises++
 	} else if by < 0 {
@@ -121,7 +121,8 @@ func (e *evidence) tooDenseForChance() bool {
 // resemblesIDs judges whole numbers that nearly all differ. They may be a counter with some
 // rows out of place or, in the first column, a shuffled counter or long codes.
 func (e *evidence) resemblesIDs() bool {
-	return e.stepsByOne(0.9) || e.first && (e.distinctShare() == 1 && e.tooDenseForChance() || e.longest && e.least >= longID)
+	shuffled := e.distinctShare() == 1 && e.tooDenseForChance()
+	return e.stepsByOne(0.9) || e.first && (shuffled || e.longest && e.least >= longID)
 }
 
 // areTimes reports whether the values are dates such as 20240131, or Unix times

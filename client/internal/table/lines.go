@@ -3,11 +3,17 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"cmp"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"net/http"
 	"regexp"
+	"slices"
 
+	"github.com/dustin/go-humanize"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -47,11 +53,18 @@ type lines struct {
 	waiting  bool // the next line has not arrived whole
 }
 
+// newLines reads input, which may be a gzip. That may unpack to at most gzipLimit bytes, unless gzipLimit is 0.
 func newLines(name string, input io.Reader, live bool, gzipLimit int64) (*lines, error) {
 	l := &lines{name: name, live: live}
-	input, err := unpack(input, gzipLimit)
-	if err != nil {
-		return nil, l.wrap(0, err)
+	buffered := bufio.NewReaderSize(input, 64<<10)
+	input = buffered
+	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
+		unpacked, err := gzip.NewReader(buffered)
+		if err != nil {
+			return nil, l.wrap(0, err)
+		}
+		// A limit on the ratio would say nothing: one-hot rows shrink hundreds of times.
+		input = http.MaxBytesReader(nil, unpacked, cmp.Or(gzipLimit, math.MaxInt64))
 	}
 	l.scanner = bufio.NewScanner(transform.NewReader(input, unicode.BOMOverride(transform.Nop)))
 	l.scanner.Buffer(make([]byte, 64<<10), maxRowBytes)
@@ -95,9 +108,7 @@ func (l *lines) peek(i int, wait bool) (line, error) {
 
 // skipTo drops the lines that have been peeked at, up to but not including number.
 func (l *lines) skipTo(number int) {
-	for len(l.ahead) > 0 && l.ahead[0].number < number {
-		l.ahead = l.ahead[1:]
-	}
+	l.ahead = slices.DeleteFunc(l.ahead, func(peeked line) bool { return peeked.number < number })
 }
 
 func (l *lines) scan() (line, error) {
@@ -109,7 +120,8 @@ func (l *lines) scan() (line, error) {
 			return line{}, l.errorf(l.number, "this is not UTF-8 text; save the table as CSV in UTF-8")
 		}
 		if len(text) > maxCells && cellsAtMost(text) > maxCells {
-			return line{}, l.errorf(l.number, "the line has more than %d cells; the limit is %d features", maxCells, maxFeatures)
+			return line{}, l.errorf(l.number, "the line has more than %d cells; the limit is %d features",
+				maxCells, maxFeatures)
 		}
 		if len(bytes.TrimSpace(text)) > 0 {
 			return line{l.number, text}, nil
@@ -118,11 +130,15 @@ func (l *lines) scan() (line, error) {
 			return line{}, l.errorf(l.number, "more than %d MiB of blank lines", maxRowBytes>>20)
 		}
 	}
+	var tooLarge *http.MaxBytesError
 	switch err := l.scanner.Err(); {
 	case err == nil:
 		return line{}, io.EOF
 	case errors.Is(err, bufio.ErrTooLong):
 		return line{}, l.errorf(l.number+1, "the line is longer than the limit of %d MiB", maxRowBytes>>20)
+	case errors.As(err, &tooLarge):
+		return line{}, l.errorf(0, "the gzip unpacks to more than %s; if that is right, unpack it first",
+			humanize.IBytes(uint64(tooLarge.Limit)))
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return line{}, l.errorf(l.number+1, "the gzip is cut short")
 	default:

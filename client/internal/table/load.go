@@ -47,7 +47,7 @@ func Load(name string, input io.Reader, options Options) (*Table, error) {
 	if isDelimited {
 		d.readAhead = true
 		defer d.close()
-		d.suspects.markLikelyIDs(d.sample, d.decimal.mark)
+		d.suspects.markLikelyIDs(d.decimal.mark)
 	}
 	var store rowStore = &denseRows{}
 	if !r.FixedWidth() {

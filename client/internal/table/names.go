@@ -28,10 +28,12 @@ var (
 
 	maybeIDNames = regexp.MustCompile(`(^| )(#|no|nr|num|number|index|idx|key|pk|code|counter|serial|seq|sequence)$|` +
 		`^(pid|obs|observation|` + things + `)$|^(` + things + `)(no|nr|num|number)$|\pL{3}ids?\d*$`)
-	wordsEndingInID = regexp.MustCompile(`(ac|lip|val|hum|pa|gr|hybr|sol|rap|rig|turb|morb|cov|pyram|liqu|flu|[lnr]o)ids?\d*$`)
+	wordsEndingInID = regexp.MustCompile(`(ac|lip|val|hum|pa|gr|hybr|sol|rap|rig|` +
+		`turb|morb|cov|pyram|liqu|flu|[lnr]o)ids?\d*$`)
 
 	counterNames = regexp.MustCompile(`^(no|nr|s ?n|row|line)$`)
-	timeNames    = regexp.MustCompile(`^(t|ts)$|(^| )(timestamp|datetime|time|date|year|month|week|day|hour|minute|second)s?( |$)`)
+	timeNames    = regexp.MustCompile(`^(t|ts)$|(^| )(timestamp|datetime|time|date|` +
+		`year|month|week|day|hour|minute|second)s?( |$)`)
 	// classWords marks a name such as class_id, whose values are classes however few rows each has.
 	classWords = regexp.MustCompile(`(^| )(label|class|target|category)( |$)`)
 )

@@ -1,7 +1,7 @@
 package table
 
-// A prefetcher splits records on another core, a batch ahead of the one that reads their numbers. It has the lines to
-// itself until it is stopped.
+// A prefetcher splits records on another goroutine, a batch ahead of the one that parses their numbers.
+// Nothing else may read the lines until it is stopped.
 type prefetcher struct {
 	batches chan *batch
 	quit    chan struct{}
@@ -16,52 +16,50 @@ type batch struct {
 	err     error
 }
 
-// splitter returns the next record, and the bytes that it took.
-type splitter func() (record, int, error)
-
-func startPrefetcher(split splitter) *prefetcher {
-	r := &prefetcher{batches: make(chan *batch), quit: make(chan struct{}), current: &batch{}}
+func startPrefetcher(records *recordReader, lines *lines) *prefetcher {
+	p := &prefetcher{batches: make(chan *batch), quit: make(chan struct{}), current: &batch{}}
 	go func() {
-		defer close(r.batches)
+		defer close(p.batches)
 		// The channel has no buffer, so once one batch is taken the other is free.
 		for b, spare := new(batch), new(batch); spare.err == nil; b, spare = spare, b {
-			b.fill(split)
+			b.fill(records, lines)
 			select {
-			case r.batches <- b:
-			case <-r.quit:
+			case p.batches <- b:
+			case <-p.quit:
 				return
 			}
 		}
 	}()
-	return r
+	return p
 }
 
-func (b *batch) fill(split splitter) {
+func (b *batch) fill(records *recordReader, lines *lines) {
 	const batchBytes = 256 << 10
 	b.records, b.cells = b.records[:0], b.cells[:0]
 	for bytes := 0; bytes < batchBytes && b.err == nil; {
-		r, size, err := split()
+		r, err := records.next()
 		b.cells = append(b.cells, r.cells...)
 		r.cells = b.cells[len(b.cells)-len(r.cells):]
-		b.records, b.err, bytes = append(b.records, r), err, bytes+size
+		b.records, b.err = append(b.records, r), err
+		bytes += lines.endRow()
 	}
 }
 
 // next is like [recordReader.next], and must not be called after an error.
-func (r *prefetcher) next() (record, error) {
-	if r.taken == len(r.current.records) {
-		r.current, r.taken = <-r.batches, 0
+func (p *prefetcher) next() (record, error) {
+	if p.taken == len(p.current.records) {
+		p.current, p.taken = <-p.batches, 0
 	}
-	next := r.current.records[r.taken]
-	if r.taken++; r.taken == len(r.current.records) {
-		return next, r.current.err
+	next := p.current.records[p.taken]
+	if p.taken++; p.taken == len(p.current.records) {
+		return next, p.current.err
 	}
 	return next, nil
 }
 
 // stop returns once the input is no longer being read.
-func (r *prefetcher) stop() {
-	close(r.quit)
-	for range r.batches {
+func (p *prefetcher) stop() {
+	close(p.quit)
+	for range p.batches {
 	}
 }

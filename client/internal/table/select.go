@@ -12,48 +12,46 @@ import (
 // noColumn stands for a label or a group that the file does not have.
 const noColumn = -1
 
-// selection is the columns to read.
+// selection gives each column its role.
 type selection struct {
+	options Options
+	columns []column
+	sample  []record // the first rows
+
 	label, group int
 	labelGuessed bool   // by its place alone
 	labelName    string // what the model calls the label, if that is not the column's name
 	ignored      []int
+	taken        []bool // ignored, or the group
 	features     []int
 	notes        []string
 }
 
-// selector gives each column its role.
-type selector struct {
-	selection
-	columns []column
-	rows    []record // a sample
-	taken   []bool   // ignored, or the group
-}
-
-func selectColumns(columns []column, rows []record, options Options) (selection, error) {
-	s := &selector{columns: columns, rows: rows, taken: make([]bool, len(columns))}
-	err := s.takeNamed(options)
-	if err == nil && options.Expect != nil {
-		err = s.matchModel(options)
-	} else if err == nil {
-		err = s.takeTheRest(options)
+func (s *selection) assignRoles() error {
+	if err := s.takeNamed(); err != nil {
+		return err
 	}
-	if err != nil {
-		return selection{}, err
+	takeTheRest := s.takeTheRest
+	if s.options.Expect != nil {
+		takeTheRest = s.matchModel
 	}
-	return s.selection, s.checkFeatures()
+	if err := takeTheRest(); err != nil {
+		return err
+	}
+	return s.checkFeatures()
 }
 
 // takeNamed takes the columns that the options name.
-func (s *selector) takeNamed(options Options) error {
+func (s *selection) takeNamed() error {
 	var errs [4]error
-	s.features, errs[0] = findColumns(s.columns, "--features", options.Features)
-	s.ignored, errs[1] = findColumns(s.columns, "--ignore", options.Ignore)
-	s.label, errs[2] = findColumn(s.columns, "--label", options.Label)
-	s.group, errs[3] = findColumn(s.columns, "--group", options.Group)
+	s.features, errs[0] = findColumns(s.columns, "--features", s.options.Features)
+	s.ignored, errs[1] = findColumns(s.columns, "--ignore", s.options.Ignore)
+	s.label, errs[2] = findColumn(s.columns, "--label", s.options.Label)
+	s.group, errs[3] = findColumn(s.columns, "--group", s.options.Group)
 	if err := cmp.Or(errs[:]...); err != nil {
 		return err
 	}
+	s.taken = make([]bool, len(s.columns))
 	for _, j := range s.ignored {
 		s.taken[j] = true
 	}
@@ -68,7 +66,7 @@ func (s *selector) takeNamed(options Options) error {
 }
 
 // free returns the columns that have no role yet, ids aside.
-func (s *selector) free() []int {
+func (s *selection) free() []int {
 	var free []int
 	for j, c := range s.columns {
 		if j != s.label && !s.taken[j] && !c.blank && !c.id {
@@ -79,13 +77,13 @@ func (s *selector) free() []int {
 }
 
 // takeTheRest finds the label, and makes the other columns the features.
-func (s *selector) takeTheRest(options Options) error {
-	if s.label == noColumn && !options.NoLabel {
+func (s *selection) takeTheRest() error {
+	if s.label == noColumn && !s.options.NoLabel {
 		if err := s.guessLabel(); err != nil {
 			return err
 		}
 	}
-	if options.Features != nil {
+	if s.options.Features != nil {
 		return nil
 	}
 	s.features = s.free()
@@ -102,11 +100,11 @@ func (s *selector) takeTheRest(options Options) error {
 }
 
 // guessLabel takes the column that is called the label, or else the last that holds no ids.
-func (s *selector) guessLabel() error {
+func (s *selection) guessLabel() error {
 	free := s.free()
 	// With fewer rows than this, classes under a name such as species_id may all differ too.
 	const minRows = 3
-	for len(free) > 2 && s.columns[free[len(free)-1]].holdsNamedIDs(s.rows, minRows) {
+	for len(free) > 2 && s.columns[free[len(free)-1]].holdsNamedIDs(s.sample, minRows) {
 		free = free[:len(free)-1]
 	}
 	if len(free) == 0 {
@@ -130,7 +128,7 @@ func (s *selector) guessLabel() error {
 }
 
 // calledLabel returns those of columns that have a label's name and are not chosen as features.
-func (s *selector) calledLabel(columns []int) []int {
+func (s *selection) calledLabel(columns []int) []int {
 	return slices.DeleteFunc(slices.Clone(columns), func(j int) bool {
 		return !isLabelName(s.columns[j].name) || slices.Contains(s.features, j)
 	})
@@ -149,7 +147,7 @@ func findColumn(columns []column, flag, spec string) (int, error) {
 	return found[0], nil
 }
 
-func (s *selector) checkFeatures() error {
+func (s *selection) checkFeatures() error {
 	text := slices.DeleteFunc(slices.Clone(s.features), func(j int) bool { return !s.columns[j].text })
 	names, ignore := fault.QuoteList(namesOf(s.columns, text)), ignoreFlag(s.columns, s.ignored, text)
 	switch {

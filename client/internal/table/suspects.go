@@ -21,19 +21,18 @@ type suspect struct {
 // suspects follows such features through the rows of a file. It sees the rows that
 // are dropped too, which would otherwise leave gaps in a counter.
 type suspects struct {
-	list     []*suspect
-	columns  []column
-	features []int // with the suspects among them
-	ignored  []int
-	rows     int
+	selection // with the suspects still among the features
+	list      []*suspect
+	rows      int
 }
 
-// newSuspects picks the features that a sample of rows does not clear. It returns nil if there are none.
-func newSuspects(columns []column, chosen selection, rows []record) *suspects {
-	s := &suspects{columns: columns, features: slices.Clone(chosen.features), ignored: chosen.ignored}
-	first, long := slices.IndexFunc(columns, func(c column) bool { return !c.blank }), 0
+// newSuspects picks the features that the sample does not clear. It returns nil if there are none.
+func newSuspects(chosen selection) *suspects {
+	s := &suspects{selection: chosen}
+	s.features = slices.Clone(s.features)
+	first, long := slices.IndexFunc(s.columns, func(c column) bool { return !c.blank }), 0
 	for k, j := range s.features {
-		e := columns[j].evidenceIn(rows)
+		e := s.columns[j].evidenceIn(s.sample)
 		if e.fractions {
 			continue
 		}
@@ -42,7 +41,7 @@ func newSuspects(columns []column, chosen selection, rows []record) *suspects {
 		}
 		if e.kind >= counterName || j == first || e.stepsByOne(0.4) && e.distinctShare() > 0.5 {
 			unread := evidence{kind: e.kind, first: j == first}
-			s.list = append(s.list, &suspect{evidence: unread, column: columns[j], position: k})
+			s.list = append(s.list, &suspect{evidence: unread, column: s.columns[j], position: k})
 		}
 	}
 	if len(s.list) == 0 {
@@ -65,12 +64,12 @@ func (s *suspects) add(mark Decimal, rows ...record) {
 	}
 }
 
-// markLikelyIDs sets likelyID by sample, before all the rows are read. s may be nil.
-func (s *suspects) markLikelyIDs(sample []record, mark Decimal) {
+// markLikelyIDs sets likelyID by the sample, before all the rows are read. s may be nil.
+func (s *suspects) markLikelyIDs(mark Decimal) {
 	if s == nil {
 		return
 	}
-	s.add(mark, sample...)
+	s.add(mark, s.sample...)
 	for i, v := range s.verdicts() {
 		s.list[i].likelyID = v == isID
 	}
