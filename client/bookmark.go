@@ -19,9 +19,9 @@ type bookmark struct {
 	counted time.Time
 }
 
-// note takes a batch that is about to be handed on, and returns the events in it that are new.
+// advance takes a batch that is about to be handed on, and returns the events in it that are new.
 // It keeps copies, since the caller owns the events.
-func (b *bookmark) note(events []*pb.Event) ([]*pb.Event, error) {
+func (b *bookmark) advance(events []*pb.Event) ([]*pb.Event, error) {
 	if len(events) > 0 && events[0].GetStarted() != nil {
 		switch started := events[0].GetStarted(); {
 		case b.started == nil:

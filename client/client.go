@@ -1,19 +1,19 @@
 // Package client calls a perceptron server from Go.
 //
-// Each streaming RPC has two forms. [Client.TrainEvents] and its like return an
-// iterator, and leaving the loop cancels the run. [Client.Train] and its like
-// return only the answer. Requests and events are the generated types of package
-// perceptronv1, and an error from the server is a gRPC status.
+// [New] connects to a running perceptrond. To train with no daemon, use
+// [github.com/perceptron/perceptron/server/local], which returns a client of a server in your own process.
 //
-// A data set of any size may be put in a request: one that does not fit a
-// message is uploaded first and deleted afterwards.
+// Each streaming RPC has two forms. [Client.TrainEvents] and the other Events methods return an iterator, and
+// leaving the loop cancels the run. [Client.Train] and the other plain methods return only the answer. Requests and
+// events are the generated types of package perceptronv1, and an error from the server is a gRPC status.
 //
-// If the server is lost, a call tries again, uploads again if need be, and goes on
-// from where it was. The caller sees each event once. Only Learn does not.
+// A request may hold a data set of any size. One that does not fit a message is uploaded first and deleted afterwards.
+//
+// If the server is lost, a call reconnects, uploads again if it must, and resumes, so the caller sees each event
+// once. The exceptions are Learn, Upload and Delete, which return the error.
 package client
 
 import (
-	"context"
 	"crypto/rand"
 	"crypto/tls"
 	"slices"
@@ -23,7 +23,6 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/keepalive"
-	"google.golang.org/grpc/metadata"
 
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
@@ -31,14 +30,15 @@ import (
 // Client is a connection to a server. It is safe for concurrent use.
 type Client struct {
 	options
-	conn *grpc.ClientConn
-	rpc  pb.PerceptronServiceClient
-	// reached is set once the server has been there. Until then a failure is more likely a
-	// wrong address than a passing fault.
+	conn   *grpc.ClientConn
+	rpc    pb.PerceptronServiceClient
+	header []string // the metadata of every call, as keys and values
+	// reached is set once a connection has succeeded. Until then a failure is more likely a wrong address than a
+	// passing fault.
 	reached atomic.Bool
 }
 
-// An Option changes how New connects.
+// An Option configures the client that [New] returns.
 type Option func(*options)
 
 type options struct {
@@ -50,26 +50,28 @@ type options struct {
 	dial     []grpc.DialOption
 }
 
-// WithTLS secures the connection. The default is plain text.
+// WithTLS secures the connection with config. The default, nil, is plain text.
 func WithTLS(config *tls.Config) Option { return func(o *options) { o.tls = config } }
 
-// WithToken sends a bearer token with every call. Without [WithTLS], New refuses any address
-// but a loopback one.
+// WithToken sends token as a bearer token with every call. The default, "", sends none. A token without [WithTLS]
+// makes [New] return [ErrTokenInTheClear], unless the address is loopback.
 func WithToken(token string) Option { return func(o *options) { o.token = token } }
 
-// WithPatience sets how long a call waits for a lost server, over all its attempts since it
-// last got anywhere. The default is 15 seconds, and zero never tries again.
+// WithPatience sets how long a call keeps retrying a lost server. The pauses between attempts count against patience,
+// and the count restarts whenever the call yields an event. The default is 15 seconds, and zero never retries.
 func WithPatience(patience time.Duration) Option { return func(o *options) { o.patience = patience } }
 
-// OnRetry has notice told why, whenever a call that was getting somewhere starts trying again.
+// OnRetry calls notice with the error each time a call starts to reconnect: once for each outage, however many
+// attempts it takes. By default nothing is called. notice must not be nil.
 func OnRetry(notice func(error)) Option { return func(o *options) { o.onRetry = notice } }
 
-// OnUpload has progress told of the rows sent, after each part of an upload.
+// OnUpload calls progress after each part of an upload, with the rows sent so far and the rows in all.
+// By default nothing is called. progress must not be nil.
 func OnUpload(progress func(sent, total int)) Option {
 	return func(o *options) { o.onUpload = progress }
 }
 
-// WithDialOptions passes options on to [grpc.NewClient], after the client's own.
+// WithDialOptions passes dial to [grpc.NewClient], after the client's own options. The default is none.
 func WithDialOptions(dial ...grpc.DialOption) Option {
 	return func(o *options) { o.dial = append(o.dial, dial...) }
 }
@@ -89,19 +91,13 @@ func New(address string, opts ...Option) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	header := []string{affinityKey, rand.Text()}
+	c.header = []string{affinityKey, rand.Text()}
 	if c.token != "" {
-		header = append(header, "authorization", "Bearer "+c.token)
+		c.header = append(c.header, "authorization", "Bearer "+c.token)
 	}
 	own := []grpc.DialOption{
-		grpc.WithChainUnaryInterceptor(func(ctx context.Context, method string, in, out any, conn *grpc.ClientConn, next grpc.UnaryInvoker, opts ...grpc.CallOption) error {
-			return next(metadata.AppendToOutgoingContext(ctx, header...), method, in, out, conn, opts...)
-		}),
-		grpc.WithChainStreamInterceptor(func(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, next grpc.Streamer, opts ...grpc.CallOption) (grpc.ClientStream, error) {
-			return next(metadata.AppendToOutgoingContext(ctx, header...), desc, conn, method, opts...)
-		}),
-		grpc.WithChainUnaryInterceptor(explainUnary),
-		grpc.WithChainStreamInterceptor(explainStream),
+		grpc.WithChainUnaryInterceptor(c.interceptUnary),
+		grpc.WithChainStreamInterceptor(c.interceptStream),
 		// The first call would wait for a DNS TXT record, which some resolvers never answer for.
 		grpc.WithDisableServiceConfig(),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 30 * time.Second}),

@@ -36,7 +36,10 @@ func (s tapped) RecvMsg(response any) error {
 
 func startTapped(t *testing.T, tap func(response any) error) *client.Client {
 	return start(t, client.WithDialOptions(grpc.WithStreamInterceptor(
-		func(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, opts ...grpc.CallOption) (grpc.ClientStream, error) {
+		func(
+			ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer,
+			opts ...grpc.CallOption,
+		) (grpc.ClientStream, error) {
 			stream, err := open(ctx, desc, conn, method, opts...)
 			return tapped{stream, tap}, err
 		})))

@@ -14,13 +14,14 @@ import (
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-// Label is a type that can name a row's class. An int keeps all its digits, however long it is.
+// Label is a type that can name a row's class. An int keeps all its digits, even if a float64 could not hold them.
 type Label interface {
 	int | float64 | string
 }
 
 // FromRows returns a data set with a copy of the rows x and their labels y.
-// y may be nil for Predict and Capacity. Ragged rows are refused with INVALID_ARGUMENT, as the server would.
+// y may be nil for Predict and Capacity. FromRows fails with INVALID_ARGUMENT if x is empty, if its rows differ in
+// length, or if y has another length than x.
 func FromRows[L Label](x [][]float64, y []L) (*pb.Dataset, error) {
 	if len(x) == 0 {
 		return nil, status.Error(codes.InvalidArgument, "x: there are no rows")
@@ -29,15 +30,16 @@ func FromRows[L Label](x [][]float64, y []L) (*pb.Dataset, error) {
 	packed := make([]byte, 0, 8*len(x)*features)
 	for i, row := range x {
 		if len(row) != features {
-			return nil, status.Errorf(codes.InvalidArgument, "x: row %d has length %d, but row 0 has length %d", i, len(row), features)
+			return nil, status.Errorf(codes.InvalidArgument,
+				"x: row %d has length %d, but row 0 has length %d", i, len(row), features)
 		}
 		packed = append(packed, bytesOf(row)...)
 	}
 	return withLabels(packed, len(x), features, y)
 }
 
-// FromMatrix is like [FromRows] for rows that lie one after another in x, each
-// of the given number of features. It makes no copy of x, which must not change while the data set is in use.
+// FromMatrix is like [FromRows] for a matrix x in row-major order, whose rows have the length features.
+// It does not copy x, which must not change while the data set is in use.
 func FromMatrix[L Label](x []float64, features int, y []L) (*pb.Dataset, error) {
 	if features < 1 || len(x)%features != 0 {
 		return nil, status.Errorf(codes.InvalidArgument, "x: %d values are not whole rows of %d features", len(x), features)
@@ -57,27 +59,35 @@ func withLabels[L Label](x []byte, rows, features int, y []L) (*pb.Dataset, erro
 	if y != nil && len(y) != rows {
 		return nil, status.Errorf(codes.InvalidArgument, "y: %d labels for %d rows", len(y), rows)
 	}
-	if whole, ok := any(y).([]int); ok && slices.ContainsFunc(whole, mayRound) {
-		return withLabels(x, rows, features, spell(whole))
-	}
-	packed := &pb.Packed{Features: int32(features), X: x, Y: make([]byte, 0, 8*len(y))}
-	indices := map[string]int{}
-	for _, label := range y {
-		switch label := any(label).(type) {
-		case int:
+	packed := &pb.Packed{Features: int32(features), X: x}
+	switch y := any(y).(type) {
+	case []float64:
+		packed.Y = appendFloats(nil, y...)
+	case []string:
+		packed.Y, packed.Labels = enumerate(y)
+	case []int:
+		if slices.ContainsFunc(y, mayRound) {
+			return withLabels(x, rows, features, spell(y))
+		}
+		for _, label := range y {
 			packed.Y = appendFloats(packed.Y, float64(label))
-		case float64:
-			packed.Y = appendFloats(packed.Y, label)
-		case string:
-			index, seen := indices[label]
-			if !seen {
-				index = len(indices)
-				indices[label], packed.Labels = index, append(packed.Labels, label)
-			}
-			packed.Y = appendFloats(packed.Y, float64(index))
 		}
 	}
 	return &pb.Dataset{Packed: packed}, nil
+}
+
+// enumerate returns the distinct values in order of first appearance, and each value's index among them, packed.
+func enumerate[T comparable](values []T) (packed []byte, distinct []T) {
+	packed, indices := make([]byte, 0, 8*len(values)), map[T]int{}
+	for _, v := range values {
+		index, seen := indices[v]
+		if !seen {
+			index = len(distinct)
+			indices[v], distinct = index, append(distinct, v)
+		}
+		packed = appendFloats(packed, float64(index))
+	}
+	return packed, distinct
 }
 
 // mayRound reports whether n is too long for a float64 to be sure to hold it.
@@ -92,21 +102,13 @@ func spell(numbers []int) []string {
 }
 
 func appendFloats(packed []byte, values ...float64) []byte {
+	packed = slices.Grow(packed, 8*len(values))
 	for _, v := range values {
 		packed = binary.LittleEndian.AppendUint64(packed, math.Float64bits(v))
 	}
 	return packed
 }
 
-// SetGroups gives each row of a data set from [FromRows] or [FromMatrix] a group, which a
-// holdout keeps on one side.
-func SetGroups[G comparable](data *pb.Dataset, groups []G) {
-	numbers := map[G]int{}
-	data.Packed.Groups = nil
-	for _, group := range groups {
-		if _, seen := numbers[group]; !seen {
-			numbers[group] = len(numbers)
-		}
-		data.Packed.Groups = appendFloats(data.Packed.Groups, float64(numbers[group]))
-	}
-}
+// SetGroups puts row i of data in the group groups[i]. A holdout never splits a group between training and testing.
+// data must come from [FromRows] or [FromMatrix].
+func SetGroups[G comparable](data *pb.Dataset, groups []G) { data.Packed.Groups, _ = enumerate(groups) }

@@ -4,25 +4,17 @@ import (
 	"context"
 	"fmt"
 	"log"
-	"net"
 
 	"github.com/perceptron/perceptron/client"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
-	"github.com/perceptron/perceptron/server"
+	"github.com/perceptron/perceptron/server/local"
 )
 
-// connect stands in for a running perceptrond and client.New("localhost:50051").
-func connect() (c *client.Client, stop func()) {
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
+// connect needs no daemon. For a running perceptrond, call client.New("localhost:50051") instead.
+func connect() *local.Client {
+	c, err := local.New()
 	check(err)
-	s := server.New(server.DefaultConfig())
-	go func() { _ = s.Serve(listener) }()
-	c, err = client.New(listener.Addr().String())
-	check(err)
-	return c, func() {
-		check(c.Close())
-		s.Stop()
-	}
+	return c
 }
 
 func check(err error) {
@@ -32,8 +24,8 @@ func check(err error) {
 }
 
 func ExampleClient_Train() {
-	c, stop := connect()
-	defer stop()
+	c := connect()
+	defer c.Close()
 
 	data, err := client.FromRows([][]float64{{0, 0}, {0, 1}, {1, 0}, {1, 1}}, []string{"no", "no", "no", "yes"})
 	check(err)
@@ -44,8 +36,8 @@ func ExampleClient_Train() {
 }
 
 func ExampleClient_TrainEvents() {
-	c, stop := connect()
-	defer stop()
+	c := connect()
+	defer c.Close()
 
 	for event, err := range c.TrainEvents(context.Background(), &pb.TrainRequest{Dataset: &pb.Dataset{Example: "xor"}}) {
 		check(err)
@@ -63,8 +55,8 @@ func ExampleClient_TrainEvents() {
 }
 
 func ExampleClient_Pocket() {
-	c, stop := connect()
-	defer stop()
+	c := connect()
+	defer c.Close()
 
 	result, err := c.Pocket(context.Background(), &pb.PocketRequest{Dataset: &pb.Dataset{Example: "xor"}})
 	check(err)
@@ -73,8 +65,8 @@ func ExampleClient_Pocket() {
 }
 
 func ExampleClient_Separate() {
-	c, stop := connect()
-	defer stop()
+	c := connect()
+	defer c.Close()
 
 	answer, err := c.Separate(context.Background(), &pb.SeparateRequest{Dataset: &pb.Dataset{Example: "xor"}})
 	check(err)
@@ -83,8 +75,8 @@ func ExampleClient_Separate() {
 }
 
 func ExampleClient_Predict() {
-	c, stop := connect()
-	defer stop()
+	c := connect()
+	defer c.Close()
 
 	result, err := c.Train(context.Background(), &pb.TrainRequest{Dataset: &pb.Dataset{Example: "iris"}})
 	check(err)
@@ -97,8 +89,8 @@ func ExampleClient_Predict() {
 }
 
 func ExampleClient_Learn() {
-	c, stop := connect()
-	defer stop()
+	c := connect()
+	defer c.Close()
 
 	rows := make(chan *pb.Row, 2)
 	rows <- &pb.Row{X: []float64{2}, Class: &pb.Row_Label{Label: "yes"}}
@@ -111,8 +103,8 @@ func ExampleClient_Learn() {
 }
 
 func ExampleClient_Capacity() {
-	c, stop := connect()
-	defer stop()
+	c := connect()
+	defer c.Close()
 
 	points, _, err := c.Capacity(context.Background(), &pb.CapacityRequest{Points: []int64{4, 6}, Dimensions: []int64{3}})
 	check(err)

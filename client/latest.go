@@ -7,9 +7,9 @@ import (
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-// Latest follows the events of a run, so that one that is cut short still leaves a model: the
-// weights last received, or for Pocket the best. They are an average only if they came in a checkpoint or the result.
-// The zero value is ready.
+// Latest keeps the newest model in a run's events, so that a run that is cut short still leaves one. For Pocket it
+// keeps the best weights. With averaging it keeps the mean from the last checkpoint or result, or the running weights
+// if neither has come. The zero value is ready to use.
 type Latest struct {
 	started *pb.Started
 	weights weighted
@@ -26,14 +26,15 @@ type weighted interface {
 	GetClassWeights() []*pb.ClassWeights
 }
 
-// Observe takes the next event, which must not change afterwards.
+// Observe records the run's next event, which must not change afterwards.
 func (l *Latest) Observe(event *pb.Event) {
 	switch kind := event.GetKind().(type) {
 	case *pb.Event_Started:
 		*l = Latest{started: kind.Started, weights: kind.Started, classes: slices.Clone(kind.Started.GetClassWeights())}
 	case *pb.Event_Update:
-		// An update does not tell the mean, so an earlier one is the better model.
-		if l.pocket == nil && (l.whole == nil || kind.Update.GetUpdate() > l.update && !l.started.GetSettings().GetAverage()) {
+		// An update does not carry the mean, so with averaging an earlier checkpoint is the better model.
+		supersedes := kind.Update.GetUpdate() > l.update && !l.started.GetSettings().GetAverage()
+		if l.pocket == nil && (l.whole == nil || supersedes) {
 			l.take(kind.Update.GetUpdate(), kind.Update)
 		}
 	case *pb.Event_Pocket:
@@ -57,16 +58,16 @@ func (l *Latest) take(update int64, w weighted) {
 	}
 }
 
-// Update returns the number of the update that made the model's weights; 0 for the start.
+// Update returns the number of the update that made the weights of [Latest.Model], or 0 for the starting weights.
 func (l *Latest) Update() int64 { return l.update }
 
-// Pocket returns the last improvement of the pocket, or nil.
+// Pocket returns the last improvement of the pocket, or nil if there has been none.
 func (l *Latest) Pocket() *pb.Improvement { return l.pocket }
 
-// Started returns the run's first event, or nil.
+// Started returns the run's first event, or nil if it has not come.
 func (l *Latest) Started() *pb.Started { return l.started }
 
-// Model returns the model, or nil if the run has not started. A run can go on from it.
+// Model returns the model that is kept, or nil if the run has not started. Put it in a request to continue training.
 func (l *Latest) Model() *pb.Model {
 	s := l.started
 	if s == nil {

@@ -9,12 +9,14 @@ import (
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-// LearnEvents learns from rows as they come, and yields one Started and each update at once.
-// Closing rows brings the Result, with the model. After a bad row the Result comes too, and then
-// the error. A row must not change once it is sent. When the sequence ends, nothing receives from
-// rows any more, so a sender should also watch a context.
+// LearnEvents learns online from the channel rows. It yields one Started, and then each update as it is made.
+// Closing rows ends the run and yields the Result, which has the model. A bad row also ends it: the Result so far
+// comes first, and then the error.
 //
-// A lost stream is not resumed. Go on with a new one, from the model of a [Latest].
+// A row must not change once it is sent. Nothing receives from rows after the sequence has ended, so the sender
+// should also watch a context.
+//
+// A lost stream is not resumed. To continue, start a new one from [Latest.Model].
 func (c *Client) LearnEvents(ctx context.Context, setup *pb.LearnSetup, rows <-chan *pb.Row) iter.Seq2[*pb.Event, error] {
 	return sequence(func(emit func(*pb.Event) error) error {
 		emit = withTraining(emit)
@@ -55,7 +57,7 @@ func (c *Client) LearnEvents(ctx context.Context, setup *pb.LearnSetup, rows <-c
 // row would break the stream, and lose the result.
 func sendRows(ctx context.Context, call pb.PerceptronService_LearnClient, rows <-chan *pb.Row, badRow chan<- error) error {
 	sent := 0
-	for part := gather(ctx, rows); part != nil; part = gather(ctx, rows) {
+	for part := nextPart(ctx, rows); part != nil; part = nextPart(ctx, rows) {
 		bad := slices.IndexFunc(part, hasBadText)
 		if bad >= 0 {
 			badRow <- checkText(&pb.LearnRequest{Part: &pb.Dataset{Rows: part}}, sent)
@@ -74,16 +76,16 @@ func sendRows(ctx context.Context, call pb.PerceptronService_LearnClient, rows <
 	return ctx.Err()
 }
 
-// Learn learns from rows until it is closed, and returns the result. No updates are sent. After a
-// bad row it returns both the result so far and the error.
+// Learn learns online until the channel rows is closed, and returns the result. It ignores setup.Stream and asks for
+// no updates. After a bad row it returns both the result so far and the error.
 func (c *Client) Learn(ctx context.Context, setup *pb.LearnSetup, rows <-chan *pb.Row) (*pb.Result, error) {
 	quiet := shallowCopy(setup)
 	quiet.Stream = silence()
 	return resultOf(c.LearnEvents(ctx, quiet, rows))
 }
 
-// gather waits for a row, and takes with it those that are ready. It returns nil at the end.
-func gather(ctx context.Context, rows <-chan *pb.Row) (part []*pb.Row) {
+// nextPart waits for a row, and takes with it those that are ready. It returns nil at the end.
+func nextPart(ctx context.Context, rows <-chan *pb.Row) (part []*pb.Row) {
 	for size := 0; size < partBytes && (part == nil || len(rows) > 0); {
 		select {
 		case row, open := <-rows:

@@ -19,12 +19,12 @@ const ModelVersion = 2
 // maxModelBytes is several times the JSON of the largest model.
 const maxModelBytes = 32 << 20
 
-// SaveModel writes a model as JSON, which [LoadModel] reads back bit for bit. It follows links, keeps a file's owner,
-// group and mode, and refuses a read-only file.
+// SaveModel writes model to the file at path as JSON, which [LoadModel] reads back bit for bit. It follows symbolic
+// links, keeps an existing file's owner, group and mode, and refuses a read-only file.
 //
-// The file is replaced in one step, so it never holds half a model. Where that would lose its owner or its hard
-// links, or is not allowed, and on Windows, it is written in place. Until that is done, a copy of the old contents
-// named NAME.*.old lies beside it, or in [os.TempDir] if the folder is read-only.
+// The file is replaced atomically where possible. It is overwritten in place on Windows, and wherever replacing it
+// is forbidden or would lose its owner or its hard links. While it is being overwritten, its old contents are kept in
+// NAME.*.old, beside it or, if that folder is read-only, in [os.TempDir].
 func SaveModel(path string, model *pb.Model) error {
 	compact, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(model)
 	if err != nil {
@@ -38,7 +38,8 @@ func SaveModel(path string, model *pb.Model) error {
 	return writeFile(path, text.Bytes())
 }
 
-// LoadModel reads a model file. Whether its parts fit together is for the server to say.
+// LoadModel reads the model file at path. It refuses a format newer than [ModelVersion]. It does not check that the
+// model's parts agree with each other; the server does when the model is used.
 func LoadModel(path string) (*pb.Model, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -53,9 +54,12 @@ func LoadModel(path string) (*pb.Model, error) {
 	// The version comes first, since a newer file may differ in any other way.
 	var header struct{ Version float64 }
 	model := &pb.Model{}
-	if err = json.Unmarshal(text, &header); err == nil && header.Version > ModelVersion {
-		return nil, fmt.Errorf("%s: the model has format version %v, and this program reads up to %d; upgrade it", path, header.Version, ModelVersion)
-	} else if err == nil {
+	err = json.Unmarshal(text, &header)
+	if err == nil && header.Version > ModelVersion {
+		return nil, fmt.Errorf("%s: the model has format version %v, and this program reads up to %d; upgrade it",
+			path, header.Version, ModelVersion)
+	}
+	if err == nil {
 		err = protojson.Unmarshal(text, model)
 	}
 	if err == nil && (model.GetVersion() < 1 || len(model.GetFeatureNames()) == 0 || len(model.GetClasses()) < 2) {

@@ -12,8 +12,8 @@ import (
 // predictRows is the most that the server takes in one call.
 const predictRows = 10_000
 
-// Predict returns a prediction for each row of data, however many there are. With an error it
-// returns those that it has so far.
+// Predict returns model's prediction for each row of data, in order, making as many calls as the rows need.
+// On an error it also returns the predictions received so far.
 func (c *Client) Predict(ctx context.Context, model *pb.Model, data *pb.Dataset) ([]*pb.Prediction, error) {
 	if model.GetTraining() != nil {
 		model = shallowCopy(model)

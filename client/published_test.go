@@ -16,8 +16,8 @@ import (
 	"github.com/perceptron/perceptron/server/local"
 )
 
-// publishedTasks gives the fewest errors known on each published data set.
-var publishedTasks = []struct {
+// publishedProblems gives the fewest errors known on each published data set.
+var publishedProblems = []struct {
 	file    string
 	options table.Options
 	fewest  int64
@@ -55,12 +55,12 @@ func start(t *testing.T, options ...client.Option) *client.Client {
 
 func TestPublishedVerdicts(t *testing.T) {
 	c := start(t)
-	for _, task := range publishedTasks {
-		r, err := c.Separate(t.Context(), &pb.SeparateRequest{Dataset: published(t, task.file, task.options)})
+	for _, problem := range publishedProblems {
+		r, err := c.Separate(t.Context(), &pb.SeparateRequest{Dataset: published(t, problem.file, problem.options)})
 		require.NoError(t, err)
-		assert.True(t, r.GetExact(), task.file)
-		assert.Equal(t, task.fewest == 0, r.GetVerdict() == pb.Verdict_VERDICT_SEPARABLE, task.file)
-		if task.file == "sonar.csv" {
+		assert.True(t, r.GetExact(), problem.file)
+		assert.Equal(t, problem.fewest == 0, r.GetVerdict() == pb.Verdict_VERDICT_SEPARABLE, problem.file)
+		if problem.file == "sonar.csv" {
 			assert.InDelta(t, 14_104_539, r.GetUpdateBound(), 1)
 		}
 	}

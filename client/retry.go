@@ -23,11 +23,11 @@ const (
 type attempts struct {
 	*Client
 	uploads map[*pb.Dataset]*pb.Dataset
-	waited  time.Duration // since the call last got anywhere
+	waited  time.Duration // the pauses since the call last yielded an event
 	// finished is set once the caller has the answer, which no later failure takes back.
 	finished bool
-	// crowded is set if the rest of the request leaves no room for rows.
-	crowded bool
+	// mustUpload is set if the rest of the request leaves no room for rows.
+	mustUpload bool
 }
 
 // retry calls try until it succeeds, fails for good, or has waited too long for the server.
@@ -36,11 +36,13 @@ func (c *Client) retry(ctx context.Context, try func(context.Context, *attempts)
 	defer a.deleteUploads(ctx)
 	c.awaitServer(ctx)
 	// Jitter keeps the clients of a lost replica from all coming back at once.
-	pauses := backoff.ExponentialBackOff{InitialInterval: firstPause, MaxInterval: longestPause, Multiplier: 2, RandomizationFactor: 0.3}
+	pauses := backoff.ExponentialBackOff{
+		InitialInterval: firstPause, MaxInterval: longestPause, Multiplier: 2, RandomizationFactor: 0.3,
+	}
 	for {
 		err := func() error {
 			ctx, cancel := context.WithCancel(ctx)
-			defer cancel()
+			defer cancel() // even if the caller's loop panics
 			return try(ctx, a)
 		}()
 		if err == nil || a.finished {
@@ -73,7 +75,8 @@ func (c *Client) awaitServer(ctx context.Context) {
 		state := c.conn.GetState()
 		if state == connectivity.Ready {
 			c.reached.Store(true)
-		} else if state == connectivity.TransientFailure || state == connectivity.Shutdown || !c.conn.WaitForStateChange(ctx, state) {
+		} else if state == connectivity.TransientFailure || state == connectivity.Shutdown ||
+			!c.conn.WaitForStateChange(ctx, state) {
 			return
 		}
 	}
@@ -108,7 +111,7 @@ func (a *attempts) stage(ctx context.Context, data *pb.Dataset) (*pb.Dataset, er
 	if uploaded := a.uploads[data]; uploaded != nil {
 		return uploaded, nil
 	}
-	if rowCount(data) == 0 || !a.crowded && proto.Size(data) <= partBytes {
+	if rowCount(data) == 0 || !a.mustUpload && proto.Size(data) <= partBytes {
 		return data, nil
 	}
 	uploaded, err := a.Upload(ctx, data)

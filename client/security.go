@@ -14,7 +14,7 @@ import (
 	"google.golang.org/grpc/status"
 )
 
-// ErrTokenInTheClear is the error of a token without TLS, for an address that is not loopback.
+// ErrTokenInTheClear is returned by [New] for a token without TLS, unless the address is loopback.
 var ErrTokenInTheClear = errors.New("a token is never sent in the clear beyond loopback; use TLS")
 
 func (o *options) security(address string) ([]grpc.DialOption, error) {

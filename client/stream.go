@@ -11,7 +11,7 @@ import (
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-// ErrNoResult is the error of a stream that ended before its result.
+// ErrNoResult is returned when the server ends a stream with no error and no result.
 var ErrNoResult = errors.New("the stream ended without a result")
 
 // errLeft ends a stream whose caller has left the loop.
@@ -20,8 +20,7 @@ var errLeft = errors.New("the caller has left")
 // batch is a streamed response that holds events of type E.
 type batch[E any] interface{ GetEvents() []E }
 
-// receive hands deliver each batch of a stream. It returns nil if the stream ends well, after
-// an event that is last.
+// receive calls deliver with each batch that recv returns. The stream must end with an event for which last is true.
 func receive[E any, B batch[E]](recv func() (B, error), last func(E) bool, deliver func([]E) error) error {
 	for ended := false; ; {
 		response, err := recv()

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protopath"
@@ -71,18 +72,20 @@ func explainSend(err error, request any, firstRow int) error {
 	return cmp.Or(checkText(request.(proto.Message), firstRow), err)
 }
 
-func explainUnary(
+// interceptUnary and interceptStream add the client's header to a call, and explain a failure to send.
+func (c *Client) interceptUnary(
 	ctx context.Context, method string, request, response any, conn *grpc.ClientConn, next grpc.UnaryInvoker,
 	opts ...grpc.CallOption,
 ) error {
+	ctx = metadata.AppendToOutgoingContext(ctx, c.header...)
 	return explainSend(next(ctx, method, request, response, conn, opts...), request, 0)
 }
 
-func explainStream(
+func (c *Client) interceptStream(
 	ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, next grpc.Streamer,
 	opts ...grpc.CallOption,
 ) (grpc.ClientStream, error) {
-	stream, err := next(ctx, desc, conn, method, opts...)
+	stream, err := next(metadata.AppendToOutgoingContext(ctx, c.header...), desc, conn, method, opts...)
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ func startWithoutRetries(t *testing.T) *client.Client {
 	return start(t, client.OnRetry(func(err error) { t.Errorf("tried again after %v", err) }))
 }
 
-// rowsWithBadLabel returns so many good rows, and then one whose label is not UTF-8.
+// rowsWithBadLabel returns some good rows, and then one whose label is not UTF-8.
 func rowsWithBadLabel(good int) []*pb.Row {
 	rows := slices.Repeat([]*pb.Row{{X: []float64{1}, Class: &pb.Row_Label{Label: "tea"}}}, good)
 	return append(rows, &pb.Row{X: []float64{2}, Class: &pb.Row_Label{Label: latin1}})

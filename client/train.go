@@ -4,7 +4,6 @@ import (
 	"context"
 	"iter"
 
-	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -14,31 +13,39 @@ import (
 // updates and epochs, and one Result. An error ends the sequence. The caller
 // owns each event, and must not change request while the loop runs.
 func (c *Client) TrainEvents(ctx context.Context, request *pb.TrainRequest) iter.Seq2[*pb.Event, error] {
-	return runEvents(ctx, c, request, func(ctx context.Context, s staged) (pb.PerceptronService_TrainClient, error) {
+	open := func(ctx context.Context, a *attempts, resume *pb.Resume) (_ pb.PerceptronService_TrainClient, err error) {
 		r := shallowCopy(request)
-		r.Dataset, r.Holdout, r.Resume = s.dataset, s.holdout, s.resume
+		r.Resume = resume
+		if r.Dataset, r.Holdout, err = a.stageRun(ctx, r.Dataset, r.Holdout, r.Model); err != nil {
+			return nil, err
+		}
 		return c.rpc.Train(ctx, r)
-	})
+	}
+	return runEvents(ctx, c, request.GetResume(), open)
 }
 
-// PocketEvents is like [Client.TrainEvents] for the pocket algorithm, which adds
-// an event for each improvement.
+// PocketEvents is like [Client.TrainEvents] for the pocket algorithm. It also yields an event each time the pocket
+// gets better weights.
 func (c *Client) PocketEvents(ctx context.Context, request *pb.PocketRequest) iter.Seq2[*pb.Event, error] {
-	return runEvents(ctx, c, request, func(ctx context.Context, s staged) (pb.PerceptronService_PocketClient, error) {
+	open := func(ctx context.Context, a *attempts, resume *pb.Resume) (_ pb.PerceptronService_PocketClient, err error) {
 		r := shallowCopy(request)
-		r.Dataset, r.Holdout, r.Resume = s.dataset, s.holdout, s.resume
+		r.Resume = resume
+		if r.Dataset, r.Holdout, err = a.stageRun(ctx, r.Dataset, r.Holdout, r.Model); err != nil {
+			return nil, err
+		}
 		return c.rpc.Pocket(ctx, r)
-	})
+	}
+	return runEvents(ctx, c, request.GetResume(), open)
 }
 
-// Train runs the perceptron and returns its result. No updates are sent.
+// Train runs the perceptron and returns its result. It ignores request.Stream and asks for no updates.
 func (c *Client) Train(ctx context.Context, request *pb.TrainRequest) (*pb.Result, error) {
 	quiet := shallowCopy(request)
 	quiet.Stream = silence()
 	return resultOf(c.TrainEvents(ctx, quiet))
 }
 
-// Pocket runs the pocket algorithm and returns its result. No updates are sent.
+// Pocket runs the pocket algorithm and returns its result. It ignores request.Stream and asks for no updates.
 func (c *Client) Pocket(ctx context.Context, request *pb.PocketRequest) (*pb.Result, error) {
 	quiet := shallowCopy(request)
 	quiet.Stream = silence()
@@ -47,43 +54,20 @@ func (c *Client) Pocket(ctx context.Context, request *pb.PocketRequest) (*pb.Res
 
 func silence() *pb.StreamOptions { return &pb.StreamOptions{Every: new(int64(0))} }
 
-// runRequest is what Train and Pocket requests have in common.
-type runRequest interface {
-	GetDataset() *pb.Dataset
-	GetHoldout() *pb.Holdout
-	GetResume() *pb.Resume
-	GetModel() *pb.Model
-}
-
-// staged is the parts of a request that differ from one attempt to the next.
-type staged struct {
-	dataset *pb.Dataset
-	holdout *pb.Holdout
-	resume  *pb.Resume
-}
-
-func runEvents[R any, B interface {
-	*R
-	batch[*pb.Event]
-}](
-	ctx context.Context, c *Client, request runRequest, open func(context.Context, staged) (grpc.ServerStreamingClient[R], error),
+// runEvents yields the events of the stream that open starts, and opens it again to resume after a failure.
+func runEvents[B batch[*pb.Event], S interface{ Recv() (B, error) }](
+	ctx context.Context, c *Client, resume *pb.Resume, open func(context.Context, *attempts, *pb.Resume) (S, error),
 ) iter.Seq2[*pb.Event, error] {
 	return sequence(func(emit func(*pb.Event) error) error {
 		emit = withTraining(emit)
-		mark := bookmark{resume: request.GetResume()}
+		mark := bookmark{resume: resume}
 		return c.retry(ctx, func(ctx context.Context, a *attempts) error {
-			s, err := a.stageRun(ctx, request)
+			call, err := open(ctx, a, mark.resume)
 			if err != nil {
 				return err
 			}
-			s.resume = mark.resume
-			call, err := open(ctx, s)
-			if err != nil {
-				return err
-			}
-			recv := func() (B, error) { return call.Recv() }
-			return receive(recv, isResult, func(events []*pb.Event) error {
-				events, err := mark.note(events)
+			return receive(call.Recv, isResult, func(events []*pb.Event) error {
+				events, err := mark.advance(events)
 				for i := 0; i < len(events) && err == nil; i++ {
 					a.waited, a.finished = 0, isResult(events[i])
 					err = emit(events[i])
@@ -94,20 +78,21 @@ func runEvents[R any, B interface {
 	})
 }
 
-func (a *attempts) stageRun(ctx context.Context, request runRequest) (s staged, err error) {
-	a.crowded = proto.Size(request.GetModel().GetTraining()) > partBytes/2
-	if s.dataset, err = a.stage(ctx, request.GetDataset()); err != nil {
-		return s, err
+// stageRun returns data and holdout in forms that fit one message together with model.
+func (a *attempts) stageRun(
+	ctx context.Context, data *pb.Dataset, holdout *pb.Holdout, model *pb.Model,
+) (*pb.Dataset, *pb.Holdout, error) {
+	a.mustUpload = proto.Size(model.GetTraining()) > partBytes/2
+	data, err := a.stage(ctx, data)
+	if err == nil && holdout.GetTest() != nil {
+		holdout = shallowCopy(holdout)
+		holdout.Test, err = a.stage(ctx, holdout.GetTest())
 	}
-	if s.holdout = request.GetHoldout(); s.holdout.GetTest() != nil {
-		s.holdout = shallowCopy(s.holdout)
-		s.holdout.Test, err = a.stage(ctx, s.holdout.GetTest())
-	}
-	return s, err
+	return data, holdout, err
 }
 
-// withTraining gives a result the whole model of the checkpoint before it, if it was too large to hold that. Only
-// Learn's checkpoints are passed on.
+// withTraining restores the training state of a result's model. When that state is too large for the result, the
+// server sends it in a checkpoint just before. Of the checkpoints, only Learn's reach emit.
 func withTraining(emit func(*pb.Event) error) func(*pb.Event) error {
 	var training *pb.Training
 	return func(event *pb.Event) error {

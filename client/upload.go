@@ -16,8 +16,7 @@ import (
 const partBytes = 512 << 10
 
 // Upload stores data on the server, and returns a data set that refers to it.
-// Use it to send large data once for several calls, and then call
-// [Client.Delete].
+// Use it to send large data once for several calls, and call [Client.Delete] after the last.
 func (c *Client) Upload(ctx context.Context, data *pb.Dataset) (*pb.Dataset, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -46,7 +45,7 @@ func (c *Client) Upload(ctx context.Context, data *pb.Dataset) (*pb.Dataset, err
 	return &pb.Dataset{Id: response.GetId(), Positive: data.GetPositive(), LabelCase: data.GetLabelCase()}, nil
 }
 
-// Delete makes the server forget a data set that [Client.Upload] returned.
+// Delete makes the server forget uploaded, a data set that [Client.Upload] returned.
 func (c *Client) Delete(ctx context.Context, uploaded *pb.Dataset) error {
 	_, err := c.rpc.DeleteDataset(ctx, &pb.DeleteDatasetRequest{Id: uploaded.GetId()})
 	return err
@@ -56,7 +55,7 @@ func rowCount(data *pb.Dataset) int {
 	return len(data.GetRows()) + len(data.GetPacked().GetX())/8/max(1, int(data.GetPacked().GetFeatures()))
 }
 
-// parts splits data into new messages of at most so many rows, which share its memory.
+// parts splits data into new messages that share its memory, each with no more rows than most.
 // Whatever is wrong with data stays wrong in some part, for the server to name.
 func parts(data *pb.Dataset, most int) iter.Seq[*pb.Dataset] {
 	return func(yield func(*pb.Dataset) bool) {
@@ -65,8 +64,8 @@ func parts(data *pb.Dataset, most int) iter.Seq[*pb.Dataset] {
 			rest.Packed = shallowCopy(data.GetPacked())
 		}
 		for more := true; more; more = len(rest.Rows) > 0 || len(rest.GetPacked().GetX()) > 0 {
-			part := &pb.Dataset{Example: rest.Example, Id: rest.Id, Rows: cutRows(rest, most), Packed: cutPacked(rest.Packed, most)}
-			if !yield(part) {
+			rows, packed := cutRows(rest, most), cutPacked(rest.Packed, most)
+			if !yield(&pb.Dataset{Example: rest.Example, Id: rest.Id, Rows: rows, Packed: packed}) {
 				return
 			}
 		}

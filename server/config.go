@@ -11,30 +11,30 @@ import (
 	"github.com/perceptron/perceptron/internal/ml/data"
 )
 
-// Config is a server's limits and surroundings. Start from [DefaultConfig]. Each
-// limit is also a flag of perceptrond, which refusals name.
+// Config is a server's limits, security and monitoring. Start from [DefaultConfig], since zero lifts a limit only
+// where the field says so. Each limit is also a flag of perceptrond, and a refusal names that flag.
 type Config struct {
-	// MaxFeatures bounds the features of a row, monomials included. The most that
-	// it can be is the default.
+	// MaxFeatures bounds the features of a row, monomials included. The default is also the highest
+	// value that has an effect.
 	MaxFeatures int
-	// MaxDataset bounds the bytes of one data set, at 8 for each value.
+	// MaxDataset bounds the bytes of one data set, at 8 for each value. The default is 4 GiB.
 	MaxDataset int64
-	// MaxMemory bounds the bytes held in all: uploads, lifts, working copies and
+	// MaxMemory bounds the bytes held in all: uploads, monomials, working copies and
 	// solvers. The default is 8 GiB, or two thirds of the cgroup's limit if that is less.
 	MaxMemory int64
-	// MaxRuns bounds the calls that are at work at once.
+	// MaxRuns bounds the calls that are at work at once. The default is 512.
 	MaxRuns int
-	// MaxRunTime bounds the time of a call, except Learn's and an upload's. Zero is
-	// no limit.
+	// MaxRunTime bounds the time of a call, except Learn's and an upload's. The default is 24 hours,
+	// and zero is no limit.
 	MaxRunTime time.Duration
 	// MaxCapacityWork bounds the estimated work of one Capacity call. A unit takes
-	// one core very roughly a nanosecond.
+	// one core very roughly a nanosecond. The default is 1e12.
 	MaxCapacityWork float64
 	// StallTimeout is how long a client may leave a stream unread, or an upload
-	// without its next part. Zero is no limit.
+	// without its next part. The default is 10 minutes, and zero is no limit.
 	StallTimeout time.Duration
-	// UploadIdle is how long an upload is kept while no call uses it. Zero is for
-	// ever.
+	// UploadIdle is how long an upload is kept while no call uses it. The default is an hour,
+	// and zero keeps it until it is deleted.
 	UploadIdle time.Duration
 
 	// TLS secures connections. Nil is plain text.

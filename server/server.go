@@ -1,5 +1,6 @@
 // Package server is the perceptron gRPC service. Each call is admitted, checked,
-// run, and streamed back. For a server inside your own process, see package local.
+// run, and streamed back. For a server inside your own process, see
+// [github.com/perceptron/perceptron/server/local].
 package server
 
 import (
@@ -49,7 +50,7 @@ const (
 	handshakeTimeout = 20 * time.Second
 )
 
-// New returns a server that is not yet listening.
+// New returns a server with the limits of config. It answers nothing until [Server.Serve] is called.
 func New(config Config) *Server {
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	limits := quota.Limits{Features: min(config.MaxFeatures, data.MaxFeatures), DatasetBytes: config.MaxDataset}

@@ -26,8 +26,8 @@ type Client struct {
 	server *server.Server
 }
 
-// New starts a server that has no limit on time or on memory in all, and returns a client of it. It fails only if
-// [client.New] refuses the options.
+// New starts a server and returns a client of it. The server has the limits of [server.DefaultConfig], except that
+// nothing times out and its total memory is unlimited. New fails only if [client.New] refuses options.
 func New(options ...client.Option) (*Client, error) {
 	config := server.DefaultConfig()
 	config.MaxMemory, config.MaxRunTime, config.StallTimeout, config.UploadIdle = math.MaxInt64, 0, 0, 0
