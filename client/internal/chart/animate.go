@@ -8,7 +8,7 @@ import (
 	"slices"
 )
 
-// animate writes a GIF of so many frames, which rests on the last.
+// animate writes a GIF of frame(0) to frame(frames-1), which rests on the last.
 func animate(out io.Writer, frames int, frame func(i int) *figure) error {
 	const dpi, rest = 88, 300 // hundredths of a second
 	palette := color.Palette{color.White}
@@ -24,7 +24,8 @@ func animate(out io.Writer, frames int, frame func(i int) *figure) error {
 			palette = append(palette, color.NRGBA{darken(region.R), darken(region.G), darken(region.B), 255})
 		}
 	}
-	animation := gif.GIF{Image: make([]*image.Paletted, frames), Delay: slices.Repeat([]int{min(max(800/frames, 10), 60)}, frames)}
+	delay := min(max(800/frames, 10), 60)
+	animation := gif.GIF{Image: make([]*image.Paletted, frames), Delay: slices.Repeat([]int{delay}, frames)}
 	animation.Delay[frames-1] = rest
 	nearest := map[color.RGBA]uint8{}
 	fonts := newFontSet(installedFonts)

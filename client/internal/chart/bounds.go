@@ -4,14 +4,12 @@ import (
 	"fmt"
 	"math"
 
+	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
-
-// norm is the squared norm of the weights after an update.
-type norm = plotter.XY
 
 // noteNorm keeps updates that are evenly spaced on a logarithmic axis: a few thousand at most.
 func (r *Run) noteNorm(u *pb.Update) {
@@ -22,7 +20,7 @@ func (r *Run) noteNorm(u *pb.Update) {
 	if n := len(r.norms); n >= 2 && r.norms[n-1].X < 1.01*r.norms[n-2].X {
 		r.norms = r.norms[:n-1]
 	}
-	r.norms = append(r.norms, norm{X: k, Y: value})
+	r.norms = append(r.norms, plotter.XY{X: k, Y: value})
 }
 
 // bounds draws both limits on to the update at which they cross, which no run can pass. Both axes hold
@@ -33,7 +31,7 @@ func (r *Run) bounds() *figure {
 	end := math.Log10(max(float64(r.final.update), b.GetUpdateBound(), 2))
 	limit := func(name string, class int, first, slope float64) {
 		if linear.Finite(first) {
-			f.name(name, f.line(plotter.XYs{{Y: first}, {X: end, Y: first + slope*end}}, dashed(pen(colour(class), 1.5))))
+			f.addKey(name, f.line(plotter.XYs{{Y: first}, {X: end, Y: first + slope*end}}, dashed(pen(colour(class), 1.5))))
 		}
 	}
 	upper := 2*rate + math.Log10(b.GetMaxSquaredNorm())
@@ -42,14 +40,16 @@ func (r *Run) bounds() *figure {
 	for _, n := range r.norms {
 		run = append(run, plotter.XY{X: math.Log10(n.X), Y: math.Log10(n.Y)})
 	}
-	if f.name("the run", f.line(run, pen(ink, 1.5))); len(run) < 50 {
+	f.addKey("the run", f.line(run, pen(ink, 1.5)))
+	if len(run) < 50 {
 		f.dots(run, ring(ink, 2))
 	}
 	limit("lower: (rate k g)²", 0, 2*(rate+math.Log10(b.GetMargin())), 2)
 	if bound := math.Log10(b.GetUpdateBound()); linear.Finite(upper + bound) {
-		f.name(fmt.Sprintf("bound M/g² = %.4g", b.GetUpdateBound()), f.dots(plotter.XYs{{X: bound, Y: upper + bound}}, ring(red, 5)))
+		crossing := plotter.XYs{{X: bound, Y: upper + bound}}
+		f.addKey(fmt.Sprintf("bound M/g² = %.4g", b.GetUpdateBound()), f.dots(crossing, ring(red, 5)))
 	}
 	f.show(window{plotter.XY{Y: min(f.Y.Min-0.3, 0)}, plotter.XY{X: 1.05 * end, Y: max(f.Y.Max+0.3, 1)}})
-	f.X.Tick.Marker, f.Y.Tick.Marker = powers{}, powers{}
+	f.X.Tick.Marker, f.Y.Tick.Marker = plot.TickerFunc(powers), plot.TickerFunc(powers)
 	return f
 }

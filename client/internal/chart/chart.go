@@ -52,20 +52,31 @@ const (
 // The colours of Okabe and Ito, which readers with colour blindness can tell apart.
 var (
 	colours = []color.NRGBA{
-		{0, 114, 178, 255}, {230, 159, 0, 255}, {0, 158, 115, 255}, {204, 121, 167, 255}, {86, 180, 233, 255}, {213, 94, 0, 255}, {130, 130, 130, 255},
+		{0, 114, 178, 255}, {230, 159, 0, 255}, {0, 158, 115, 255}, {204, 121, 167, 255},
+		{86, 180, 233, 255}, {213, 94, 0, 255}, {130, 130, 130, 255},
 	}
 	ink, grey, red = color.NRGBA{20, 20, 20, 255}, color.NRGBA{130, 130, 130, 255}, color.NRGBA{200, 0, 0, 255}
-	shapes         = []draw.GlyphDrawer{draw.CircleGlyph{}, draw.PyramidGlyph{}, draw.BoxGlyph{}, draw.CrossGlyph{}, draw.PlusGlyph{}, draw.TriangleGlyph{}}
+	shapes         = []draw.GlyphDrawer{
+		draw.CircleGlyph{}, draw.PyramidGlyph{}, draw.BoxGlyph{}, draw.CrossGlyph{}, draw.PlusGlyph{}, draw.TriangleGlyph{},
+	}
 )
 
 func colour(k int) color.NRGBA { return colours[k%len(colours)] }
 
 // glyph marks class k. There is one shape fewer than there are colours, so 42 classes all differ.
-func glyph(k int) draw.GlyphStyle {
-	return draw.GlyphStyle{Color: colour(k), Shape: shapes[k%len(shapes)], Radius: vg.Points(3)}
+func glyph(k int, radius vg.Length) draw.GlyphStyle {
+	return draw.GlyphStyle{Color: colour(k), Shape: shapes[k%len(shapes)], Radius: radius}
 }
 
-// tint returns c mixed with white, keeping so much of it.
+func ring(c color.Color, radius vg.Length) draw.GlyphStyle {
+	return draw.GlyphStyle{Color: c, Shape: draw.RingGlyph{}, Radius: radius}
+}
+
+func disc(c color.Color, radius vg.Length) draw.GlyphStyle {
+	return draw.GlyphStyle{Color: c, Shape: draw.CircleGlyph{}, Radius: radius}
+}
+
+// tint mixes c with white. share is the part that is c.
 func tint(c color.NRGBA, share float64) color.NRGBA {
 	mix := func(v uint8) uint8 { return uint8(255 - share*float64(255-v)) }
 	return color.NRGBA{mix(c.R), mix(c.G), mix(c.B), 255}
@@ -93,42 +104,43 @@ func newFigure(title, x, y string) *figure {
 	f.Title.Text, f.X.Label.Text, f.Y.Label.Text = report.Clip(title, 80), report.Clip(x, 60), report.Clip(y, 60)
 	f.Title.Padding, f.legend.Top, f.legend.Left, f.legend.Padding = vg.Points(8), true, true, vg.Points(6)
 	f.X.Tick.Marker, f.Y.Tick.Marker = ticks{}, ticks{}
-	for _, style := range []*draw.TextStyle{&f.Title.TextStyle, &f.X.Label.TextStyle, &f.Y.Label.TextStyle, &f.X.Tick.Label, &f.Y.Tick.Label, &f.legend.TextStyle} {
+	for _, style := range []*draw.TextStyle{
+		&f.Title.TextStyle, &f.X.Label.TextStyle, &f.Y.Label.TextStyle,
+		&f.X.Tick.Label, &f.Y.Tick.Label, &f.legend.TextStyle,
+	} {
 		style.Font.Variant = "Sans"
 	}
 	f.legend.TextStyle.Font = font.From(f.legend.TextStyle.Font, vg.Points(9))
 	return f
 }
 
-func (f *figure) name(label string, thumbnails ...plot.Thumbnailer) {
+// addKey adds an entry to the legend, while there is room.
+func (f *figure) addKey(label string, thumbnails ...plot.Thumbnailer) {
 	const most = 20
-	if f.entries++; label != "" && f.entries <= most {
+	f.entries++
+	if label != "" && f.entries <= most {
 		f.legend.Add(report.Clip(label, longestName), thumbnails...)
 	}
 }
 
-func (f *figure) line(points plotter.XYs, style draw.LineStyle) *plotter.Line {
-	line := &plotter.Line{XYs: points, LineStyle: style}
+// add draws p unless it has no points. It returns p, for the legend.
+func add[P plot.Plotter](f *figure, p P, points plotter.XYs) P {
 	if len(points) > 0 {
-		f.Add(line)
+		f.Add(p)
 	}
-	return line
+	return p
+}
+
+func (f *figure) line(points plotter.XYs, style draw.LineStyle) *plotter.Line {
+	return add(f, &plotter.Line{XYs: points, LineStyle: style}, points)
 }
 
 func (f *figure) dots(points plotter.XYs, style draw.GlyphStyle) *plotter.Scatter {
-	dots := &plotter.Scatter{XYs: points, GlyphStyle: style}
-	if len(points) > 0 {
-		f.Add(dots)
-	}
-	return dots
+	return add(f, &plotter.Scatter{XYs: points, GlyphStyle: style}, points)
 }
 
 func (f *figure) area(points plotter.XYs, fill color.Color, outline draw.LineStyle) *plotter.Polygon {
-	area := &plotter.Polygon{XYs: []plotter.XYs{points}, Color: fill, LineStyle: outline}
-	if len(points) > 0 {
-		f.Add(area)
-	}
-	return area
+	return add(f, &plotter.Polygon{XYs: []plotter.XYs{points}, Color: fill, LineStyle: outline}, points)
 }
 
 func (f *figure) drawOn(surface vg.CanvasSizer) {
@@ -165,9 +177,6 @@ func (f *figure) write(out io.Writer, format Format) (err error) {
 	return err
 }
 
-// errRange is the error of a picture that cannot have axes.
-var errRange = errors.New("the numbers are too large to draw")
-
 // window is the part of the plane that a picture shows.
 type window struct{ min, max plotter.XY }
 
@@ -185,7 +194,7 @@ func around(points plotter.XYs) (window, error) {
 		return size < 1e300
 	}
 	if !widen(&w.min.X, &w.max.X) || !widen(&w.min.Y, &w.max.Y) {
-		return w, errRange
+		return w, errors.New("the numbers are too large to draw")
 	}
 	return w, nil
 }

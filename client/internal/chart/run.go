@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"io"
 
-	"gonum.org/v1/plot/plotter"
-
 	"github.com/dustin/go-humanize"
+	"gonum.org/v1/plot/plotter"
 
 	"github.com/perceptron/perceptron/client"
 	"github.com/perceptron/perceptron/client/internal/report"
@@ -36,13 +35,13 @@ type Run struct {
 	format  Format
 	rows    Rows
 	started *pb.Started
-	plane   *plane
-	running client.Latest // told of no pocket events
+	space   *featureSpace
+	running client.Latest // sees no pocket events, so that it keeps the running weights
 	steps   *trail.Trail[step]
 	final   *step
 	epochs  *trail.Trail[*pb.Epoch]
 	pockets *trail.Trail[plotter.XY]
-	norms   []norm
+	norms   plotter.XYs // the squared norm of the weights, by update
 	refined *int64
 }
 
@@ -57,7 +56,8 @@ type step struct {
 // NewRun returns a picture of a run on rows.
 func NewRun(view View, format Format, rows Rows) *Run {
 	if view == AnyView {
-		if view = Mistakes; len(rows.Features) == 2 || format == GIF {
+		view = Mistakes
+		if len(rows.Features) == 2 || format == GIF {
 			view = Boundary
 		}
 	}
@@ -67,7 +67,10 @@ func NewRun(view View, format Format, rows Rows) *Run {
 	} else if view == Weights {
 		steps = 2000
 	}
-	return &Run{view: view, format: format, rows: rows, steps: trail.New[step](steps), epochs: trail.New[*pb.Epoch](2000), pockets: trail.New[plotter.XY](2000)}
+	return &Run{
+		view: view, format: format, rows: rows,
+		steps: trail.New[step](steps), epochs: trail.New[*pb.Epoch](2000), pockets: trail.New[plotter.XY](2000),
+	}
 }
 
 // Observe takes the next event. At the first, it fails if the view does not suit the run.
@@ -106,13 +109,15 @@ func (r *Run) start(s *pb.Started) (err error) {
 	case r.format == GIF && r.view != Boundary && r.view != Weights:
 		return errors.New("only the boundary and the weights can be animated")
 	case r.view == Weights && (weights != 2 || len(s.GetClasses()) != 2):
-		return errors.New("weight space takes two classes and two weights: one feature and the bias, or two features and --no-bias")
+		return errors.New("weight space takes two classes and two weights: " +
+			"one feature and the bias, or two features and --no-bias")
 	case r.view == Boundary && len(r.rows.Features) != 2:
-		return fmt.Errorf("a boundary takes two features, but there are %d; choose two with --features", len(r.rows.Features))
+		return fmt.Errorf("a boundary takes two features, but there are %d; choose two with --features",
+			len(r.rows.Features))
 	case r.view == Boundary:
-		r.plane, err = newPlane(r.rows, r.labeling(), int(s.GetSettings().GetDegree()))
+		r.space, err = newFeatureSpace(r.rows, r.labeling(), int(s.GetSettings().GetDegree()))
 		if err == nil {
-			r.plane.lift, err = r.plane.lift.About(s.GetCentre())
+			r.space.monomials, err = r.space.monomials.About(s.GetCentre())
 		}
 	}
 	return err
@@ -129,7 +134,7 @@ func (r *Run) step(update int64, row *int64) {
 	}
 	s := step{update: update, weights: classifier(r.running.Model())}
 	if row != nil && r.view == Boundary {
-		s.cause = &plotter.XY{X: r.rows.X[*row][0], Y: r.rows.X[*row][1]}
+		s.cause = new(r.rows.point(int(*row)))
 	}
 	r.steps.Add(s)
 }
@@ -146,19 +151,18 @@ func classifier(m *pb.Model) (c linear.Classifier) {
 
 // Write draws a run that has ended.
 func (r *Run) Write(out io.Writer) error {
-	switch r.view {
-	case Mistakes:
+	if r.view == Mistakes {
 		return r.mistakes().write(out, r.format)
-	case Bounds:
+	}
+	if r.view == Bounds {
 		return r.bounds().write(out, r.format)
-	default:
 	}
 	steps := append(r.steps.Items(), *r.final)
 	fading := len(steps)
 	if r.format == GIF {
 		fading = 8
 	}
-	frame := func(title string, steps []step) *figure { return r.plane.boundary(title, steps, fading) }
+	frame := func(title string, steps []step) *figure { return r.space.boundary(title, steps, fading) }
 	if r.view == Weights {
 		space, err := newWeightSpace(r.rows, r.labeling(), r.started, steps)
 		if err != nil {
@@ -178,25 +182,27 @@ func (r *Run) mistakes() *figure {
 	f := newFigure(r.final.title, "epoch", "rows")
 	var mistakes, errors plotter.XYs
 	for _, e := range r.epochs.Items() {
-		if mistakes = append(mistakes, plotter.XY{X: float64(e.GetEpoch()), Y: float64(e.GetMistakes())}); e.Errors != nil {
+		mistakes = append(mistakes, plotter.XY{X: float64(e.GetEpoch()), Y: float64(e.GetMistakes())})
+		if e.Errors != nil {
 			errors = append(errors, plotter.XY{X: float64(e.GetEpoch()), Y: float64(e.GetErrors())})
 		}
 	}
-	if f.name("mistakes in the epoch", f.line(mistakes, pen(colour(0), 1))); len(mistakes) < 50 {
-		f.dots(mistakes, glyph(0))
+	f.addKey("mistakes in the epoch", f.line(mistakes, pen(colour(0), 1)))
+	if len(mistakes) < 50 {
+		f.dots(mistakes, glyph(0, 3))
 	}
 	if errors != nil {
-		f.name("errors after it", f.line(errors, dashed(pen(colour(2), 1))))
+		f.addKey("errors after it", f.line(errors, dashed(pen(colour(2), 1))))
 	}
 	end := max(f.X.Max, 1)
 	if stairs := r.pockets.Items(); len(stairs) > 0 {
 		end = max(end, stairs[len(stairs)-1].X)
 		line := f.line(append(stairs, plotter.XY{X: end, Y: stairs[len(stairs)-1].Y}), pen(colour(1), 2))
 		line.StepStyle = plotter.PostStep
-		f.name("errors in the pocket", line)
+		f.addKey("errors in the pocket", line)
 	}
 	if r.refined != nil {
-		f.name("after --refine", f.dots(plotter.XYs{{X: end, Y: float64(*r.refined)}}, glyph(2)))
+		f.addKey("after --refine", f.dots(plotter.XYs{{X: end, Y: float64(*r.refined)}}, glyph(2, 3)))
 	}
 	f.show(window{max: plotter.XY{X: end, Y: 1.05 * max(f.Y.Max, 1)}})
 	f.X.Tick.Marker, f.Y.Tick.Marker = ticks{whole: true}, ticks{whole: true}

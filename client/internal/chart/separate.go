@@ -19,7 +19,7 @@ func Separate(out io.Writer, format Format, rows Rows, request *pb.SeparateReque
 	classes := response.GetClasses()
 	labeling := label.Labeling{Classes: classes, Case: label.Case(request.GetDataset().GetLabelCase())}
 	labeling.AgainstRest = slices.ContainsFunc(rows.Labels, func(text string) bool { return labeling.Find(text) < 0 })
-	p, err := newPlane(rows, labeling, int(max(1, request.GetDegree())))
+	p, err := newFeatureSpace(rows, labeling, int(max(1, request.GetDegree())))
 	if err != nil {
 		return err
 	}
@@ -27,35 +27,32 @@ func Separate(out io.Writer, format Format, rows Rows, request *pb.SeparateReque
 	if response.GetModel() != nil {
 		w := classifier(response.GetModel())
 		p.shade(f, w)
-		f.name("boundary", p.contour(f, w[0], 0, pen(ink, 2)))
+		f.addKey("boundary", p.contour(f, w[0], 0, pen(ink, 2)))
 		level := response.GetMargin() / linear.NormOf(w[0].W).Distance(1)
 		p.contour(f, w[0], -level, pen(grey, 0.8))
-		f.name("margin", p.contour(f, w[0], level, pen(grey, 0.8)))
+		f.addKey("margin", p.contour(f, w[0], level, pen(grey, 0.8)))
 	}
-	// After a lift, or without a bias, the proof is not about these hulls.
-	witness, flat := response.GetWitness(), p.lift.Degree == 1 && !request.GetNoBias()
+	// With monomials, or without a bias, the proof is not about these hulls.
+	witness, flat := response.GetWitness(), p.monomials.Degree == 1 && !request.GetNoBias()
 	for k := 0; witness != nil && flat && k < 2; k++ {
-		var points plotter.XYs
-		for i, x := range rows.X {
-			if labeling.Find(rows.Labels[i]) == k {
-				points = append(points, plotter.XY{X: x[0], Y: x[1]})
-			}
-		}
+		points := where(p.all, func(i int) bool { return labeling.Find(rows.Labels[i]) == k })
 		fill := colour(k)
 		fill.A = 45
 		f.area(convexHull(points), fill, pen(colour(k), 1.2))
 	}
-	if p.drawRows(f); witness != nil {
+	p.drawRows(f)
+	if witness != nil {
 		var points plotter.XYs
 		for _, row := range witness.GetRows() {
-			points = append(points, plotter.XY{X: rows.X[row][0], Y: rows.X[row][1]})
+			points = append(points, p.all[row])
 		}
-		if f.name("row of the witness", f.dots(points, ring(ink, 6))); flat {
+		f.addKey("row of the witness", f.dots(points, ring(ink, 6)))
+		if flat {
 			common := plotter.XYs{{X: witness.GetPoint()[0], Y: witness.GetPoint()[1]}}
 			for _, point := range points {
 				f.line(plotter.XYs{common[0], point}, pen(ink, 0.7))
 			}
-			f.name("common point", f.dots(common, draw.GlyphStyle{Color: red, Shape: draw.BoxGlyph{}, Radius: 4}))
+			f.addKey("common point", f.dots(common, draw.GlyphStyle{Color: red, Shape: draw.BoxGlyph{}, Radius: 4}))
 		}
 	}
 	f.show(p.window)

@@ -21,7 +21,7 @@ func inkOf(name string, list func() []fontscan.Footprint) (title, legend image.R
 	const dpi = 72
 	draw := func(name string) image.Image {
 		f := newFigure(name, "x", "y")
-		f.name(name)
+		f.addKey(name)
 		return f.raster(dpi, newFontSet(list)).Image()
 	}
 	blank, picture := draw(" "), draw(name)

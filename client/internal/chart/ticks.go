@@ -37,12 +37,11 @@ func (t ticks) Ticks(low, high float64) (marks []plot.Tick) {
 }
 
 // powers labels an axis that holds logarithms.
-type powers struct{}
-
-func (powers) Ticks(low, high float64) []plot.Tick {
+func powers(low, high float64) []plot.Tick {
 	marks := ticks{whole: true}.Ticks(low, high)
 	for i, mark := range marks {
-		if marks[i].Label = fmt.Sprintf("1e%.0f", mark.Value); math.Abs(mark.Value) < 5 {
+		marks[i].Label = fmt.Sprintf("1e%.0f", mark.Value)
+		if math.Abs(mark.Value) < 5 {
 			marks[i].Label = fmt.Sprint(math.Pow10(int(mark.Value)))
 		}
 	}

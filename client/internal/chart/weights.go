@@ -19,7 +19,7 @@ type weightSpace struct {
 	axes      []string
 	classes   []string
 	noBias    bool
-	lines     [2]plotter.XYs // the ends of each class's
+	lines     [2]plotter.XYs // for each class, the two ends of each row's line
 	solutions plotter.XYs
 }
 
@@ -38,7 +38,7 @@ func newWeightSpace(rows Rows, labeling label.Labeling, started *pb.Started, ste
 	if s.window, err = around(points); err != nil {
 		return nil, err
 	}
-	l, err := feature.NewMap(rows.Features, int(started.GetSettings().GetDegree()))
+	monomials, err := feature.NewMap(rows.Features, int(started.GetSettings().GetDegree()))
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func newWeightSpace(rows Rows, labeling label.Labeling, started *pb.Started, ste
 	s.solutions = whole
 	for i, x := range rows.X {
 		class := labeling.Find(rows.Labels[i])
-		y, z := float64(2*class-1), append(l.Apply(nil, x, nil), 1)
+		y, z := float64(2*class-1), append(monomials.Apply(nil, x, nil), 1)
 		normal := plotter.XY{X: y * z[0], Y: y * z[1]}
 		s.solutions, _ = cut(s.solutions, normal)
 		if _, ends := cut(whole, normal); len(ends) == 2 && i%(1+(len(rows.X)-1)/mostLines) == 0 {
@@ -84,10 +84,10 @@ func cut(polygon plotter.XYs, normal plotter.XY) (kept, crossings plotter.XYs) {
 
 func (s *weightSpace) path(title string, steps []step) *figure {
 	f := newFigure(title, s.axes[0], s.axes[1])
-	f.name("solutions", f.area(s.solutions, tint(colour(2), 0.35), draw.LineStyle{}))
+	f.addKey("solutions", f.area(s.solutions, tint(colour(2), 0.35), draw.LineStyle{}))
 	for class, style := range []draw.LineStyle{dashed(pen(colour(0), 0.8)), pen(colour(1), 0.8)} {
 		f.Add(segments{s.lines[class], style})
-		f.name("a row of "+s.classes[class], &plotter.Line{LineStyle: style})
+		f.addKey("a row of "+s.classes[class], &plotter.Line{LineStyle: style})
 	}
 	var path plotter.XYs
 	for _, step := range steps {
@@ -99,16 +99,16 @@ func (s *weightSpace) path(title string, steps []step) *figure {
 		path = path[:len(path)-1]
 	}
 	if len(path) < 100 {
-		f.name("the weights", f.line(path, pen(ink, 1.2)))
-		f.dots(path, draw.GlyphStyle{Color: ink, Shape: draw.CircleGlyph{}, Radius: 1.8})
+		f.addKey("the weights", f.line(path, pen(ink, 1.2)))
+		f.dots(path, disc(ink, 1.8))
 	} else {
 		// A long path would black out the rows and the solutions.
 		faint := ink
 		faint.A = 70
-		f.name("the weights", f.line(path, pen(faint, 0.3)), f.dots(path, draw.GlyphStyle{Color: ink, Shape: draw.CircleGlyph{}, Radius: 0.7}))
+		f.addKey("the weights", f.line(path, pen(faint, 0.3)), f.dots(path, disc(ink, 0.7)))
 	}
-	f.name("start", f.dots(path[:1], ring(ink, 5)))
-	f.name("end", f.dots(plotter.XYs{end}, draw.GlyphStyle{Color: red, Shape: draw.BoxGlyph{}, Radius: 4}))
+	f.addKey("start", f.dots(path[:1], ring(ink, 5)))
+	f.addKey("end", f.dots(plotter.XYs{end}, draw.GlyphStyle{Color: red, Shape: draw.BoxGlyph{}, Radius: 4}))
 	f.show(s.window)
 	return f
 }

@@ -29,7 +29,8 @@ func bar(what string, done, total int64) string {
 	}
 	share := min(1, float64(done)/float64(total))
 	filled := int(share * width)
-	return fmt.Sprintf("[%s%s] %3d%%  %s", strings.Repeat("#", filled), strings.Repeat(".", width-filled), int(100*share), what)
+	gauge := strings.Repeat("#", filled) + strings.Repeat(".", width-filled)
+	return fmt.Sprintf("[%s] %3d%%  %s", gauge, int(100*share), what)
 }
 
 // Waiting is a scene for work that tells nothing of its progress.
@@ -111,12 +112,11 @@ func (r *Run) Scene(width int) []string {
 	if s.GetTimeLimit() != nil {
 		done = max(done, elapsed.Seconds()/s.GetTimeLimit().AsDuration().Seconds())
 	}
-	lines := []string{
-		bar(fmt.Sprintf("epoch %s of at most %s", humanize.Comma(r.epoch), humanize.Comma(s.GetMaxEpochs())), int64(whole*done), whole),
-		fmt.Sprintf("%s updates, %s a second", humanize.Comma(r.updates), humanize.Comma(int64(float64(r.updates)/elapsed.Seconds()))),
-	}
+	epoch := fmt.Sprintf("epoch %s of at most %s", humanize.Comma(r.epoch), humanize.Comma(s.GetMaxEpochs()))
+	updates, speed := humanize.Comma(r.updates)+" updates", int64(float64(r.updates)/elapsed.Seconds())
+	lines := []string{bar(epoch, int64(whole*done), whole), updates + ", " + humanize.Comma(speed) + " a second"}
 	if r.refining {
-		lines = []string{fmt.Sprintf("refining, %v", elapsed.Round(time.Second)), humanize.Comma(r.updates) + " updates"}
+		lines = []string{fmt.Sprintf("refining, %v", elapsed.Round(time.Second)), updates}
 	}
 	epochs := r.mistakes.Items()
 	if r.errors != nil {
@@ -132,7 +132,7 @@ func (r *Run) Scene(width int) []string {
 	for i, e := range epochs {
 		curve[i] = float64(e.GetMistakes())
 	}
-	graph := asciigraph.Plot(curve, asciigraph.Height(height), asciigraph.Width(min(60, width-margin)), asciigraph.Precision(0),
-		asciigraph.LowerBound(0), asciigraph.Caption("mistakes by epoch"))
+	graph := asciigraph.Plot(curve, asciigraph.Height(height), asciigraph.Width(min(60, width-margin)),
+		asciigraph.Precision(0), asciigraph.LowerBound(0), asciigraph.Caption("mistakes by epoch"))
 	return append(lines, strings.Split(graph, "\n")...)
 }

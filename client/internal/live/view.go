@@ -23,7 +23,7 @@ const (
 	quiet = 300 * time.Millisecond
 )
 
-// A Scene returns the lines to show, for a terminal so many columns wide. It is called on the view's
+// A Scene returns the lines to show, for a terminal of width columns. It is called on the view's
 // own goroutine.
 type Scene func(width int) []string
 
@@ -60,7 +60,8 @@ func (v *View) Show(scene Scene) {
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if v.scene = scene; scene == nil {
+	v.scene = scene
+	if scene == nil {
 		v.draw(nil)
 	} else if v.timer == nil {
 		v.timer = time.AfterFunc(refresh, v.tick)
@@ -100,7 +101,8 @@ func (v *View) draw(lines []string) {
 		}
 		text.WriteString(line + "\n")
 	}
-	if v.drawn = len(lines); text.Len() > 0 {
+	v.drawn = len(lines)
+	if text.Len() > 0 {
 		_, _ = v.terminal.WriteString(text.String()) // The work does not depend on being watched.
 	}
 }

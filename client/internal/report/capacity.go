@@ -43,7 +43,8 @@ func (t *capacityText) Print(event *pb.CapacityEvent) error {
 	var s summary
 	switch kind := event.GetKind().(type) {
 	case *pb.CapacityEvent_Point:
-		if t.point = kind.Point; !isCensus(t.request) {
+		t.point = kind.Point
+		if !isCensus(t.request) {
 			s.WriteString(t.row(kind.Point))
 		}
 	case *pb.CapacityEvent_Trial:
@@ -60,7 +61,8 @@ func (t *capacityText) row(point *pb.CapacityPoint) string {
 	var cells []string
 	first := t.grid.titles == nil
 	add := func(title string, width int, cell string) {
-		if cells = append(cells, cell); first {
+		cells = append(cells, cell)
+		if first {
 			t.grid.add(title, width)
 		}
 	}
@@ -99,7 +101,8 @@ func (s *summary) trial(t *pb.Trial) {
 
 func (s *summary) census(source Source, point *pb.CapacityPoint, result *pb.CapacityResult) {
 	if e := point.GetExperiment(); e != nil {
-		s.headline("\nOf %s of these points, %s were separable.", plural(e.GetTrials(), "random labeling"), humanize.Comma(e.GetSeparable()))
+		s.headline("\nOf %s of these points, %s were separable.",
+			plural(e.GetTrials(), "random labeling"), humanize.Comma(e.GetSeparable()))
 	} else if result.GetUndecided() > 0 {
 		s.headline("At least %s of the 2^%d labelings of these points are separable.",
 			digits(result.GetCount()), point.GetPoints())
@@ -108,19 +111,18 @@ func (s *summary) census(source Source, point *pb.CapacityPoint, result *pb.Capa
 	}
 	s.fact("data", "%s, %s", Printable(source.Name), plural(point.GetPoints(), "row"))
 	if source.Label != "" {
-		s.fact("left out", "the label, %s; --no-label makes it a coordinate", Clip(source.Label, nameWidth))
+		s.fact("left out", "the label, %s; --no-label makes it a coordinate", clipName(source.Label))
 	}
 	s.fact("weights", "%d", point.GetDimension())
 	s.fact("Cover", "%s for points in general position", count(point))
-	switch {
-	case result.GeneralPosition == nil:
-	case result.GetGeneralPosition():
+	if result.GetGeneralPosition() {
 		s.fact("position", "general")
-	default:
+	} else if result.GeneralPosition != nil {
 		s.fact("position", "not general")
 	}
 	if result.GetUndecided() > 0 {
-		s.fact("proof", "the count may be too low: %s of some of the points stayed undecided", plural(result.GetUndecided(), "labeling"))
+		s.fact("proof", "the count may be too low: %s of some of the points stayed undecided",
+			plural(result.GetUndecided(), "labeling"))
 	}
 	if result.GetDecimals() {
 		s.fact("values", "the decimals as typed, not their float64 values")

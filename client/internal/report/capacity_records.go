@@ -11,78 +11,80 @@ import (
 type capacityRecords struct {
 	*record
 	census bool
-	format Format
 	point  *pb.CapacityPoint // the last
 }
 
 func newCapacityRecords(format Format, out io.Writer, request *pb.CapacityRequest) *capacityRecords {
-	names := []string{"points", "dim", "count", "fraction", "log10"}
+	c := newColumns()
+	if request.GetEachTrial() {
+		c.add("event")
+	}
 	if isCensus(request) {
-		names = []string{"points", "dim", "count", "cover_count", "general_position", "exact", "undecided", "decimals"}
+		c.add("points", "dim", "count", "cover_count", "general_position", "exact", "undecided", "decimals")
+	} else {
+		c.add("points", "dim", "count", "fraction", "log10")
 	}
 	if request.Trials != nil {
-		names = append(names, "trials", "separable", "undecided", "share", "low", "high")
+		c.add("trials", "separable", "undecided", "share", "low", "high")
 	}
 	if request.Epochs != nil {
-		names = append(names, "learned", "learned_share", "median_updates")
+		c.add("learned", "learned_share", "median_updates")
 	}
-	if request.GetEachTrial() {
-		names = slices.Concat([]string{"event"}, names, []string{"trial", "verdict", "updates"})
-	}
-	columns := columnsNamed(names...)
 	if request.GetEachTrial() && format == CSV {
 		features := request.GetDataset().GetFeatureNames()
 		if features == nil {
 			// The server refuses more, or none, before any row is written.
-			features = data.DefaultNames(int(min(slices.Max(append([]int64{1}, request.GetDimensions()...)), data.MaxFeatures)))
+			most := slices.Max(append([]int64{1}, request.GetDimensions()...))
+			features = data.DefaultNames(int(min(most, data.MaxFeatures)))
 		}
-		columns = slices.Concat(columns, featureColumns("w_", "weights", features), columnsNamed("bias"))
+		c.add("trial", "verdict", "updates")
+		c.addFeatures("weights", "w_", features)
+		c.add("bias")
 	}
-	return &capacityRecords{record: newRecord(format, out, columns), census: isCensus(request), format: format}
+	return &capacityRecords{record: newRecord(format, out, c), census: isCensus(request)}
 }
 
 func (r *capacityRecords) Print(event *pb.CapacityEvent) error {
 	switch kind := event.GetKind().(type) {
 	case *pb.CapacityEvent_Point:
-		if r.point = kind.Point; r.census && r.format == CSV {
+		r.point = kind.Point
+		if r.census && r.format == CSV {
 			return nil // The count's own row has Cover's.
 		}
-		r.pair("point", kind.Point)
-		r.optionalText("count", kind.Point.Count)
+		r.beginPair("point", kind.Point.GetPoints(), kind.Point.GetDimension())
+		ifSet(r.text, "count", kind.Point.Count)
 		r.float("fraction", kind.Point.GetFraction())
 		r.float("log10", kind.Point.GetLog10())
 		r.experiment(kind.Point.GetExperiment())
 	case *pb.CapacityEvent_Trial:
-		r.pair("trial", kind.Trial)
+		r.beginPair("trial", kind.Trial.GetPoints(), kind.Trial.GetDimension())
 		r.int("trial", kind.Trial.GetTrial())
 		r.text("verdict", enumWord(kind.Trial.GetVerdict()))
-		if r.optionalInt("updates", kind.Trial.Updates); kind.Trial.Bias != nil {
+		ifSet(r.int, "updates", kind.Trial.Updates)
+		if kind.Trial.Bias != nil {
 			r.weights(kind.Trial.GetWeights(), kind.Trial.GetBias())
 		}
 	case *pb.CapacityEvent_Result:
 		if !r.census {
 			return nil
 		}
-		r.pair("result", r.point)
-		r.optionalText("count", kind.Result.Count)
-		r.optionalText("cover_count", kind.Result.CoverCount)
-		r.optionalBool("general_position", kind.Result.GeneralPosition)
-		r.optionalBool("exact", kind.Result.Exact)
-		r.optionalInt("undecided", kind.Result.Undecided)
-		r.optionalBool("decimals", kind.Result.Decimals)
+		r.beginPair("result", r.point.GetPoints(), r.point.GetDimension())
+		ifSet(r.text, "count", kind.Result.Count)
+		ifSet(r.text, "cover_count", kind.Result.CoverCount)
+		ifSet(r.bool, "general_position", kind.Result.GeneralPosition)
+		ifSet(r.bool, "exact", kind.Result.Exact)
+		ifSet(r.int, "undecided", kind.Result.Undecided)
+		ifSet(r.bool, "decimals", kind.Result.Decimals)
 	default:
 		return nil
 	}
 	return r.end()
 }
 
-func (r *capacityRecords) pair(event string, of interface {
-	GetPoints() int64
-	GetDimension() int64
-}) {
+func (r *capacityRecords) beginPair(event string, points, dim int64) {
 	r.begin(event)
-	r.int("points", of.GetPoints())
-	r.int("dim", of.GetDimension())
+	r.int("points", points)
+	r.int("dim", dim)
 }
 
 func (r *capacityRecords) experiment(e *pb.Experiment) {
@@ -98,6 +100,6 @@ func (r *capacityRecords) experiment(e *pb.Experiment) {
 	if e.Learned != nil {
 		r.int("learned", e.GetLearned())
 		r.float("learned_share", share(e, e.GetLearned()))
-		r.optionalFloat("median_updates", e.MedianUpdates)
+		ifSet(r.float, "median_updates", e.MedianUpdates)
 	}
 }

@@ -2,45 +2,46 @@ package report
 
 import (
 	"encoding/csv"
-	"io"
 	"regexp"
 	"strings"
 )
 
-// column is a CSV column, and the keys of the fields that fill it. A list of
-// numbers fills the column with its key and those after it.
-type column struct {
-	name string
-	keys []string
+// columns is the header of a CSV file, and the column that each field's key fills.
+type columns struct {
+	header []string
+	index  map[string]int
 }
 
-// columnsNamed returns columns that are each filled by the field of their name.
-func columnsNamed(names ...string) []column {
-	columns := make([]column, len(names))
-	for i, name := range names {
-		columns[i] = column{name, []string{name}}
+func newColumns(names ...string) columns {
+	c := columns{index: map[string]int{}}
+	c.add(names...)
+	return c
+}
+
+// add appends columns that are each filled by the field of their name, unless they are there already.
+func (c *columns) add(names ...string) {
+	for _, name := range names {
+		if _, present := c.index[name]; !present {
+			c.index[name], c.header = len(c.header), append(c.header, name)
+		}
 	}
-	return columns
+}
+
+// addFeatures appends a column for each feature, which the list of numbers under key fills. The prefix keeps a
+// feature from taking the name of another column.
+func (c *columns) addFeatures(key, prefix string, features []string) {
+	c.index[key] = len(c.header)
+	for _, name := range features {
+		c.header = append(c.header, escapeFormula(prefix+name))
+	}
 }
 
 // csvRows writes one row for each record, under a header. Fields without a column
 // are left out, and columns without a field are empty.
 type csvRows struct {
-	writer *csv.Writer
-	index  map[string]int
-	header []string // nil once written
-	row    []string
-}
-
-func newCSV(out io.Writer, columns []column) *csvRows {
-	c := &csvRows{writer: csv.NewWriter(out), index: map[string]int{}, row: make([]string, len(columns))}
-	for i, column := range columns {
-		c.header = append(c.header, escapeFormula(column.name))
-		for _, key := range column.keys {
-			c.index[key] = i
-		}
-	}
-	return c
+	columns // whose header is nil once written
+	writer  *csv.Writer
+	row     []string
 }
 
 func (c *csvRows) begin(event string) {

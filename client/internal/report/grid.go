@@ -10,11 +10,11 @@ type grid struct {
 }
 
 func (g *grid) add(title string, width int) {
-	g.titles, g.widths = append(g.titles, title), append(g.widths, max(width, columnsOf(title)))
+	g.titles, g.widths = append(g.titles, title), append(g.widths, max(width, displayWidth(title)))
 }
 
 func (g *grid) width() int {
-	return columnsOf(strings.TrimSuffix(g.header(), "\n"))
+	return displayWidth(strings.TrimSuffix(g.header(), "\n"))
 }
 
 func (g *grid) header() string { return g.row(g.titles...) }
@@ -22,7 +22,7 @@ func (g *grid) header() string { return g.row(g.titles...) }
 func (g *grid) row(cells ...string) string {
 	padded := make([]string, len(cells))
 	for i, cell := range cells {
-		padded[i] = alignRight(cell, g.widths[i])
+		padded[i] = terminal.FillLeft(cell, g.widths[i])
 	}
 	return strings.TrimRight(strings.Join(padded, "  "), " ") + "\n"
 }

@@ -5,7 +5,6 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -18,7 +17,8 @@ type PredictPrinter struct {
 	grid   grid
 	source Source
 	model  *pb.Model
-	rows   int64
+	// Of the rows so far, unknown counts those whose label is not one of the model's classes. They are errors too.
+	rows, labelled, errors, unknown int64
 	// confusion[a][b] counts the rows of class a that were predicted to be of class b. Its last row
 	// is for labels that are not the model's.
 	confusion [][]int64
@@ -27,17 +27,17 @@ type PredictPrinter struct {
 // NewPredictPrinter returns a printer.
 func NewPredictPrinter(format Format, out io.Writer, source Source, model *pb.Model) *PredictPrinter {
 	p := &PredictPrinter{out: out, source: source, model: model}
-	names := []string{"row", "line", "class", "score", "distance"}
+	c := newColumns("row", "line", "class", "score", "distance")
 	p.grid.add("row", 7)
-	p.grid.add("class", min(nameWidth, widest(model.GetClasses())))
+	p.grid.add("class", widest(model.GetClasses(), nameWidth))
 	p.grid.add("score", numberWidth)
 	p.grid.add("distance", numberWidth)
 	if source.Label != "" {
-		names = append(names, "label")
+		c.add("label")
 		p.grid.add("label", p.grid.widths[1])
 	}
 	if format != Text {
-		p.record = newRecord(format, out, columnsNamed(names...))
+		p.record = newRecord(format, out, c)
 	}
 	return p
 }
@@ -52,15 +52,17 @@ func (p *PredictPrinter) Print(prediction *pb.Prediction, line int, label string
 		r.int("row", row)
 		r.text("class", prediction.GetLabel())
 		r.float("score", prediction.GetScore())
-		r.optionalFloat("distance", prediction.Distance)
-		if r.int("line", int64(line)); label != "" {
+		ifSet(r.float, "distance", prediction.Distance)
+		r.int("line", int64(line))
+		if label != "" {
 			r.text("label", label)
 		}
 		return r.end()
 	}
-	cells := []string{fmt.Sprint(row), Clip(prediction.GetLabel(), nameWidth), brief(prediction.GetScore()), briefIfSet(prediction.Distance)}
+	score, distance := brief(prediction.GetScore()), briefIfSet(prediction.Distance)
+	cells := []string{fmt.Sprint(row), clipName(prediction.GetLabel()), score, distance}
 	if label != "" {
-		cells = append(cells, Clip(label, nameWidth))
+		cells = append(cells, clipName(label))
 	}
 	text := p.grid.row(cells...)
 	if wrong {
@@ -73,7 +75,7 @@ func (p *PredictPrinter) Print(prediction *pb.Prediction, line int, label string
 	return err
 }
 
-// tally reports whether the prediction is right.
+// tally counts the prediction for a row with a label, and reports whether it is right.
 func (p *PredictPrinter) tally(prediction *pb.Prediction, class int) bool {
 	classes := p.model.GetClasses()
 	for len(p.confusion) <= len(classes) {
@@ -81,25 +83,15 @@ func (p *PredictPrinter) tally(prediction *pb.Prediction, class int) bool {
 	}
 	if class < 0 {
 		class = len(classes)
+		p.unknown++
 	}
 	predicted := slices.Index(classes, prediction.GetLabel())
 	p.confusion[class][predicted]++
-	return predicted == class
-}
-
-// totals returns the rows with labels, the errors, and the labels that the model lacks.
-func (p *PredictPrinter) totals() (labelled, errors, unknown int64) {
-	for class, counts := range p.confusion {
-		for predicted, n := range counts {
-			if labelled += n; predicted != class {
-				errors += n
-			}
-			if class == len(counts) {
-				unknown += n
-			}
-		}
+	p.labelled++
+	if predicted != class {
+		p.errors++
 	}
-	return labelled, errors, unknown
+	return predicted == class
 }
 
 // Result ends JSONL output.
@@ -107,14 +99,14 @@ func (p *PredictPrinter) Result() error {
 	r := p.record
 	r.begin("result")
 	r.int("rows", p.rows)
-	if labelled, errors, unknown := p.totals(); labelled > 0 {
+	if p.labelled > 0 {
 		classes := p.model.GetClasses()
-		r.int("labelled", labelled)
-		r.int("errors", errors)
-		r.float("accuracy", float64(labelled-errors)/float64(labelled))
+		r.int("labelled", p.labelled)
+		r.int("errors", p.errors)
+		r.float("accuracy", float64(p.labelled-p.errors)/float64(p.labelled))
 		r.nested("classes", classes)
 		r.nested("confusion", p.confusion[:len(classes)])
-		r.int("unknown_labels", unknown)
+		r.int("unknown_labels", p.unknown)
 	}
 	return r.end()
 }
@@ -125,23 +117,22 @@ func (p *PredictPrinter) Summary(out io.Writer) error {
 	s.WriteString("\n")
 	classes := p.model.GetClasses()
 	s.data(p.source, p.rows, classes, p.model.GetFeatureNames())
-	labelled, errors, unknown := p.totals()
-	if labelled == 0 {
+	if p.labelled == 0 {
 		return s.writeTo(out)
 	}
-	s.fact("errors", "%s", outOf(errors, labelled))
-	s.fact("accuracy", "%s%%", strconv.FormatFloat(math.Floor(1e4*float64(labelled-errors)/float64(labelled))/100, 'f', -1, 64))
+	s.fact("errors", "%s", outOf(p.errors, p.labelled))
+	s.fact("accuracy", "%s%%", precise(math.Floor(1e4*float64(p.labelled-p.errors)/float64(p.labelled))/100))
 	var g grid
-	g.add(`label \ predicted`, min(nameWidth, widest(classes))+2)
+	g.add(`label \ predicted`, widest(classes, nameWidth)+2)
 	for _, class := range classes {
-		g.add(Clip(class, numberWidth+4), len(fmt.Sprint(labelled)))
+		g.add(Clip(class, numberWidth+4), len(fmt.Sprint(p.labelled)))
 	}
 	s.WriteString("\n  " + g.header())
 	for k, class := range append(slices.Clone(classes), "(not the model's)") {
-		if k == len(classes) && unknown == 0 {
+		if k == len(classes) && p.unknown == 0 {
 			break
 		}
-		cells := []string{Clip(class, nameWidth)}
+		cells := []string{clipName(class)}
 		for _, n := range p.confusion[k] {
 			cells = append(cells, fmt.Sprint(n))
 		}

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"encoding/csv"
+	"fmt"
 	"io"
 	"math"
 	"strconv"
@@ -23,15 +25,17 @@ type recorder interface {
 // record adds the typed setters to a recorder.
 type record struct {
 	recorder
+	format  Format
 	scratch []byte
 }
 
 // newRecord returns a writer of JSONL or CSV. Only CSV needs the columns.
-func newRecord(format Format, out io.Writer, columns []column) *record {
+func newRecord(format Format, out io.Writer, c columns) *record {
 	if format == CSV {
-		return &record{recorder: newCSV(out, columns)}
+		rows := &csvRows{columns: c, writer: csv.NewWriter(out), row: make([]string, len(c.header))}
+		return &record{format: CSV, recorder: rows}
 	}
-	return &record{recorder: &jsonLines{out: out}}
+	return &record{format: JSONL, recorder: &jsonLines{out: out}}
 }
 
 func (r *record) int(key string, v int64) {
@@ -49,28 +53,15 @@ func (r *record) float(key string, v float64) {
 	r.number(key, r.scratch)
 }
 
-// optionalInt and its like leave out a field that is unset.
-func (r *record) optionalInt(key string, v *int64) {
-	if v != nil {
-		r.int(key, *v)
-	}
+func (r *record) weights(weights []float64, bias float64) {
+	r.floats("weights", weights)
+	r.float("bias", bias)
 }
 
-func (r *record) optionalBool(key string, v *bool) {
+// ifSet writes an optional field with one of a record's setters, and leaves it out if v is nil.
+func ifSet[T any](write func(key string, v T), key string, v *T) {
 	if v != nil {
-		r.bool(key, *v)
-	}
-}
-
-func (r *record) optionalText(key string, v *string) {
-	if v != nil {
-		r.text(key, *v)
-	}
-}
-
-func (r *record) optionalFloat(key string, v *float64) {
-	if v != nil {
-		r.float(key, *v)
+		write(key, *v)
 	}
 }
 
@@ -84,7 +75,7 @@ func appendFloat(to []byte, v float64) []byte {
 }
 
 // enumWord turns STOP_MAX_EPOCHS into max_epochs.
-func enumWord(value interface{ String() string }) string {
+func enumWord(value fmt.Stringer) string {
 	_, word, _ := strings.Cut(value.String(), "_")
 	return strings.ToLower(word)
 }

@@ -26,7 +26,7 @@ func NewRunPrinter(format Format, out io.Writer, source Source, options RunOptio
 	if format == Text {
 		return &runText{out: out, source: source, options: options}
 	}
-	return &runRecords{format: format, out: out, source: source}
+	return &runRecords{record: &record{format: format}, out: out, source: source}
 }
 
 // weighted is any message that carries weights.

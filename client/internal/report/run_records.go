@@ -2,18 +2,16 @@ package report
 
 import (
 	"io"
-	"slices"
 
 	"github.com/perceptron/perceptron/client"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
 type runRecords struct {
-	*record
-	format Format
-	out    io.Writer
-	source Source
-	extras []extra
+	*record // which has no recorder until the first event has named the columns
+	out     io.Writer
+	source  Source
+	extras  []extra
 }
 
 func (r *runRecords) Print(event *pb.Event) error {
@@ -34,42 +32,27 @@ func (r *runRecords) Print(event *pb.Event) error {
 	return nil
 }
 
-func runColumns(started *pb.Started, extras []extra) []column {
-	names := []string{"row", "mistakes", "errors", "loss", "margin", "stop"}
+func runColumns(started *pb.Started, extras []extra) columns {
+	c := newColumns("event", "update", "epoch", "row", "mistakes", "errors", "loss", "margin", "stop")
+	c.index["updates"], c.index["epochs"] = c.index["update"], c.index["epoch"]
 	for _, e := range extras {
-		if !slices.Contains(names, e.key) {
-			names = append(names, e.key)
-		}
+		c.add(e.key)
 	}
 	if started.GetSettings().GetAverage() {
-		names = append(names, "running_errors")
+		c.add("running_errors")
 	}
 	if started.GetSettings().GetRefine() {
-		names = append(names, "lower_bound", "optimal")
+		c.add("lower_bound", "optimal")
 	}
 	if started.GetHeldOutRows() > 0 {
-		names = append(names, "held_out_rows", "held_out_errors", "held_out_baseline_errors")
+		c.add("held_out_rows", "held_out_errors", "held_out_baseline_errors")
 	}
 	if len(started.GetClassWeights()) > 0 {
-		names = append(names, "class")
+		c.add("class")
 	}
-	return slices.Concat(
-		columnsNamed("event"),
-		[]column{{"update", []string{"update", "updates"}}, {"epoch", []string{"epoch", "epochs"}}},
-		columnsNamed(names...),
-		featureColumns("w_", "weights", started.GetFeatureNames()),
-		columnsNamed("bias"))
-}
-
-// featureColumns holds the list under key. The prefix keeps a feature from taking the name of
-// another column.
-func featureColumns(prefix, key string, features []string) []column {
-	columns := make([]column, len(features))
-	for j, name := range features {
-		columns[j].name = prefix + name
-	}
-	columns[0].keys = []string{key}
-	return columns
+	c.addFeatures("weights", "w_", started.GetFeatureNames())
+	c.add("bias")
+	return c
 }
 
 func (r *runRecords) started(s *pb.Started) error {
@@ -86,9 +69,9 @@ func (r *runRecords) started(s *pb.Started) error {
 	}
 	r.settings(s.GetSettings())
 	if b := s.GetBounds(); b != nil {
-		r.optionalFloat("max_squared_norm", b.MaxSquaredNorm)
-		r.optionalFloat("g", b.Margin)
-		r.optionalFloat("update_bound", b.UpdateBound)
+		ifSet(r.float, "max_squared_norm", b.MaxSquaredNorm)
+		ifSet(r.float, "g", b.Margin)
+		ifSet(r.float, "update_bound", b.UpdateBound)
 	}
 	return r.endWith(s)
 }
@@ -98,8 +81,8 @@ func (r *runRecords) settings(s *pb.Settings) {
 	r.float("rate", s.GetRate())
 	r.text("schedule", enumWord(s.GetSchedule()))
 	r.float("min_score", s.GetMinScore())
-	r.optionalInt("max_epochs", s.MaxEpochs)
-	r.optionalInt("max_updates", s.MaxUpdates)
+	ifSet(r.int, "max_epochs", s.MaxEpochs)
+	ifSet(r.int, "max_updates", s.MaxUpdates)
 	if limit := s.GetTimeLimit(); limit != nil {
 		r.float("time_limit", limit.AsDuration().Seconds())
 	}
@@ -110,20 +93,20 @@ func (r *runRecords) settings(s *pb.Settings) {
 	r.int("degree", int64(s.GetDegree()))
 	r.bool("average", s.GetAverage())
 	r.bool("ratchet", s.GetRatchet())
-	r.optionalFloat("effort", s.Effort)
+	ifSet(r.float, "effort", s.Effort)
 }
 
 func (r *runRecords) update(u *pb.Update) error {
 	r.begin("update")
 	r.int("update", u.GetUpdate())
 	r.int("epoch", u.GetEpoch())
-	r.optionalInt("row", u.Row)
+	ifSet(r.int, "row", u.Row)
 	if u.GetTally() != nil {
 		r.int("rows", u.GetTally().GetRows())
 		r.int("errors", u.GetTally().GetErrors())
 	}
 	for _, e := range r.extras {
-		r.optionalFloat(e.key, e.value(u))
+		ifSet(r.float, e.key, e.value(u))
 	}
 	return r.endWith(u)
 }
@@ -133,8 +116,8 @@ func (r *runRecords) epoch(e *pb.Epoch) error {
 	r.int("epoch", e.GetEpoch())
 	r.int("mistakes", e.GetMistakes())
 	r.int("updates", e.GetUpdates())
-	r.optionalInt("errors", e.Errors)
-	r.optionalFloat("loss", e.Loss)
+	ifSet(r.int, "errors", e.Errors)
+	ifSet(r.float, "loss", e.Loss)
 	return r.end()
 }
 
@@ -154,20 +137,20 @@ func (r *runRecords) result(result *pb.Result) error {
 	r.text("stop", enumWord(result.GetStop()))
 	r.int("epochs", result.GetEpochs())
 	r.int("updates", result.GetUpdates())
-	r.optionalInt("errors", result.Errors)
+	ifSet(r.int, "errors", result.Errors)
 	if t := result.GetTally(); t != nil {
 		r.int("rows", t.GetRows())
 		r.int("errors", t.GetErrors())
-		r.optionalFloat("error_rate", t.ErrorRate)
+		ifSet(r.float, "error_rate", t.ErrorRate)
 	}
-	r.optionalFloat("loss", result.Loss)
-	r.optionalFloat("margin", result.Margin)
-	r.optionalInt("rounding_row", result.RoundingRow)
-	r.optionalInt("pocket_update", result.PocketUpdate)
-	r.optionalInt("lower_bound", result.LowerBound)
-	r.optionalBool("optimal", result.Optimal)
+	ifSet(r.float, "loss", result.Loss)
+	ifSet(r.float, "margin", result.Margin)
+	ifSet(r.int, "rounding_row", result.RoundingRow)
+	ifSet(r.int, "pocket_update", result.PocketUpdate)
+	ifSet(r.int, "lower_bound", result.LowerBound)
+	ifSet(r.bool, "optimal", result.Optimal)
 	if running := result.GetRunning(); running != nil {
-		r.optionalInt("running_errors", running.Errors)
+		ifSet(r.int, "running_errors", running.Errors)
 		if len(running.GetClassWeights()) > 0 {
 			r.nested("running_class_weights", classRecords(running))
 		} else {
@@ -203,7 +186,8 @@ func (r *runRecords) evaluation(prefix string, e *pb.Evaluation) {
 
 func (r *runRecords) CutShort(latest *client.Latest) error {
 	r.begin("cut_short")
-	if r.int("update", latest.Update()); latest.Pocket() != nil {
+	r.int("update", latest.Update())
+	if latest.Pocket() != nil {
 		r.int("errors", latest.Pocket().GetErrors())
 	}
 	return r.endWith(latest.Model())
@@ -227,11 +211,6 @@ func (r *runRecords) endWith(w weighted) error {
 		return nil
 	}
 	return r.end()
-}
-
-func (r *record) weights(weights []float64, bias float64) {
-	r.floats("weights", weights)
-	r.float("bias", bias)
 }
 
 type classRecord struct {

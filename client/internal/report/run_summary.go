@@ -30,7 +30,7 @@ func (s *summary) run(source Source, started *pb.Started, result *pb.Result, poc
 	default:
 		s.headline("Stopped at the %s limit after %s, without converging.", limits[result.GetStop()], spent)
 	}
-	s.setUp(source, started, rows)
+	s.dataAndSettings(source, started, rows)
 	if row := result.RoundingRow; row != nil {
 		s.fact("rounding", "row %d is right by less than the rounding errors, so exact arithmetic might go on", *row)
 	}
@@ -59,7 +59,8 @@ func (s *summary) run(source Source, started *pb.Started, result *pb.Result, poc
 func (s *summary) cutShort(source Source, latest *client.Latest) {
 	started := latest.Started()
 	s.headline("Cut short. The weights are %s.", Provenance(latest))
-	if s.setUp(source, started, started.GetRows()); latest.Pocket() != nil {
+	s.dataAndSettings(source, started, started.GetRows())
+	if latest.Pocket() != nil {
 		s.fact("errors", "%s", outOf(latest.Pocket().GetErrors(), started.GetRows()))
 	}
 	s.weights(started.GetFeatureNames(), latest.Model())
@@ -67,7 +68,8 @@ func (s *summary) cutShort(source Source, latest *client.Latest) {
 
 // Provenance says which weights a run that was cut short has left.
 func Provenance(latest *client.Latest) string {
-	switch update := humanize.Comma(latest.Update()); {
+	update := humanize.Comma(latest.Update())
+	switch {
 	case latest.Pocket().GetRefined():
 		return "the best received, which --refine found"
 	case latest.Pocket() != nil:
@@ -81,18 +83,20 @@ func Provenance(latest *client.Latest) string {
 	}
 }
 
-func (s *summary) setUp(source Source, started *pb.Started, rows int64) {
+func (s *summary) dataAndSettings(source Source, started *pb.Started, rows int64) {
 	features := started.GetFeatureNames()
 	if len(started.GetInputNames()) > 0 {
 		features = started.GetInputNames()
 	}
 	s.data(source, rows, started.GetClasses(), features)
-	if held := started.GetHeldOutRows(); source.Test != "" {
+	held := started.GetHeldOutRows()
+	if source.Test != "" {
 		s.fact("test", "%s, %s", Printable(source.Test), plural(held, "row"))
 	} else if held > 0 {
 		s.fact("holdout", "another %s, drawn with seed %d", plural(held, "row"), started.GetSettings().GetSeed())
 	}
-	s.items("settings", describeSettings(started.GetSettings()))
+	settings := describeSettings(started.GetSettings())
+	s.list("settings", len(settings), func(i int) string { return settings[i] })
 	switch b := started.GetBounds(); {
 	case b == nil:
 	case b.UpdateBound == nil && b.Margin != nil:
@@ -100,7 +104,8 @@ func (s *summary) setUp(source Source, started *pb.Started, rows int64) {
 	case b.UpdateBound == nil:
 		s.fact("bound", "none was found; M = %s", briefIfSet(b.MaxSquaredNorm))
 	default:
-		s.fact("bound", "at most %s; M = %s, g = %s", mostUpdates(b.GetUpdateBound()), briefIfSet(b.MaxSquaredNorm), briefIfSet(b.Margin))
+		s.fact("bound", "at most %s; M = %s, g = %s",
+			mostUpdates(b.GetUpdateBound()), briefIfSet(b.MaxSquaredNorm), briefIfSet(b.Margin))
 	}
 }
 
@@ -126,7 +131,8 @@ func (s *summary) pocket(started *pb.Started, result *pb.Result) {
 	case result.LowerBound != nil && result.GetLowerBound() == 0:
 		s.fact("proof", "not proved optimal, and no lower bound was found")
 	case result.LowerBound != nil:
-		s.fact("proof", "not proved optimal: every hyperplane makes at least %s; --effort works harder", plural(result.GetLowerBound(), "error"))
+		s.fact("proof", "not proved optimal: every hyperplane makes at least %s; --effort works harder",
+			plural(result.GetLowerBound(), "error"))
 	case result.GetErrors() > 0 && len(started.GetClasses()) == 2:
 		s.fact("", "fewer errors may be possible; --refine looks for them")
 	}
@@ -137,10 +143,11 @@ func (s *summary) evaluation(name string, e *pb.Evaluation, inDetail bool) {
 		s.fact(name, "%s", outOf(e.GetErrors(), e.GetRows()))
 		return
 	}
-	s.fact(name, "%s; always answering %s makes %s", outOf(e.GetErrors(), e.GetRows()), Clip(e.GetBaselineLabel(), nameWidth), humanize.Comma(e.GetBaselineErrors()))
+	s.fact(name, "%s; always answering %s makes %s",
+		outOf(e.GetErrors(), e.GetRows()), clipName(e.GetBaselineLabel()), humanize.Comma(e.GetBaselineErrors()))
 	s.list("", len(e.GetByClass()), func(k int) string {
 		c := e.GetByClass()[k]
-		return fmt.Sprintf("%s of %s in class %s", humanize.Comma(c.GetErrors()), humanize.Comma(c.GetRows()), Clip(c.GetLabel(), nameWidth))
+		return humanize.Comma(c.GetErrors()) + " of " + humanize.Comma(c.GetRows()) + " in class " + clipName(c.GetLabel())
 	})
 }
 
@@ -157,7 +164,8 @@ func describeSettings(s *pb.Settings) []string {
 	add(s.GetMinScore() != 0, "least score "+brief(s.GetMinScore()))
 	add(true, enumWord(s.GetOrder())+" order")
 	add(true, enumWord(s.GetInit())+" start")
-	add(s.GetOrder() != pb.Order_ORDER_CYCLIC || s.GetInit() == pb.Init_INIT_RANDOM || s.GetRefine(), fmt.Sprint("seed ", s.GetSeed()))
+	random := s.GetOrder() != pb.Order_ORDER_CYCLIC || s.GetInit() == pb.Init_INIT_RANDOM || s.GetRefine()
+	add(random, fmt.Sprint("seed ", s.GetSeed()))
 	add(s.GetNoBias(), "no bias")
 	add(s.GetDegree() > 1, fmt.Sprint("degree ", s.GetDegree()))
 	add(s.GetStandardize(), "standardized")

@@ -5,7 +5,6 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -51,7 +50,8 @@ func (t *runText) Print(event *pb.Event) error {
 	case *pb.Event_Pocket:
 		return t.pocket(kind.Pocket)
 	case *pb.Event_Result:
-		return t.result(kind.Result)
+		result := kind.Result
+		return t.sumUp(result.GetUpdates(), func(s *summary) { s.run(t.source, t.started, result, t.options.Pocket) })
 	}
 	return nil
 }
@@ -60,9 +60,9 @@ func (t *runText) layOut(started *pb.Started) {
 	t.started, t.extras = started, extrasOf(started)
 	t.grid.add("update", 0)
 	t.grid.add("epoch", 0)
-	t.grid.add("row", len(strconv.FormatInt(started.GetRows(), 10)))
+	t.grid.add("row", len(fmt.Sprint(started.GetRows())))
 	if len(started.GetClassWeights()) > 0 {
-		t.grid.add("class", min(numberWidth+4, widest(started.GetClasses())))
+		t.grid.add("class", widest(started.GetClasses(), numberWidth+4))
 	}
 	for _, e := range t.extras {
 		t.grid.add(e.title, numberWidth)
@@ -95,7 +95,8 @@ func (t *runText) update(u *pb.Update) error {
 		line = t.line(slices.Concat(cells, extras), u.GetWeights(), u.GetBias())
 	} else {
 		for _, class := range classes[:2] {
-			line += t.line(slices.Concat(cells, []string{Clip(class.GetLabel(), numberWidth+4)}, extras), class.GetWeights(), class.GetBias())
+			label := []string{Clip(class.GetLabel(), numberWidth+4)}
+			line += t.line(slices.Concat(cells, label, extras), class.GetWeights(), class.GetBias())
 			clear(cells)
 			clear(extras)
 		}
@@ -125,10 +126,12 @@ func (t *runText) epoch(e *pb.Epoch) error {
 	if e.Errors == nil || !t.options.Curve || e.GetEpoch() < t.nextEpoch {
 		return nil
 	}
-	if step := int64(math.Pow10(len(fmt.Sprint(e.GetEpoch())) - 1)); !t.options.Whole {
+	if !t.options.Whole {
+		step := int64(math.Pow10(len(fmt.Sprint(e.GetEpoch())) - 1))
 		t.nextEpoch = (e.GetEpoch()/step + 1) * step
 	}
-	line := fmt.Sprintf("epoch %s: %s, %s, loss %s\n", humanize.Comma(e.GetEpoch()), plural(e.GetMistakes(), "mistake"), plural(e.GetErrors(), "error"), briefIfSet(e.Loss))
+	line := fmt.Sprintf("epoch %s: %s, %s, loss %s\n",
+		humanize.Comma(e.GetEpoch()), plural(e.GetMistakes(), "mistake"), plural(e.GetErrors(), "error"), briefIfSet(e.Loss))
 	return t.note(e.GetUpdates(), line, true)
 }
 
@@ -149,13 +152,14 @@ func (t *runText) pocket(p *pb.Improvement) error {
 	return t.note(p.GetUpdate(), line, notable)
 }
 
-// note lists a line that comes after so many updates; in a long run, only if it is notable.
+// note lists a line that follows the update numbered updates. A long run lists it only if it is notable.
 func (t *runText) note(updates int64, line string, notable bool) error {
 	switch {
 	case t.options.Whole || updates <= openingUpdates:
 		return t.write(line)
 	case updates <= shortRun:
-		if t.ifShort.WriteString(line); notable {
+		t.ifShort.WriteString(line)
+		if notable {
 			t.ifLong.WriteString(line)
 		}
 		return nil
@@ -172,10 +176,6 @@ func (t *runText) turnLong() error {
 	}
 	t.long = true
 	return t.write("… a long run: --every K lists every K-th update\n" + t.ifLong.String())
-}
-
-func (t *runText) result(result *pb.Result) error {
-	return t.sumUp(result.GetUpdates(), func(s *summary) { s.run(t.source, t.started, result, t.options.Pocket) })
 }
 
 func (t *runText) CutShort(latest *client.Latest) error {

@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"io"
-	"slices"
 
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
@@ -16,15 +15,17 @@ func Separate(format Format, out io.Writer, source Source, noBias bool, response
 		return s.writeTo(out)
 	}
 	witness := response.GetWitness()
-	columns := columnsNamed("event", "verdict", "exact")
+	c := newColumns("event", "verdict", "exact")
 	if witness != nil {
-		columns = slices.Concat(columns, columnsNamed("residual", "row", "line", "class", "coefficient"), featureColumns("point_", "point", response.GetFeatureNames()))
-		columns = append(columns, columnsNamed("decimals", "error_bound")...)
+		c.add("residual", "row", "line", "class", "coefficient")
+		c.addFeatures("point", "point_", response.GetFeatureNames())
+		c.add("decimals", "error_bound")
 	} else {
-		columns = slices.Concat(columns, columnsNamed("margin", "update_bound"), featureColumns("w_", "weights", response.GetFeatureNames()), columnsNamed("bias"))
-		columns = append(columns, columnsNamed("widest", "margin_bound")...)
+		c.add("margin", "update_bound")
+		c.addFeatures("weights", "w_", response.GetFeatureNames())
+		c.add("bias", "widest", "margin_bound")
 	}
-	r := newRecord(format, out, columns)
+	r := newRecord(format, out, c)
 	for i := 0; format == CSV && i < len(witness.GetRows()); i++ {
 		r.begin("witness")
 		r.int("row", witness.GetRows()[i])
@@ -37,7 +38,7 @@ func Separate(format Format, out io.Writer, source Source, noBias bool, response
 			return err
 		}
 	}
-	r.verdict(format, source, response)
+	r.verdict(source, response)
 	return r.end()
 }
 
@@ -45,10 +46,10 @@ func witnessClass(response *pb.SeparateResponse, i int) string {
 	return response.GetClasses()[(response.GetWitness().GetY()[i]+1)/2]
 }
 
-func (r *record) verdict(format Format, source Source, response *pb.SeparateResponse) {
+func (r *record) verdict(source Source, response *pb.SeparateResponse) {
 	r.begin("result")
 	r.text("verdict", enumWord(response.GetVerdict()))
-	r.optionalBool("exact", response.Exact)
+	ifSet(r.bool, "exact", response.Exact)
 	if w := response.GetWitness(); w != nil {
 		var lines []int
 		for i := 0; source.Lines != nil && i < len(w.GetRows()); i++ {
@@ -60,18 +61,18 @@ func (r *record) verdict(format Format, source Source, response *pb.SeparateResp
 			Point        []float64 `json:"point"`
 			Lines        []int     `json:"lines,omitempty"`
 		}{w.GetRows(), w.GetCoefficients(), w.GetPoint(), lines})
-		r.optionalFloat("residual", w.Residual)
+		ifSet(r.float, "residual", w.Residual)
 		r.bool("decimals", w.GetDecimals())
 		r.bool("error_bound", w.GetErrorBound())
-		if format == CSV {
+		if r.format == CSV {
 			r.floats("point", w.GetPoint())
 		}
 	} else if response.Bias != nil {
 		r.weights(response.GetWeights(), response.GetBias())
-		r.optionalFloat("margin", response.Margin)
-		r.optionalFloat("update_bound", response.UpdateBound)
-		r.optionalBool("widest", response.Widest)
-		r.optionalFloat("margin_bound", response.MarginBound)
+		ifSet(r.float, "margin", response.Margin)
+		ifSet(r.float, "update_bound", response.UpdateBound)
+		ifSet(r.bool, "widest", response.Widest)
+		ifSet(r.float, "margin_bound", response.MarginBound)
 	} else {
 		r.bool("out_of_time", response.GetOutOfTime())
 	}
@@ -90,11 +91,12 @@ func (s *summary) verdict(source Source, noBias bool, response *pb.SeparateRespo
 	case response.GetModel() != nil:
 		s.headline("Separable%s. The weights below make no mistake, which was checked in exact arithmetic.", how)
 	case witness != nil:
-		s.headline("Not separable%s%s.\n%s", how, grounds(response), proof)
+		s.headline("Not separable%s%s.\n%s", how, howProved(response), proof)
 	case response.GetOutOfTime():
 		s.headline("Undecided: the time ran out.")
 	default:
-		s.headline("Undecided: neither proof held. The classes come too close for float64, or under --degree the\nfeatures are too far from zero.")
+		s.headline("Undecided: neither proof held. The classes come too close for float64, or under --degree the\n" +
+			"features are too far from zero.")
 	}
 	s.data(source, response.GetRows(), response.GetClasses(), features)
 	if response.GetModel() != nil {
@@ -108,7 +110,7 @@ func (s *summary) verdict(source Source, noBias bool, response *pb.SeparateRespo
 		return
 	}
 	if !noBias {
-		s.list("point", len(features), func(j int) string { return Clip(features[j], nameWidth) + " = " + precise(witness.GetPoint()[j]) })
+		s.byFeature("point", features, witness.GetPoint())
 	}
 	s.optional("residual", witness.Residual)
 	if witness.GetDecimals() {
@@ -117,8 +119,8 @@ func (s *summary) verdict(source Source, noBias bool, response *pb.SeparateRespo
 	s.witness(source, response)
 }
 
-// grounds says how a witness was proved.
-func grounds(response *pb.SeparateResponse) string {
+// howProved says how a witness was proved.
+func howProved(response *pb.SeparateResponse) string {
 	witness, values := response.GetWitness(), ""
 	if witness.GetDecimals() {
 		values = " as typed"
@@ -149,14 +151,15 @@ func (s *summary) margin(response *pb.SeparateResponse) {
 func (s *summary) witness(source Source, response *pb.SeparateResponse) {
 	var g grid
 	g.add("row", summaryMargin-2)
-	g.add("class", min(nameWidth, widest(response.GetClasses())))
+	g.add("class", widest(response.GetClasses(), nameWidth))
 	g.add("coefficient", 0)
 	if source.Lines != nil {
 		g.add("line", len(fmt.Sprint(source.Lines[len(source.Lines)-1])))
 	}
 	s.WriteString("\n" + g.header())
 	for i, row := range response.GetWitness().GetRows() {
-		cells := []string{fmt.Sprint(row), Clip(witnessClass(response, i), nameWidth), brief(response.GetWitness().GetCoefficients()[i])}
+		coefficient := response.GetWitness().GetCoefficients()[i]
+		cells := []string{fmt.Sprint(row), clipName(witnessClass(response, i)), brief(coefficient)}
 		if source.Lines != nil {
 			cells = append(cells, fmt.Sprint(source.Lines[row]))
 		}

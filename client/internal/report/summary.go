@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	pageWidth = 100
-	nameWidth = 40
+	pageWidth     = 100
+	nameWidth     = 40
+	summaryMargin = 12
 	// listedItems keeps the summary of a very wide model to a few screens.
 	listedItems = 130
 )
@@ -20,8 +21,6 @@ type summary struct {
 	strings.Builder
 }
 
-const summaryMargin = 12
-
 func (s *summary) headline(format string, args ...any) {
 	fmt.Fprintf(s, format+"\n\n", args...)
 }
@@ -30,12 +29,7 @@ func (s *summary) fact(name, format string, args ...any) {
 	fmt.Fprintf(s, "  %-*s%s\n", summaryMargin-2, name, fmt.Sprintf(format, args...))
 }
 
-// items writes as many to a line as fit.
-func (s *summary) items(name string, items []string) {
-	s.list(name, len(items), func(i int) string { return items[i] })
-}
-
-// list is like items, but spells out only those that it shows.
+// list writes n items, as many to a line as fit. It calls item only for those that it shows.
 func (s *summary) list(name string, n int, item func(i int) string) {
 	var line string
 	for i := range min(n, listedItems+1) {
@@ -45,7 +39,7 @@ func (s *summary) list(name string, n int, item func(i int) string) {
 		} else if i < n-1 {
 			next += ","
 		}
-		if line != "" && summaryMargin+columnsOf(line+" "+next) > pageWidth {
+		if line != "" && summaryMargin+displayWidth(line+" "+next) > pageWidth {
 			s.fact(name, "%s", line)
 			name, line = "", ""
 		}
@@ -63,28 +57,30 @@ func (s *summary) data(source Source, rows int64, classes, features []string) {
 		s.fact("label", "%s", Clip(source.Label, 2*nameWidth))
 	}
 	if len(classes) == 2 {
-		s.fact("classes", "%s (negative), %s (positive)", Clip(classes[0], nameWidth), Clip(classes[1], nameWidth))
+		s.fact("classes", "%s (negative), %s (positive)", clipName(classes[0]), clipName(classes[1]))
 	} else {
-		s.list("classes", len(classes), func(k int) string { return Clip(classes[k], nameWidth) })
+		s.list("classes", len(classes), func(k int) string { return clipName(classes[k]) })
 	}
-	s.list("features", len(features), func(j int) string { return Clip(features[j], nameWidth) })
+	s.list("features", len(features), func(j int) string { return clipName(features[j]) })
+}
+
+// byFeature lists each of values with the name of its feature.
+func (s *summary) byFeature(name string, features []string, values []float64) {
+	s.list(name, len(values), func(j int) string { return clipName(features[j]) + " = " + precise(values[j]) })
 }
 
 func (s *summary) weights(features []string, w weighted) {
-	named := func(name string, weights []float64) {
-		s.list(name, len(weights), func(j int) string { return Clip(features[j], nameWidth) + " = " + precise(weights[j]) })
-	}
 	classes := w.GetClassWeights()
 	if len(classes) == 0 {
-		named("weights", w.GetWeights())
+		s.byFeature("weights", features, w.GetWeights())
 		s.fact("bias", "%s", precise(w.GetBias()))
 	} else if len(classes)*(len(features)+8) > 4*listedItems {
 		s.fact("weights", "%s for each class; --output jsonl and --save have them", humanize.Comma(int64(len(features))))
 		return
 	}
 	for _, class := range classes {
-		s.fact("class", "%s, with bias %s", Clip(class.GetLabel(), nameWidth), precise(class.GetBias()))
-		named("", class.GetWeights())
+		s.fact("class", "%s, with bias %s", clipName(class.GetLabel()), precise(class.GetBias()))
+		s.byFeature("", features, class.GetWeights())
 	}
 }
 

@@ -13,23 +13,22 @@ import (
 // terminal measures text in columns. It ignores the locale, so that the same run always prints the same bytes.
 var terminal = &runewidth.Condition{StrictEmojiNeutral: true}
 
-// columnsOf returns the width of printable text. A CJK character takes two columns, and a combining accent none.
-func columnsOf(text string) int { return terminal.StringWidth(text) }
+// displayWidth returns the width of printable text. A CJK character takes two columns, and a combining accent none.
+func displayWidth(text string) int { return terminal.StringWidth(text) }
 
-// widest returns the columns that the widest of names takes.
-func widest(names []string) int {
+// widest returns the columns that the widest of names takes, or limit if that is less.
+func widest(names []string, limit int) int {
 	width := 0
 	for _, name := range names {
-		width = max(width, columnsOf(Printable(name)))
+		width = max(width, displayWidth(Printable(name)))
 	}
-	return width
+	return min(width, limit)
 }
 
-// alignRight pads printable text to so many columns.
-func alignRight(text string, columns int) string { return terminal.FillLeft(text, columns) }
+// Clip makes name printable, and shortens it if it is wider than width.
+func Clip(name string, width int) string { return terminal.Truncate(Printable(name), width, "…") }
 
-// Clip makes a name printable, and no wider than so many columns.
-func Clip(name string, columns int) string { return terminal.Truncate(Printable(name), columns, "…") }
+func clipName(name string) string { return Clip(name, nameWidth) }
 
 // Printable spells out what a terminal would obey, what XML forbids, and bytes that are not UTF-8.
 func Printable(text string) string {

@@ -10,7 +10,7 @@ type Trail[T any] struct {
 	seen, stride int
 }
 
-// New returns a trail that keeps a sequence whole up to most items, which is even.
+// New returns a trail that keeps every item until there are more than most, which must be even.
 func New[T any](most int) *Trail[T] { return &Trail[T]{items: make([]T, 0, most), stride: 1} }
 
 // Add takes the next item.

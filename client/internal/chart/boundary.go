@@ -3,7 +3,6 @@ package chart
 import (
 	"cmp"
 	"image"
-	"image/color"
 	"math"
 	"slices"
 
@@ -24,86 +23,80 @@ type Rows struct {
 	Labels   []string
 }
 
+func (r Rows) point(row int) plotter.XY { return plotter.XY{X: r.X[row][0], Y: r.X[row][1]} }
+
 // mostRows is as many as can be told apart. Of more, an even sample is drawn.
 const mostRows = 4000
 
-// plane is rows of two features, with their classes under some model.
-type plane struct {
+// featureSpace is rows of two features, with their classes under some model.
+type featureSpace struct {
 	window
-	names   []string
-	classes []string
-	points  plotter.XYs
-	class   []int
-	lift    *feature.Map
+	names     []string
+	classes   []string
+	all       plotter.XYs // every row
+	points    plotter.XYs // the rows that are drawn
+	class     []int       // for each of points
+	radius    vg.Length   // of a row's glyph
+	monomials *feature.Map
 }
 
-func newPlane(rows Rows, labeling label.Labeling, degree int) (*plane, error) {
-	p := &plane{names: rows.Features, classes: labeling.Classes}
-	var all plotter.XYs
-	for i, x := range rows.X {
-		if all = append(all, plotter.XY{X: x[0], Y: x[1]}); i%(1+(len(rows.X)-1)/mostRows) == 0 {
-			p.points, p.class = append(p.points, all[i]), append(p.class, labeling.Find(rows.Labels[i]))
+func newFeatureSpace(rows Rows, labeling label.Labeling, degree int) (*featureSpace, error) {
+	p := &featureSpace{names: rows.Features, classes: labeling.Classes, radius: 3}
+	for i := range rows.X {
+		p.all = append(p.all, rows.point(i))
+		if i%(1+(len(rows.X)-1)/mostRows) == 0 {
+			p.points, p.class = append(p.points, p.all[i]), append(p.class, labeling.Find(rows.Labels[i]))
 		}
 	}
-	var windowErr, liftErr error
-	p.window, windowErr = around(all)
-	p.lift, liftErr = feature.NewMap(rows.Features, degree)
-	return p, cmp.Or(windowErr, liftErr)
+	if len(p.points) > 500 {
+		p.radius /= 2
+	}
+	var windowErr, mapErr error
+	p.window, windowErr = around(p.all)
+	p.monomials, mapErr = feature.NewMap(rows.Features, degree)
+	return p, cmp.Or(windowErr, mapErr)
 }
 
-func (p *plane) figure(title string) *figure { return newFigure(title, p.names[0], p.names[1]) }
+func (p *featureSpace) figure(title string) *figure { return newFigure(title, p.names[0], p.names[1]) }
 
 // predictor returns the class and the scores of a point. The scores are valid until the next call.
-func (p *plane) predictor(c linear.Classifier) func(plotter.XY) (int, []float64) {
-	var lifted []float64
+func (p *featureSpace) predictor(c linear.Classifier) func(plotter.XY) (int, []float64) {
+	var mapped []float64
 	var scores linear.Scores
 	return func(at plotter.XY) (int, []float64) {
-		lifted = p.lift.Apply(lifted, []float64{at.X, at.Y}, nil)
-		scores = c.Score(scores, lifted)
+		mapped = p.monomials.Apply(mapped, []float64{at.X, at.Y}, nil)
+		scores = c.Score(scores, mapped)
 		return scores.Predict(), scores
 	}
 }
 
-func (p *plane) pointsOf(class int) (points plotter.XYs) {
-	for i, point := range p.points {
-		if p.class[i] == class {
-			points = append(points, point)
-		}
-	}
-	return points
-}
-
-func (p *plane) drawRows(f *figure) {
+func (p *featureSpace) drawRows(f *figure) {
 	for k, class := range p.classes {
-		style := glyph(k)
-		if len(p.points) > 500 {
-			style.Radius /= 2
-		}
-		f.name(class, f.dots(p.pointsOf(k), style))
+		f.addKey(class, f.dots(where(p.points, func(i int) bool { return p.class[i] == k }), glyph(k, p.radius)))
 	}
 }
 
-func ring(c color.Color, radius float64) draw.GlyphStyle {
-	return draw.GlyphStyle{Color: c, Shape: draw.RingGlyph{}, Radius: vg.Points(radius)}
+// where returns the points whose index passes keep.
+func where(points plotter.XYs, keep func(i int) bool) (kept plotter.XYs) {
+	for i, point := range points {
+		if keep(i) {
+			kept = append(kept, point)
+		}
+	}
+	return kept
 }
 
-func (p *plane) markErrors(f *figure, c linear.Classifier) {
-	var wrong plotter.XYs
+func (p *featureSpace) markErrors(f *figure, c linear.Classifier) {
 	predict := p.predictor(c)
-	for i, point := range p.points {
-		if class, _ := predict(point); class != p.class[i] {
-			wrong = append(wrong, point)
-		}
-	}
-	style := ring(red, 6)
-	if len(p.points) > 500 {
-		style.Radius /= 2
-	}
-	f.name("error", f.dots(wrong, style))
+	wrong := where(p.points, func(i int) bool {
+		class, _ := predict(p.points[i])
+		return class != p.class[i]
+	})
+	f.addKey("error", f.dots(wrong, ring(red, 2*p.radius)))
 }
 
 // shade tints each place by the class that c gives it.
-func (p *plane) shade(f *figure, c linear.Classifier) {
+func (p *featureSpace) shade(f *figure, c linear.Classifier) {
 	const pixels = 480
 	picture, predict := image.NewNRGBA(image.Rect(0, 0, pixels, pixels)), p.predictor(c)
 	for i := range pixels {
@@ -119,9 +112,9 @@ const regionTint = 0.14
 
 // contour draws the curve on which w's score is level, by marching squares. A straight one needs
 // only one square.
-func (p *plane) contour(f *figure, w linear.Hyperplane, level float64, style draw.LineStyle) plot.Thumbnailer {
+func (p *featureSpace) contour(f *figure, w linear.Hyperplane, level float64, style draw.LineStyle) plot.Thumbnailer {
 	cells := 1
-	if p.lift.Degree > 1 {
+	if p.monomials.Degree > 1 {
 		cells = 90
 	}
 	predict := p.predictor(linear.Classifier{w})
@@ -172,22 +165,24 @@ func (s segments) Plot(c draw.Canvas, p *plot.Plot) {
 }
 
 // boundary draws the last of steps, with some of those before it fading behind.
-func (p *plane) boundary(title string, steps []step, fading int) *figure {
+func (p *featureSpace) boundary(title string, steps []step, fading int) *figure {
 	f, last := p.figure(title), steps[len(steps)-1]
-	if p.shade(f, last.weights); len(p.classes) == 2 {
+	p.shade(f, last.weights)
+	if len(p.classes) == 2 {
 		earlier := steps[max(0, len(steps)-1-fading) : len(steps)-1]
 		for i, s := range earlier {
 			faded := ink
 			faded.A = uint8(20 + 90*(i+1)/len(earlier))
 			p.contour(f, s.weights[0], 0, pen(faded, 0.7))
 		}
-		f.name("boundary", p.contour(f, last.weights[0], 0, pen(ink, 2)))
-		f.name("earlier boundaries", &plotter.Line{LineStyle: pen(tint(ink, 0.4), 0.7)})
+		f.addKey("boundary", p.contour(f, last.weights[0], 0, pen(ink, 2)))
+		f.addKey("earlier boundaries", &plotter.Line{LineStyle: pen(tint(ink, 0.4), 0.7)})
 	}
 	p.drawRows(f)
 	p.markErrors(f, last.weights)
 	if last.cause != nil {
-		f.name("row that caused it", f.dots(plotter.XYs{*last.cause}, draw.GlyphStyle{Color: ink, Shape: draw.SquareGlyph{}, Radius: vg.Points(7.5)}))
+		square := draw.GlyphStyle{Color: ink, Shape: draw.SquareGlyph{}, Radius: 7.5}
+		f.addKey("row that caused it", f.dots(plotter.XYs{*last.cause}, square))
 	}
 	f.show(p.window)
 	return f
