@@ -37,7 +37,8 @@ func NewCensus(ctx context.Context, frame *separate.Frame) (*Census, error) {
 	c.rows = slices.CompactFunc(c.rows, func(a, b int32) bool { return slices.Equal(point(a), point(b)) })
 	// The rank only sharpens the estimate of the work, so it must cost little itself.
 	const mostValues = 1 << 17
-	if c.rank = min(len(c.rows), frame.Dim); len(c.rows)*frame.Dim > mostValues {
+	c.rank = min(len(c.rows), frame.Dim)
+	if len(c.rows)*frame.Dim > mostValues {
 		c.rank = min(c.rank, len(c.rows)-1) // Nothing has shown them independent.
 		return c, nil
 	}
@@ -71,7 +72,7 @@ type branch struct {
 	separator *linear.Hyperplane // nil if none is known
 }
 
-// Run counts on at most so many goroutines. It tells progress of the parts that are done.
+// Run counts on at most workers goroutines, and calls progress with the parts that are done.
 func (c *Census) Run(ctx context.Context, workers int, progress func(done, total int) error) (Count, error) {
 	if c.rank == len(c.rows) {
 		// Independent points take every labeling.
@@ -105,7 +106,8 @@ func (c *Census) Run(ctx context.Context, workers int, progress func(done, total
 			defer func() { idle <- w }()
 			return w.walk(ctx, some[i], len(c.rows), func(branch) { w.separable++ })
 		})
-		if done += len(some); err == nil && done < len(branches) {
+		done += len(some)
+		if err == nil && done < len(branches) {
 			err = progress(done, len(branches))
 		}
 		if err != nil {
@@ -129,7 +131,7 @@ type walker struct {
 	separable, undecided int64
 }
 
-// walk hands found each separable labeling of so many points that extends b. The first
+// walk calls found with each separable labeling that extends b to the length points. The first
 // point is always positive: the other half of the labelings are these, negated.
 func (w *walker) walk(ctx context.Context, b branch, points int, found func(branch)) error {
 	for i, label := range b.labels {

@@ -40,7 +40,7 @@ type Tally struct {
 	MedianUpdates                 float64 // NaN if none was learned
 }
 
-// Work estimates the cost of so many trials, in about nanoseconds.
+// Work estimates the cost of an experiment, in about nanoseconds.
 func Work(points, dim, trials, epochs float64) float64 {
 	return trials * (5000 + points*dim*(40+min(points, dim)) + epochs*points*(5+dim/8))
 }
@@ -90,7 +90,8 @@ func (e Experiment) Run(ctx context.Context, report func([]Trial) error) (Tally,
 		}
 	}
 	slices.Sort(updates)
-	if tally.Learned, tally.MedianUpdates = int64(len(updates)), math.NaN(); len(updates) > 0 {
+	tally.Learned, tally.MedianUpdates = int64(len(updates)), math.NaN()
+	if len(updates) > 0 {
 		tally.MedianUpdates = float64(updates[len(updates)/2]+updates[(len(updates)-1)/2]) / 2
 	}
 	return tally, nil
@@ -132,7 +133,7 @@ func gaussian(rng *rand.Rand, points, dim int) *linear.Matrix {
 	return x
 }
 
-// Wilson returns the 95% score interval for a share of so many successes in trials.
+// Wilson returns the 95% score interval for the share successes/trials.
 func Wilson(successes, trials int64) (low, high float64) {
 	const z = 1.959963984540054
 	lowEnd := func(k, n float64) float64 {

@@ -1,7 +1,10 @@
 // Package exact does arithmetic on float64 values and decimals with no rounding at all.
 package exact
 
-import "math/big"
+import (
+	"math"
+	"math/big"
+)
 
 // precision holds any sum of products of float64 values: they span 2^-2148 to 2^2048.
 const precision = 4300
@@ -20,4 +23,20 @@ func Dot(a, b []float64, c, d float64) *big.Float {
 	}
 	add(c, d)
 	return sum
+}
+
+// Normalized rounds values to float64, after dividing them all by the power of two that brings the largest just
+// below 1. It overwrites values.
+func Normalized(values []*big.Float) []float64 {
+	exponent := math.MinInt32
+	for _, v := range values {
+		if v.Sign() != 0 {
+			exponent = max(exponent, v.MantExp(nil))
+		}
+	}
+	rounded := make([]float64, len(values))
+	for i, v := range values {
+		rounded[i], _ = v.SetMantExp(v, -exponent).Float64()
+	}
+	return rounded
 }

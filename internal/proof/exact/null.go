@@ -43,7 +43,7 @@ func Dependence(ctx context.Context, vectors [][]Number) ([]big.Int, error) {
 	return solveWithin(ctx, rows, f, len(vectors), size)
 }
 
-// solveWithin returns the coefficients of so many vectors, or nil unless they are fractions of at most size bits.
+// solveWithin returns a coefficient for each of the vectors, or nil unless they are fractions of at most size bits.
 func solveWithin(ctx context.Context, rows [][]big.Int, f factors, vectors, size int) ([]big.Int, error) {
 	n, digits := f.independent, (2*size+1)/61+1
 	if float64(digits)*float64(n*n+n*size/64) > maxWork {

@@ -10,8 +10,8 @@ import (
 
 // Number is a float64, a decimal, or a product or difference of them with nothing rounded off. It never changes.
 type Number struct {
-	mantissa    *big.Int
-	twos, fives int // the value is mantissa * 2^twos * 5^fives
+	mantissa *big.Int
+	unit     // the value is mantissa times this
 }
 
 // Of returns the value of v.
@@ -19,7 +19,7 @@ func Of(v float64) Number {
 	fraction, exponent := math.Frexp(v)
 	mantissa := int64(fraction * (1 << 53))
 	zeros := bits.TrailingZeros64(uint64(mantissa))
-	return Number{big.NewInt(mantissa >> zeros), exponent - 53 + zeros, 0}
+	return Number{big.NewInt(mantissa >> zeros), unit{twos: exponent - 53 + zeros}}
 }
 
 // Decimal returns the shortest decimal that rounds to v.
@@ -28,7 +28,7 @@ func Decimal(v float64) Number {
 	whole, fraction, _ := strings.Cut(significand, ".")
 	mantissa, _ := strconv.ParseInt(whole+fraction, 10, 64)
 	tens, _ := strconv.Atoi(power)
-	return Number{big.NewInt(mantissa), tens - len(fraction), tens - len(fraction)}
+	return Number{big.NewInt(mantissa), unit{tens - len(fraction), tens - len(fraction)}}
 }
 
 // IsShort reports whether v is zero, or a normal number whose [Decimal] has at most 15 digits. No two such
@@ -37,18 +37,9 @@ func IsShort(v float64) bool {
 	return v == 0 || math.Abs(v) >= 0x1p-1022 && Decimal(v).mantissa.CmpAbs(big.NewInt(1e15)) < 0
 }
 
-// Vector returns the values of v.
-func Vector(v []float64) []Number {
-	numbers := make([]Number, len(v))
-	for j, vj := range v {
-		numbers[j] = Of(vj)
-	}
-	return numbers
-}
-
 // Times returns n*m.
 func (n Number) Times(m Number) Number {
-	return Number{new(big.Int).Mul(n.mantissa, m.mantissa), n.twos + m.twos, n.fives + m.fives}
+	return Number{new(big.Int).Mul(n.mantissa, m.mantissa), unit{n.twos + m.twos, n.fives + m.fives}}
 }
 
 // Minus returns n-m.
@@ -57,17 +48,17 @@ func (n Number) Minus(m Number) Number {
 	if whole == nil {
 		return n
 	}
-	return Number{whole[0].Sub(&whole[0], &whole[1]), u.twos, u.fives}
+	return Number{whole[0].Sub(&whole[0], &whole[1]), u}
 }
 
 // Equal reports whether n and m have the same value.
 func (n Number) Equal(m Number) bool { return n.Minus(m).mantissa.Sign() == 0 }
 
-// Sign returns the sign of w.x.
-func Sign(w, x []Number) int {
+// Sign returns the sign of w.x, over the length of x.
+func Sign(w []float64, x []Number) int {
 	terms := make([]Number, len(x))
 	for j := range x {
-		terms[j] = w[j].Times(x[j])
+		terms[j] = Of(w[j]).Times(x[j])
 	}
 	var sum big.Int
 	whole, _ := integers(terms)

@@ -2,7 +2,6 @@ package exact
 
 import (
 	"context"
-	"math"
 	"math/big"
 	"slices"
 
@@ -88,7 +87,7 @@ func newSimplex(vectors [][]Number) *simplex {
 	return s
 }
 
-// spend records so many products of a number the size of the determinant with one of so many words.
+// spend records the work of some products, each of the determinant's size by a number that is words long.
 func (s *simplex) spend(ctx context.Context, products, words int) error {
 	work := int64(products) * int64(32+(s.determinant.BitLen()/64+1)*words)
 	s.work += work
@@ -155,16 +154,10 @@ func (s *simplex) leavesBefore(r, other int, column []*big.Int) bool {
 // normal returns the negated prices in the vectors' own units, with the largest near 1. At the optimum,
 // prices.(v, 1) <= 0 for each vector v, and the last price is positive.
 func (s *simplex) normal() []float64 {
-	values, largest := make([]*big.Float, len(s.units)), math.MinInt32
+	values := make([]*big.Float, len(s.units))
 	for j, u := range s.units {
 		values[j] = u.divide(&s.prices[j])
-		if values[j].Sign() != 0 {
-			largest = max(largest, values[j].MantExp(nil))
-		}
+		values[j].Neg(values[j])
 	}
-	normal := make([]float64, len(values))
-	for j, v := range values {
-		normal[j], _ = v.SetMantExp(v.Neg(v), -largest).Float64()
-	}
-	return normal
+	return Normalized(values)
 }

@@ -8,13 +8,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// lines is the memory of a line search.
-type lines struct {
-	scores, slopes []float64
-	// Along the line, the points at which a row turns right, and at which one turns wrong.
-	gains, losses []float64
-}
-
 // polish moves normal to the best point of one random line through it after another, and returns its
 // errors. It moves on a tie too, which lets it cross plateaus.
 func (s *job) polish(ctx context.Context, normal []float64, work float64) (errors int, err error) {
@@ -45,13 +38,14 @@ func (s *job) project(into, onto []float64) {
 	}
 }
 
-// bestStep returns the t between -reach and reach at which the fewest of scores + t*slopes are
+// bestStep returns the t between -limit and limit at which the fewest of scores + t*slopes are
 // negative. That count changes only where one of them crosses zero.
-func (s *job) bestStep(reach float64) float64 {
+func (s *job) bestStep(limit float64) float64 {
 	s.gains, s.losses = s.gains[:0], s.losses[:0]
 	for i, slope := range s.slopes {
-		if math.Abs(s.scores[i]) < reach*math.Abs(slope) {
-			if t := -s.scores[i] / slope; slope > 0 {
+		if math.Abs(s.scores[i]) < limit*math.Abs(slope) {
+			t := -s.scores[i] / slope
+			if slope > 0 {
 				s.gains = append(s.gains, t)
 			} else {
 				s.losses = append(s.losses, t)
@@ -60,20 +54,22 @@ func (s *job) bestStep(reach float64) float64 {
 	}
 	slices.Sort(s.gains)
 	slices.Sort(s.losses)
-	s.gains, s.losses = append(s.gains, reach), append(s.losses, reach)
+	s.gains, s.losses = append(s.gains, limit), append(s.losses, limit)
 	gains, losses := s.gains, s.losses
 	best, most, right := 0.0, math.MinInt, 0
-	for from := -reach; from < reach; {
-		to := min(gains[0], losses[0], reach)
-		if to-from > reach*1e-9 && right > most {
+	for from := -limit; from < limit; {
+		to := min(gains[0], losses[0], limit)
+		if to-from > limit*1e-9 && right > most {
 			best, most = from+(to-from)*(0.1+0.8*s.rng.Float64()), right
 		}
-		if from = to; len(gains) > 1 && gains[0] <= losses[0] {
+		from = to
+		switch {
+		case len(gains) > 1 && gains[0] <= losses[0]:
 			gains, right = gains[1:], right+1
-		} else if len(losses) > 1 {
+		case len(losses) > 1:
 			losses, right = losses[1:], right-1
-		} else {
-			from = reach
+		default:
+			from = limit
 		}
 	}
 	return best

@@ -125,12 +125,15 @@ func (p *prover) pack(ctx context.Context, witnesses []witness, enough int) (_ [
 			return witnesses, p.judge.Proposal, err
 		}
 		rows := verdict.Witness.Rows
-		if !verdict.Witness.Decimals {
-			if witnesses = append(witnesses, rows); !claim(rows) {
-				break // Rows that are all right contradict each other.
-			}
-		} else if inexact++; !claim(p.free(rows)[:min(1, len(p.free(rows)))]) {
-			break
+		if verdict.Witness.Decimals {
+			inexact++
+			rows = p.free(rows)
+			rows = rows[:min(1, len(rows))] // Setting one row aside makes the judge find another witness.
+		} else {
+			witnesses = append(witnesses, rows)
+		}
+		if !claim(rows) {
+			break // Rows that are all right contradict each other.
 		}
 	}
 	return witnesses, p.judge.Proposal, nil

@@ -23,7 +23,7 @@ type Options struct {
 	Effort float64 // a multiple of the default budget
 	Seed   uint64
 	NoBias bool
-	Origin *separate.Origin // if the problem's rows are lifted
+	Origin *separate.Origin // nil unless the problem's features are monomials
 	// Workers is the number of goroutines, from [Workers].
 	Workers int
 }
@@ -40,7 +40,7 @@ const (
 // Workers returns how many goroutines a run that starts now should have.
 func Workers() int { return pace.Workers(1 + jobs) }
 
-// Bytes returns the memory that so many workers take to search.
+// Bytes returns the memory that a search on workers goroutines takes.
 func Bytes(rows, features, workers int) float64 {
 	n, dim := float64(rows), float64(features+1)
 	whitening := 16*n*dim + 32*math.Pow(min(dim, mostWhitened), 2)

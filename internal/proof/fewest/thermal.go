@@ -20,7 +20,9 @@ type job struct {
 	scanner *scan.BinaryScanner
 	order   []int32
 	pacer   pace.Pacer
-	lines
+	// The memory of polish: each row's y*s and its slope along the line, and the points of the line at which a row
+	// turns right, and at which one turns wrong.
+	scores, slopes, gains, losses []float64
 }
 
 func newJob(s *space, rng *rand.Rand) *job {

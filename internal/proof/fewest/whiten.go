@@ -52,10 +52,10 @@ func whiten(ctx context.Context, frame *separate.Frame, problem *data.Problem) (
 			if err := inBlocks(ctx, z, func(block *mat.Dense) { block.Mul(mat.DenseCopyOf(block), step) }); err != nil {
 				return nil, err
 			}
-			equalize(z)
+			normalizeRows(z)
 		}
 	}
-	equalize(z)
+	normalizeRows(z)
 	s.rows = linear.NewMatrix(frame.Dim, len(problem.Rows))
 	for i := range problem.Rows {
 		s.rows.Append(z.RawRowView(i))
@@ -96,7 +96,7 @@ func inBlocks(ctx context.Context, z *mat.Dense, visit func(*mat.Dense)) error {
 	return nil
 }
 
-func equalize(z *mat.Dense) {
+func normalizeRows(z *mat.Dense) {
 	for i := range z.RawMatrix().Rows {
 		row := z.RawRowView(i)
 		floats.Scale(1/max(floats.Norm(row, 2), 0x1p-1000), row)
@@ -122,7 +122,8 @@ func (s *space) normal(w linear.Hyperplane) []float64 {
 			normal = v.RawVector().Data
 		}
 	}
-	if floats.Scale(1/floats.Norm(normal, 2), normal); !(linear.Hyperplane{W: normal}).Finite() {
+	floats.Scale(1/floats.Norm(normal, 2), normal)
+	if linear.FirstNotFinite(normal) >= 0 {
 		clear(normal)
 	}
 	return normal

@@ -161,7 +161,8 @@ func (s *Solver) refill(ctx context.Context, least float64) error {
 // Any row whose coefficient reaches zero on the way leaves.
 func (s *Solver) enter(row int32) bool {
 	floats.ScaleTo(s.column[:s.dim], float64(s.Y[row]), s.z(row))
-	if s.column[s.dim] = s.last(row); !s.basis.push(s.column) {
+	s.column[s.dim] = s.last(row)
+	if !s.basis.push(s.column) {
 		return false
 	}
 	if s.trial = s.basis.solve(s.trial); !(s.trial[len(s.active)] > 0) {
@@ -172,8 +173,8 @@ func (s *Solver) enter(row int32) bool {
 	for {
 		share, leaving := math.Inf(1), -1
 		for i, t := range s.trial {
-			if reach := s.u[i] / max(s.u[i]-t, math.SmallestNonzeroFloat64); t <= 0 && reach < share {
-				share, leaving = reach, i
+			if toZero := s.u[i] / max(s.u[i]-t, math.SmallestNonzeroFloat64); t <= 0 && toZero < share {
+				share, leaving = toZero, i
 			}
 		}
 		if leaving < 0 {

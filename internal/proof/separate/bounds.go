@@ -14,15 +14,6 @@ import (
 	"github.com/perceptron/perceptron/internal/proof/hull"
 )
 
-// LargestSquaredNorm returns bounds with M alone.
-func LargestSquaredNorm(ctx context.Context, problem *data.Problem, noBias bool) (Bounds, error) {
-	m, err := squaredNorm(ctx, problem.X, problem.Rows, noBias)
-	if err != nil {
-		return Bounds{}, err
-	}
-	return Bounds{SquaredNorm: held(m, big.AwayFromZero), Features: problem.X.Features()}, nil
-}
-
 // bounds takes the better of a known separator, and one that is solved for on the rows as
 // given, since scaling changes which is best. It overwrites the frame.
 func (j *Judge) bounds(ctx context.Context, problem *data.Problem, known linear.Hyperplane) (Bounds, error) {
@@ -51,16 +42,16 @@ func (j *Judge) bounds(ctx context.Context, problem *data.Problem, known linear.
 	return b, nil
 }
 
-// squaredNorm returns M exactly.
-func squaredNorm(ctx context.Context, x *linear.Matrix, rows []int32, noBias bool) (*big.Float, error) {
+// LargestSquaredNorm returns bounds with M alone, which it finds exactly and then rounds up.
+func LargestSquaredNorm(ctx context.Context, problem *data.Problem, noBias bool) (Bounds, error) {
 	one, longest := 1.0, 0.0
 	if noBias {
 		one = 0
 	}
 	largest := new(big.Float)
 	var pacer pace.Pacer
-	for _, row := range rows {
-		v := x.Row(int(row))
+	for _, row := range problem.Rows {
+		v := problem.X.Row(int(row))
 		work := len(v)
 		// A row that is clearly shorter than an earlier one needs no exact sum.
 		if length := floats.Norm(v, 2); !(length < longest*(1-1e-9)-0x1p-1060) {
@@ -70,16 +61,17 @@ func squaredNorm(ctx context.Context, x *linear.Matrix, rows []int32, noBias boo
 			}
 		}
 		if err := pacer.Step(ctx, work); err != nil {
-			return nil, err
+			return Bounds{}, err
 		}
 	}
-	return largest, nil
+	return Bounds{SquaredNorm: normalFloat(largest, big.AwayFromZero), Features: problem.X.Features()}, nil
 }
 
-func rounded(mode big.RoundingMode) *big.Float { return new(big.Float).SetPrec(128).SetMode(mode) }
+// wideFloat returns a number of 128 bits that rounds by mode.
+func wideFloat(mode big.RoundingMode) *big.Float { return new(big.Float).SetPrec(128).SetMode(mode) }
 
-// held returns v as a normal float64, or zero.
-func held(v *big.Float, mode big.RoundingMode) float64 {
+// normalFloat rounds v to a float64 by mode. It returns zero unless that is a positive normal number.
+func normalFloat(v *big.Float, mode big.RoundingMode) float64 {
 	f, _ := new(big.Float).SetPrec(53).SetMode(mode).Set(v).Float64()
 	if f < 0x1p-1022 || math.IsInf(f, 0) {
 		return 0

@@ -25,7 +25,7 @@ func (j *Judge) marginBound(ctx context.Context, c combination, shrunk []int) (f
 	if len(shrunk) == 0 || len(shrunk) >= len(c.rows) {
 		return bound, nil
 	}
-	t, err := exchange(ctx, j.gapEquations(c.rows, shrunk))
+	t, err := newTableau(ctx, j.gapEquations(c.rows, shrunk))
 	for i := 0; i < corrections && t != nil; i++ {
 		if !j.correct(&c, t, gaps, shrunk) {
 			break
@@ -81,7 +81,7 @@ func (j *Judge) correct(c *combination, t *tableau, gaps []*big.Float, features 
 		}
 		c.add(c.rows[p], change)
 	}
-	return j.hasBothSides(c.heavy())
+	return j.hasBothSides(c.significant())
 }
 
 // add appends a term for row, or clears its terms if less than a thousandth of their sum would be left.
@@ -113,7 +113,7 @@ func (j *Judge) gaps(ctx context.Context, c combination) ([]*big.Float, error) {
 	column := slices.Repeat([]float64{1}, len(c.rows))
 	negative, positive := exact.Dot(sides[0], column, 0, 0), exact.Dot(sides[1], column, 0, 0)
 	// With the sums P and N, and the totals p and n of their coefficients, P/p - N/n is (P*n - N*p) / (p*n).
-	divisor := unrounded().Mul(negative, positive)
+	divisor := exactFloat().Mul(negative, positive)
 	divisor.Add(divisor, divisor)
 	if j.frame.NoBias {
 		divisor.Add(negative, positive)
@@ -126,23 +126,23 @@ func (j *Judge) gaps(ctx context.Context, c combination) ([]*big.Float, error) {
 			return nil, err
 		}
 		for i, row := range c.rows {
-			column[i] = j.frame.X.Row(int(row))[f]
+			column[i] = j.x(row)[f]
 		}
-		gap := unrounded().Mul(exact.Dot(sides[1], column, 0, 0), negative)
-		gap.Sub(gap, unrounded().Mul(exact.Dot(sides[0], column, 0, 0), positive))
-		gaps[f] = rounded(big.AwayFromZero).Quo(gap, divisor)
+		gap := exactFloat().Mul(exact.Dot(sides[1], column, 0, 0), negative)
+		gap.Sub(gap, exactFloat().Mul(exact.Dot(sides[0], column, 0, 0), positive))
+		gaps[f] = wideFloat(big.AwayFromZero).Quo(gap, divisor)
 	}
 	return gaps, nil
 }
 
 // lengthOf returns the length of v, rounded up, or zero if a float64 cannot hold it.
 func lengthOf(v []*big.Float) float64 {
-	squares := rounded(big.AwayFromZero)
+	squares := wideFloat(big.AwayFromZero)
 	for _, value := range v {
-		squares.Add(squares, rounded(big.AwayFromZero).Mul(value, value))
+		squares.Add(squares, wideFloat(big.AwayFromZero).Mul(value, value))
 	}
-	return held(squares.Sqrt(squares), big.AwayFromZero)
+	return normalFloat(squares.Sqrt(squares), big.AwayFromZero)
 }
 
-// unrounded returns a number with room for the product of two results of [exact.Dot].
-func unrounded() *big.Float { return new(big.Float).SetPrec(1 << 14) }
+// exactFloat returns a number with room for the product of two results of [exact.Dot].
+func exactFloat() *big.Float { return new(big.Float).SetPrec(1 << 14) }

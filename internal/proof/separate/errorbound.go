@@ -2,7 +2,6 @@ package separate
 
 import (
 	"context"
-	"math"
 	"math/big"
 	"slices"
 
@@ -45,7 +44,7 @@ func (j *Judge) boundedWitness(ctx context.Context, c combination, r relations, 
 			return nil, err
 		}
 	}
-	t, err := exchange(ctx, a[:n])
+	t, err := newTableau(ctx, a[:n])
 	if t == nil {
 		return nil, err
 	}
@@ -62,25 +61,25 @@ func (j *Judge) boundedWitness(ctx context.Context, c combination, r relations, 
 			return nil, nil
 		}
 		sources := slices.DeleteFunc(t.sources(column), substituted)
-		if ok, err := j.follows(ctx, c.rows, column, sources, decimals); !ok {
+		if ok, err := j.isCombination(ctx, c.rows, column, sources, decimals); !ok {
 			return nil, err
 		}
 	}
-	return j.arrange(j.normalized(c), Witness{Decimals: decimals, Bounded: true}), nil
+	return j.completeWitness(j.normalized(c), Witness{Decimals: decimals, Bounded: true}), nil
 }
 
 // equations returns the y*z of rows, each column multiplied by a power of two, its unit, to at most 1. With a bias,
 // it first subtracts the last row's x from every x. Neither step changes which combinations are zero.
 func (j *Judge) equations(rows []int32) (a [][]float64, units []float64) {
-	d, last := j.frame.X.Features(), j.frame.X.Row(int(rows[len(rows)-1]))
+	d, last := j.frame.X.Features(), j.x(rows[len(rows)-1])
 	largest := make([]float64, j.frame.Dim)
 	for _, row := range rows {
-		z := append(append(make([]float64, 0, d+1), j.frame.X.Row(int(row))...), 1)[:j.frame.Dim]
+		z := append(append(make([]float64, 0, d+1), j.x(row)...), 1)[:j.frame.Dim]
 		if !j.frame.NoBias {
 			floats.Sub(z[:d], last)
 		}
 		floats.Scale(float64(j.y[row]), z)
-		growTo(largest, z)
+		raiseMaxAbs(largest, z)
 		a = append(a, z)
 	}
 	units = unitsOf(largest)
@@ -102,7 +101,7 @@ func (j *Judge) radii(rows []int32, units []float64, decimals bool) []float64 {
 		roundings += j.frame.degree()
 	}
 	if roundings > 0 {
-		for f, size := range j.columnSizes(rows) {
+		for f, size := range j.columnMaxAbs(rows) {
 			radius[f] = float64(roundings) * 0x1p-51 * (max(size, 0x1p-1022) * units[f])
 		}
 	}
@@ -112,10 +111,9 @@ func (j *Judge) radii(rows []int32, units []float64, decimals bool) []float64 {
 // substitute replaces a column of the equations a with a relation's combination of the columns, rounded once and
 // scaled to at most 1. That too leaves the same combinations of rows zero.
 func (j *Judge) substitute(ctx context.Context, a [][]float64, rows []int32, column int, relation []float64) error {
-	values, exponent := make([]*big.Float, len(rows)), math.MinInt32
-	level := new(big.Float)
+	values, level := make([]*big.Float, len(rows)), new(big.Float)
 	if !j.frame.NoBias {
-		level = exact.Dot(relation, j.frame.X.Row(int(rows[len(rows)-1])), 0, 0)
+		level = exact.Dot(relation, j.x(rows[len(rows)-1]), 0, 0)
 	}
 	var pacer pace.Pacer
 	for i, row := range rows {
@@ -123,23 +121,19 @@ func (j *Judge) substitute(ctx context.Context, a [][]float64, rows []int32, col
 		if err := pacer.Step(ctx, 256*len(relation)); err != nil {
 			return err
 		}
-		values[i] = unrounded().Sub(exact.Dot(relation, j.frame.X.Row(int(row)), 0, 0), level)
-		if values[i].Sign() != 0 {
-			exponent = max(exponent, values[i].MantExp(nil))
-		}
+		values[i] = exactFloat().Sub(exact.Dot(relation, j.x(row), 0, 0), level)
 	}
-	for i, row := range rows {
-		v, _ := values[i].SetMantExp(values[i], -exponent).Float64()
-		a[i][column] = float64(j.y[row]) * v
+	for i, v := range exact.Normalized(values) {
+		a[i][column] = float64(j.y[rows[i]]) * v
 	}
 	return nil
 }
 
-// follows reports whether, on rows, a column is exactly a combination of the sources and the bias.
+// isCombination reports whether, on rows, a column is exactly a combination of the sources and the bias.
 //
 // The bias is a pivot too: the last row is zero in every other column, so without it the solution would be zero. The
 // error bound has shown the pivots to be independent, so any dependence involves the column itself.
-func (j *Judge) follows(ctx context.Context, rows []int32, column int, sources []int, decimals bool) (bool, error) {
+func (j *Judge) isCombination(ctx context.Context, rows []int32, column int, sources []int, decimals bool) (bool, error) {
 	if j.frame.Origin == nil && j.isFlat(rows, column) {
 		return true, nil
 	}
@@ -166,7 +160,7 @@ func (j *Judge) follows(ctx context.Context, rows []int32, column int, sources [
 func (j *Judge) isFlat(rows []int32, f int) bool {
 	level := 0.0
 	if !j.frame.NoBias {
-		level = j.frame.X.Row(int(rows[0]))[f]
+		level = j.x(rows[0])[f]
 	}
-	return !slices.ContainsFunc(rows, func(row int32) bool { return j.frame.X.Row(int(row))[f] != level })
+	return !slices.ContainsFunc(rows, func(row int32) bool { return j.x(row)[f] != level })
 }

@@ -37,7 +37,7 @@ func TestTheErrorBoundAcceptsOnlyWhatExactArithmeticDoes(t *testing.T) {
 		j := NewJudge(frame, y, Standard{})
 		nearest, err := j.solver.Solve(t.Context(), hull.Problem{Z: frame.Z, Y: y, Rows: rows})
 		require.NoError(t, err)
-		candidates := []combination{combinationOf(nearest), combinationOf(nearest).heavy()}
+		candidates := []combination{combinationOf(nearest), combinationOf(nearest).significant()}
 		j.support = candidates[0].rows
 		relations, err := j.roundedRelations(t.Context(), j.support)
 		require.NoError(t, err)

@@ -16,7 +16,7 @@ import (
 // Any number of goroutines may read it.
 type Frame struct {
 	X      *linear.Matrix
-	Origin *Origin // if X is a lift
+	Origin *Origin // nil unless X holds monomials
 	NoBias bool
 	// Decimals makes every proof one about the decimals that the values were typed as. Each value must pass
 	// [exact.IsShort].
@@ -96,7 +96,9 @@ func (f *Frame) zoom(ctx context.Context, rows, focus []int32) error {
 }
 
 // Weights returns new weights in the user's units, for a normal in the frame's.
-func (f *Frame) Weights(normal []float64) linear.Hyperplane { return f.scaling.fold(f.split(normal)) }
+func (f *Frame) Weights(normal []float64) linear.Hyperplane {
+	return f.scaling.toOriginal(f.split(normal))
+}
 
 // split returns the weights and the bias that lie in a normal.
 func (f *Frame) split(normal []float64) linear.Hyperplane {
@@ -119,14 +121,14 @@ func (f *Frame) propose(nearest hull.Nearest) linear.Hyperplane {
 
 // Normal is the inverse of Weights.
 func (f *Frame) Normal(w linear.Hyperplane) []float64 {
-	scaled := f.scaling.unfold(w)
+	scaled := f.scaling.toScaled(w)
 	return append(scaled.W, scaled.B)[:f.Dim]
 }
 
 // exactValues bounds the values of one exact check.
 const exactValues = 1 << 19
 
-// canBeExact reports whether so many rows and columns are few enough to check at once.
+// canBeExact reports whether a matrix of rows by columns is small enough to check in exact arithmetic.
 func (f *Frame) canBeExact(rows, columns int) bool {
 	return float64(rows)*float64(columns)*float64(f.degree()) <= exactValues
 }

@@ -50,10 +50,14 @@ type Judge struct {
 // NewJudge returns a judge of the labels y, one for each row of the frame.
 func NewJudge(frame *Frame, y []int8, standard Standard) *Judge {
 	return &Judge{
-		Standard: standard, frame: frame, y: y, solver: hull.NewSolver(frame.Dim), scanner: scan.NewBinaryScanner(frame.X, y),
+		Standard: standard, frame: frame, y: y, solver: hull.NewSolver(frame.Dim),
+		scanner:  scan.NewBinaryScanner(frame.X, y),
 		Proposal: linear.Hyperplane{W: make([]float64, frame.X.Features())},
 	}
 }
+
+// x returns a row as it was given.
+func (j *Judge) x(row int32) []float64 { return j.frame.X.Row(int(row)) }
 
 // Work returns a count of the operations so far, which is the same from run to run.
 func (j *Judge) Work() int64 { return j.solver.Work + j.checkWork }
@@ -84,7 +88,7 @@ func (j *Judge) Decide(ctx context.Context, rows []int32) (Verdict, error) {
 		if len(nearest.Rows) == 0 {
 			break
 		}
-		focus := combinationOf(nearest).heavy().rows
+		focus := combinationOf(nearest).significant().rows
 		if witness, err := j.witness(ctx, rows, frame, nearest); witness != nil || err != nil {
 			return Verdict{Witness: witness}, err
 		}
@@ -100,14 +104,15 @@ func (j *Judge) Decide(ctx context.Context, rows []int32) (Verdict, error) {
 	if loose {
 		return Verdict{}, nil // The best boundary may pass through rows, so there need be no proof of either kind.
 	}
-	return j.closeCall(ctx, rows, proposals)
+	return j.decideNearTie(ctx, rows, proposals)
 }
 
 func sorted(rows []int32) []int32 { return slices.Sorted(slices.Values(rows)) }
 
 // spareFrame returns a frame that the judge may write, since others may be reading the one that it was given.
 func (j *Judge) spareFrame() *Frame {
-	if f := j.frame; j.zoomed == nil {
+	if j.zoomed == nil {
+		f := j.frame
 		j.zoomed = &Frame{X: f.X, NoBias: f.NoBias, Dim: f.Dim, Z: make([]float64, len(f.Z))}
 		j.zoomed.lengths = make([]float64, len(j.y))
 	}
@@ -129,21 +134,22 @@ func (j *Judge) Separates(ctx context.Context, rows []int32, w linear.Hyperplane
 		if visit == len(rows) {
 			break
 		}
-		if !j.clears(rows[visit], w) {
+		if !j.separatesRow(rows[visit], w) {
 			return false, nil
 		}
 	}
 	// The rounding bound also covers the rounding of monomials, but not their underflow.
 	for i := 0; j.frame.Origin != nil && i < len(rows); i++ {
-		if ctx.Err() != nil || j.frame.Origin.MayUnderflow(rows[i]) && !j.clears(rows[i], w) {
+		if ctx.Err() != nil || j.frame.Origin.MayUnderflow(rows[i]) && !j.separatesRow(rows[i], w) {
 			return false, context.Cause(ctx)
 		}
 	}
 	return true, nil
 }
 
-func (j *Judge) clears(row int32, w linear.Hyperplane) bool {
+// separatesRow reports whether y*s > 0 on one row, both as computed and in exact arithmetic.
+func (j *Judge) separatesRow(row int32, w linear.Hyperplane) bool {
 	y := j.y[row]
-	return float64(y)*w.Score(j.frame.X.Row(int(row))) > 0 && j.frame.canBeExact(1, j.frame.Dim) &&
-		exact.Sign(append(exact.Vector(w.W), exact.Of(w.B)), j.frame.Exact(row)) == int(y)
+	return float64(y)*w.Score(j.x(row)) > 0 && j.frame.canBeExact(1, j.frame.Dim) &&
+		exact.Sign(append(slices.Clip(w.W), w.B), j.frame.Exact(row)) == int(y)
 }

@@ -45,7 +45,7 @@ func (j *Judge) roundedRelations(ctx context.Context, rows []int32) (relations, 
 		return nil, nil
 	}
 	a, units := j.equations(rows)
-	t, err := exchange(ctx, a[:n])
+	t, err := newTableau(ctx, a[:n])
 	if t == nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func (j *Judge) roundedRelations(ctx context.Context, rows []int32) (relations, 
 		if slices.Contains(t.pivots, column) {
 			continue
 		}
-		exactly, err := j.follows(ctx, rows, column, t.sources(column), j.frame.Decimals)
+		exactly, err := j.isCombination(ctx, rows, column, t.sources(column), j.frame.Decimals)
 		if err != nil {
 			return nil, err
 		}
@@ -63,7 +63,7 @@ func (j *Judge) roundedRelations(ctx context.Context, rows []int32) (relations, 
 			continue
 		}
 		relation := t.relation(column, units)[:j.frame.X.Features()]
-		if len(found) >= most || !(linear.Hyperplane{W: relation}).Finite() {
+		if len(found) >= most || linear.FirstNotFinite(relation) >= 0 {
 			return nil, nil
 		}
 		found[column] = relation
@@ -84,13 +84,13 @@ func (t *tableau) relation(column int, units []float64) []float64 {
 
 // magnify writes to a column of the spare frame what is left of the relation in each row.
 func (j *Judge) magnify(ctx context.Context, rows []int32, column int, relation []float64) error {
-	x, frame := j.frame.X, j.spareFrame()
+	frame := j.spareFrame()
 	var high, low float64 // With a bias, a constant may be taken off.
 	if !frame.NoBias {
-		high, low = compensatedDot(relation, x.Row(int(j.support[0])))
+		high, low = compensatedDot(relation, j.x(j.support[0]))
 	}
 	left := func(row int32) float64 {
-		sum, rest := compensatedDot(relation, x.Row(int(row)))
+		sum, rest := compensatedDot(relation, j.x(row))
 		return (sum - high) + (rest - low)
 	}
 	size := 0.0

@@ -8,7 +8,7 @@ import (
 	"github.com/perceptron/perceptron/internal/proof/exact"
 )
 
-// Origin is the rows that a lifted matrix was made from. Its monomials are rounded, and far from zero they can
+// Origin is the rows that a matrix of monomials was made from. The monomials are rounded, and far from zero they can
 // lose all that tells the rows apart, so a proof must go back to these.
 type Origin struct {
 	*feature.Map

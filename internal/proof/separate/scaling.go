@@ -30,7 +30,7 @@ func standardized(ctx context.Context, x *linear.Matrix, rows []int32, centred b
 		}
 	}
 	largest := make([]float64, d)
-	sweep(func(row []float64) { growTo(largest, row) })
+	sweep(func(row []float64) { raiseMaxAbs(largest, row) })
 	s := scaling{unitsOf(largest), make([]float64, d), make([]float64, d)}
 	// The second round adds back what the first one's sum rounded away.
 	for round := 0; centred && round < 2; round++ {
@@ -59,8 +59,8 @@ func standardized(ctx context.Context, x *linear.Matrix, rows []int32, centred b
 	return s, context.Cause(ctx)
 }
 
-// growTo raises each of sizes to at least the magnitude of its value in row.
-func growTo(sizes, row []float64) {
+// raiseMaxAbs raises each of sizes to at least the magnitude of its value in row.
+func raiseMaxAbs(sizes, row []float64) {
 	for j, v := range row {
 		if math.Abs(v) > sizes[j] {
 			sizes[j] = math.Abs(v)
@@ -94,19 +94,19 @@ func clamped(v float64) float64 {
 	return v
 }
 
-// fold returns new weights for the features as given, which score as w does on the scaled ones but for rounding.
-func (s scaling) fold(w linear.Hyperplane) linear.Hyperplane {
-	folded, shift := make([]float64, len(w.W)), 0.0
+// toOriginal returns new weights for the features as given. But for rounding, they score as w does on the scaled ones.
+func (s scaling) toOriginal(w linear.Hyperplane) linear.Hyperplane {
+	original, shift := make([]float64, len(w.W)), 0.0
 	for j, wj := range w.W {
 		wj /= s.spread[j]
-		folded[j] = float64(wj*s.unit[j]) + 0 // Adding zero turns -0 into 0.
+		original[j] = float64(wj*s.unit[j]) + 0 // Adding zero turns -0 into 0.
 		shift += wj * s.centre[j]
 	}
-	return linear.Hyperplane{W: folded, B: w.B - shift + 0}
+	return linear.Hyperplane{W: original, B: w.B - shift + 0}
 }
 
-// unfold is the inverse of fold.
-func (s scaling) unfold(w linear.Hyperplane) linear.Hyperplane {
+// toScaled is the inverse of toOriginal.
+func (s scaling) toScaled(w linear.Hyperplane) linear.Hyperplane {
 	scaled := w.Clone()
 	for j, wj := range w.W {
 		wj /= s.unit[j]

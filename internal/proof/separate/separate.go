@@ -15,7 +15,7 @@ type Answer struct {
 }
 
 // Problem decides about a problem of two classes. It fails only if ctx ends, and the answer that
-// it returns even then is sound. origin is nil unless the problem's rows are lifted.
+// it returns even then is sound. origin is nil unless the problem's features are monomials.
 func Problem(ctx context.Context, problem *data.Problem, origin *Origin, noBias bool) (Answer, error) {
 	frame, err := NewFrame(ctx, problem.X, problem.Rows, noBias)
 	if err != nil {
@@ -32,15 +32,15 @@ func Problem(ctx context.Context, problem *data.Problem, origin *Origin, noBias 
 			a.Bounds, err = j.bounds(ctx, problem, *a.Separator)
 		}
 	case a.Witness != nil:
-		a.Witness, err = j.insist(ctx, problem.Rows, a.Witness)
+		a.Witness, err = j.preferFloatWitness(ctx, problem.Rows, a.Witness)
 	}
 	return a, err
 }
 
-// insist looks for a witness on the float64 values in place of one on the decimals. Typed
+// preferFloatWitness looks for a witness on the float64 values in place of one on the decimals. Typed
 // decimals often lie on a line that their binary values just miss, and where the classes
 // really overlap, other rows show it.
-func (j *Judge) insist(ctx context.Context, rows []int32, first *Witness) (*Witness, error) {
+func (j *Judge) preferFloatWitness(ctx context.Context, rows []int32, first *Witness) (*Witness, error) {
 	const attempts, mostFeatures = 8, 200
 	rows = slices.Clone(rows)
 	for w, attempt := first, 0; w != nil && attempt < attempts && j.frame.Dim <= mostFeatures; attempt++ {

@@ -17,8 +17,8 @@ type tableau struct {
 	pivots []int // a column for each row
 }
 
-// exchange returns the tableau of a, or nil if its rows seem dependent.
-func exchange(ctx context.Context, a [][]float64) (*tableau, error) {
+// newTableau returns the tableau of a, or nil if its rows seem dependent.
+func newTableau(ctx context.Context, a [][]float64) (*tableau, error) {
 	t, taken := &tableau{}, make([]bool, len(a[0]))
 	for _, row := range a {
 		t.rows = append(t.rows, slices.Clone(row))

@@ -51,8 +51,8 @@ func (b Bounds) Updates(rate float64) float64 {
 	return ideal * (1 + e) / (1 - 2*e)
 }
 
-// Limits returns what the squared norm of the weights and the bias lies between, after so many updates from zero at
-// a rate. A limit that is not known is NaN.
+// Limits returns what the squared norm of the weights and the bias lies between, after a number of updates from zero
+// at rate. A limit that is not known is NaN.
 func (b Bounds) Limits(rate float64, updates int64) (lower, upper float64) {
 	k := float64(updates)
 	e, squaredStep := b.rounding(k), rate*b.SquaredNorm*rate

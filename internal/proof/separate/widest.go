@@ -92,11 +92,11 @@ func (j *Judge) improve(
 	if err := try(proposal); err != nil || width.Widest() || j.scanner.RoundingBound() < tolerance {
 		return err
 	}
-	snapped, err := j.snap(ctx, rows, proposal.W)
-	if snapped == nil {
+	whole, err := j.roundToSeparator(ctx, rows, proposal.W)
+	if whole == nil {
 		return err
 	}
-	return try(*snapped)
+	return try(*whole)
 }
 
 // hasBothSides reports whether c bounds the margin. With a bias, one class alone has no widest margin.
@@ -115,11 +115,11 @@ func (j *Judge) evenScaling(c combination, w []float64) (s scaling, shrunk []int
 	)
 	s = identity(len(w))
 	for i := 0; i < len(c.rows) && !j.frame.NoBias; i++ {
-		floats.AddScaled(s.centre, c.coefficients[i]/2, j.frame.X.Row(int(c.rows[i])))
+		floats.AddScaled(s.centre, c.coefficients[i]/2, j.x(c.rows[i]))
 	}
 	radii, offset := make([]float64, len(w)), make([]float64, len(w))
 	for _, row := range c.rows {
-		growTo(radii, floats.SubTo(offset, j.frame.X.Row(int(row)), s.centre))
+		raiseMaxAbs(radii, floats.SubTo(offset, j.x(row), s.centre))
 	}
 	largestTerm := floats.Norm(floats.MulTo(offset, w, radii), math.Inf(1))
 	common := min(floats.Max(radii), linear.NormOf(w).Distance(largestTerm)/tinyPart)
@@ -148,14 +148,15 @@ func (j *Judge) leastDistance(
 	least, near := new(big.Float).SetInf(false), math.Inf(1)
 	for visit := 0; least.Sign() > 0; visit++ {
 		var err error
-		if visit, err = j.scanner.Next(ctx, rows, visit, scan.Trigger{MinScore: near + 2*j.scanner.RoundingBound()}); err != nil {
+		trigger := scan.Trigger{MinScore: near + 2*j.scanner.RoundingBound()}
+		if visit, err = j.scanner.Next(ctx, rows, visit, trigger); err != nil {
 			return 0, context.Cause(ctx) // Otherwise a score has overflowed.
 		}
 		if visit == len(rows) {
-			squared := rounded(big.ToZero).Quo(rounded(big.ToZero).Mul(least, least), squaredNorm)
-			return held(squared.Sqrt(squared), big.ToZero), nil
+			squared := wideFloat(big.ToZero).Quo(wideFloat(big.ToZero).Mul(least, least), squaredNorm)
+			return normalFloat(squared.Sqrt(squared), big.ToZero), nil
 		}
-		x, y := j.frame.X.Row(int(rows[visit])), j.y[rows[visit]]
+		x, y := j.x(rows[visit]), j.y[rows[visit]]
 		ys := exact.Dot(w.W, x, w.B, 1)
 		if y < 0 {
 			ys.Neg(ys)

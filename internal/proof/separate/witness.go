@@ -37,8 +37,8 @@ func combinationOf(nearest hull.Nearest) combination {
 	return combination{slices.Clone(nearest.Rows), slices.Clone(nearest.Coefficients)}
 }
 
-// heavy returns c without the rows whose coefficients are so small that rounding may have put them there.
-func (c combination) heavy() (kept combination) {
+// significant returns c without the rows whose coefficients are so small that rounding may have put them there.
+func (c combination) significant() (kept combination) {
 	negligible := 0x1p-40 * floats.Max(c.coefficients)
 	for i, row := range c.rows {
 		if c.coefficients[i] > negligible {
@@ -63,7 +63,7 @@ func (j *Judge) witness(ctx context.Context, rows []int32, frame *Frame, nearest
 
 // candidates returns new combinations of the rows as given that the solver's answer may stand for.
 func (f *Frame) candidates(nearest hull.Nearest) []combination {
-	candidates := []combination{combinationOf(nearest).heavy()}
+	candidates := []combination{combinationOf(nearest).significant()}
 	if len(candidates[0].rows) < len(nearest.Rows) {
 		candidates = append(candidates, combinationOf(nearest))
 	}
@@ -138,7 +138,7 @@ func (j *Judge) fromIntegers(rows []int32, integers []big.Int, decimals bool) *W
 			c.rows, c.coefficients = append(c.rows, row), append(c.coefficients, max(share, math.SmallestNonzeroFloat64))
 		}
 	}
-	return j.arrange(c, Witness{Decimals: decimals})
+	return j.completeWitness(c, Witness{Decimals: decimals})
 }
 
 // normalized returns c with coefficients that add up to 1, for each class if there is a bias.
@@ -160,15 +160,15 @@ func (j *Judge) normalized(c combination) combination {
 	return combination{c.rows, shares}
 }
 
-// arrange fills in w from a combination that is proved and normalized. It returns nil if the standard asks for more.
-func (j *Judge) arrange(c combination, w Witness) *Witness {
+// completeWitness fills in w from c, which is proved and normalized. It returns nil if the standard asks for more.
+func (j *Judge) completeWitness(c combination, w Witness) *Witness {
 	if j.ErrorsOnly && !slices.ContainsFunc(c.rows, func(row int32) bool { return j.y[row] < 0 }) {
 		return nil
 	}
 	w.Rows, w.Point = sorted(c.rows), make([]float64, j.frame.X.Features())
 	gap := make([]float64, len(w.Point))
 	for _, row := range w.Rows {
-		share, x := c.coefficients[slices.Index(c.rows, row)], j.frame.X.Row(int(row))
+		share, x := c.coefficients[slices.Index(c.rows, row)], j.x(row)
 		w.Coefficients = append(w.Coefficients, share)
 		floats.AddScaled(gap, float64(j.y[row])*share, x)
 		if !j.frame.NoBias && j.y[row] > 0 {

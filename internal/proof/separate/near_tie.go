@@ -12,10 +12,10 @@ import (
 // simplexDim is the longest z for which the exact simplex method can hope to finish.
 const simplexDim = 64
 
-// closeCall decides about classes that come within rounding of each other, where none of the solver's proposals
+// decideNearTie decides about classes that come within rounding of each other, where none of the solver's proposals
 // has held. A witness on the decimals comes before weights that fit between the last bits of the float64 values,
 // since those weights would separate only the errors made in reading the numbers.
-func (j *Judge) closeCall(ctx context.Context, rows []int32, proposals []linear.Hyperplane) (Verdict, error) {
+func (j *Judge) decideNearTie(ctx context.Context, rows []int32, proposals []linear.Hyperplane) (Verdict, error) {
 	var verdict Verdict
 	if j.frame.Dim <= simplexDim && j.frame.canBeExact(len(rows), j.frame.Dim) {
 		var likely []int
@@ -41,20 +41,20 @@ func (j *Judge) closeCall(ctx context.Context, rows []int32, proposals []linear.
 		}
 	}
 	for _, proposal := range proposals {
-		if w, err := j.snap(ctx, rows, proposal.W); w != nil || err != nil {
+		if w, err := j.roundToSeparator(ctx, rows, proposal.W); w != nil || err != nil {
 			return Verdict{Separable: w != nil, Separator: w}, err
 		}
 	}
 	return verdict, nil
 }
 
-// snap returns a separator that points about as direction does, or nil.
+// roundToSeparator returns a separator that points about as direction does, or nil.
 //
 // Where large values differ in their last bits, the rounding of a score is as wide as the gap between the classes.
 // Small whole weights on those values round least, and each multiple of a direction rounds in its own way.
-func (j *Judge) snap(ctx context.Context, rows []int32, direction []float64) (*linear.Hyperplane, error) {
+func (j *Judge) roundToSeparator(ctx context.Context, rows []int32, direction []float64) (*linear.Hyperplane, error) {
 	const multiples = 128
-	sizes, lead := j.columnSizes(j.support), 0
+	sizes, lead := j.columnMaxAbs(j.support), 0
 	for f, v := range direction {
 		if math.Abs(v)*sizes[f] > math.Abs(direction[lead])*sizes[lead] {
 			lead = f
@@ -91,7 +91,8 @@ func (j *Judge) placeBias(ctx context.Context, rows []int32, w *linear.Hyperplan
 	for _, some := range [][]int32{j.support, rows} {
 		for i := 0; i < len(some) && negative < positive && !j.frame.NoBias && ctx.Err() == nil; i++ {
 			j.checkWork += int64(2 * j.frame.Dim)
-			if s := w.Score(j.frame.X.Row(int(some[i]))); j.y[some[i]] > 0 {
+			s := w.Score(j.x(some[i]))
+			if j.y[some[i]] > 0 {
 				positive = min(positive, s)
 			} else {
 				negative = max(negative, s)
@@ -110,11 +111,11 @@ func (j *Judge) placeBias(ctx context.Context, rows []int32, w *linear.Hyperplan
 	return j.Separates(ctx, rows, *w)
 }
 
-// columnSizes returns the largest magnitude of each feature in rows.
-func (j *Judge) columnSizes(rows []int32) []float64 {
+// columnMaxAbs returns the largest magnitude of each feature in rows.
+func (j *Judge) columnMaxAbs(rows []int32) []float64 {
 	sizes := make([]float64, j.frame.X.Features())
 	for _, row := range rows {
-		growTo(sizes, j.frame.X.Row(int(row)))
+		raiseMaxAbs(sizes, j.x(row))
 	}
 	return sizes
 }
