@@ -33,8 +33,8 @@ func Token(file string) (string, error) {
 	return token, nil
 }
 
-// TLS returns a configuration with the certificate of this side, unless both of its files are "",
-// and the authorities in caFile for the other side, unless that is "".
+// TLS returns a configuration that presents the certificate in certFile and keyFile, and trusts the authorities in
+// caFile. An empty name leaves that part out.
 func TLS(certFile, keyFile, caFile string) (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if (certFile == "") != (keyFile == "") {

@@ -37,7 +37,7 @@ func (d *Drawer) Draw(visits, rows []int32) {
 	}
 }
 
-// Shuffle is Fisher and Yates's. Drawing some places before swapping them lets the cache misses overlap.
+// Shuffle is the Fisher-Yates shuffle. Drawing some places before swapping them lets the cache misses overlap.
 func (d *Drawer) Shuffle(rows []int32) {
 	var places [256]int32
 	for n := len(rows); n > 1; {

@@ -7,7 +7,7 @@ import (
 	"github.com/perceptron/perceptron/internal/ml/scan"
 )
 
-// String returns the module's version as the go command stamped it, and the kernel that this CPU gets.
+// String returns the module's version as the go command stamped it, and the scanners' back end on this CPU.
 func String() string {
 	version := "(devel)"
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {

@@ -27,7 +27,8 @@ func main() {
 	defer cancel()
 	b := &bench{ctx: ctx, peer: startPeer(ctx)}
 	defer b.peer.stop()
-	fmt.Printf("%d cores, %s kernel\n\n| work | product | beside | ratio | target |\n| --- | --- | --- | --- | --- |\n", runtime.NumCPU(), scan.Backend())
+	fmt.Printf("%d cores, %s kernel\n\n", runtime.NumCPU(), scan.Backend())
+	fmt.Println("| work | product | beside | ratio | target |\n| --- | --- | --- | --- | --- |")
 	for _, part := range []struct {
 		name string
 		run  func()
@@ -92,7 +93,7 @@ func together(works ...work) work {
 	})
 }
 
-// race runs the works in turn, so many times, and returns the median answer of each.
+// race runs the works in turn, once in each of rounds, and returns the median answer of each.
 func race(rounds int, works ...work) []answer {
 	all := make([][]answer, len(works))
 	for range rounds {
@@ -121,6 +122,11 @@ func row(work, product, beside string, ratio, target float64) {
 	line(work, product, beside, ratio, fmt.Sprintf("%gx", target), ratio >= target)
 }
 
+// timeRow prints the product's time, r[0], beside that of a peer, r[1].
+func timeRow(work, peer string, r []answer, target float64) {
+	row(work, r[0].String(), peer+", "+r[1].String(), r[1].Seconds/r[0].Seconds, target)
+}
+
 func line(work, product, beside string, ratio float64, target string, met bool) {
 	if !met {
 		target += ", missed"
@@ -130,7 +136,7 @@ func line(work, product, beside string, ratio float64, target string, met bool) 
 
 func (a answer) String() string { return fmt.Sprintf("%.0f ms", 1000*a.Seconds) }
 
-// rate writes so many things in the answer's time as a number a second.
+// rate writes things divided by the answer's seconds.
 func (a answer) rate(things int) string {
 	return humanize.Comma(int64(float64(things)/a.Seconds)) + "/s"
 }

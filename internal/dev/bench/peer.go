@@ -26,9 +26,9 @@ func startPeer(ctx context.Context) *peer {
 	cmd := exec.CommandContext(ctx, ".cache/python/bin/python", "internal/dev/bench/peer.py")
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "OPENBLAS_") })
 	cmd.Env, cmd.Stderr = append(cmd.Env, "PYTHONPATH=client/examples/python", "OPENBLAS_NUM_THREADS=1"), os.Stderr
-	p := &peer{folder: must(os.MkdirTemp("", "bench")), in: must(cmd.StdinPipe()), answers: json.NewDecoder(must(cmd.StdoutPipe()))}
+	in, out := must(cmd.StdinPipe()), must(cmd.StdoutPipe())
 	check(cmd.Start())
-	return p
+	return &peer{folder: must(os.MkdirTemp("", "bench")), in: in, answers: json.NewDecoder(out)}
 }
 
 func (p *peer) stop() {

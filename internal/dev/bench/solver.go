@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/perceptron/perceptron/internal/dev/harness"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
@@ -21,18 +19,20 @@ func (b *bench) separate() {
 			return []float64{0}
 		}), b.peer.work("separate", data, 0, ""))
 		agree(r[0].Numbers, r[1].Numbers, 0)
-		row("Separate, "+shape(data)+", "+verdict+", proof included", r[0].String(), fmt.Sprint("scipy's nnls, ", r[1]), r[1].Seconds/r[0].Seconds, 1)
+		timeRow("Separate, "+shape(data)+", "+verdict+", proof included", "scipy's nnls", r, 1)
 	}
 }
 
 func (b *bench) trials() {
 	const trials = 1000
-	d, request := b.start(perceptrond), &pb.CapacityRequest{Points: []int64{200}, Dimensions: []int64{100}, Trials: new(int64(trials))}
+	d := b.start(perceptrond)
+	request := &pb.CapacityRequest{Points: []int64{200}, Dimensions: []int64{100}, Trials: new(int64(trials))}
 	r := race(3, timed(func() []float64 {
 		points, _, err := d.Client.Capacity(b.ctx, request)
 		check(err)
 		return []float64{float64(points[0].GetExperiment().GetSeparable()) / trials}
 	}), b.peer.work("trials", harness.NewData(200, 100, 0), trials, ""))
 	agree(r[0].Numbers, r[1].Numbers, 0.08)
-	row("Capacity's trials, P = 200, N = 100", r[0].rate(trials), "scipy's nnls, "+r[1].rate(trials), r[1].Seconds/r[0].Seconds, 1.5)
+	row("Capacity's trials, P = 200, N = 100", r[0].rate(trials), "scipy's nnls, "+r[1].rate(trials),
+		r[1].Seconds/r[0].Seconds, 1.5)
 }

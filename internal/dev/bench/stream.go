@@ -22,7 +22,8 @@ func (b *bench) streamed(d *harness.Daemon, data harness.Data, epochs int) work 
 		var last *pb.Update
 		updates := 0.0
 		for event, err := range d.Client.TrainEvents(b.ctx, request) {
-			if check(err); event.GetUpdate() != nil {
+			check(err)
+			if event.GetUpdate() != nil {
 				last, updates = event.GetUpdate(), updates+1
 			}
 		}
@@ -48,7 +49,8 @@ func (b *bench) python() {
 	r := race(3, b.peer.work("stream", data, epochs, d.Address), b.peer.work("row by row", data, rows, ""))
 	agree(r[0].Numbers, b.train(d, data.Dataset(), epochs, pb.Order_ORDER_CYCLIC)().Numbers, 0)
 	agree(r[1].Numbers, b.train(d, data.Dataset(), 1, pb.Order_ORDER_CYCLIC)().Numbers, 0)
-	row("Every update to Python, 100 features, in rows visited", r[0].rate(epochs*rows), "partial_fit, "+r[1].rate(rows), epochs*r[1].Seconds/r[0].Seconds, 50)
+	row("Every update to Python, 100 features, in rows visited", r[0].rate(epochs*rows), "partial_fit, "+r[1].rate(rows),
+		epochs*r[1].Seconds/r[0].Seconds, 50)
 }
 
 // cli returns a run of the CLI with jsonl output. Its numbers are the result's weights, and then its updates.
@@ -81,7 +83,8 @@ func (b *bench) jsonl() {
 	d, data := b.start(perceptrond), harness.NewData(10_000, 2, flipped)
 	r := race(5, b.cli("train", b.csvFile(data), "--epochs", "1500", "--server", d.Address), b.streamed(d, data, 1500))
 	agree(r[0].Numbers, r[1].Numbers, 0)
-	row("The CLI's jsonl, 2 features", r[0].rate(r[0].updates()), "the Go client, "+r[1].rate(r[1].updates()), r[1].Seconds/r[0].Seconds, 0.25)
+	row("The CLI's jsonl, 2 features", r[0].rate(r[0].updates()), "the Go client, "+r[1].rate(r[1].updates()),
+		r[1].Seconds/r[0].Seconds, 0.25)
 }
 
 func (b *bench) read() {
@@ -91,7 +94,7 @@ func (b *bench) read() {
 		r := race(3, b.cli("train", path, "--updates", "1"), b.peer.work("load", data, 0, path))
 		// One update from zero gives y times the first row.
 		agree(floats.ScaleTo(make([]float64, data.Features), data.Y[0], r[0].Numbers[:data.Features]), r[1].Numbers, 0)
-		row("The CLI, from a CSV file of "+shape(data)+" with "+digits+" to a result", r[0].String(), fmt.Sprint("numpy.loadtxt, ", r[1]), r[1].Seconds/r[0].Seconds, 1)
+		timeRow("The CLI, from a CSV file of "+shape(data)+" with "+digits+" to a result", "numpy.loadtxt", r, 1)
 		for i, v := range data.X {
 			data.X[i] = math.Round(v*1e6) / 1e6
 		}

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"fmt"
-	"iter"
 	"sync"
 
 	"github.com/dustin/go-humanize"
@@ -16,16 +15,8 @@ import (
 
 const flipped = 0.05
 
-// shapes yields the data for Train, each with the epochs that read 4 GB.
-func shapes() iter.Seq2[harness.Data, int] {
-	return func(yield func(harness.Data, int) bool) {
-		for _, s := range [][2]int{{1_000_000, 20}, {100_000, 100}, {10_000, 1000}, {2000, 64}} {
-			if !yield(harness.NewData(s[0], s[1], flipped), 5e8/(s[0]*s[1])) {
-				return
-			}
-		}
-	}
-}
+// shapes is the rows and features of the data for Train.
+var shapes = [][2]int{{1_000_000, 20}, {100_000, 100}, {10_000, 1000}, {2000, 64}}
 
 func weightsOf(r *pb.Result) []float64 { return append(r.GetWeights(), r.GetBias()) }
 
@@ -41,13 +32,15 @@ func (b *bench) train(d *harness.Daemon, data *pb.Dataset, epochs int, order pb.
 // bandwidth returns the bytes a second that one core reads from memory, in order.
 var bandwidth = sync.OnceValue(func() float64 {
 	memory := bytes.Repeat([]byte{1}, 1<<30)
-	return float64(len(memory)) / race(5, timed(func() []float64 { return []float64{float64(bytes.IndexByte(memory, 0))} }))[0].Seconds
+	read := timed(func() []float64 { return []float64{float64(bytes.IndexByte(memory, 0))} })
+	return float64(len(memory)) / race(5, read)[0].Seconds
 })
 
 // besideFit prints a row for each shape, and returns the mean of their ratios.
 func (b *bench) besideFit(title, program string, order pb.Order, target float64) (mean float64) {
 	d := b.start(program)
-	for data, epochs := range shapes() {
+	for _, s := range shapes {
+		data, epochs := harness.NewData(s[0], s[1], flipped), 5e8/(s[0]*s[1]) // The epochs read 4 GB.
 		task := map[pb.Order]string{pb.Order_ORDER_CYCLIC: "cyclic", pb.Order_ORDER_SHUFFLE: "shuffle"}[order]
 		r := race(7, b.train(d, b.uploaded(d, data), epochs, order), b.peer.work(task, data, epochs, ""))
 		if order == pb.Order_ORDER_CYCLIC {
@@ -57,7 +50,8 @@ func (b *bench) besideFit(title, program string, order pb.Order, target float64)
 			agree([]float64{errorShare(data, r[0].Numbers)}, []float64{errorShare(data, r[1].Numbers)}, 0.1)
 		}
 		share := float64(8*len(data.X)*epochs) / r[0].Seconds / bandwidth()
-		row(fmt.Sprintf("%s, %s, %d epochs", title, shape(data), epochs), fmt.Sprintf("%v; %.0f%% of %.0f GB/s", r[0], 100*share, bandwidth()/1e9),
+		row(fmt.Sprintf("%s, %s, %d epochs", title, shape(data), epochs),
+			fmt.Sprintf("%v; %.0f%% of %.0f GB/s", r[0], 100*share, bandwidth()/1e9),
 			fmt.Sprint("scikit-learn, ", r[1]), r[1].Seconds/r[0].Seconds, target)
 		mean += r[1].Seconds / r[0].Seconds / 4
 	}
@@ -75,7 +69,8 @@ func errorShare(d harness.Data, weights []float64) (share float64) {
 }
 
 func (b *bench) cyclic() {
-	row("Train, cyclic, the mean of the four", "", "", b.besideFit("Train, cyclic", perceptrond, pb.Order_ORDER_CYCLIC, 2.5), 3)
+	mean := b.besideFit("Train, cyclic", perceptrond, pb.Order_ORDER_CYCLIC, 2.5)
+	row("Train, cyclic, the mean of the four", "", "", mean, 3)
 }
 
 func (b *bench) shuffled() { b.besideFit("Train, shuffled", perceptrond, pb.Order_ORDER_SHUFFLE, 4) }
@@ -89,7 +84,7 @@ func (b *bench) upload() {
 	fromSlices := timed(func() []float64 { return b.train(d, data.Dataset(), 50, pb.Order_ORDER_CYCLIC)().Numbers })
 	r := race(7, fromSlices, b.peer.work("cyclic", data, 50, ""))
 	agree(r[0].Numbers, r[1].Numbers, 0)
-	row("Train, "+shape(data)+", 50 epochs, packing and upload included", r[0].String(), fmt.Sprint("scikit-learn, ", r[1]), r[1].Seconds/r[0].Seconds, 2)
+	timeRow("Train, "+shape(data)+", 50 epochs, packing and upload included", "scikit-learn", r, 2)
 }
 
 func (b *bench) pocketWork(d *harness.Daemon, data *pb.Dataset, updates int) work {
@@ -101,8 +96,8 @@ func (b *bench) pocketWork(d *harness.Daemon, data *pb.Dataset, updates int) wor
 
 func (b *bench) pocket() {
 	const oneCore = "GOMAXPROCS=1"
-	one, twin, narrow := b.start(perceptrond, oneCore), b.start(perceptrond, oneCore), b.start(perceptrond, oneCore, "GODEBUG=cpu.avx512f=off")
-	two := b.start(perceptrond, "GOMAXPROCS=2")
+	one, twin := b.start(perceptrond, oneCore), b.start(perceptrond, oneCore)
+	narrow, two := b.start(perceptrond, oneCore, "GODEBUG=cpu.avx512f=off"), b.start(perceptrond, "GOMAXPROCS=2")
 	for _, s := range [][3]int{{10_000, 20, 40_000}, {100_000, 100, 5000}} {
 		data, updates := harness.NewData(s[0], s[1], flipped), s[2]
 		on := func(d *harness.Daemon) work { return b.pocketWork(d, b.uploaded(d, data), updates) }
@@ -120,7 +115,9 @@ func (b *bench) pocket() {
 			// Two virtual cores may be one real one. What two separate runs gain shows the most that there is to gain.
 			r = race(9, on(one), on(two), together(on(one), on(twin)))
 			agree(r[1].Numbers, numpy.Numbers, 0)
-			row(title+"two cores", r[1].rate(updates), fmt.Sprintf("one core, %s; two runs at once gain %.2fx", r[0].rate(updates), 2*r[0].Seconds/r[2].Seconds), r[0].Seconds/r[1].Seconds, 1.4)
+			beside := fmt.Sprintf("one core, %s; two runs at once gain %.2fx",
+				r[0].rate(updates), 2*r[0].Seconds/r[2].Seconds)
+			row(title+"two cores", r[1].rate(updates), beside, r[0].Seconds/r[1].Seconds, 1.4)
 		}
 	}
 }
@@ -138,30 +135,27 @@ func (b *bench) peak(data harness.Data, run func(*harness.Daemon, *pb.Dataset)) 
 }
 
 func (b *bench) memory() {
-	var times [2]answer
-	var rises [2]float64
+	var times [3]answer
+	var rises [3]float64
 	var data harness.Data
 	var peak float64
 	for i, rows := range []int{200_000, 2_000_000, 1_000_000} {
 		data = harness.NewData(rows, 100, flipped)
-		var took answer
-		var rise float64
-		rise, peak = b.peak(data, func(d *harness.Daemon, set *pb.Dataset) {
-			took = race(3, b.train(d, set, 10, pb.Order_ORDER_CYCLIC))[0]
+		rises[i], peak = b.peak(data, func(d *harness.Daemon, set *pb.Dataset) {
+			times[i] = race(3, b.train(d, set, 10, pb.Order_ORDER_CYCLIC))[0]
 		})
-		if i < len(times) {
-			times[i], rises[i] = took, rise
-		}
 	}
 	megabytes := func(bytes float64) string { return humanize.Comma(int64(bytes/1e6)) + " MB" }
 	tenfold := func(what, large, small string, ratio float64) {
-		line("Train, 2,000,000 x 100, "+what, large, "a tenth of the rows, "+small, ratio, "about 10x", 7 < ratio && ratio < 13)
+		line("Train, 2,000,000 x 100, "+what, large, "a tenth of the rows, "+small, ratio,
+			"about 10x", 7 < ratio && ratio < 13)
 	}
 	tenfold("10 epochs", times[1].String(), times[0].String(), times[1].Seconds/times[0].Seconds)
 	tenfold("the rise in memory", megabytes(rises[1]), megabytes(rises[0]), rises[1]/rises[0])
 	size := float64(8 * len(data.X))
 	atMost := func(what string, most float64) {
-		line(what+", "+shape(data)+", the server's peak memory", megabytes(peak), "the data, "+megabytes(size), peak/size, fmt.Sprintf("at most %gx", most), peak <= most*size)
+		line(what+", "+shape(data)+", the server's peak memory", megabytes(peak), "the data, "+megabytes(size),
+			peak/size, fmt.Sprintf("at most %gx", most), peak <= most*size)
 	}
 	atMost("Train", 1.5)
 	_, peak = b.peak(data, func(d *harness.Daemon, set *pb.Dataset) { b.pocketWork(d, set, 5000)() })

@@ -74,7 +74,8 @@ func (d *Daemon) Kill() {
 func (d *Daemon) Memory() (now, peak float64, err error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", d.process.Process.Pid))
 	if err == nil {
-		_, err = fmt.Sscanf(string(regexp.MustCompile(`VmHWM.*\n.*`).Find(status)), "VmHWM: %f kB\nVmRSS: %f kB", &peak, &now)
+		lines := regexp.MustCompile(`VmHWM.*\n.*`).Find(status)
+		_, err = fmt.Sscanf(string(lines), "VmHWM: %f kB\nVmRSS: %f kB", &peak, &now)
 	}
 	return 1024 * now, 1024 * peak, err
 }
@@ -98,7 +99,8 @@ func NewData(rows, features int, flipped float64) Data {
 			row[j] = rng.NormFloat64()
 			score += row[j] * normal[j]
 		}
-		if d.Y = append(d.Y, 1); (score < 0) != (rng.Float64() < flipped) {
+		d.Y = append(d.Y, 1)
+		if (score < 0) != (rng.Float64() < flipped) {
 			d.Y[len(d.Y)-1] = -1
 		}
 	}

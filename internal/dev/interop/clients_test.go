@@ -90,7 +90,8 @@ func trainWithGrpcurl(t *testing.T, address string, d harness.Data) (all []weigh
 	type response struct {
 		Events []struct{ Update, Result *weights }
 	}
-	for _, r := range decodeAll[response](t, grpcurl(t, address, "Train", fmt.Sprintf(`{"dataset":{"id":%q},"settings":{"max_epochs":%d}}`, id, epochs))) {
+	request := fmt.Sprintf(`{"dataset":{"id":%q},"settings":{"max_epochs":%d}}`, id, epochs)
+	for _, r := range decodeAll[response](t, grpcurl(t, address, "Train", request)) {
 		for _, event := range r.Events {
 			if w := cmp.Or(event.Update, event.Result); w != nil {
 				all = append(all, *w)

@@ -32,7 +32,8 @@ func startProxy(t *testing.T) (address string, replicas []*harness.Daemon) {
 	require.NoError(t, err)
 	defer socket.Close()
 	proxy := exec.CommandContext(t.Context(), "haproxy", "-db", "-f", root+"server/haproxy.cfg")
-	proxy.Env = append(os.Environ(), "PERCEPTRON_LISTEN=fd@3", "PERCEPTRON_REPLICA_1="+replicas[0].Address, "PERCEPTRON_REPLICA_2="+replicas[1].Address)
+	proxy.Env = append(os.Environ(), "PERCEPTRON_LISTEN=fd@3",
+		"PERCEPTRON_REPLICA_1="+replicas[0].Address, "PERCEPTRON_REPLICA_2="+replicas[1].Address)
 	proxy.ExtraFiles, proxy.Stderr = []*os.File{socket}, os.Stderr
 	require.NoError(t, proxy.Start())
 	t.Cleanup(func() { _ = proxy.Wait() })
@@ -55,7 +56,8 @@ func TestNewCallsAvoidAReplicaThatIsStopping(t *testing.T) {
 	and := &pb.TrainRequest{Dataset: &pb.Dataset{Example: "and"}}
 	_, err = c.Train(t.Context(), and)
 	require.NoError(t, err)
-	for _, err := range c.TrainEvents(t.Context(), &pb.TrainRequest{Dataset: &pb.Dataset{Example: "xor"}, Settings: &pb.Settings{MaxEpochs: new(int64(9e18))}}) {
+	endless := &pb.TrainRequest{Dataset: &pb.Dataset{Example: "xor"}, Settings: &pb.Settings{MaxEpochs: new(int64(9e18))}}
+	for _, err := range c.TrainEvents(t.Context(), endless) {
 		require.NoError(t, err)
 		require.NoError(t, replicas[busyOne(t, replicas)].Terminate())
 		for range 20 {

@@ -80,9 +80,12 @@ func watch(ctx context.Context, d *harness.Daemon) error {
 			memory = append(memory, now/1e6)
 		}
 	}
-	slow, early, late := percentile(waits, 99), percentile(memory[:len(memory)/2], 50), percentile(memory[len(memory)/2:], 50)
-	fmt.Printf("AND, %d times: median %v, 99th percentile %v\n", len(waits), percentile(waits, 50).Round(time.Millisecond), slow.Round(time.Millisecond))
-	fmt.Printf("the server's memory after %v: a median of %.0f MB in the first half and %.0f MB in the second; at most %.0f MB\n", warmUp, early, late, slices.Max(memory))
+	slow := percentile(waits, 99)
+	early, late := percentile(memory[:len(memory)/2], 50), percentile(memory[len(memory)/2:], 50)
+	fmt.Printf("AND, %d times: median %v, 99th percentile %v\n",
+		len(waits), percentile(waits, 50).Round(time.Millisecond), slow.Round(time.Millisecond))
+	fmt.Printf("the server's memory after %v: a median of %.0f MB in the first half and %.0f MB in the second; "+
+		"at most %.0f MB\n", warmUp, early, late, slices.Max(memory))
 	if slow > 250*time.Millisecond || late > 1.15*early {
 		return errors.New("AND took over 250 ms, or memory grew by over 15%")
 	}

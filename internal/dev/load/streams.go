@@ -36,7 +36,8 @@ func (r *run) all() error {
 	defer idle.Close()
 	data := harness.NewData(2000, 20, 0.05).Dataset()
 	for seed := range uint64(8) {
-		request := &pb.TrainRequest{Dataset: data, Settings: &pb.Settings{MaxEpochs: new(int64(100)), Order: pb.Order_ORDER_SHUFFLE, Seed: &seed}}
+		settings := &pb.Settings{MaxEpochs: new(int64(100)), Order: pb.Order_ORDER_SHUFFLE, Seed: &seed}
+		request := &pb.TrainRequest{Dataset: data, Settings: settings}
 		sum, err := r.fingerprint(context.Background(), idle, request)
 		if err != nil {
 			return err
@@ -52,7 +53,8 @@ func (r *run) all() error {
 		users.Go(func() { errs[i] = r.user(ctx, i) })
 	}
 	users.Wait()
-	fmt.Printf("streams: %d finished and right, %d cancelled, %d stalled throughout; %d events\n", r.finished.Load(), r.cancelled.Load(), streams/4, r.events.Load())
+	fmt.Printf("streams: %d finished and right, %d cancelled, %d stalled throughout; %d events\n",
+		r.finished.Load(), r.cancelled.Load(), streams/4, r.events.Load())
 	return errors.Join(errs...)
 }
 
@@ -65,7 +67,8 @@ func (r *run) fingerprint(ctx context.Context, c *client.Client, request *pb.Tra
 			return 0, err
 		}
 		u := event.GetUpdate()
-		for _, numbers := range [][]float64{u.GetWeights(), event.GetResult().GetWeights(), {u.GetBias(), float64(u.GetUpdate()), float64(event.GetEpoch().GetMistakes())}} {
+		scalars := []float64{u.GetBias(), float64(u.GetUpdate()), float64(event.GetEpoch().GetMistakes())}
+		for _, numbers := range [][]float64{u.GetWeights(), event.GetResult().GetWeights(), scalars} {
 			for _, v := range numbers {
 				sum = bits.RotateLeft64(sum, 7)*0x9e3779b97f4a7c15 + math.Float64bits(v)
 			}
@@ -84,7 +87,8 @@ func (r *run) user(ctx context.Context, i int) error {
 	}
 	defer c.Close()
 	if i%4 == 0 {
-		for _, err := range c.TrainEvents(ctx, &pb.TrainRequest{Dataset: r.requests[0].GetDataset(), Settings: &pb.Settings{MaxEpochs: new(int64(math.MaxInt64))}}) {
+		endless := &pb.Settings{MaxEpochs: new(int64(math.MaxInt64))}
+		for _, err := range c.TrainEvents(ctx, &pb.TrainRequest{Dataset: r.requests[0].GetDataset(), Settings: endless}) {
 			<-ctx.Done()
 			return err
 		}

@@ -45,11 +45,13 @@ func DataFile(t testing.TB, name string) string {
 // the order of a sum matters or its range runs out.
 func Rows(t *rapid.T, maxRows, maxFeatures int) [][]float64 {
 	features := rapid.IntRange(1, maxFeatures).Draw(t, "features")
-	kind := rapid.SampledFrom([]string{"one-decimal", "tied", "huge", "tiny", "badly scaled", "far from zero"}).Draw(t, "kind")
+	kinds := []string{"one-decimal", "tied", "huge", "tiny", "badly scaled", "far from zero"}
+	kind := rapid.SampledFrom(kinds).Draw(t, "kind")
 	scale, shift := make([]float64, features), make([]float64, features)
 	for j := range scale {
 		power := func(least, most int) float64 { return math.Pow10(rapid.IntRange(least, most).Draw(t, "power")) }
-		switch scale[j] = 1; kind {
+		scale[j] = 1
+		switch kind {
 		case "huge":
 			scale[j] = power(150, 154)
 		case "tiny":

@@ -144,7 +144,8 @@ func TestOnlyAGuardedServerMayReachBeyondLoopback(t *testing.T) {
 		"--listen :50051 --insecure":                       "",
 		"--listen [::1]:50051":                             "",
 	} {
-		if err := daemon.Check(strings.Fields(flags)); refusal == "" {
+		err := daemon.Check(strings.Fields(flags))
+		if refusal == "" {
 			assert.NoError(t, err, flags)
 		} else {
 			assert.ErrorContains(t, err, refusal, flags)

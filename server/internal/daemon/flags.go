@@ -71,15 +71,19 @@ func (d *daemon) addFlags(command *cobra.Command) {
 	f.StringVar(&d.certFile, "tls-cert", "", "the `file` of the server's certificate")
 	f.StringVar(&d.keyFile, "tls-key", "", "the `file` of its key")
 	f.StringVar(&d.clientCAFile, "client-ca", "", "accept only clients with a certificate from an authority in this `file`")
-	f.StringVar(&d.tokenFile, "token-file", "", "accept only calls with the bearer token in this `file` (default: $"+access.TokenVariable+")")
+	f.StringVar(&d.tokenFile, "token-file", "",
+		"accept only calls with the bearer token in this `file` (default: $"+access.TokenVariable+")")
 	f.BoolVar(&d.insecure, "insecure", false, "serve beyond loopback without TLS and authentication")
 	f.IntVar(&c.MaxFeatures, "max-features", c.MaxFeatures, "the most features in a row")
 	f.Var((*size)(&c.MaxDataset), "max-dataset", "the most bytes in one data set")
-	f.Var((*size)(&c.MaxMemory), "max-memory", "the most bytes held in all; the default is at most 2/3 of the cgroup's limit")
+	f.Var((*size)(&c.MaxMemory), "max-memory",
+		"the most bytes held in all; the default is at most 2/3 of the cgroup's limit")
 	f.IntVar(&c.MaxRuns, "max-runs", c.MaxRuns, "the most calls at work at once")
 	f.DurationVar(&c.MaxRunTime, "max-run-time", c.MaxRunTime, "the longest run; 0 is no limit")
-	f.Float64Var(&c.MaxCapacityWork, "max-capacity-work", c.MaxCapacityWork, "the most work in one Capacity call, in about nanoseconds of one core")
-	f.DurationVar(&c.StallTimeout, "stall-timeout", c.StallTimeout, "cut off a client that reads or uploads nothing for this long; 0 is never")
+	f.Float64Var(&c.MaxCapacityWork, "max-capacity-work", c.MaxCapacityWork,
+		"the most work in one Capacity call, in about nanoseconds of one core")
+	f.DurationVar(&c.StallTimeout, "stall-timeout", c.StallTimeout,
+		"cut off a client that reads or uploads nothing for this long; 0 is never")
 	f.DurationVar(&c.UploadIdle, "upload-idle", c.UploadIdle, "forget an upload that is not used for this long; 0 is never")
 	f.DurationVar(&d.grace, "grace", 10*time.Second, "how long runs may go on after SIGTERM")
 }
@@ -104,7 +108,8 @@ func (d *daemon) check() (err error) {
 	c := &d.config
 	switch {
 	case c.MaxFeatures < 1 || c.MaxFeatures > data.MaxFeatures:
-		return fmt.Errorf("--max-features: %d is not from 1 to %d, the most that fit one message", c.MaxFeatures, data.MaxFeatures)
+		return fmt.Errorf("--max-features: %d is not from 1 to %d, the most that fit one message",
+			c.MaxFeatures, data.MaxFeatures)
 	case c.MaxRuns < 1 || !(c.MaxCapacityWork > 0):
 		return errors.New("--max-runs and --max-capacity-work must be positive")
 	case min(c.MaxRunTime, c.StallTimeout, c.UploadIdle, d.grace) < 0:
@@ -124,8 +129,8 @@ func (d *daemon) check() (err error) {
 		}
 	}
 	guarded := c.TLS != nil && (c.Token != "" || d.clientCAFile != "")
-	if err := resolve("--listen", &d.listen, guarded || d.insecure,
-		"it needs --tls-cert and --tls-key, and a token or --client-ca"); err != nil || d.metrics == "" {
+	const needs = "it needs --tls-cert and --tls-key, and a token or --client-ca"
+	if err := resolve("--listen", &d.listen, guarded || d.insecure, needs); err != nil || d.metrics == "" {
 		return err
 	}
 	return resolve("--metrics", &d.metrics, d.insecure, "anyone there could read the metrics")

@@ -8,7 +8,7 @@ import (
 
 // collectOften keeps garbage to a fifth of the heap, where Go would let it equal a large upload. That is cheap, since
 // data holds no pointers. A ballast, which is never touched and so takes no real memory, keeps a small heap from being
-// collected all the time. The caller holds it until the returned function.
+// collected all the time. The ballast lives until end is called.
 //
 // An operator who sets GOGC or GOMEMLIMIT gets Go's own behaviour: the ballast would count against that limit.
 func collectOften(maxMemory int64) (end func()) {

@@ -31,7 +31,8 @@ func (d *daemon) serve(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		web := &http.Server{Handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), ReadHeaderTimeout: 10 * time.Second}
+		handler := promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+		web := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
 		defer web.Close()
 		go func() { _ = web.Serve(listener) }() // It ends at Close.
 		log.Info("metrics", "address", listener.Addr().String())
@@ -42,7 +43,8 @@ func (d *daemon) serve(ctx context.Context) error {
 	}
 	s, failed := server.New(d.config), make(chan error, 1)
 	go func() { failed <- s.Serve(listener) }()
-	log.Info("listening", "address", listener.Addr().String(), "tls", d.config.TLS != nil, "token", d.config.Token != "", "version", version.String())
+	log.Info("listening", "address", listener.Addr().String(),
+		"tls", d.config.TLS != nil, "token", d.config.Token != "", "version", version.String())
 	select {
 	case err := <-failed:
 		return err

@@ -44,7 +44,9 @@ func (p page) service(s *protogen.Service) {
 	p.section(s.Desc, s.Comments, "RPC", "takes", "returns", "job")
 	stream := map[bool]string{true: "stream "}
 	for _, m := range s.Methods {
-		p.row(m.Desc, m.Comments, stream[m.Desc.IsStreamingClient()]+link(m.Input.Desc), stream[m.Desc.IsStreamingServer()]+link(m.Output.Desc))
+		takes := stream[m.Desc.IsStreamingClient()] + link(m.Input.Desc)
+		returns := stream[m.Desc.IsStreamingServer()] + link(m.Output.Desc)
+		p.row(m.Desc, m.Comments, takes, returns)
 	}
 }
 
@@ -79,7 +81,8 @@ func (p page) section(d protoreflect.Descriptor, comments protogen.CommentSet, c
 }
 
 func (p page) row(d protoreflect.Descriptor, comments protogen.CommentSet, cells ...string) {
-	p.P("| `", d.Name(), "` | ", strings.Join(append(cells, strings.Join(strings.Fields(prose(comments)), " ")), " | "), " |")
+	meaning := strings.Join(strings.Fields(prose(comments)), " ")
+	p.P("| `", d.Name(), "` | ", strings.Join(append(cells, meaning), " | "), " |")
 }
 
 // prose keeps a formula's stars from turning into emphasis.

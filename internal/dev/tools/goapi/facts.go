@@ -98,7 +98,8 @@ func spell(t types.Type) string {
 	switch t := types.Unalias(t).(type) {
 	case *types.Signature:
 		params := spellTuple(t.Params())
-		if last := len(params) - 1; t.Variadic() {
+		if t.Variadic() {
+			last := len(params) - 1
 			params[last] = "..." + strings.TrimPrefix(params[last], "[]")
 		}
 		text := "func" + spellTypeParams(t.TypeParams()) + "(" + strings.Join(params, ", ") + ")"

@@ -8,7 +8,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// The shape of a tile and of a panel, as in the kernel package.
+// The shape of a tile and of a panel, as in package scan.
 const (
 	tileRows = 8
 	lanes    = 16

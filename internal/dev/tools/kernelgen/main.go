@@ -1,4 +1,4 @@
-// Command kernelgen writes the kernel package's assembly. The contract of each
+// Command kernelgen writes the assembly of package scan. The contract of each
 // function is on that package's backend type.
 package main
 

@@ -19,7 +19,8 @@ type scanner struct {
 // passRows emits the loop, from the label "visit". It jumps to "done" at the end, and falls through at a row whose
 // y*s is not above the limit.
 func passRows(set instructionSet) scanner {
-	s := scanner{set: set, w: base("w"), rowBytes: length("w"), visit: asm.GP64(), row: asm.GP64(), ys: asm.XMM(), sign: asm.XMM()}
+	s := scanner{set: set, w: base("w"), rowBytes: length("w")}
+	s.visit, s.row, s.ys, s.sign = asm.GP64(), asm.GP64(), asm.XMM(), asm.XMM()
 	x, y, order := base("x"), base("y"), base("order")
 	s.b, s.limit = asm.Load(asm.Param("b"), asm.XMM()), asm.Load(asm.Param("limit"), asm.XMM())
 	s.loadTail = set.tailLoader(s.rowBytes)
@@ -86,7 +87,8 @@ func scan(set instructionSet) {
 }
 
 func fuse(set instructionSet) {
-	asm.TEXT("fuse"+set.name, asm.NOSPLIT, "func("+scanParameters+", sure, step, biasStep float64, most int) (passed, made int, bias float64)")
+	asm.TEXT("fuse"+set.name, asm.NOSPLIT,
+		"func("+scanParameters+", sure, step, biasStep float64, most int) (passed, made int, bias float64)")
 	asm.Pragma("noescape")
 	made := asm.GP64()
 	asm.XORQ(made, made)
