@@ -108,7 +108,7 @@ func (l *learnSession) learn(part *data.Problem) error {
 		if err != nil || event.Kind != train.Updated {
 			return err
 		}
-		l.last = event
+		l.last = *event
 		if l.heldBack, err = l.events.Offer(l.call.ctx, &l.last); err != nil {
 			return err
 		}

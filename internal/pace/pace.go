@@ -55,10 +55,15 @@ func Each(ctx context.Context, workers, n int, job func(i int) error) error {
 		defer spareCores.Release(1)
 		pool.MaxGoroutines++
 	}
-	pool.ForEachIdx(errs, func(i int, err *error) {
+	run := func(i int, err *error) {
 		if *err = context.Cause(ctx); *err == nil {
 			*err = job(i)
 		}
-	})
+	}
+	if n == 1 {
+		run(0, &errs[0]) // Waking another thread can cost more than the job.
+	} else {
+		pool.ForEachIdx(errs, run)
+	}
 	return cmp.Or(errs...)
 }

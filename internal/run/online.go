@@ -48,7 +48,7 @@ func (o *Online) Feed(ctx context.Context, inputs *data.Problem) {
 
 // Advance returns the next update, or [train.EpochEnded] at the end of the part. Rows count over all the parts, and
 // an update's Errors are the wrong predictions so far. After a fault, all stands as it did before that row.
-func (o *Online) Advance(ctx context.Context) (train.Event, error) {
+func (o *Online) Advance(ctx context.Context) (*train.Event, error) {
 	event, err := o.trainer.Advance(ctx, 1)
 	if err == nil && event.Kind == train.Updated {
 		if event.Mispredicted {

@@ -20,12 +20,18 @@ type Result struct {
 	Model   Model
 	Running linear.Classifier // the last weights, if the model's are their mean
 
-	Training, HeldOut, RunningFit *evaluate.Fit
+	Training, HeldOut, RunningFit *Evaluation
 	Baseline                      int  // the commonest class among the training rows
 	BadlyScaled                   bool // standardizing may help a run that has not converged
 	RoundingRow                   *int64
 	PocketUpdate, LowerBound      *int64
 	Mispredicted                  *int64 // the rows that [Online] got wrong before it learned from them
+}
+
+// Evaluation is a fit, and the rows of each class that it was measured on.
+type Evaluation struct {
+	evaluate.Fit
+	Sizes []int64
 }
 
 // Result measures a run that has stopped.
@@ -51,13 +57,13 @@ func (r *Run) Result(ctx context.Context) (result Result, err error) {
 }
 
 func (r *Run) measure(ctx context.Context, result *Result, state train.State) (err error) {
-	measure := func(p *data.Problem, weights linear.Classifier) *evaluate.Fit {
+	measure := func(p *data.Problem, weights linear.Classifier) *Evaluation {
 		fit, failure := evaluate.Measure(ctx, p, weights)
 		if p == r.HeldOut && r.Test != nil {
 			failure = fault.At(fault.Test, failure)
 		}
 		err = cmp.Or(err, failure)
-		return &fit
+		return &Evaluation{fit, p.Sizes()}
 	}
 	result.Training = measure(r.Training, result.Model.Weights)
 	result.Baseline = slices.Index(result.Training.Sizes, slices.Max(result.Training.Sizes))

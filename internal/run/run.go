@@ -22,7 +22,7 @@ type Run struct {
 	origin   *separate.Origin // of the rows, if they are monomials
 	trainer  *train.Trainer
 	pocket   interface {
-		Next(context.Context) (train.Event, error)
+		Next(context.Context) (*train.Event, error)
 	}
 	best   train.Event    // the last improvement
 	search *fewest.Search // once the pocket has stopped, if it is refined
@@ -33,12 +33,12 @@ type Run struct {
 
 // Advance returns the next event, and may pass over all but the last of so many updates. The last event is
 // [train.Stopped]. If ctx ends it fails, and can be called again.
-func (r *Run) Advance(ctx context.Context, updates int64) (event train.Event, err error) {
+func (r *Run) Advance(ctx context.Context, updates int64) (event *train.Event, err error) {
 	switch {
 	case r.pocket == nil:
 		event, err = r.trainer.Advance(ctx, updates)
 	case r.search == nil:
-		event, err = r.advancePocket(ctx)
+		event, err = r.advancePocket(ctx, updates)
 	default:
 		event, err = r.refine(ctx)
 	}
@@ -48,18 +48,22 @@ func (r *Run) Advance(ctx context.Context, updates int64) (event train.Event, er
 	return event, err
 }
 
-func (r *Run) advancePocket(ctx context.Context) (train.Event, error) {
+func (r *Run) advancePocket(ctx context.Context, updates int64) (*train.Event, error) {
+	const mostPassed = 16 // since a count can take long, and the caller may be waiting to send one
 	event, err := r.pocket.Next(ctx)
+	for n := min(updates, mostPassed); n > 1 && !r.timeUp && err == nil && event.Kind == train.Updated; n-- {
+		event, err = r.pocket.Next(ctx)
+	}
 	if err != nil || event.Kind != train.Improved && event.Kind != train.Stopped {
 		return event, err
 	}
 	if event.Kind == train.Improved {
-		r.best = event
+		r.best = *event
 		return event, nil
 	}
-	r.end = event
+	r.end = *event
 	if r.trainer.Stop() == train.Converged {
-		r.best = event // Earlier weights with no errors may have a row on the boundary.
+		r.best = *event // Earlier weights with no errors may have a row on the boundary.
 	}
 	if r.Effort == 0 {
 		return event, nil
@@ -70,18 +74,18 @@ func (r *Run) advancePocket(ctx context.Context) (train.Event, error) {
 	return r.refine(ctx)
 }
 
-func (r *Run) refine(ctx context.Context) (_ train.Event, err error) {
+func (r *Run) refine(ctx context.Context) (_ *train.Event, err error) {
 	for len(r.found) == 0 {
 		if r.timeUp || r.search.Done() {
-			return r.end, nil
+			return &r.end, nil
 		}
 		if r.found, err = r.search.Step(ctx); err != nil {
-			return train.Event{}, err
+			return nil, err
 		}
 	}
-	r.best = train.Event{Kind: train.Refined, Position: r.end.Position, Errors: r.found[0].Errors}
+	r.best = train.Event{Kind: train.Refined, Counts: r.end.Counts, Errors: r.found[0].Errors}
 	r.best.Weights, r.found = linear.Classifier{r.found[0].Hyperplane}, r.found[1:]
-	return r.best, nil
+	return &r.best, nil
 }
 
 // TimeUp stops the run at its time limit. Advance still returns the events of the work that has been done.

@@ -142,7 +142,7 @@ func TestOnlineStandsBeforeTheRowThatOverflowed(t *testing.T) {
 		require.NoError(t, err)
 		for _, x := range parts {
 			online.Feed(t.Context(), testenv.Problem(x, []int32{1, 0, 1}[:len(x)], 2))
-			for event := (train.Event{}); err == nil && event.Kind == train.Updated; {
+			for event := new(train.Event); err == nil && event.Kind == train.Updated; {
 				event, err = online.Advance(t.Context())
 			}
 		}

@@ -4,6 +4,7 @@ package evaluate
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/linear"
@@ -14,18 +15,18 @@ import (
 // own class over another, and w is the difference of their weights.
 type Fit struct {
 	Errors  int64
-	Sizes   []int64 // the rows of each class
-	ByClass []int64 // the errors among them
+	ByClass []int64 // the errors on the rows of each class
 	Loss    float64 // the sum of -y*s over the mistakes; +Inf if that overflows
 	Margin  float64 // the least y*s / norm(w); not finite if w is zero
 }
 
 // Measure scores the rows of a problem with c.
 func Measure(ctx context.Context, problem *data.Problem, c linear.Classifier) (fit Fit, err error) {
-	fit = Fit{Sizes: problem.Sizes(), ByClass: make([]int64, problem.Classes), Margin: math.Inf(1)}
+	fit = Fit{ByClass: make([]int64, problem.Classes), Margin: math.Inf(1)}
 	scanner, p := scan.New(problem, c), NewPredictor(c)
 	// Only the mistakes, and the rows that may be nearer than any before, need their score.
 	near := scan.Trigger{MinScore: math.Inf(1)}
+	leastLead := slices.Repeat([]float64{math.Inf(1)}, problem.Classes*problem.Classes) // of each class over each
 	for visit := 0; ; visit++ {
 		if visit, err = scanner.Next(ctx, problem.Rows, visit, near); err != nil || visit == len(problem.Rows) {
 			return fit, err
@@ -33,13 +34,20 @@ func Measure(ctx context.Context, problem *data.Problem, c linear.Classifier) (f
 		row := int(problem.Rows[visit])
 		own := int(problem.Class[row])
 		p.scores = c.Score(p.scores, problem.X.Row(row))
-		if p.scores.Predict() != own {
+		if lead := p.scores.Lead(own); lead < 0 || lead == 0 && p.scores.Predict() != own {
 			fit.Errors++
 			fit.ByClass[own]++
-			fit.Loss -= p.scores.Lead(own)
+			fit.Loss -= lead
 		}
-		if depth := p.depth(own); depth < fit.Margin {
-			fit.Margin, near.MinScore = depth, p.leadBeyond(depth)
+		for k, score := range p.scores {
+			lead, least := p.scores[own]-score, &leastLead[own*problem.Classes+k]
+			if lead >= *least {
+				continue
+			}
+			*least = lead
+			if distance := p.normsOf(own)[k].Distance(lead); distance < fit.Margin {
+				fit.Margin, near.MinScore = distance, p.leadBeyond(distance)
+			}
 		}
 	}
 }

@@ -29,7 +29,7 @@ func Centre(ctx context.Context, x *linear.Matrix, rows []int32, degree int) (Ce
 		if deviation == 0 {
 			continue
 		}
-		c.Means[j] = s.mean[j] / s.unit[j]
+		c.Means[j] = s.mean[j] / s.Unit[j]
 		cancelled := 1.0
 		for i := 0; i < degree && c.Expandable; i++ {
 			cancelled *= 1 + 2*math.Abs(s.mean[j])/deviation
@@ -37,7 +37,7 @@ func Centre(ctx context.Context, x *linear.Matrix, rows []int32, degree int) (Ce
 		}
 	}
 	for j := 0; j < len(c.Means) && !c.Expandable; j++ {
-		c.Means[j] = shorten(c.Means[j], s.deviation[j]/s.unit[j])
+		c.Means[j] = shorten(c.Means[j], s.deviation[j]/s.Unit[j])
 	}
 	return c, nil
 }
@@ -56,15 +56,15 @@ func NewShiftedScaler(ctx context.Context, x *linear.Matrix, rows []int32, shift
 	s, err := fit(ctx, x, rows, true, shift)
 	// The square of a feature with two balanced values is constant but for rounding, which must not be magnified.
 	for j, mean := range s.mean {
-		s.spread[j] = max(s.spread[j], math.Abs(mean)/1024)
+		s.Spread[j] = max(s.Spread[j], math.Abs(mean)/1024)
 	}
 	return s, err
 }
 
 // shifted returns the row that is scaled in place of x. It may use the memory of scratch.
 func (s *Scaler) shifted(scratch, x []float64) []float64 {
-	if s.shift == nil {
+	if s.Shift == nil {
 		return x
 	}
-	return s.shift.about.Apply(scratch, x[:len(s.shift.Centre())], nil)
+	return s.Shift.about.Apply(scratch, x[:len(s.Shift.Centre())], nil)
 }

@@ -76,15 +76,13 @@ func TestAShiftKeepsEveryScore(t *testing.T) {
 
 func TestAScalerIsFittedToItsRowsAlone(t *testing.T) {
 	x := testenv.Problem([][]float64{{1, 5}, {1e9, 0}, {5, 5}}, make([]int32, 3), 2).X
-	fitted, err := feature.NewScaler(t.Context(), x, []int32{0, 2}, true)
+	scaler, err := feature.NewScaler(t.Context(), x, []int32{0, 2}, true)
 	require.NoError(t, err)
-	for _, scaler := range []*feature.Scaler{fitted, fitted.Terms().Scaler()} {
-		z := make([]float64, 2)
-		scaler.Apply(z, []float64{7, 5})
-		assert.Equal(t, []float64{2, 0}, z, "the first column has mean 3 and deviation 2, and the second is constant")
-		scaled := linear.Hyperplane{W: []float64{4, 0}, B: 1}
-		folded := scaler.Fold(make([]float64, 2), scaled)
-		assert.Equal(t, linear.Hyperplane{W: []float64{2, 0}, B: -5}, folded)
-		assert.Equal(t, scaled, scaler.Unfold(folded))
-	}
+	z := make([]float64, 2)
+	scaler.Apply(z, []float64{7, 5})
+	assert.Equal(t, []float64{2, 0}, z, "the first column has mean 3 and deviation 2, and the second is constant")
+	scaled := linear.Hyperplane{W: []float64{4, 0}, B: 1}
+	folded := scaler.Fold(make([]float64, 2), scaled)
+	assert.Equal(t, linear.Hyperplane{W: []float64{2, 0}, B: -5}, folded)
+	assert.Equal(t, scaled, scaler.Unfold(folded))
 }

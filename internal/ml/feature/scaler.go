@@ -11,15 +11,15 @@ import (
 
 // Scaler standardizes features, and carries weights between those and the user's own.
 //
-// It maps each feature x to z = (x*unit - centre) / spread. The unit is a power
-// of two that brings the column near 1, so that nothing overflows or underflows.
+// It maps each feature x to z = (x*Unit - Centre) / Spread. The unit is a power of two that brings the column near 1,
+// so that nothing overflows or underflows.
 type Scaler struct {
-	unit, centre, spread []float64
-	// The mean and the standard deviation of x*unit. A constant column has a
+	Unit, Centre, Spread []float64
+	// Shift, unless it is nil, first makes a row's monomials again from its centred features.
+	Shift *Shift
+	// The mean and the standard deviation of x*Unit, if the scaler was fitted here. A constant column has a
 	// deviation of 0.
 	mean, deviation []float64
-	// shift, unless it is nil, first makes a row's monomials again from its centred features.
-	shift *Shift
 }
 
 // NewScaler measures some rows of x. With centred set they get mean 0, and in any case a
@@ -32,7 +32,7 @@ func NewScaler(ctx context.Context, x *linear.Matrix, rows []int32, centred bool
 func fit(ctx context.Context, x *linear.Matrix, rows []int32, centred bool, shift *Shift) (*Scaler, error) {
 	d, n := x.Features(), float64(len(rows))
 	column := func() []float64 { return make([]float64, d) }
-	s, shifted := &Scaler{column(), column(), column(), column(), column(), shift}, column()
+	s, shifted := &Scaler{column(), column(), column(), shift, column(), column()}, column()
 	sweep := func(visit func(row []float64)) {
 		for i := 0; i < len(rows) && ctx.Err() == nil; i++ {
 			visit(s.shifted(shifted, x.Row(int(rows[i]))))
@@ -40,19 +40,19 @@ func fit(ctx context.Context, x *linear.Matrix, rows []int32, centred bool, shif
 	}
 	sweep(func(row []float64) {
 		for j, v := range row {
-			s.unit[j] = max(s.unit[j], math.Abs(v))
+			s.Unit[j] = max(s.Unit[j], math.Abs(v))
 		}
 	})
-	for j, largest := range s.unit {
+	for j, largest := range s.Unit {
 		_, exponent := math.Frexp(largest)
-		s.unit[j] = math.Ldexp(1, -max(exponent, -1000))
+		s.Unit[j] = math.Ldexp(1, -max(exponent, -1000))
 	}
 	// The second round adds back what the first one's sum rounded away.
 	for range 2 {
 		sums := column()
 		sweep(func(row []float64) {
 			for j, v := range row {
-				sums[j] += float64(v*s.unit[j]) - s.mean[j]
+				sums[j] += float64(v*s.Unit[j]) - s.mean[j]
 			}
 		})
 		for j, sum := range sums {
@@ -61,7 +61,7 @@ func fit(ctx context.Context, x *linear.Matrix, rows []int32, centred bool, shif
 	}
 	sweep(func(row []float64) {
 		for j, v := range row {
-			gap := float64(v*s.unit[j]) - s.mean[j]
+			gap := float64(v*s.Unit[j]) - s.mean[j]
 			s.deviation[j] += float64(gap * gap)
 		}
 	})
@@ -70,8 +70,8 @@ func fit(ctx context.Context, x *linear.Matrix, rows []int32, centred bool, shif
 		if s.deviation[j] = math.Sqrt(squares / n); s.deviation[j] <= 0x1p-51*math.Abs(s.mean[j]) {
 			s.deviation[j] = 0
 		}
-		if s.spread[j] = cmp.Or(s.deviation[j], math.Abs(s.mean[j]), 1); centred {
-			s.centre[j] = s.mean[j]
+		if s.Spread[j] = cmp.Or(s.deviation[j], math.Abs(s.mean[j]), 1); centred {
+			s.Centre[j] = s.mean[j]
 		}
 	}
 	return s, context.Cause(ctx)
@@ -80,7 +80,7 @@ func fit(ctx context.Context, x *linear.Matrix, rows []int32, centred bool, shif
 // Apply writes the standardized features of x to z.
 func (s *Scaler) Apply(z, x []float64) {
 	for j, v := range s.shifted(z, x) {
-		z[j] = (float64(v*s.unit[j]) - s.centre[j]) / s.spread[j]
+		z[j] = (float64(v*s.Unit[j]) - s.Centre[j]) / s.Spread[j]
 	}
 }
 
@@ -89,13 +89,13 @@ func (s *Scaler) Apply(z, x []float64) {
 func (s *Scaler) Fold(into []float64, w linear.Hyperplane) linear.Hyperplane {
 	shift := 0.0
 	for j, wj := range w.W {
-		wj /= s.spread[j]
-		into[j] = wj * s.unit[j]
-		shift += float64(wj * s.centre[j])
+		wj /= s.Spread[j]
+		into[j] = wj * s.Unit[j]
+		shift += float64(wj * s.Centre[j])
 	}
 	folded := linear.Hyperplane{W: into, B: w.B - shift}
-	if s.shift != nil {
-		s.shift.Expand(&folded)
+	if s.Shift != nil {
+		s.Shift.Expand(&folded)
 	}
 	return folded
 }
@@ -103,13 +103,13 @@ func (s *Scaler) Fold(into []float64, w linear.Hyperplane) linear.Hyperplane {
 // Unfold is the inverse of Fold.
 func (s *Scaler) Unfold(w linear.Hyperplane) linear.Hyperplane {
 	own := w.Clone()
-	if s.shift != nil {
-		s.shift.Collect(&own)
+	if s.Shift != nil {
+		s.Shift.Collect(&own)
 	}
 	for j, wj := range own.W {
-		wj /= s.unit[j]
-		own.W[j] = wj * s.spread[j]
-		own.B += float64(wj * s.centre[j])
+		wj /= s.Unit[j]
+		own.W[j] = wj * s.Spread[j]
+		own.B += float64(wj * s.Centre[j])
 	}
 	return own
 }
@@ -124,45 +124,20 @@ func (s *Scaler) Uneven(bias bool) bool {
 		least, most = 1, 1
 	}
 	for j, deviation := range s.deviation {
-		size := max(deviation, math.Abs(s.mean[j])) / s.unit[j]
+		size := max(deviation, math.Abs(s.mean[j])) / s.Unit[j]
 		if deviation > 0 {
-			least = min(least, deviation/s.unit[j])
+			least = min(least, deviation/s.Unit[j])
 		}
 		if bias || deviation == 0 {
 			most = max(most, size)
 		} else {
-			most = max(most, deviation/s.unit[j]) // Without a bias, nothing can centre it.
+			most = max(most, deviation/s.Unit[j]) // Without a bias, nothing can centre it.
 		}
 	}
 	return most > tolerable*least
 }
 
-// Terms is all that a [Scaler] needs in order to scale: z = (x*2^Exponent - Centre) / Spread.
-type Terms struct {
-	Exponent       []int32
-	Centre, Spread []float64
-	Shift          *Shift // nil unless x is made of centred features
-}
-
-// Terms returns the scaler's terms, which share its memory.
-func (s *Scaler) Terms() Terms {
-	t := Terms{Centre: s.centre, Spread: s.spread, Shift: s.shift}
-	for _, unit := range s.unit {
-		t.Exponent = append(t.Exponent, int32(math.Ilogb(unit)))
-	}
-	return t
-}
-
-// Scaler returns the scaler that has these terms.
-func (t Terms) Scaler() *Scaler {
-	s := &Scaler{centre: t.Centre, spread: t.Spread, shift: t.Shift}
-	for _, exponent := range t.Exponent {
-		s.unit = append(s.unit, math.Ldexp(1, int(exponent)))
-	}
-	return s
-}
-
 // Centres reports whether the scaler moves the origin, which takes a bias.
 func (s *Scaler) Centres() bool {
-	return s.shift != nil || slices.ContainsFunc(s.centre, func(c float64) bool { return c != 0 })
+	return s.Shift != nil || slices.ContainsFunc(s.Centre, func(c float64) bool { return c != 0 })
 }

@@ -97,6 +97,9 @@ type Step struct {
 	Raise, Lower int
 }
 
+// Sign returns, with two classes, +1 if the step raises the one hyperplane and -1 if it lowers it.
+func (s *Step) Sign() float64 { return float64(s.Raise - s.Lower) }
+
 // Changes yields the index of each hyperplane that the step changes, and the multiple of Z that it gets.
 func (s *Step) Changes(yield func(k int, size float64) bool) {
 	if (s.Raise == None || yield(s.Raise, s.Size)) && s.Lower != None {
@@ -105,7 +108,7 @@ func (s *Step) Changes(yield func(k int, size float64) bool) {
 }
 
 // Apply makes a step.
-func (c Classifier) Apply(step Step) {
+func (c Classifier) Apply(step *Step) {
 	for k, size := range step.Changes {
 		c[k].Add(size, step.Z)
 	}

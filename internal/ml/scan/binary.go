@@ -29,7 +29,8 @@ type BinaryScanner struct {
 	termsBound, squaredNormBound float64
 	roundingBound                float64
 	found                        float64 // y*s of the row that Next stopped at, to within the rounding bound
-	block, ahead                 int     // blockValues and prefetchValues, in rows
+	mistake                      Mistake
+	block, ahead                 int // blockValues and prefetchValues, in rows
 	backend                      *backend
 	pacer                        pace.Pacer
 }
@@ -75,12 +76,7 @@ func (s *BinaryScanner) Set(h linear.Hyperplane) bool {
 }
 
 // Apply implements [Scanner].
-func (s *BinaryScanner) Apply(step linear.Step) bool {
-	if step.Raise == linear.None {
-		step.Size = -step.Size
-	}
-	return s.Add(step.Size, step.Z)
-}
+func (s *BinaryScanner) Apply(step *linear.Step) bool { return s.Add(step.Sign()*step.Size, step.Z) }
 
 // Add is [linear.Hyperplane.Add] on the weights, and reports whether they are still finite.
 func (s *BinaryScanner) Add(size float64, z linear.Hyperplane) bool {
@@ -169,9 +165,9 @@ func (s *BinaryScanner) Next(ctx context.Context, visits []int32, from int, t Tr
 func (s *BinaryScanner) class(row int) int { return int(s.y[row]+1) / 2 }
 
 // Mistake implements [Scanner].
-func (s *BinaryScanner) Mistake(row int) Mistake {
-	own := s.class(row)
-	m := Mistake{Row: row, Raise: s.weights.Index(own), Lower: s.weights.Index(1 - own), Mispredicted: s.found < 0}
+func (s *BinaryScanner) Mistake(row int) *Mistake {
+	own, m := s.class(row), &s.mistake
+	m.Row, m.Raise, m.Lower, m.Mispredicted = row, s.weights.Index(own), s.weights.Index(1-own), s.found < 0
 	if !(math.Abs(s.found) > s.roundingBound) {
 		m.Mispredicted = linear.Scores{0, s.weights[0].Score(s.x.Row(row))}.Predict() != own
 	}

@@ -16,6 +16,7 @@ type MulticlassScanner struct {
 	// byClass scores every row as if it were positive, each with its part of weights.
 	byClass []*BinaryScanner
 	scores  linear.Scores // of the row that Next stopped at
+	mistake Mistake
 	pacer   pace.Pacer
 }
 
@@ -39,7 +40,7 @@ func (m *MulticlassScanner) SetHyperplane(k int, h linear.Hyperplane) bool {
 }
 
 // Apply implements [Scanner].
-func (m *MulticlassScanner) Apply(step linear.Step) bool {
+func (m *MulticlassScanner) Apply(step *linear.Step) bool {
 	return m.byClass[step.Raise].Add(step.Size, step.Z) && m.byClass[step.Lower].Add(-step.Size, step.Z)
 }
 
@@ -76,9 +77,10 @@ func (m *MulticlassScanner) surelyLeads(visits []int32, own int, minScore float6
 }
 
 // Mistake implements [Scanner].
-func (m *MulticlassScanner) Mistake(row int) Mistake {
+func (m *MulticlassScanner) Mistake(row int) *Mistake {
 	own := int(m.Class[row])
-	return Mistake{Row: row, Raise: own, Lower: m.scores.Rival(own), Mispredicted: m.scores.Predict() != own}
+	m.mistake = Mistake{row, m.scores.Predict() != own, linear.Step{Raise: own, Lower: m.scores.Rival(own)}}
+	return &m.mistake
 }
 
 // Errors implements [Scanner].

@@ -15,12 +15,12 @@ type Scanner interface {
 	// SetHyperplane replaces hyperplane k with a copy of h, and reports whether that is finite.
 	SetHyperplane(k int, h linear.Hyperplane) bool
 	// Apply makes a step, and reports whether the weights are still finite.
-	Apply(linear.Step) bool
+	Apply(*linear.Step) bool
 	// Next returns the first visit at or after from whose row, visits[visit], sets off the trigger, or len(visits).
 	// It fails if a score is not finite or ctx ends, and then returns the visit that it had reached.
 	Next(ctx context.Context, visits []int32, from int, trigger Trigger) (visit int, err error)
-	// Mistake describes the row at which Next has just stopped.
-	Mistake(row int) Mistake
+	// Mistake describes the row at which Next has just stopped. It is valid until the next call.
+	Mistake(row int) *Mistake
 	// Errors counts the errors among some rows, up to most.
 	Errors(ctx context.Context, rows []int32, most int) (int, error)
 }
@@ -55,12 +55,18 @@ func (t Trigger) fires(scores linear.Scores, own int) bool {
 	return scores.Lead(own) <= t.MinScore && (!t.ErrorsOnly || scores.Predict() != own)
 }
 
-// Mistake is a row that has set off a trigger.
+// Mistake is a row that has set off a trigger. There are millions a second, so it is passed by pointer and reused.
 type Mistake struct {
-	Row int
-	// Raise and Lower are the indices of the hyperplanes of the row's class and of its rival, as in [linear.Step].
-	Raise, Lower int
+	Row          int
 	Mispredicted bool
+	// Step raises the row's class and lowers its rival. The scanner leaves its Z and its Size to the caller.
+	linear.Step
+}
+
+// Towards returns the step that moves the weights by size*z in favour of the row's class.
+func (m *Mistake) Towards(size float64) *linear.Step {
+	m.Size = size
+	return &m.Step
 }
 
 func overflow(row int) error { return fault.Overflow(row, "the score is not finite") }

@@ -51,9 +51,10 @@ func TestEveryScannerEqualsThePlainLoopOnEveryBackend(t *testing.T) {
 					continue
 				}
 				require.Zero(t, visit)
-				m := Mistake{Row: row, Raise: want.Index(own), Lower: want.Index(scores.Rival(own)), Mispredicted: wrong}
-				require.Equal(t, m, s.Mistake(row))
-				step := linear.Step{Z: linear.Hyperplane{W: p.X.Row(row), B: 1}, Size: 0.1, Raise: m.Raise, Lower: m.Lower}
+				m := s.Mistake(row)
+				require.Equal(t, []any{row, want.Index(own), want.Index(scores.Rival(own)), wrong}, []any{m.Row, m.Raise, m.Lower, m.Mispredicted})
+				m.Z = linear.Hyperplane{W: p.X.Row(row), B: 1}
+				step := m.Towards(0.1)
 				want.Apply(step)
 				require.True(t, s.Apply(step))
 				require.Equal(t, want, s.Weights())

@@ -11,15 +11,15 @@ import (
 // absolute adds the smallest whole multiple of rate*y*z that leaves the row no mistake.
 type absolute struct {
 	online
-	stillMistaken func(row int, after linear.Step) bool
+	stillMistaken func(row int, after *linear.Step) bool
 }
 
 // Mistake searches by trial, because the textbook's floor(-y*s / (rate*|z|^2)) + 1
 // can be wrong either way once the update and the score are rounded.
-func (r absolute) Mistake(m scan.Mistake, z linear.Hyperplane, rate float64) (linear.Step, bool) {
-	times := func(multiple float64) linear.Step { return towards(m, z, multiple*rate) }
-	if rate == 0 || z.B == 0 && !slices.ContainsFunc(z.W, func(v float64) bool { return v != 0 }) {
-		return times(1), true // No multiple can move the score.
+func (r absolute) Mistake(m *scan.Mistake, rate float64) *linear.Step {
+	times := func(multiple float64) *linear.Step { return m.Towards(multiple * rate) }
+	if rate == 0 || m.Z.B == 0 && !slices.ContainsFunc(m.Z.W, func(v float64) bool { return v != 0 }) {
+		return times(1) // No multiple can move the score.
 	}
 	tooFew, enough := 0.0, 1.0
 	for r.stillMistaken(m.Row, times(enough)) {
@@ -28,7 +28,7 @@ func (r absolute) Mistake(m scan.Mistake, z linear.Hyperplane, rate float64) (li
 	for {
 		switch middle := math.Floor(tooFew/2 + enough/2); {
 		case middle <= tooFew || middle >= enough:
-			return times(enough), true
+			return times(enough)
 		case r.stillMistaken(m.Row, times(middle)):
 			tooFew = middle
 		default:
@@ -39,9 +39,9 @@ func (r absolute) Mistake(m scan.Mistake, z linear.Hyperplane, rate float64) (li
 
 // newTrial returns a function that reports whether a row would call for another update after a step. A score that
 // overflows does not, which ends the search.
-func (t *Trainer) newTrial() func(row int, after linear.Step) bool {
+func (t *Trainer) newTrial() func(row int, after *linear.Step) bool {
 	trial := linear.Classifier{{}}
-	return func(row int, after linear.Step) bool {
+	return func(row int, after *linear.Step) bool {
 		now := t.weights.Weights()[0]
 		trial[0] = linear.Hyperplane{W: append(trial[0].W[:0], now.W...), B: now.B}
 		trial.Apply(after)

@@ -32,7 +32,7 @@ type averaged struct {
 	state *State
 }
 
-func (a averaged) Apply(step linear.Step) bool {
+func (a averaged) Apply(step *linear.Step) bool {
 	for k := range step.Changes {
 		a.state.Sums[k].extend(a.Weights()[k], a.state.Earlier.Visits+a.state.Visits-1)
 	}

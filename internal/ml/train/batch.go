@@ -11,19 +11,19 @@ type batch struct {
 	sum *linear.Classifier // nil until the epoch's first mistake
 }
 
-func (r batch) Mistake(m scan.Mistake, z linear.Hyperplane, _ float64) (linear.Step, bool) {
+func (r batch) Mistake(m *scan.Mistake, _ float64) *linear.Step {
 	if *r.sum == nil {
-		*r.sum = linear.NewClassifier(2, len(z.W))
+		*r.sum = linear.NewClassifier(2, len(m.Z.W))
 	}
-	r.sum.Apply(towards(m, z, 1))
-	return linear.Step{}, false
+	(*r.sum)[0].Add(m.Sign(), m.Z)
+	return nil
 }
 
-func (r batch) EndEpoch(rate float64) (linear.Step, bool) {
+func (r batch) EndEpoch(rate float64) *linear.Step {
 	sum := *r.sum
 	if sum == nil {
-		return linear.Step{}, false
+		return nil
 	}
 	*r.sum = nil
-	return linear.Step{Z: sum[0], Size: rate, Raise: 0, Lower: linear.None}, true
+	return &linear.Step{Z: sum[0], Size: rate, Raise: 0, Lower: linear.None}
 }

@@ -9,8 +9,8 @@ import (
 // an error, and then y - prediction is 2y.
 type errorCorrection struct{ online }
 
-func (r errorCorrection) Mistake(m scan.Mistake, z linear.Hyperplane, rate float64) (linear.Step, bool) {
-	return towards(m, z, r.size(rate)), true
+func (r errorCorrection) Mistake(m *scan.Mistake, rate float64) *linear.Step {
+	return m.Towards(r.size(rate))
 }
 
 func (errorCorrection) size(rate float64) float64 { return 2 * rate }

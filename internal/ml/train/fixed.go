@@ -9,8 +9,8 @@ import (
 // own and is taken from its rival.
 type fixed struct{ online }
 
-func (r fixed) Mistake(m scan.Mistake, z linear.Hyperplane, rate float64) (linear.Step, bool) {
-	return towards(m, z, r.size(rate)), true
+func (r fixed) Mistake(m *scan.Mistake, rate float64) *linear.Step {
+	return m.Towards(r.size(rate))
 }
 
 func (fixed) size(rate float64) float64 { return rate }

@@ -33,7 +33,7 @@ func newFused(r rule, w weights, settings Settings) *fused {
 // advanceFused makes what updates it can, up to the one numbered last, and until the visits have passed pause.
 func (t *Trainer) advanceFused(ctx context.Context, last, pause int64) error {
 	s := &t.state
-	for t.fused != nil && s.Updates < last && s.Visits < pause && s.EpochVisits < len(t.visits) {
+	for s.Updates < last && s.Visits < pause && s.EpochVisits < len(t.visits) {
 		t.fused.Most = last - s.Updates
 		passed, made, stopped, err := t.fused.scanner.Fuse(ctx, t.visits[s.EpochVisits:], t.fused.FusedUpdates)
 		t.moveTo(s.EpochVisits + passed)

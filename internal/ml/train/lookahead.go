@@ -21,7 +21,7 @@ func newLookahead(t *Trainer) *lookahead {
 	return &lookahead{trainer: t, scanner: scan.New(t.problem, nil), batch: scan.NewBatchCounter(t.problem)}
 }
 
-func (l *lookahead) Next(ctx context.Context) (Event, error) {
+func (l *lookahead) Next(ctx context.Context) (*Event, error) {
 	if l.batch == nil {
 		return l.trainer.Advance(ctx, 1)
 	}
@@ -31,10 +31,10 @@ func (l *lookahead) Next(ctx context.Context) (Event, error) {
 	if l.taken == len(l.queue) {
 		err := l.err
 		l.err = nil
-		return Event{}, err
+		return nil, err
 	}
 	l.taken++
-	return l.queue[l.taken-1], nil
+	return &l.queue[l.taken-1], nil
 }
 
 func (l *lookahead) fill(ctx context.Context) {
@@ -49,7 +49,7 @@ func (l *lookahead) fill(ctx context.Context) {
 		if updated = event.Kind == Updated; updated {
 			event.Weights = l.batch.Add(event.Weights)
 		}
-		l.queue = append(l.queue, event)
+		l.queue = append(l.queue, *event)
 	}
 }
 

@@ -9,41 +9,41 @@ import (
 )
 
 // next is the perceptron. It visits rows until one causes an update or the epoch ends.
-func (t *Trainer) next(ctx context.Context) (Event, error) {
+func (t *Trainer) next(ctx context.Context) (Kind, error) {
 	for {
 		visit, err := t.scanner.Next(ctx, t.visits, t.state.EpochVisits, t.trigger)
 		t.moveTo(visit)
 		if err != nil {
-			return Event{}, err
+			return 0, err
 		}
 		if visit == len(t.visits) {
 			return t.endEpoch()
 		}
 		mistake := t.scanner.Mistake(int(t.visits[visit]))
+		mistake.Z.W, mistake.Z.B = t.z(mistake.Row)
 		t.moveTo(visit + 1)
 		t.state.Mistakes++
-		if step, ok := t.rule.Mistake(mistake, t.z(mistake.Row), t.settings.Rate); ok {
+		if step := t.rule.Mistake(mistake, t.settings.Rate); step != nil {
 			return t.update(step, mistake)
 		}
 	}
 }
 
-func (t *Trainer) endEpoch() (Event, error) {
-	if step, ok := t.rule.EndEpoch(t.settings.Rate); ok {
-		return t.update(step, scan.Mistake{Row: fault.NoRow})
+func (t *Trainer) endEpoch() (Kind, error) {
+	if step := t.rule.EndEpoch(t.settings.Rate); step != nil {
+		return t.update(step, &scan.Mistake{Row: fault.NoRow})
 	}
 	t.state.InEpoch = false
-	return t.event(EpochEnded), nil
+	return EpochEnded, nil
 }
 
-func (t *Trainer) update(step linear.Step, cause scan.Mistake) (Event, error) {
+func (t *Trainer) update(step *linear.Step, cause *scan.Mistake) (Kind, error) {
 	if !t.weights.Apply(step) {
-		return Event{}, fault.Overflow(cause.Row, "a weight is not finite")
+		return 0, fault.Overflow(cause.Row, "a weight is not finite")
 	}
 	t.state.Updates++
-	event := t.event(Updated)
-	event.Mistake = cause
-	return event, nil
+	t.cause = cause
+	return Updated, nil
 }
 
 // converged reports, between epochs, whether no row is a mistake.

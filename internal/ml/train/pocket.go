@@ -12,14 +12,14 @@ import (
 type Pocket struct {
 	fewest    int // errors
 	run       countedRun
-	last      Event
+	last      *Event
 	uncounted bool // the weights of last
 }
 
 // A countedRun is a trainer whose weights can be judged.
 type countedRun interface {
 	// Next returns the trainer's next event, and passes over no update.
-	Next(ctx context.Context) (Event, error)
+	Next(ctx context.Context) (*Event, error)
 	// Errors counts the errors of the last update's weights, or of the starting ones, up to most.
 	Errors(ctx context.Context, most int) (int, error)
 }
@@ -29,13 +29,13 @@ func NewPocket(t *Trainer) *Pocket {
 	return &Pocket{fewest: math.MaxInt, run: newLookahead(t), last: t.event(Updated), uncounted: true}
 }
 
-// Next returns the trainer's next event, or an improvement, whose weights the caller may keep. The first event is an
+// Next returns the trainer's next event, or an improvement, which the caller may keep. The first event is an
 // improvement with the starting weights.
-func (p *Pocket) Next(ctx context.Context) (_ Event, err error) {
+func (p *Pocket) Next(ctx context.Context) (_ *Event, err error) {
 	if p.uncounted {
 		errors, err := p.run.Errors(ctx, p.fewest)
 		if err != nil {
-			return Event{}, err
+			return nil, err
 		}
 		p.uncounted = false
 		if errors < p.fewest {
@@ -48,6 +48,6 @@ func (p *Pocket) Next(ctx context.Context) (_ Event, err error) {
 	return p.last, err
 }
 
-func improvement(at Counts, weights linear.Classifier, errors int) Event {
-	return Event{Kind: Improved, Position: Position{Counts: at}, Weights: weights.Clone(), Errors: errors}
+func improvement(at Counts, weights linear.Classifier, errors int) *Event {
+	return &Event{Kind: Improved, Counts: at, Weights: weights.Clone(), Errors: errors}
 }

@@ -20,17 +20,18 @@ type Ratchet struct {
 
 	fewest    int // errors, which are the pocket's
 	pocketRun int64
-	event     Event // the trainer's last, if it is waiting
+	event     *Event // the trainer's last, if it is waiting
 	waiting   bool
 }
 
 // NewRatchet is like [NewPocket].
 func NewRatchet(t *Trainer) *Ratchet {
-	return &Ratchet{trainer: t, running: scan.New(t.problem, t.state.Weights), made: t.state.Counts, fewest: math.MaxInt}
+	running := scan.New(t.problem, t.state.Weights)
+	return &Ratchet{trainer: t, running: running, made: t.state.Counts, fewest: math.MaxInt, event: t.event(Updated)}
 }
 
 // Next is like [Pocket.Next].
-func (r *Ratchet) Next(ctx context.Context) (_ Event, err error) {
+func (r *Ratchet) Next(ctx context.Context) (_ *Event, err error) {
 	starting := r.fewest == math.MaxInt
 	if !starting && !r.waiting {
 		if r.event, err = r.trainer.Advance(ctx, 1); err != nil || r.event.Kind == Stopped {
@@ -45,7 +46,7 @@ func (r *Ratchet) Next(ctx context.Context) (_ Event, err error) {
 	if starting || run > r.pocketRun && !r.counted {
 		errors, err := r.running.Errors(ctx, r.trainer.problem.Rows, r.fewest)
 		if err != nil {
-			return Event{}, err
+			return nil, err
 		}
 		r.counted, r.inPocket = true, errors < r.fewest
 		if r.inPocket {

@@ -5,12 +5,12 @@ import (
 	"github.com/perceptron/perceptron/internal/ml/scan"
 )
 
-// A rule says what an update adds. Each method returns a step, and whether there is one.
+// A rule says what an update adds. Each method returns a step, or nil for none.
 type rule interface {
-	// Mistake answers a row, given as z, that calls for an update.
-	Mistake(m scan.Mistake, z linear.Hyperplane, rate float64) (linear.Step, bool)
+	// Mistake answers a row that calls for an update.
+	Mistake(m *scan.Mistake, rate float64) *linear.Step
 	// EndEpoch follows the last visit of an epoch, and then each step that it returns.
-	EndEpoch(rate float64) (linear.Step, bool)
+	EndEpoch(rate float64) *linear.Step
 }
 
 // Rule names a rule. Only Fixed takes more than two classes.
@@ -55,12 +55,7 @@ func (t *Trainer) newRule() (r rule, trigger scan.Trigger) {
 // online is part of each rule that makes its updates as the mistakes come.
 type online struct{}
 
-func (online) EndEpoch(float64) (linear.Step, bool) { return linear.Step{}, false }
-
-// towards returns the step that moves the weights by size*z in favour of the row's class.
-func towards(m scan.Mistake, z linear.Hyperplane, size float64) linear.Step {
-	return linear.Step{Z: z, Size: size, Raise: m.Raise, Lower: m.Lower}
-}
+func (online) EndEpoch(float64) *linear.Step { return nil }
 
 // inverse is a rule at the rate/t for update t.
 type inverse struct {
@@ -68,10 +63,10 @@ type inverse struct {
 	state *State
 }
 
-func (r inverse) Mistake(m scan.Mistake, z linear.Hyperplane, rate float64) (linear.Step, bool) {
-	return r.rule.Mistake(m, z, rate/r.t())
+func (r inverse) Mistake(m *scan.Mistake, rate float64) *linear.Step {
+	return r.rule.Mistake(m, rate/r.t())
 }
 
-func (r inverse) EndEpoch(rate float64) (linear.Step, bool) { return r.rule.EndEpoch(rate / r.t()) }
+func (r inverse) EndEpoch(rate float64) *linear.Step { return r.rule.EndEpoch(rate / r.t()) }
 
 func (r inverse) t() float64 { return float64(r.state.Earlier.Updates + r.state.Updates + 1) }

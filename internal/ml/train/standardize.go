@@ -17,7 +17,7 @@ type standardized struct {
 
 func (s *standardized) Weights() linear.Classifier { return s.state.Scaled }
 
-func (s *standardized) Apply(step linear.Step) bool {
+func (s *standardized) Apply(step *linear.Step) bool {
 	s.state.Scaled.Apply(step)
 	for k := range step.Changes {
 		if !s.scanner.SetHyperplane(k, s.state.Scaler.Fold(s.folded, s.state.Scaled[k])) {

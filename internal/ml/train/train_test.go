@@ -93,18 +93,18 @@ func drawExample(t *rapid.T) example {
 func (e example) trainer() *train.Trainer { return train.New(e.problem, e.settings, e.start) }
 
 // events returns all that next yields, with weights of their own.
-func events(t require.TestingT, next func(context.Context) (train.Event, error)) (all []train.Event) {
+func events(t require.TestingT, next func(context.Context) (*train.Event, error)) (all []train.Event) {
 	for len(all) == 0 || all[len(all)-1].Kind != train.Stopped {
 		event, err := next(context.Background())
 		require.NoError(t, err)
-		event.Weights = event.Weights.Clone()
-		all = append(all, event)
+		all = append(all, *event)
+		all[len(all)-1].Weights = event.Weights.Clone()
 	}
 	return all
 }
 
-func oneByOne(trainer *train.Trainer) func(context.Context) (train.Event, error) {
-	return func(ctx context.Context) (train.Event, error) { return trainer.Advance(ctx, 1) }
+func oneByOne(trainer *train.Trainer) func(context.Context) (*train.Event, error) {
+	return func(ctx context.Context) (*train.Event, error) { return trainer.Advance(ctx, 1) }
 }
 
 func TestHowFarEachAdvanceGoesChangesNothing(t *testing.T) {
@@ -113,7 +113,7 @@ func TestHowFarEachAdvanceGoesChangesNothing(t *testing.T) {
 		slow, fast, stride := e.trainer(), e.trainer(), rapid.Int64Range(2, 30).Draw(t, "stride")
 		all := events(t, oneByOne(slow))
 		made := int64(0)
-		for _, event := range events(t, func(ctx context.Context) (train.Event, error) { return fast.Advance(ctx, stride) }) {
+		for _, event := range events(t, func(ctx context.Context) (*train.Event, error) { return fast.Advance(ctx, stride) }) {
 			require.Contains(t, all, event)
 			if event.Kind == train.Updated {
 				require.Equal(t, made+stride, event.Updates)
@@ -143,7 +143,7 @@ func TestATrainerThatIsInterruptedOrStartedAgainFromItsStateGoesOnAlike(t *testi
 		whole, trainer := e.trainer(), e.trainer()
 		want := events(t, oneByOne(whole))
 		looks := rapid.IntRange(0, 5).Draw(t, "looks")
-		got := events(t, func(ctx context.Context) (train.Event, error) {
+		got := events(t, func(ctx context.Context) (*train.Event, error) {
 			event, err := trainer.Advance(&interrupted{ctx, looks}, 1)
 			state := trainer.State()
 			state.Result()
@@ -175,12 +175,11 @@ func TestThePocketKeepsTheFirstWeightsWithTheFewestErrors(t *testing.T) {
 			}
 			if event.Kind == train.Updated && errors < fewest {
 				fewest = errors
-				at := train.Position{Counts: event.Counts}
-				want = append(want, train.Event{Kind: train.Improved, Position: at, Weights: event.Weights, Errors: errors})
+				want = append(want, train.Event{Kind: train.Improved, Counts: event.Counts, Weights: event.Weights, Errors: errors})
 			}
 		}
 		pocket, looks := train.NewPocket(e.trainer()), rapid.IntRange(0, 50).Draw(t, "looks")
-		require.Equal(t, want, events(t, func(ctx context.Context) (train.Event, error) {
+		require.Equal(t, want, events(t, func(ctx context.Context) (*train.Event, error) {
 			event, err := pocket.Next(&interrupted{ctx, looks})
 			for err != nil {
 				event, err = pocket.Next(ctx)

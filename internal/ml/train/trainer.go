@@ -7,6 +7,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/scan"
@@ -52,13 +53,18 @@ const (
 	Stopped
 )
 
-// Event is something that has happened in a run.
+// Event is something that has happened in a run. One that comes by pointer is valid, with its weights, only until
+// the run is advanced again.
 type Event struct {
 	Kind Kind
-	Position
-	Weights      linear.Classifier // in the user's units, and valid until the run is advanced again
-	scan.Mistake                   // that caused an update; its Row is fault.NoRow under the batch rule
-	Errors       int               // of the weights, if they are Improved or Refined
+	Counts
+	Weights  linear.Classifier // in the user's units
+	Mistakes int64             // in the epoch so far
+	Errors   int               // of the weights, if they are Improved or Refined
+
+	// Of an update: its row, or fault.NoRow under the batch rule; and the hyperplanes that it has changed.
+	Row, Raise, Lower int
+	Mispredicted      bool
 }
 
 // Trainer is a run of the perceptron, which goes only as far as it is told. It is for one goroutine.
@@ -74,8 +80,12 @@ type Trainer struct {
 	weights weights
 	fused   *fused // nil unless the rule and the weights both allow it
 	orders  orders
-	visits  []int32   // of the current epoch
-	scaled  []float64 // the memory of z
+	visits  []int32       // of the current epoch
+	scaled  []float64     // the memory of z
+	cause   *scan.Mistake // of the last update
+	last    Event
+	// pauseVisits is about a millisecond's work.
+	pauseVisits int64
 }
 
 // weights is what steps are applied to: the scanner, or an option that wraps it.
@@ -83,7 +93,7 @@ type weights interface {
 	// Weights returns the weights that steps are added to.
 	Weights() linear.Classifier
 	// Apply makes a step, and reports whether the weights are still finite.
-	Apply(linear.Step) bool
+	Apply(*linear.Step) bool
 }
 
 // New returns a trainer that stands at a copy of from.
@@ -97,6 +107,7 @@ func New(problem *data.Problem, settings Settings, from State) *Trainer {
 	if from.Sums != nil {
 		t.weights = averaged{t.weights, &t.state}
 	}
+	t.pauseVisits = int64((1 << 21) / (problem.X.Features() + 16) / len(from.Weights))
 	t.rule, t.trigger = t.newRule()
 	t.fused = newFused(t.rule, t.weights, settings)
 	t.orders = orders{Order: settings.Order, rows: problem.Rows, drawer: seeds.Order.Drawer(settings.Seed)}
@@ -106,43 +117,53 @@ func New(problem *data.Problem, settings Settings, from State) *Trainer {
 // Advance makes up to so many updates, and returns the last as an event. It returns sooner at the end of an epoch
 // or of the run, and at the first update after about a millisecond's work. If ctx ends it fails, and can be called
 // again. After an overflow the trainer is of no more use.
-func (t *Trainer) Advance(ctx context.Context, updates int64) (Event, error) {
-	if err := t.prepare(ctx); err != nil || t.stop != NotStopped {
-		return t.event(Stopped), err
+func (t *Trainer) Advance(ctx context.Context, updates int64) (*Event, error) {
+	s, left := &t.state, math.MaxInt64-t.state.Updates
+	if t.settings.MaxUpdates > 0 {
+		left = t.settings.MaxUpdates - s.Updates
 	}
-	const pauseValues = 1 << 21
-	last := t.state.Updates + min(updates, cmp.Or(t.settings.MaxUpdates, math.MaxInt64)-t.state.Updates)
-	pause := t.state.Visits + int64(pauseValues/(t.problem.X.Features()+16)/len(t.state.Weights))
-	for {
-		if err := t.advanceFused(ctx, last-1, pause); err != nil {
-			return Event{}, err
+	if left <= 0 {
+		t.Halt(MaxUpdates)
+	}
+	if t.stop == NotStopped && (!s.InEpoch || t.visits == nil) {
+		if err := t.beginEpoch(ctx); err != nil {
+			return nil, err
 		}
-		event, err := t.next(ctx)
-		if err != nil || event.Kind != Updated || event.Updates >= last || event.Visits >= pause {
-			return event, err
+	}
+	if t.stop != NotStopped {
+		return t.event(Stopped), nil
+	}
+	for last, pause := s.Updates+min(updates, left), s.Visits+t.pauseVisits; ; {
+		if t.fused != nil && s.Updates+1 < last {
+			if err := t.advanceFused(ctx, last-1, pause); err != nil {
+				return nil, err
+			}
+		}
+		if kind, err := t.next(ctx); err != nil {
+			return nil, err
+		} else if kind != Updated || s.Updates >= last || s.Visits >= pause {
+			return t.event(kind), nil
 		}
 	}
 }
 
-// prepare finds whether the run is over, and otherwise makes sure that an epoch has begun.
-func (t *Trainer) prepare(ctx context.Context) (err error) {
+// beginEpoch begins an epoch, or takes up that of the state which the trainer has started from. It stops the run
+// instead if that is over.
+func (t *Trainer) beginEpoch(ctx context.Context) (err error) {
 	s := &t.state
-	if t.settings.MaxUpdates > 0 && s.Updates >= t.settings.MaxUpdates {
-		t.Halt(MaxUpdates)
-	}
-	if t.stop == NotStopped && !s.InEpoch {
+	if !s.InEpoch {
 		switch converged, err := t.converged(ctx); {
 		case err != nil:
 			return err
 		case converged:
-			t.Halt(Converged)
+			t.stop = Converged
 		case t.settings.MaxEpochs > 0 && s.Epochs >= t.settings.MaxEpochs:
-			t.Halt(MaxEpochs)
+			t.stop = MaxEpochs
 		default:
 			s.InEpoch, s.Epochs, s.EpochVisits, s.Mistakes = true, s.Epochs+1, 0, 0
 		}
 	}
-	if t.stop == NotStopped {
+	if s.InEpoch {
 		t.visits, err = t.orders.of(ctx, s.Earlier.Epochs+s.Epochs)
 	}
 	return err
@@ -165,8 +186,15 @@ func (t *Trainer) Stop() Stop { return t.stop }
 // State returns a copy of the state, and changes nothing.
 func (t *Trainer) State() State { return t.state.Clone() }
 
-func (t *Trainer) event(kind Kind) Event {
-	return Event{Kind: kind, Position: t.state.Position, Weights: t.state.Weights}
+// event sets its fields one by one, since a copy of a whole struct would cost as much as an update of a few features.
+func (t *Trainer) event(kind Kind) *Event {
+	e, s := &t.last, &t.state
+	e.Kind, e.Epochs, e.Updates, e.Visits, e.Mistakes, e.Weights = kind, s.Epochs, s.Updates, s.Visits, s.Mistakes, s.Weights
+	e.Row, e.Raise, e.Lower, e.Mispredicted = fault.NoRow, 0, 0, false
+	if m := t.cause; kind == Updated && m != nil {
+		e.Row, e.Raise, e.Lower, e.Mispredicted = m.Row, m.Raise, m.Lower, m.Mispredicted
+	}
+	return e
 }
 
 // moveTo counts the visits up to this one of the epoch as made.
@@ -176,14 +204,14 @@ func (t *Trainer) moveTo(visit int) {
 }
 
 // z returns a row as training sees it, with the constant that stands for the bias. It is valid until the next call.
-func (t *Trainer) z(row int) linear.Hyperplane {
-	z := linear.Hyperplane{W: t.problem.X.Row(row), B: 1}
-	if t.settings.NoBias {
-		z.B = 0
-	}
+func (t *Trainer) z(row int) (x []float64, one float64) {
+	x = t.problem.X.Row(row)
 	if t.state.Scaler != nil {
-		t.state.Scaler.Apply(t.scaled, z.W)
-		z.W = t.scaled
+		t.state.Scaler.Apply(t.scaled, x)
+		x = t.scaled
 	}
-	return z
+	if t.settings.NoBias {
+		return x, 0
+	}
+	return x, 1
 }

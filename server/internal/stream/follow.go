@@ -26,12 +26,12 @@ func (s *Sender) Follow(ctx context.Context, r *run.Run) (err error) {
 	if job.Stream.GetBounds() && len(replay.seen) == 0 { // On a resume, finding the bounds is part of the replay.
 		used += time.Since(began)
 	}
-	var event train.Event
+	event := &train.Event{}
 	for replay.silent() && event.Kind != train.Stopped {
 		if event, err = r.Advance(ctx, replay.nextWanted()-s.made); err != nil {
 			return err
 		}
-		if err := s.pass(ctx, &event, replay); err != nil {
+		if err := s.pass(ctx, event, replay); err != nil {
 			return err
 		}
 	}
@@ -40,10 +40,10 @@ func (s *Sender) Follow(ctx context.Context, r *run.Run) (err error) {
 	for event.Kind != train.Stopped {
 		event, err = r.Advance(timed, s.thinner.NextWanted(s.made)-s.made)
 		if err == nil {
-			_, err = s.Offer(ctx, &event)
+			_, err = s.Offer(ctx, event)
 		} else if TimeIsUp(ctx, err) {
 			r.TimeUp()
-			event, timed, err = train.Event{}, ctx, nil
+			event, timed, err = &train.Event{}, ctx, nil
 		}
 		if err != nil {
 			return err

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"github.com/perceptron/perceptron/internal/ml/evaluate"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/train"
 	"github.com/perceptron/perceptron/internal/run"
@@ -45,7 +44,7 @@ func (j *Job) Result(r run.Result) *pb.Result {
 	return result
 }
 
-func evaluation(r run.Result, fit *evaluate.Fit) *pb.Evaluation {
+func evaluation(r run.Result, fit *run.Evaluation) *pb.Evaluation {
 	if fit == nil {
 		return nil
 	}

@@ -114,14 +114,17 @@ func checkScaling(given *pb.Scaling, m *feature.Map) (*feature.Scaler, error) {
 	if given == nil {
 		return nil, nil
 	}
-	terms := feature.Terms{Exponent: given.GetExponent(), Centre: given.GetCentre(), Spread: given.GetSpread()}
+	scaler, exponents := &feature.Scaler{Centre: given.GetCentre(), Spread: given.GetSpread()}, given.GetExponent()
 	features := len(m.Names)
-	if err := cmp.Or(checkWeights(field, terms.Centre, features), checkWeights(field, terms.Spread, features)); err != nil {
+	if err := cmp.Or(checkWeights(field, scaler.Centre, features), checkWeights(field, scaler.Spread, features)); err != nil {
 		return nil, err
 	}
-	if len(terms.Exponent) != features || slices.Min(terms.Exponent) < -1024 || slices.Max(terms.Exponent) > 1023 ||
-		slices.Min(terms.Spread) <= 0 {
+	if len(exponents) != features || slices.Min(exponents) < -1024 || slices.Max(exponents) > 1023 ||
+		slices.Min(scaler.Spread) <= 0 {
 		return nil, fault.Invalid(field, "each of %d weights needs an exponent from -1024 to 1023, and a positive spread", features)
+	}
+	for _, exponent := range exponents {
+		scaler.Unit = append(scaler.Unit, math.Ldexp(1, int(exponent)))
 	}
 	if means := given.GetFeatureMeans(); len(means) > 0 {
 		if m.Degree < 2 || m.Degree > feature.MaxShiftDegree {
@@ -130,9 +133,9 @@ func checkScaling(given *pb.Scaling, m *feature.Map) (*feature.Scaler, error) {
 		if err := checkWeights(field, means, len(m.Inputs)); err != nil {
 			return nil, err
 		}
-		terms.Shift = m.Shift(means)
+		scaler.Shift = m.Shift(means)
 	}
-	return terms.Scaler(), nil
+	return scaler, nil
 }
 
 // keptSettings returns those of the job's settings that its model keeps.
@@ -150,11 +153,13 @@ func (j *Job) training(state train.State, digest *data.Digest) *pb.Training {
 		Settings: j.keptSettings(), RowsDigest: (*uint64)(digest),
 		Updates: state.Earlier.Updates, DrawnEpochs: state.Earlier.Epochs, AveragedVisits: state.Earlier.Visits,
 	}
-	if state.Scaler != nil {
-		terms := state.Scaler.Terms()
-		t.Scaling = &pb.Scaling{Exponent: terms.Exponent, Centre: terms.Centre, Spread: terms.Spread}
-		if terms.Shift != nil {
-			t.Scaling.FeatureMeans = terms.Shift.Centre()
+	if scaler := state.Scaler; scaler != nil {
+		t.Scaling = &pb.Scaling{Centre: scaler.Centre, Spread: scaler.Spread}
+		for _, unit := range scaler.Unit {
+			t.Scaling.Exponent = append(t.Scaling.Exponent, int32(math.Ilogb(unit)))
+		}
+		if scaler.Shift != nil {
+			t.Scaling.FeatureMeans = scaler.Shift.Centre()
 		}
 	}
 	if state.Scaler != nil || state.Sums != nil {
