@@ -1,6 +1,7 @@
 COMMANDS := ./client/cmd/perceptron ./server/cmd/perceptrond
 BUF      := go tool -modfile=internal/dev/tools/go.mod buf
 RELEASED := internal/dev/tools/released
+APIDIFF  := go tool -modfile=internal/dev/tools/go.mod apidiff -m
 PYTHON   := .cache/python/bin/python
 STUBS    := client/examples/python/perceptron
 NODE     := client/examples/node
@@ -48,14 +49,16 @@ lint: .cache/golangci-lint $(STUBS) $(NODE)/node_modules ## Check the Go, proto,
 	$(PYTHON) -m mypy
 	npm --prefix $(NODE) run --silent lint
 
-compatible: .cache/goapi ## Check that the proto and Go APIs keep all that the last release had
-	go test -C internal/dev/tools ./goapi
+# A newer format and a new RPC break no program that follows the docs, though apidiff lists them.
+compatible: ## Check that the proto and Go APIs keep all that the last release had
 	$(BUF) breaking --against $(RELEASED)/proto.binpb
-	.cache/goapi -released $(RELEASED)/go.txt
+	mkdir -p .cache
+	$(APIDIFF) -incompatible $(RELEASED)/go.api $$(go list -m) >.cache/go.changes 2>.cache/go.log || { cat .cache/go.log; false; }
+	! grep -Ev 'client\.ModelVersion: value changed|\.PerceptronService(Client|Server)\.\w+: added$$' .cache/go.changes
 
-baseline: .cache/goapi ## At a release, record its APIs for `make compatible`
+baseline: ## At a release, record its APIs for `make compatible`
 	$(BUF) build --exclude-source-info --output $(RELEASED)/proto.binpb
-	.cache/goapi >$(RELEASED)/go.txt
+	GOFLAGS=-trimpath $(APIDIFF) -w $(RELEASED)/go.api $$(go list -m)
 
 generate: ## Write the protobuf code, the API reference and the assembly again
 	$(BUF) generate
@@ -75,9 +78,6 @@ load: build ## Run 200 streams for a minute, and check them
 
 .cache/golangci-lint: internal/dev/tools/golangci/go.mod
 	go build -C internal/dev/tools/golangci -o $(CURDIR)/$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
-
-.cache/goapi: internal/dev/tools/go.mod $(wildcard internal/dev/tools/goapi/*.go)
-	go build -C internal/dev/tools -o $(CURDIR)/$@ ./goapi
 
 .cache/grpcurl:
 	GOBIN=$(CURDIR)/.cache go install github.com/fullstorydev/grpcurl/cmd/grpcurl@v1.9.3
