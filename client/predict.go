@@ -41,7 +41,7 @@ func (c *Client) Predict(ctx context.Context, model *pb.Model, data *pb.Dataset)
 func renumber(err error, first int) error {
 	info := errorInfo(err)
 	row, missing := strconv.Atoi(info.GetMetadata()["row"])
-	if missing != nil {
+	if missing != nil || info.GetMetadata()["cause"] == "" {
 		return err
 	}
 	info.Metadata["row"] = strconv.Itoa(first + row)

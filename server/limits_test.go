@@ -247,7 +247,7 @@ func TestEveryKindOfWorkIsCancellable(t *testing.T) {
 			_, err := c.Pocket(ctx, &pb.PocketRequest{Dataset: rows(t, small, labels), Settings: &pb.Settings{MaxEpochs: new(int64(1)), Refine: true, Effort: new(1e9)}})
 			return err
 		},
-		"separate.Problem": func(ctx context.Context) error {
+		"separate.Decide": func(ctx context.Context) error {
 			_, err := c.Separate(ctx, &pb.SeparateRequest{Dataset: rows(t, x, y)})
 			return err
 		},

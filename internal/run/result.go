@@ -92,6 +92,6 @@ func (r *Run) badlyScaled(ctx context.Context) (bool, error) {
 	for i := range sample {
 		sample[i] = rows[i*len(rows)/len(sample)]
 	}
-	scaler, err := feature.NewScaler(ctx, r.Training.X, sample, bias)
+	scaler, err := feature.NewScaler(ctx, r.Training.X, sample, true)
 	return err == nil && scaler.Uneven(bias), err
 }

@@ -96,7 +96,7 @@ func (r *Run) TimeUp() {
 
 // Separate decides whether a hyperplane separates the training rows, which must be of two classes.
 func (r *Run) Separate(ctx context.Context) (separate.Answer, error) {
-	return separate.Problem(ctx, r.Training, r.origin, r.Settings.NoBias)
+	return separate.Decide(ctx, r.Training, r.origin, r.Settings.NoBias)
 }
 
 func advise(err error) error {

@@ -29,10 +29,10 @@ func Centre(ctx context.Context, x *linear.Matrix, rows []int32, degree int) (Ce
 		if deviation == 0 {
 			continue
 		}
-		c.Means[j] = s.mean[j] / s.Unit[j]
+		c.Means[j] = s.Centre[j] / s.Unit[j]
 		cancelled := 1.0
 		for i := 0; i < degree && c.Expandable; i++ {
-			cancelled *= 1 + 2*math.Abs(s.mean[j])/deviation
+			cancelled *= 1 + 2*math.Abs(s.Centre[j])/deviation
 			c.Expandable = cancelled <= mostCancelled
 		}
 	}
@@ -53,9 +53,10 @@ func shorten(mean, deviation float64) float64 {
 
 // NewShiftedScaler is like [NewScaler] with centred set, for the monomials that shift makes of the rows.
 func NewShiftedScaler(ctx context.Context, x *linear.Matrix, rows []int32, shift *Shift) (*Scaler, error) {
-	s, err := fit(ctx, x, rows, true, shift)
+	s := &Scaler{Shift: shift}
+	err := s.Fit(ctx, x, rows, true, LastBits)
 	// The square of a feature with two balanced values is constant but for rounding, which must not be magnified.
-	for j, mean := range s.mean {
+	for j, mean := range s.Centre {
 		s.Spread[j] = max(s.Spread[j], math.Abs(mean)/1024)
 	}
 	return s, err

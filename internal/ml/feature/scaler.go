@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/pace"
 )
 
 // Scaler standardizes features, and carries weights between those and the user's own.
@@ -17,64 +18,82 @@ type Scaler struct {
 	Unit, Centre, Spread []float64
 	// Shift, unless it is nil, first makes a row's monomials again from its centred features.
 	Shift *Shift
-	// The mean and the standard deviation of x*Unit, if the scaler was fitted here. A constant column has a
-	// deviation of 0.
-	mean, deviation []float64
+	// deviation is that of x*Unit, if the scaler was fitted here. It is 0 for a constant column.
+	deviation []float64
 }
+
+// LastBits is the share of their mean within which values are noise around a constant.
+const LastBits = 0x1p-51
 
 // NewScaler measures some rows of x. With centred set they get mean 0, and in any case a
 // population standard deviation of 1. A constant column becomes 0 if centred, and
 // otherwise -1, 0 or 1.
 func NewScaler(ctx context.Context, x *linear.Matrix, rows []int32, centred bool) (*Scaler, error) {
-	return fit(ctx, x, rows, centred, nil)
+	s := &Scaler{}
+	err := s.Fit(ctx, x, rows, true, LastBits)
+	if !centred {
+		clear(s.Centre)
+	}
+	return s, err
 }
 
-func fit(ctx context.Context, x *linear.Matrix, rows []int32, centred bool, shift *Shift) (*Scaler, error) {
+// Fit sets the scaler to give some rows of x a root mean square of 1, and if centred a mean of 0. A column whose
+// deviation is at most the share noise of its mean counts as constant.
+func (s *Scaler) Fit(ctx context.Context, x *linear.Matrix, rows []int32, centred bool, noise float64) error {
 	d, n := x.Features(), float64(len(rows))
-	column := func() []float64 { return make([]float64, d) }
-	s, shifted := &Scaler{column(), column(), column(), shift, column(), column()}, column()
+	largest, shifted := make([]float64, d), make([]float64, d)
+	var pacer pace.Pacer
 	sweep := func(visit func(row []float64)) {
-		for i := 0; i < len(rows) && ctx.Err() == nil; i++ {
+		for i := 0; i < len(rows) && pacer.Step(ctx, d) == nil; i++ {
 			visit(s.shifted(shifted, x.Row(int(rows[i]))))
 		}
 	}
-	sweep(func(row []float64) {
-		for j, v := range row {
-			s.Unit[j] = max(s.Unit[j], math.Abs(v))
-		}
-	})
-	for j, largest := range s.Unit {
-		_, exponent := math.Frexp(largest)
-		s.Unit[j] = math.Ldexp(1, -max(exponent, -1000))
-	}
+	sweep(func(row []float64) { RaiseMaxAbs(largest, row) })
+	s.Unit, s.Centre, s.Spread, s.deviation = UnitsOf(largest), make([]float64, d), make([]float64, d), make([]float64, d)
 	// The second round adds back what the first one's sum rounded away.
-	for range 2 {
-		sums := column()
+	for round := 0; centred && round < 2; round++ {
+		sums := make([]float64, d)
 		sweep(func(row []float64) {
 			for j, v := range row {
-				sums[j] += float64(v*s.Unit[j]) - s.mean[j]
+				sums[j] += float64(v*s.Unit[j]) - s.Centre[j]
 			}
 		})
 		for j, sum := range sums {
-			s.mean[j] += sum / n
+			s.Centre[j] += sum / n
 		}
 	}
 	sweep(func(row []float64) {
 		for j, v := range row {
-			gap := float64(v*s.Unit[j]) - s.mean[j]
+			gap := float64(v*s.Unit[j]) - s.Centre[j]
 			s.deviation[j] += float64(gap * gap)
 		}
 	})
 	for j, squares := range s.deviation {
-		// Values that differ only in their last bits are noise around a constant.
-		if s.deviation[j] = math.Sqrt(squares / n); s.deviation[j] <= 0x1p-51*math.Abs(s.mean[j]) {
+		if s.deviation[j] = math.Sqrt(squares / n); s.deviation[j] <= noise*math.Abs(s.Centre[j]) {
 			s.deviation[j] = 0
 		}
-		if s.Spread[j] = cmp.Or(s.deviation[j], math.Abs(s.mean[j]), 1); centred {
-			s.Centre[j] = s.mean[j]
+		s.Spread[j] = cmp.Or(s.deviation[j], math.Abs(s.Centre[j]), 1)
+	}
+	return context.Cause(ctx)
+}
+
+// RaiseMaxAbs raises each of sizes to at least the magnitude of its value in row.
+func RaiseMaxAbs(sizes, row []float64) {
+	for j, v := range row {
+		if math.Abs(v) > sizes[j] {
+			sizes[j] = math.Abs(v)
 		}
 	}
-	return s, context.Cause(ctx)
+}
+
+// UnitsOf returns the powers of two that bring sizes just below 1, as far as a float64 can.
+func UnitsOf(sizes []float64) []float64 {
+	units := make([]float64, len(sizes))
+	for j, size := range sizes {
+		_, exponent := math.Frexp(size)
+		units[j] = math.Ldexp(1, -max(exponent, -1000))
+	}
+	return units
 }
 
 // Apply writes the standardized features of x to z.
@@ -114,7 +133,7 @@ func (s *Scaler) Unfold(w linear.Hyperplane) linear.Hyperplane {
 	return own
 }
 
-// Uneven reports whether the features are far enough from standard to slow the
+// Uneven reports, of a scaler that centres, whether the features are far enough from standard to slow the
 // perceptron. Its updates grow as the square of any ratio between the features'
 // spreads, the bias's constant 1 among them, and of their distance from zero.
 func (s *Scaler) Uneven(bias bool) bool {
@@ -124,7 +143,7 @@ func (s *Scaler) Uneven(bias bool) bool {
 		least, most = 1, 1
 	}
 	for j, deviation := range s.deviation {
-		size := max(deviation, math.Abs(s.mean[j])) / s.Unit[j]
+		size := max(deviation, math.Abs(s.Centre[j])) / s.Unit[j]
 		if deviation > 0 {
 			least = min(least, deviation/s.Unit[j])
 		}

@@ -24,7 +24,7 @@ func (j *Judge) bounds(ctx context.Context, problem *data.Problem, known linear.
 	// One power of two for all the rows brings them to unit size, and keeps their shape.
 	_, exponent := math.Frexp(b.SquaredNorm)
 	unit, s := math.Ldexp(1, -exponent/2), identity(b.Features)
-	floats.Scale(unit, s.unit)
+	floats.Scale(unit, s.Unit)
 	if err := j.frame.write(ctx, problem.Rows, s, unit); err != nil {
 		return b, err
 	}

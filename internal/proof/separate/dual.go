@@ -66,7 +66,7 @@ func (j *Judge) gapEquations(rows []int32, features []int) (equations [][]float6
 func (j *Judge) correct(c *combination, t *tableau, gaps []*big.Float, features []int) bool {
 	scaled := make([]float64, len(features))
 	for k, f := range features {
-		scaled[k], _ = new(big.Float).Quo(gaps[f], big.NewFloat(j.frame.scaling.spread[f])).Float64()
+		scaled[k], _ = new(big.Float).Quo(gaps[f], big.NewFloat(j.frame.scaler.Spread[f])).Float64()
 		if !j.frame.NoBias {
 			scaled[k] *= 2 // The gap is half of what the equations give.
 		}

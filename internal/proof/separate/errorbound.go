@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/pace"
 	"github.com/perceptron/perceptron/internal/proof/exact"
 )
@@ -79,10 +80,10 @@ func (j *Judge) equations(rows []int32) (a [][]float64, units []float64) {
 			floats.Sub(z[:d], last)
 		}
 		floats.Scale(float64(j.y[row]), z)
-		raiseMaxAbs(largest, z)
+		feature.RaiseMaxAbs(largest, z)
 		a = append(a, z)
 	}
-	units = unitsOf(largest)
+	units = feature.UnitsOf(largest)
 	for _, z := range a {
 		floats.Mul(z, units)
 	}

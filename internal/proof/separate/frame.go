@@ -3,9 +3,12 @@ package separate
 import (
 	"cmp"
 	"context"
+	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/pace"
 	"github.com/perceptron/perceptron/internal/proof/exact"
@@ -23,7 +26,7 @@ type Frame struct {
 	Decimals bool
 	Z        []float64 // a row of length Dim for each of X's
 	Dim      int
-	scaling  scaling
+	scaler   *feature.Scaler
 	// lengths is what each row was divided by, or nil.
 	lengths []float64
 }
@@ -54,9 +57,8 @@ func NewFrame(ctx context.Context, x *linear.Matrix, rows []int32, noBias bool) 
 	}
 	f.Z = make([]float64, x.Rows()*f.Dim)
 	// Weights that lean on a feature's last bits seldom survive rounding, so those are left to zoom.
-	const lastBits = 0x1p-51
-	s, err := standardized(ctx, x, rows, !noBias, lastBits)
-	if err != nil {
+	s := &feature.Scaler{}
+	if err := s.Fit(ctx, x, rows, !noBias, feature.LastBits); err != nil {
 		return nil, err
 	}
 	return f, f.write(ctx, rows, s, 1)
@@ -65,9 +67,9 @@ func NewFrame(ctx context.Context, x *linear.Matrix, rows []int32, noBias bool) 
 // Row returns a row of Z.
 func (f *Frame) Row(row int32) []float64 { return f.Z[int(row)*f.Dim:][:f.Dim] }
 
-// write puts rows into Z in the scaling s, with one in the place of the bias.
-func (f *Frame) write(ctx context.Context, rows []int32, s scaling, one float64) error {
-	f.scaling = s
+// write puts rows into Z as s scales them, with one in the place of the bias.
+func (f *Frame) write(ctx context.Context, rows []int32, s *feature.Scaler, one float64) error {
+	f.scaler = s
 	var pacer pace.Pacer
 	for _, row := range rows {
 		if err := pacer.Step(ctx, 8*f.Dim); err != nil {
@@ -75,7 +77,10 @@ func (f *Frame) write(ctx context.Context, rows []int32, s scaling, one float64)
 		}
 		z := f.Row(row)
 		z[f.Dim-1] = one
-		s.apply(z, f.X.Row(int(row)))
+		s.Apply(z, f.X.Row(int(row)))
+		for j, v := range z {
+			z[j] = clamped(v)
+		}
 	}
 	return nil
 }
@@ -83,7 +88,8 @@ func (f *Frame) write(ctx context.Context, rows []int32, s scaling, one float64)
 // zoom writes rows in the scale of those in focus, for when outliers have squeezed the rows that matter into a
 // speck. It gives every row the length 1, which changes no verdict.
 func (f *Frame) zoom(ctx context.Context, rows, focus []int32) error {
-	s, err := standardized(ctx, f.X, focus, !f.NoBias, 0)
+	s := &feature.Scaler{}
+	err := s.Fit(ctx, f.X, focus, !f.NoBias, 0)
 	if err := cmp.Or(err, f.write(ctx, rows, s, 1)); err != nil {
 		return err
 	}
@@ -97,7 +103,10 @@ func (f *Frame) zoom(ctx context.Context, rows, focus []int32) error {
 
 // Weights returns new weights in the user's units, for a normal in the frame's.
 func (f *Frame) Weights(normal []float64) linear.Hyperplane {
-	return f.scaling.toOriginal(f.split(normal))
+	w := f.scaler.Fold(make([]float64, f.X.Features()), f.split(normal))
+	floats.AddConst(0, w.W) // Adding zero turns -0 into 0.
+	w.B += 0
+	return w
 }
 
 // split returns the weights and the bias that lie in a normal.
@@ -121,7 +130,7 @@ func (f *Frame) propose(nearest hull.Nearest) linear.Hyperplane {
 
 // Normal is the inverse of Weights.
 func (f *Frame) Normal(w linear.Hyperplane) []float64 {
-	scaled := f.scaling.toScaled(w)
+	scaled := f.scaler.Unfold(w)
 	return append(scaled.W, scaled.B)[:f.Dim]
 }
 
@@ -162,4 +171,19 @@ func (f *Frame) exactValue(row int32, j int, decimals bool) exact.Number {
 		return f.Origin.Exact(row, j, read)
 	}
 	return read(f.X.Row(int(row))[j])
+}
+
+// identity returns the scaler that changes nothing.
+func identity(features int) *feature.Scaler {
+	ones := slices.Repeat([]float64{1}, features)
+	return &feature.Scaler{Unit: ones, Centre: make([]float64, features), Spread: slices.Clone(ones)}
+}
+
+// clamped holds an outlier to a size whose square is finite.
+func clamped(v float64) float64 {
+	const largest = 0x1p500
+	if math.Abs(v) > largest {
+		return math.Copysign(largest, v)
+	}
+	return v
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/proof/exact"
 )
@@ -115,7 +116,7 @@ func (j *Judge) placeBias(ctx context.Context, rows []int32, w *linear.Hyperplan
 func (j *Judge) columnMaxAbs(rows []int32) []float64 {
 	sizes := make([]float64, j.frame.X.Features())
 	for _, row := range rows {
-		raiseMaxAbs(sizes, j.x(row))
+		feature.RaiseMaxAbs(sizes, j.x(row))
 	}
 	return sizes
 }

@@ -14,9 +14,9 @@ type Answer struct {
 	Bounds Bounds
 }
 
-// Problem decides about a problem of two classes. It fails only if ctx ends, and the answer that
+// Decide decides about a problem of two classes. It fails only if ctx ends, and the answer that
 // it returns even then is sound. origin is nil unless the problem's features are monomials.
-func Problem(ctx context.Context, problem *data.Problem, origin *Origin, noBias bool) (Answer, error) {
+func Decide(ctx context.Context, problem *data.Problem, origin *Origin, noBias bool) (Answer, error) {
 	frame, err := NewFrame(ctx, problem.X, problem.Rows, noBias)
 	if err != nil {
 		return Answer{}, err

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/scan"
 	"github.com/perceptron/perceptron/internal/proof/exact"
@@ -108,23 +109,23 @@ func (j *Judge) hasBothSides(c combination) bool {
 // evenScaling centres the features between the two sides of c, and divides them all by one number, which keeps
 // angles. The exception is features so wide that the solver could not see the others beside them. They are shrunk
 // further, but only so far that their weights in w stay a tiny part of its norm, which hardly moves the answer.
-func (j *Judge) evenScaling(c combination, w []float64) (s scaling, shrunk []int) {
+func (j *Judge) evenScaling(c combination, w []float64) (s *feature.Scaler, shrunk []int) {
 	const (
 		tinyPart = 0x1p-14
 		one      = 4 // in radii. The larger it is, the less the bias counts.
 	)
 	s = identity(len(w))
 	for i := 0; i < len(c.rows) && !j.frame.NoBias; i++ {
-		floats.AddScaled(s.centre, c.coefficients[i]/2, j.x(c.rows[i]))
+		floats.AddScaled(s.Centre, c.coefficients[i]/2, j.x(c.rows[i]))
 	}
 	radii, offset := make([]float64, len(w)), make([]float64, len(w))
 	for _, row := range c.rows {
-		raiseMaxAbs(radii, floats.SubTo(offset, j.x(row), s.centre))
+		feature.RaiseMaxAbs(radii, floats.SubTo(offset, j.x(row), s.Centre))
 	}
 	largestTerm := floats.Norm(floats.MulTo(offset, w, radii), math.Inf(1))
 	common := min(floats.Max(radii), linear.NormOf(w).Distance(largestTerm)/tinyPart)
 	for f, radius := range radii {
-		s.spread[f] = min(one*max(radius, common), math.MaxFloat64)
+		s.Spread[f] = min(one*max(radius, common), math.MaxFloat64)
 		if radius > common {
 			shrunk = append(shrunk, f)
 		}
