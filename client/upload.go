@@ -88,7 +88,7 @@ func cutPacked(rest *pb.Packed, most int) *pb.Packed {
 		return nil
 	}
 	rowBytes := 8 * max(1, int(rest.Features))
-	rows := min(max(1, partBytes/(rowBytes+16)), most)
+	rows := min(max(1, partBytes/(rowBytes+24)), most)
 	last := rows*rowBytes >= len(rest.X)
 	cut := func(from *[]byte, size int) []byte {
 		if last || size > len(*from) {
@@ -100,6 +100,7 @@ func cutPacked(rest *pb.Packed, most int) *pb.Packed {
 	}
 	return &pb.Packed{
 		Features: rest.Features, Labels: rest.Labels,
-		X: cut(&rest.X, rows*rowBytes), Y: cut(&rest.Y, rows*8), Groups: cut(&rest.Groups, rows*8),
+		X: cut(&rest.X, rows*rowBytes), Y: cut(&rest.Y, rows*8),
+		Groups: cut(&rest.Groups, rows*8), Weights: cut(&rest.Weights, rows*8),
 	}
 }

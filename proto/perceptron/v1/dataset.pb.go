@@ -87,6 +87,10 @@ func (LabelCase) EnumDescriptor() ([]byte, []int) {
 // in Unicode's form NFC. Of two classes the greater is positive; unless all are
 // numbers, they are sorted as text without regard to case. A single class is
 // accepted only as -1, 0 or +1.
+//
+// A row of weight 0 is absent: it keeps its number, and has no other part in
+// Train, Pocket, Learn or Separate, whose verdict no other weight can change.
+// Predict answers for every row, and Capacity refuses weights.
 type Dataset struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A built-in data set: "and", "or", "xor" or "iris". Iris has three classes.
@@ -208,7 +212,10 @@ type Row struct {
 	Class isRow_Class `protobuf_oneof:"class"`
 	// Rows with the same group are related, and `Holdout.fraction` keeps them on
 	// one side. Unset: the row stands alone.
-	Group         string `protobuf:"bytes,4,opt,name=group,proto3" json:"group,omitempty"`
+	Group string `protobuf:"bytes,4,opt,name=group,proto3" json:"group,omitempty"`
+	// How much the row counts: finite, and not negative. It multiplies the row's
+	// steps and the cost of an error on it. Unset: 1.
+	Weight        *float64 `protobuf:"fixed64,5,opt,name=weight,proto3,oneof" json:"weight,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -282,6 +289,13 @@ func (x *Row) GetGroup() string {
 	return ""
 }
 
+func (x *Row) GetWeight() float64 {
+	if x != nil && x.Weight != nil {
+		return *x.Weight
+	}
+	return 0
+}
+
 type isRow_Class interface {
 	isRow_Class()
 }
@@ -314,7 +328,9 @@ type Packed struct {
 	Labels []string `protobuf:"bytes,4,rep,name=labels,proto3" json:"labels,omitempty"`
 	// A number for each row's group, as in `Row.group`: 8 * rows bytes. Unset:
 	// every row stands alone.
-	Groups        []byte `protobuf:"bytes,5,opt,name=groups,proto3" json:"groups,omitempty"`
+	Groups []byte `protobuf:"bytes,5,opt,name=groups,proto3" json:"groups,omitempty"`
+	// Each row's weight, as in `Row.weight`: 8 * rows bytes. Unset: 1 for every row.
+	Weights       []byte `protobuf:"bytes,6,opt,name=weights,proto3" json:"weights,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -380,6 +396,13 @@ func (x *Packed) GetLabels() []string {
 func (x *Packed) GetGroups() []byte {
 	if x != nil {
 		return x.Groups
+	}
+	return nil
+}
+
+func (x *Packed) GetWeights() []byte {
+	if x != nil {
+		return x.Weights
 	}
 	return nil
 }
@@ -604,19 +627,22 @@ const file_perceptron_v1_dataset_proto_rawDesc = "" +
 	"\rfeature_names\x18\x05 \x03(\tR\ffeatureNames\x12\x1a\n" +
 	"\bpositive\x18\x06 \x01(\tR\bpositive\x127\n" +
 	"\n" +
-	"label_case\x18\a \x01(\x0e2\x18.perceptron.v1.LabelCaseR\tlabelCase\"Z\n" +
+	"label_case\x18\a \x01(\x0e2\x18.perceptron.v1.LabelCaseR\tlabelCase\"\x82\x01\n" +
 	"\x03Row\x12\f\n" +
 	"\x01x\x18\x01 \x03(\x01R\x01x\x12\x0e\n" +
 	"\x01y\x18\x02 \x01(\x01H\x00R\x01y\x12\x16\n" +
 	"\x05label\x18\x03 \x01(\tH\x00R\x05label\x12\x14\n" +
-	"\x05group\x18\x04 \x01(\tR\x05groupB\a\n" +
-	"\x05class\"p\n" +
+	"\x05group\x18\x04 \x01(\tR\x05group\x12\x1b\n" +
+	"\x06weight\x18\x05 \x01(\x01H\x01R\x06weight\x88\x01\x01B\a\n" +
+	"\x05classB\t\n" +
+	"\a_weight\"\x8a\x01\n" +
 	"\x06Packed\x12\x1a\n" +
 	"\bfeatures\x18\x01 \x01(\x05R\bfeatures\x12\f\n" +
 	"\x01x\x18\x02 \x01(\fR\x01x\x12\f\n" +
 	"\x01y\x18\x03 \x01(\fR\x01y\x12\x16\n" +
 	"\x06labels\x18\x04 \x03(\tR\x06labels\x12\x16\n" +
-	"\x06groups\x18\x05 \x01(\fR\x06groups\"a\n" +
+	"\x06groups\x18\x05 \x01(\fR\x06groups\x12\x18\n" +
+	"\aweights\x18\x06 \x01(\fR\aweights\"a\n" +
 	"\x14UploadDatasetRequest\x12*\n" +
 	"\x04part\x18\x01 \x01(\v2\x16.perceptron.v1.DatasetR\x04part\x12\x1d\n" +
 	"\n" +

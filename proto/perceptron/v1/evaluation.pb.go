@@ -97,6 +97,10 @@ type Evaluation struct {
 	BaselineLabel string `protobuf:"bytes,4,opt,name=baseline_label,json=baselineLabel,proto3" json:"baseline_label,omitempty"`
 	// The errors of always answering that class. Always set.
 	BaselineErrors *int64 `protobuf:"varint,5,opt,name=baseline_errors,json=baselineErrors,proto3,oneof" json:"baseline_errors,omitempty"`
+	// The sum of the rows' weights. Only in a weighted run.
+	Weight *float64 `protobuf:"fixed64,6,opt,name=weight,proto3,oneof" json:"weight,omitempty"`
+	// The sum of the errors' weights. Only in a weighted run.
+	WeightedErrors *float64 `protobuf:"fixed64,7,opt,name=weighted_errors,json=weightedErrors,proto3,oneof" json:"weighted_errors,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -162,6 +166,20 @@ func (x *Evaluation) GetBaselineLabel() string {
 func (x *Evaluation) GetBaselineErrors() int64 {
 	if x != nil && x.BaselineErrors != nil {
 		return *x.BaselineErrors
+	}
+	return 0
+}
+
+func (x *Evaluation) GetWeight() float64 {
+	if x != nil && x.Weight != nil {
+		return *x.Weight
+	}
+	return 0
+}
+
+func (x *Evaluation) GetWeightedErrors() float64 {
+	if x != nil && x.WeightedErrors != nil {
+		return *x.WeightedErrors
 	}
 	return 0
 }
@@ -238,16 +256,20 @@ const file_perceptron_v1_evaluation_proto_rawDesc = "" +
 	"\aHoldout\x12*\n" +
 	"\x04test\x18\x01 \x01(\v2\x16.perceptron.v1.DatasetR\x04test\x12\x1f\n" +
 	"\bfraction\x18\x02 \x01(\x01H\x00R\bfraction\x88\x01\x01B\v\n" +
-	"\t_fraction\"\xe8\x01\n" +
+	"\t_fraction\"\xd2\x02\n" +
 	"\n" +
 	"Evaluation\x12\x12\n" +
 	"\x04rows\x18\x01 \x01(\x03R\x04rows\x12\x1b\n" +
 	"\x06errors\x18\x02 \x01(\x03H\x00R\x06errors\x88\x01\x01\x125\n" +
 	"\bby_class\x18\x03 \x03(\v2\x1a.perceptron.v1.ClassErrorsR\abyClass\x12%\n" +
 	"\x0ebaseline_label\x18\x04 \x01(\tR\rbaselineLabel\x12,\n" +
-	"\x0fbaseline_errors\x18\x05 \x01(\x03H\x01R\x0ebaselineErrors\x88\x01\x01B\t\n" +
+	"\x0fbaseline_errors\x18\x05 \x01(\x03H\x01R\x0ebaselineErrors\x88\x01\x01\x12\x1b\n" +
+	"\x06weight\x18\x06 \x01(\x01H\x02R\x06weight\x88\x01\x01\x12,\n" +
+	"\x0fweighted_errors\x18\a \x01(\x01H\x03R\x0eweightedErrors\x88\x01\x01B\t\n" +
 	"\a_errorsB\x12\n" +
-	"\x10_baseline_errors\"m\n" +
+	"\x10_baseline_errorsB\t\n" +
+	"\a_weightB\x12\n" +
+	"\x10_weighted_errors\"m\n" +
 	"\vClassErrors\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x17\n" +
 	"\x04rows\x18\x02 \x01(\x03H\x00R\x04rows\x88\x01\x01\x12\x1b\n" +

@@ -58,7 +58,10 @@ type Model struct {
 	Centre []float64 `protobuf:"fixed64,10,rep,packed,name=centre,proto3" json:"centre,omitempty"`
 	// How the model was trained, and how far. Prediction ignores it. Unset: a run
 	// that goes on from the model has only its weights, classes and degree.
-	Training      *Training `protobuf:"bytes,11,opt,name=training,proto3" json:"training,omitempty"`
+	Training *Training `protobuf:"bytes,11,opt,name=training,proto3" json:"training,omitempty"`
+	// The column of a file that held the rows' weights. It is for the CLI, like
+	// `label_name`.
+	WeightName    string `protobuf:"bytes,12,opt,name=weight_name,json=weightName,proto3" json:"weight_name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -175,6 +178,13 @@ func (x *Model) GetTraining() *Training {
 		return x.Training
 	}
 	return nil
+}
+
+func (x *Model) GetWeightName() string {
+	if x != nil {
+		return x.WeightName
+	}
+	return ""
 }
 
 // What a run needs in order to go on from a model as if it had never stopped.
@@ -734,7 +744,7 @@ var File_perceptron_v1_model_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_model_proto_rawDesc = "" +
 	"\n" +
-	"\x19perceptron/v1/model.proto\x12\rperceptron.v1\x1a\x1bperceptron/v1/dataset.proto\x1a\x1cperceptron/v1/settings.proto\"\xc5\x03\n" +
+	"\x19perceptron/v1/model.proto\x12\rperceptron.v1\x1a\x1bperceptron/v1/dataset.proto\x1a\x1cperceptron/v1/settings.proto\"\xe6\x03\n" +
 	"\x05Model\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\x05R\aversion\x12#\n" +
 	"\rfeature_names\x18\x02 \x03(\tR\ffeatureNames\x12\x18\n" +
@@ -750,7 +760,9 @@ const file_perceptron_v1_model_proto_rawDesc = "" +
 	"label_name\x18\t \x01(\tR\tlabelName\x12\x16\n" +
 	"\x06centre\x18\n" +
 	" \x03(\x01R\x06centre\x123\n" +
-	"\btraining\x18\v \x01(\v2\x17.perceptron.v1.TrainingR\btrainingB\a\n" +
+	"\btraining\x18\v \x01(\v2\x17.perceptron.v1.TrainingR\btraining\x12\x1f\n" +
+	"\vweight_name\x18\f \x01(\tR\n" +
+	"weightNameB\a\n" +
 	"\x05_bias\"\xf0\x02\n" +
 	"\bTraining\x123\n" +
 	"\bsettings\x18\x01 \x01(\v2\x17.perceptron.v1.SettingsR\bsettings\x12\x18\n" +

@@ -321,10 +321,12 @@ type Settings struct {
 	Effort *float64 `protobuf:"fixed64,19,opt,name=effort,proto3,oneof" json:"effort,omitempty"`
 	// A run that goes on from a model takes the model's `rule`, `rate`, `schedule`,
 	// `min_score`, `no_bias`, `standardize`, `average`, `order`, `seed`, `ratchet`,
-	// `refine` and `effort`, where its RPC has them and this message leaves them
-	// unset. Since false and 0 look unset, name here any of them that is to be
-	// taken from this message all the same, such as "average". Unset: none.
-	Overrides     []string `protobuf:"bytes,20,rep,name=overrides,proto3" json:"overrides,omitempty"`
+	// `refine`, `effort` and `class_weight`, where its RPC has them and this message
+	// leaves them unset. Since false and 0 look unset, name here any of them that is
+	// to be taken from this message all the same, such as "average". Unset: none.
+	Overrides []string `protobuf:"bytes,20,rep,name=overrides,proto3" json:"overrides,omitempty"`
+	// How much the rows of each class count. Unset: 1 each.
+	ClassWeight   *ClassWeighting `protobuf:"bytes,21,opt,name=class_weight,json=classWeight,proto3" json:"class_weight,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -499,6 +501,131 @@ func (x *Settings) GetOverrides() []string {
 	return nil
 }
 
+func (x *Settings) GetClassWeight() *ClassWeighting {
+	if x != nil {
+		return x.ClassWeight
+	}
+	return nil
+}
+
+// A weight for each class, which multiplies the `Row.weight` of its rows. Set at
+// most one field.
+//
+// A run is weighted if it has class weights or row weights. The rate of each step
+// is then multiplied by its row's weight, the loss J is a weighted sum, and the
+// pocket keeps the least weighted error. Scaling, the mean and the share held out
+// count each row once. `Settings.refine` and `StreamOptions.bounds` take only
+// weights of 0 and 1.
+type ClassWeighting struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Give each class the weight n / (K * its rows), for n training rows in K classes.
+	// The model keeps these numbers as `by_label`. Not for Learn.
+	Balanced bool `protobuf:"varint,1,opt,name=balanced,proto3" json:"balanced,omitempty"`
+	// The weights of some classes. Any other has the weight 1.
+	ByLabel       []*LabelWeight `protobuf:"bytes,2,rep,name=by_label,json=byLabel,proto3" json:"by_label,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClassWeighting) Reset() {
+	*x = ClassWeighting{}
+	mi := &file_perceptron_v1_settings_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClassWeighting) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClassWeighting) ProtoMessage() {}
+
+func (x *ClassWeighting) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_settings_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClassWeighting.ProtoReflect.Descriptor instead.
+func (*ClassWeighting) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_settings_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *ClassWeighting) GetBalanced() bool {
+	if x != nil {
+		return x.Balanced
+	}
+	return false
+}
+
+func (x *ClassWeighting) GetByLabel() []*LabelWeight {
+	if x != nil {
+		return x.ByLabel
+	}
+	return nil
+}
+
+// The weight of one class.
+type LabelWeight struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A class, as in `Started.classes`. With a weight of 0, any label. Required.
+	Label string `protobuf:"bytes,1,opt,name=label,proto3" json:"label,omitempty"`
+	// Finite, and not negative. 0 makes the rows with this label absent. Required.
+	Weight        *float64 `protobuf:"fixed64,2,opt,name=weight,proto3,oneof" json:"weight,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LabelWeight) Reset() {
+	*x = LabelWeight{}
+	mi := &file_perceptron_v1_settings_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LabelWeight) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LabelWeight) ProtoMessage() {}
+
+func (x *LabelWeight) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_settings_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LabelWeight.ProtoReflect.Descriptor instead.
+func (*LabelWeight) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_settings_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *LabelWeight) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
+}
+
+func (x *LabelWeight) GetWeight() float64 {
+	if x != nil && x.Weight != nil {
+		return *x.Weight
+	}
+	return 0
+}
+
 // Which events to send. Nothing here changes the run, and `started`, `pocket`
 // and `result` are never thinned.
 type StreamOptions struct {
@@ -526,7 +653,7 @@ type StreamOptions struct {
 
 func (x *StreamOptions) Reset() {
 	*x = StreamOptions{}
-	mi := &file_perceptron_v1_settings_proto_msgTypes[1]
+	mi := &file_perceptron_v1_settings_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -538,7 +665,7 @@ func (x *StreamOptions) String() string {
 func (*StreamOptions) ProtoMessage() {}
 
 func (x *StreamOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_settings_proto_msgTypes[1]
+	mi := &file_perceptron_v1_settings_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -551,7 +678,7 @@ func (x *StreamOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamOptions.ProtoReflect.Descriptor instead.
 func (*StreamOptions) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_settings_proto_rawDescGZIP(), []int{1}
+	return file_perceptron_v1_settings_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *StreamOptions) GetEvery() int64 {
@@ -593,7 +720,7 @@ var File_perceptron_v1_settings_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_settings_proto_rawDesc = "" +
 	"\n" +
-	"\x1cperceptron/v1/settings.proto\x12\rperceptron.v1\x1a\x1egoogle/protobuf/duration.proto\"\xf2\x05\n" +
+	"\x1cperceptron/v1/settings.proto\x12\rperceptron.v1\x1a\x1egoogle/protobuf/duration.proto\"\xb4\x06\n" +
 	"\bSettings\x12\x17\n" +
 	"\x04rate\x18\x01 \x01(\x01H\x00R\x04rate\x88\x01\x01\x12\"\n" +
 	"\n" +
@@ -618,14 +745,22 @@ const file_perceptron_v1_settings_proto_rawDesc = "" +
 	"\aratchet\x18\x11 \x01(\bR\aratchet\x12\x16\n" +
 	"\x06refine\x18\x12 \x01(\bR\x06refine\x12\x1b\n" +
 	"\x06effort\x18\x13 \x01(\x01H\x06R\x06effort\x88\x01\x01\x12\x1c\n" +
-	"\toverrides\x18\x14 \x03(\tR\toverridesB\a\n" +
+	"\toverrides\x18\x14 \x03(\tR\toverrides\x12@\n" +
+	"\fclass_weight\x18\x15 \x01(\v2\x1d.perceptron.v1.ClassWeightingR\vclassWeightB\a\n" +
 	"\x05_rateB\r\n" +
 	"\v_max_epochsB\x0e\n" +
 	"\f_max_updatesB\a\n" +
 	"\x05_seedB\a\n" +
 	"\x05_biasB\t\n" +
 	"\a_degreeB\t\n" +
-	"\a_effort\"\xea\x01\n" +
+	"\a_effort\"c\n" +
+	"\x0eClassWeighting\x12\x1a\n" +
+	"\bbalanced\x18\x01 \x01(\bR\bbalanced\x125\n" +
+	"\bby_label\x18\x02 \x03(\v2\x1a.perceptron.v1.LabelWeightR\abyLabel\"K\n" +
+	"\vLabelWeight\x12\x14\n" +
+	"\x05label\x18\x01 \x01(\tR\x05label\x12\x1b\n" +
+	"\x06weight\x18\x02 \x01(\x01H\x00R\x06weight\x88\x01\x01B\t\n" +
+	"\a_weight\"\xea\x01\n" +
 	"\rStreamOptions\x12\x19\n" +
 	"\x05every\x18\x01 \x01(\x03H\x00R\x05every\x88\x01\x01\x126\n" +
 	"\x15max_events_per_second\x18\x02 \x01(\x01H\x01R\x12maxEventsPerSecond\x88\x01\x01\x12\x14\n" +
@@ -673,27 +808,31 @@ func file_perceptron_v1_settings_proto_rawDescGZIP() []byte {
 }
 
 var file_perceptron_v1_settings_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_perceptron_v1_settings_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_perceptron_v1_settings_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_perceptron_v1_settings_proto_goTypes = []any{
 	(Rule)(0),                   // 0: perceptron.v1.Rule
 	(Schedule)(0),               // 1: perceptron.v1.Schedule
 	(Order)(0),                  // 2: perceptron.v1.Order
 	(Init)(0),                   // 3: perceptron.v1.Init
 	(*Settings)(nil),            // 4: perceptron.v1.Settings
-	(*StreamOptions)(nil),       // 5: perceptron.v1.StreamOptions
-	(*durationpb.Duration)(nil), // 6: google.protobuf.Duration
+	(*ClassWeighting)(nil),      // 5: perceptron.v1.ClassWeighting
+	(*LabelWeight)(nil),         // 6: perceptron.v1.LabelWeight
+	(*StreamOptions)(nil),       // 7: perceptron.v1.StreamOptions
+	(*durationpb.Duration)(nil), // 8: google.protobuf.Duration
 }
 var file_perceptron_v1_settings_proto_depIdxs = []int32{
-	6, // 0: perceptron.v1.Settings.time_limit:type_name -> google.protobuf.Duration
+	8, // 0: perceptron.v1.Settings.time_limit:type_name -> google.protobuf.Duration
 	2, // 1: perceptron.v1.Settings.order:type_name -> perceptron.v1.Order
 	3, // 2: perceptron.v1.Settings.init:type_name -> perceptron.v1.Init
 	0, // 3: perceptron.v1.Settings.rule:type_name -> perceptron.v1.Rule
 	1, // 4: perceptron.v1.Settings.schedule:type_name -> perceptron.v1.Schedule
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	5, // 5: perceptron.v1.Settings.class_weight:type_name -> perceptron.v1.ClassWeighting
+	6, // 6: perceptron.v1.ClassWeighting.by_label:type_name -> perceptron.v1.LabelWeight
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_settings_proto_init() }
@@ -702,14 +841,15 @@ func file_perceptron_v1_settings_proto_init() {
 		return
 	}
 	file_perceptron_v1_settings_proto_msgTypes[0].OneofWrappers = []any{}
-	file_perceptron_v1_settings_proto_msgTypes[1].OneofWrappers = []any{}
+	file_perceptron_v1_settings_proto_msgTypes[2].OneofWrappers = []any{}
+	file_perceptron_v1_settings_proto_msgTypes[3].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_perceptron_v1_settings_proto_rawDesc), len(file_perceptron_v1_settings_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   2,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -710,7 +710,12 @@ type Started struct {
 	Centre []float64 `protobuf:"fixed64,13,rep,packed,name=centre,proto3" json:"centre,omitempty"`
 	// The `Model.training` that goes with the starting weights, without `running`
 	// and `sums`. With it a client can make a model of any update.
-	Training      *Training `protobuf:"bytes,14,opt,name=training,proto3" json:"training,omitempty"`
+	Training *Training `protobuf:"bytes,14,opt,name=training,proto3" json:"training,omitempty"`
+	// Whether there are class weights or row weights. The weight of each class is in
+	// the settings of `training`. Learn cannot know yet of row weights.
+	Weighted bool `protobuf:"varint,15,opt,name=weighted,proto3" json:"weighted,omitempty"`
+	// The rows of the data set that have a weight of 0.
+	AbsentRows    int64 `protobuf:"varint,16,opt,name=absent_rows,json=absentRows,proto3" json:"absent_rows,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -848,6 +853,20 @@ func (x *Started) GetTraining() *Training {
 		return x.Training
 	}
 	return nil
+}
+
+func (x *Started) GetWeighted() bool {
+	if x != nil {
+		return x.Weighted
+	}
+	return false
+}
+
+func (x *Started) GetAbsentRows() int64 {
+	if x != nil {
+		return x.AbsentRows
+	}
+	return 0
 }
 
 // After k updates, (rate*k*g)^2 <= norm(weights, bias)^2 <= rate^2*k*M. So there
@@ -1118,14 +1137,19 @@ func (x *Update) GetDigest() uint64 {
 // The record of Learn's predictions, each made before its row was learned from.
 type Tally struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The rows so far. Always set.
+	// The rows so far, but for those of weight 0. Always set.
 	Rows *int64 `protobuf:"varint,1,opt,name=rows,proto3,oneof" json:"rows,omitempty"`
 	// Those whose prediction was wrong. Always set.
 	Errors *int64 `protobuf:"varint,2,opt,name=errors,proto3,oneof" json:"errors,omitempty"`
 	// errors / rows. Unset if there have been no rows.
-	ErrorRate     *float64 `protobuf:"fixed64,3,opt,name=error_rate,json=errorRate,proto3,oneof" json:"error_rate,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	ErrorRate *float64 `protobuf:"fixed64,3,opt,name=error_rate,json=errorRate,proto3,oneof" json:"error_rate,omitempty"`
+	// The sum of the rows' weights. Only with class weights, or from the first
+	// message that has a row with a weight.
+	Weight *float64 `protobuf:"fixed64,4,opt,name=weight,proto3,oneof" json:"weight,omitempty"`
+	// The sum of the errors' weights, on the same terms.
+	WeightedErrors *float64 `protobuf:"fixed64,5,opt,name=weighted_errors,json=weightedErrors,proto3,oneof" json:"weighted_errors,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Tally) Reset() {
@@ -1179,6 +1203,20 @@ func (x *Tally) GetErrorRate() float64 {
 	return 0
 }
 
+func (x *Tally) GetWeight() float64 {
+	if x != nil && x.Weight != nil {
+		return *x.Weight
+	}
+	return 0
+}
+
+func (x *Tally) GetWeightedErrors() float64 {
+	if x != nil && x.WeightedErrors != nil {
+		return *x.WeightedErrors
+	}
+	return 0
+}
+
 // The end of an epoch. An epoch that a limit cuts short has no such event.
 type Epoch struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1194,9 +1232,11 @@ type Epoch struct {
 	// Their loss J, on the same terms.
 	Loss *float64 `protobuf:"fixed64,5,opt,name=loss,proto3,oneof" json:"loss,omitempty"`
 	// A hash of the running weights, by which `Resume` knows the run.
-	Digest        uint64 `protobuf:"fixed64,6,opt,name=digest,proto3" json:"digest,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Digest uint64 `protobuf:"fixed64,6,opt,name=digest,proto3" json:"digest,omitempty"`
+	// The sum of the weights of `errors`. Only in a weighted run.
+	WeightedErrors *float64 `protobuf:"fixed64,7,opt,name=weighted_errors,json=weightedErrors,proto3,oneof" json:"weighted_errors,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Epoch) Reset() {
@@ -1271,8 +1311,16 @@ func (x *Epoch) GetDigest() uint64 {
 	return 0
 }
 
-// Weights with strictly fewer errors than any that the pocket held before. The
-// first such event holds the starting weights.
+func (x *Epoch) GetWeightedErrors() float64 {
+	if x != nil && x.WeightedErrors != nil {
+		return *x.WeightedErrors
+	}
+	return 0
+}
+
+// Weights with strictly fewer errors than any that the pocket held before; in a
+// weighted run, with strictly less `weighted_errors`. The first such event holds
+// the starting weights.
 type Improvement struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The update that made these weights; 0 for the start. Always set.
@@ -1289,9 +1337,11 @@ type Improvement struct {
 	ClassWeights []*ClassWeights `protobuf:"bytes,6,rep,name=class_weights,json=classWeights,proto3" json:"class_weights,omitempty"`
 	// Whether `Settings.refine` found them. `update` and `epoch` are then the run's
 	// last.
-	Refined       bool `protobuf:"varint,7,opt,name=refined,proto3" json:"refined,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Refined bool `protobuf:"varint,7,opt,name=refined,proto3" json:"refined,omitempty"`
+	// The sum of the weights of the rows that they get wrong. Only in a weighted run.
+	WeightedErrors *float64 `protobuf:"fixed64,8,opt,name=weighted_errors,json=weightedErrors,proto3,oneof" json:"weighted_errors,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Improvement) Reset() {
@@ -1373,6 +1423,13 @@ func (x *Improvement) GetRefined() bool {
 	return false
 }
 
+func (x *Improvement) GetWeightedErrors() float64 {
+	if x != nil && x.WeightedErrors != nil {
+		return *x.WeightedErrors
+	}
+	return 0
+}
+
 // How a run ended. `errors`, `loss` and `margin` are measured on all the training
 // rows with exactly the weights given here. Learn keeps no rows, and leaves them
 // unset.
@@ -1387,7 +1444,8 @@ type Result struct {
 	Updates *int64 `protobuf:"varint,3,opt,name=updates,proto3,oneof" json:"updates,omitempty"`
 	// The rows whose prediction is wrong.
 	Errors *int64 `protobuf:"varint,4,opt,name=errors,proto3,oneof" json:"errors,omitempty"`
-	// The sum of -y*s over the mistakes. Unset if it overflows.
+	// The sum of -y*s over the mistakes, each times its row's weight. Unset if it
+	// overflows.
 	Loss *float64 `protobuf:"fixed64,5,opt,name=loss,proto3,oneof" json:"loss,omitempty"`
 	// The least y*s / norm(weights), which is negative when a row is on the wrong
 	// side. Unset if every weight is 0, or if it overflows.
@@ -1424,9 +1482,11 @@ type Result struct {
 	// The first row that calls for no update by less than the run's rounding errors,
 	// so that in exact arithmetic the run might have gone on. Unset if there is none,
 	// or if the run did not converge.
-	RoundingRow   *int64 `protobuf:"varint,19,opt,name=rounding_row,json=roundingRow,proto3,oneof" json:"rounding_row,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	RoundingRow *int64 `protobuf:"varint,19,opt,name=rounding_row,json=roundingRow,proto3,oneof" json:"rounding_row,omitempty"`
+	// The sum of the weights of `errors`. Only in a weighted run.
+	WeightedErrors *float64 `protobuf:"fixed64,20,opt,name=weighted_errors,json=weightedErrors,proto3,oneof" json:"weighted_errors,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Result) Reset() {
@@ -1592,6 +1652,13 @@ func (x *Result) GetRoundingRow() int64 {
 	return 0
 }
 
+func (x *Result) GetWeightedErrors() float64 {
+	if x != nil && x.WeightedErrors != nil {
+		return *x.WeightedErrors
+	}
+	return 0
+}
+
 // The weights that training ended with, where the result holds their mean.
 type Running struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1602,9 +1669,11 @@ type Running struct {
 	// The bias.
 	Bias *float64 `protobuf:"fixed64,3,opt,name=bias,proto3,oneof" json:"bias,omitempty"`
 	// Each class's weights.
-	ClassWeights  []*ClassWeights `protobuf:"bytes,4,rep,name=class_weights,json=classWeights,proto3" json:"class_weights,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	ClassWeights []*ClassWeights `protobuf:"bytes,4,rep,name=class_weights,json=classWeights,proto3" json:"class_weights,omitempty"`
+	// The sum of the weights of `errors`. Only in a weighted run.
+	WeightedErrors *float64 `protobuf:"fixed64,5,opt,name=weighted_errors,json=weightedErrors,proto3,oneof" json:"weighted_errors,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Running) Reset() {
@@ -1665,6 +1734,13 @@ func (x *Running) GetClassWeights() []*ClassWeights {
 	return nil
 }
 
+func (x *Running) GetWeightedErrors() float64 {
+	if x != nil && x.WeightedErrors != nil {
+		return *x.WeightedErrors
+	}
+	return 0
+}
+
 var File_perceptron_v1_training_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_training_proto_rawDesc = "" +
@@ -1707,7 +1783,7 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"Checkpoint\x12*\n" +
 	"\x05model\x18\x01 \x01(\v2\x14.perceptron.v1.ModelR\x05model\x12\x18\n" +
 	"\aupdates\x18\x02 \x01(\x03R\aupdates\x12*\n" +
-	"\x05tally\x18\x03 \x01(\v2\x14.perceptron.v1.TallyR\x05tally\"\xcf\x04\n" +
+	"\x05tally\x18\x03 \x01(\v2\x14.perceptron.v1.TallyR\x05tally\"\x8c\x05\n" +
 	"\aStarted\x12\x12\n" +
 	"\x04rows\x18\x01 \x01(\x03R\x04rows\x12\x1a\n" +
 	"\bfeatures\x18\x02 \x01(\x05R\bfeatures\x12#\n" +
@@ -1726,7 +1802,10 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\rheld_out_rows\x18\v \x01(\x03R\vheldOutRows\x12-\n" +
 	"\x06bounds\x18\f \x01(\v2\x15.perceptron.v1.BoundsR\x06bounds\x12\x16\n" +
 	"\x06centre\x18\r \x03(\x01R\x06centre\x123\n" +
-	"\btraining\x18\x0e \x01(\v2\x17.perceptron.v1.TrainingR\btrainingB\a\n" +
+	"\btraining\x18\x0e \x01(\v2\x17.perceptron.v1.TrainingR\btraining\x12\x1a\n" +
+	"\bweighted\x18\x0f \x01(\bR\bweighted\x12\x1f\n" +
+	"\vabsent_rows\x18\x10 \x01(\x03R\n" +
+	"absentRowsB\a\n" +
 	"\x05_bias\"\xad\x01\n" +
 	"\x06Bounds\x12-\n" +
 	"\x10max_squared_norm\x18\x01 \x01(\x01H\x00R\x0emaxSquaredNorm\x88\x01\x01\x12\x1b\n" +
@@ -1756,27 +1835,33 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	" \x01(\x06R\x06digestB\x06\n" +
 	"\x04_rowB\a\n" +
 	"\x05_biasB\a\n" +
-	"\x05_loss\"\x84\x01\n" +
+	"\x05_loss\"\xee\x01\n" +
 	"\x05Tally\x12\x17\n" +
 	"\x04rows\x18\x01 \x01(\x03H\x00R\x04rows\x88\x01\x01\x12\x1b\n" +
 	"\x06errors\x18\x02 \x01(\x03H\x01R\x06errors\x88\x01\x01\x12\"\n" +
 	"\n" +
-	"error_rate\x18\x03 \x01(\x01H\x02R\terrorRate\x88\x01\x01B\a\n" +
+	"error_rate\x18\x03 \x01(\x01H\x02R\terrorRate\x88\x01\x01\x12\x1b\n" +
+	"\x06weight\x18\x04 \x01(\x01H\x03R\x06weight\x88\x01\x01\x12,\n" +
+	"\x0fweighted_errors\x18\x05 \x01(\x01H\x04R\x0eweightedErrors\x88\x01\x01B\a\n" +
 	"\x05_rowsB\t\n" +
 	"\a_errorsB\r\n" +
-	"\v_error_rate\"\xd8\x01\n" +
+	"\v_error_rateB\t\n" +
+	"\a_weightB\x12\n" +
+	"\x10_weighted_errors\"\x9a\x02\n" +
 	"\x05Epoch\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\x03R\x05epoch\x12\x1f\n" +
 	"\bmistakes\x18\x02 \x01(\x03H\x00R\bmistakes\x88\x01\x01\x12\x1d\n" +
 	"\aupdates\x18\x03 \x01(\x03H\x01R\aupdates\x88\x01\x01\x12\x1b\n" +
 	"\x06errors\x18\x04 \x01(\x03H\x02R\x06errors\x88\x01\x01\x12\x17\n" +
 	"\x04loss\x18\x05 \x01(\x01H\x03R\x04loss\x88\x01\x01\x12\x16\n" +
-	"\x06digest\x18\x06 \x01(\x06R\x06digestB\v\n" +
+	"\x06digest\x18\x06 \x01(\x06R\x06digest\x12,\n" +
+	"\x0fweighted_errors\x18\a \x01(\x01H\x04R\x0eweightedErrors\x88\x01\x01B\v\n" +
 	"\t_mistakesB\n" +
 	"\n" +
 	"\b_updatesB\t\n" +
 	"\a_errorsB\a\n" +
-	"\x05_loss\"\x9a\x02\n" +
+	"\x05_lossB\x12\n" +
+	"\x10_weighted_errors\"\xdc\x02\n" +
 	"\vImprovement\x12\x1b\n" +
 	"\x06update\x18\x01 \x01(\x03H\x00R\x06update\x88\x01\x01\x12\x19\n" +
 	"\x05epoch\x18\x02 \x01(\x03H\x01R\x05epoch\x88\x01\x01\x12\x1b\n" +
@@ -1784,11 +1869,13 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\aweights\x18\x04 \x03(\x01R\aweights\x12\x17\n" +
 	"\x04bias\x18\x05 \x01(\x01H\x03R\x04bias\x88\x01\x01\x12@\n" +
 	"\rclass_weights\x18\x06 \x03(\v2\x1b.perceptron.v1.ClassWeightsR\fclassWeights\x12\x18\n" +
-	"\arefined\x18\a \x01(\bR\arefinedB\t\n" +
+	"\arefined\x18\a \x01(\bR\arefined\x12,\n" +
+	"\x0fweighted_errors\x18\b \x01(\x01H\x04R\x0eweightedErrors\x88\x01\x01B\t\n" +
 	"\a_updateB\b\n" +
 	"\x06_epochB\t\n" +
 	"\a_errorsB\a\n" +
-	"\x05_bias\"\xe4\x06\n" +
+	"\x05_biasB\x12\n" +
+	"\x10_weighted_errors\"\xa6\a\n" +
 	"\x06Result\x12'\n" +
 	"\x04stop\x18\x01 \x01(\x0e2\x13.perceptron.v1.StopR\x04stop\x12\x1b\n" +
 	"\x06epochs\x18\x02 \x01(\x03H\x00R\x06epochs\x88\x01\x01\x12\x1d\n" +
@@ -1810,7 +1897,9 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\vlower_bound\x18\x11 \x01(\x03H\aR\n" +
 	"lowerBound\x88\x01\x01\x12\x1d\n" +
 	"\aoptimal\x18\x12 \x01(\bH\bR\aoptimal\x88\x01\x01\x12&\n" +
-	"\frounding_row\x18\x13 \x01(\x03H\tR\vroundingRow\x88\x01\x01B\t\n" +
+	"\frounding_row\x18\x13 \x01(\x03H\tR\vroundingRow\x88\x01\x01\x12,\n" +
+	"\x0fweighted_errors\x18\x14 \x01(\x01H\n" +
+	"R\x0eweightedErrors\x88\x01\x01B\t\n" +
 	"\a_epochsB\n" +
 	"\n" +
 	"\b_updatesB\t\n" +
@@ -1822,14 +1911,17 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\f_lower_boundB\n" +
 	"\n" +
 	"\b_optimalB\x0f\n" +
-	"\r_rounding_row\"\xaf\x01\n" +
+	"\r_rounding_rowB\x12\n" +
+	"\x10_weighted_errors\"\xf1\x01\n" +
 	"\aRunning\x12\x1b\n" +
 	"\x06errors\x18\x01 \x01(\x03H\x00R\x06errors\x88\x01\x01\x12\x18\n" +
 	"\aweights\x18\x02 \x03(\x01R\aweights\x12\x17\n" +
 	"\x04bias\x18\x03 \x01(\x01H\x01R\x04bias\x88\x01\x01\x12@\n" +
-	"\rclass_weights\x18\x04 \x03(\v2\x1b.perceptron.v1.ClassWeightsR\fclassWeightsB\t\n" +
+	"\rclass_weights\x18\x04 \x03(\v2\x1b.perceptron.v1.ClassWeightsR\fclassWeights\x12,\n" +
+	"\x0fweighted_errors\x18\x05 \x01(\x01H\x02R\x0eweightedErrors\x88\x01\x01B\t\n" +
 	"\a_errorsB\a\n" +
-	"\x05_bias*\x98\x01\n" +
+	"\x05_biasB\x12\n" +
+	"\x10_weighted_errors*\x98\x01\n" +
 	"\x04Stop\x12\x14\n" +
 	"\x10STOP_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eSTOP_CONVERGED\x10\x01\x12\x13\n" +
