@@ -78,8 +78,10 @@ func (LabelCase) EnumDescriptor() ([]byte, []int) {
 
 // Labelled rows. Set exactly one of `example`, `rows`, `packed` and `id`.
 //
-// Rows count from 0. A data set has at least one row, 1 to 65,536 features and
-// at most 10,000 labels of up to 256 bytes, and every value in it is finite.
+// Rows count from 0. A data set has at least one row, and at most 10,000 labels
+// of up to 256 bytes, and every value in it is finite. Its rows are all dense, with
+// 1 to 65,536 features, or all sparse, with up to 2^26. A set with more than 65,536
+// features is wide: they have no names, and only those that occur take memory.
 //
 // Labels are numbers or text. Those that spell a number are compared as numbers,
 // so "+1", "1" and "1.0" are the class "1". A whole number that is sent as text
@@ -106,15 +108,19 @@ type Dataset struct {
 	FeatureNames []string `protobuf:"bytes,5,rep,name=feature_names,json=featureNames,proto3" json:"feature_names,omitempty"`
 	// The class that is +1; every other class is then -1. Unset: the greater of
 	// two classes. More than two are then learned jointly, unless they look like a
-	// measurement or an id: 200 or more; more than 20 that have fractions among
-	// them, under 2 rows each, or wide gaps between them and under 10 rows each;
+	// measurement or an id: more than 4,096; 200 or more with wide gaps between them;
+	// more than 20 with fractions, under 2 rows each, or wide gaps and under 10 each;
 	// more than 5 with fractions and under 3 rows each, or with wide gaps and under
 	// 2 rows each; or 3 to 5 with fractions and under 2 rows each.
 	Positive string `protobuf:"bytes,6,opt,name=positive,proto3" json:"positive,omitempty"`
 	// How labels are matched, here and in `Holdout.test`. Like `positive`, it
 	// belongs to the request that uses the data. Unset: as the request's model
 	// says, if there is one.
-	LabelCase     LabelCase `protobuf:"varint,7,opt,name=label_case,json=labelCase,proto3,enum=perceptron.v1.LabelCase" json:"label_case,omitempty"`
+	LabelCase LabelCase `protobuf:"varint,7,opt,name=label_case,json=labelCase,proto3,enum=perceptron.v1.LabelCase" json:"label_case,omitempty"`
+	// The number of features of sparse rows, which every index must be below. Unset:
+	// the number of `feature_names`, or else 1 more than the highest index. Rows with
+	// neither then suit any model, which gives a feature that it lacks the weight 0.
+	Features      int32 `protobuf:"varint,8,opt,name=features,proto3" json:"features,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -198,10 +204,73 @@ func (x *Dataset) GetLabelCase() LabelCase {
 	return LabelCase_LABEL_CASE_UNSPECIFIED
 }
 
+func (x *Dataset) GetFeatures() int32 {
+	if x != nil {
+		return x.Features
+	}
+	return 0
+}
+
+// The values of a vector that are listed; any other is 0.
+type Sparse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Positions, from 0, each at most once. The server sends them in rising order,
+	// and takes them in any.
+	Indices []int32 `protobuf:"varint,1,rep,packed,name=indices,proto3" json:"indices,omitempty"`
+	// The value at each.
+	Values        []float64 `protobuf:"fixed64,2,rep,packed,name=values,proto3" json:"values,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Sparse) Reset() {
+	*x = Sparse{}
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Sparse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Sparse) ProtoMessage() {}
+
+func (x *Sparse) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Sparse.ProtoReflect.Descriptor instead.
+func (*Sparse) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Sparse) GetIndices() []int32 {
+	if x != nil {
+		return x.Indices
+	}
+	return nil
+}
+
+func (x *Sparse) GetValues() []float64 {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
 // One point and its label.
 type Row struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The features. Every row has as many as the first.
+	// The features of a dense row. Every row has as many as the first.
 	X []float64 `protobuf:"fixed64,1,rep,packed,name=x,proto3" json:"x,omitempty"`
 	// The row's class. Required, except by Predict and Capacity.
 	//
@@ -215,14 +284,16 @@ type Row struct {
 	Group string `protobuf:"bytes,4,opt,name=group,proto3" json:"group,omitempty"`
 	// How much the row counts: finite, and not negative. It multiplies the row's
 	// steps and the cost of an error on it. Unset: 1.
-	Weight        *float64 `protobuf:"fixed64,5,opt,name=weight,proto3,oneof" json:"weight,omitempty"`
+	Weight *float64 `protobuf:"fixed64,5,opt,name=weight,proto3,oneof" json:"weight,omitempty"`
+	// The features of a sparse row, in place of `x`.
+	Sparse        *Sparse `protobuf:"bytes,6,opt,name=sparse,proto3" json:"sparse,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Row) Reset() {
 	*x = Row{}
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[1]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -234,7 +305,7 @@ func (x *Row) String() string {
 func (*Row) ProtoMessage() {}
 
 func (x *Row) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[1]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -247,7 +318,7 @@ func (x *Row) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Row.ProtoReflect.Descriptor instead.
 func (*Row) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{1}
+	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Row) GetX() []float64 {
@@ -296,6 +367,13 @@ func (x *Row) GetWeight() float64 {
 	return 0
 }
 
+func (x *Row) GetSparse() *Sparse {
+	if x != nil {
+		return x.Sparse
+	}
+	return nil
+}
+
 type isRow_Class interface {
 	isRow_Class()
 }
@@ -315,11 +393,14 @@ func (*Row_Y) isRow_Class() {}
 func (*Row_Label) isRow_Class() {}
 
 // Whole rows as little-endian float64 values: numpy's `a.astype("<f8").tobytes()`.
+// With `starts` they are sparse, in the CSR form of scipy's `csr_array`.
 type Packed struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The number of features in a row. Required.
+	// The number of features in a row. Required for dense rows; for sparse ones it
+	// is the same as `Dataset.features`.
 	Features int32 `protobuf:"varint,1,opt,name=features,proto3" json:"features,omitempty"`
-	// The features, row after row: 8 * rows * features bytes.
+	// The features, row after row: 8 * rows * features bytes. For sparse rows, the
+	// values that are listed: scipy's `data`.
 	X []byte `protobuf:"bytes,2,opt,name=x,proto3" json:"x,omitempty"`
 	// The labels: 8 * rows bytes. Required, except by Predict and Capacity.
 	Y []byte `protobuf:"bytes,3,opt,name=y,proto3" json:"y,omitempty"`
@@ -330,14 +411,21 @@ type Packed struct {
 	// every row stands alone.
 	Groups []byte `protobuf:"bytes,5,opt,name=groups,proto3" json:"groups,omitempty"`
 	// Each row's weight, as in `Row.weight`: 8 * rows bytes. Unset: 1 for every row.
-	Weights       []byte `protobuf:"bytes,6,opt,name=weights,proto3" json:"weights,omitempty"`
+	Weights []byte `protobuf:"bytes,6,opt,name=weights,proto3" json:"weights,omitempty"`
+	// For sparse rows, the feature of each value in `x`, as a little-endian int32:
+	// scipy's `indices`. Those of a row may come in any order.
+	Indices []byte `protobuf:"bytes,7,opt,name=indices,proto3" json:"indices,omitempty"`
+	// For sparse rows, where each row starts in `x`, and then where the last one ends,
+	// as little-endian int64 values: scipy's `indptr`. They count from the first of
+	// them, so a slice of a longer list will do. Unset: the rows are dense.
+	Starts        []byte `protobuf:"bytes,8,opt,name=starts,proto3" json:"starts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Packed) Reset() {
 	*x = Packed{}
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[2]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -349,7 +437,7 @@ func (x *Packed) String() string {
 func (*Packed) ProtoMessage() {}
 
 func (x *Packed) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[2]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -362,7 +450,7 @@ func (x *Packed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Packed.ProtoReflect.Descriptor instead.
 func (*Packed) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{2}
+	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Packed) GetFeatures() int32 {
@@ -407,24 +495,41 @@ func (x *Packed) GetWeights() []byte {
 	return nil
 }
 
+func (x *Packed) GetIndices() []byte {
+	if x != nil {
+		return x.Indices
+	}
+	return nil
+}
+
+func (x *Packed) GetStarts() []byte {
+	if x != nil {
+		return x.Starts
+	}
+	return nil
+}
+
 // One part of an upload. Keep each under gRPC's limit of 4 MiB.
 type UploadDatasetRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The next rows, as `rows` or `packed`. Only the first part may set
-	// `feature_names`. `positive` and `label_case` belong to the request that uses
+	// `feature_names`, and its `features` holds for all. `positive` and `label_case` belong to the request that uses
 	// the data.
 	Part *Dataset `protobuf:"bytes,1,opt,name=part,proto3" json:"part,omitempty"`
 	// The rows in the whole upload, read from the first part only. It lets the
 	// server refuse too much data at once, take its memory in one piece, and
 	// notice an upload that ends early. Unset: not known in advance.
-	TotalRows     int64 `protobuf:"varint,2,opt,name=total_rows,json=totalRows,proto3" json:"total_rows,omitempty"`
+	TotalRows int64 `protobuf:"varint,2,opt,name=total_rows,json=totalRows,proto3" json:"total_rows,omitempty"`
+	// For sparse rows, the same for the values that they list. Unset: not known in
+	// advance.
+	TotalValues   int64 `protobuf:"varint,3,opt,name=total_values,json=totalValues,proto3" json:"total_values,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *UploadDatasetRequest) Reset() {
 	*x = UploadDatasetRequest{}
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[3]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -436,7 +541,7 @@ func (x *UploadDatasetRequest) String() string {
 func (*UploadDatasetRequest) ProtoMessage() {}
 
 func (x *UploadDatasetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[3]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -449,7 +554,7 @@ func (x *UploadDatasetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadDatasetRequest.ProtoReflect.Descriptor instead.
 func (*UploadDatasetRequest) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{3}
+	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *UploadDatasetRequest) GetPart() *Dataset {
@@ -462,6 +567,13 @@ func (x *UploadDatasetRequest) GetPart() *Dataset {
 func (x *UploadDatasetRequest) GetTotalRows() int64 {
 	if x != nil {
 		return x.TotalRows
+	}
+	return 0
+}
+
+func (x *UploadDatasetRequest) GetTotalValues() int64 {
+	if x != nil {
+		return x.TotalValues
 	}
 	return 0
 }
@@ -482,7 +594,7 @@ type UploadDatasetResponse struct {
 
 func (x *UploadDatasetResponse) Reset() {
 	*x = UploadDatasetResponse{}
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[4]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -494,7 +606,7 @@ func (x *UploadDatasetResponse) String() string {
 func (*UploadDatasetResponse) ProtoMessage() {}
 
 func (x *UploadDatasetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[4]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -507,7 +619,7 @@ func (x *UploadDatasetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadDatasetResponse.ProtoReflect.Descriptor instead.
 func (*UploadDatasetResponse) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{4}
+	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *UploadDatasetResponse) GetId() string {
@@ -542,7 +654,7 @@ type DeleteDatasetRequest struct {
 
 func (x *DeleteDatasetRequest) Reset() {
 	*x = DeleteDatasetRequest{}
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[5]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -554,7 +666,7 @@ func (x *DeleteDatasetRequest) String() string {
 func (*DeleteDatasetRequest) ProtoMessage() {}
 
 func (x *DeleteDatasetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[5]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -567,7 +679,7 @@ func (x *DeleteDatasetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteDatasetRequest.ProtoReflect.Descriptor instead.
 func (*DeleteDatasetRequest) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{5}
+	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *DeleteDatasetRequest) GetId() string {
@@ -586,7 +698,7 @@ type DeleteDatasetResponse struct {
 
 func (x *DeleteDatasetResponse) Reset() {
 	*x = DeleteDatasetResponse{}
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[6]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -598,7 +710,7 @@ func (x *DeleteDatasetResponse) String() string {
 func (*DeleteDatasetResponse) ProtoMessage() {}
 
 func (x *DeleteDatasetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[6]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -611,14 +723,14 @@ func (x *DeleteDatasetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteDatasetResponse.ProtoReflect.Descriptor instead.
 func (*DeleteDatasetResponse) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{6}
+	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{7}
 }
 
 var File_perceptron_v1_dataset_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_dataset_proto_rawDesc = "" +
 	"\n" +
-	"\x1bperceptron/v1/dataset.proto\x12\rperceptron.v1\"\x84\x02\n" +
+	"\x1bperceptron/v1/dataset.proto\x12\rperceptron.v1\"\xa0\x02\n" +
 	"\aDataset\x12\x18\n" +
 	"\aexample\x18\x01 \x01(\tR\aexample\x12&\n" +
 	"\x04rows\x18\x02 \x03(\v2\x12.perceptron.v1.RowR\x04rows\x12-\n" +
@@ -627,26 +739,34 @@ const file_perceptron_v1_dataset_proto_rawDesc = "" +
 	"\rfeature_names\x18\x05 \x03(\tR\ffeatureNames\x12\x1a\n" +
 	"\bpositive\x18\x06 \x01(\tR\bpositive\x127\n" +
 	"\n" +
-	"label_case\x18\a \x01(\x0e2\x18.perceptron.v1.LabelCaseR\tlabelCase\"\x82\x01\n" +
+	"label_case\x18\a \x01(\x0e2\x18.perceptron.v1.LabelCaseR\tlabelCase\x12\x1a\n" +
+	"\bfeatures\x18\b \x01(\x05R\bfeatures\":\n" +
+	"\x06Sparse\x12\x18\n" +
+	"\aindices\x18\x01 \x03(\x05R\aindices\x12\x16\n" +
+	"\x06values\x18\x02 \x03(\x01R\x06values\"\xb1\x01\n" +
 	"\x03Row\x12\f\n" +
 	"\x01x\x18\x01 \x03(\x01R\x01x\x12\x0e\n" +
 	"\x01y\x18\x02 \x01(\x01H\x00R\x01y\x12\x16\n" +
 	"\x05label\x18\x03 \x01(\tH\x00R\x05label\x12\x14\n" +
 	"\x05group\x18\x04 \x01(\tR\x05group\x12\x1b\n" +
-	"\x06weight\x18\x05 \x01(\x01H\x01R\x06weight\x88\x01\x01B\a\n" +
+	"\x06weight\x18\x05 \x01(\x01H\x01R\x06weight\x88\x01\x01\x12-\n" +
+	"\x06sparse\x18\x06 \x01(\v2\x15.perceptron.v1.SparseR\x06sparseB\a\n" +
 	"\x05classB\t\n" +
-	"\a_weight\"\x8a\x01\n" +
+	"\a_weight\"\xbc\x01\n" +
 	"\x06Packed\x12\x1a\n" +
 	"\bfeatures\x18\x01 \x01(\x05R\bfeatures\x12\f\n" +
 	"\x01x\x18\x02 \x01(\fR\x01x\x12\f\n" +
 	"\x01y\x18\x03 \x01(\fR\x01y\x12\x16\n" +
 	"\x06labels\x18\x04 \x03(\tR\x06labels\x12\x16\n" +
 	"\x06groups\x18\x05 \x01(\fR\x06groups\x12\x18\n" +
-	"\aweights\x18\x06 \x01(\fR\aweights\"a\n" +
+	"\aweights\x18\x06 \x01(\fR\aweights\x12\x18\n" +
+	"\aindices\x18\a \x01(\fR\aindices\x12\x16\n" +
+	"\x06starts\x18\b \x01(\fR\x06starts\"\x84\x01\n" +
 	"\x14UploadDatasetRequest\x12*\n" +
 	"\x04part\x18\x01 \x01(\v2\x16.perceptron.v1.DatasetR\x04part\x12\x1d\n" +
 	"\n" +
-	"total_rows\x18\x02 \x01(\x03R\ttotalRows\"W\n" +
+	"total_rows\x18\x02 \x01(\x03R\ttotalRows\x12!\n" +
+	"\ftotal_values\x18\x03 \x01(\x03R\vtotalValues\"W\n" +
 	"\x15UploadDatasetResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04rows\x18\x02 \x01(\x03R\x04rows\x12\x1a\n" +
@@ -672,27 +792,29 @@ func file_perceptron_v1_dataset_proto_rawDescGZIP() []byte {
 }
 
 var file_perceptron_v1_dataset_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_perceptron_v1_dataset_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_perceptron_v1_dataset_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_perceptron_v1_dataset_proto_goTypes = []any{
 	(LabelCase)(0),                // 0: perceptron.v1.LabelCase
 	(*Dataset)(nil),               // 1: perceptron.v1.Dataset
-	(*Row)(nil),                   // 2: perceptron.v1.Row
-	(*Packed)(nil),                // 3: perceptron.v1.Packed
-	(*UploadDatasetRequest)(nil),  // 4: perceptron.v1.UploadDatasetRequest
-	(*UploadDatasetResponse)(nil), // 5: perceptron.v1.UploadDatasetResponse
-	(*DeleteDatasetRequest)(nil),  // 6: perceptron.v1.DeleteDatasetRequest
-	(*DeleteDatasetResponse)(nil), // 7: perceptron.v1.DeleteDatasetResponse
+	(*Sparse)(nil),                // 2: perceptron.v1.Sparse
+	(*Row)(nil),                   // 3: perceptron.v1.Row
+	(*Packed)(nil),                // 4: perceptron.v1.Packed
+	(*UploadDatasetRequest)(nil),  // 5: perceptron.v1.UploadDatasetRequest
+	(*UploadDatasetResponse)(nil), // 6: perceptron.v1.UploadDatasetResponse
+	(*DeleteDatasetRequest)(nil),  // 7: perceptron.v1.DeleteDatasetRequest
+	(*DeleteDatasetResponse)(nil), // 8: perceptron.v1.DeleteDatasetResponse
 }
 var file_perceptron_v1_dataset_proto_depIdxs = []int32{
-	2, // 0: perceptron.v1.Dataset.rows:type_name -> perceptron.v1.Row
-	3, // 1: perceptron.v1.Dataset.packed:type_name -> perceptron.v1.Packed
+	3, // 0: perceptron.v1.Dataset.rows:type_name -> perceptron.v1.Row
+	4, // 1: perceptron.v1.Dataset.packed:type_name -> perceptron.v1.Packed
 	0, // 2: perceptron.v1.Dataset.label_case:type_name -> perceptron.v1.LabelCase
-	1, // 3: perceptron.v1.UploadDatasetRequest.part:type_name -> perceptron.v1.Dataset
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	2, // 3: perceptron.v1.Row.sparse:type_name -> perceptron.v1.Sparse
+	1, // 4: perceptron.v1.UploadDatasetRequest.part:type_name -> perceptron.v1.Dataset
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_dataset_proto_init() }
@@ -700,7 +822,7 @@ func file_perceptron_v1_dataset_proto_init() {
 	if File_perceptron_v1_dataset_proto != nil {
 		return
 	}
-	file_perceptron_v1_dataset_proto_msgTypes[1].OneofWrappers = []any{
+	file_perceptron_v1_dataset_proto_msgTypes[2].OneofWrappers = []any{
 		(*Row_Y)(nil),
 		(*Row_Label)(nil),
 	}
@@ -710,7 +832,7 @@ func file_perceptron_v1_dataset_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_perceptron_v1_dataset_proto_rawDesc), len(file_perceptron_v1_dataset_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

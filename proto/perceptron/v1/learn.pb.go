@@ -84,7 +84,7 @@ type LearnSetup struct {
 	// orders and the batch rule are refused. So is `standardize`, unless `model`
 	// brings its scaling. Unset: as for Train.
 	Settings *Settings `protobuf:"bytes,1,opt,name=settings,proto3" json:"settings,omitempty"`
-	// Every label that will occur: 2 to 199, in any order. Required, unless
+	// Every label that will occur: 2 to 4,096, in any order. Required, unless
 	// `positive` or `model` is set.
 	Classes []string `protobuf:"bytes,2,rep,name=classes,proto3" json:"classes,omitempty"`
 	// The class that is +1; every other label is then -1. Unset: the greater of
@@ -98,10 +98,14 @@ type LearnSetup struct {
 	// Go on from this model, with its classes, features, degree, settings and
 	// state. Unset: start as `settings` says.
 	Model *Model `protobuf:"bytes,5,opt,name=model,proto3" json:"model,omitempty"`
-	// Which updates to send. Only `every` and `max_events_per_second` apply. If the
-	// rate holds back the last update of a burst, it is sent as soon as the rate
+	// Which updates to send. Only `every`, `max_events_per_second` and `changes` apply.
+	// If the rate holds back the last update of a burst, it is sent as soon as the rate
 	// allows. Unset: all of them.
-	Stream        *StreamOptions `protobuf:"bytes,6,opt,name=stream,proto3" json:"stream,omitempty"`
+	Stream *StreamOptions `protobuf:"bytes,6,opt,name=stream,proto3" json:"stream,omitempty"`
+	// The number of features of sparse rows. Unset: the model's, or the number of
+	// `feature_names`, or the `features` of the first part. Without any of those the
+	// model is wide, and has as many as the rows turn out to need.
+	Features      int32 `protobuf:"varint,7,opt,name=features,proto3" json:"features,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -185,6 +189,13 @@ func (x *LearnSetup) GetStream() *StreamOptions {
 	return nil
 }
 
+func (x *LearnSetup) GetFeatures() int32 {
+	if x != nil {
+		return x.Features
+	}
+	return 0
+}
+
 // A batch of a Learn stream. Where one batch ends and the next begins has no
 // meaning.
 type LearnResponse struct {
@@ -240,7 +251,7 @@ const file_perceptron_v1_learn_proto_rawDesc = "" +
 	"\x19perceptron/v1/learn.proto\x12\rperceptron.v1\x1a\x1bperceptron/v1/dataset.proto\x1a\x19perceptron/v1/model.proto\x1a\x1cperceptron/v1/settings.proto\x1a\x1cperceptron/v1/training.proto\"k\n" +
 	"\fLearnRequest\x12/\n" +
 	"\x05setup\x18\x01 \x01(\v2\x19.perceptron.v1.LearnSetupR\x05setup\x12*\n" +
-	"\x04part\x18\x02 \x01(\v2\x16.perceptron.v1.DatasetR\x04part\"\xb7\x02\n" +
+	"\x04part\x18\x02 \x01(\v2\x16.perceptron.v1.DatasetR\x04part\"\xd3\x02\n" +
 	"\n" +
 	"LearnSetup\x123\n" +
 	"\bsettings\x18\x01 \x01(\v2\x17.perceptron.v1.SettingsR\bsettings\x12\x18\n" +
@@ -250,7 +261,8 @@ const file_perceptron_v1_learn_proto_rawDesc = "" +
 	"label_case\x18\x14 \x01(\x0e2\x18.perceptron.v1.LabelCaseR\tlabelCase\x12#\n" +
 	"\rfeature_names\x18\x04 \x03(\tR\ffeatureNames\x12*\n" +
 	"\x05model\x18\x05 \x01(\v2\x14.perceptron.v1.ModelR\x05model\x124\n" +
-	"\x06stream\x18\x06 \x01(\v2\x1c.perceptron.v1.StreamOptionsR\x06stream\"=\n" +
+	"\x06stream\x18\x06 \x01(\v2\x1c.perceptron.v1.StreamOptionsR\x06stream\x12\x1a\n" +
+	"\bfeatures\x18\a \x01(\x05R\bfeatures\"=\n" +
 	"\rLearnResponse\x12,\n" +
 	"\x06events\x18\x01 \x03(\v2\x14.perceptron.v1.EventR\x06eventsBFZDgithub.com/perceptron/perceptron/proto/perceptron/v1;perceptronv1b\x06proto3"
 

@@ -24,14 +24,17 @@ const (
 // All that prediction needs, and all that training needs to go on. Its JSON form
 // is the model file.
 //
-// A model has at most 100,000 weights and biases, over all its classes, and
-// 1 MiB of names, so that any event or model fits one message.
+// A model has at most 4,096 classes, 2^26 weights and biases over all of them, and
+// 1 MiB of names. It is large if it is wide, or has more than 100,000 weights and
+// biases or 199 classes. In a large model and in the events of its run, `sparse`
+// stands in for every `weights`. A model that does not fit a message goes through
+// UploadModel.
 type Model struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The oldest format that predicts rightly from this model: 2 if it has a
-	// `centre`, and otherwise 1. Required.
+	// The oldest format that predicts rightly from this model: 3 if it is large,
+	// 2 if it has a `centre`, and otherwise 1. Required.
 	Version int32 `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
-	// The features that a row must have, in order. Required.
+	// The features that a row must have, in order. Required, unless it is wide.
 	FeatureNames []string `protobuf:"bytes,2,rep,name=feature_names,json=featureNames,proto3" json:"feature_names,omitempty"`
 	// Two classes, negative and then positive; or more, in sorted order.
 	// Required.
@@ -61,7 +64,19 @@ type Model struct {
 	Training *Training `protobuf:"bytes,11,opt,name=training,proto3" json:"training,omitempty"`
 	// The column of a file that held the rows' weights. It is for the CLI, like
 	// `label_name`.
-	WeightName    string `protobuf:"bytes,12,opt,name=weight_name,json=weightName,proto3" json:"weight_name,omitempty"`
+	WeightName string `protobuf:"bytes,12,opt,name=weight_name,json=weightName,proto3" json:"weight_name,omitempty"`
+	// With two classes, the weights of a large model.
+	Sparse *Sparse `protobuf:"bytes,13,opt,name=sparse,proto3" json:"sparse,omitempty"`
+	// The number of features of a wide model, which is over 65,536. In the weights of
+	// a wide model, only the features that occurred in training take room or count
+	// towards the limit. Unset: the model is not wide.
+	Features int32 `protobuf:"varint,14,opt,name=features,proto3" json:"features,omitempty"`
+	// The index that a LIBSVM file gives to the feature at position 0 of a wide model.
+	// It is for the CLI, like `label_name`.
+	FirstIndex int32 `protobuf:"varint,15,opt,name=first_index,json=firstIndex,proto3" json:"first_index,omitempty"`
+	// The id that UploadModel returned. It stands for the whole model, so set no other
+	// field with it.
+	Id            string `protobuf:"bytes,16,opt,name=id,proto3" json:"id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -183,6 +198,34 @@ func (x *Model) GetTraining() *Training {
 func (x *Model) GetWeightName() string {
 	if x != nil {
 		return x.WeightName
+	}
+	return ""
+}
+
+func (x *Model) GetSparse() *Sparse {
+	if x != nil {
+		return x.Sparse
+	}
+	return nil
+}
+
+func (x *Model) GetFeatures() int32 {
+	if x != nil {
+		return x.Features
+	}
+	return 0
+}
+
+func (x *Model) GetFirstIndex() int32 {
+	if x != nil {
+		return x.FirstIndex
+	}
+	return 0
+}
+
+func (x *Model) GetId() string {
+	if x != nil {
+		return x.Id
 	}
 	return ""
 }
@@ -313,7 +356,9 @@ type Scaling struct {
 	Spread []float64 `protobuf:"fixed64,3,rep,packed,name=spread,proto3" json:"spread,omitempty"`
 	// With a degree above 1, the monomials that are scaled are those of the
 	// features less these means. Unset: those of the features themselves.
-	FeatureMeans  []float64 `protobuf:"fixed64,4,rep,packed,name=feature_means,json=featureMeans,proto3" json:"feature_means,omitempty"`
+	FeatureMeans []float64 `protobuf:"fixed64,4,rep,packed,name=feature_means,json=featureMeans,proto3" json:"feature_means,omitempty"`
+	// In a wide model, the features that the lists above are for, in rising order.
+	Indices       []int32 `protobuf:"varint,5,rep,packed,name=indices,proto3" json:"indices,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -376,13 +421,22 @@ func (x *Scaling) GetFeatureMeans() []float64 {
 	return nil
 }
 
+func (x *Scaling) GetIndices() []int32 {
+	if x != nil {
+		return x.Indices
+	}
+	return nil
+}
+
 // Weights and their bias.
 type Hyperplane struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One for each feature or monomial.
 	Weights []float64 `protobuf:"fixed64,1,rep,packed,name=weights,proto3" json:"weights,omitempty"`
 	// The bias.
-	Bias          float64 `protobuf:"fixed64,2,opt,name=bias,proto3" json:"bias,omitempty"`
+	Bias float64 `protobuf:"fixed64,2,opt,name=bias,proto3" json:"bias,omitempty"`
+	// The weights, in a large model.
+	Sparse        *Sparse `protobuf:"bytes,3,opt,name=sparse,proto3" json:"sparse,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -431,12 +485,20 @@ func (x *Hyperplane) GetBias() float64 {
 	return 0
 }
 
+func (x *Hyperplane) GetSparse() *Sparse {
+	if x != nil {
+		return x.Sparse
+	}
+	return nil
+}
+
 // A hyperplane, summed over the first visits of a mean.
 type WeightSum struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The sum. Required.
 	Sum *Hyperplane `protobuf:"bytes,1,opt,name=sum,proto3" json:"sum,omitempty"`
-	// The visits that it covers. The hyperplane has not changed since.
+	// The sum over all the visits is `sum`, plus the running hyperplane for each
+	// visit after this many.
 	Visits        int64 `protobuf:"varint,2,opt,name=visits,proto3" json:"visits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -495,7 +557,11 @@ type ClassWeights struct {
 	// Its weights.
 	Weights []float64 `protobuf:"fixed64,2,rep,packed,name=weights,proto3" json:"weights,omitempty"`
 	// Its bias. Always set.
-	Bias          *float64 `protobuf:"fixed64,3,opt,name=bias,proto3,oneof" json:"bias,omitempty"`
+	Bias *float64 `protobuf:"fixed64,3,opt,name=bias,proto3,oneof" json:"bias,omitempty"`
+	// Its weights, in a large model.
+	Sparse *Sparse `protobuf:"bytes,4,opt,name=sparse,proto3" json:"sparse,omitempty"`
+	// In an event that carries changes, those of its weights.
+	Changes       *Sparse `protobuf:"bytes,5,opt,name=changes,proto3" json:"changes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -551,6 +617,205 @@ func (x *ClassWeights) GetBias() float64 {
 	return 0
 }
 
+func (x *ClassWeights) GetSparse() *Sparse {
+	if x != nil {
+		return x.Sparse
+	}
+	return nil
+}
+
+func (x *ClassWeights) GetChanges() *Sparse {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+// One part of the upload of a model. Keep each under gRPC's limit of 4 MiB.
+type UploadModelRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The next bytes of the `Model`, in protobuf's encoding.
+	Part []byte `protobuf:"bytes,1,opt,name=part,proto3" json:"part,omitempty"`
+	// The bytes of the whole, read from the first part only. Required.
+	TotalBytes    int64 `protobuf:"varint,2,opt,name=total_bytes,json=totalBytes,proto3" json:"total_bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UploadModelRequest) Reset() {
+	*x = UploadModelRequest{}
+	mi := &file_perceptron_v1_model_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UploadModelRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UploadModelRequest) ProtoMessage() {}
+
+func (x *UploadModelRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_model_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UploadModelRequest.ProtoReflect.Descriptor instead.
+func (*UploadModelRequest) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *UploadModelRequest) GetPart() []byte {
+	if x != nil {
+		return x.Part
+	}
+	return nil
+}
+
+func (x *UploadModelRequest) GetTotalBytes() int64 {
+	if x != nil {
+		return x.TotalBytes
+	}
+	return 0
+}
+
+// A model that the server now holds.
+type UploadModelResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The value for `Model.id`. It cannot be guessed, and whoever has it can use or
+	// delete the model.
+	Id            string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UploadModelResponse) Reset() {
+	*x = UploadModelResponse{}
+	mi := &file_perceptron_v1_model_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UploadModelResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UploadModelResponse) ProtoMessage() {}
+
+func (x *UploadModelResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_model_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UploadModelResponse.ProtoReflect.Descriptor instead.
+func (*UploadModelResponse) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *UploadModelResponse) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+// Names the model to forget.
+type DeleteModelRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id that UploadModel returned. Required.
+	Id            string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteModelRequest) Reset() {
+	*x = DeleteModelRequest{}
+	mi := &file_perceptron_v1_model_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteModelRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteModelRequest) ProtoMessage() {}
+
+func (x *DeleteModelRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_model_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteModelRequest.ProtoReflect.Descriptor instead.
+func (*DeleteModelRequest) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *DeleteModelRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+// The model is gone.
+type DeleteModelResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteModelResponse) Reset() {
+	*x = DeleteModelResponse{}
+	mi := &file_perceptron_v1_model_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteModelResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteModelResponse) ProtoMessage() {}
+
+func (x *DeleteModelResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_model_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteModelResponse.ProtoReflect.Descriptor instead.
+func (*DeleteModelResponse) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{9}
+}
+
 // Asks what a model makes of some rows.
 type PredictRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -569,7 +834,7 @@ type PredictRequest struct {
 
 func (x *PredictRequest) Reset() {
 	*x = PredictRequest{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[6]
+	mi := &file_perceptron_v1_model_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -581,7 +846,7 @@ func (x *PredictRequest) String() string {
 func (*PredictRequest) ProtoMessage() {}
 
 func (x *PredictRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[6]
+	mi := &file_perceptron_v1_model_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -594,7 +859,7 @@ func (x *PredictRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PredictRequest.ProtoReflect.Descriptor instead.
 func (*PredictRequest) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{6}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *PredictRequest) GetModel() *Model {
@@ -631,7 +896,7 @@ type PredictResponse struct {
 
 func (x *PredictResponse) Reset() {
 	*x = PredictResponse{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[7]
+	mi := &file_perceptron_v1_model_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -643,7 +908,7 @@ func (x *PredictResponse) String() string {
 func (*PredictResponse) ProtoMessage() {}
 
 func (x *PredictResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[7]
+	mi := &file_perceptron_v1_model_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -656,7 +921,7 @@ func (x *PredictResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PredictResponse.ProtoReflect.Descriptor instead.
 func (*PredictResponse) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{7}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *PredictResponse) GetPredictions() []*Prediction {
@@ -683,7 +948,8 @@ type Prediction struct {
 	Score *float64 `protobuf:"fixed64,2,opt,name=score,proto3,oneof" json:"score,omitempty"`
 	// The signed distance to the boundary, score / norm(weights). With more than
 	// two classes, the distance to the nearest boundary of the predicted one.
-	// Unset if there is no boundary, or if it overflows.
+	// Unset if there is no boundary, if it overflows, or if classes * weights of all
+	// the classes passes 2^28.
 	Distance      *float64 `protobuf:"fixed64,3,opt,name=distance,proto3,oneof" json:"distance,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -691,7 +957,7 @@ type Prediction struct {
 
 func (x *Prediction) Reset() {
 	*x = Prediction{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[8]
+	mi := &file_perceptron_v1_model_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -703,7 +969,7 @@ func (x *Prediction) String() string {
 func (*Prediction) ProtoMessage() {}
 
 func (x *Prediction) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[8]
+	mi := &file_perceptron_v1_model_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -716,7 +982,7 @@ func (x *Prediction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Prediction.ProtoReflect.Descriptor instead.
 func (*Prediction) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{8}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Prediction) GetLabel() string {
@@ -744,7 +1010,7 @@ var File_perceptron_v1_model_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_model_proto_rawDesc = "" +
 	"\n" +
-	"\x19perceptron/v1/model.proto\x12\rperceptron.v1\x1a\x1bperceptron/v1/dataset.proto\x1a\x1cperceptron/v1/settings.proto\"\xe6\x03\n" +
+	"\x19perceptron/v1/model.proto\x12\rperceptron.v1\x1a\x1bperceptron/v1/dataset.proto\x1a\x1cperceptron/v1/settings.proto\"\xe2\x04\n" +
 	"\x05Model\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\x05R\aversion\x12#\n" +
 	"\rfeature_names\x18\x02 \x03(\tR\ffeatureNames\x12\x18\n" +
@@ -762,7 +1028,12 @@ const file_perceptron_v1_model_proto_rawDesc = "" +
 	" \x03(\x01R\x06centre\x123\n" +
 	"\btraining\x18\v \x01(\v2\x17.perceptron.v1.TrainingR\btraining\x12\x1f\n" +
 	"\vweight_name\x18\f \x01(\tR\n" +
-	"weightNameB\a\n" +
+	"weightName\x12-\n" +
+	"\x06sparse\x18\r \x01(\v2\x15.perceptron.v1.SparseR\x06sparse\x12\x1a\n" +
+	"\bfeatures\x18\x0e \x01(\x05R\bfeatures\x12\x1f\n" +
+	"\vfirst_index\x18\x0f \x01(\x05R\n" +
+	"firstIndex\x12\x0e\n" +
+	"\x02id\x18\x10 \x01(\tR\x02idB\a\n" +
 	"\x05_bias\"\xf0\x02\n" +
 	"\bTraining\x123\n" +
 	"\bsettings\x18\x01 \x01(\v2\x17.perceptron.v1.SettingsR\bsettings\x12\x18\n" +
@@ -774,24 +1045,37 @@ const file_perceptron_v1_model_proto_rawDesc = "" +
 	"\arunning\x18\x06 \x03(\v2\x19.perceptron.v1.HyperplaneR\arunning\x12,\n" +
 	"\x04sums\x18\a \x03(\v2\x18.perceptron.v1.WeightSumR\x04sums\x12'\n" +
 	"\x0faveraged_visits\x18\b \x01(\x03R\x0eaveragedVisitsB\x0e\n" +
-	"\f_rows_digest\"z\n" +
+	"\f_rows_digest\"\x94\x01\n" +
 	"\aScaling\x12\x1a\n" +
 	"\bexponent\x18\x01 \x03(\x11R\bexponent\x12\x16\n" +
 	"\x06centre\x18\x02 \x03(\x01R\x06centre\x12\x16\n" +
 	"\x06spread\x18\x03 \x03(\x01R\x06spread\x12#\n" +
-	"\rfeature_means\x18\x04 \x03(\x01R\ffeatureMeans\":\n" +
+	"\rfeature_means\x18\x04 \x03(\x01R\ffeatureMeans\x12\x18\n" +
+	"\aindices\x18\x05 \x03(\x05R\aindices\"i\n" +
 	"\n" +
 	"Hyperplane\x12\x18\n" +
 	"\aweights\x18\x01 \x03(\x01R\aweights\x12\x12\n" +
-	"\x04bias\x18\x02 \x01(\x01R\x04bias\"P\n" +
+	"\x04bias\x18\x02 \x01(\x01R\x04bias\x12-\n" +
+	"\x06sparse\x18\x03 \x01(\v2\x15.perceptron.v1.SparseR\x06sparse\"P\n" +
 	"\tWeightSum\x12+\n" +
 	"\x03sum\x18\x01 \x01(\v2\x19.perceptron.v1.HyperplaneR\x03sum\x12\x16\n" +
-	"\x06visits\x18\x02 \x01(\x03R\x06visits\"`\n" +
+	"\x06visits\x18\x02 \x01(\x03R\x06visits\"\xc0\x01\n" +
 	"\fClassWeights\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x18\n" +
 	"\aweights\x18\x02 \x03(\x01R\aweights\x12\x17\n" +
-	"\x04bias\x18\x03 \x01(\x01H\x00R\x04bias\x88\x01\x01B\a\n" +
-	"\x05_bias\"\x8b\x01\n" +
+	"\x04bias\x18\x03 \x01(\x01H\x00R\x04bias\x88\x01\x01\x12-\n" +
+	"\x06sparse\x18\x04 \x01(\v2\x15.perceptron.v1.SparseR\x06sparse\x12/\n" +
+	"\achanges\x18\x05 \x01(\v2\x15.perceptron.v1.SparseR\achangesB\a\n" +
+	"\x05_bias\"I\n" +
+	"\x12UploadModelRequest\x12\x12\n" +
+	"\x04part\x18\x01 \x01(\fR\x04part\x12\x1f\n" +
+	"\vtotal_bytes\x18\x02 \x01(\x03R\n" +
+	"totalBytes\"%\n" +
+	"\x13UploadModelResponse\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"$\n" +
+	"\x12DeleteModelRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"\x15\n" +
+	"\x13DeleteModelResponse\"\x8b\x01\n" +
 	"\x0ePredictRequest\x12*\n" +
 	"\x05model\x18\x01 \x01(\v2\x14.perceptron.v1.ModelR\x05model\x120\n" +
 	"\adataset\x18\x02 \x01(\v2\x16.perceptron.v1.DatasetR\adataset\x12\x1b\n" +
@@ -819,38 +1103,47 @@ func file_perceptron_v1_model_proto_rawDescGZIP() []byte {
 	return file_perceptron_v1_model_proto_rawDescData
 }
 
-var file_perceptron_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_perceptron_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_perceptron_v1_model_proto_goTypes = []any{
-	(*Model)(nil),           // 0: perceptron.v1.Model
-	(*Training)(nil),        // 1: perceptron.v1.Training
-	(*Scaling)(nil),         // 2: perceptron.v1.Scaling
-	(*Hyperplane)(nil),      // 3: perceptron.v1.Hyperplane
-	(*WeightSum)(nil),       // 4: perceptron.v1.WeightSum
-	(*ClassWeights)(nil),    // 5: perceptron.v1.ClassWeights
-	(*PredictRequest)(nil),  // 6: perceptron.v1.PredictRequest
-	(*PredictResponse)(nil), // 7: perceptron.v1.PredictResponse
-	(*Prediction)(nil),      // 8: perceptron.v1.Prediction
-	(LabelCase)(0),          // 9: perceptron.v1.LabelCase
-	(*Settings)(nil),        // 10: perceptron.v1.Settings
-	(*Dataset)(nil),         // 11: perceptron.v1.Dataset
+	(*Model)(nil),               // 0: perceptron.v1.Model
+	(*Training)(nil),            // 1: perceptron.v1.Training
+	(*Scaling)(nil),             // 2: perceptron.v1.Scaling
+	(*Hyperplane)(nil),          // 3: perceptron.v1.Hyperplane
+	(*WeightSum)(nil),           // 4: perceptron.v1.WeightSum
+	(*ClassWeights)(nil),        // 5: perceptron.v1.ClassWeights
+	(*UploadModelRequest)(nil),  // 6: perceptron.v1.UploadModelRequest
+	(*UploadModelResponse)(nil), // 7: perceptron.v1.UploadModelResponse
+	(*DeleteModelRequest)(nil),  // 8: perceptron.v1.DeleteModelRequest
+	(*DeleteModelResponse)(nil), // 9: perceptron.v1.DeleteModelResponse
+	(*PredictRequest)(nil),      // 10: perceptron.v1.PredictRequest
+	(*PredictResponse)(nil),     // 11: perceptron.v1.PredictResponse
+	(*Prediction)(nil),          // 12: perceptron.v1.Prediction
+	(LabelCase)(0),              // 13: perceptron.v1.LabelCase
+	(*Sparse)(nil),              // 14: perceptron.v1.Sparse
+	(*Settings)(nil),            // 15: perceptron.v1.Settings
+	(*Dataset)(nil),             // 16: perceptron.v1.Dataset
 }
 var file_perceptron_v1_model_proto_depIdxs = []int32{
-	9,  // 0: perceptron.v1.Model.label_case:type_name -> perceptron.v1.LabelCase
+	13, // 0: perceptron.v1.Model.label_case:type_name -> perceptron.v1.LabelCase
 	5,  // 1: perceptron.v1.Model.class_weights:type_name -> perceptron.v1.ClassWeights
 	1,  // 2: perceptron.v1.Model.training:type_name -> perceptron.v1.Training
-	10, // 3: perceptron.v1.Training.settings:type_name -> perceptron.v1.Settings
-	2,  // 4: perceptron.v1.Training.scaling:type_name -> perceptron.v1.Scaling
-	3,  // 5: perceptron.v1.Training.running:type_name -> perceptron.v1.Hyperplane
-	4,  // 6: perceptron.v1.Training.sums:type_name -> perceptron.v1.WeightSum
-	3,  // 7: perceptron.v1.WeightSum.sum:type_name -> perceptron.v1.Hyperplane
-	0,  // 8: perceptron.v1.PredictRequest.model:type_name -> perceptron.v1.Model
-	11, // 9: perceptron.v1.PredictRequest.dataset:type_name -> perceptron.v1.Dataset
-	8,  // 10: perceptron.v1.PredictResponse.predictions:type_name -> perceptron.v1.Prediction
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	14, // 3: perceptron.v1.Model.sparse:type_name -> perceptron.v1.Sparse
+	15, // 4: perceptron.v1.Training.settings:type_name -> perceptron.v1.Settings
+	2,  // 5: perceptron.v1.Training.scaling:type_name -> perceptron.v1.Scaling
+	3,  // 6: perceptron.v1.Training.running:type_name -> perceptron.v1.Hyperplane
+	4,  // 7: perceptron.v1.Training.sums:type_name -> perceptron.v1.WeightSum
+	14, // 8: perceptron.v1.Hyperplane.sparse:type_name -> perceptron.v1.Sparse
+	3,  // 9: perceptron.v1.WeightSum.sum:type_name -> perceptron.v1.Hyperplane
+	14, // 10: perceptron.v1.ClassWeights.sparse:type_name -> perceptron.v1.Sparse
+	14, // 11: perceptron.v1.ClassWeights.changes:type_name -> perceptron.v1.Sparse
+	0,  // 12: perceptron.v1.PredictRequest.model:type_name -> perceptron.v1.Model
+	16, // 13: perceptron.v1.PredictRequest.dataset:type_name -> perceptron.v1.Dataset
+	12, // 14: perceptron.v1.PredictResponse.predictions:type_name -> perceptron.v1.Prediction
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_model_proto_init() }
@@ -863,14 +1156,14 @@ func file_perceptron_v1_model_proto_init() {
 	file_perceptron_v1_model_proto_msgTypes[0].OneofWrappers = []any{}
 	file_perceptron_v1_model_proto_msgTypes[1].OneofWrappers = []any{}
 	file_perceptron_v1_model_proto_msgTypes[5].OneofWrappers = []any{}
-	file_perceptron_v1_model_proto_msgTypes[8].OneofWrappers = []any{}
+	file_perceptron_v1_model_proto_msgTypes[12].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_perceptron_v1_model_proto_rawDesc), len(file_perceptron_v1_model_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -164,7 +164,7 @@ type SeparateResponse struct {
 	Exact *bool `protobuf:"varint,2,opt,name=exact,proto3,oneof" json:"exact,omitempty"`
 	// The number of rows.
 	Rows int64 `protobuf:"varint,3,opt,name=rows,proto3" json:"rows,omitempty"`
-	// The name of each weight's feature.
+	// The name of each weight's feature. Unset if the rows are wide.
 	FeatureNames []string `protobuf:"bytes,4,rep,name=feature_names,json=featureNames,proto3" json:"feature_names,omitempty"`
 	// The negative class, then the positive one.
 	Classes []string `protobuf:"bytes,5,rep,name=classes,proto3" json:"classes,omitempty"`
@@ -189,7 +189,10 @@ type SeparateResponse struct {
 	// false, it is only the margin of these weights. Set whenever `margin` is.
 	Widest *bool `protobuf:"varint,13,opt,name=widest,proto3,oneof" json:"widest,omitempty"`
 	// No hyperplane has a wider margin than this. Unset if no such bound was found.
-	MarginBound   *float64 `protobuf:"fixed64,14,opt,name=margin_bound,json=marginBound,proto3,oneof" json:"margin_bound,omitempty"`
+	MarginBound *float64 `protobuf:"fixed64,14,opt,name=margin_bound,json=marginBound,proto3,oneof" json:"margin_bound,omitempty"`
+	// For sparse rows, the features that `weights` and `Witness.point` are for, in
+	// rising order: those that occur. Unset: all of them.
+	Indices       []int32 `protobuf:"varint,15,rep,packed,name=indices,proto3" json:"indices,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -322,6 +325,13 @@ func (x *SeparateResponse) GetMarginBound() float64 {
 	return 0
 }
 
+func (x *SeparateResponse) GetIndices() []int32 {
+	if x != nil {
+		return x.Indices
+	}
+	return nil
+}
+
 // A point that is a convex combination of positive rows and also of negative rows,
 // so that no hyperplane has them on different sides. Without a bias: a convex
 // combination of the y*x that is zero.
@@ -439,7 +449,7 @@ const file_perceptron_v1_separate_proto_rawDesc = "" +
 	"\x06degree\x18\x03 \x01(\x05H\x00R\x06degree\x88\x01\x01\x128\n" +
 	"\n" +
 	"time_limit\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\ttimeLimitB\t\n" +
-	"\a_degree\"\xb8\x04\n" +
+	"\a_degree\"\xd2\x04\n" +
 	"\x10SeparateResponse\x120\n" +
 	"\averdict\x18\x01 \x01(\x0e2\x16.perceptron.v1.VerdictR\averdict\x12\x19\n" +
 	"\x05exact\x18\x02 \x01(\bH\x00R\x05exact\x88\x01\x01\x12\x12\n" +
@@ -455,7 +465,8 @@ const file_perceptron_v1_separate_proto_rawDesc = "" +
 	"\awitness\x18\v \x01(\v2\x16.perceptron.v1.WitnessR\awitness\x12\x1e\n" +
 	"\vout_of_time\x18\f \x01(\bR\toutOfTime\x12\x1b\n" +
 	"\x06widest\x18\r \x01(\bH\x04R\x06widest\x88\x01\x01\x12&\n" +
-	"\fmargin_bound\x18\x0e \x01(\x01H\x05R\vmarginBound\x88\x01\x01B\b\n" +
+	"\fmargin_bound\x18\x0e \x01(\x01H\x05R\vmarginBound\x88\x01\x01\x12\x18\n" +
+	"\aindices\x18\x0f \x03(\x05R\aindicesB\b\n" +
 	"\x06_exactB\a\n" +
 	"\x05_biasB\t\n" +
 	"\a_marginB\x0f\n" +

@@ -24,7 +24,7 @@ var File_perceptron_v1_service_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1bperceptron/v1/service.proto\x12\rperceptron.v1\x1a\x1cperceptron/v1/capacity.proto\x1a\x1bperceptron/v1/dataset.proto\x1a\x19perceptron/v1/learn.proto\x1a\x19perceptron/v1/model.proto\x1a\x1cperceptron/v1/separate.proto\x1a\x1cperceptron/v1/training.proto2\x8a\x05\n" +
+	"\x1bperceptron/v1/service.proto\x12\rperceptron.v1\x1a\x1cperceptron/v1/capacity.proto\x1a\x1bperceptron/v1/dataset.proto\x1a\x19perceptron/v1/learn.proto\x1a\x19perceptron/v1/model.proto\x1a\x1cperceptron/v1/separate.proto\x1a\x1cperceptron/v1/training.proto2\xb8\x06\n" +
 	"\x11PerceptronService\x12D\n" +
 	"\x05Train\x12\x1b.perceptron.v1.TrainRequest\x1a\x1c.perceptron.v1.TrainResponse0\x01\x12G\n" +
 	"\x06Pocket\x12\x1c.perceptron.v1.PocketRequest\x1a\x1d.perceptron.v1.PocketResponse0\x01\x12M\n" +
@@ -33,7 +33,9 @@ const file_perceptron_v1_service_proto_rawDesc = "" +
 	"\aPredict\x12\x1d.perceptron.v1.PredictRequest\x1a\x1e.perceptron.v1.PredictResponse\x12F\n" +
 	"\x05Learn\x12\x1b.perceptron.v1.LearnRequest\x1a\x1c.perceptron.v1.LearnResponse(\x010\x01\x12\\\n" +
 	"\rUploadDataset\x12#.perceptron.v1.UploadDatasetRequest\x1a$.perceptron.v1.UploadDatasetResponse(\x01\x12Z\n" +
-	"\rDeleteDataset\x12#.perceptron.v1.DeleteDatasetRequest\x1a$.perceptron.v1.DeleteDatasetResponseBFZDgithub.com/perceptron/perceptron/proto/perceptron/v1;perceptronv1b\x06proto3"
+	"\rDeleteDataset\x12#.perceptron.v1.DeleteDatasetRequest\x1a$.perceptron.v1.DeleteDatasetResponse\x12V\n" +
+	"\vUploadModel\x12!.perceptron.v1.UploadModelRequest\x1a\".perceptron.v1.UploadModelResponse(\x01\x12T\n" +
+	"\vDeleteModel\x12!.perceptron.v1.DeleteModelRequest\x1a\".perceptron.v1.DeleteModelResponseBFZDgithub.com/perceptron/perceptron/proto/perceptron/v1;perceptronv1b\x06proto3"
 
 var file_perceptron_v1_service_proto_goTypes = []any{
 	(*TrainRequest)(nil),          // 0: perceptron.v1.TrainRequest
@@ -44,14 +46,18 @@ var file_perceptron_v1_service_proto_goTypes = []any{
 	(*LearnRequest)(nil),          // 5: perceptron.v1.LearnRequest
 	(*UploadDatasetRequest)(nil),  // 6: perceptron.v1.UploadDatasetRequest
 	(*DeleteDatasetRequest)(nil),  // 7: perceptron.v1.DeleteDatasetRequest
-	(*TrainResponse)(nil),         // 8: perceptron.v1.TrainResponse
-	(*PocketResponse)(nil),        // 9: perceptron.v1.PocketResponse
-	(*CapacityResponse)(nil),      // 10: perceptron.v1.CapacityResponse
-	(*SeparateResponse)(nil),      // 11: perceptron.v1.SeparateResponse
-	(*PredictResponse)(nil),       // 12: perceptron.v1.PredictResponse
-	(*LearnResponse)(nil),         // 13: perceptron.v1.LearnResponse
-	(*UploadDatasetResponse)(nil), // 14: perceptron.v1.UploadDatasetResponse
-	(*DeleteDatasetResponse)(nil), // 15: perceptron.v1.DeleteDatasetResponse
+	(*UploadModelRequest)(nil),    // 8: perceptron.v1.UploadModelRequest
+	(*DeleteModelRequest)(nil),    // 9: perceptron.v1.DeleteModelRequest
+	(*TrainResponse)(nil),         // 10: perceptron.v1.TrainResponse
+	(*PocketResponse)(nil),        // 11: perceptron.v1.PocketResponse
+	(*CapacityResponse)(nil),      // 12: perceptron.v1.CapacityResponse
+	(*SeparateResponse)(nil),      // 13: perceptron.v1.SeparateResponse
+	(*PredictResponse)(nil),       // 14: perceptron.v1.PredictResponse
+	(*LearnResponse)(nil),         // 15: perceptron.v1.LearnResponse
+	(*UploadDatasetResponse)(nil), // 16: perceptron.v1.UploadDatasetResponse
+	(*DeleteDatasetResponse)(nil), // 17: perceptron.v1.DeleteDatasetResponse
+	(*UploadModelResponse)(nil),   // 18: perceptron.v1.UploadModelResponse
+	(*DeleteModelResponse)(nil),   // 19: perceptron.v1.DeleteModelResponse
 }
 var file_perceptron_v1_service_proto_depIdxs = []int32{
 	0,  // 0: perceptron.v1.PerceptronService.Train:input_type -> perceptron.v1.TrainRequest
@@ -62,16 +68,20 @@ var file_perceptron_v1_service_proto_depIdxs = []int32{
 	5,  // 5: perceptron.v1.PerceptronService.Learn:input_type -> perceptron.v1.LearnRequest
 	6,  // 6: perceptron.v1.PerceptronService.UploadDataset:input_type -> perceptron.v1.UploadDatasetRequest
 	7,  // 7: perceptron.v1.PerceptronService.DeleteDataset:input_type -> perceptron.v1.DeleteDatasetRequest
-	8,  // 8: perceptron.v1.PerceptronService.Train:output_type -> perceptron.v1.TrainResponse
-	9,  // 9: perceptron.v1.PerceptronService.Pocket:output_type -> perceptron.v1.PocketResponse
-	10, // 10: perceptron.v1.PerceptronService.Capacity:output_type -> perceptron.v1.CapacityResponse
-	11, // 11: perceptron.v1.PerceptronService.Separate:output_type -> perceptron.v1.SeparateResponse
-	12, // 12: perceptron.v1.PerceptronService.Predict:output_type -> perceptron.v1.PredictResponse
-	13, // 13: perceptron.v1.PerceptronService.Learn:output_type -> perceptron.v1.LearnResponse
-	14, // 14: perceptron.v1.PerceptronService.UploadDataset:output_type -> perceptron.v1.UploadDatasetResponse
-	15, // 15: perceptron.v1.PerceptronService.DeleteDataset:output_type -> perceptron.v1.DeleteDatasetResponse
-	8,  // [8:16] is the sub-list for method output_type
-	0,  // [0:8] is the sub-list for method input_type
+	8,  // 8: perceptron.v1.PerceptronService.UploadModel:input_type -> perceptron.v1.UploadModelRequest
+	9,  // 9: perceptron.v1.PerceptronService.DeleteModel:input_type -> perceptron.v1.DeleteModelRequest
+	10, // 10: perceptron.v1.PerceptronService.Train:output_type -> perceptron.v1.TrainResponse
+	11, // 11: perceptron.v1.PerceptronService.Pocket:output_type -> perceptron.v1.PocketResponse
+	12, // 12: perceptron.v1.PerceptronService.Capacity:output_type -> perceptron.v1.CapacityResponse
+	13, // 13: perceptron.v1.PerceptronService.Separate:output_type -> perceptron.v1.SeparateResponse
+	14, // 14: perceptron.v1.PerceptronService.Predict:output_type -> perceptron.v1.PredictResponse
+	15, // 15: perceptron.v1.PerceptronService.Learn:output_type -> perceptron.v1.LearnResponse
+	16, // 16: perceptron.v1.PerceptronService.UploadDataset:output_type -> perceptron.v1.UploadDatasetResponse
+	17, // 17: perceptron.v1.PerceptronService.DeleteDataset:output_type -> perceptron.v1.DeleteDatasetResponse
+	18, // 18: perceptron.v1.PerceptronService.UploadModel:output_type -> perceptron.v1.UploadModelResponse
+	19, // 19: perceptron.v1.PerceptronService.DeleteModel:output_type -> perceptron.v1.DeleteModelResponse
+	10, // [10:20] is the sub-list for method output_type
+	0,  // [0:10] is the sub-list for method input_type
 	0,  // [0:0] is the sub-list for extension type_name
 	0,  // [0:0] is the sub-list for extension extendee
 	0,  // [0:0] is the sub-list for field type_name

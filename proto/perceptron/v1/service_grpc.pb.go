@@ -27,6 +27,8 @@ const (
 	PerceptronService_Learn_FullMethodName         = "/perceptron.v1.PerceptronService/Learn"
 	PerceptronService_UploadDataset_FullMethodName = "/perceptron.v1.PerceptronService/UploadDataset"
 	PerceptronService_DeleteDataset_FullMethodName = "/perceptron.v1.PerceptronService/DeleteDataset"
+	PerceptronService_UploadModel_FullMethodName   = "/perceptron.v1.PerceptronService/UploadModel"
+	PerceptronService_DeleteModel_FullMethodName   = "/perceptron.v1.PerceptronService/DeleteModel"
 )
 
 // PerceptronServiceClient is the client API for PerceptronService service.
@@ -48,7 +50,7 @@ const (
 //   - Resumable. A broken stream can go on from any event, on any server; see
 //     `Resume`. Learn goes on from its model instead.
 //   - Bounded. No message passes 4 MiB, and a reader that stalls holds about 4 MB
-//     of the server's memory and no CPU.
+//     of the server's memory and no CPU. A larger event comes in parts: see `Part`.
 //
 // A request with a field that the server does not know is refused, so that no setting
 // is ever ignored. The exceptions are the model that Predict is given, and the events
@@ -103,6 +105,11 @@ type PerceptronServiceClient interface {
 	UploadDataset(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[UploadDatasetRequest, UploadDatasetResponse], error)
 	// Forgets an upload. Runs that are using it go on to their end.
 	DeleteDataset(ctx context.Context, in *DeleteDatasetRequest, opts ...grpc.CallOption) (*DeleteDatasetResponse, error)
+	// Stores a model that is too large for one message, or that many calls will use.
+	// It is kept, and expires, like a data set.
+	UploadModel(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[UploadModelRequest, UploadModelResponse], error)
+	// Forgets an uploaded model. Calls that are using it go on to their end.
+	DeleteModel(ctx context.Context, in *DeleteModelRequest, opts ...grpc.CallOption) (*DeleteModelResponse, error)
 }
 
 type perceptronServiceClient struct {
@@ -226,6 +233,29 @@ func (c *perceptronServiceClient) DeleteDataset(ctx context.Context, in *DeleteD
 	return out, nil
 }
 
+func (c *perceptronServiceClient) UploadModel(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[UploadModelRequest, UploadModelResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &PerceptronService_ServiceDesc.Streams[5], PerceptronService_UploadModel_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[UploadModelRequest, UploadModelResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type PerceptronService_UploadModelClient = grpc.ClientStreamingClient[UploadModelRequest, UploadModelResponse]
+
+func (c *perceptronServiceClient) DeleteModel(ctx context.Context, in *DeleteModelRequest, opts ...grpc.CallOption) (*DeleteModelResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DeleteModelResponse)
+	err := c.cc.Invoke(ctx, PerceptronService_DeleteModel_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // PerceptronServiceServer is the server API for PerceptronService service.
 // All implementations must embed UnimplementedPerceptronServiceServer
 // for forward compatibility.
@@ -245,7 +275,7 @@ func (c *perceptronServiceClient) DeleteDataset(ctx context.Context, in *DeleteD
 //   - Resumable. A broken stream can go on from any event, on any server; see
 //     `Resume`. Learn goes on from its model instead.
 //   - Bounded. No message passes 4 MiB, and a reader that stalls holds about 4 MB
-//     of the server's memory and no CPU.
+//     of the server's memory and no CPU. A larger event comes in parts: see `Part`.
 //
 // A request with a field that the server does not know is refused, so that no setting
 // is ever ignored. The exceptions are the model that Predict is given, and the events
@@ -300,6 +330,11 @@ type PerceptronServiceServer interface {
 	UploadDataset(grpc.ClientStreamingServer[UploadDatasetRequest, UploadDatasetResponse]) error
 	// Forgets an upload. Runs that are using it go on to their end.
 	DeleteDataset(context.Context, *DeleteDatasetRequest) (*DeleteDatasetResponse, error)
+	// Stores a model that is too large for one message, or that many calls will use.
+	// It is kept, and expires, like a data set.
+	UploadModel(grpc.ClientStreamingServer[UploadModelRequest, UploadModelResponse]) error
+	// Forgets an uploaded model. Calls that are using it go on to their end.
+	DeleteModel(context.Context, *DeleteModelRequest) (*DeleteModelResponse, error)
 	mustEmbedUnimplementedPerceptronServiceServer()
 }
 
@@ -333,6 +368,12 @@ func (UnimplementedPerceptronServiceServer) UploadDataset(grpc.ClientStreamingSe
 }
 func (UnimplementedPerceptronServiceServer) DeleteDataset(context.Context, *DeleteDatasetRequest) (*DeleteDatasetResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteDataset not implemented")
+}
+func (UnimplementedPerceptronServiceServer) UploadModel(grpc.ClientStreamingServer[UploadModelRequest, UploadModelResponse]) error {
+	return status.Error(codes.Unimplemented, "method UploadModel not implemented")
+}
+func (UnimplementedPerceptronServiceServer) DeleteModel(context.Context, *DeleteModelRequest) (*DeleteModelResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeleteModel not implemented")
 }
 func (UnimplementedPerceptronServiceServer) mustEmbedUnimplementedPerceptronServiceServer() {}
 func (UnimplementedPerceptronServiceServer) testEmbeddedByValue()                           {}
@@ -456,6 +497,31 @@ func _PerceptronService_DeleteDataset_Handler(srv interface{}, ctx context.Conte
 	return interceptor(ctx, in, info, handler)
 }
 
+func _PerceptronService_UploadModel_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(PerceptronServiceServer).UploadModel(&grpc.GenericServerStream[UploadModelRequest, UploadModelResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type PerceptronService_UploadModelServer = grpc.ClientStreamingServer[UploadModelRequest, UploadModelResponse]
+
+func _PerceptronService_DeleteModel_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeleteModelRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PerceptronServiceServer).DeleteModel(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PerceptronService_DeleteModel_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PerceptronServiceServer).DeleteModel(ctx, req.(*DeleteModelRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // PerceptronService_ServiceDesc is the grpc.ServiceDesc for PerceptronService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -474,6 +540,10 @@ var PerceptronService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "DeleteDataset",
 			Handler:    _PerceptronService_DeleteDataset_Handler,
+		},
+		{
+			MethodName: "DeleteModel",
+			Handler:    _PerceptronService_DeleteModel_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{
@@ -501,6 +571,11 @@ var PerceptronService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "UploadDataset",
 			Handler:       _PerceptronService_UploadDataset_Handler,
+			ClientStreams: true,
+		},
+		{
+			StreamName:    "UploadModel",
+			Handler:       _PerceptronService_UploadModel_Handler,
 			ClientStreams: true,
 		},
 	},

@@ -301,7 +301,8 @@ type Settings struct {
 	Average bool `protobuf:"varint,14,opt,name=average,proto3" json:"average,omitempty"`
 	// Train on features of mean 0 and population standard deviation 1; without a
 	// bias, scale them and do not centre them. Every weight in a request or an
-	// event is still in the data's own units. Unset: the features as given.
+	// event is still in the data's own units. Sparse rows are not centred either, if
+	// they are wide or rows * features passes 2^27. Unset: the features as given.
 	Standardize bool `protobuf:"varint,15,opt,name=standardize,proto3" json:"standardize,omitempty"`
 	// Train on all monomials of the features up to this degree: at least 1. For a
 	// and b, degree 2 gives a, b, a^2, a*b, b^2. There is then a weight for each
@@ -646,7 +647,10 @@ type StreamOptions struct {
 	// Show the convergence theorem at work, in `Started.bounds` and `Update.norm`.
 	// It takes two classes, and the fixed rule at a constant rate from zero, with
 	// neither `min_score` nor `standardize`. Unset: leave them out.
-	Bounds        bool `protobuf:"varint,5,opt,name=bounds,proto3" json:"bounds,omitempty"`
+	Bounds bool `protobuf:"varint,5,opt,name=bounds,proto3" json:"bounds,omitempty"`
+	// Send in each update and improvement only the weights that have changed: see
+	// `Update.changes`. A run with a large model always does. Unset: whole weights.
+	Changes       bool `protobuf:"varint,6,opt,name=changes,proto3" json:"changes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -716,6 +720,13 @@ func (x *StreamOptions) GetBounds() bool {
 	return false
 }
 
+func (x *StreamOptions) GetChanges() bool {
+	if x != nil {
+		return x.Changes
+	}
+	return false
+}
+
 var File_perceptron_v1_settings_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_settings_proto_rawDesc = "" +
@@ -760,14 +771,15 @@ const file_perceptron_v1_settings_proto_rawDesc = "" +
 	"\vLabelWeight\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x1b\n" +
 	"\x06weight\x18\x02 \x01(\x01H\x00R\x06weight\x88\x01\x01B\t\n" +
-	"\a_weight\"\xea\x01\n" +
+	"\a_weight\"\x84\x02\n" +
 	"\rStreamOptions\x12\x19\n" +
 	"\x05every\x18\x01 \x01(\x03H\x00R\x05every\x88\x01\x01\x126\n" +
 	"\x15max_events_per_second\x18\x02 \x01(\x01H\x01R\x12maxEventsPerSecond\x88\x01\x01\x12\x14\n" +
 	"\x05curve\x18\x03 \x01(\bR\x05curve\x12$\n" +
 	"\vfrom_update\x18\x04 \x01(\x03H\x02R\n" +
 	"fromUpdate\x88\x01\x01\x12\x16\n" +
-	"\x06bounds\x18\x05 \x01(\bR\x06boundsB\b\n" +
+	"\x06bounds\x18\x05 \x01(\bR\x06bounds\x12\x18\n" +
+	"\achanges\x18\x06 \x01(\bR\achangesB\b\n" +
 	"\x06_everyB\x18\n" +
 	"\x16_max_events_per_secondB\x0e\n" +
 	"\f_from_update*j\n" +

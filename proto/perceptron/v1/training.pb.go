@@ -382,7 +382,8 @@ func (x *PocketResponse) GetEvents() []*Event {
 // Bounds and their limits are not compared, since they do not affect the run.
 type Resume struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The last `update` or `pocket` event received. Unset: there was none.
+	// The last `update` or `pocket` event received. If the stream carries changes, leave
+	// out its `changes` and `class_weights`. Unset: there was none.
 	LastWeights *Event `protobuf:"bytes,1,opt,name=last_weights,json=lastWeights,proto3" json:"last_weights,omitempty"`
 	// The last `epoch` event received. Unset: there was none.
 	LastEpoch *Epoch `protobuf:"bytes,2,opt,name=last_epoch,json=lastEpoch,proto3" json:"last_epoch,omitempty"`
@@ -451,7 +452,8 @@ func (x *Resume) GetTimeUsed() *durationpb.Duration {
 // a row whose prediction is not y.
 //
 // With more than two classes, `class_weights` takes the place of `weights` and
-// `bias` in every event.
+// `bias` in every event. In the run of a large `Model`, `sparse` or `changes` takes
+// the place of `weights`.
 type Event struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What happened. Skip a kind that you do not know.
@@ -464,6 +466,7 @@ type Event struct {
 	//	*Event_Pocket
 	//	*Event_Result
 	//	*Event_Checkpoint
+	//	*Event_Part
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -560,6 +563,15 @@ func (x *Event) GetCheckpoint() *Checkpoint {
 	return nil
 }
 
+func (x *Event) GetPart() *Part {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Part); ok {
+			return x.Part
+		}
+	}
+	return nil
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
@@ -594,6 +606,11 @@ type Event_Checkpoint struct {
 	Checkpoint *Checkpoint `protobuf:"bytes,6,opt,name=checkpoint,proto3,oneof"`
 }
 
+type Event_Part struct {
+	// A piece of an event that does not fit a message. Only with a large model.
+	Part *Part `protobuf:"bytes,7,opt,name=part,proto3,oneof"`
+}
+
 func (*Event_Started) isEvent_Kind() {}
 
 func (*Event_Update) isEvent_Kind() {}
@@ -606,12 +623,72 @@ func (*Event_Result) isEvent_Kind() {}
 
 func (*Event_Checkpoint) isEvent_Kind() {}
 
+func (*Event_Part) isEvent_Kind() {}
+
+// The parts of an event come one after another. Join their bytes, and decode those as
+// an `Event`.
+type Part struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The next bytes.
+	Data []byte `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
+	// The bytes of all the parts together.
+	TotalBytes    int64 `protobuf:"varint,2,opt,name=total_bytes,json=totalBytes,proto3" json:"total_bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Part) Reset() {
+	*x = Part{}
+	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Part) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Part) ProtoMessage() {}
+
+func (x *Part) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Part.ProtoReflect.Descriptor instead.
+func (*Part) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Part) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *Part) GetTotalBytes() int64 {
+	if x != nil {
+		return x.TotalBytes
+	}
+	return 0
+}
+
 // A model with all its state.
 //
 // Learn sends one within a tenth of a second of learning from a row, unless the
 // updates tell the model by themselves: that is, if the stream is thinned or the
-// run averages or standardizes. Any run sends one just before a result that is too
-// large to hold `Model.training`, which takes a mean of over 50,000 weights.
+// run averages or standardizes. With a large model they come further apart, so that
+// they take a small share of the time. A run whose model is not large sends one just
+// before a result that has no room for `Model.training`, which takes a mean of over
+// 50,000 weights.
 type Checkpoint struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The model that the run would end with now.
@@ -626,7 +703,7 @@ type Checkpoint struct {
 
 func (x *Checkpoint) Reset() {
 	*x = Checkpoint{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	mi := &file_perceptron_v1_training_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -638,7 +715,7 @@ func (x *Checkpoint) String() string {
 func (*Checkpoint) ProtoMessage() {}
 
 func (x *Checkpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	mi := &file_perceptron_v1_training_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -651,7 +728,7 @@ func (x *Checkpoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Checkpoint.ProtoReflect.Descriptor instead.
 func (*Checkpoint) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{6}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Checkpoint) GetModel() *Model {
@@ -680,9 +757,10 @@ type Started struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The number of training rows; 0 for Learn.
 	Rows int64 `protobuf:"varint,1,opt,name=rows,proto3" json:"rows,omitempty"`
-	// The number of weights of a class, not counting the bias.
+	// The number of weights of a class, not counting the bias. It is 2^26 if Learn
+	// cannot know it yet.
 	Features int32 `protobuf:"varint,2,opt,name=features,proto3" json:"features,omitempty"`
-	// The name of each weight's feature.
+	// The name of each weight's feature. Unset if the model is wide.
 	FeatureNames []string `protobuf:"bytes,3,rep,name=feature_names,json=featureNames,proto3" json:"feature_names,omitempty"`
 	// Two classes, negative and then positive; or more, in sorted order.
 	Classes []string `protobuf:"bytes,4,rep,name=classes,proto3" json:"classes,omitempty"`
@@ -715,14 +793,20 @@ type Started struct {
 	// the settings of `training`. Learn cannot know yet of row weights.
 	Weighted bool `protobuf:"varint,15,opt,name=weighted,proto3" json:"weighted,omitempty"`
 	// The rows of the data set that have a weight of 0.
-	AbsentRows    int64 `protobuf:"varint,16,opt,name=absent_rows,json=absentRows,proto3" json:"absent_rows,omitempty"`
+	AbsentRows int64 `protobuf:"varint,16,opt,name=absent_rows,json=absentRows,proto3" json:"absent_rows,omitempty"`
+	// With two classes, the weights of a large model before the first update.
+	Sparse *Sparse `protobuf:"bytes,17,opt,name=sparse,proto3" json:"sparse,omitempty"`
+	// Whether the model is large.
+	Large bool `protobuf:"varint,18,opt,name=large,proto3" json:"large,omitempty"`
+	// Whether updates and improvements carry changes, in place of whole weights.
+	Changes       bool `protobuf:"varint,19,opt,name=changes,proto3" json:"changes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Started) Reset() {
 	*x = Started{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[7]
+	mi := &file_perceptron_v1_training_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -734,7 +818,7 @@ func (x *Started) String() string {
 func (*Started) ProtoMessage() {}
 
 func (x *Started) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[7]
+	mi := &file_perceptron_v1_training_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -747,7 +831,7 @@ func (x *Started) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Started.ProtoReflect.Descriptor instead.
 func (*Started) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{7}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Started) GetRows() int64 {
@@ -869,6 +953,27 @@ func (x *Started) GetAbsentRows() int64 {
 	return 0
 }
 
+func (x *Started) GetSparse() *Sparse {
+	if x != nil {
+		return x.Sparse
+	}
+	return nil
+}
+
+func (x *Started) GetLarge() bool {
+	if x != nil {
+		return x.Large
+	}
+	return false
+}
+
+func (x *Started) GetChanges() bool {
+	if x != nil {
+		return x.Changes
+	}
+	return false
+}
+
 // After k updates, (rate*k*g)^2 <= norm(weights, bias)^2 <= rate^2*k*M. So there
 // can be no more than M/g^2 updates.
 type Bounds struct {
@@ -888,7 +993,7 @@ type Bounds struct {
 
 func (x *Bounds) Reset() {
 	*x = Bounds{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[8]
+	mi := &file_perceptron_v1_training_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -900,7 +1005,7 @@ func (x *Bounds) String() string {
 func (*Bounds) ProtoMessage() {}
 
 func (x *Bounds) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[8]
+	mi := &file_perceptron_v1_training_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -913,7 +1018,7 @@ func (x *Bounds) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Bounds.ProtoReflect.Descriptor instead.
 func (*Bounds) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{8}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Bounds) GetMaxSquaredNorm() float64 {
@@ -954,7 +1059,7 @@ type SquaredNorm struct {
 
 func (x *SquaredNorm) Reset() {
 	*x = SquaredNorm{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[9]
+	mi := &file_perceptron_v1_training_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -966,7 +1071,7 @@ func (x *SquaredNorm) String() string {
 func (*SquaredNorm) ProtoMessage() {}
 
 func (x *SquaredNorm) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[9]
+	mi := &file_perceptron_v1_training_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -979,7 +1084,7 @@ func (x *SquaredNorm) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SquaredNorm.ProtoReflect.Descriptor instead.
 func (*SquaredNorm) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{9}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *SquaredNorm) GetValue() float64 {
@@ -1018,7 +1123,7 @@ type Update struct {
 	Bias *float64 `protobuf:"fixed64,5,opt,name=bias,proto3,oneof" json:"bias,omitempty"`
 	// The weights after it of the row's own class, and then of the class that was
 	// lowered. Where the stream may have left out the update before, all the other
-	// classes follow.
+	// classes follow; in a stream of changes, those that have changed.
 	ClassWeights []*ClassWeights `protobuf:"bytes,6,rep,name=class_weights,json=classWeights,proto3" json:"class_weights,omitempty"`
 	// The loss J of these weights. Only under the batch rule, and unset if it
 	// overflows.
@@ -1028,15 +1133,20 @@ type Update struct {
 	// Only with `StreamOptions.bounds`.
 	Norm *SquaredNorm `protobuf:"bytes,9,opt,name=norm,proto3" json:"norm,omitempty"`
 	// A hash of the weights of all the classes, by which `Resume` knows the run. Unset
-	// with two classes.
-	Digest        uint64 `protobuf:"fixed64,10,opt,name=digest,proto3" json:"digest,omitempty"`
+	// with two classes, unless the stream carries changes.
+	Digest uint64 `protobuf:"fixed64,10,opt,name=digest,proto3" json:"digest,omitempty"`
+	// In a stream of changes, the weights that differ from those of the last update that
+	// was sent, or of `started`, with their new values. Write them over your copy, and
+	// it is exact however the stream is thinned or resumed. After a resume some may be
+	// listed that have not changed. The bias is always given.
+	Changes       *Sparse `protobuf:"bytes,11,opt,name=changes,proto3" json:"changes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Update) Reset() {
 	*x = Update{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[10]
+	mi := &file_perceptron_v1_training_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1048,7 +1158,7 @@ func (x *Update) String() string {
 func (*Update) ProtoMessage() {}
 
 func (x *Update) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[10]
+	mi := &file_perceptron_v1_training_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1061,7 +1171,7 @@ func (x *Update) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Update.ProtoReflect.Descriptor instead.
 func (*Update) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{10}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Update) GetUpdate() int64 {
@@ -1134,6 +1244,13 @@ func (x *Update) GetDigest() uint64 {
 	return 0
 }
 
+func (x *Update) GetChanges() *Sparse {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
 // The record of Learn's predictions, each made before its row was learned from.
 type Tally struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1154,7 +1271,7 @@ type Tally struct {
 
 func (x *Tally) Reset() {
 	*x = Tally{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[11]
+	mi := &file_perceptron_v1_training_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1166,7 +1283,7 @@ func (x *Tally) String() string {
 func (*Tally) ProtoMessage() {}
 
 func (x *Tally) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[11]
+	mi := &file_perceptron_v1_training_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1179,7 +1296,7 @@ func (x *Tally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tally.ProtoReflect.Descriptor instead.
 func (*Tally) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{11}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Tally) GetRows() int64 {
@@ -1241,7 +1358,7 @@ type Epoch struct {
 
 func (x *Epoch) Reset() {
 	*x = Epoch{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[12]
+	mi := &file_perceptron_v1_training_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1253,7 +1370,7 @@ func (x *Epoch) String() string {
 func (*Epoch) ProtoMessage() {}
 
 func (x *Epoch) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[12]
+	mi := &file_perceptron_v1_training_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1266,7 +1383,7 @@ func (x *Epoch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Epoch.ProtoReflect.Descriptor instead.
 func (*Epoch) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{12}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Epoch) GetEpoch() int64 {
@@ -1340,13 +1457,18 @@ type Improvement struct {
 	Refined bool `protobuf:"varint,7,opt,name=refined,proto3" json:"refined,omitempty"`
 	// The sum of the weights of the rows that they get wrong. Only in a weighted run.
 	WeightedErrors *float64 `protobuf:"fixed64,8,opt,name=weighted_errors,json=weightedErrors,proto3,oneof" json:"weighted_errors,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// As in `Update`, but since the last improvement, or `started`. So keep one copy of
+	// the weights for updates, and another for the pocket.
+	Changes *Sparse `protobuf:"bytes,9,opt,name=changes,proto3" json:"changes,omitempty"`
+	// In a stream of changes, a hash of the weights, by which `Resume` knows the run.
+	Digest        uint64 `protobuf:"fixed64,10,opt,name=digest,proto3" json:"digest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Improvement) Reset() {
 	*x = Improvement{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[13]
+	mi := &file_perceptron_v1_training_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1358,7 +1480,7 @@ func (x *Improvement) String() string {
 func (*Improvement) ProtoMessage() {}
 
 func (x *Improvement) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[13]
+	mi := &file_perceptron_v1_training_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1371,7 +1493,7 @@ func (x *Improvement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Improvement.ProtoReflect.Descriptor instead.
 func (*Improvement) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{13}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Improvement) GetUpdate() int64 {
@@ -1430,9 +1552,24 @@ func (x *Improvement) GetWeightedErrors() float64 {
 	return 0
 }
 
+func (x *Improvement) GetChanges() *Sparse {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+func (x *Improvement) GetDigest() uint64 {
+	if x != nil {
+		return x.Digest
+	}
+	return 0
+}
+
 // How a run ended. `errors`, `loss` and `margin` are measured on all the training
 // rows with exactly the weights given here. Learn keeps no rows, and leaves them
-// unset.
+// unset. A large model's weights are in `model` alone, so `weights` and `class_weights`
+// are then unset.
 type Result struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Why the run stopped.
@@ -1448,7 +1585,8 @@ type Result struct {
 	// overflows.
 	Loss *float64 `protobuf:"fixed64,5,opt,name=loss,proto3,oneof" json:"loss,omitempty"`
 	// The least y*s / norm(weights), which is negative when a row is on the wrong
-	// side. Unset if every weight is 0, or if it overflows.
+	// side. Unset if every weight is 0, if it overflows, or where `Prediction.distance`
+	// is for the model's size.
 	Margin *float64 `protobuf:"fixed64,6,opt,name=margin,proto3,oneof" json:"margin,omitempty"`
 	// For Train the last weights, or their mean under `Settings.average`. For
 	// Pocket the pocket's.
@@ -1491,7 +1629,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[14]
+	mi := &file_perceptron_v1_training_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1503,7 +1641,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[14]
+	mi := &file_perceptron_v1_training_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1516,7 +1654,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{14}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Result) GetStop() Stop {
@@ -1659,7 +1797,8 @@ func (x *Result) GetWeightedErrors() float64 {
 	return 0
 }
 
-// The weights that training ended with, where the result holds their mean.
+// The weights that training ended with, where the result holds their mean. Those of a
+// large model are only in `Training.running`.
 type Running struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Their errors on the training rows. Unset for Learn.
@@ -1678,7 +1817,7 @@ type Running struct {
 
 func (x *Running) Reset() {
 	*x = Running{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[15]
+	mi := &file_perceptron_v1_training_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1690,7 +1829,7 @@ func (x *Running) String() string {
 func (*Running) ProtoMessage() {}
 
 func (x *Running) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[15]
+	mi := &file_perceptron_v1_training_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1703,7 +1842,7 @@ func (x *Running) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Running.ProtoReflect.Descriptor instead.
 func (*Running) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{15}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Running) GetErrors() int64 {
@@ -1768,7 +1907,7 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\flast_weights\x18\x01 \x01(\v2\x14.perceptron.v1.EventR\vlastWeights\x123\n" +
 	"\n" +
 	"last_epoch\x18\x02 \x01(\v2\x14.perceptron.v1.EpochR\tlastEpoch\x126\n" +
-	"\ttime_used\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\btimeUsed\"\xc6\x02\n" +
+	"\ttime_used\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\btimeUsed\"\xf1\x02\n" +
 	"\x05Event\x122\n" +
 	"\astarted\x18\x01 \x01(\v2\x16.perceptron.v1.StartedH\x00R\astarted\x12/\n" +
 	"\x06update\x18\x02 \x01(\v2\x15.perceptron.v1.UpdateH\x00R\x06update\x12,\n" +
@@ -1777,13 +1916,18 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\x06result\x18\x05 \x01(\v2\x15.perceptron.v1.ResultH\x00R\x06result\x12;\n" +
 	"\n" +
 	"checkpoint\x18\x06 \x01(\v2\x19.perceptron.v1.CheckpointH\x00R\n" +
-	"checkpointB\x06\n" +
-	"\x04kind\"~\n" +
+	"checkpoint\x12)\n" +
+	"\x04part\x18\a \x01(\v2\x13.perceptron.v1.PartH\x00R\x04partB\x06\n" +
+	"\x04kind\";\n" +
+	"\x04Part\x12\x12\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\x12\x1f\n" +
+	"\vtotal_bytes\x18\x02 \x01(\x03R\n" +
+	"totalBytes\"~\n" +
 	"\n" +
 	"Checkpoint\x12*\n" +
 	"\x05model\x18\x01 \x01(\v2\x14.perceptron.v1.ModelR\x05model\x12\x18\n" +
 	"\aupdates\x18\x02 \x01(\x03R\aupdates\x12*\n" +
-	"\x05tally\x18\x03 \x01(\v2\x14.perceptron.v1.TallyR\x05tally\"\x8c\x05\n" +
+	"\x05tally\x18\x03 \x01(\v2\x14.perceptron.v1.TallyR\x05tally\"\xeb\x05\n" +
 	"\aStarted\x12\x12\n" +
 	"\x04rows\x18\x01 \x01(\x03R\x04rows\x12\x1a\n" +
 	"\bfeatures\x18\x02 \x01(\x05R\bfeatures\x12#\n" +
@@ -1805,7 +1949,10 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\btraining\x18\x0e \x01(\v2\x17.perceptron.v1.TrainingR\btraining\x12\x1a\n" +
 	"\bweighted\x18\x0f \x01(\bR\bweighted\x12\x1f\n" +
 	"\vabsent_rows\x18\x10 \x01(\x03R\n" +
-	"absentRowsB\a\n" +
+	"absentRows\x12-\n" +
+	"\x06sparse\x18\x11 \x01(\v2\x15.perceptron.v1.SparseR\x06sparse\x12\x14\n" +
+	"\x05large\x18\x12 \x01(\bR\x05large\x12\x18\n" +
+	"\achanges\x18\x13 \x01(\bR\achangesB\a\n" +
 	"\x05_bias\"\xad\x01\n" +
 	"\x06Bounds\x12-\n" +
 	"\x10max_squared_norm\x18\x01 \x01(\x01H\x00R\x0emaxSquaredNorm\x88\x01\x01\x12\x1b\n" +
@@ -1820,7 +1967,7 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\x05upper\x18\x03 \x01(\x01H\x02R\x05upper\x88\x01\x01B\b\n" +
 	"\x06_valueB\b\n" +
 	"\x06_lowerB\b\n" +
-	"\x06_upper\"\xe9\x02\n" +
+	"\x06_upper\"\x9a\x03\n" +
 	"\x06Update\x12\x16\n" +
 	"\x06update\x18\x01 \x01(\x03R\x06update\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x03R\x05epoch\x12\x15\n" +
@@ -1832,7 +1979,8 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\x05tally\x18\b \x01(\v2\x14.perceptron.v1.TallyR\x05tally\x12.\n" +
 	"\x04norm\x18\t \x01(\v2\x1a.perceptron.v1.SquaredNormR\x04norm\x12\x16\n" +
 	"\x06digest\x18\n" +
-	" \x01(\x06R\x06digestB\x06\n" +
+	" \x01(\x06R\x06digest\x12/\n" +
+	"\achanges\x18\v \x01(\v2\x15.perceptron.v1.SparseR\achangesB\x06\n" +
 	"\x04_rowB\a\n" +
 	"\x05_biasB\a\n" +
 	"\x05_loss\"\xee\x01\n" +
@@ -1861,7 +2009,7 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\b_updatesB\t\n" +
 	"\a_errorsB\a\n" +
 	"\x05_lossB\x12\n" +
-	"\x10_weighted_errors\"\xdc\x02\n" +
+	"\x10_weighted_errors\"\xa5\x03\n" +
 	"\vImprovement\x12\x1b\n" +
 	"\x06update\x18\x01 \x01(\x03H\x00R\x06update\x88\x01\x01\x12\x19\n" +
 	"\x05epoch\x18\x02 \x01(\x03H\x01R\x05epoch\x88\x01\x01\x12\x1b\n" +
@@ -1870,7 +2018,10 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\x04bias\x18\x05 \x01(\x01H\x03R\x04bias\x88\x01\x01\x12@\n" +
 	"\rclass_weights\x18\x06 \x03(\v2\x1b.perceptron.v1.ClassWeightsR\fclassWeights\x12\x18\n" +
 	"\arefined\x18\a \x01(\bR\arefined\x12,\n" +
-	"\x0fweighted_errors\x18\b \x01(\x01H\x04R\x0eweightedErrors\x88\x01\x01B\t\n" +
+	"\x0fweighted_errors\x18\b \x01(\x01H\x04R\x0eweightedErrors\x88\x01\x01\x12/\n" +
+	"\achanges\x18\t \x01(\v2\x15.perceptron.v1.SparseR\achanges\x12\x16\n" +
+	"\x06digest\x18\n" +
+	" \x01(\x06R\x06digestB\t\n" +
 	"\a_updateB\b\n" +
 	"\x06_epochB\t\n" +
 	"\a_errorsB\a\n" +
@@ -1944,7 +2095,7 @@ func file_perceptron_v1_training_proto_rawDescGZIP() []byte {
 }
 
 var file_perceptron_v1_training_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_perceptron_v1_training_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_perceptron_v1_training_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_perceptron_v1_training_proto_goTypes = []any{
 	(Stop)(0),                   // 0: perceptron.v1.Stop
 	(*TrainRequest)(nil),        // 1: perceptron.v1.TrainRequest
@@ -1953,75 +2104,81 @@ var file_perceptron_v1_training_proto_goTypes = []any{
 	(*PocketResponse)(nil),      // 4: perceptron.v1.PocketResponse
 	(*Resume)(nil),              // 5: perceptron.v1.Resume
 	(*Event)(nil),               // 6: perceptron.v1.Event
-	(*Checkpoint)(nil),          // 7: perceptron.v1.Checkpoint
-	(*Started)(nil),             // 8: perceptron.v1.Started
-	(*Bounds)(nil),              // 9: perceptron.v1.Bounds
-	(*SquaredNorm)(nil),         // 10: perceptron.v1.SquaredNorm
-	(*Update)(nil),              // 11: perceptron.v1.Update
-	(*Tally)(nil),               // 12: perceptron.v1.Tally
-	(*Epoch)(nil),               // 13: perceptron.v1.Epoch
-	(*Improvement)(nil),         // 14: perceptron.v1.Improvement
-	(*Result)(nil),              // 15: perceptron.v1.Result
-	(*Running)(nil),             // 16: perceptron.v1.Running
-	(*Dataset)(nil),             // 17: perceptron.v1.Dataset
-	(*Settings)(nil),            // 18: perceptron.v1.Settings
-	(*StreamOptions)(nil),       // 19: perceptron.v1.StreamOptions
-	(*Model)(nil),               // 20: perceptron.v1.Model
-	(*Holdout)(nil),             // 21: perceptron.v1.Holdout
-	(*durationpb.Duration)(nil), // 22: google.protobuf.Duration
-	(*ClassWeights)(nil),        // 23: perceptron.v1.ClassWeights
-	(LabelCase)(0),              // 24: perceptron.v1.LabelCase
-	(*Training)(nil),            // 25: perceptron.v1.Training
-	(*Evaluation)(nil),          // 26: perceptron.v1.Evaluation
+	(*Part)(nil),                // 7: perceptron.v1.Part
+	(*Checkpoint)(nil),          // 8: perceptron.v1.Checkpoint
+	(*Started)(nil),             // 9: perceptron.v1.Started
+	(*Bounds)(nil),              // 10: perceptron.v1.Bounds
+	(*SquaredNorm)(nil),         // 11: perceptron.v1.SquaredNorm
+	(*Update)(nil),              // 12: perceptron.v1.Update
+	(*Tally)(nil),               // 13: perceptron.v1.Tally
+	(*Epoch)(nil),               // 14: perceptron.v1.Epoch
+	(*Improvement)(nil),         // 15: perceptron.v1.Improvement
+	(*Result)(nil),              // 16: perceptron.v1.Result
+	(*Running)(nil),             // 17: perceptron.v1.Running
+	(*Dataset)(nil),             // 18: perceptron.v1.Dataset
+	(*Settings)(nil),            // 19: perceptron.v1.Settings
+	(*StreamOptions)(nil),       // 20: perceptron.v1.StreamOptions
+	(*Model)(nil),               // 21: perceptron.v1.Model
+	(*Holdout)(nil),             // 22: perceptron.v1.Holdout
+	(*durationpb.Duration)(nil), // 23: google.protobuf.Duration
+	(*ClassWeights)(nil),        // 24: perceptron.v1.ClassWeights
+	(LabelCase)(0),              // 25: perceptron.v1.LabelCase
+	(*Training)(nil),            // 26: perceptron.v1.Training
+	(*Sparse)(nil),              // 27: perceptron.v1.Sparse
+	(*Evaluation)(nil),          // 28: perceptron.v1.Evaluation
 }
 var file_perceptron_v1_training_proto_depIdxs = []int32{
-	17, // 0: perceptron.v1.TrainRequest.dataset:type_name -> perceptron.v1.Dataset
-	18, // 1: perceptron.v1.TrainRequest.settings:type_name -> perceptron.v1.Settings
-	19, // 2: perceptron.v1.TrainRequest.stream:type_name -> perceptron.v1.StreamOptions
-	20, // 3: perceptron.v1.TrainRequest.model:type_name -> perceptron.v1.Model
-	21, // 4: perceptron.v1.TrainRequest.holdout:type_name -> perceptron.v1.Holdout
+	18, // 0: perceptron.v1.TrainRequest.dataset:type_name -> perceptron.v1.Dataset
+	19, // 1: perceptron.v1.TrainRequest.settings:type_name -> perceptron.v1.Settings
+	20, // 2: perceptron.v1.TrainRequest.stream:type_name -> perceptron.v1.StreamOptions
+	21, // 3: perceptron.v1.TrainRequest.model:type_name -> perceptron.v1.Model
+	22, // 4: perceptron.v1.TrainRequest.holdout:type_name -> perceptron.v1.Holdout
 	5,  // 5: perceptron.v1.TrainRequest.resume:type_name -> perceptron.v1.Resume
 	6,  // 6: perceptron.v1.TrainResponse.events:type_name -> perceptron.v1.Event
-	17, // 7: perceptron.v1.PocketRequest.dataset:type_name -> perceptron.v1.Dataset
-	18, // 8: perceptron.v1.PocketRequest.settings:type_name -> perceptron.v1.Settings
-	19, // 9: perceptron.v1.PocketRequest.stream:type_name -> perceptron.v1.StreamOptions
-	20, // 10: perceptron.v1.PocketRequest.model:type_name -> perceptron.v1.Model
-	21, // 11: perceptron.v1.PocketRequest.holdout:type_name -> perceptron.v1.Holdout
+	18, // 7: perceptron.v1.PocketRequest.dataset:type_name -> perceptron.v1.Dataset
+	19, // 8: perceptron.v1.PocketRequest.settings:type_name -> perceptron.v1.Settings
+	20, // 9: perceptron.v1.PocketRequest.stream:type_name -> perceptron.v1.StreamOptions
+	21, // 10: perceptron.v1.PocketRequest.model:type_name -> perceptron.v1.Model
+	22, // 11: perceptron.v1.PocketRequest.holdout:type_name -> perceptron.v1.Holdout
 	5,  // 12: perceptron.v1.PocketRequest.resume:type_name -> perceptron.v1.Resume
 	6,  // 13: perceptron.v1.PocketResponse.events:type_name -> perceptron.v1.Event
 	6,  // 14: perceptron.v1.Resume.last_weights:type_name -> perceptron.v1.Event
-	13, // 15: perceptron.v1.Resume.last_epoch:type_name -> perceptron.v1.Epoch
-	22, // 16: perceptron.v1.Resume.time_used:type_name -> google.protobuf.Duration
-	8,  // 17: perceptron.v1.Event.started:type_name -> perceptron.v1.Started
-	11, // 18: perceptron.v1.Event.update:type_name -> perceptron.v1.Update
-	13, // 19: perceptron.v1.Event.epoch:type_name -> perceptron.v1.Epoch
-	14, // 20: perceptron.v1.Event.pocket:type_name -> perceptron.v1.Improvement
-	15, // 21: perceptron.v1.Event.result:type_name -> perceptron.v1.Result
-	7,  // 22: perceptron.v1.Event.checkpoint:type_name -> perceptron.v1.Checkpoint
-	20, // 23: perceptron.v1.Checkpoint.model:type_name -> perceptron.v1.Model
-	12, // 24: perceptron.v1.Checkpoint.tally:type_name -> perceptron.v1.Tally
-	18, // 25: perceptron.v1.Started.settings:type_name -> perceptron.v1.Settings
-	23, // 26: perceptron.v1.Started.class_weights:type_name -> perceptron.v1.ClassWeights
-	24, // 27: perceptron.v1.Started.label_case:type_name -> perceptron.v1.LabelCase
-	9,  // 28: perceptron.v1.Started.bounds:type_name -> perceptron.v1.Bounds
-	25, // 29: perceptron.v1.Started.training:type_name -> perceptron.v1.Training
-	23, // 30: perceptron.v1.Update.class_weights:type_name -> perceptron.v1.ClassWeights
-	12, // 31: perceptron.v1.Update.tally:type_name -> perceptron.v1.Tally
-	10, // 32: perceptron.v1.Update.norm:type_name -> perceptron.v1.SquaredNorm
-	23, // 33: perceptron.v1.Improvement.class_weights:type_name -> perceptron.v1.ClassWeights
-	0,  // 34: perceptron.v1.Result.stop:type_name -> perceptron.v1.Stop
-	23, // 35: perceptron.v1.Result.class_weights:type_name -> perceptron.v1.ClassWeights
-	16, // 36: perceptron.v1.Result.running:type_name -> perceptron.v1.Running
-	20, // 37: perceptron.v1.Result.model:type_name -> perceptron.v1.Model
-	26, // 38: perceptron.v1.Result.training:type_name -> perceptron.v1.Evaluation
-	26, // 39: perceptron.v1.Result.held_out:type_name -> perceptron.v1.Evaluation
-	12, // 40: perceptron.v1.Result.tally:type_name -> perceptron.v1.Tally
-	23, // 41: perceptron.v1.Running.class_weights:type_name -> perceptron.v1.ClassWeights
-	42, // [42:42] is the sub-list for method output_type
-	42, // [42:42] is the sub-list for method input_type
-	42, // [42:42] is the sub-list for extension type_name
-	42, // [42:42] is the sub-list for extension extendee
-	0,  // [0:42] is the sub-list for field type_name
+	14, // 15: perceptron.v1.Resume.last_epoch:type_name -> perceptron.v1.Epoch
+	23, // 16: perceptron.v1.Resume.time_used:type_name -> google.protobuf.Duration
+	9,  // 17: perceptron.v1.Event.started:type_name -> perceptron.v1.Started
+	12, // 18: perceptron.v1.Event.update:type_name -> perceptron.v1.Update
+	14, // 19: perceptron.v1.Event.epoch:type_name -> perceptron.v1.Epoch
+	15, // 20: perceptron.v1.Event.pocket:type_name -> perceptron.v1.Improvement
+	16, // 21: perceptron.v1.Event.result:type_name -> perceptron.v1.Result
+	8,  // 22: perceptron.v1.Event.checkpoint:type_name -> perceptron.v1.Checkpoint
+	7,  // 23: perceptron.v1.Event.part:type_name -> perceptron.v1.Part
+	21, // 24: perceptron.v1.Checkpoint.model:type_name -> perceptron.v1.Model
+	13, // 25: perceptron.v1.Checkpoint.tally:type_name -> perceptron.v1.Tally
+	19, // 26: perceptron.v1.Started.settings:type_name -> perceptron.v1.Settings
+	24, // 27: perceptron.v1.Started.class_weights:type_name -> perceptron.v1.ClassWeights
+	25, // 28: perceptron.v1.Started.label_case:type_name -> perceptron.v1.LabelCase
+	10, // 29: perceptron.v1.Started.bounds:type_name -> perceptron.v1.Bounds
+	26, // 30: perceptron.v1.Started.training:type_name -> perceptron.v1.Training
+	27, // 31: perceptron.v1.Started.sparse:type_name -> perceptron.v1.Sparse
+	24, // 32: perceptron.v1.Update.class_weights:type_name -> perceptron.v1.ClassWeights
+	13, // 33: perceptron.v1.Update.tally:type_name -> perceptron.v1.Tally
+	11, // 34: perceptron.v1.Update.norm:type_name -> perceptron.v1.SquaredNorm
+	27, // 35: perceptron.v1.Update.changes:type_name -> perceptron.v1.Sparse
+	24, // 36: perceptron.v1.Improvement.class_weights:type_name -> perceptron.v1.ClassWeights
+	27, // 37: perceptron.v1.Improvement.changes:type_name -> perceptron.v1.Sparse
+	0,  // 38: perceptron.v1.Result.stop:type_name -> perceptron.v1.Stop
+	24, // 39: perceptron.v1.Result.class_weights:type_name -> perceptron.v1.ClassWeights
+	17, // 40: perceptron.v1.Result.running:type_name -> perceptron.v1.Running
+	21, // 41: perceptron.v1.Result.model:type_name -> perceptron.v1.Model
+	28, // 42: perceptron.v1.Result.training:type_name -> perceptron.v1.Evaluation
+	28, // 43: perceptron.v1.Result.held_out:type_name -> perceptron.v1.Evaluation
+	13, // 44: perceptron.v1.Result.tally:type_name -> perceptron.v1.Tally
+	24, // 45: perceptron.v1.Running.class_weights:type_name -> perceptron.v1.ClassWeights
+	46, // [46:46] is the sub-list for method output_type
+	46, // [46:46] is the sub-list for method input_type
+	46, // [46:46] is the sub-list for extension type_name
+	46, // [46:46] is the sub-list for extension extendee
+	0,  // [0:46] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_training_proto_init() }
@@ -2040,8 +2197,8 @@ func file_perceptron_v1_training_proto_init() {
 		(*Event_Pocket)(nil),
 		(*Event_Result)(nil),
 		(*Event_Checkpoint)(nil),
+		(*Event_Part)(nil),
 	}
-	file_perceptron_v1_training_proto_msgTypes[7].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[8].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[9].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[10].OneofWrappers = []any{}
@@ -2050,13 +2207,14 @@ func file_perceptron_v1_training_proto_init() {
 	file_perceptron_v1_training_proto_msgTypes[13].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[14].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[15].OneofWrappers = []any{}
+	file_perceptron_v1_training_proto_msgTypes[16].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_perceptron_v1_training_proto_rawDesc), len(file_perceptron_v1_training_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   16,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
