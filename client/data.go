@@ -35,7 +35,7 @@ func FromRows[L Label](x [][]float64, y []L) (*pb.Dataset, error) {
 		}
 		packed = append(packed, bytesOf(row)...)
 	}
-	return withLabels(packed, len(x), features, y)
+	return withLabels(&pb.Packed{Features: int32(features), X: packed}, len(x), y)
 }
 
 // FromMatrix is like [FromRows] for a matrix x in row-major order, whose rows have the length features.
@@ -44,22 +44,46 @@ func FromMatrix[L Label](x []float64, features int, y []L) (*pb.Dataset, error) 
 	if features < 1 || len(x)%features != 0 {
 		return nil, status.Errorf(codes.InvalidArgument, "x: %d values are not whole rows of %d features", len(x), features)
 	}
-	return withLabels(bytesOf(x), len(x)/features, features, y)
+	return withLabels(&pb.Packed{Features: int32(features), X: bytesOf(x)}, len(x)/features, y)
+}
+
+// FromCSR is like [FromMatrix] for sparse rows in compressed sparse row form. Row i lists the features
+// indices[starts[i]:starts[i+1]], in any order, with their values at the same places of values. Positions count from
+// starts[0], so starts may be a slice of a longer list. Every index must be below features; with 0, the server takes
+// 1 more than the highest index.
+//
+// FromCSR does not copy starts, indices or values, which must not change while the data set is in use. It checks their
+// lengths, and the server checks what they hold.
+func FromCSR[L Label](starts []int64, indices []int32, values []float64, features int, y []L) (*pb.Dataset, error) {
+	rows := len(starts) - 1
+	switch {
+	case rows < 0:
+		return nil, status.Error(codes.InvalidArgument, "starts: it is empty, and needs 1 more entry than there are rows")
+	case len(indices) != len(values):
+		return nil, status.Errorf(codes.InvalidArgument, "indices: %d indices for %d values", len(indices), len(values))
+	case starts[rows]-starts[0] != int64(len(values)):
+		return nil, status.Errorf(codes.InvalidArgument,
+			"starts: the rows span %d values, but there are %d", starts[rows]-starts[0], len(values))
+	case features < 0 || features > math.MaxInt32:
+		return nil, status.Errorf(codes.InvalidArgument, "features: %d is not a number of features", features)
+	}
+	packed := &pb.Packed{Features: int32(features), X: bytesOf(values), Indices: bytesOf(indices), Starts: bytesOf(starts)}
+	return withLabels(packed, rows, y)
 }
 
 // bytesOf returns values as the wire has them, in their own memory unless the CPU is big-endian.
-func bytesOf(values []float64) []byte {
+func bytesOf[T float64 | int64 | int32](values []T) []byte {
 	if cpu.IsBigEndian {
-		return appendFloats(nil, values...)
+		packed, _ := binary.Append(nil, binary.LittleEndian, values) // It fails only for a type of no fixed size.
+		return packed
 	}
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 8*len(values))
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), int(unsafe.Sizeof(T(0)))*len(values))
 }
 
-func withLabels[L Label](x []byte, rows, features int, y []L) (*pb.Dataset, error) {
+func withLabels[L Label](packed *pb.Packed, rows int, y []L) (*pb.Dataset, error) {
 	if y != nil && len(y) != rows {
 		return nil, status.Errorf(codes.InvalidArgument, "y: %d labels for %d rows", len(y), rows)
 	}
-	packed := &pb.Packed{Features: int32(features), X: x}
 	switch y := any(y).(type) {
 	case []float64:
 		packed.Y = appendFloats(nil, y...)
@@ -67,7 +91,7 @@ func withLabels[L Label](x []byte, rows, features int, y []L) (*pb.Dataset, erro
 		packed.Y, packed.Labels = enumerate(y)
 	case []int:
 		if slices.ContainsFunc(y, mayRound) {
-			return withLabels(x, rows, features, spell(y))
+			return withLabels(packed, rows, spell(y))
 		}
 		for _, label := range y {
 			packed.Y = appendFloats(packed.Y, float64(label))
@@ -110,11 +134,11 @@ func appendFloats(packed []byte, values ...float64) []byte {
 }
 
 // SetGroups puts row i of data in the group groups[i]. A holdout never splits a group between training and testing.
-// data must come from [FromRows] or [FromMatrix].
+// data must come from [FromRows], [FromMatrix] or [FromCSR].
 func SetGroups[G comparable](data *pb.Dataset, groups []G) { data.Packed.Groups, _ = enumerate(groups) }
 
 // SetWeights gives row i of data the weight weights[i], which multiplies its steps and the cost of an error on it.
-// A row of weight 0 is absent. data must come from [FromRows] or [FromMatrix].
+// A row of weight 0 is absent. data must come from [FromRows], [FromMatrix] or [FromCSR].
 func SetWeights(data *pb.Dataset, weights []float64) {
 	data.Packed.Weights = appendFloats(nil, weights...)
 }

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"iter"
+	"math"
 	"slices"
 	"sync"
 
@@ -18,6 +19,29 @@ import (
 //
 // A lost stream is not resumed. To continue, start a new one from [Latest.Model].
 func (c *Client) LearnEvents(ctx context.Context, setup *pb.LearnSetup, rows <-chan *pb.Row) iter.Seq2[*pb.Event, error] {
+	return c.learnEvents(ctx, setup, func(ctx context.Context) (*pb.Dataset, bool) {
+		ready := readyRows(ctx, rows)
+		return &pb.Dataset{Rows: ready}, ready != nil
+	})
+}
+
+// LearnParts is like [Client.LearnEvents] for rows that come many at a time, as from [FromMatrix] or [FromCSR], which
+// is much faster. A part may have any size, and must not change once it is sent.
+func (c *Client) LearnParts(ctx context.Context, setup *pb.LearnSetup, parts <-chan *pb.Dataset) iter.Seq2[*pb.Event, error] {
+	return c.learnEvents(ctx, setup, func(ctx context.Context) (*pb.Dataset, bool) {
+		select {
+		case part, open := <-parts:
+			return part, open
+		case <-ctx.Done():
+			return nil, false
+		}
+	})
+}
+
+// rowSource waits for the next rows. It returns false at their end, or when ctx is done.
+type rowSource func(ctx context.Context) (*pb.Dataset, bool)
+
+func (c *Client) learnEvents(ctx context.Context, setup *pb.LearnSetup, next rowSource) iter.Seq2[*pb.Event, error] {
 	return sequence(func(emit func(*pb.Event) error) error {
 		emit = withTraining(emit)
 		if err := checkText(&pb.LearnRequest{Setup: setup}, 0); err != nil {
@@ -34,7 +58,7 @@ func (c *Client) LearnEvents(ctx context.Context, setup *pb.LearnSetup, rows <-c
 		badRow := make(chan error, 1)
 		sender.Go(func() {
 			// A send fails only with the stream, and then Recv says why.
-			if call.Send(&pb.LearnRequest{Setup: setup}) == nil && sendRows(ctx, call, rows, badRow) == nil {
+			if call.Send(&pb.LearnRequest{Setup: setup}) == nil && sendRows(ctx, call, next, badRow) == nil {
 				_ = call.CloseSend()
 			}
 		})
@@ -53,27 +77,52 @@ func (c *Client) LearnEvents(ctx context.Context, setup *pb.LearnSetup, rows <-c
 	})
 }
 
-// sendRows sends rows to their end, or up to one that cannot be encoded, whose refusal it puts in badRow. To send that
+// sendRows sends rows to their end, or up to one that cannot be sent, whose refusal it puts in badRow. To send that
 // row would break the stream, and lose the result.
-func sendRows(ctx context.Context, call pb.PerceptronService_LearnClient, rows <-chan *pb.Row, badRow chan<- error) error {
+func sendRows(ctx context.Context, call pb.PerceptronService_LearnClient, next rowSource, badRow chan<- error) error {
 	sent := 0
-	for part := nextPart(ctx, rows); part != nil; part = nextPart(ctx, rows) {
-		bad := slices.IndexFunc(part, hasBadText)
-		if bad >= 0 {
-			badRow <- checkText(&pb.LearnRequest{Part: &pb.Dataset{Rows: part}}, sent)
-			part = part[:bad]
-		}
-		if len(part) > 0 {
-			if err := call.Send(&pb.LearnRequest{Part: &pb.Dataset{Rows: part}}); err != nil {
-				return err
+	for data, more := next(ctx); more; data, more = next(ctx) {
+		names := data.GetFeatureNames()
+		for part := range parts(data, math.MaxInt32) {
+			part.FeatureNames, part.Positive, part.LabelCase = names, data.GetPositive(), data.GetLabelCase()
+			names = nil
+			good, refused := sendable(part, sent)
+			if refused != nil {
+				badRow <- refused
 			}
+			if good != nil {
+				if err := call.Send(&pb.LearnRequest{Part: good}); err != nil {
+					return err
+				}
+			}
+			if refused != nil {
+				return ctx.Err()
+			}
+			sent += rowCount(part)
 		}
-		if bad >= 0 {
-			break
-		}
-		sent += len(part)
 	}
 	return ctx.Err()
+}
+
+// sendable returns the rows of part that come before the first that cannot be sent, or nil if there are none, and the
+// refusal of that row. The rows count from firstRow.
+func sendable(part *pb.Dataset, firstRow int) (*pb.Dataset, error) {
+	if err := checkSize(part, "part", firstRow); err != nil {
+		return nil, err
+	}
+	bad := slices.IndexFunc(part.GetRows(), hasBadText)
+	if bad < 0 && len(part.GetRows()) > 0 {
+		return part, nil
+	}
+	err := checkText(&pb.LearnRequest{Part: part}, firstRow)
+	switch {
+	case err == nil:
+		return part, nil
+	case bad > 0:
+		part.Rows = part.Rows[:bad]
+		return part, err
+	}
+	return nil, err
 }
 
 // Learn learns online until the channel rows is closed, and returns the result. It ignores setup.Stream and asks for
@@ -84,18 +133,18 @@ func (c *Client) Learn(ctx context.Context, setup *pb.LearnSetup, rows <-chan *p
 	return resultOf(c.LearnEvents(ctx, quiet, rows))
 }
 
-// nextPart waits for a row, and takes with it those that are ready. It returns nil at the end.
-func nextPart(ctx context.Context, rows <-chan *pb.Row) (part []*pb.Row) {
-	for size := 0; size < partBytes && (part == nil || len(rows) > 0); {
+// readyRows waits for a row, and takes with it those that are ready, up to about a part. It returns nil at the end.
+func readyRows(ctx context.Context, rows <-chan *pb.Row) (ready []*pb.Row) {
+	for size := 0; size < partBytes && (ready == nil || len(rows) > 0); {
 		select {
 		case row, open := <-rows:
 			if !open {
-				return part
+				return ready
 			}
-			part, size = append(part, row), size+8*len(row.GetX())+len(row.GetLabel())+len(row.GetGroup())+32
+			ready, size = append(ready, row), size+rowBytes(row)
 		case <-ctx.Done():
 			return nil
 		}
 	}
-	return part
+	return ready
 }

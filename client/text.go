@@ -25,16 +25,23 @@ import (
 // request's rows count from firstRow.
 func checkText(request proto.Message, firstRow int) error {
 	return protorange.Options{Stable: true}.Range(request.ProtoReflect(), func(at protopath.Values) error {
-		text, ok := at.Index(-1).Value.Interface().(string)
-		if !ok || utf8.ValidString(text) {
-			return nil
+		last := at.Index(-1)
+		switch value := last.Value.Interface().(type) {
+		case string:
+			if !utf8.ValidString(value) {
+				return notUTF8(value, at.Path, firstRow)
+			}
+		case float64, int32:
+			if last.Step.Kind() == protopath.ListIndexStep {
+				return protorange.Break // The rest of the list are numbers too.
+			}
 		}
-		return notUTF8(text, at.Path, firstRow)
+		return nil
 	}, nil)
 }
 
 func notUTF8(text string, path protopath.Path, firstRow int) error {
-	info := &errdetails.ErrorInfo{Reason: "INVALID_FIELD", Domain: "perceptron.v1", Metadata: map[string]string{}}
+	info := invalidField()
 	var names []string
 	cause := strings.ReplaceAll(fmt.Sprintf("%.60q is not UTF-8", text), "$", "$$")
 	for i, step := range path {
@@ -48,6 +55,10 @@ func notUTF8(text string, path protopath.Path, firstRow int) error {
 	}
 	info.Metadata["field"], info.Metadata["cause"] = strings.Join(names, "."), cause
 	return refusal(codes.InvalidArgument, info)
+}
+
+func invalidField() *errdetails.ErrorInfo {
+	return &errdetails.ErrorInfo{Reason: "INVALID_FIELD", Domain: "perceptron.v1", Metadata: map[string]string{}}
 }
 
 // refusal returns the error that has these details, in the server's words.
