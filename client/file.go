@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,8 +13,24 @@ import (
 // errIrreplaceable says that a new file cannot stand in for the old one, though the old one can be written to.
 var errIrreplaceable = errors.New("the file cannot be replaced")
 
+// contents writes what a file is to hold. It may be called more than once.
+type contents func(io.Writer) error
+
+// contentsOf returns the contents of the file at path.
+func contentsOf(path string) contents {
+	return func(w io.Writer) error {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		_, err = io.Copy(w, file)
+		return err
+	}
+}
+
 // writeFile has the effect of os.WriteFile, except that a failure never costs the old contents.
-func writeFile(path string, data []byte) error {
+func writeFile(path string, data contents) error {
 	info, err := os.Stat(path)
 	exists := err == nil
 	if !exists && !errors.Is(err, fs.ErrNotExist) {
@@ -66,17 +83,13 @@ func followLinks(path string) (string, error) {
 
 // overwrite writes data into file itself. A copy of the old contents is on disk until that has succeeded, or has been
 // undone.
-func overwrite(file *os.File, data []byte) error {
-	old, err := os.ReadFile(file.Name())
-	if err != nil {
-		return err
-	}
-	backup, err := backUp(file.Name(), old)
+func overwrite(file *os.File, data contents) error {
+	backup, err := backUp(file.Name(), contentsOf(file.Name()))
 	if err != nil {
 		return err
 	}
 	err = fill(file, data)
-	if err != nil && fill(file, old) != nil {
+	if err != nil && fill(file, contentsOf(backup)) != nil {
 		return fmt.Errorf("%w; the old contents are in %s", err, backup)
 	}
 	_ = os.Remove(backup) // A spare copy does no harm.
@@ -84,7 +97,7 @@ func overwrite(file *os.File, data []byte) error {
 }
 
 // backUp writes data beside path, or among the temporary files if that folder is closed, and returns the copy's path.
-func backUp(path string, data []byte) (string, error) {
+func backUp(path string, data contents) (string, error) {
 	pattern := filepath.Base(path) + ".*.old"
 	backup, err := os.CreateTemp(filepath.Dir(path), pattern)
 	if err != nil {
@@ -101,9 +114,14 @@ func backUp(path string, data []byte) (string, error) {
 }
 
 // fill makes data the contents of file. It truncates last, so that on a full disk the old contents keep their room.
-func fill(file *os.File, data []byte) error {
-	if _, err := file.WriteAt(data, 0); err != nil {
+func fill(file *os.File, data contents) error {
+	w := io.NewOffsetWriter(file, 0)
+	if err := data(w); err != nil {
 		return err
 	}
-	return cmp.Or(file.Truncate(int64(len(data))), file.Sync())
+	size, err := w.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(file.Truncate(size), file.Sync())
 }

@@ -11,15 +11,23 @@ import (
 )
 
 // create makes a new file appear whole.
-func create(path string, data []byte) error {
-	return renameio.WriteFile(path, data, 0o666, inFolderOf(path))
+func create(path string, data contents) error {
+	file, err := renameio.NewPendingFile(path, renameio.WithPermissions(0o666), inFolderOf(path))
+	if err != nil {
+		return err
+	}
+	defer file.Cleanup() //nolint:errcheck // The outcome is settled by then.
+	if err := data(file); err != nil {
+		return err
+	}
+	return file.CloseAtomicallyReplace()
 }
 
 // inFolderOf starts a file in the folder where it will stay, so that it inherits that folder's group and access list.
 func inFolderOf(path string) renameio.Option { return renameio.WithTempDir(filepath.Dir(path)) }
 
 // replace puts a file with data, and with old's owner, group, mode and attributes, in old's place in one step.
-func replace(old *os.File, data []byte) error {
+func replace(old *os.File, data contents) error {
 	info, err := old.Stat()
 	if err != nil {
 		return err

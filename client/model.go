@@ -14,28 +14,41 @@ import (
 )
 
 // ModelVersion is the newest format of a model that this library reads.
-const ModelVersion = 2
+const ModelVersion = 3
 
-// maxModelBytes is several times the JSON of the largest model.
-const maxModelBytes = 32 << 20
+// largeVersion is the first format whose weights are sparse.
+const largeVersion = 3
+
+func isLarge(model *pb.Model) bool { return model.GetVersion() >= largeVersion }
+
+var errOnlyID = errors.New("it is only the id of an upload, and has no weights")
 
 // SaveModel writes model to the file at path as JSON, which [LoadModel] reads back bit for bit. It follows symbolic
-// links, keeps an existing file's owner, group and mode, and refuses a read-only file.
+// links, keeps an existing file's owner, group and mode, and refuses a read-only file. A large model is written
+// on one line, and without the weights that are 0.
 //
 // The file is replaced atomically where possible. It is overwritten in place on Windows, and wherever replacing it
 // is forbidden or would lose its owner or its hard links. While it is being overwritten, its old contents are kept in
 // NAME.*.old, beside it or, if that folder is read-only, in [os.TempDir].
 func SaveModel(path string, model *pb.Model) error {
-	compact, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(model)
+	if model.GetId() != "" {
+		return fmt.Errorf("%s: the model cannot be saved: %w", path, errOnlyID)
+	}
+	if isLarge(model) {
+		return writeFile(path, func(w io.Writer) error { return writeLargeModel(w, model) })
+	}
+	compact, err := compactJSON(model)
 	if err != nil {
 		return err
 	}
-	// protojson's own layout changes from build to build.
 	var text bytes.Buffer
 	if err := json.Indent(&text, append(compact, '\n'), "", "  "); err != nil {
 		return err
 	}
-	return writeFile(path, text.Bytes())
+	return writeFile(path, func(w io.Writer) error {
+		_, err := w.Write(text.Bytes())
+		return err
+	})
 }
 
 // LoadModel reads the model file at path. It refuses a format newer than [ModelVersion]. It does not check that the
@@ -46,7 +59,7 @@ func LoadModel(path string) (*pb.Model, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxModelBytes))
+	text, lists, err := readSkeleton(file)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +75,14 @@ func LoadModel(path string) (*pb.Model, error) {
 	if err == nil {
 		err = protojson.Unmarshal(text, model)
 	}
-	if err == nil && (model.GetVersion() < 1 || len(model.GetFeatureNames()) == 0 || len(model.GetClasses()) < 2) {
+	if err == nil {
+		err = lists.restore(model)
+	}
+	if err == nil && model.GetId() != "" {
+		err = errOnlyID
+	}
+	hasFeatures := len(model.GetFeatureNames()) > 0 || model.GetFeatures() > 0
+	if err == nil && (model.GetVersion() < 1 || !hasFeatures || len(model.GetClasses()) < 2) {
 		err = errors.New("the version, the feature names or the classes are missing")
 	}
 	if err != nil {
