@@ -10,10 +10,15 @@ import (
 // Latest keeps the newest model in a run's events, so that a run that is cut short still leaves one. For Pocket it
 // keeps the best weights. With averaging it keeps the mean from the last checkpoint or result, or the running weights
 // if neither has come. The zero value is ready to use.
+//
+// From a stream of changes it rebuilds the whole weights, and so it must see every event. An event then costs time in
+// its changes, and a wide model takes memory only for the features that have had a weight.
 type Latest struct {
 	started *pb.Started
 	weights weighted
 	classes []*pb.ClassWeights
+	// changed takes the place of weights and classes in a stream of changes.
+	changed *changedWeights
 	update  int64
 	pocket  *pb.Improvement
 	// whole is the model of the last checkpoint or result, unless an update has taken its place.
@@ -31,13 +36,25 @@ func (l *Latest) Observe(event *pb.Event) {
 	switch kind := event.GetKind().(type) {
 	case *pb.Event_Started:
 		*l = Latest{started: kind.Started, weights: kind.Started, classes: slices.Clone(kind.Started.GetClassWeights())}
+		if kind.Started.GetChanges() {
+			l.changed = newChangedWeights(kind.Started)
+		}
 	case *pb.Event_Update:
+		if l.changed != nil && l.pocket == nil {
+			l.changed.apply(kind.Update)
+		}
 		// An update does not carry the mean, so with averaging an earlier checkpoint is the better model.
 		supersedes := kind.Update.GetUpdate() > l.update && !l.started.GetSettings().GetAverage()
 		if l.pocket == nil && (l.whole == nil || supersedes) {
 			l.take(kind.Update.GetUpdate(), kind.Update)
 		}
 	case *pb.Event_Pocket:
+		if l.changed != nil {
+			if l.pocket == nil { // The pocket's changes count from the start, and not from the updates.
+				l.changed = newChangedWeights(l.started)
+			}
+			l.changed.apply(kind.Pocket)
+		}
 		l.pocket = kind.Pocket
 		l.take(kind.Pocket.GetUpdate(), kind.Pocket)
 	case *pb.Event_Checkpoint:
@@ -51,6 +68,9 @@ func (l *Latest) Observe(event *pb.Event) {
 
 func (l *Latest) take(update int64, w weighted) {
 	l.update, l.weights, l.whole = update, w, nil
+	if l.changed != nil {
+		return
+	}
 	for _, class := range w.GetClassWeights() {
 		if k := slices.Index(l.started.GetClasses(), class.GetLabel()); k >= 0 {
 			l.classes[k] = class
@@ -68,6 +88,8 @@ func (l *Latest) Pocket() *pb.Improvement { return l.pocket }
 func (l *Latest) Started() *pb.Started { return l.started }
 
 // Model returns the model that is kept, or nil if the run has not started. Put it in a request to continue training.
+// In a stream of changes each call builds a new one, in time that grows with the model. [DenseWeights] gives its
+// weights, whether it is large or not.
 func (l *Latest) Model() *pb.Model {
 	s := l.started
 	if s == nil {
@@ -90,7 +112,15 @@ func (l *Latest) Model() *pb.Model {
 	if m.GetDegree() > 1 {
 		m.FeatureNames = s.GetInputNames()
 	}
-	if len(l.classes) == 0 {
+	if s.GetLarge() {
+		m.Version = largeVersion
+	}
+	if isWide(s) {
+		m.Features = s.GetFeatures()
+	}
+	if l.changed != nil {
+		l.changed.putIn(m)
+	} else if len(l.classes) == 0 {
 		m.Weights, m.Bias = l.weights.GetWeights(), new(l.weights.GetBias())
 	}
 	return m
