@@ -25,11 +25,11 @@ func (b *bookmark) advance(events []*pb.Event) ([]*pb.Event, error) {
 	if len(events) > 0 && events[0].GetStarted() != nil {
 		switch started := events[0].GetStarted(); {
 		case b.started == nil:
-			b.started = proto.CloneOf(started)
+			b.started = proto.CloneOf(identity(started))
 			if b.resume == nil {
 				b.resume = &pb.Resume{}
 			}
-		case sameStart(b.started, started):
+		case proto.Equal(b.started, identity(started)):
 			events, b.counted = events[1:], time.Time{}
 		default:
 			return nil, status.Error(codes.FailedPrecondition, "the resumed stream starts differently, so it is another run")
@@ -42,7 +42,7 @@ func (b *bookmark) advance(events []*pb.Event) ([]*pb.Event, error) {
 	var weights, epoch bool
 	for i := len(events) - 1; i >= 0 && (!weights || !epoch); i-- {
 		if e := events[i]; !weights && (e.GetUpdate() != nil || e.GetPocket() != nil) {
-			next.LastWeights, weights = proto.CloneOf(e), true
+			next.LastWeights, weights = b.keep(e), true
 		} else if !epoch && e.GetEpoch() != nil {
 			next.LastEpoch, epoch = proto.CloneOf(e.GetEpoch()), true
 		}
@@ -55,10 +55,34 @@ func (b *bookmark) advance(events []*pb.Event) ([]*pb.Event, error) {
 	return events, nil
 }
 
-// sameStart reports whether a and b begin the same run. Their bounds come from the solver, whose last bits depend on
-// the CPU, and have no effect on the run.
-func sameStart(a, b *pb.Started) bool {
-	a, b = shallowCopy(a), shallowCopy(b)
-	a.Bounds, b.Bounds = nil, nil
-	return proto.Equal(a, b)
+// keep returns a copy of what the server needs of event, an update or an improvement, to resume after it.
+func (b *bookmark) keep(event *pb.Event) *pb.Event {
+	switch {
+	case !b.started.GetChanges():
+	case event.GetUpdate() != nil:
+		update := shallowCopy(event.GetUpdate())
+		update.Changes, update.ClassWeights = nil, nil
+		event = &pb.Event{Kind: &pb.Event_Update{Update: update}}
+	default:
+		pocket := shallowCopy(event.GetPocket())
+		pocket.Changes, pocket.ClassWeights = nil, nil
+		event = &pb.Event{Kind: &pb.Event_Pocket{Pocket: pocket}}
+	}
+	return proto.CloneOf(event)
+}
+
+// identity returns the part of started that tells one run from another. The bounds come from the solver, whose last
+// bits depend on the CPU, and have no effect on the run. A large model's numbers would double its memory, and the
+// digest in every later event stands for them.
+func identity(started *pb.Started) *pb.Started {
+	started = shallowCopy(started)
+	started.Bounds = nil
+	if started.GetLarge() {
+		started.Sparse, started.ClassWeights = nil, nil
+		if started.GetTraining().GetScaling() != nil {
+			started.Training = shallowCopy(started.Training)
+			started.Training.Scaling = nil
+		}
+	}
+	return started
 }

@@ -7,10 +7,11 @@
 // leaving the loop cancels the run. [Client.Train] and the other plain methods return only the answer. Requests and
 // events are the generated types of package perceptronv1, and an error from the server is a gRPC status.
 //
-// A request may hold a data set of any size. One that does not fit a message is uploaded first and deleted afterwards.
+// A request may hold a data set or a model of any size. One that does not fit a message is uploaded first and deleted
+// afterwards. An event that comes in parts is joined, so the caller never sees a Part.
 //
 // If the server is lost, a call reconnects, uploads again if it must, and resumes, so the caller sees each event
-// once. The exceptions are Learn, Upload and Delete, which return the error.
+// once. The exceptions are Learn, and the calls that upload or delete, which return the error.
 package client
 
 import (

@@ -47,6 +47,17 @@ func (c *Client) learnEvents(ctx context.Context, setup *pb.LearnSetup, next row
 		if err := checkText(&pb.LearnRequest{Setup: setup}, 0); err != nil {
 			return err
 		}
+		staged := staging{Client: c}
+		defer staged.deleteUploads(ctx)
+		model, err := staged.stageModel(ctx, setup, setup.GetModel())
+		if err != nil {
+			return err
+		}
+		setup := setup
+		if model != setup.GetModel() {
+			setup = shallowCopy(setup)
+			setup.Model = model
+		}
 		var sender sync.WaitGroup
 		defer sender.Wait()
 		ctx, cancel := context.WithCancel(ctx)
@@ -62,7 +73,7 @@ func (c *Client) learnEvents(ctx context.Context, setup *pb.LearnSetup, next row
 				_ = call.CloseSend()
 			}
 		})
-		err = receive(call.Recv, isResult, func(events []*pb.Event) (err error) {
+		err = receive(joinParts(call.Recv), isResult, func(events []*pb.Event) (err error) {
 			for i := 0; i < len(events) && err == nil; i++ {
 				err = emit(events[i])
 			}

@@ -2,39 +2,62 @@ package client
 
 import (
 	"context"
+	"slices"
 	"strconv"
 
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-// predictRows is the most that the server takes in one call.
-const predictRows = 10_000
+const (
+	// predictRows is the most that the server takes in one call.
+	predictRows = 10_000
+	// resentModelBytes is the size up to which a model costs less to send with every call than to upload and delete.
+	resentModelBytes = 64 << 10
+)
 
 // Predict returns model's prediction for each row of data, in order, making as many calls as the rows need.
 // On an error it also returns the predictions received so far.
+//
+// A big model is uploaded once for all those calls. To predict with it many times, pass what [Client.UploadModel]
+// returns.
 func (c *Client) Predict(ctx context.Context, model *pb.Model, data *pb.Dataset) ([]*pb.Prediction, error) {
 	if model.GetTraining() != nil {
 		model = shallowCopy(model)
 		model.Training = nil // Prediction ignores it, and it can be several times the size of the rest.
 	}
 	var predictions []*pb.Prediction
-	for part := range parts(data, predictRows) {
-		part.FeatureNames = data.GetFeatureNames()
-		first := len(predictions)
-		for more := true; more; {
-			request := &pb.PredictRequest{Model: model, Dataset: part, SkipRows: int64(len(predictions) - first)}
-			if err := c.retry(ctx, func(ctx context.Context, _ *attempts) error {
-				response, err := c.rpc.Predict(ctx, request)
-				predictions, more = append(predictions, response.GetPredictions()...), response.GetRowsLeft() > 0
+	pending, first := slices.Collect(parts(data, predictRows)), 0 // first is the number of pending's first row
+	worthUploading := proto.Size(model) > resentModelBytes
+	err := c.retry(ctx, func(ctx context.Context, a *attempts) (err error) {
+		for len(pending) > 0 {
+			request := &pb.PredictRequest{Dataset: pending[0], SkipRows: int64(len(predictions) - first), Model: model}
+			request.Dataset.FeatureNames = data.GetFeatureNames()
+			if err := checkSize(request.Dataset, "dataset", 0); err != nil {
 				return err
-			}); err != nil {
-				return predictions, renumber(err, first)
+			}
+			if worthUploading && (len(pending) > 1 || request.SkipRows > 0) {
+				// It only saves time, so a server that has no room for it still answers.
+				_, err := a.uploadModel(ctx, model)
+				worthUploading = err == nil
+			}
+			if request.Model, err = a.stageModel(ctx, request, model); err != nil {
+				return err
+			}
+			response, err := c.rpc.Predict(ctx, request)
+			if err != nil {
+				return err
+			}
+			predictions, a.waited = append(predictions, response.GetPredictions()...), 0
+			if response.GetRowsLeft() == 0 {
+				pending, first = pending[1:], len(predictions)
 			}
 		}
-	}
-	return predictions, nil
+		return nil
+	})
+	return predictions, renumber(err, first)
 }
 
 // renumber restates a refusal of a part's row, for a part that starts at row first.

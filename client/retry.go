@@ -9,30 +9,21 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
-
-	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-const (
-	firstPause, longestPause = 50 * time.Millisecond, 2 * time.Second
-	deleteTimeout            = 5 * time.Second
-)
+const firstPause, longestPause = 50 * time.Millisecond, 2 * time.Second
 
 // attempts is what one call keeps from each try to the next.
 type attempts struct {
-	*Client
-	uploads map[*pb.Dataset]*pb.Dataset
-	waited  time.Duration // the pauses since the call last yielded an event
+	staging
+	waited time.Duration // the pauses since the call last yielded an event
 	// finished is set once the caller has the answer, which no later failure takes back.
 	finished bool
-	// mustUpload is set if the rest of the request leaves no room for rows.
-	mustUpload bool
 }
 
 // retry calls try until it succeeds, fails for good, or has waited too long for the server.
 func (c *Client) retry(ctx context.Context, try func(context.Context, *attempts) error) error {
-	a := &attempts{Client: c, uploads: map[*pb.Dataset]*pb.Dataset{}}
+	a := &attempts{staging: staging{Client: c}}
 	defer a.deleteUploads(ctx)
 	c.awaitServer(ctx)
 	// Jitter keeps the clients of a lost replica from all coming back at once.
@@ -91,7 +82,7 @@ func (a *attempts) retryable(err error) bool {
 		// A proxy resets the stream when its replica dies. The server's own errors have a reason.
 		return reason == "" && a.conn.GetState() != connectivity.Shutdown
 	case codes.NotFound:
-		return len(a.uploads) > 0
+		return a.mayHaveLost(errorInfo(err).GetMetadata()["field"])
 	default:
 		return reason == "STALLED" || reason == "BUSY" && a.waited > 0
 	}
@@ -104,28 +95,4 @@ func errorInfo(err error) *errdetails.ErrorInfo {
 		}
 	}
 	return nil
-}
-
-// stage returns data in a form that fits one message.
-func (a *attempts) stage(ctx context.Context, data *pb.Dataset) (*pb.Dataset, error) {
-	if uploaded := a.uploads[data]; uploaded != nil {
-		return uploaded, nil
-	}
-	if rowCount(data) == 0 || !a.mustUpload && proto.Size(data) <= partBytes {
-		return data, nil
-	}
-	uploaded, err := a.Upload(ctx, data)
-	if err == nil {
-		a.uploads[data] = uploaded
-	}
-	return uploaded, err
-}
-
-func (a *attempts) deleteUploads(ctx context.Context) {
-	for _, uploaded := range a.uploads {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), deleteTimeout)
-		_ = a.Delete(ctx, uploaded) // It expires anyway, and a failure must not cost the caller the answer.
-		cancel()
-	}
-	clear(a.uploads)
 }

@@ -16,7 +16,10 @@ func (c *Client) TrainEvents(ctx context.Context, request *pb.TrainRequest) iter
 	open := func(ctx context.Context, a *attempts, resume *pb.Resume) (_ pb.PerceptronService_TrainClient, err error) {
 		r := shallowCopy(request)
 		r.Resume = resume
-		if r.Dataset, r.Holdout, err = a.stageRun(ctx, r.Dataset, r.Holdout, r.Model); err != nil {
+		if r.Dataset, r.Holdout, err = a.stageRun(ctx, r.Dataset, r.Holdout); err != nil {
+			return nil, err
+		}
+		if r.Model, err = a.stageModel(ctx, r, r.Model); err != nil {
 			return nil, err
 		}
 		return c.rpc.Train(ctx, r)
@@ -30,7 +33,10 @@ func (c *Client) PocketEvents(ctx context.Context, request *pb.PocketRequest) it
 	open := func(ctx context.Context, a *attempts, resume *pb.Resume) (_ pb.PerceptronService_PocketClient, err error) {
 		r := shallowCopy(request)
 		r.Resume = resume
-		if r.Dataset, r.Holdout, err = a.stageRun(ctx, r.Dataset, r.Holdout, r.Model); err != nil {
+		if r.Dataset, r.Holdout, err = a.stageRun(ctx, r.Dataset, r.Holdout); err != nil {
+			return nil, err
+		}
+		if r.Model, err = a.stageModel(ctx, r, r.Model); err != nil {
 			return nil, err
 		}
 		return c.rpc.Pocket(ctx, r)
@@ -66,7 +72,7 @@ func runEvents[B batch[*pb.Event], S interface{ Recv() (B, error) }](
 			if err != nil {
 				return err
 			}
-			return receive(call.Recv, isResult, func(events []*pb.Event) error {
+			return receive(joinParts(call.Recv), isResult, func(events []*pb.Event) error {
 				events, err := mark.advance(events)
 				for i := 0; i < len(events) && err == nil; i++ {
 					a.waited, a.finished = 0, isResult(events[i])
@@ -78,26 +84,15 @@ func runEvents[B batch[*pb.Event], S interface{ Recv() (B, error) }](
 	})
 }
 
-// stageRun returns data and holdout in forms that fit one message together with model.
-func (a *attempts) stageRun(
-	ctx context.Context, data *pb.Dataset, holdout *pb.Holdout, model *pb.Model,
-) (*pb.Dataset, *pb.Holdout, error) {
-	a.mustUpload = proto.Size(model.GetTraining()) > partBytes/2
-	data, err := a.stage(ctx, data)
-	if err == nil && holdout.GetTest() != nil {
-		holdout = shallowCopy(holdout)
-		holdout.Test, err = a.stage(ctx, holdout.GetTest())
-	}
-	return data, holdout, err
-}
-
 // withTraining restores the training state of a result's model. When that state is too large for the result, the
 // server sends it in a checkpoint just before. Of the checkpoints, only Learn's reach emit.
 func withTraining(emit func(*pb.Event) error) func(*pb.Event) error {
 	var training *pb.Training
 	return func(event *pb.Event) error {
 		if checkpoint := event.GetCheckpoint(); checkpoint != nil {
-			training = proto.CloneOf(checkpoint.GetModel().GetTraining())
+			if model := checkpoint.GetModel(); !isLarge(model) { // A large model's result is whole.
+				training = proto.CloneOf(model.GetTraining())
+			}
 			if checkpoint.GetTally() == nil {
 				return nil
 			}
