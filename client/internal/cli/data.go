@@ -193,6 +193,9 @@ func (a *app) read(in input, options table.Options) (loaded, error) {
 	if t.Groups != nil {
 		client.SetGroups(set, t.Groups)
 	}
+	if t.Weights != nil {
+		client.SetWeights(set, t.Weights)
+	}
 	return loaded{report.Source{Name: in.name, Label: t.Label, Lines: t.Lines}, t, set}, nil
 }
 

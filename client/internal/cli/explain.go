@@ -29,6 +29,7 @@ var flagOfField = map[string]string{
 	"dataset.example":              "--example",
 	"dataset.label":                "--label",
 	"dataset.positive":             "--positive",
+	"setup.features":               "--features",
 	"setup.classes":                "--classes",
 	"setup.positive":               "--positive",
 	"settings.max_epochs":          "--epochs",
@@ -44,7 +45,7 @@ func flagOf(field string) string {
 	case flagOfField[field] != "":
 		return flagOfField[field]
 	case nested && (message == "settings" || message == "stream"):
-		field = name
+		field, _, _ = strings.Cut(name, ".")
 	case nested, slices.Contains([]string{"", "dataset", "part", "model", "holdout"}, field):
 		return ""
 	}

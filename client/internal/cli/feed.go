@@ -56,14 +56,14 @@ func startFeed(ctx context.Context, reader *table.Reader, check func(*table.Row)
 
 // openReader starts to read the data that the command line names, a row at a time.
 func (a *app) openReader(
-	f *dataFlags, args []string, model *pb.Model, labelOptional bool,
+	f *dataFlags, args []string, model *pb.Model, predicting bool,
 ) (*table.Reader, io.Closer, error) {
 	in, options, err := a.open(f, args)
 	if err != nil {
 		return nil, nil, err
 	}
 	options.Live, options.Copy = in.live, in.copy
-	reader, err := table.NewReader(in.name, in, expecting(options, model, labelOptional))
+	reader, err := table.NewReader(in.name, in, expecting(options, model, predicting))
 	if err != nil {
 		return nil, nil, cmp.Or(err, in.Close())
 	}

@@ -36,8 +36,8 @@ func (a *app) learnCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 		RunE: l.run,
 	}
-	withFlags(cmd, data, l.ruleGroup(), l.startGroup("cyclic", "zero"), l.limitsGroup(), output,
-		l.data.fileGroup(), a.server.group(cmd))
+	withFlags(cmd, data, l.ruleGroup(), l.weightsGroup(&l.data, false), l.startGroup("cyclic", "zero"),
+		l.limitsGroup(), output, l.data.fileGroup(), a.server.group(cmd))
 	return unlist(cmd, "standardize", "ratchet", "refine", "effort", "order", "epochs", "updates", "time-limit")
 }
 
@@ -93,7 +93,7 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 		return l.follow(ctx, c, setup, reader, log.observe)
 	})
 	if log.result == nil {
-		return log.savePartial(err, l.savePath, layout.LabelName)
+		return log.savePartial(err, l.savePath, originOf(layout, model))
 	}
 	if errors.Is(err, table.ErrMisread) {
 		return err
@@ -104,7 +104,7 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 	if l.data.positive != "" && !l.sawPositive.Load() {
 		l.say("--positive: no row had the label %s", fault.Quote(l.data.positive))
 	}
-	return cmp.Or(l.save(l.savePath, log.result.GetModel(), layout.LabelName), err)
+	return cmp.Or(l.save(l.savePath, log.result.GetModel(), originOf(layout, model)), err)
 }
 
 // follow feeds the rows to the server. Ctrl-C, like a bad row, only ends the input, so the model still comes.
@@ -120,7 +120,7 @@ func (l *learnCommand) follow(
 		if started := event.GetStarted(); started != nil {
 			go func() {
 				defer close(rows)
-				ended <- l.forward(ctx, interrupt, reader, labelingOf(started, label.CaseUnset), rows)
+				ended <- l.forward(ctx, interrupt, reader, started, rows)
 			}()
 		}
 		// The server takes a bad line, which never reaches it, for the end of the input.
@@ -144,10 +144,17 @@ func (l *learnCommand) follow(
 
 // forward sends the rows of reader to the channel. It checks each label first, while its line is known.
 func (l *learnCommand) forward(
-	ctx, interrupt context.Context, reader *table.Reader, labeling label.Labeling, to chan<- *pb.Row,
+	ctx, interrupt context.Context, reader *table.Reader, started *pb.Started, to chan<- *pb.Row,
 ) error {
-	name := l.places.data.Name
+	name, labeling, absent := l.places.data.Name, labelingOf(started, label.CaseUnset), absentLabels(started)
+	weighted := reader.Layout().WeightName != ""
 	from := startFeed(ctx, reader, func(row *table.Row) error {
+		if row.Absent {
+			row.Label = labeling.Classes[0]
+			return nil
+		} else if absent.Find(row.Label) >= 0 {
+			return nil
+		}
 		class := labeling.Find(row.Label)
 		if class < 0 {
 			return &table.Error{File: name, Line: row.Line, Cause: labeling.Unknown(fault.NoRow, row.Label).Error()}
@@ -167,8 +174,12 @@ func (l *learnCommand) forward(
 				}
 				return from.err
 			}
+			message := &pb.Row{X: row.X, Class: &pb.Row_Label{Label: row.Label}}
+			if weighted {
+				message.Weight = &row.Weight
+			}
 			select {
-			case to <- &pb.Row{X: row.X, Class: &pb.Row_Label{Label: row.Label}}:
+			case to <- message:
 			case <-ctx.Done():
 				return ctx.Err()
 			}

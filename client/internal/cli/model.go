@@ -25,6 +25,14 @@ func (a *app) loadModel(path string) (*pb.Model, error) {
 	return model, nil
 }
 
+// origin is what a saved model remembers of the file that it was learned from.
+type origin struct{ labelName, weightName string }
+
+// originOf returns the origin of a model that is learned from a file with this layout. from may be nil.
+func originOf(layout table.Layout, from *pb.Model) origin {
+	return origin{layout.LabelName, cmp.Or(layout.WeightName, from.GetWeightName())}
+}
+
 // classified is a model, or the start of a run.
 type classified interface {
 	GetClasses() []string
@@ -40,14 +48,14 @@ func labelingOf(c classified, flag label.Case) label.Labeling {
 }
 
 // expecting returns options under which a file's rows line up with model, if there is one.
-func expecting(options table.Options, model *pb.Model, labelOptional bool) table.Options {
+func expecting(options table.Options, model *pb.Model, predicting bool) table.Options {
 	if model == nil {
 		return options
 	}
 	options.Classes = labelingOf(model, options.LabelCase)
 	options.Expect = &table.Expectation{
-		Features: model.GetFeatureNames(), LabelName: model.GetLabelName(), LabelOptional: labelOptional,
-		IsClass: options.Classes.Resembles,
+		Features: model.GetFeatureNames(), LabelName: model.GetLabelName(), WeightName: model.GetWeightName(),
+		Predicting: predicting, IsClass: options.Classes.Resembles,
 	}
 	return options
 }

@@ -21,11 +21,11 @@ func saveFlag(g group, path *string) {
 }
 
 // save writes a model, unless path is "".
-func (a *app) save(path string, model *pb.Model, labelName string) error {
+func (a *app) save(path string, model *pb.Model, o origin) error {
 	if path == "" {
 		return nil
 	}
-	model.LabelName = labelName
+	model.LabelName, model.WeightName = o.labelName, o.weightName
 	if err := client.SaveModel(path, model); err != nil {
 		return fmt.Errorf("--save: %w", err)
 	}
@@ -86,7 +86,7 @@ func (r *runLog) observe(event *pb.Event) error {
 }
 
 // savePartial prints and saves the latest weights of a run that failure has cut short, and returns failure.
-func (r *runLog) savePartial(failure error, path, labelName string) error {
+func (r *runLog) savePartial(failure error, path string, o origin) error {
 	model := r.latest.Model()
 	if _, useless := errors.AsType[overflow](failure); useless || model == nil {
 		return failure
@@ -100,7 +100,7 @@ func (r *runLog) savePartial(failure error, path, labelName string) error {
 	if r.printer.CutShort(&r.latest) == nil && r.stdout.Flush() == nil || path != "" {
 		r.say("the run was cut short; the weights are %s", report.Provenance(&r.latest))
 	}
-	return cmp.Or(r.save(path, model, labelName), failure)
+	return cmp.Or(r.save(path, model, o), failure)
 }
 
 // pipe is standard output. If a command has files to write, a reader that leaves ends only the printing.

@@ -19,6 +19,7 @@ func (a *app) separateCommand() *cobra.Command {
 	question.BoolVar(&s.request.NoBias, "no-bias", false, "allow only hyperplanes through the origin")
 	question.degree(&s.request.Degree)
 	question.duration(&s.request.TimeLimit, "time-limit", "answer \"undecided\" after this `time`, such as 30s")
+	s.data.rowWeightFlag(question, "leave out the rows that have a 0 in this `column` of weights")
 	output := a.outputGroup()
 	saveFlag(output, &s.savePath)
 	s.plot.flag(output, "draw the proof, for two features, to this .png or .svg `file`", false)
@@ -62,7 +63,7 @@ func (s *separateCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	printed := report.Separate(s.format, s.stdout, d.Source, s.request.GetNoBias(), response)
 	if response.GetModel() != nil {
-		err = s.save(s.savePath, response.GetModel(), d.table.LabelName)
+		err = s.save(s.savePath, response.GetModel(), originOf(d.table.Layout, nil))
 	} else if s.savePath != "" {
 		s.say("there is no separator, so %s is not written", s.savePath)
 	}

@@ -72,8 +72,8 @@ func (r *runCommand) command(cmd *cobra.Command, order, init string, unlisted ..
 		chart.Boundary, chart.Mistakes, chart.Weights, chart.Bounds),
 		"view", "what --plot draws (default: the boundary if there are two features)")
 
-	withFlags(cmd, r.data.dataGroup(), r.ruleGroup(), r.startGroup(order, init), r.limitsGroup(), judging, output,
-		r.data.fileGroup(), r.server.group(cmd))
+	withFlags(cmd, r.data.dataGroup(), r.ruleGroup(), r.weightsGroup(&r.data, true), r.startGroup(order, init),
+		r.limitsGroup(), judging, output, r.data.fileGroup(), r.server.group(cmd))
 	return unlist(cmd, unlisted...)
 }
 
@@ -120,6 +120,7 @@ func (r *runCommand) loadTest(training loaded, model *pb.Model) (*pb.Dataset, er
 	} else {
 		options = expecting(options, model, false)
 	}
+	options.Weight, options.Expect.WeightName = "", originOf(training.table.Layout, model).weightName
 	in, err := r.openFile(r.testPath)
 	if err != nil {
 		return nil, err
@@ -165,7 +166,7 @@ func (r *runCommand) run(cmd *cobra.Command, args []string) error {
 	if r.plot.path != "" {
 		picture = chart.NewRun(r.plot.view, r.plot.format, d.chartRows())
 	}
-	wanted, labelName := r.subscribe(r.format, picture != nil), d.table.LabelName
+	wanted, source := r.subscribe(r.format, picture != nil), originOf(d.table.Layout, request.GetModel())
 	request.Stream = wanted.options
 	options := report.RunOptions{Pocket: r.pocket, Whole: wanted.chosen, Curve: r.stream.GetCurve()}
 	log := runLog{app: r.app, wanted: wanted, printer: report.NewRunPrinter(r.format, r.stdout, d.Source, options)}
@@ -191,13 +192,13 @@ func (r *runCommand) run(cmd *cobra.Command, args []string) error {
 		})
 	})
 	if log.result == nil {
-		return log.savePartial(err, r.savePath, labelName)
+		return log.savePartial(err, r.savePath, source)
 	}
 	err = cmp.Or(err, mismatch)
 	if log.result.GetBadlyScaled() && !log.latest.Started().GetSettings().GetRefine() {
 		r.say("the features are badly scaled or far from zero, which slows the perceptron; try --standardize")
 	}
-	if failed := r.save(r.savePath, log.result.GetModel(), labelName); failed != nil || picture == nil {
+	if failed := r.save(r.savePath, log.result.GetModel(), source); failed != nil || picture == nil {
 		return cmp.Or(failed, err)
 	}
 	return cmp.Or(r.writePlot(&r.plot, picture.Write), err)

@@ -37,7 +37,7 @@ func newColumns(header []string, rows []record, width int) []column {
 		c.name = strings.Join(strings.Fields(norm.NFC.String(cell)), " ")
 		c.named = c.name != "" && !unnamed.MatchString(c.name)
 		if !c.named {
-			c.name = "x" + strconv.Itoa(j+1)
+			c.name = defaultNameOf(j)
 		}
 		c.blank = !c.named && !slices.ContainsFunc(rows, func(r record) bool { return r.cell(j) != "" })
 		c.text = seen.isText()
@@ -55,6 +55,8 @@ func newColumns(header []string, rows []record, width int) []column {
 	}
 	return columns
 }
+
+func defaultNameOf(column int) string { return "x" + strconv.Itoa(column+1) }
 
 // holdsNamedIDs reports whether c is an id by its name and by its values in rows, of which it needs minRows.
 func (c column) holdsNamedIDs(rows []record, minRows int) bool {

@@ -57,7 +57,7 @@ func newDelimited(lines *lines, sample []line, options Options) (*delimited, err
 	if head.bodyLine > records[0].line {
 		lines.skipTo(head.bodyLine)
 	}
-	d := &delimited{lines: lines, selection: selection{options: options}}
+	d := &delimited{lines: lines, selection: selection{options: options, weight: noColumn}}
 	if slices.ContainsFunc(head.names, isWord) {
 		d.header = head.names
 	}
@@ -94,8 +94,16 @@ func newDelimited(lines *lines, sample []line, options Options) (*delimited, err
 	d.x = make([]float64, len(d.features))
 	d.records = newRecordReader(separator, lines.take, d.isComment)
 	d.decimal = decimalMark{mark: options.Decimal}
-	d.decimal.learn(rows, d.features)
+	d.decimal.learn(rows, d.numeric())
 	return d, nil
+}
+
+// numeric returns the columns that are read as numbers.
+func (d *delimited) numeric() []int {
+	if d.weight == noColumn {
+		return d.features
+	}
+	return append(slices.Clip(d.features), d.weight)
 }
 
 // isComment judges a line among the rows. One that starts with # is a row if it
@@ -155,6 +163,16 @@ func (d *delimited) next() (Row, error) {
 	if err != nil {
 		return Row{}, err
 	}
+	row := Row{Line: r.line, X: d.x}
+	if d.weight != noColumn {
+		if row.Weight, err = d.readWeight(r); err != nil {
+			return row, err
+		}
+		if row.Absent = row.Weight == 0; row.Absent {
+			clear(d.x)
+			return row, nil
+		}
+	}
 	var missing error
 	for k, j := range d.features {
 		v, ok := d.decimal.parse(r.cells[j])
@@ -171,7 +189,6 @@ func (d *delimited) next() (Row, error) {
 		}
 		d.x[k] = v
 	}
-	row := Row{Line: r.line, X: d.x}
 	if d.group != noColumn {
 		if row.Group = r.cells[d.group]; missing == nil && isMissing(row.Group) {
 			missing = &missingError{place: "the group, " + d.columns[d.group].place() + ",", cell: row.Group}
@@ -182,7 +199,7 @@ func (d *delimited) next() (Row, error) {
 	}
 	label := r.cells[d.label]
 	if d.options.lacksLabel(label) {
-		if missing == nil && !d.options.Expect.labelOptional() {
+		if missing == nil && !d.options.Expect.predicting() {
 			missing = &missingError{place: "the label, " + d.columns[d.label].place() + ",", cell: label, isLabel: true}
 		}
 		return row, missing
@@ -224,7 +241,7 @@ func (d *delimited) parseUnusual(r record, j int) (float64, error) {
 		return refuse("which is not a number; mend it, or leave the column out with --ignore " + d.columns[j].spec())
 	}
 	if d.decimal.mark == AnyDecimal {
-		if err := d.decimal.settle(r, cell, d.features, d.lines, d.records.separator); err != nil {
+		if err := d.decimal.settle(r, cell, d.numeric(), d.lines, d.records.separator); err != nil {
 			return 0, err
 		}
 	}
@@ -242,6 +259,9 @@ func (d *delimited) describe() Layout {
 	layout := Layout{Features: namesOf(d.columns, d.features), Columns: allNames(d.columns), Notes: slices.Clone(d.notes)}
 	if d.repeats > 0 {
 		layout.Notes = append(layout.Notes, "skipped "+plural(d.repeats, "repeat")+" of the header")
+	}
+	if d.weight != noColumn {
+		layout.WeightName = cmp.Or(d.weightName, d.columns[d.weight].name)
 	}
 	if d.label != noColumn {
 		c := d.columns[d.label]

@@ -15,14 +15,15 @@ import (
 // its names. They are found by name under a header, by position without one, or as
 // Options.Features lists them.
 type Expectation struct {
-	Features  []string
-	LabelName string // of the column that the model learned its labels from, or ""
+	Features   []string
+	LabelName  string // of the column that the model learned its labels from, or ""
+	WeightName string // of the column that weighted the model's rows, or ""
 	// Training is the layout of the training file, if that is at hand.
 	Training Layout
 	// IsClass reports whether a label may be one of the model's.
 	IsClass func(label string) bool
-	// LabelOptional accepts a file without labels, or with some of them missing.
-	LabelOptional bool
+	// Predicting accepts a file without labels, or with some of them missing, and passes over its weights.
+	Predicting bool
 }
 
 // A model from a file without a header has names such as x2, which still tell the columns.
@@ -51,6 +52,11 @@ func (s *selection) matchModel() (err error) {
 			s.columns[j].name = name
 		}
 		header = true
+	}
+	if header {
+		s.takeModelWeight(columnFinder(s.columns)(e.WeightName))
+	} else {
+		header = s.findWeightByPosition(e)
 	}
 	switch {
 	case s.options.Features != nil:
@@ -112,13 +118,18 @@ func (s *selection) matchHeaderlessModel(e *Expectation) bool {
 		return false
 	}
 	label, last := labels[0], slices.Max(features)
-	labelled := len(s.columns) == max(label, last)+1 && !s.taken[label] && (s.options.NoLabel || s.holdsClasses(label))
-	bare := len(s.columns) == label && last == label-1 && e.LabelOptional && !s.holdsClasses(last)
+	weight := append(positions(e.WeightName), noColumn)[0]
+	labelled := len(s.columns) > max(label, last) && len(s.columns) <= max(label, last, weight)+1 &&
+		!s.taken[label] && (s.options.NoLabel || s.holdsClasses(label))
+	bare := len(s.columns) == label && max(last, weight) == label-1 && e.Predicting && !s.holdsClasses(label-1)
 	unfit := func(j int) bool { return s.taken[j] || j == s.label || isLabelName(s.columns[j].name) }
 	if !labelled && !bare || slices.ContainsFunc(features, unfit) {
 		return false
 	}
 	s.features, s.labelName = features, e.LabelName
+	if weight < len(s.columns) {
+		s.takeModelWeight(weight)
+	}
 	if labelled && !s.options.NoLabel && s.label == noColumn {
 		s.label = label
 	}
@@ -142,10 +153,10 @@ func (s *selection) findLabel(e *Expectation, header bool) error {
 	// Without its name to go by, a column is the label only if it holds the model's classes.
 	switch last := len(rest) - 1; {
 	case last < 0 || !s.holdsClasses(rest[last]):
-		if !e.LabelOptional {
+		if !e.Predicting {
 			return errors.New("it is not clear which column holds the model's classes; name it with --label")
 		}
-	case header && e.LabelOptional && e.LabelName != "" && !defaultName.MatchString(e.LabelName):
+	case header && e.Predicting && e.LabelName != "" && !defaultName.MatchString(e.LabelName):
 		s.notes = append(s.notes, "left out "+s.columns[rest[last]].place()+"; if it holds the labels, name it with --label")
 	default:
 		s.label = rest[last]
@@ -176,6 +187,8 @@ func (s *selection) findByName(e *Expectation) ([]int, error) {
 				fault.Quote(name))
 		} else if j < 0 || s.taken[j] && slices.Contains(s.ignored, j) {
 			return nil, e.missing(name)
+		} else if j == s.weight {
+			return nil, fmt.Errorf("%s is one of the model's features, so --row-weight cannot name it", s.columns[j].place())
 		}
 		found = append(found, j)
 	}
@@ -216,7 +229,7 @@ func (s *selection) findByPosition(e *Expectation) ([]int, error) {
 // holdsClasses reports whether column j mostly holds the model's classes. Other labels are reported with their lines.
 func (s *selection) holdsClasses(j int) bool {
 	lead := 0
-	for _, cell := range columnOf(s.sample, j) {
+	for _, cell := range columnOf(s.presentSample(), j) {
 		switch {
 		case isMissing(cell):
 		case s.options.Expect.IsClass(cell):
@@ -235,4 +248,4 @@ func (e *Expectation) namesFeatures(r record) bool {
 	return e != nil && all(e.Features, memberOf(r.cells))
 }
 
-func (e *Expectation) labelOptional() bool { return e != nil && e.LabelOptional }
+func (e *Expectation) predicting() bool { return e != nil && e.Predicting }

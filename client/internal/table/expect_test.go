@@ -38,7 +38,7 @@ func TestAFileLinesUpWithAModelOrIsRefused(t *testing.T) {
 		"LIBSVM without labels":       {"1 2", "", "", "2:3\n1:1 7:1\n", "[0 3] []"},
 	} {
 		got, err := load(tc.text, table.Options{Expect: &table.Expectation{
-			Features: strings.Fields(tc.features), LabelName: tc.label, LabelOptional: true,
+			Features: strings.Fields(tc.features), LabelName: tc.label, Predicting: true,
 			Training: table.Layout{Columns: strings.Fields(tc.columns)},
 			IsClass:  func(label string) bool { return label == "0" || label == "1" },
 		}})

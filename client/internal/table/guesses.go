@@ -35,7 +35,7 @@ func (s *constancy) add(cell string) {
 
 // observe takes each row, whether or not it is then dropped.
 func (d *delimited) observe(r record) error {
-	if d.labelGuessed {
+	if d.labelGuessed && !d.guessedLabel.varies && !d.isAbsent(r) {
 		d.guessedLabel.add(r.cell(d.label))
 	}
 	if d.suspects == nil {

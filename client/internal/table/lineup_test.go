@@ -44,7 +44,7 @@ func TestNoColumnTakesAnothersPlaceInAModel(t *testing.T) {
 		"LIBSVM reordered":       {"1 2", "", "2 1", "", "1 1:2 2:3\n", "[2 3] [1]"},
 	} {
 		options := table.Options{Ignore: strings.Fields(tc.ignored), Expect: &table.Expectation{
-			Features: strings.Fields(tc.features), LabelName: tc.label, LabelOptional: true,
+			Features: strings.Fields(tc.features), LabelName: tc.label, Predicting: true,
 			IsClass: func(label string) bool { return label == "0" || label == "1" },
 		}}
 		if tc.listed != "" {
@@ -68,7 +68,7 @@ func TestTheWidestHeaderInAnotherCaseIsMatchedInLinearTime(t *testing.T) {
 	timed := func(header string) time.Duration {
 		start := time.Now()
 		got, err := load(header+"\n"+strings.Join(cells, ",")+"\n", table.Options{
-			Expect: &table.Expectation{Features: names, LabelOptional: true},
+			Expect: &table.Expectation{Features: names, Predicting: true},
 		})
 		require.NoError(t, err)
 		assert.Equal(t, []float64{width - 0.5, 0.5}, []float64{got.X[0][0], got.X[0][width-1]})

@@ -24,9 +24,10 @@ type Table struct {
 	Layout
 	Classes []string
 	X       [][]float64
-	Class   []int32  // for each row, an index into Classes; nil without labels
-	Groups  []string // for each row; nil without Options.Group
-	Lines   []int    // for each row, its line in the file
+	Class   []int32   // for each row, an index into Classes, which is 0 if it is absent; nil without labels
+	Groups  []string  // for each row; nil without Options.Group
+	Weights []float64 // for each row; nil without a WeightName
+	Lines   []int     // for each row, its line in the file
 }
 
 // Labels returns the label of each row, or nil.
@@ -54,6 +55,7 @@ func Load(name string, input io.Reader, options Options) (*Table, error) {
 		store = &sparseRows{format: r.format.(*sparse)}
 	}
 	t, classes := &Table{}, newClasses(options)
+	weighted, present := r.Layout().WeightName != "", 0
 	for {
 		row, err := r.Next()
 		if errors.Is(err, io.EOF) {
@@ -62,6 +64,14 @@ func Load(name string, input io.Reader, options Options) (*Table, error) {
 			return nil, err
 		}
 		t.Lines = append(t.Lines, row.Line)
+		if weighted {
+			t.Weights = append(t.Weights, row.Weight)
+		}
+		if row.Absent {
+			t.Class = append(t.Class, 0)
+		} else {
+			present++
+		}
 		if row.Label != "" {
 			class, err := classes.find(row.Label, row.Line)
 			if err != nil {
@@ -69,7 +79,7 @@ func Load(name string, input io.Reader, options Options) (*Table, error) {
 			}
 			t.Class = append(t.Class, int32(class))
 		}
-		if row.Group != "" {
+		if options.Group != "" {
 			t.Groups = append(t.Groups, strings.Clone(row.Group))
 		}
 		if features := store.add(row.X); int64(len(t.Lines))*int64(max(features, 1)) > maxValues {
@@ -92,6 +102,8 @@ func Load(name string, input io.Reader, options Options) (*Table, error) {
 		return nil, r.lines.errorf(0, "every row has a missing cell, so none is left")
 	case len(t.Lines) == 0:
 		return nil, r.lines.errorf(0, "there are no rows")
+	case present == 0:
+		return nil, r.lines.errorf(0, "every row has the weight 0, so none is left")
 	case len(t.Features) == 0:
 		return nil, r.lines.errorf(0, "there are no features")
 	case isDelimited && d.presumedRow == t.Lines[0] && t.onlyFirstLabelIsUnique():
@@ -106,10 +118,12 @@ func Load(name string, input io.Reader, options Options) (*Table, error) {
 
 func (t *Table) onlyFirstLabelIsUnique() bool {
 	sizes := make([]int, len(t.Classes))
-	for _, class := range t.Class {
-		sizes[class]++
+	for i, class := range t.Class {
+		if t.Weights == nil || t.Weights[i] > 0 {
+			sizes[class]++
+		}
 	}
-	return len(sizes) > 2 && sizes[0] == 1 && !slices.Contains(sizes[1:], 1)
+	return (t.Weights == nil || t.Weights[0] > 0) && len(sizes) > 2 && sizes[0] == 1 && !slices.Contains(sizes[1:], 1)
 }
 
 // A rowStore gathers rows.

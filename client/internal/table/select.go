@@ -18,13 +18,14 @@ type selection struct {
 	columns []column
 	sample  []record // the first rows
 
-	label, group int
-	labelGuessed bool   // by its place alone
-	labelName    string // what the model calls the label, if that is not the column's name
-	ignored      []int
-	taken        []bool // ignored, or the group
-	features     []int
-	notes        []string
+	label, group, weight int
+	labelGuessed         bool   // by its place alone
+	labelName            string // what the model calls the label, if that is not the column's name
+	weightName           string // the same for the weights
+	ignored              []int
+	taken                []bool // ignored, the group or the weights
+	features             []int
+	notes                []string
 }
 
 func (s *selection) assignRoles() error {
@@ -62,7 +63,7 @@ func (s *selection) takeNamed() error {
 	if s.group != noColumn {
 		s.taken[s.group] = true
 	}
-	return nil
+	return s.takeNamedWeight()
 }
 
 // free returns the columns that have no role yet, ids aside.
@@ -104,7 +105,7 @@ func (s *selection) guessLabel() error {
 	free := s.free()
 	// With fewer rows than this, classes under a name such as species_id may all differ too.
 	const minRows = 3
-	for len(free) > 2 && s.columns[free[len(free)-1]].holdsNamedIDs(s.sample, minRows) {
+	for len(free) > 2 && s.columns[free[len(free)-1]].holdsNamedIDs(s.presentSample(), minRows) {
 		free = free[:len(free)-1]
 	}
 	if len(free) == 0 {

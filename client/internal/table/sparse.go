@@ -124,7 +124,7 @@ func (s *sparse) next() (Row, error) {
 	}
 	var missing error
 	switch lacking := s.options.lacksLabel(label); {
-	case s.options.NoLabel, lacking && s.options.Expect.labelOptional():
+	case s.options.NoLabel, lacking && s.options.Expect.predicting():
 		label = ""
 	case lacking:
 		missing = &missingError{place: "the label", cell: label, isLabel: true}

@@ -21,6 +21,7 @@ type Options struct {
 	Features    []string // nil: every other column, except ids
 	Ignore      []string
 	Group       string // the column that says which rows are related
+	Weight      string // the column of the rows' weights
 	NoLabel     bool
 	DropMissing bool
 	// Expect, if set, is the model that the rows must line up with.
@@ -52,6 +53,10 @@ type Row struct {
 	X     []float64 // valid until the next call of Next
 	Label string    // as it is spelled, or ""
 	Group string
+	// Weight is set only if the layout has a WeightName.
+	Weight float64
+	// Absent is set for a weight of 0. Such a row only keeps its place: it has no label, and its features are 0.
+	Absent bool
 }
 
 // A format turns lines into rows.
@@ -65,11 +70,12 @@ type format interface {
 
 // Layout says what was taken from a file.
 type Layout struct {
-	Label     string // the label column, for a person; "" if there is none
-	LabelName string // its name alone
-	Features  []string
-	Columns   []string // all of them, used or not; nil for LIBSVM
-	Notes     []string // what was left out, or guessed
+	Label      string // the label column, for a person; "" if there is none
+	LabelName  string // its name alone
+	WeightName string // of the column of weights; "" if the rows have none
+	Features   []string
+	Columns    []string // all of them, used or not; nil for LIBSVM
+	Notes      []string // what was left out, or guessed
 	// For LIBSVM, whether there is an index 0, and the highest.
 	FromZero  bool
 	LastIndex int
@@ -142,6 +148,9 @@ func (r *Reader) Next() (Row, error) {
 }
 
 func (r *Reader) checked(row Row) (Row, error) {
+	if row.Absent {
+		return row, nil
+	}
 	if err := checkLabel(row.Label); err != nil {
 		return Row{}, r.lines.wrap(row.Line, err)
 	}
