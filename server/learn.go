@@ -34,6 +34,7 @@ type learnSession struct {
 	events *stream.Sender
 
 	last         train.Event // update
+	tally        run.Tally   // at that update
 	heldBack     bool        // whether only the rate has kept that from the client
 	checkpointed int         // the rows that the client has had a checkpoint of
 }
@@ -98,7 +99,8 @@ func (l *learnSession) start(part *pb.Dataset) (err error) {
 		return err
 	}
 	l.run, l.events = online, stream.NewSender(l.out, l.job, l.updates)
-	return l.events.Started(l.job.Started(online.Map, online.Start, nil))
+	l.events.Report(&l.tally)
+	return l.events.Started(l.job.Started(&online.Spec, online.Start, nil))
 }
 
 func (l *learnSession) learn(part *data.Problem) error {
@@ -108,7 +110,7 @@ func (l *learnSession) learn(part *data.Problem) error {
 		if err != nil || event.Kind != train.Updated {
 			return err
 		}
-		l.last = *event
+		l.last, l.tally = *event, l.run.Tally
 		if l.heldBack, err = l.events.Offer(l.call.ctx, &l.last); err != nil {
 			return err
 		}

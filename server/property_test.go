@@ -51,6 +51,7 @@ func ordinaryRows(t *rapid.T, maxFeatures int) [][]float64 {
 
 func (r *reference) serverEvents(t *rapid.T, c *client.Client, every int64) ([]*pb.Event, error) {
 	data, stream := rows(t, r.x, r.class), &pb.StreamOptions{Every: &every}
+	client.SetWeights(data, r.weights)
 	if r.pocket {
 		return collect(c.PocketEvents(context.Background(), &pb.PocketRequest{Dataset: data, Settings: r.s, Stream: stream}))
 	}
@@ -171,7 +172,13 @@ func TestStreamsEqualTheReferenceLoop(t *testing.T) {
 			return r
 		},
 	} {
-		t.Run(name, rapid.MakeCheck(func(t *rapid.T) { checkAgainstReference(t, c, draw(t)) }))
+		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
+			r := draw(t)
+			if pick(t, "weighted", false, false, true) {
+				r.weights = rapid.SliceOfN(rapid.SampledFrom([]float64{1, 0.375, 3}), len(r.x), len(r.x)).Draw(t, "row weights")
+			}
+			checkAgainstReference(t, c, r)
+		}))
 	}
 }
 

@@ -20,6 +20,7 @@ type reference struct {
 	classes int
 	s       *pb.Settings
 	pocket  bool
+	weights []float64 // of the rows, or nil; their sums must be exact
 
 	centre, spread []float64
 	means          []float64   // of the features, if they are centred before they are lifted
@@ -202,7 +203,7 @@ func (r *reference) loop() pb.Stop {
 			if !r.calls(i) {
 				r.run++
 			} else if mistakes++; batch {
-				gradient = plus(gradient, r.y(i), r.z(i))
+				gradient = plus(gradient, r.y(i)*r.weight(i), r.z(i))
 			} else {
 				r.learn(i)
 			}
@@ -221,7 +222,9 @@ func (r *reference) loop() pb.Stop {
 		r.ratchet()
 		epoch := &pb.Epoch{Epoch: r.epoch, Mistakes: &mistakes, Updates: new(r.updates)}
 		if batch {
-			epoch.Errors, epoch.Loss = r.curve()
+			if epoch.Errors, epoch.Loss = r.curve(); epoch.Errors != nil {
+				epoch.WeightedErrors = r.cost()
+			}
 		}
 		r.events = append(r.events, &pb.Event{Kind: &pb.Event_Epoch{Epoch: epoch}})
 		if mistakes == 0 && !slices.ContainsFunc(all, r.calls) {
@@ -288,14 +291,15 @@ func (r *reference) rate() float64 {
 
 func (r *reference) learn(i int) {
 	_, predicted, rival := r.judge(i)
-	z, u := r.z(i), r.rate()*r.y(i)
+	rate := r.rate() * r.weight(i)
+	z, u := r.z(i), rate*r.y(i)
 	before := slices.Clone(r.w)
 	switch {
 	case r.classes > 2:
-		r.add(r.class[i], r.rate(), z, i)
-		r.add(rival, -r.rate(), z, i)
+		r.add(r.class[i], rate, z, i)
+		r.add(rival, -rate, z, i)
 	case r.s.GetRule() == pb.Rule_RULE_ERROR_CORRECTION:
-		r.add(0, r.rate()*(r.y(i)-float64(2*predicted-1)), z, i)
+		r.add(0, rate*(r.y(i)-float64(2*predicted-1)), z, i)
 	case r.s.GetRule() == pb.Rule_RULE_ABSOLUTE:
 		k := 1.0
 		for ; slices.Max(z) != 0 || slices.Min(z) != 0; k++ {
@@ -359,13 +363,34 @@ func (r *reference) measure() (errors *int64, loss *float64) {
 			*errors++
 		}
 		if ys <= 0 {
-			*loss -= ys
+			*loss -= float64(ys * r.weight(i))
 		}
 	}
 	if math.IsInf(*loss, 0) {
 		loss = nil
 	}
 	return errors, loss
+}
+
+func (r *reference) weight(i int) float64 {
+	if r.weights == nil {
+		return 1
+	}
+	return r.weights[i]
+}
+
+// cost returns the weighted errors, if there are weights.
+func (r *reference) cost() *float64 {
+	if r.weights == nil {
+		return nil
+	}
+	cost := 0.0
+	for i, class := range r.class {
+		if _, predicted, _ := r.judge(i); predicted != class {
+			cost += r.weights[i]
+		}
+	}
+	return &cost
 }
 
 // curve is measure, with nothing in place of an overflow.
@@ -378,8 +403,9 @@ func (r *reference) consider() {
 	if r.counted = true; !r.pocket {
 		return
 	}
-	if errors, _ := r.measure(); r.best == nil || *errors < r.best.GetErrors() {
-		r.best, r.bestW = &pb.Improvement{Update: new(r.updates), Epoch: new(r.epoch), Errors: errors}, slices.Clone(r.w)
+	errors, _ := r.measure()
+	if cost := r.cost(); r.best == nil || cost == nil && *errors < r.best.GetErrors() || cost != nil && *cost < r.best.GetWeightedErrors() {
+		r.best, r.bestW = &pb.Improvement{Update: new(r.updates), Epoch: new(r.epoch), Errors: errors, WeightedErrors: cost}, slices.Clone(r.w)
 		r.best.Weights, r.best.Bias, r.best.ClassWeights = r.wire()
 		r.events = append(r.events, &pb.Event{Kind: &pb.Event_Pocket{Pocket: r.best}})
 	}
@@ -405,6 +431,7 @@ func (r *reference) finish(stop pb.Stop) {
 		}
 	}
 	result.Errors, result.Loss = r.measure()
+	result.WeightedErrors = r.cost()
 	result.Weights, result.Bias, result.ClassWeights = r.wire()
 	r.events = append(r.events, &pb.Event{Kind: &pb.Event_Result{Result: result}})
 }

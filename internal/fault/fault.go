@@ -45,6 +45,7 @@ const (
 	Standardize Place = "spec.standardize"
 	Holdout     Place = "spec.holdout"
 	Test        Place = "spec.test"
+	Refine      Place = "spec.refine"
 )
 
 // Text is a sentence in which ${place} stands for a [Place], and $$ for a dollar sign.

@@ -22,14 +22,15 @@ type Schema struct {
 // Model is weights to predict with, and what a run needs to go on from them.
 type Model struct {
 	Schema
-	Weights linear.Classifier
-	State   train.State  // at the start of a new run, so all that has been done is Earlier
-	Digest  *data.Digest // of all the rows that it has learned from; nil if they are not known
+	Weights     linear.Classifier
+	State       train.State  // at the start of a new run, so all that has been done is Earlier
+	Digest      *data.Digest // of all the rows that it has learned from; nil if they are not known
+	ClassWeight []float64    // that it was trained with, or nil
 }
 
 // model returns the model that a run leaves, in a state.
 func (s *Spec) model(state train.State, digest *data.Digest) (Model, error) {
-	m := Model{Schema: s.Schema, Weights: state.Result(), State: state, Digest: digest}
+	m := Model{Schema: s.Schema, Weights: state.Result(), State: state, Digest: digest, ClassWeight: s.ClassWeight}
 	m.State.Position, m.State.BatchSum = train.Position{}, nil
 	m.State.Earlier.Updates += state.Updates
 	if s.Settings.Order != train.Cyclic {

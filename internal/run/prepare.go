@@ -25,6 +25,9 @@ func New(ctx context.Context, spec Spec) (_ *Run, err error) {
 	if err == nil && r.Test != nil {
 		err = fault.At(fault.Test, r.takeTest(ctx))
 	}
+	if err == nil {
+		err = r.weigh()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -76,6 +79,26 @@ func (r *Run) split() error {
 		r.Digest = new(*r.From.Digest + digest)
 	}
 	return nil
+}
+
+// weigh multiplies the weights of the rows by those of their classes.
+func (r *Run) weigh() (err error) {
+	if r.Balanced {
+		r.ClassWeight = r.Training.Balance()
+	}
+	if r.Training, err = r.Training.Weigh(r.ClassWeight); err != nil {
+		return fault.At(fault.Data, err)
+	}
+	if r.Effort > 0 && r.Training.Weight != nil {
+		return fault.Invalid(fault.Refine, "its search and its proof count each error once, so it takes only weights of 0 and 1")
+	}
+	if r.HeldOut != nil {
+		r.HeldOut, err = r.HeldOut.Weigh(r.ClassWeight)
+	}
+	if r.Test != nil {
+		return fault.At(fault.Test, err)
+	}
+	return fault.At(fault.Data, err)
 }
 
 // learnedJust reports whether the run goes on from a model that has learned from the rows of a digest, and no others.

@@ -25,13 +25,14 @@ type Result struct {
 	BadlyScaled                   bool // standardizing may help a run that has not converged
 	RoundingRow                   *int64
 	PocketUpdate, LowerBound      *int64
-	Mispredicted                  *int64 // the rows that [Online] got wrong before it learned from them
+	Tally                         *Tally // of [Online]
 }
 
 // Evaluation is a fit, and the rows of each class that it was measured on.
 type Evaluation struct {
 	evaluate.Fit
-	Sizes []int64
+	Sizes  []int64
+	Weight float64 // of all the rows
 }
 
 // Result measures a run that has stopped.
@@ -63,7 +64,7 @@ func (r *Run) measure(ctx context.Context, result *Result, state train.State) (e
 			failure = fault.At(fault.Test, failure)
 		}
 		err = cmp.Or(err, failure)
-		return &Evaluation{fit, p.Sizes()}
+		return &Evaluation{fit, p.Sizes(), p.TotalWeight()}
 	}
 	result.Training = measure(r.Training, result.Model.Weights)
 	result.Baseline = slices.Index(result.Training.Sizes, slices.Max(result.Training.Sizes))

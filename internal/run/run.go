@@ -6,6 +6,7 @@ import (
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/ml/scan"
 	"github.com/perceptron/perceptron/internal/ml/train"
 	"github.com/perceptron/perceptron/internal/proof/fewest"
 	"github.com/perceptron/perceptron/internal/proof/separate"
@@ -68,7 +69,7 @@ func (r *Run) advancePocket(ctx context.Context, updates int64) (*train.Event, e
 	if r.Effort == 0 {
 		return event, nil
 	}
-	r.search = fewest.NewSearch(r.Training, fewest.Found{Hyperplane: r.best.Weights[0], Errors: r.best.Errors}, fewest.Options{
+	r.search = fewest.NewSearch(r.Training, fewest.Found{Hyperplane: r.best.Weights[0], Errors: r.best.Cost.Errors}, fewest.Options{
 		Effort: r.Effort, Seed: r.Settings.Seed, NoBias: r.Settings.NoBias, Origin: r.origin, Workers: r.Workers,
 	})
 	return r.refine(ctx)
@@ -83,7 +84,8 @@ func (r *Run) refine(ctx context.Context) (_ *train.Event, err error) {
 			return nil, err
 		}
 	}
-	r.best = train.Event{Kind: train.Refined, Counts: r.end.Counts, Errors: r.found[0].Errors}
+	errors := r.found[0].Errors
+	r.best = train.Event{Kind: train.Refined, Counts: r.end.Counts, Cost: scan.Cost{Errors: errors, Weight: float64(errors)}}
 	r.best.Weights, r.found = linear.Classifier{r.found[0].Hyperplane}, r.found[1:]
 	return &r.best, nil
 }

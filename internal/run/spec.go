@@ -23,6 +23,10 @@ type Spec struct {
 	Given       linear.Classifier
 	RandomStart bool
 
+	// ClassWeight is a weight for each class, or nil. With Balanced, the run fits it to its training rows.
+	ClassWeight []float64
+	Balanced    bool
+
 	Standardize, Average bool
 	Pocket, Ratchet      bool
 	Effort               float64 // of the search for the fewest errors that follows the pocket; 0 for none
@@ -31,6 +35,12 @@ type Spec struct {
 	// The rows that only judge the result: a share of Data, or another set. At most one is set.
 	Holdout float64
 	Test    *data.Set
+}
+
+// Weighted reports whether there are class weights, or rows with weights.
+func (s *Spec) Weighted() bool {
+	weighted := func(set *data.Set) bool { return set != nil && set.Weight != nil }
+	return s.ClassWeight != nil || s.Balanced || weighted(s.Data) || weighted(s.Test)
 }
 
 // Need is memory that a run will take: a new matrix if it has Rows, and some Bytes beside.
@@ -44,7 +54,7 @@ type Need struct {
 func (s *Spec) Needs() []Need {
 	const (
 		weightCopies = 20 // scaled, averaged, pocketed and saved
-		rowBytes     = 32 // a row's class, its sign and its place in the order
+		rowBytes     = 48 // a row's class, its sign, its weight and its place in the order
 	)
 	features, classes := len(s.Map.Names), len(s.Classes)
 	needs := []Need{{Place: fault.Data, Bytes: weightCopies * 8 * float64(linear.Hyperplanes(classes)*features)}}

@@ -14,6 +14,8 @@ type Row struct {
 	X     []float64
 	Label Label
 	Group Label // NoLabel: the row stands alone
+	// Weight is nil if none was given. A row of weight 0 is absent, and needs no label.
+	Weight *float64
 }
 
 // Builder gathers the rows of a Set. The zero value is ready for Reserve.
@@ -36,20 +38,28 @@ func (b *Builder) Reserve(rows, features int) {
 		s.X = linear.NewMatrix(features, rows)
 	}
 	s.X.Reserve(rows)
-	s.Class, s.hash = slices.Grow(s.Class, rows-b.Rows()), slices.Grow(s.hash, rows-b.Rows())
+	more := rows - b.Rows()
+	s.Rows, s.Class, s.hash = slices.Grow(s.Rows, more), slices.Grow(s.Class, more), slices.Grow(s.hash, more)
 }
 
 // Add copies in a row that has the right number of features. After an error the builder is of no more use.
 func (b *Builder) Add(r Row) (err error) {
 	row, s := b.Rows(), &b.set
 	var class int32
-	if r.Label != NoLabel {
+	present := r.Weight == nil || *r.Weight != 0
+	switch {
+	case !present:
+		r.Group = NoLabel
+	case r.Label != NoLabel:
 		class, err = b.labels.add(r.Label, row)
-	} else if s.Unlabelled == nil {
+	case s.Unlabelled == nil:
 		s.Unlabelled = r.Label.Check(row)
 	}
-	if err := cmp.Or(err, b.addGroup(r.Group), Append(s.X, row, r.X)); err != nil {
+	if err := cmp.Or(err, b.addWeight(r.Weight), b.addGroup(r.Group), Append(s.X, row, r.X)); err != nil {
 		return err
+	}
+	if present {
+		s.Rows = append(s.Rows, int32(row))
 	}
 	s.Class, s.hash = append(s.Class, class), append(s.hash, hashOf(r.X))
 	return nil
@@ -61,6 +71,20 @@ func Append(x *linear.Matrix, number int, row []float64) error {
 		return fault.InvalidRow(number, "x[%d] is %v; every value must be finite", j, row[j])
 	}
 	return nil
+}
+
+func (b *Builder) addWeight(weight *float64) error {
+	s := &b.set
+	if weight == nil && s.Weight == nil {
+		return nil
+	}
+	if s.Weight == nil {
+		s.Weight = slices.Repeat([]float64{1}, cap(s.Class))[:b.Rows()]
+	}
+	if s.Weight = append(s.Weight, 1); weight != nil {
+		s.Weight[b.Rows()] = *weight
+	}
+	return CheckWeight(s.Weight[b.Rows()], b.Rows())
 }
 
 func (b *Builder) addGroup(group Label) error {
@@ -95,8 +119,8 @@ func (b *Builder) Finish(names []string) (*Set, error) {
 	if s.Unlabelled == nil {
 		var renumber []int32
 		s.Classes, renumber = b.labels.sorted(label.KeepCase)
-		for i, class := range s.Class {
-			s.Class[i] = renumber[class]
+		for _, row := range s.Rows {
+			s.Class[row] = renumber[s.Class[row]]
 		}
 	}
 	return &s, CheckNames(names)

@@ -43,7 +43,7 @@ func Example(name string) (rows []Row, featureNames []string, _ error) {
 	}
 	features := len(records[0]) - 1
 	for _, record := range records[1:] {
-		row := Row{make([]float64, features), Label{Text: record[features]}, NoLabel}
+		row := Row{X: make([]float64, features), Label: Label{Text: record[features]}, Group: NoLabel}
 		for j := range row.X {
 			if row.X[j], err = strconv.ParseFloat(record[j], 64); err != nil {
 				return nil, nil, err

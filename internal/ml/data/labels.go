@@ -93,8 +93,8 @@ const MaxClasses = 199
 // Labeling returns the set's own classes, or with positive that one against the
 // rest.
 func (s *Set) Labeling(positive string, c label.Case) (label.Labeling, error) {
-	if s.Unlabelled != nil {
-		return label.Labeling{}, s.Unlabelled
+	if err := s.checkLabelled(); err != nil {
+		return label.Labeling{}, err
 	}
 	classes, _ := label.Sort(s.Classes, c)
 	if len(classes) == 1 {
@@ -109,13 +109,20 @@ func (s *Set) Labeling(positive string, c label.Case) (label.Labeling, error) {
 				"every row has the label %s; there must be two classes, so check %v", fault.Quote(classes[0]), fault.Label)
 		}
 	}
-	if positive == "" && looksMeasured(classes, len(s.Class)) {
+	if positive == "" && looksMeasured(classes, len(s.Rows)) {
 		return label.Labeling{}, fault.Invalid(fault.Data,
 			"%d rows have %d different labels (%s), which looks like a measurement or an id; "+
 				"check %v, or set one class against the rest with %v",
-			len(s.Class), len(classes), fault.QuoteList(classes), fault.Label, fault.Positive)
+			len(s.Rows), len(classes), fault.QuoteList(classes), fault.Label, fault.Positive)
 	}
 	return label.Labeling{Classes: classes, Case: c}.Choose(positive)
+}
+
+func (s *Set) checkLabelled() error {
+	if s.Unlabelled == nil && len(s.Rows) == 0 {
+		return fault.Invalid(fault.Data, "every row has the weight 0")
+	}
+	return s.Unlabelled
 }
 
 // looksMeasured judges sorted classes. The fewer they are, the more it takes.

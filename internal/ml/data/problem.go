@@ -12,13 +12,18 @@ type Problem struct {
 	X       *linear.Matrix
 	Rows    []int32 // those of X that belong to the problem, in order
 	Classes int
-	Class   []int32 // for each row of X, from 0
-	Y       []int8  // for each row of X, -1 in class 0 and otherwise +1
+	Class   []int32   // for each row of X, from 0
+	Y       []int8    // for each row of X, -1 in class 0 and otherwise +1
+	Weight  []float64 // for each row of X, and positive for those of Rows; nil if all are 1
 }
 
 // NewProblem returns the problem of all the rows of x.
 func NewProblem(x *linear.Matrix, class []int32, classes int) *Problem {
-	p := &Problem{X: x, Rows: linear.InOrder(len(class)), Classes: classes, Class: class, Y: make([]int8, len(class))}
+	return newProblem(x, linear.InOrder(len(class)), class, classes, nil)
+}
+
+func newProblem(x *linear.Matrix, rows, class []int32, classes int, weight []float64) *Problem {
+	p := &Problem{X: x, Rows: rows, Classes: classes, Class: class, Y: make([]int8, len(class)), Weight: weight}
 	for i, c := range class {
 		p.Y[i] = int8(2*min(c, 1) - 1)
 	}
@@ -42,8 +47,8 @@ func (p *Problem) Sizes() []int64 {
 
 // Problem gives each row of the set its class under labeling.
 func (s *Set) Problem(labeling label.Labeling) (*Problem, error) {
-	if s.Unlabelled != nil {
-		return nil, s.Unlabelled
+	if err := s.checkLabelled(); err != nil {
+		return nil, err
 	}
 	if labeling.Case == label.CaseUnset && labeling.AgainstRest && slices.Contains(s.Classes, labeling.Classes[1]) {
 		// Beside the positive class's exact name, another spelling is another class.
@@ -53,10 +58,10 @@ func (s *Set) Problem(labeling label.Labeling) (*Problem, error) {
 	for c, name := range s.Classes {
 		renumber[c] = int32(labeling.Find(name))
 	}
-	for i, c := range s.Class {
-		if class[i] = renumber[c]; class[i] < 0 {
-			return nil, labeling.Unknown(i, s.Classes[c])
+	for _, row := range s.Rows {
+		if class[row] = renumber[s.Class[row]]; class[row] < 0 {
+			return nil, labeling.Unknown(int(row), s.Classes[s.Class[row]])
 		}
 	}
-	return NewProblem(s.X, class, len(labeling.Classes)), nil
+	return newProblem(s.X, s.Rows, class, len(labeling.Classes), s.Weight), nil
 }

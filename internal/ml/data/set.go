@@ -26,11 +26,13 @@ const MaxBytes = 4 << 30
 type Set struct {
 	X            *linear.Matrix
 	FeatureNames []string
-	Named        bool     // the names are the user's, not x1, x2 and so on
-	Classes      []string // in sorted order
-	Class        []int32  // for each row, an index into Classes
-	Group        []int32  // for each row, the first row of its group; nil without groups
-	hash         []uint64 // of each row's features
+	Named        bool      // the names are the user's, not x1, x2 and so on
+	Rows         []int32   // those that are present: whose weight is not 0
+	Weight       []float64 // of each row; nil if none was given
+	Classes      []string  // of the rows that are present, in sorted order
+	Class        []int32   // for each row, an index into Classes
+	Group        []int32   // for each row, the first row of its group; nil without groups
+	hash         []uint64  // of each row's features
 	// Unlabelled is the fault of the first row without a label. It is raised only if the labels are needed.
 	Unlabelled error
 }

@@ -15,8 +15,9 @@ import (
 // own class over another, and w is the difference of their weights.
 type Fit struct {
 	Errors  int64
+	Cost    float64 // the sum of the errors' weights
 	ByClass []int64 // the errors on the rows of each class
-	Loss    float64 // the sum of -y*s over the mistakes; +Inf if that overflows
+	Loss    float64 // the sum of -y*s over the mistakes, each times its weight; +Inf if that overflows
 	Margin  float64 // the least y*s / norm(w); not finite if w is zero
 }
 
@@ -27,8 +28,10 @@ func Measure(ctx context.Context, problem *data.Problem, c linear.Classifier) (f
 	// Only the mistakes, and the rows that may be nearer than any before, need their score.
 	near := scan.Trigger{MinScore: math.Inf(1)}
 	leastLead := slices.Repeat([]float64{math.Inf(1)}, problem.Classes*problem.Classes) // of each class over each
+	var cost linear.Total
 	for visit := 0; ; visit++ {
 		if visit, err = scanner.Next(ctx, problem.Rows, visit, near); err != nil || visit == len(problem.Rows) {
+			fit.Cost = cost.Value()
 			return fit, err
 		}
 		row := int(problem.Rows[visit])
@@ -37,7 +40,8 @@ func Measure(ctx context.Context, problem *data.Problem, c linear.Classifier) (f
 		if lead := p.scores.Lead(own); lead < 0 || lead == 0 && p.scores.Predict() != own {
 			fit.Errors++
 			fit.ByClass[own]++
-			fit.Loss -= lead
+			cost.Add(problem.WeightOf(row))
+			fit.Loss -= float64(lead * problem.WeightOf(row))
 		}
 		for k, score := range p.scores {
 			lead, least := p.scores[own]-score, &leastLead[own*problem.Classes+k]

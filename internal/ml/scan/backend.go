@@ -20,8 +20,9 @@ type backend struct {
 	// |w[j]| * maxAbs[j] in any order. w and maxAbs are padded.
 	add func(w, x, maxAbs []float64, u float64) float64
 	// below scores whole tiles of rows, of which there is at least one, with each of
-	// a panel's hyperplanes. It counts for each the scores that are below limit.
-	below func(tiles, panel []float32, limit float32, counts *[lanes]int32)
+	// a panel's hyperplanes. It counts for each the scores that are below limit: each
+	// once, or as often as its row's worth if that is not nil.
+	below func(tiles, panel []float32, worth []int32, limit float32, counts *[lanes]int32)
 }
 
 // backends lists what this CPU can run, fastest first.
@@ -88,9 +89,13 @@ func addGo(w, x, maxAbs []float64, u float64) float64 {
 	return sum
 }
 
-func belowGo(tiles, panel []float32, limit float32, counts *[lanes]int32) {
+func belowGo(tiles, panel []float32, worth []int32, limit float32, counts *[lanes]int32) {
 	clear(counts[:])
+	times := []int32{1, 1, 1, 1, 1, 1, 1, 1}
 	for tile := range slices.Chunk(tiles, len(panel)/lanes*tileRows) {
+		if worth != nil {
+			times, worth = worth[:tileRows], worth[tileRows:]
+		}
 		for lane := range counts {
 			var s0, s1, s2, s3, s4, s5, s6, s7 float32
 			for cells, j := tile, lane; len(cells) >= tileRows; cells, j = cells[tileRows:], j+lanes {
@@ -98,8 +103,8 @@ func belowGo(tiles, panel []float32, limit float32, counts *[lanes]int32) {
 				s0, s1, s2, s3 = s0+w*cells[0], s1+w*cells[1], s2+w*cells[2], s3+w*cells[3]
 				s4, s5, s6, s7 = s4+w*cells[4], s5+w*cells[5], s6+w*cells[6], s7+w*cells[7]
 			}
-			for _, s := range [tileRows]float32{s0, s1, s2, s3, s4, s5, s6, s7} {
-				counts[lane] += int32(math.Float32bits(s-limit) >> 31)
+			for row, s := range [tileRows]float32{s0, s1, s2, s3, s4, s5, s6, s7} {
+				counts[lane] += int32(math.Float32bits(s-limit)) >> 31 & times[row]
 			}
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/perceptron/perceptron/internal/ml/linear"
 )
 
-// BatchCounter counts the errors of a sequence of weights, for a caller that wants only those with fewer errors than
+// BatchCounter finds the cost of a sequence of weights, for a caller that wants only those that cost less than
 // any before. Given many at once, it rules out most of them for far less than a count of each.
 type BatchCounter struct {
 	problem *data.Problem
@@ -16,7 +16,7 @@ type BatchCounter struct {
 	batch   linear.Classifier // a hyperplane for each of the weights; the rest of the array is spare
 	added   int64             // over all batches
 	bounded bool              // whether bounds and exact are those of the batch
-	bounds  []int             // lower bounds on the errors
+	bounds  []int             // lower bounds on the costs, in the unit of the tiles
 	exact   []int             // the indices of the bounds that are the errors themselves
 
 	tiles        *tiledRows
@@ -39,7 +39,7 @@ func batchLength(rows, features, classes int) int {
 
 // BatchCounterBytes returns the memory that a [BatchCounter] takes.
 func BatchCounterBytes(rows, features, classes int) float64 {
-	const arranging = 2 + 3*4 // a row's key, and its place in the old, the sorted and the new order
+	const arranging = 2 + 4*4 // a row's key, its worth, and its place in the old, the sorted and the new order
 	length := batchLength(rows, features, classes)
 	if length == 0 {
 		return 0
@@ -71,25 +71,28 @@ func (c *BatchCounter) Add(weights linear.Classifier) linear.Classifier {
 	return c.batch[n : n+1]
 }
 
-// Errors counts the errors of the batch's i-th weights, up to most. Within a batch, most must never rise.
-func (c *BatchCounter) Errors(ctx context.Context, i, most int) (int, error) {
+// Cost is like [CostOf] for the batch's i-th weights. Within a batch, most must never rise.
+func (c *BatchCounter) Cost(ctx context.Context, i int, most float64) (Cost, error) {
 	if !c.bounded && c.added >= leastBatch {
 		if err := c.bound(ctx, most); err != nil {
-			return 0, err
+			return Cost{}, err
 		}
 		c.bounded = true
 	}
-	if bound := c.bounds[i]; bound > 0 && bound >= most || slices.Contains(c.exact, i) {
-		return min(bound, most), nil
+	if bound := c.bounds[i]; bound > 0 && bound >= c.tiles.units(most) {
+		return Cost{Weight: most}, nil
+	} else if slices.Contains(c.exact, i) {
+		return Cost{bound, float64(bound)}, nil
 	}
 	c.scanner.SetHyperplane(0, c.batch[i])
-	return c.scanner.Errors(ctx, c.problem.Rows, most)
+	return CostOf(ctx, c.scanner, c.problem, most)
 }
 
-func (c *BatchCounter) bound(ctx context.Context, most int) error {
+func (c *BatchCounter) bound(ctx context.Context, mostCost float64) error {
 	if c.tiles == nil {
 		c.tiles = newTiledRows(c.problem)
 	}
+	most := c.tiles.units(mostCost)
 	if c.added >= c.nextArranged {
 		// The weights wander around their sum, so its worst rows are the hardest.
 		guide := linear.Hyperplane{W: make([]float64, c.problem.X.Features())}
@@ -101,7 +104,7 @@ func (c *BatchCounter) bound(ctx context.Context, most int) error {
 		}
 		c.nextArranged = 8 * c.added
 	}
-	if err := c.tiles.lowerBounds(ctx, c.batch, most, c.bounds); err != nil {
+	if err := c.tiles.lowerBounds(ctx, c.batch, most, c.bounds); err != nil || c.problem.Weight != nil {
 		return err
 	}
 	// The weights whose bound is the lowest so far nearly always have the fewest errors so far. Count them together.

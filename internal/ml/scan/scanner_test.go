@@ -72,12 +72,15 @@ func TestEveryScannerEqualsThePlainLoopOnEveryBackend(t *testing.T) {
 func TestABatchCountsAsThePlainLoopDoes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := drawProblem(t, 2)
+		if rapid.Bool().Draw(t, "weighted") {
+			p.Weight = rapid.SliceOfN(rapid.SampledFrom([]float64{0x1p-30, 0.25, 1, 3, 7.5}), len(p.Y), len(p.Y)).Draw(t, "weights")
+		}
 		counter := NewBatchCounter(p)
 		if counter == nil {
 			require.Less(t, len(p.Rows), leastBatchedRows)
 			return
 		}
-		weights, fewest := linear.NewClassifier(2, p.X.Features()), math.MaxInt
+		weights, least := linear.NewClassifier(2, p.X.Features()), math.Inf(1)
 		for rows := range slices.Chunk(p.Rows, 20) {
 			counter.Clear()
 			var batch []linear.Classifier
@@ -86,13 +89,22 @@ func TestABatchCountsAsThePlainLoopDoes(t *testing.T) {
 				batch = append(batch, counter.Add(weights))
 			}
 			for i, c := range batch {
-				errors, err := counter.Errors(context.Background(), i, fewest)
+				got, err := counter.Cost(context.Background(), i, least)
 				if err != nil {
 					require.Equal(t, -1, plainErrors(p, c))
 					return
 				}
-				fewest = min(fewest, plainErrors(p, c))
-				require.Equal(t, fewest, errors)
+				var want Cost
+				for _, row := range p.Rows {
+					if c.Score(nil, p.X.Row(int(row))).Predict() != int(p.Class[row]) {
+						want = Cost{want.Errors + 1, want.Weight + p.WeightOf(int(row))}
+					}
+				}
+				if want.Weight < least {
+					least = want.Weight
+					require.Equal(t, want, got)
+				}
+				require.GreaterOrEqual(t, got.Weight, least)
 			}
 		}
 	})

@@ -3,6 +3,7 @@ package scan
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/linear"
@@ -15,7 +16,7 @@ const (
 	lanes    = 16
 )
 
-// tiledRows finds, for many hyperplanes at once, a lower bound on the errors of each.
+// tiledRows finds, for many hyperplanes at once, a lower bound on the cost of each.
 //
 // It holds y*z in float32, with every column moved and scaled to lie between -1
 // and 1, and counts a row only if it is wrong by more than all rounding could
@@ -32,6 +33,10 @@ type tiledRows struct {
 	tiles     []float32 // tile, then column, then row within the tile
 	tolerance float64   // bounds float32's error, for weights whose magnitudes sum to 1
 	backend   *backend
+
+	weight []float64 // of each row of x; nil if all are 1, and then so is worth
+	worth  []int32   // the weight of each row of the tiles, rounded down to whole units
+	unit   float64
 }
 
 // newTiledRows returns the rows of a problem of two classes. Call arrange before lowerBounds.
@@ -39,6 +44,11 @@ func newTiledRows(p *data.Problem) *tiledRows {
 	t := &tiledRows{x: p.X, y: p.Y, rows: p.Rows, maxAbs: p.X.MaxAbs(), width: p.X.Features() + 1, backend: chosen}
 	t.tolerance = float64(t.width+4) * 0x1p-23
 	t.tiles = linear.Allocate[float32]((len(p.Rows) + tileRows - 1) / tileRows * tileRows * t.width)
+	if t.weight, t.unit = p.Weight, 1; p.Weight != nil {
+		const unitsBits = 19 // so that those of a chunk add up within an int32
+		_, exponent := math.Frexp(slices.Max(p.Weight))
+		t.worth, t.unit = make([]int32, len(t.tiles)/t.width), math.Ldexp(1, max(exponent-unitsBits, -1000))
+	}
 	for j := range t.maxAbs {
 		lowest, highest := p.X.Range(j)
 		middle := lowest/2 + highest/2
@@ -46,6 +56,9 @@ func newTiledRows(p *data.Problem) *tiledRows {
 	}
 	return t
 }
+
+// units returns the fewest whole units that reach a cost.
+func (t *tiledRows) units(cost float64) int { return int(min(math.Ceil(cost/t.unit), 1<<62)) }
 
 // arrange puts first the rows on which guide does worst. That changes the speed of
 // lowerBounds, and no bound that it leaves below its limit.
@@ -79,6 +92,9 @@ func (t *tiledRows) arrange(ctx context.Context, guide linear.Hyperplane) error 
 		scanner.estimate(t.rows[i:]) // It prefetches the rows to come.
 		row, cells := int(t.rows[i]), t.tiles[i/tileRows*tileRows*t.width+i%tileRows:]
 		y := float64(t.y[row])
+		if t.worth != nil {
+			t.worth[i] = int32(t.weight[row] / t.unit)
+		}
 		for j, v := range t.x.Row(row) {
 			cells[j*tileRows] = float32(y * (v - t.middle[j]) * inverse[j])
 		}
@@ -102,7 +118,7 @@ func sortedBy(keys []uint16, rows []int32) []int32 {
 	return sorted
 }
 
-// inTurn takes rows from each class in turn, while both last. linear.Hyperplane that swing from side to side err on one class
+// inTurn takes rows from each class in turn, while both last. Weights that swing from side to side err on one class
 // at a time, and would otherwise have to pass all the hard rows of the other.
 func inTurn(rows []int32, y []int8) []int32 {
 	mixed := make([]int32, 0, len(rows))

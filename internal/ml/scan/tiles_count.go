@@ -8,7 +8,7 @@ import (
 	"github.com/perceptron/perceptron/internal/pace"
 )
 
-// lowerBounds sets bounds[i] to no more than the errors of candidates[i], on all cores.
+// lowerBounds sets bounds[i] to no more than the cost of candidates[i] in units, on all cores.
 // It stops counting for a candidate once the bound reaches enough.
 func (t *tiledRows) lowerBounds(ctx context.Context, candidates []linear.Hyperplane, enough int, bounds []int) error {
 	jobs := t.workers(len(candidates))
@@ -34,8 +34,8 @@ func (t *tiledRows) errors(ctx context.Context, candidates []linear.Hyperplane) 
 			err = scanner.pacer.Step(ctx, len(tiles)*len(candidates)/4)
 			for i := 0; i < len(candidates) && err == nil; i++ {
 				if i%lanes == 0 {
-					t.backend.below(tiles, panel.group(i), float32(-t.tolerance), wrong)
-					t.backend.below(tiles, panel.group(i), float32(t.tolerance), doubtful)
+					t.backend.below(tiles, panel.group(i), nil, float32(-t.tolerance), wrong)
+					t.backend.below(tiles, panel.group(i), nil, float32(t.tolerance), doubtful)
 				}
 				errors := int(wrong[i%lanes])
 				if doubtful[i%lanes] != wrong[i%lanes] {
@@ -98,8 +98,12 @@ func (t *tiledRows) countUntil(ctx context.Context, candidates []linear.Hyperpla
 		if err := pacer.Step(ctx, len(tiles)*len(live)/8); err != nil {
 			return err
 		}
+		var worth []int32
+		if t.worth != nil {
+			worth = t.worth[start/t.width:]
+		}
 		for first := 0; first < len(live); first += lanes {
-			t.backend.below(tiles, panel.group(first), float32(-t.tolerance), counts)
+			t.backend.below(tiles, panel.group(first), worth, float32(-t.tolerance), counts)
 			for k, i := range live[first:min(first+lanes, len(live))] {
 				bounds[i] += int(counts[k])
 			}

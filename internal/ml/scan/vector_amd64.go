@@ -14,7 +14,7 @@ func fuseAVX2(x []float64, y []int8, order []int32, w []float64, b float64, limi
 func addAVX2(w []float64, x []float64, maxAbs []float64, u float64) float64
 
 //go:noescape
-func belowAVX2(tiles []float32, panel []float32, limit float32, counts *[16]int32)
+func belowAVX2(tiles []float32, panel []float32, worth []int32, limit float32, counts *[16]int32)
 
 //go:noescape
 func scanAVX512(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)
@@ -26,4 +26,4 @@ func fuseAVX512(x []float64, y []int8, order []int32, w []float64, b float64, li
 func addAVX512(w []float64, x []float64, maxAbs []float64, u float64) float64
 
 //go:noescape
-func belowAVX512(tiles []float32, panel []float32, limit float32, counts *[16]int32)
+func belowAVX512(tiles []float32, panel []float32, worth []int32, limit float32, counts *[16]int32)

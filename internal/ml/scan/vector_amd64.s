@@ -399,11 +399,11 @@ updateSwept:
 	MOVSD        X2, ret+80(FP)
 	RET
 
-// func belowAVX2(tiles []float32, panel []float32, limit float32, counts *[16]int32)
+// func belowAVX2(tiles []float32, panel []float32, worth []int32, limit float32, counts *[16]int32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·belowAVX2(SB), NOSPLIT, $0-64
-	MOVQ         counts+56(FP), AX
-	VBROADCASTSS limit+48(FP), Y0
+TEXT ·belowAVX2(SB), NOSPLIT, $0-88
+	MOVQ         counts+80(FP), AX
+	VBROADCASTSS limit+72(FP), Y0
 	MOVQ         tiles_len+8(FP), CX
 	MOVQ         panel_len+32(FP), DX
 	MOVQ         tiles_base+0(FP), BX
@@ -413,6 +413,7 @@ TEXT ·belowAVX2(SB), NOSPLIT, $0-64
 	VXORPD       Y1, Y1, Y1
 	VXORPD       Y2, Y2, Y2
 	MOVQ         tiles_base+0(FP), BX
+	MOVQ         worth_base+48(FP), SI
 
 tile:
 	VXORPD Y3, Y3, Y3
@@ -423,111 +424,153 @@ tile:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
-	MOVQ   panel_base+24(FP), DI
-	MOVQ   BX, SI
+	MOVQ   panel_base+24(FP), R8
+	MOVQ   BX, DI
 
 column0:
-	VMOVUPS      (DI), Y11
-	VMOVUPS      32(DI), Y12
-	VBROADCASTSS (SI), Y13
+	VMOVUPS      (R8), Y11
+	VMOVUPS      32(R8), Y12
+	VBROADCASTSS (DI), Y13
 	VFMADD231PS  Y13, Y11, Y3
 	VFMADD231PS  Y13, Y12, Y4
-	VBROADCASTSS 4(SI), Y13
+	VBROADCASTSS 4(DI), Y13
 	VFMADD231PS  Y13, Y11, Y5
 	VFMADD231PS  Y13, Y12, Y6
-	VBROADCASTSS 8(SI), Y13
+	VBROADCASTSS 8(DI), Y13
 	VFMADD231PS  Y13, Y11, Y7
 	VFMADD231PS  Y13, Y12, Y8
-	VBROADCASTSS 12(SI), Y13
+	VBROADCASTSS 12(DI), Y13
 	VFMADD231PS  Y13, Y11, Y9
 	VFMADD231PS  Y13, Y12, Y10
-	ADDQ         $0x20, SI
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	ADDQ         $0x20, DI
+	ADDQ         $0x40, R8
+	CMPQ         R8, DX
 	JCS          column0
 	VSUBPS       Y0, Y3, Y3
 	VPSRLD       $0x1f, Y3, Y3
-	VPADDD       Y3, Y1, Y1
 	VSUBPS       Y0, Y4, Y4
 	VPSRLD       $0x1f, Y4, Y4
-	VPADDD       Y4, Y2, Y2
 	VSUBPS       Y0, Y5, Y5
 	VPSRLD       $0x1f, Y5, Y5
-	VPADDD       Y5, Y1, Y1
 	VSUBPS       Y0, Y6, Y6
 	VPSRLD       $0x1f, Y6, Y6
-	VPADDD       Y6, Y2, Y2
 	VSUBPS       Y0, Y7, Y7
 	VPSRLD       $0x1f, Y7, Y7
-	VPADDD       Y7, Y1, Y1
 	VSUBPS       Y0, Y8, Y8
 	VPSRLD       $0x1f, Y8, Y8
-	VPADDD       Y8, Y2, Y2
 	VSUBPS       Y0, Y9, Y9
 	VPSRLD       $0x1f, Y9, Y9
-	VPADDD       Y9, Y1, Y1
 	VSUBPS       Y0, Y10, Y10
 	VPSRLD       $0x1f, Y10, Y10
-	VPADDD       Y10, Y2, Y2
-	VXORPD       Y3, Y3, Y3
-	VXORPD       Y4, Y4, Y4
-	VXORPD       Y5, Y5, Y5
-	VXORPD       Y6, Y6, Y6
-	VXORPD       Y7, Y7, Y7
-	VXORPD       Y8, Y8, Y8
-	VXORPD       Y9, Y9, Y9
-	VXORPD       Y10, Y10, Y10
-	MOVQ         panel_base+24(FP), DI
-	MOVQ         BX, SI
+	TESTQ        SI, SI
+	JZ           add0
+	VPBROADCASTD (SI), Y11
+	VPMULLD      Y11, Y3, Y3
+	VPBROADCASTD (SI), Y11
+	VPMULLD      Y11, Y4, Y4
+	VPBROADCASTD 4(SI), Y11
+	VPMULLD      Y11, Y5, Y5
+	VPBROADCASTD 4(SI), Y11
+	VPMULLD      Y11, Y6, Y6
+	VPBROADCASTD 8(SI), Y11
+	VPMULLD      Y11, Y7, Y7
+	VPBROADCASTD 8(SI), Y11
+	VPMULLD      Y11, Y8, Y8
+	VPBROADCASTD 12(SI), Y11
+	VPMULLD      Y11, Y9, Y9
+	VPBROADCASTD 12(SI), Y11
+	VPMULLD      Y11, Y10, Y10
+	ADDQ         $0x10, SI
+
+add0:
+	VPADDD Y3, Y1, Y1
+	VPADDD Y4, Y2, Y2
+	VPADDD Y5, Y1, Y1
+	VPADDD Y6, Y2, Y2
+	VPADDD Y7, Y1, Y1
+	VPADDD Y8, Y2, Y2
+	VPADDD Y9, Y1, Y1
+	VPADDD Y10, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	MOVQ   panel_base+24(FP), R8
+	MOVQ   BX, DI
 
 column4:
-	VMOVUPS      (DI), Y11
-	VMOVUPS      32(DI), Y12
-	VBROADCASTSS 16(SI), Y13
+	VMOVUPS      (R8), Y11
+	VMOVUPS      32(R8), Y12
+	VBROADCASTSS 16(DI), Y13
 	VFMADD231PS  Y13, Y11, Y3
 	VFMADD231PS  Y13, Y12, Y4
-	VBROADCASTSS 20(SI), Y13
+	VBROADCASTSS 20(DI), Y13
 	VFMADD231PS  Y13, Y11, Y5
 	VFMADD231PS  Y13, Y12, Y6
-	VBROADCASTSS 24(SI), Y13
+	VBROADCASTSS 24(DI), Y13
 	VFMADD231PS  Y13, Y11, Y7
 	VFMADD231PS  Y13, Y12, Y8
-	VBROADCASTSS 28(SI), Y13
+	VBROADCASTSS 28(DI), Y13
 	VFMADD231PS  Y13, Y11, Y9
 	VFMADD231PS  Y13, Y12, Y10
-	ADDQ         $0x20, SI
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	ADDQ         $0x20, DI
+	ADDQ         $0x40, R8
+	CMPQ         R8, DX
 	JCS          column4
 	VSUBPS       Y0, Y3, Y3
 	VPSRLD       $0x1f, Y3, Y3
-	VPADDD       Y3, Y1, Y1
 	VSUBPS       Y0, Y4, Y4
 	VPSRLD       $0x1f, Y4, Y4
-	VPADDD       Y4, Y2, Y2
 	VSUBPS       Y0, Y5, Y5
 	VPSRLD       $0x1f, Y5, Y5
-	VPADDD       Y5, Y1, Y1
 	VSUBPS       Y0, Y6, Y6
 	VPSRLD       $0x1f, Y6, Y6
-	VPADDD       Y6, Y2, Y2
 	VSUBPS       Y0, Y7, Y7
 	VPSRLD       $0x1f, Y7, Y7
-	VPADDD       Y7, Y1, Y1
 	VSUBPS       Y0, Y8, Y8
 	VPSRLD       $0x1f, Y8, Y8
-	VPADDD       Y8, Y2, Y2
 	VSUBPS       Y0, Y9, Y9
 	VPSRLD       $0x1f, Y9, Y9
-	VPADDD       Y9, Y1, Y1
 	VSUBPS       Y0, Y10, Y10
 	VPSRLD       $0x1f, Y10, Y10
-	VPADDD       Y10, Y2, Y2
-	MOVQ         SI, BX
-	CMPQ         BX, CX
-	JCS          tile
-	VMOVUPS      Y1, (AX)
-	VMOVUPS      Y2, 32(AX)
+	TESTQ        SI, SI
+	JZ           add4
+	VPBROADCASTD (SI), Y11
+	VPMULLD      Y11, Y3, Y3
+	VPBROADCASTD (SI), Y11
+	VPMULLD      Y11, Y4, Y4
+	VPBROADCASTD 4(SI), Y11
+	VPMULLD      Y11, Y5, Y5
+	VPBROADCASTD 4(SI), Y11
+	VPMULLD      Y11, Y6, Y6
+	VPBROADCASTD 8(SI), Y11
+	VPMULLD      Y11, Y7, Y7
+	VPBROADCASTD 8(SI), Y11
+	VPMULLD      Y11, Y8, Y8
+	VPBROADCASTD 12(SI), Y11
+	VPMULLD      Y11, Y9, Y9
+	VPBROADCASTD 12(SI), Y11
+	VPMULLD      Y11, Y10, Y10
+	ADDQ         $0x10, SI
+
+add4:
+	VPADDD  Y3, Y1, Y1
+	VPADDD  Y4, Y2, Y2
+	VPADDD  Y5, Y1, Y1
+	VPADDD  Y6, Y2, Y2
+	VPADDD  Y7, Y1, Y1
+	VPADDD  Y8, Y2, Y2
+	VPADDD  Y9, Y1, Y1
+	VPADDD  Y10, Y2, Y2
+	MOVQ    DI, BX
+	CMPQ    BX, CX
+	JCS     tile
+	VMOVUPS Y1, (AX)
+	VMOVUPS Y2, 32(AX)
 	VZEROUPPER
 	RET
 
@@ -929,11 +972,11 @@ updateSwept:
 	MOVSD         X1, ret+80(FP)
 	RET
 
-// func belowAVX512(tiles []float32, panel []float32, limit float32, counts *[16]int32)
+// func belowAVX512(tiles []float32, panel []float32, worth []int32, limit float32, counts *[16]int32)
 // Requires: AVX, AVX512F
-TEXT ·belowAVX512(SB), NOSPLIT, $0-64
-	MOVQ         counts+56(FP), AX
-	VBROADCASTSS limit+48(FP), Z0
+TEXT ·belowAVX512(SB), NOSPLIT, $0-88
+	MOVQ         counts+80(FP), AX
+	VBROADCASTSS limit+72(FP), Z0
 	MOVQ         tiles_len+8(FP), CX
 	MOVQ         panel_len+32(FP), DX
 	MOVQ         tiles_base+0(FP), BX
@@ -942,6 +985,7 @@ TEXT ·belowAVX512(SB), NOSPLIT, $0-64
 	LEAQ         (BX)(DX*4), DX
 	VPXORQ       Z1, Z1, Z1
 	MOVQ         tiles_base+0(FP), BX
+	MOVQ         worth_base+48(FP), SI
 
 tile:
 	VPXORQ Z2, Z2, Z2
@@ -952,10 +996,10 @@ tile:
 	VPXORQ Z7, Z7, Z7
 	VPXORQ Z8, Z8, Z8
 	VPXORQ Z9, Z9, Z9
-	MOVQ   panel_base+24(FP), SI
+	MOVQ   panel_base+24(FP), DI
 
 column0:
-	VMOVUPS          (SI), Z10
+	VMOVUPS          (DI), Z10
 	VFMADD231PS.BCST (BX), Z10, Z2
 	VFMADD231PS.BCST 4(BX), Z10, Z3
 	VFMADD231PS.BCST 8(BX), Z10, Z4
@@ -965,35 +1009,56 @@ column0:
 	VFMADD231PS.BCST 24(BX), Z10, Z8
 	VFMADD231PS.BCST 28(BX), Z10, Z9
 	ADDQ             $0x20, BX
-	ADDQ             $0x40, SI
-	CMPQ             SI, DX
+	ADDQ             $0x40, DI
+	CMPQ             DI, DX
 	JCS              column0
 	VSUBPS           Z0, Z2, Z2
 	VPSRLD           $0x1f, Z2, Z2
-	VPADDD           Z2, Z1, Z1
 	VSUBPS           Z0, Z3, Z3
 	VPSRLD           $0x1f, Z3, Z3
-	VPADDD           Z3, Z1, Z1
 	VSUBPS           Z0, Z4, Z4
 	VPSRLD           $0x1f, Z4, Z4
-	VPADDD           Z4, Z1, Z1
 	VSUBPS           Z0, Z5, Z5
 	VPSRLD           $0x1f, Z5, Z5
-	VPADDD           Z5, Z1, Z1
 	VSUBPS           Z0, Z6, Z6
 	VPSRLD           $0x1f, Z6, Z6
-	VPADDD           Z6, Z1, Z1
 	VSUBPS           Z0, Z7, Z7
 	VPSRLD           $0x1f, Z7, Z7
-	VPADDD           Z7, Z1, Z1
 	VSUBPS           Z0, Z8, Z8
 	VPSRLD           $0x1f, Z8, Z8
-	VPADDD           Z8, Z1, Z1
 	VSUBPS           Z0, Z9, Z9
 	VPSRLD           $0x1f, Z9, Z9
-	VPADDD           Z9, Z1, Z1
-	CMPQ             BX, CX
-	JCS              tile
-	VMOVUPS          Z1, (AX)
+	TESTQ            SI, SI
+	JZ               add0
+	VPBROADCASTD     (SI), Z10
+	VPMULLD          Z10, Z2, Z2
+	VPBROADCASTD     4(SI), Z10
+	VPMULLD          Z10, Z3, Z3
+	VPBROADCASTD     8(SI), Z10
+	VPMULLD          Z10, Z4, Z4
+	VPBROADCASTD     12(SI), Z10
+	VPMULLD          Z10, Z5, Z5
+	VPBROADCASTD     16(SI), Z10
+	VPMULLD          Z10, Z6, Z6
+	VPBROADCASTD     20(SI), Z10
+	VPMULLD          Z10, Z7, Z7
+	VPBROADCASTD     24(SI), Z10
+	VPMULLD          Z10, Z8, Z8
+	VPBROADCASTD     28(SI), Z10
+	VPMULLD          Z10, Z9, Z9
+	ADDQ             $0x20, SI
+
+add0:
+	VPADDD  Z2, Z1, Z1
+	VPADDD  Z3, Z1, Z1
+	VPADDD  Z4, Z1, Z1
+	VPADDD  Z5, Z1, Z1
+	VPADDD  Z6, Z1, Z1
+	VPADDD  Z7, Z1, Z1
+	VPADDD  Z8, Z1, Z1
+	VPADDD  Z9, Z1, Z1
+	CMPQ    BX, CX
+	JCS     tile
+	VMOVUPS Z1, (AX)
 	VZEROUPPER
 	RET

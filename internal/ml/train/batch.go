@@ -1,21 +1,23 @@
 package train
 
 import (
+	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/scan"
 )
 
 // batch is gradient descent on the loss J, whose gradient is minus the sum of y*z
-// over the mistakes. It makes one update in each epoch: w += rate*sum.
+// over the mistakes, each times its weight. It makes one update in each epoch: w += rate*sum.
 type batch struct {
-	sum *linear.Classifier // nil until the epoch's first mistake
+	sum     *linear.Classifier // nil until the epoch's first mistake
+	problem *data.Problem
 }
 
 func (r batch) Mistake(m *scan.Mistake, _ float64) *linear.Step {
 	if *r.sum == nil {
 		*r.sum = linear.NewClassifier(2, len(m.Z.W))
 	}
-	(*r.sum)[0].Add(m.Sign(), m.Z)
+	(*r.sum)[0].Add(m.Sign()*r.problem.WeightOf(m.Row), m.Z)
 	return nil
 }
 

@@ -10,7 +10,6 @@ import (
 // weights are counted in batches.
 type lookahead struct {
 	trainer *Trainer
-	scanner scan.Scanner
 	batch   *scan.BatchCounter // nil if batches do not suit the problem
 	queue   []Event            // the updates of the batch, and then perhaps one other event
 	taken   int
@@ -18,7 +17,7 @@ type lookahead struct {
 }
 
 func newLookahead(t *Trainer) *lookahead {
-	return &lookahead{trainer: t, scanner: scan.New(t.problem, nil), batch: scan.NewBatchCounter(t.problem)}
+	return &lookahead{trainer: t, batch: scan.NewBatchCounter(t.problem)}
 }
 
 func (l *lookahead) Next(ctx context.Context) (*Event, error) {
@@ -53,10 +52,9 @@ func (l *lookahead) fill(ctx context.Context) {
 	}
 }
 
-func (l *lookahead) Errors(ctx context.Context, most int) (int, error) {
+func (l *lookahead) Cost(ctx context.Context, most float64) (scan.Cost, error) {
 	if len(l.queue) > 0 {
-		return l.batch.Errors(ctx, l.taken-1, most)
+		return l.batch.Cost(ctx, l.taken-1, most)
 	}
-	scan.Set(l.scanner, l.trainer.state.Weights)
-	return l.scanner.Errors(ctx, l.trainer.problem.Rows, most)
+	return scan.CostOf(ctx, l.trainer.scanner, l.trainer.problem, most)
 }

@@ -5,12 +5,13 @@ import (
 	"math"
 
 	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/ml/scan"
 )
 
 // Pocket is the pocket algorithm: run the perceptron, count the errors after each update, and keep the first weights
-// that make the fewest.
+// whose errors weigh the least.
 type Pocket struct {
-	fewest    int // errors
+	least     float64 // the weight of the pocket's errors
 	run       countedRun
 	last      *Event
 	uncounted bool // the weights of last
@@ -20,27 +21,27 @@ type Pocket struct {
 type countedRun interface {
 	// Next returns the trainer's next event, and passes over no update.
 	Next(ctx context.Context) (*Event, error)
-	// Errors counts the errors of the last update's weights, or of the starting ones, up to most.
-	Errors(ctx context.Context, most int) (int, error)
+	// Cost is like [scan.CostOf] for the last update's weights, or the starting ones.
+	Cost(ctx context.Context, most float64) (scan.Cost, error)
 }
 
 // NewPocket returns an empty pocket for a trainer, which only the pocket may advance from then on.
 func NewPocket(t *Trainer) *Pocket {
-	return &Pocket{fewest: math.MaxInt, run: newLookahead(t), last: t.event(Updated), uncounted: true}
+	return &Pocket{least: math.Inf(1), run: newLookahead(t), last: t.event(Updated), uncounted: true}
 }
 
 // Next returns the trainer's next event, or an improvement, which the caller may keep. The first event is an
 // improvement with the starting weights.
 func (p *Pocket) Next(ctx context.Context) (_ *Event, err error) {
 	if p.uncounted {
-		errors, err := p.run.Errors(ctx, p.fewest)
+		cost, err := p.run.Cost(ctx, p.least)
 		if err != nil {
 			return nil, err
 		}
 		p.uncounted = false
-		if errors < p.fewest {
-			p.fewest = errors
-			return improvement(p.last.Counts, p.last.Weights, errors), nil
+		if cost.Weight < p.least {
+			p.least = cost.Weight
+			return improvement(p.last.Counts, p.last.Weights, cost), nil
 		}
 	}
 	p.last, err = p.run.Next(ctx)
@@ -48,6 +49,6 @@ func (p *Pocket) Next(ctx context.Context) (_ *Event, err error) {
 	return p.last, err
 }
 
-func improvement(at Counts, weights linear.Classifier, errors int) *Event {
-	return &Event{Kind: Improved, Counts: at, Weights: weights.Clone(), Errors: errors}
+func improvement(at Counts, weights linear.Classifier, cost scan.Cost) *Event {
+	return &Event{Kind: Improved, Counts: at, Weights: weights.Clone(), Cost: cost}
 }

@@ -18,7 +18,7 @@ type Ratchet struct {
 	counted  bool
 	inPocket bool // whether they are the pocket's
 
-	fewest    int // errors, which are the pocket's
+	least     float64 // the weight of the pocket's errors
 	pocketRun int64
 	event     *Event // the trainer's last, if it is waiting
 	waiting   bool
@@ -27,12 +27,12 @@ type Ratchet struct {
 // NewRatchet is like [NewPocket].
 func NewRatchet(t *Trainer) *Ratchet {
 	running := scan.New(t.problem, t.state.Weights)
-	return &Ratchet{trainer: t, running: running, made: t.state.Counts, fewest: math.MaxInt, event: t.event(Updated)}
+	return &Ratchet{trainer: t, running: running, made: t.state.Counts, least: math.Inf(1), event: t.event(Updated)}
 }
 
 // Next is like [Pocket.Next].
 func (r *Ratchet) Next(ctx context.Context) (_ *Event, err error) {
-	starting := r.fewest == math.MaxInt
+	starting := math.IsInf(r.least, 1)
 	if !starting && !r.waiting {
 		if r.event, err = r.trainer.Advance(ctx, 1); err != nil || r.event.Kind == Stopped {
 			return r.event, err
@@ -44,14 +44,14 @@ func (r *Ratchet) Next(ctx context.Context) (_ *Event, err error) {
 		run--
 	}
 	if starting || run > r.pocketRun && !r.counted {
-		errors, err := r.running.Errors(ctx, r.trainer.problem.Rows, r.fewest)
+		cost, err := scan.CostOf(ctx, r.running, r.trainer.problem, r.least)
 		if err != nil {
 			return nil, err
 		}
-		r.counted, r.inPocket = true, errors < r.fewest
+		r.counted, r.inPocket = true, cost.Weight < r.least
 		if r.inPocket {
-			r.fewest = errors
-			return improvement(Counts{Updates: r.made.Updates, Epochs: r.event.Epochs}, r.running.Weights(), errors), nil
+			r.least = cost.Weight
+			return improvement(Counts{Updates: r.made.Updates, Epochs: r.event.Epochs}, r.running.Weights(), cost), nil
 		}
 	}
 	if r.inPocket {

@@ -42,9 +42,12 @@ func (t *Trainer) newRule() (r rule, trigger scan.Trigger) {
 	case ErrorCorrection:
 		r, trigger.ErrorsOnly = errorCorrection{}, true
 	case Batch:
-		r = batch{&t.state.BatchSum}
+		r = batch{&t.state.BatchSum, t.problem}
 	case Absolute:
 		r = absolute{stillMistaken: t.newTrial()}
+	}
+	if t.problem.Weight != nil {
+		r = weighted{r, t.problem.Weight}
 	}
 	if t.settings.Schedule == Inverse {
 		r = inverse{r, &t.state}

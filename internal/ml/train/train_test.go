@@ -15,6 +15,7 @@ import (
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/ml/scan"
 	"github.com/perceptron/perceptron/internal/ml/train"
 )
 
@@ -175,7 +176,7 @@ func TestThePocketKeepsTheFirstWeightsWithTheFewestErrors(t *testing.T) {
 			}
 			if event.Kind == train.Updated && errors < fewest {
 				fewest = errors
-				want = append(want, train.Event{Kind: train.Improved, Counts: event.Counts, Weights: event.Weights, Errors: errors})
+				want = append(want, train.Event{Kind: train.Improved, Counts: event.Counts, Weights: event.Weights, Cost: scan.Cost{Errors: errors, Weight: float64(errors)}})
 			}
 		}
 		pocket, looks := train.NewPocket(e.trainer()), rapid.IntRange(0, 50).Draw(t, "looks")

@@ -60,7 +60,7 @@ type Event struct {
 	Counts
 	Weights  linear.Classifier // in the user's units
 	Mistakes int64             // in the epoch so far
-	Errors   int               // of the weights, if they are Improved or Refined
+	Cost     scan.Cost         // of the weights, if they are Improved or Refined
 
 	// Of an update: its row, or fault.NoRow under the batch rule; and the hyperplanes that it has changed.
 	Row, Raise, Lower int

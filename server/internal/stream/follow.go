@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/train"
 	"github.com/perceptron/perceptron/internal/proof/separate"
 	"github.com/perceptron/perceptron/internal/run"
@@ -58,12 +59,16 @@ func (s *Sender) Follow(ctx context.Context, r *run.Run) (err error) {
 
 func (s *Sender) start(ctx context.Context, r *run.Run) error {
 	job := s.encoder.Job
-	started := job.Started(r.Map, r.Start, r.Digest)
+	started := job.Started(&r.Spec, r.Start, r.Digest)
 	started.Rows, s.encoder.Training = int64(len(r.Training.Rows)), r.Training
+	started.AbsentRows = int64(r.Data.X.Rows() - len(r.Data.Rows))
 	if r.HeldOut != nil {
 		started.HeldOutRows = int64(len(r.HeldOut.Rows))
 	}
 	if job.Stream.GetBounds() {
+		if r.Training.Weight != nil {
+			return fault.Invalid("stream.bounds", "the theorem is about steps of one size, so it takes only weights of 0 and 1")
+		}
 		timed, cancel := WithTimeLimit(ctx, job.Settings.GetTimeLimit(), 0)
 		defer cancel()
 		answer, err := r.Separate(timed)

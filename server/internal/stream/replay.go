@@ -25,7 +25,7 @@ func (p eventPosition) compare(q eventPosition) int {
 
 func positionOf(event *train.Event) eventPosition {
 	if event.Kind == train.Refined {
-		return eventPosition{event.Updates, event.Epochs, event.Kind, int64(event.Errors)}
+		return eventPosition{event.Updates, event.Epochs, event.Kind, int64(event.Cost.Errors)}
 	}
 	return eventPosition{event.Updates, event.Epochs, event.Kind, 0}
 }

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/perceptron/perceptron/internal/ml/train"
+	"github.com/perceptron/perceptron/internal/run"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 	"github.com/perceptron/perceptron/server/internal/wire"
 )
@@ -26,6 +27,9 @@ func NewSender(out *Batcher, job *wire.Job, updates *atomic.Int64) *Sender {
 	thinner := newThinner(job.Stream.GetEvery(), job.Stream.GetMaxEventsPerSecond())
 	return &Sender{out: out, encoder: wire.Encoder{Job: job}, thinner: thinner, updates: updates}
 }
+
+// Report has each update carry the tally that t holds when the update is offered.
+func (s *Sender) Report(t *run.Tally) { s.encoder.Tally = t }
 
 // Close releases the timers.
 func (s *Sender) Close() { s.thinner.Stop() }

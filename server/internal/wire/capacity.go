@@ -82,6 +82,9 @@ func (q *Inquiry) takePoints(ctx context.Context, c Checker) error {
 	if err != nil {
 		return err
 	}
+	if set.Weight != nil {
+		return fault.Invalid("dataset", "the rows have weights, which mean nothing in a count of labelings; leave them out")
+	}
 	if err := c.Lease.Take("dataset", float64(q.Workers)*separate.Bytes(set.X.Rows(), set.X.Features())); err != nil {
 		return err
 	}

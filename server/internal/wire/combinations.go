@@ -35,6 +35,7 @@ func (j *Job) checkCombinations() error {
 		{learn && s.MaxEpochs != nil, "settings.max_epochs", endless},
 		{learn && s.MaxUpdates != nil, "settings.max_updates", endless},
 		{learn && s.GetTimeLimit() != nil, "settings.time_limit", endless},
+		{learn && j.Spec.Balanced, classWeightField, "balanced needs all the rows, and " + endless + "; give each class its weight"},
 		{learn && !cyclic, "settings.order", endless},
 		{learn && batch, "settings.rule", "the batch rule needs all the rows, and " + endless},
 		{learn && s.GetStandardize() && !scaled, "settings.standardize", "it needs all the rows, and " + endless},

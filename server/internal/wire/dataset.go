@@ -102,7 +102,7 @@ func (b *SetBuilder) add(r data.Row) error {
 }
 
 func (b *SetBuilder) grow() error {
-	const rowBytes = 16 // beside the features
+	const rowBytes = 24 // beside the features
 	capacity := max(b.expected, b.capacity+1, min(b.capacity+b.capacity/4+64, b.lease.MostRows(b.features)))
 	if err := b.lease.TakeMatrix(b.place, capacity, b.features); err != nil {
 		return fault.Change(err, func(f *fault.Error) {

@@ -8,19 +8,20 @@ import (
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/evaluate"
-	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/train"
 	"github.com/perceptron/perceptron/internal/proof/separate"
+	"github.com/perceptron/perceptron/internal/run"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-// Started returns the first event of a job, whose run has fitted the map m and stands at start.
-func (j *Job) Started(m *feature.Map, start train.State, digest *data.Digest) *pb.Started {
+// Started returns the first event of a job, whose run has fitted its specification and stands at start.
+func (j *Job) Started(fitted *run.Spec, start train.State, digest *data.Digest) *pb.Started {
+	m, kept := fitted.Map, train.State{Earlier: train.Counts{Updates: start.Earlier.Updates}, Scaler: start.Scaler}
 	s := &pb.Started{
 		Features: int32(len(m.Names)), FeatureNames: m.Names, Centre: m.Centre, Settings: j.Settings,
 		Classes: j.Spec.Classes, OneAgainstRest: j.Spec.AgainstRest, LabelCase: pb.LabelCase(j.Spec.Case),
-		Training: j.training(train.State{Earlier: train.Counts{Updates: start.Earlier.Updates}, Scaler: start.Scaler}, digest),
+		Training: j.training(kept, digest, fitted.ClassWeight), Weighted: fitted.Weighted(),
 	}
 	s.Weights, s.Bias, s.ClassWeights = weightsOf(start.Weights, j.Spec.Classes)
 	if m.Degree > 1 {
@@ -34,6 +35,7 @@ type Encoder struct {
 	*Job
 	Training *data.Problem    // the rows that curves are measured on
 	Bounds   *separate.Bounds // nil unless asked for
+	Tally    *run.Tally       // of Learn, at the update that is encoded
 
 	// Updates are most of a stream, so one message serves for all of them.
 	update pb.Event
@@ -51,12 +53,14 @@ func (e *Encoder) Event(ctx context.Context, event *train.Event, whole bool) (_ 
 			Epoch: event.Epochs, Mistakes: new(event.Mistakes), Updates: new(event.Updates), Digest: digest(event.Weights),
 		}
 		if e.Stream.GetCurve() || e.Spec.Settings.Rule == train.Batch {
-			epoch.Errors, epoch.Loss, err = e.curve(ctx, event.Weights)
+			err = e.curve(ctx, event.Weights, func(fit evaluate.Fit) {
+				epoch.Errors, epoch.WeightedErrors, epoch.Loss = &fit.Errors, e.ifWeighted(fit.Cost), ifFinite(fit.Loss)
+			})
 		}
 		return &pb.Event{Kind: &pb.Event_Epoch{Epoch: epoch}}, err
 	default:
-		p := &pb.Improvement{Update: new(event.Updates), Epoch: new(event.Epochs), Errors: new(int64(event.Errors))}
-		p.Refined = event.Kind == train.Refined
+		p := &pb.Improvement{Update: new(event.Updates), Epoch: new(event.Epochs), Errors: new(int64(event.Cost.Errors))}
+		p.Refined, p.WeightedErrors = event.Kind == train.Refined, e.ifWeighted(event.Cost.Weight)
 		p.Weights, p.Bias, p.ClassWeights = weightsOf(event.Weights, e.Spec.Classes)
 		return &pb.Event{Kind: &pb.Event_Pocket{Pocket: p}}, nil
 	}
@@ -84,27 +88,27 @@ func (e *Encoder) encodeUpdate(ctx context.Context, event *train.Event, whole bo
 		u.Digest = digest(c)
 	}
 	if e.Spec.Settings.Rule == train.Batch {
-		_, u.Loss, err = e.curve(ctx, c)
+		u.Loss = nil
+		err = e.curve(ctx, c, func(fit evaluate.Fit) { u.Loss = ifFinite(fit.Loss) })
 	}
 	if e.Bounds != nil {
 		lower, upper := e.Bounds.Limits(e.Spec.Settings.Rate, event.Updates)
 		value := linear.Hyperplane{W: c[0].W, B: c[0].B * c[0].B}.Score(c[0].W)
 		u.Norm = &pb.SquaredNorm{Value: ifFinite(value), Lower: ifFinite(lower), Upper: ifFinite(upper)}
 	}
-	if e.rpc == Learn {
-		u.Tally = tally(event.Visits, int64(event.Errors))
-	}
+	u.Tally = tally(e.Tally)
 	return err
 }
 
 // curve measures weights for an event. What is sent must not change the run, so an overflow here only leaves the
 // numbers out.
-func (e *Encoder) curve(ctx context.Context, c linear.Classifier) (errors *int64, loss *float64, err error) {
+func (e *Encoder) curve(ctx context.Context, c linear.Classifier, use func(evaluate.Fit)) error {
 	fit, err := evaluate.Measure(ctx, e.Training, c)
 	if err != nil {
-		return nil, nil, context.Cause(ctx)
+		return context.Cause(ctx)
 	}
-	return &fit.Errors, ifFinite(fit.Loss), nil
+	use(fit)
+	return nil
 }
 
 // BoundsOf returns the terms of the convergence theorem at a rate.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/label"
+	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/proof/separate"
 	"github.com/perceptron/perceptron/internal/run"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -20,6 +21,9 @@ type Job struct {
 	Stream   *pb.StreamOptions
 	Resume   *pb.Resume
 	rpc      RPC
+	// Of Learn: whether a label has the class weight 0, if any has; and the classes of the labels so far.
+	absent  func(label string) bool
+	classOf map[data.Label]int32
 }
 
 // RunRequest is what Train and Pocket requests have in common.
@@ -51,6 +55,14 @@ func (c Checker) Run(rpc RPC, request RunRequest) (j *Job, err error) {
 	if j.Spec.Data, err = c.dataset("dataset", d); err != nil {
 		return nil, err
 	}
+	if err := checkWeighting(j.Settings.GetClassWeight()); err != nil {
+		return nil, err
+	}
+	labelCase := label.Case(cmp.Or(d.GetLabelCase(), request.GetModel().GetLabelCase()))
+	// A label that a model's own settings name need not occur.
+	if j.Spec.Data, err = j.present(j.Spec.Data, labelCase); err != nil && request.GetSettings().GetClassWeight() != nil {
+		return nil, err
+	}
 	if request.GetModel() != nil {
 		err = c.goOn(j, request.GetModel(), "dataset.positive", d)
 	} else {
@@ -61,6 +73,7 @@ func (c Checker) Run(rpc RPC, request RunRequest) (j *Job, err error) {
 	}
 	if err == nil {
 		err = c.checkHoldout(&j.Spec, request.GetHoldout())
+		j.Spec.Test, _ = j.present(j.Spec.Test, labelCase)
 	}
 	if err == nil && j.Stream.GetBounds() {
 		err = c.Lease.Take("stream.bounds", separate.Bytes(j.Spec.Data.X.Rows(), len(j.Spec.Map.Names)))
@@ -101,7 +114,7 @@ func (c Checker) goOn(j *Job, m *pb.Model, positiveField fault.Place, labels lab
 
 // checkOptions checks all that does not depend on the rows.
 func (c Checker) checkOptions(j *Job, request trainingRequest) error {
-	err := cmp.Or(c.checkSettings(j),
+	err := cmp.Or(c.checkSettings(j), j.checkClassWeights(),
 		checkAtLeast("stream.every", j.Stream.Every, 0), checkAtLeast("stream.from_update", j.Stream.FromUpdate, 1),
 		checkPositive("stream.max_events_per_second", j.Stream.MaxEventsPerSecond),
 		j.checkCombinations(), checkResume(j.Resume))

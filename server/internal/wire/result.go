@@ -20,35 +20,35 @@ func (j *Job) Result(r run.Result) *pb.Result {
 	m := r.Model
 	result := &pb.Result{
 		Stop: stops[r.Stop], Epochs: &r.Epochs, Updates: &r.Updates,
-		Model:    modelOf(m.Schema, m.Weights, j.training(m.State, m.Digest)),
-		Training: evaluation(r, r.Training), HeldOut: evaluation(r, r.HeldOut),
+		Model:    modelOf(m.Schema, m.Weights, j.training(m.State, m.Digest, m.ClassWeight)),
+		Training: j.evaluation(r, r.Training), HeldOut: j.evaluation(r, r.HeldOut),
 		BadlyScaled: r.BadlyScaled, RoundingRow: r.RoundingRow, PocketUpdate: r.PocketUpdate, LowerBound: r.LowerBound,
+		Tally: tally(r.Tally),
 	}
 	result.Weights, result.Bias, result.ClassWeights = weightsOf(m.Weights, m.Classes)
 	if fit := r.Training; fit != nil {
 		result.Errors, result.Loss, result.Margin = new(fit.Errors), ifFinite(fit.Loss), ifFinite(fit.Margin)
+		result.WeightedErrors = j.ifWeighted(fit.Cost)
 	}
 	if r.Running != nil {
 		result.Running = &pb.Running{}
 		result.Running.Weights, result.Running.Bias, result.Running.ClassWeights = weightsOf(r.Running, m.Classes)
 	}
 	if r.RunningFit != nil {
-		result.Running.Errors = &r.RunningFit.Errors
+		result.Running.Errors, result.Running.WeightedErrors = &r.RunningFit.Errors, j.ifWeighted(r.RunningFit.Cost)
 	}
 	if r.LowerBound != nil {
 		result.Optimal = new(r.Training.Errors == *r.LowerBound)
 	}
-	if r.Mispredicted != nil {
-		result.Tally = tally(r.Visits, *r.Mispredicted)
-	}
 	return result
 }
 
-func evaluation(r run.Result, fit *run.Evaluation) *pb.Evaluation {
+func (j *Job) evaluation(r run.Result, fit *run.Evaluation) *pb.Evaluation {
 	if fit == nil {
 		return nil
 	}
 	e := &pb.Evaluation{Errors: &fit.Errors, BaselineLabel: r.Model.Classes[r.Baseline]}
+	e.Weight, e.WeightedErrors = j.ifWeighted(fit.Weight), j.ifWeighted(fit.Cost)
 	for k, class := range r.Model.Classes {
 		e.Rows += fit.Sizes[k]
 		e.ByClass = append(e.ByClass, &pb.ClassErrors{Label: class, Rows: &fit.Sizes[k], Errors: &fit.ByClass[k]})
@@ -57,8 +57,15 @@ func evaluation(r run.Result, fit *run.Evaluation) *pb.Evaluation {
 	return e
 }
 
-func tally(rows, errors int64) *pb.Tally {
-	return &pb.Tally{Rows: &rows, Errors: &errors, ErrorRate: ifFinite(float64(errors) / float64(rows))}
+func tally(t *run.Tally) *pb.Tally {
+	if t == nil {
+		return nil
+	}
+	message := &pb.Tally{Rows: new(t.Rows), Errors: new(t.Errors), ErrorRate: ifFinite(float64(t.Errors) / float64(t.Rows))}
+	if t.Weighted {
+		message.Weight, message.WeightedErrors = ifFinite(t.Weight.Value()), ifFinite(t.Cost.Value())
+	}
+	return message
 }
 
 // ifFinite leaves a field unset sooner than send NaN or an infinity.

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"strings"
@@ -48,7 +49,7 @@ func eachRow(d *pb.Dataset, field fault.Place, first int, visit func(data.Row) e
 		return fault.At(field, eachPacked(d.GetPacked(), field, first, visit))
 	}
 	for _, row := range d.GetRows() {
-		r := data.Row{X: row.GetX(), Label: data.NoLabel, Group: data.NoLabel}
+		r := data.Row{X: row.GetX(), Label: data.NoLabel, Group: data.NoLabel, Weight: row.Weight}
 		if _, numeric := row.GetClass().(*pb.Row_Y); numeric || row.GetLabel() != "" {
 			r.Label = data.Label{Number: row.GetY(), Text: row.GetLabel()}
 		}
@@ -64,18 +65,19 @@ func eachRow(d *pb.Dataset, field fault.Place, first int, visit func(data.Row) e
 
 func eachPacked(packed *pb.Packed, field fault.Place, first int, visit func(data.Row) error) error {
 	features, xs, ys, groups := int(packed.GetFeatures()), packed.GetX(), packed.GetY(), packed.GetGroups()
+	weights := packed.GetWeights()
 	if features < 1 {
 		return fault.Invalid(field+".features", "%d is less than 1", features)
 	}
 	rows := len(xs) / (8 * features)
-	switch {
-	case len(xs) != 8*features*rows:
+	if len(xs) != 8*features*rows {
 		return fault.Invalid(field+".x", "%d bytes are not whole rows of %d float64 values", len(xs), features)
-	case len(ys) != 0 && len(ys) != 8*rows:
-		return fault.Invalid(field+".y", "%d bytes, but the labels of %d rows take %d as float64", len(ys), rows, 8*rows)
-	case len(groups) != 0 && len(groups) != 8*rows:
-		return fault.Invalid(field+".groups", "%d bytes, but the groups of %d rows take %d as float64", len(groups), rows, 8*rows)
 	}
+	if err := cmp.Or(checkColumn(field+".y", "labels", ys, rows), checkColumn(field+".groups", "groups", groups, rows),
+		checkColumn(field+".weights", "weights", weights, rows)); err != nil {
+		return err
+	}
+	var weight float64
 	r := data.Row{X: make([]float64, min(features, len(xs))), Label: data.NoLabel, Group: data.NoLabel}
 	for i := range rows {
 		for j, row := 0, xs[8*i*features:]; j < len(r.X); j, row = j+1, row[8:] {
@@ -83,6 +85,9 @@ func eachPacked(packed *pb.Packed, field fault.Place, first int, visit func(data
 		}
 		if len(groups) > 0 {
 			r.Group = data.Label{Number: float64At(groups, i)}
+		}
+		if len(weights) > 0 {
+			weight, r.Weight = float64At(weights, i), &weight
 		}
 		if len(ys) > 0 {
 			var err error
@@ -93,6 +98,14 @@ func eachPacked(packed *pb.Packed, field fault.Place, first int, visit func(data
 		if err := visit(r); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// checkColumn refuses a field that has neither a number for each row nor none.
+func checkColumn(field fault.Place, what string, packed []byte, rows int) error {
+	if len(packed) != 0 && len(packed) != 8*rows {
+		return fault.Invalid(field, "%d bytes, but the %s of %d rows take %d as float64", len(packed), what, rows, 8*rows)
 	}
 	return nil
 }

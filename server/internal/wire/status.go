@@ -44,6 +44,7 @@ var paths = map[fault.Place]fault.Place{
 	fault.Standardize: "settings.standardize",
 	fault.Holdout:     "holdout.fraction",
 	fault.Test:        "holdout.test",
+	fault.Refine:      "settings.refine",
 }
 
 func pathOf(place fault.Place) fault.Place { return cmp.Or(paths[place], place) }

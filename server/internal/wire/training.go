@@ -17,6 +17,7 @@ import (
 // carriedSettings is those that a model passes on. The limits and the start belong to one run.
 var carriedSettings = []string{
 	"rule", "rate", "schedule", "min_score", "no_bias", "standardize", "average", "order", "seed", "ratchet", "refine", "effort",
+	"class_weight",
 }
 
 // lackedSettings is those of a model that an RPC has no use for.
@@ -148,11 +149,12 @@ func (j *Job) keptSettings() *pb.Settings {
 }
 
 // training returns what a model keeps of the job, in a state.
-func (j *Job) training(state train.State, digest *data.Digest) *pb.Training {
+func (j *Job) training(state train.State, digest *data.Digest, classWeight []float64) *pb.Training {
 	t := &pb.Training{
 		Settings: j.keptSettings(), RowsDigest: (*uint64)(digest),
 		Updates: state.Earlier.Updates, DrawnEpochs: state.Earlier.Epochs, AveragedVisits: state.Earlier.Visits,
 	}
+	t.Settings.ClassWeight = j.keptWeighting(classWeight)
 	if scaler := state.Scaler; scaler != nil {
 		t.Scaling = &pb.Scaling{Centre: scaler.Centre, Spread: scaler.Spread}
 		for _, unit := range scaler.Unit {

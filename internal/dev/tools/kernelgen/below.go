@@ -16,7 +16,7 @@ const (
 )
 
 func below(set instructionSet) {
-	asm.TEXT("below"+set.name, asm.NOSPLIT, "func(tiles, panel []float32, limit float32, counts *[16]int32)")
+	asm.TEXT("below"+set.name, asm.NOSPLIT, "func(tiles, panel []float32, worth []int32, limit float32, counts *[16]int32)")
 	asm.Pragma("noescape")
 	counts, limit := asm.Load(asm.Param("counts"), asm.GP64()), set.vector()
 	asm.VBROADCASTSS(address(asm.Param("limit")), limit)
@@ -27,7 +27,7 @@ func below(set instructionSet) {
 	// There are registers for eight sums. A set that needs two vectors for the lanes takes half a tile at a time.
 	vectors := lanes * single / set.bytes
 	rows, totals := tileRows/vectors, set.zeros(vectors)
-	tile := base("tiles")
+	tile, worth := base("tiles"), base("worth")
 	cells := asm.GP64()
 	asm.Label("tile")
 	for first := 0; first < tileRows; first += rows {
@@ -48,9 +48,21 @@ func below(set instructionSet) {
 		asm.CMPQ(panel, panelEnd)
 		asm.JCS(op.LabelRef(column))
 		// A sum is below the limit exactly when their difference has its sign bit set.
-		for k, sum := range sums {
+		for _, sum := range sums {
 			asm.VSUBPS(limit, sum, sum)
 			asm.VPSRLD(op.U8(31), sum, sum)
+		}
+		add := fmt.Sprint("add", first)
+		asm.TESTQ(worth, worth)
+		asm.JZ(op.LabelRef(add))
+		for k, sum := range sums {
+			times := set.vector()
+			asm.VPBROADCASTD(op.Mem{Base: worth, Disp: k / vectors * single}, times)
+			asm.VPMULLD(times, sum, sum)
+		}
+		asm.ADDQ(op.U8(rows*single), worth)
+		asm.Label(add)
+		for k, sum := range sums {
 			asm.VPADDD(sum, totals[k%vectors], totals[k%vectors])
 		}
 	}

@@ -1,0 +1,93 @@
+package wire
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/linear"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+// EachPart hands learn the rows of a Learn request, which count from first, up to one that is bad. It cuts them into
+// parts that suit the run.
+func (j *Job) EachPart(part *pb.Dataset, first int, learn func(*data.Problem) error) error {
+	source, err := checkPart(part)
+	if err != nil {
+		return err
+	}
+	if len(part.GetFeatureNames()) > 0 {
+		return fault.Invalid("part.feature_names", "the setup names the features")
+	}
+	features, capacity := len(j.Spec.Map.Inputs), min(rowCount(part), j.Spec.PartRows())
+	weighted := j.Spec.ClassWeight != nil || len(part.GetPacked().GetWeights()) > 0 ||
+		slices.ContainsFunc(part.GetRows(), func(row *pb.Row) bool { return row.Weight != nil })
+	var x *linear.Matrix
+	var classes []int32
+	var weights []float64
+	var failure error // of learn, which is no fault of the field
+	flush := func() {
+		if len(classes) > 0 {
+			p := data.NewProblem(x, classes, len(j.Spec.Classes))
+			if weighted {
+				p.Rows, p.Weight = slices.DeleteFunc(p.Rows, func(row int32) bool { return weights[row] == 0 }), weights
+			}
+			failure = learn(p)
+		}
+		first, x, classes, weights = first+len(classes), nil, nil, weights[:0]
+	}
+	err = eachRow(part, source, first, func(row data.Row) error {
+		if x == nil {
+			x = linear.NewMatrix(features, capacity)
+		}
+		number := first + len(classes)
+		if len(row.X) != features {
+			return fault.InvalidRow(number, "x has length %d, but there are %d features", len(row.X), features)
+		}
+		class, weight, err := j.classAndWeight(row, number)
+		if err == nil {
+			err = data.Append(x, number, row.X)
+		}
+		if err != nil {
+			return err
+		}
+		if classes, weights = append(classes, class), append(weights, weight); len(classes) == capacity {
+			flush()
+		}
+		return failure
+	})
+	flush()
+	return cmp.Or(failure, err)
+}
+
+// classAndWeight checks a row's label and its weight, and multiplies that by its class's.
+func (j *Job) classAndWeight(row data.Row, number int) (class int32, weight float64, err error) {
+	const absent = -1
+	if weight = 1; row.Weight != nil {
+		weight = *row.Weight
+	}
+	if err := data.CheckWeight(weight, number); err != nil || weight == 0 {
+		return 0, 0, err
+	}
+	class, known := j.classOf[row.Label]
+	if !known {
+		if err := row.Label.Check(number); err != nil {
+			return 0, 0, err
+		}
+		if name := row.Label.String(); j.absent != nil && j.absent(name) {
+			class = absent
+		} else if class = int32(j.Spec.Find(name)); class < 0 {
+			return 0, 0, j.Spec.Unknown(number, name)
+		}
+		if len(j.classOf) < data.MaxLabels {
+			j.classOf[row.Label] = class
+		}
+	}
+	if class == absent {
+		return 0, 0, nil
+	} else if j.Spec.ClassWeight != nil {
+		weight *= j.Spec.ClassWeight[class]
+	}
+	return class, weight, data.CheckProduct(weight, number)
+}
