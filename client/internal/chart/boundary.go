@@ -16,15 +16,6 @@ import (
 	"github.com/perceptron/perceptron/internal/ml/linear"
 )
 
-// Rows is the data behind a picture.
-type Rows struct {
-	Features []string
-	X        [][]float64
-	Labels   []string
-}
-
-func (r Rows) point(row int) plotter.XY { return plotter.XY{X: r.X[row][0], Y: r.X[row][1]} }
-
 // mostRows is as many as can be told apart. Of more, an even sample is drawn.
 const mostRows = 4000
 
@@ -33,7 +24,7 @@ type featureSpace struct {
 	window
 	names     []string
 	classes   []string
-	all       plotter.XYs // every row
+	all       plotter.XYs // every row that is present
 	points    plotter.XYs // the rows that are drawn
 	class     []int       // for each of points
 	radius    vg.Length   // of a row's glyph

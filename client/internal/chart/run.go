@@ -40,10 +40,15 @@ type Run struct {
 	steps   *trail.Trail[step]
 	final   *step
 	epochs  *trail.Trail[*pb.Epoch]
-	pockets *trail.Trail[plotter.XY]
+	pockets *trail.Trail[stair]
 	norms   plotter.XYs // the squared norm of the weights, by update
 	refined *int64
+	// meanWeight is that of the training rows, or 0 if the run has no weights.
+	meanWeight float64
 }
+
+// stair is an improvement of the pocket.
+type stair struct{ epoch, errors, weightedErrors float64 }
 
 // step is the weights after an update.
 type step struct {
@@ -69,7 +74,7 @@ func NewRun(view View, format Format, rows Rows) *Run {
 	}
 	return &Run{
 		view: view, format: format, rows: rows,
-		steps: trail.New[step](steps), epochs: trail.New[*pb.Epoch](2000), pockets: trail.New[plotter.XY](2000),
+		steps: trail.New[step](steps), epochs: trail.New[*pb.Epoch](2000), pockets: trail.New[stair](2000),
 	}
 }
 
@@ -87,13 +92,14 @@ func (r *Run) Observe(event *pb.Event) error {
 	case *pb.Event_Epoch:
 		r.epochs.Add(kind.Epoch)
 	case *pb.Event_Pocket:
-		if kind.Pocket.GetRefined() {
-			r.refined = kind.Pocket.Errors
+		if p := kind.Pocket; p.GetRefined() {
+			r.refined = p.Errors
 		} else {
-			r.pockets.Add(plotter.XY{X: float64(kind.Pocket.GetEpoch()), Y: float64(kind.Pocket.GetErrors())})
+			r.pockets.Add(stair{float64(p.GetEpoch()), float64(p.GetErrors()), p.GetWeightedErrors()})
 		}
 	case *pb.Event_Result:
 		result := kind.Result
+		r.meanWeight = result.GetTraining().GetWeight() / float64(r.started.GetRows())
 		r.final = &step{title: report.Outcome(result), update: result.GetUpdates(), weights: classifier(result.GetModel())}
 	}
 	return nil
@@ -115,12 +121,16 @@ func (r *Run) start(s *pb.Started) (err error) {
 		return fmt.Errorf("a boundary takes two features, but there are %d; choose two with --features",
 			len(r.rows.Features))
 	case r.view == Boundary:
-		r.space, err = newFeatureSpace(r.rows, r.labeling(), int(s.GetSettings().GetDegree()))
+		r.space, err = newFeatureSpace(r.presentRows(), r.labeling(), int(s.GetSettings().GetDegree()))
 		if err == nil {
 			r.space.monomials, err = r.space.monomials.About(s.GetCentre())
 		}
 	}
 	return err
+}
+
+func (r *Run) presentRows() Rows {
+	return r.rows.present(r.labeling(), r.started.GetTraining().GetSettings().GetClassWeight())
 }
 
 func (r *Run) labeling() label.Labeling {
@@ -164,7 +174,7 @@ func (r *Run) Write(out io.Writer) error {
 	}
 	frame := func(title string, steps []step) *figure { return r.space.boundary(title, steps, fading) }
 	if r.view == Weights {
-		space, err := newWeightSpace(r.rows, r.labeling(), r.started, steps)
+		space, err := newWeightSpace(r.presentRows(), r.labeling(), r.started, steps)
 		if err != nil {
 			return err
 		}
@@ -176,35 +186,4 @@ func (r *Run) Write(out io.Writer) error {
 	return animate(out, len(steps), func(i int) *figure {
 		return frame(cmp.Or(steps[i].title, "update "+humanize.Comma(steps[i].update)), steps[:i+1])
 	})
-}
-
-func (r *Run) mistakes() *figure {
-	f := newFigure(r.final.title, "epoch", "rows")
-	var mistakes, errors plotter.XYs
-	for _, e := range r.epochs.Items() {
-		mistakes = append(mistakes, plotter.XY{X: float64(e.GetEpoch()), Y: float64(e.GetMistakes())})
-		if e.Errors != nil {
-			errors = append(errors, plotter.XY{X: float64(e.GetEpoch()), Y: float64(e.GetErrors())})
-		}
-	}
-	f.addKey("mistakes in the epoch", f.line(mistakes, pen(colour(0), 1)))
-	if len(mistakes) < 50 {
-		f.dots(mistakes, glyph(0, 3))
-	}
-	if errors != nil {
-		f.addKey("errors after it", f.line(errors, dashed(pen(colour(2), 1))))
-	}
-	end := max(f.X.Max, 1)
-	if stairs := r.pockets.Items(); len(stairs) > 0 {
-		end = max(end, stairs[len(stairs)-1].X)
-		line := f.line(append(stairs, plotter.XY{X: end, Y: stairs[len(stairs)-1].Y}), pen(colour(1), 2))
-		line.StepStyle = plotter.PostStep
-		f.addKey("errors in the pocket", line)
-	}
-	if r.refined != nil {
-		f.addKey("after --refine", f.dots(plotter.XYs{{X: end, Y: float64(*r.refined)}}, glyph(2, 3)))
-	}
-	f.show(window{max: plotter.XY{X: end, Y: 1.05 * max(f.Y.Max, 1)}})
-	f.X.Tick.Marker, f.Y.Tick.Marker = ticks{whole: true}, ticks{whole: true}
-	return f
 }

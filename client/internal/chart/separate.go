@@ -18,8 +18,9 @@ import (
 func Separate(out io.Writer, format Format, rows Rows, request *pb.SeparateRequest, response *pb.SeparateResponse) error {
 	classes := response.GetClasses()
 	labeling := label.Labeling{Classes: classes, Case: label.Case(request.GetDataset().GetLabelCase())}
-	labeling.AgainstRest = slices.ContainsFunc(rows.Labels, func(text string) bool { return labeling.Find(text) < 0 })
-	p, err := newFeatureSpace(rows, labeling, int(max(1, request.GetDegree())))
+	present := rows.present(labeling, nil)
+	labeling.AgainstRest = slices.ContainsFunc(present.Labels, func(text string) bool { return labeling.Find(text) < 0 })
+	p, err := newFeatureSpace(present, labeling, int(max(1, request.GetDegree())))
 	if err != nil {
 		return err
 	}
@@ -35,7 +36,7 @@ func Separate(out io.Writer, format Format, rows Rows, request *pb.SeparateReque
 	// With monomials, or without a bias, the proof is not about these hulls.
 	witness, flat := response.GetWitness(), p.monomials.Degree == 1 && !request.GetNoBias()
 	for k := 0; witness != nil && flat && k < 2; k++ {
-		points := where(p.all, func(i int) bool { return labeling.Find(rows.Labels[i]) == k })
+		points := where(p.all, func(i int) bool { return labeling.Find(present.Labels[i]) == k })
 		fill := colour(k)
 		fill.A = 45
 		f.area(convexHull(points), fill, pen(colour(k), 1.2))
@@ -44,7 +45,7 @@ func Separate(out io.Writer, format Format, rows Rows, request *pb.SeparateReque
 	if witness != nil {
 		var points plotter.XYs
 		for _, row := range witness.GetRows() {
-			points = append(points, p.all[row])
+			points = append(points, rows.point(int(row)))
 		}
 		f.addKey("row of the witness", f.dots(points, ring(ink, 6)))
 		if flat {

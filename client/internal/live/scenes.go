@@ -65,11 +65,19 @@ type Run struct {
 	began          time.Time
 	settings       *pb.Settings
 	epoch, updates int64
-	errors         *int64 // the fewest so far
+	best           *errorCount // the least costly so far
 	refining       bool
 	mistakes       *trail.Trail[*pb.Epoch]
 	fewestMistakes int64
 }
+
+// errorCount is the errors of some weights, and their weight in a weighted run.
+type errorCount struct {
+	plain    int64
+	weighted *float64
+}
+
+func (e *errorCount) cost() float64 { return report.Cost(e.plain, e.weighted) }
 
 // NewRun returns a run that has not started.
 func NewRun() *Run { return &Run{mistakes: trail.New[*pb.Epoch](256), fewestMistakes: math.MaxInt64} }
@@ -78,23 +86,28 @@ func NewRun() *Run { return &Run{mistakes: trail.New[*pb.Epoch](256), fewestMist
 func (r *Run) Observe(event *pb.Event) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var errors *int64
 	switch kind := event.GetKind().(type) {
 	case *pb.Event_Started:
 		r.began, r.settings = time.Now(), kind.Started.GetSettings()
 	case *pb.Event_Update:
 		r.epoch, r.updates = kind.Update.GetEpoch(), kind.Update.GetUpdate()
 	case *pb.Event_Epoch:
-		r.epoch, r.updates, errors = kind.Epoch.GetEpoch(), kind.Epoch.GetUpdates(), kind.Epoch.Errors
+		r.epoch, r.updates = kind.Epoch.GetEpoch(), kind.Epoch.GetUpdates()
+		r.consider(kind.Epoch.Errors, kind.Epoch.WeightedErrors)
 		r.fewestMistakes = min(r.fewestMistakes, kind.Epoch.GetMistakes())
 		r.mistakes.Add(kind.Epoch)
 	case *pb.Event_Pocket:
-		if errors, r.refining = kind.Pocket.Errors, kind.Pocket.GetRefined(); r.refining {
+		r.consider(kind.Pocket.Errors, kind.Pocket.WeightedErrors)
+		r.refining = kind.Pocket.GetRefined()
+		if r.refining {
 			r.epoch, r.updates = kind.Pocket.GetEpoch(), kind.Pocket.GetUpdate()
 		}
 	}
-	if errors != nil && (r.errors == nil || *errors < *r.errors) {
-		r.errors = errors
+}
+
+func (r *Run) consider(errors *int64, weighted *float64) {
+	if errors != nil && (r.best == nil || report.Cost(*errors, weighted) < r.best.cost()) {
+		r.best = &errorCount{*errors, weighted}
 	}
 }
 
@@ -119,9 +132,12 @@ func (r *Run) Scene(width int) []string {
 		lines = []string{fmt.Sprintf("refining, %v", elapsed.Round(time.Second)), updates}
 	}
 	epochs := r.mistakes.Items()
-	if r.errors != nil {
-		lines[1] += "; fewest errors " + humanize.Comma(*r.errors)
-	} else if len(epochs) > 0 {
+	switch {
+	case r.best != nil && r.best.weighted != nil:
+		lines[1] += "; errors of the best " + humanize.Comma(r.best.plain) + report.ByWeight(r.best.weighted)
+	case r.best != nil:
+		lines[1] += "; fewest errors " + humanize.Comma(r.best.plain)
+	case len(epochs) > 0:
 		lines[1] += "; best epoch " + humanize.Comma(r.fewestMistakes) + " mistakes"
 	}
 	const margin, height = 14, 5

@@ -23,10 +23,11 @@ const (
 
 // Source is what the printers know about the data, beyond what the server says.
 type Source struct {
-	Name  string
-	Label string // the label column, for a person; "" for a built-in example
-	Lines []int  // for each row, its line in the file; nil without a file
-	Test  string // the name of the file of held-out rows, or ""
+	Name   string
+	Label  string // the label column, for a person; "" for a built-in example
+	Lines  []int  // for each row, its line in the file; nil without a file
+	Weight string // the column of the rows' weights, or ""
+	Test   string // the name of the file of held-out rows, or ""
 }
 
 // flushDelay is short enough to look live, and long enough to fill a buffer when

@@ -42,7 +42,12 @@ type extra struct {
 	value      func(*pb.Update) *float64
 }
 
-func extrasOf(started *pb.Started) []extra {
+// isWeighted asks source too, since the server of Learn has seen no row when it starts.
+func isWeighted(source Source, started *pb.Started) bool {
+	return started.GetWeighted() || source.Weight != ""
+}
+
+func extrasOf(source Source, started *pb.Started) []extra {
 	switch {
 	case started.GetSettings().GetRule() == pb.Rule_RULE_BATCH:
 		return []extra{{"loss", "loss", func(u *pb.Update) *float64 { return u.Loss }}}
@@ -53,7 +58,13 @@ func extrasOf(started *pb.Started) []extra {
 			{"upper", "upper", func(u *pb.Update) *float64 { return u.GetNorm().Upper }},
 		}
 	case isLearn(started):
-		return []extra{{"error_rate", "error rate", func(u *pb.Update) *float64 { return u.GetTally().ErrorRate }}}
+		rates := []extra{{"error_rate", "error rate", func(u *pb.Update) *float64 { return u.GetTally().ErrorRate }}}
+		if isWeighted(source, started) {
+			rates = append(rates, extra{"weighted_error_rate", "by weight", func(u *pb.Update) *float64 {
+				return weightedRate(u.GetTally())
+			}})
+		}
+		return rates
 	}
 	return nil
 }

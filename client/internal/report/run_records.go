@@ -17,8 +17,8 @@ type runRecords struct {
 func (r *runRecords) Print(event *pb.Event) error {
 	switch kind := event.GetKind().(type) {
 	case *pb.Event_Started:
-		r.extras = extrasOf(kind.Started)
-		r.record = newRecord(r.format, r.out, runColumns(kind.Started, r.extras))
+		r.extras = extrasOf(r.source, kind.Started)
+		r.record = newRecord(r.format, r.out, r.columns(kind.Started))
 		return r.started(kind.Started)
 	case *pb.Event_Update:
 		return r.update(kind.Update)
@@ -32,10 +32,10 @@ func (r *runRecords) Print(event *pb.Event) error {
 	return nil
 }
 
-func runColumns(started *pb.Started, extras []extra) columns {
+func (r *runRecords) columns(started *pb.Started) columns {
 	c := newColumns("event", "update", "epoch", "row", "mistakes", "errors", "loss", "margin", "stop")
 	c.index["updates"], c.index["epochs"] = c.index["update"], c.index["epoch"]
-	for _, e := range extras {
+	for _, e := range r.extras {
 		c.add(e.key)
 	}
 	if started.GetSettings().GetAverage() {
@@ -46,6 +46,15 @@ func runColumns(started *pb.Started, extras []extra) columns {
 	}
 	if started.GetHeldOutRows() > 0 {
 		c.add("held_out_rows", "held_out_errors", "held_out_baseline_errors")
+	}
+	if isWeighted(r.source, started) {
+		c.add("weighted_errors", "total_weight")
+		if started.GetSettings().GetAverage() {
+			c.add("running_weighted_errors")
+		}
+		if started.GetHeldOutRows() > 0 {
+			c.add("held_out_weighted_errors", "held_out_total_weight")
+		}
 	}
 	if len(started.GetClassWeights()) > 0 {
 		c.add("class")
@@ -68,6 +77,7 @@ func (r *runRecords) started(s *pb.Started) error {
 		r.text("label", r.source.Label)
 	}
 	r.settings(s.GetSettings())
+	r.weighting(s)
 	if b := s.GetBounds(); b != nil {
 		ifSet(r.float, "max_squared_norm", b.MaxSquaredNorm)
 		ifSet(r.float, "g", b.Margin)
@@ -102,13 +112,18 @@ func (r *runRecords) update(u *pb.Update) error {
 	r.int("epoch", u.GetEpoch())
 	ifSet(r.int, "row", u.Row)
 	if u.GetTally() != nil {
-		r.int("rows", u.GetTally().GetRows())
-		r.int("errors", u.GetTally().GetErrors())
+		r.tally(u.GetTally())
 	}
 	for _, e := range r.extras {
 		ifSet(r.float, e.key, e.value(u))
 	}
 	return r.endWith(u)
+}
+
+func (r *runRecords) tally(t *pb.Tally) {
+	r.int("rows", t.GetRows())
+	r.int("errors", t.GetErrors())
+	r.weightedErrors("", t.WeightedErrors, t.Weight)
 }
 
 func (r *runRecords) epoch(e *pb.Epoch) error {
@@ -117,6 +132,7 @@ func (r *runRecords) epoch(e *pb.Epoch) error {
 	r.int("mistakes", e.GetMistakes())
 	r.int("updates", e.GetUpdates())
 	ifSet(r.int, "errors", e.Errors)
+	r.weightedErrors("", e.WeightedErrors, nil)
 	ifSet(r.float, "loss", e.Loss)
 	return r.end()
 }
@@ -126,6 +142,7 @@ func (r *runRecords) pocket(p *pb.Improvement) error {
 	r.int("update", p.GetUpdate())
 	r.int("epoch", p.GetEpoch())
 	r.int("errors", p.GetErrors())
+	r.weightedErrors("", p.WeightedErrors, nil)
 	if p.GetRefined() {
 		r.bool("refined", true)
 	}
@@ -139,9 +156,9 @@ func (r *runRecords) result(result *pb.Result) error {
 	r.int("updates", result.GetUpdates())
 	ifSet(r.int, "errors", result.Errors)
 	if t := result.GetTally(); t != nil {
-		r.int("rows", t.GetRows())
-		r.int("errors", t.GetErrors())
+		r.tally(t)
 		ifSet(r.float, "error_rate", t.ErrorRate)
+		ifSet(r.float, "weighted_error_rate", weightedRate(t))
 	}
 	ifSet(r.float, "loss", result.Loss)
 	ifSet(r.float, "margin", result.Margin)
@@ -151,6 +168,7 @@ func (r *runRecords) result(result *pb.Result) error {
 	ifSet(r.bool, "optimal", result.Optimal)
 	if running := result.GetRunning(); running != nil {
 		ifSet(r.int, "running_errors", running.Errors)
+		r.weightedErrors("running_", running.WeightedErrors, nil)
 		if len(running.GetClassWeights()) > 0 {
 			r.nested("running_class_weights", classRecords(running))
 		} else {
@@ -180,6 +198,7 @@ func (r *runRecords) evaluation(prefix string, e *pb.Evaluation) {
 	for _, c := range e.GetByClass() {
 		classes = append(classes, classErrors{c.GetLabel(), c.GetRows(), c.GetErrors()})
 	}
+	r.weightedErrors(prefix, e.WeightedErrors, e.Weight)
 	r.int(prefix+"baseline_errors", e.GetBaselineErrors())
 	r.nested(prefix+"by_class", classes)
 }
@@ -187,8 +206,9 @@ func (r *runRecords) evaluation(prefix string, e *pb.Evaluation) {
 func (r *runRecords) CutShort(latest *client.Latest) error {
 	r.begin("cut_short")
 	r.int("update", latest.Update())
-	if latest.Pocket() != nil {
-		r.int("errors", latest.Pocket().GetErrors())
+	if p := latest.Pocket(); p != nil {
+		r.int("errors", p.GetErrors())
+		r.weightedErrors("", p.WeightedErrors, nil)
 	}
 	return r.endWith(latest.Model())
 }

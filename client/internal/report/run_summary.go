@@ -40,11 +40,12 @@ func (s *summary) run(source Source, started *pb.Started, result *pb.Result, poc
 	if running := result.GetRunning(); running != nil {
 		s.fact("average", "all that follows is for the mean of the weights after every visit")
 		if running.Errors != nil {
-			s.fact("running", "the last weights themselves make %s", plural(running.GetErrors(), "error"))
+			s.fact("running", "the last weights themselves make %s", errorCount(running.GetErrors(), running.WeightedErrors))
 		}
 	}
-	if isLearn(started) {
-		s.fact("errors", "%s, each row predicted before it was learned from", outOf(result.GetTally().GetErrors(), rows))
+	if tally := result.GetTally(); tally != nil {
+		s.fact("errors", "%s, each row predicted before it was learned from", outOf(tally.GetErrors(), rows))
+		s.weightedErrors(tally.WeightedErrors, tally.Weight)
 	} else {
 		s.evaluation("errors", result.GetTraining(), result.GetErrors() > 0 || result.GetHeldOut() != nil)
 	}
@@ -60,8 +61,8 @@ func (s *summary) cutShort(source Source, latest *client.Latest) {
 	started := latest.Started()
 	s.headline("Cut short. The weights are %s.", Provenance(latest))
 	s.dataAndSettings(source, started, started.GetRows())
-	if latest.Pocket() != nil {
-		s.fact("errors", "%s", outOf(latest.Pocket().GetErrors(), started.GetRows()))
+	if p := latest.Pocket(); p != nil {
+		s.fact("errors", "%s%s", outOf(p.GetErrors(), started.GetRows()), ByWeight(p.WeightedErrors))
 	}
 	s.weights(started.GetFeatureNames(), latest.Model())
 }
@@ -97,6 +98,7 @@ func (s *summary) dataAndSettings(source Source, started *pb.Started, rows int64
 	}
 	settings := describeSettings(started.GetSettings())
 	s.list("settings", len(settings), func(i int) string { return settings[i] })
+	s.weighting(source, started)
 	switch b := started.GetBounds(); {
 	case b == nil:
 	case b.UpdateBound == nil && b.Margin != nil:
@@ -133,18 +135,32 @@ func (s *summary) pocket(started *pb.Started, result *pb.Result) {
 	case result.LowerBound != nil:
 		s.fact("proof", "not proved optimal: every hyperplane makes at least %s; --effort works harder",
 			plural(result.GetLowerBound(), "error"))
-	case result.GetErrors() > 0 && len(started.GetClasses()) == 2:
+	case result.GetErrors() > 0 && len(started.GetClasses()) == 2 && !started.GetWeighted() && !started.GetLarge():
 		s.fact("", "fewer errors may be possible; --refine looks for them")
 	}
 }
 
 func (s *summary) evaluation(name string, e *pb.Evaluation, inDetail bool) {
+	errors := outOf(e.GetErrors(), e.GetRows())
 	if !inDetail {
-		s.fact(name, "%s", outOf(e.GetErrors(), e.GetRows()))
+		s.fact(name, "%s", errors)
+		s.weightedErrors(e.WeightedErrors, e.Weight)
 		return
 	}
-	s.fact(name, "%s; always answering %s makes %s",
-		outOf(e.GetErrors(), e.GetRows()), clipName(e.GetBaselineLabel()), humanize.Comma(e.GetBaselineErrors()))
+	baseline := "always answering " + clipName(e.GetBaselineLabel()) + " makes " + humanize.Comma(e.GetBaselineErrors())
+	if e.WeightedErrors == nil {
+		s.fact(name, "%s; %s", errors, baseline)
+		s.classErrors(e)
+	} else {
+		// A weighted run may rightly make more errors than the baseline, to make fewer costly ones.
+		s.fact(name, "%s", errors)
+		s.weightedErrors(e.WeightedErrors, e.Weight)
+		s.classErrors(e)
+		s.fact("", "%s, but that count ignores the weights", baseline)
+	}
+}
+
+func (s *summary) classErrors(e *pb.Evaluation) {
 	s.list("", len(e.GetByClass()), func(k int) string {
 		c := e.GetByClass()[k]
 		return humanize.Comma(c.GetErrors()) + " of " + humanize.Comma(c.GetRows()) + " in class " + clipName(c.GetLabel())
@@ -176,7 +192,7 @@ func describeSettings(s *pb.Settings) []string {
 
 // Outcome says in a few words how a run ended.
 func Outcome(result *pb.Result) string {
-	errors, updates := plural(result.GetErrors(), "error"), plural(result.GetUpdates(), "update")
+	errors, updates := errorCount(result.GetErrors(), result.WeightedErrors), plural(result.GetUpdates(), "update")
 	switch {
 	case result.GetRunning() != nil:
 		return fmt.Sprintf("The mean over %s: %s", updates, errors)

@@ -34,9 +34,10 @@ type runText struct {
 	headed  bool
 
 	// Until a run proves long or short, lines past the opening wait in both forms.
-	long                  bool
-	ifShort, ifLong       strings.Builder
-	lastPocket, nextEpoch int64
+	long            bool
+	ifShort, ifLong strings.Builder
+	lastPocket      float64 // its errors, by weight if the run has weights
+	nextEpoch       int64
 }
 
 func (t *runText) Print(event *pb.Event) error {
@@ -57,7 +58,7 @@ func (t *runText) Print(event *pb.Event) error {
 }
 
 func (t *runText) layOut(started *pb.Started) {
-	t.started, t.extras = started, extrasOf(started)
+	t.started, t.extras = started, extrasOf(t.source, started)
 	t.grid.add("update", 0)
 	t.grid.add("epoch", 0)
 	t.grid.add("row", len(fmt.Sprint(started.GetRows())))
@@ -131,23 +132,25 @@ func (t *runText) epoch(e *pb.Epoch) error {
 		t.nextEpoch = (e.GetEpoch()/step + 1) * step
 	}
 	line := fmt.Sprintf("epoch %s: %s, %s, loss %s\n",
-		humanize.Comma(e.GetEpoch()), plural(e.GetMistakes(), "mistake"), plural(e.GetErrors(), "error"), briefIfSet(e.Loss))
+		humanize.Comma(e.GetEpoch()), plural(e.GetMistakes(), "mistake"), errorCount(e.GetErrors(), e.WeightedErrors),
+		briefIfSet(e.Loss))
 	return t.note(e.GetUpdates(), line, true)
 }
 
 func (t *runText) pocket(p *pb.Improvement) error {
-	line := fmt.Sprintf("pocket: %s after update %s\n", plural(p.GetErrors(), "error"), humanize.Comma(p.GetUpdate()))
+	errors, cost := errorCount(p.GetErrors(), p.WeightedErrors), Cost(p.GetErrors(), p.WeightedErrors)
+	line := fmt.Sprintf("pocket: %s after update %s\n", errors, humanize.Comma(p.GetUpdate()))
 	if p.GetUpdate() == 0 {
-		line = fmt.Sprintf("pocket: %s at the start\n", plural(p.GetErrors(), "error"))
+		line = fmt.Sprintf("pocket: %s at the start\n", errors)
 	}
 	if p.GetRefined() {
-		line = fmt.Sprintf("refine: %s\n", plural(p.GetErrors(), "error"))
+		line = fmt.Sprintf("refine: %s\n", errors)
 	}
 	// A long run lists only gains of a tenth, so the list grows as the logarithm
 	// of the rows.
-	notable := p.GetUpdate() <= openingUpdates || 10*p.GetErrors() <= 9*t.lastPocket
+	notable := p.GetUpdate() <= openingUpdates || 10*cost <= 9*t.lastPocket
 	if notable {
-		t.lastPocket = p.GetErrors()
+		t.lastPocket = cost
 	}
 	return t.note(p.GetUpdate(), line, notable)
 }

@@ -1,0 +1,54 @@
+package chart
+
+import (
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// mistakes draws the mistakes by epoch, and the pocket's staircase. A weighted pocket's plain errors can rise, so its
+// weighted ones are drawn too, in rows of the mean weight.
+func (r *Run) mistakes() *figure {
+	weighted, unit := r.meanWeight > 0, "rows"
+	if weighted {
+		unit = "rows (by weight: rows of the mean weight)"
+	}
+	f := newFigure(r.final.title, "epoch", unit)
+	var mistakes, errors plotter.XYs
+	for _, e := range r.epochs.Items() {
+		mistakes = append(mistakes, plotter.XY{X: float64(e.GetEpoch()), Y: float64(e.GetMistakes())})
+		if e.Errors != nil {
+			errors = append(errors, plotter.XY{X: float64(e.GetEpoch()), Y: float64(e.GetErrors())})
+		}
+	}
+	f.addKey("mistakes in the epoch", f.line(mistakes, pen(colour(0), 1)))
+	if len(mistakes) < 50 {
+		f.dots(mistakes, glyph(0, 3))
+	}
+	if errors != nil {
+		f.addKey("errors after it", f.line(errors, dashed(pen(colour(2), 1))))
+	}
+	end := max(f.X.Max, 1)
+	if stairs := r.pockets.Items(); len(stairs) > 0 {
+		last := stairs[len(stairs)-1]
+		end = max(end, last.epoch)
+		staircase := func(name string, style draw.LineStyle, height func(stair) float64) {
+			var corners plotter.XYs
+			for _, s := range stairs {
+				corners = append(corners, plotter.XY{X: s.epoch, Y: height(s)})
+			}
+			line := f.line(append(corners, plotter.XY{X: end, Y: height(last)}), style)
+			line.StepStyle = plotter.PostStep
+			f.addKey(name, line)
+		}
+		staircase("errors in the pocket", pen(colour(1), 2), func(s stair) float64 { return s.errors })
+		if weighted {
+			staircase("the same by weight", pen(colour(3), 2), func(s stair) float64 { return s.weightedErrors / r.meanWeight })
+		}
+	}
+	if r.refined != nil {
+		f.addKey("after --refine", f.dots(plotter.XYs{{X: end, Y: float64(*r.refined)}}, glyph(2, 3)))
+	}
+	f.show(window{max: plotter.XY{X: end, Y: 1.05 * max(f.Y.Max, 1)}})
+	f.X.Tick.Marker, f.Y.Tick.Marker = ticks{whole: true}, ticks{whole: true}
+	return f
+}

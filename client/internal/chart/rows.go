@@ -1,0 +1,48 @@
+package chart
+
+import (
+	"slices"
+
+	"gonum.org/v1/plot/plotter"
+
+	"github.com/perceptron/perceptron/internal/label"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+// Rows is the data behind a picture.
+type Rows struct {
+	Features []string
+	X        [][]float64
+	Labels   []string
+	Weights  []float64 // nil if the rows have none
+}
+
+func (r Rows) point(row int) plotter.XY { return plotter.XY{X: r.X[row][0], Y: r.X[row][1]} }
+
+// present returns the rows that a weight of 0, their own or their class's, does not make absent.
+func (r Rows) present(labeling label.Labeling, weighting *pb.ClassWeighting) Rows {
+	absent := label.Labeling{Case: labeling.Case}
+	for _, class := range weighting.GetByLabel() {
+		if class.GetWeight() == 0 {
+			absent.Classes = append(absent.Classes, class.GetLabel())
+		}
+	}
+	if r.Weights == nil && absent.Classes == nil {
+		return r
+	}
+	isAbsent := func(text string) bool {
+		k := labeling.Find(text)
+		if k < 0 {
+			return absent.Find(text) >= 0
+		}
+		// Among the rest, a label can have a weight of 0 of its own.
+		return slices.Contains(absent.Classes, labeling.Classes[k]) || labeling.AgainstRest && k == 0 && absent.Find(text) >= 0
+	}
+	kept := Rows{Features: r.Features}
+	for i, text := range r.Labels {
+		if (r.Weights == nil || r.Weights[i] != 0) && !isAbsent(text) {
+			kept.X, kept.Labels = append(kept.X, r.X[i]), append(kept.Labels, text)
+		}
+	}
+	return kept
+}
