@@ -29,6 +29,8 @@ const (
 	Bounds               // the squared norm between the theorem's limits
 )
 
+var errLarge = errors.New("the model is large, with too many features, weights or classes to draw")
+
 // Run follows the events of Train or Pocket, and then draws them.
 type Run struct {
 	view    View
@@ -82,12 +84,12 @@ func NewRun(view View, format Format, rows Rows) *Run {
 func (r *Run) Observe(event *pb.Event) error {
 	switch kind := event.GetKind().(type) {
 	case *pb.Event_Started:
-		r.running.Observe(event)
-		r.step(0, nil)
-		return r.start(kind.Started)
+		if err := r.start(kind.Started); err != nil {
+			return err
+		}
+		r.step(event)
 	case *pb.Event_Update:
-		r.running.Observe(event)
-		r.step(kind.Update.GetUpdate(), kind.Update.Row)
+		r.step(event)
 		r.noteNorm(kind.Update)
 	case *pb.Event_Epoch:
 		r.epochs.Add(kind.Epoch)
@@ -112,8 +114,10 @@ func (r *Run) start(s *pb.Started) (err error) {
 		weights++
 	}
 	switch {
-	case r.format == GIF && r.view != Boundary && r.view != Weights:
+	case r.format == GIF && !r.drawsWeights():
 		return errors.New("only the boundary and the weights can be animated")
+	case s.GetLarge() && r.drawsWeights():
+		return fmt.Errorf("%w; draw the mistakes to a .png or an .svg, with --view mistakes", errLarge)
 	case r.view == Weights && (weights != 2 || len(s.GetClasses()) != 2):
 		return errors.New("weight space takes two classes and two weights: " +
 			"one feature and the bias, or two features and --no-bias")
@@ -138,13 +142,18 @@ func (r *Run) labeling() label.Labeling {
 	return label.Labeling{Classes: s.GetClasses(), AgainstRest: s.GetOneAgainstRest(), Case: label.Case(s.GetLabelCase())}
 }
 
-func (r *Run) step(update int64, row *int64) {
-	if r.view != Boundary && r.view != Weights {
+func (r *Run) drawsWeights() bool { return r.view == Boundary || r.view == Weights }
+
+// step takes the start or an update.
+func (r *Run) step(event *pb.Event) {
+	if !r.drawsWeights() {
 		return
 	}
-	s := step{update: update, weights: classifier(r.running.Model())}
-	if row != nil && r.view == Boundary {
-		s.cause = new(r.rows.point(int(*row)))
+	r.running.Observe(event)
+	update := event.GetUpdate()
+	s := step{update: update.GetUpdate(), weights: classifier(r.running.Model())}
+	if update != nil && update.Row != nil && r.view == Boundary {
+		s.cause = new(r.rows.point(int(update.GetRow())))
 	}
 	r.steps.Add(s)
 }

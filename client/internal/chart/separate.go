@@ -16,6 +16,13 @@ import (
 
 // Separate draws a verdict on rows of two features: the margin, or the hulls and their common point.
 func Separate(out io.Writer, format Format, rows Rows, request *pb.SeparateRequest, response *pb.SeparateResponse) error {
+	response, err := report.WithAllFeatures(response)
+	if err != nil {
+		return err
+	}
+	if response.GetModel().GetSparse() != nil {
+		return errLarge
+	}
 	classes := response.GetClasses()
 	labeling := label.Labeling{Classes: classes, Case: label.Case(request.GetDataset().GetLabelCase())}
 	present := rows.present(labeling, nil)

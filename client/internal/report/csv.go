@@ -4,6 +4,8 @@ import (
 	"encoding/csv"
 	"regexp"
 	"strings"
+
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
 // columns is the header of a CSV file, and the column that each field's key fills.
@@ -69,7 +71,9 @@ func (c *csvRows) floats(key string, values []float64) {
 	}
 }
 
-func (*csvRows) nested(string, any) {}
+func (*csvRows) nested(string, any)             {}
+func (*csvRows) sparse(string, *pb.Sparse)      {}
+func (*csvRows) objects(string, int, func(int)) {}
 
 func (c *csvRows) end() error {
 	rows := [][]string{c.row}

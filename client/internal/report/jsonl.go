@@ -5,7 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strconv"
 	"unicode"
+
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
 // jsonLines writes one object a line. A run can have millions, so the numbers
@@ -14,6 +17,8 @@ type jsonLines struct {
 	out  io.Writer
 	line []byte
 	err  error
+	// opened is set between the brace of an inner object and its first key.
+	opened bool
 }
 
 func (j *jsonLines) begin(event string) {
@@ -21,7 +26,10 @@ func (j *jsonLines) begin(event string) {
 }
 
 func (j *jsonLines) key(key string) {
-	j.line = append(append(append(j.line, `,"`...), key...), `":`...)
+	if !j.opened {
+		j.line = append(j.line, ',')
+	}
+	j.line, j.opened = append(append(append(j.line, '"'), key...), `":`...), false
 }
 
 func (j *jsonLines) number(key string, spelled []byte) {
@@ -32,15 +40,50 @@ func (j *jsonLines) number(key string, spelled []byte) {
 func (j *jsonLines) text(key, value string) { j.nested(key, value) }
 
 func (j *jsonLines) floats(key string, values []float64) {
+	j.list(key, len(values), func(i int) { j.line = appendFloat(j.line, values[i]) })
+}
+
+func (j *jsonLines) sparse(key string, list *pb.Sparse) {
+	j.key(key)
+	j.object(func() {
+		indices := list.GetIndices()
+		j.list("indices", len(indices), func(i int) { j.line = strconv.AppendInt(j.line, int64(indices[i]), 10) })
+		j.floats("values", list.GetValues())
+	})
+}
+
+func (j *jsonLines) objects(key string, n int, fill func(i int)) {
+	j.list(key, n, func(i int) { j.object(func() { fill(i) }) })
+}
+
+func (j *jsonLines) object(fill func()) {
+	j.line, j.opened = append(j.line, '{'), true
+	fill()
+	j.line, j.opened = append(j.line, '}'), false
+}
+
+// list writes n items. It passes a long line on as it grows, since that of a large model can take a gigabyte.
+func (j *jsonLines) list(key string, n int, item func(i int)) {
+	const mostHeld = 4 << 20
 	j.key(key)
 	j.line = append(j.line, '[')
-	for i, v := range values {
+	for i := range n {
 		if i > 0 {
 			j.line = append(j.line, ',')
 		}
-		j.line = appendFloat(j.line, v)
+		item(i)
+		if len(j.line) > mostHeld {
+			j.flush()
+		}
 	}
 	j.line = append(j.line, ']')
+}
+
+func (j *jsonLines) flush() {
+	if j.err == nil {
+		_, j.err = j.out.Write(j.line)
+	}
+	j.line = j.line[:0]
 }
 
 func (j *jsonLines) nested(key string, value any) {
@@ -59,9 +102,7 @@ func (j *jsonLines) nested(key string, value any) {
 }
 
 func (j *jsonLines) end() error {
-	if j.err == nil {
-		j.line = append(j.line, '}', '\n')
-		_, j.err = j.out.Write(j.line)
-	}
+	j.line = append(j.line, '}', '\n')
+	j.flush()
 	return j.err
 }

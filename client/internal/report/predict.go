@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strings"
 
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -19,14 +18,17 @@ type PredictPrinter struct {
 	model  *pb.Model
 	// Of the rows so far, unknown counts those whose label is not one of the model's classes. They are errors too.
 	rows, labelled, errors, unknown int64
-	// confusion[a][b] counts the rows of class a that were predicted to be of class b. Its last row
-	// is for labels that are not the model's.
-	confusion [][]int64
+	confusion                       confusion
+	classIndex                      map[string]int
 }
 
 // NewPredictPrinter returns a printer.
 func NewPredictPrinter(format Format, out io.Writer, source Source, model *pb.Model) *PredictPrinter {
-	p := &PredictPrinter{out: out, source: source, model: model}
+	p := &PredictPrinter{out: out, source: source, model: model, classIndex: map[string]int{}}
+	p.confusion = confusion{model.GetClasses(), map[cell]int64{}}
+	for k, class := range model.GetClasses() {
+		p.classIndex[class] = k
+	}
 	c := newColumns("row", "line", "class", "score", "distance")
 	p.grid.add("row", 7)
 	p.grid.add("class", widest(model.GetClasses(), nameWidth))
@@ -77,16 +79,12 @@ func (p *PredictPrinter) Print(prediction *pb.Prediction, line int, label string
 
 // tally counts the prediction for a row with a label, and reports whether it is right.
 func (p *PredictPrinter) tally(prediction *pb.Prediction, class int) bool {
-	classes := p.model.GetClasses()
-	for len(p.confusion) <= len(classes) {
-		p.confusion = append(p.confusion, make([]int64, len(classes)))
-	}
 	if class < 0 {
-		class = len(classes)
+		class = len(p.model.GetClasses())
 		p.unknown++
 	}
-	predicted := slices.Index(classes, prediction.GetLabel())
-	p.confusion[class][predicted]++
+	predicted := p.classIndex[prediction.GetLabel()]
+	p.confusion.counts[cell{class, predicted}]++
 	p.labelled++
 	if predicted != class {
 		p.errors++
@@ -100,12 +98,11 @@ func (p *PredictPrinter) Result() error {
 	r.begin("result")
 	r.int("rows", p.rows)
 	if p.labelled > 0 {
-		classes := p.model.GetClasses()
 		r.int("labelled", p.labelled)
 		r.int("errors", p.errors)
 		r.float("accuracy", float64(p.labelled-p.errors)/float64(p.labelled))
-		r.nested("classes", classes)
-		r.nested("confusion", p.confusion[:len(classes)])
+		r.nested("classes", p.model.GetClasses())
+		r.confusion(p.confusion)
 		r.int("unknown_labels", p.unknown)
 	}
 	return r.end()
@@ -113,30 +110,19 @@ func (p *PredictPrinter) Result() error {
 
 // Summary writes how the predictions fared, for a person.
 func (p *PredictPrinter) Summary(out io.Writer) error {
-	var s summary
+	s := summary{large: isLarge(p.model)}
 	s.WriteString("\n")
 	classes := p.model.GetClasses()
-	s.data(p.source, p.rows, classes, p.model.GetFeatureNames())
+	s.data(p.source, p.rows, classes, features{p.model.GetFeatureNames(), p.model.GetFeatures(), p.model.GetFirstIndex()})
 	if p.labelled == 0 {
 		return s.writeTo(out)
 	}
 	s.fact("errors", "%s", outOf(p.errors, p.labelled))
 	s.fact("accuracy", "%s%%", precise(math.Floor(1e4*float64(p.labelled-p.errors)/float64(p.labelled))/100))
-	var g grid
-	g.add(`label \ predicted`, widest(classes, nameWidth)+2)
-	for _, class := range classes {
-		g.add(Clip(class, numberWidth+4), len(fmt.Sprint(p.labelled)))
-	}
-	s.WriteString("\n  " + g.header())
-	for k, class := range append(slices.Clone(classes), "(not the model's)") {
-		if k == len(classes) && p.unknown == 0 {
-			break
-		}
-		cells := []string{clipName(class)}
-		for _, n := range p.confusion[k] {
-			cells = append(cells, fmt.Sprint(n))
-		}
-		s.WriteString("  " + g.row(cells...))
+	if s.large && len(classes) > shownClasses {
+		s.commonestErrors(p.confusion)
+	} else {
+		s.confusionMatrix(p.confusion, p.labelled, p.unknown > 0)
 	}
 	return s.writeTo(out)
 }

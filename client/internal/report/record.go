@@ -7,6 +7,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
 // A recorder writes flat records for a program. Each event is described to it
@@ -19,6 +21,9 @@ type recorder interface {
 	floats(key string, values []float64)
 	// nested takes any value that encoding/json can write. CSV has no room for it.
 	nested(key string, value any)
+	// sparse and objects are like nested, and fast for any length. fill writes the fields of the i-th of n objects.
+	sparse(key string, list *pb.Sparse)
+	objects(key string, n int, fill func(i int))
 	end() error
 }
 

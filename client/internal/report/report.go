@@ -28,6 +28,8 @@ type Source struct {
 	Lines  []int  // for each row, its line in the file; nil without a file
 	Weight string // the column of the rows' weights, or ""
 	Test   string // the name of the file of held-out rows, or ""
+	// FirstIndex is the number that a LIBSVM file gives to the first feature of wide rows.
+	FirstIndex int32
 }
 
 // flushDelay is short enough to look live, and long enough to fill a buffer when

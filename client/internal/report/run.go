@@ -31,8 +31,7 @@ func NewRunPrinter(format Format, out io.Writer, source Source, options RunOptio
 
 // weighted is any message that carries weights.
 type weighted interface {
-	GetWeights() []float64
-	GetBias() float64
+	hyperplane
 	GetClassWeights() []*pb.ClassWeights
 }
 

@@ -11,13 +11,14 @@ type runRecords struct {
 	*record // which has no recorder until the first event has named the columns
 	out     io.Writer
 	source  Source
+	start   *pb.Started
 	extras  []extra
 }
 
 func (r *runRecords) Print(event *pb.Event) error {
 	switch kind := event.GetKind().(type) {
 	case *pb.Event_Started:
-		r.extras = extrasOf(r.source, kind.Started)
+		r.start, r.extras = kind.Started, extrasOf(r.source, kind.Started)
 		r.record = newRecord(r.format, r.out, r.columns(kind.Started))
 		return r.started(kind.Started)
 	case *pb.Event_Update:
@@ -59,7 +60,11 @@ func (r *runRecords) columns(started *pb.Started) columns {
 	if len(started.GetClassWeights()) > 0 {
 		c.add("class")
 	}
-	c.addFeatures("weights", "w_", started.GetFeatureNames())
+	if started.GetChanges() {
+		c.add("feature", "value")
+	} else {
+		c.addFeatures("weights", "w_", started.GetFeatureNames())
+	}
 	c.add("bias")
 	return c
 }
@@ -72,7 +77,7 @@ func (r *runRecords) started(s *pb.Started) error {
 	r.int("features", int64(s.GetFeatures()))
 	r.nested("classes", s.GetClasses())
 	r.nested("seed", s.GetSettings().GetSeed())
-	r.nested("feature_names", s.GetFeatureNames())
+	r.features(featuresOf(r.source, s))
 	if r.source.Label != "" {
 		r.text("label", r.source.Label)
 	}
@@ -83,7 +88,7 @@ func (r *runRecords) started(s *pb.Started) error {
 		ifSet(r.float, "g", b.Margin)
 		ifSet(r.float, "update_bound", b.UpdateBound)
 	}
-	return r.endWith(s)
+	return r.endWith(s, false)
 }
 
 func (r *runRecords) settings(s *pb.Settings) {
@@ -117,7 +122,7 @@ func (r *runRecords) update(u *pb.Update) error {
 	for _, e := range r.extras {
 		ifSet(r.float, e.key, e.value(u))
 	}
-	return r.endWith(u)
+	return r.endWith(u, r.start.GetChanges())
 }
 
 func (r *runRecords) tally(t *pb.Tally) {
@@ -146,7 +151,7 @@ func (r *runRecords) pocket(p *pb.Improvement) error {
 	if p.GetRefined() {
 		r.bool("refined", true)
 	}
-	return r.endWith(p)
+	return r.endWith(p, r.start.GetChanges())
 }
 
 func (r *runRecords) result(result *pb.Result) error {
@@ -169,9 +174,11 @@ func (r *runRecords) result(result *pb.Result) error {
 	if running := result.GetRunning(); running != nil {
 		ifSet(r.int, "running_errors", running.Errors)
 		r.weightedErrors("running_", running.WeightedErrors, nil)
-		if len(running.GetClassWeights()) > 0 {
+		switch {
+		case r.start.GetLarge(): // Only the model's training state has them.
+		case len(running.GetClassWeights()) > 0:
 			r.nested("running_class_weights", classRecords(running))
-		} else {
+		default:
 			r.floats("running_weights", running.GetWeights())
 			r.float("running_bias", running.GetBias())
 		}
@@ -185,7 +192,10 @@ func (r *runRecords) result(result *pb.Result) error {
 		r.int("held_out_errors", held.GetErrors())
 		r.evaluation("held_out_", held)
 	}
-	return r.endWith(result)
+	if r.start.GetLarge() {
+		return r.endWith(result.GetModel(), false)
+	}
+	return r.endWith(result, false)
 }
 
 func (r *runRecords) evaluation(prefix string, e *pb.Evaluation) {
@@ -210,39 +220,5 @@ func (r *runRecords) CutShort(latest *client.Latest) error {
 		r.int("errors", p.GetErrors())
 		r.weightedErrors("", p.WeightedErrors, nil)
 	}
-	return r.endWith(latest.Model())
-}
-
-// endWith ends a record with its weights. In CSV each class has a row of its own.
-func (r *runRecords) endWith(w weighted) error {
-	switch classes := w.GetClassWeights(); {
-	case len(classes) == 0:
-		r.weights(w.GetWeights(), w.GetBias())
-	case r.format == JSONL:
-		r.nested("class_weights", classRecords(w))
-	default:
-		for _, class := range classes {
-			r.text("class", class.GetLabel())
-			r.weights(class.GetWeights(), class.GetBias())
-			if err := r.end(); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	return r.end()
-}
-
-type classRecord struct {
-	Class   string    `json:"class"`
-	Weights []float64 `json:"weights"`
-	Bias    float64   `json:"bias"`
-}
-
-func classRecords(w weighted) []classRecord {
-	var records []classRecord
-	for _, class := range w.GetClassWeights() {
-		records = append(records, classRecord{class.GetLabel(), class.GetWeights(), class.GetBias()})
-	}
-	return records
+	return r.endWith(latest.Model(), false)
 }

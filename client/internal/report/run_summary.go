@@ -1,7 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -54,7 +56,7 @@ func (s *summary) run(source Source, started *pb.Started, result *pb.Result, poc
 	}
 	s.optional("loss", result.Loss)
 	s.optional("margin", result.Margin)
-	s.weights(started.GetFeatureNames(), result)
+	s.weights(featuresOf(source, started), result.GetModel())
 }
 
 func (s *summary) cutShort(source Source, latest *client.Latest) {
@@ -64,7 +66,7 @@ func (s *summary) cutShort(source Source, latest *client.Latest) {
 	if p := latest.Pocket(); p != nil {
 		s.fact("errors", "%s%s", outOf(p.GetErrors(), started.GetRows()), ByWeight(p.WeightedErrors))
 	}
-	s.weights(started.GetFeatureNames(), latest.Model())
+	s.weights(featuresOf(source, started), latest.Model())
 }
 
 // Provenance says which weights a run that was cut short has left.
@@ -75,7 +77,7 @@ func Provenance(latest *client.Latest) string {
 		return "the best received, which --refine found"
 	case latest.Pocket() != nil:
 		return "the best received, from update " + update
-	case len(latest.Model().GetTraining().GetSums()) > 0:
+	case latest.Started().GetSettings().GetAverage() && len(latest.Model().GetTraining().GetSums()) > 0:
 		return "the latest mean received, from update " + update
 	case latest.Started().GetSettings().GetAverage():
 		return "the running ones from update " + update + ", and not their mean"
@@ -85,11 +87,11 @@ func Provenance(latest *client.Latest) string {
 }
 
 func (s *summary) dataAndSettings(source Source, started *pb.Started, rows int64) {
-	features := started.GetFeatureNames()
+	inputs := featuresOf(source, started)
 	if len(started.GetInputNames()) > 0 {
-		features = started.GetInputNames()
+		inputs.names = started.GetInputNames()
 	}
-	s.data(source, rows, started.GetClasses(), features)
+	s.data(source, rows, started.GetClasses(), inputs)
 	held := started.GetHeldOutRows()
 	if source.Test != "" {
 		s.fact("test", "%s, %s", Printable(source.Test), plural(held, "row"))
@@ -161,8 +163,13 @@ func (s *summary) evaluation(name string, e *pb.Evaluation, inDetail bool) {
 }
 
 func (s *summary) classErrors(e *pb.Evaluation) {
-	s.list("", len(e.GetByClass()), func(k int) string {
-		c := e.GetByClass()[k]
+	classes := e.GetByClass()
+	if s.large && len(classes) > briefItems { // Those that are shown should be the worst.
+		classes = slices.Clone(classes)
+		slices.SortStableFunc(classes, func(a, b *pb.ClassErrors) int { return cmp.Compare(b.GetErrors(), a.GetErrors()) })
+	}
+	s.list("", len(classes), func(k int) string {
+		c := classes[k]
 		return humanize.Comma(c.GetErrors()) + " of " + humanize.Comma(c.GetRows()) + " in class " + clipName(c.GetLabel())
 	})
 }

@@ -68,6 +68,11 @@ func (t *runText) layOut(started *pb.Started) {
 	for _, e := range t.extras {
 		t.grid.add(e.title, numberWidth)
 	}
+	if started.GetChanges() {
+		t.grid.add("bias", numberWidth)
+		t.grid.add("changes", 0)
+		return
+	}
 	for j, name := range started.GetFeatureNames() {
 		if last := j == len(started.GetFeatureNames())-1; t.grid.width() > pageWidth-3*numberWidth && !last {
 			t.grid.add("…", 0)
@@ -93,11 +98,11 @@ func (t *runText) update(u *pb.Update) error {
 	}
 	var line string
 	if classes := u.GetClassWeights(); len(classes) == 0 {
-		line = t.line(slices.Concat(cells, extras), u.GetWeights(), u.GetBias())
+		line = t.line(slices.Concat(cells, extras), u)
 	} else {
-		for _, class := range classes[:2] {
+		for _, class := range classes[:min(2, len(classes))] {
 			label := []string{Clip(class.GetLabel(), numberWidth+4)}
-			line += t.line(slices.Concat(cells, label, extras), class.GetWeights(), class.GetBias())
+			line += t.line(slices.Concat(cells, label, extras), class)
 			clear(cells)
 			clear(extras)
 		}
@@ -112,14 +117,39 @@ func (t *runText) update(u *pb.Update) error {
 	return nil
 }
 
-func (t *runText) line(cells []string, weights []float64, bias float64) string {
-	for _, w := range weights[:t.shown] {
+func (t *runText) line(cells []string, h hyperplane) string {
+	if t.started.GetChanges() {
+		_, changes := listed(t.started, h, true)
+		return t.changes(t.grid.row(append(cells, brief(h.GetBias()))...), changes)
+	}
+	for _, w := range h.GetWeights()[:t.shown] {
 		cells = append(cells, brief(w))
 	}
-	if t.shown < len(weights) {
+	if t.shown < len(h.GetWeights()) {
 		cells = append(cells, "…")
 	}
-	return t.grid.row(append(cells, brief(bias))...)
+	return t.grid.row(append(cells, brief(h.GetBias()))...)
+}
+
+// changes ends row with the new values of as many weights as fit the page, and at least one.
+func (t *runText) changes(row string, changes *pb.Sparse) string {
+	const more = len(", and 1,000 more")
+	line, names, indices := strings.TrimSuffix(row, "\n"), featuresOf(t.source, t.started), changes.GetIndices()
+	if len(indices) == 0 {
+		return line + "  none\n"
+	}
+	line += "  " + names.equation(indices[0], changes.Values[0])
+	for n := 1; n < len(indices); n++ {
+		next, room := ", "+names.equation(indices[n], changes.Values[n]), pageWidth-displayWidth(line)
+		if n < len(indices)-1 {
+			room -= more
+		}
+		if displayWidth(next) > room {
+			return line + ", and " + humanize.Comma(int64(len(indices)-n)) + " more\n"
+		}
+		line += next
+	}
+	return line + "\n"
 }
 
 // epoch lists a learning curve: every epoch at first, and then ten for each power of ten.
@@ -186,7 +216,7 @@ func (t *runText) CutShort(latest *client.Latest) error {
 }
 
 func (t *runText) sumUp(updates int64, write func(*summary)) error {
-	var s summary
+	s := summary{large: t.started.GetLarge()}
 	if t.options.Whole || updates <= shortRun && !t.long {
 		s.WriteString(t.ifShort.String())
 	} else if err := t.turnLong(); err != nil {

@@ -4,13 +4,20 @@ import (
 	"fmt"
 	"io"
 
+	"google.golang.org/protobuf/proto"
+
+	"github.com/perceptron/perceptron/client"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
 // Separate prints a verdict with its proof.
 func Separate(format Format, out io.Writer, source Source, noBias bool, response *pb.SeparateResponse) error {
+	response, err := WithAllFeatures(response)
+	if err != nil {
+		return err
+	}
 	if format == Text {
-		var s summary
+		s := summary{large: isLarge(response.GetModel()) || len(response.GetFeatureNames()) == 0}
 		s.verdict(source, noBias, response)
 		return s.writeTo(out)
 	}
@@ -18,11 +25,11 @@ func Separate(format Format, out io.Writer, source Source, noBias bool, response
 	c := newColumns("event", "verdict", "exact")
 	if witness != nil {
 		c.add("residual", "row", "line", "class", "coefficient")
-		c.addFeatures("point", "point_", response.GetFeatureNames())
+		c.addFeatures("point", "point_", listedNames(source, response))
 		c.add("decimals", "error_bound")
 	} else {
 		c.add("margin", "update_bound")
-		c.addFeatures("weights", "w_", response.GetFeatureNames())
+		c.addFeatures("weights", "w_", listedNames(source, response))
 		c.add("bias", "widest", "margin_bound")
 	}
 	r := newRecord(format, out, c)
@@ -40,6 +47,37 @@ func Separate(format Format, out io.Writer, source Source, noBias bool, response
 	}
 	r.verdict(source, response)
 	return r.end()
+}
+
+// WithAllFeatures returns response with a number for every feature in its weights and its witness's point, unless the
+// rows are wide. Of sparse rows the server gives only the features that occur.
+func WithAllFeatures(response *pb.SeparateResponse) (_ *pb.SeparateResponse, err error) {
+	width := len(response.GetFeatureNames())
+	if width == 0 {
+		return response, nil
+	}
+	whole := proto.CloneOf(response)
+	whole.Indices = nil
+	expand := func(values *[]float64) {
+		if len(*values) != width && len(*values) == len(response.GetIndices()) && err == nil {
+			*values, err = client.Dense(&pb.Sparse{Indices: response.GetIndices(), Values: *values}, width)
+		}
+	}
+	if whole.GetWitness() != nil {
+		expand(&whole.Witness.Point)
+	} else if whole.Bias != nil {
+		expand(&whole.Weights)
+	}
+	return whole, err
+}
+
+// listedNames returns the feature of each of response's weights, and of each number in its witness's point.
+func listedNames(source Source, response *pb.SeparateResponse) []string {
+	names := response.GetFeatureNames()
+	for _, j := range response.GetIndices() {
+		names = append(names, features{firstIndex: source.FirstIndex}.name(j))
+	}
+	return names
 }
 
 func witnessClass(response *pb.SeparateResponse, i int) string {
@@ -78,7 +116,11 @@ func (r *record) verdict(source Source, response *pb.SeparateResponse) {
 	}
 	r.int("rows", response.GetRows())
 	r.nested("classes", response.GetClasses())
-	r.nested("feature_names", response.GetFeatureNames())
+	f := features{names: response.GetFeatureNames(), firstIndex: source.FirstIndex}
+	r.features(f)
+	if f.wide() && len(response.GetIndices()) > 0 {
+		r.nested("indices", response.GetIndices())
+	}
 }
 
 func (s *summary) verdict(source Source, noBias bool, response *pb.SeparateResponse) {
@@ -86,7 +128,8 @@ func (s *summary) verdict(source Source, noBias bool, response *pb.SeparateRespo
 	if noBias {
 		how, proof = " without a bias", "A weighted mean of the y*x of the rows below is zero."
 	}
-	witness, features := response.GetWitness(), response.GetFeatureNames()
+	witness := response.GetWitness()
+	f := features{response.GetFeatureNames(), response.GetModel().GetFeatures(), source.FirstIndex}
 	switch {
 	case response.GetModel() != nil:
 		s.headline("Separable%s. The weights below make no mistake, which was checked in exact arithmetic.", how)
@@ -98,19 +141,19 @@ func (s *summary) verdict(source Source, noBias bool, response *pb.SeparateRespo
 		s.headline("Undecided: neither proof held. The classes come too close for float64, or under --degree the\n" +
 			"features are too far from zero.")
 	}
-	s.data(source, response.GetRows(), response.GetClasses(), features)
+	s.data(source, response.GetRows(), response.GetClasses(), f)
 	if response.GetModel() != nil {
 		s.margin(response)
 		if response.UpdateBound != nil {
 			s.fact("bound", "train needs at most %s", mostUpdates(response.GetUpdateBound()))
 		}
-		s.weights(features, response.GetModel())
+		s.weights(f, response.GetModel())
 	}
 	if witness == nil {
 		return
 	}
 	if !noBias {
-		s.byFeature("point", features, witness.GetPoint())
+		s.byFeature("point", listedNames(source, response), witness.GetPoint())
 	}
 	s.optional("residual", witness.Residual)
 	if witness.GetDecimals() {

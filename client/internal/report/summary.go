@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
 const (
@@ -14,11 +16,14 @@ const (
 	summaryMargin = 12
 	// listedItems keeps the summary of a very wide model to a few screens.
 	listedItems = 130
+	// briefItems takes its place for a large model, whose lists would all be that long.
+	briefItems = 20
 )
 
 // summary is a headline, and facts under it with their names in a margin.
 type summary struct {
 	strings.Builder
+	large bool // whether the model is
 }
 
 func (s *summary) headline(format string, args ...any) {
@@ -32,9 +37,13 @@ func (s *summary) fact(name, format string, args ...any) {
 // list writes n items, as many to a line as fit. It calls item only for those that it shows.
 func (s *summary) list(name string, n int, item func(i int) string) {
 	var line string
-	for i := range min(n, listedItems+1) {
+	most := listedItems
+	if s.large {
+		most = briefItems
+	}
+	for i := range min(n, most+1) {
 		next := item(i)
-		if i == listedItems {
+		if i == most {
 			next = fmt.Sprintf("and %s more; --output jsonl has them all", humanize.Comma(int64(n-i)))
 		} else if i < n-1 {
 			next += ","
@@ -49,7 +58,7 @@ func (s *summary) list(name string, n int, item func(i int) string) {
 }
 
 // data says what was learned from.
-func (s *summary) data(source Source, rows int64, classes, features []string) {
+func (s *summary) data(source Source, rows int64, classes []string, f features) {
 	if rows > 0 {
 		s.fact("data", "%s, %s", Printable(source.Name), plural(rows, "row"))
 	}
@@ -61,7 +70,7 @@ func (s *summary) data(source Source, rows int64, classes, features []string) {
 	} else {
 		s.list("classes", len(classes), func(k int) string { return clipName(classes[k]) })
 	}
-	s.list("features", len(features), func(j int) string { return clipName(features[j]) })
+	s.features(f)
 }
 
 // byFeature lists each of values with the name of its feature.
@@ -69,18 +78,22 @@ func (s *summary) byFeature(name string, features []string, values []float64) {
 	s.list(name, len(values), func(j int) string { return clipName(features[j]) + " = " + precise(values[j]) })
 }
 
-func (s *summary) weights(features []string, w weighted) {
-	classes := w.GetClassWeights()
+func (s *summary) weights(f features, model *pb.Model) {
+	if s.large {
+		s.strongestWeights(f, model)
+		return
+	}
+	classes := model.GetClassWeights()
 	if len(classes) == 0 {
-		s.byFeature("weights", features, w.GetWeights())
-		s.fact("bias", "%s", precise(w.GetBias()))
-	} else if len(classes)*(len(features)+8) > 4*listedItems {
-		s.fact("weights", "%s for each class; --output jsonl and --save have them", humanize.Comma(int64(len(features))))
+		s.byFeature("weights", f.names, model.GetWeights())
+		s.fact("bias", "%s", precise(model.GetBias()))
+	} else if len(classes)*(len(f.names)+8) > 4*listedItems {
+		s.fact("weights", "%s for each class; --output jsonl and --save have them", humanize.Comma(int64(len(f.names))))
 		return
 	}
 	for _, class := range classes {
 		s.fact("class", "%s, with bias %s", clipName(class.GetLabel()), precise(class.GetBias()))
-		s.byFeature("", features, class.GetWeights())
+		s.byFeature("", f.names, class.GetWeights())
 	}
 }
 
