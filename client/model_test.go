@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"pgregory.net/rapid"
 
@@ -78,4 +79,69 @@ func TestDamagedAndNewerFilesAreRefused(t *testing.T) {
 		require.ErrorContains(t, err, path)
 		require.ErrorContains(t, err, message)
 	}
+}
+
+func TestALargeModelIsSavedOnOneLineWithoutZeros(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "model.json")
+	require.NoError(t, client.SaveModel(path, &pb.Model{
+		Version: 3, Classes: []string{"no", `"values":[`}, Degree: 1, Bias: new(-1.0), Features: 70_000,
+		Sparse: &pb.Sparse{Indices: []int32{0, 5, 9, 69_999}, Values: []float64{2, 0, math.Copysign(0, -1), 1e-7}},
+	}))
+	want := `{"version":3,"classes":["no","\"values\":["],"degree":1,"bias":-1,` +
+		`"sparse":{"indices":[0,9,69999],"values":[2,-0,1e-07]},"features":70000}` + "\n"
+	require.Equal(t, want, contents(t, path))
+
+	// Any JSON form of the message will do.
+	spaced := strings.NewReplacer("[0,9,", "[ 0.0 ,\n\"9\",", `"indices":`, `"\u0069ndices" : `).Replace(want)
+	require.NoError(t, os.WriteFile(path, []byte(spaced), 0o600))
+	model, err := client.LoadModel(path)
+	require.NoError(t, err)
+	require.NoError(t, client.SaveModel(path, model))
+	assert.Equal(t, want, contents(t, path))
+
+	for text, message := range map[string]string{
+		strings.Replace(want, "0,9", "0,9.5", 1): "9.5 is not a whole number",
+		strings.Replace(want, "2,-0", "2,,", 1):  `"" is not a number`,
+		strings.Split(want, "69999")[0]:          "damaged",
+		`{"id":"x"}`:                             "only the id of an upload",
+	} {
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+		_, err := client.LoadModel(path)
+		require.ErrorContains(t, err, message)
+	}
+	require.ErrorContains(t, client.SaveModel(path, &pb.Model{Id: "x"}), "only the id of an upload")
+}
+
+func TestALargeModelLoadsBackBitForBit(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "model.json")
+	weight := rapid.Float64().Filter(func(w float64) bool { return math.Float64bits(w) != 0 })
+	sparse := rapid.Custom(func(t *rapid.T) *pb.Sparse {
+		values := rapid.SliceOfN(weight, 0, 5).Draw(t, "values")
+		return &pb.Sparse{Indices: rapid.SliceOfN(rapid.Int32(), len(values), len(values)).Draw(t, "indices"), Values: values}
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		scaling := sparse.Draw(t, "scaling")
+		model := &pb.Model{
+			Version: 3, Features: 1 << 20, Classes: rapid.SliceOfN(rapid.String(), 3, 3).Draw(t, "classes"),
+			Centre: scaling.Values, Sparse: sparse.Draw(t, "weights"),
+			ClassWeights: []*pb.ClassWeights{{Label: "a", Sparse: sparse.Draw(t, "a")}, {Sparse: sparse.Draw(t, "b")}},
+			Training: &pb.Training{
+				Settings: &pb.Settings{Rate: new(0.5)}, RowsDigest: new(uint64(1 << 63)),
+				Running: []*pb.Hyperplane{{Sparse: sparse.Draw(t, "running")}},
+				Sums:    []*pb.WeightSum{{Sum: &pb.Hyperplane{Sparse: sparse.Draw(t, "sum")}, Visits: 3}},
+				Scaling: &pb.Scaling{Indices: scaling.Indices, Exponent: scaling.Indices, Centre: scaling.Values, Spread: scaling.Values},
+			},
+		}
+		require.NoError(t, client.SaveModel(path, model))
+		loaded, err := client.LoadModel(path)
+		require.NoError(t, err)
+		want, _ := proto.Marshal(model)
+		got, _ := proto.Marshal(loaded)
+		require.Equal(t, want, got)
+
+		loaded.Reset()
+		text, _ := os.ReadFile(path)
+		require.NoError(t, protojson.Unmarshal(text, loaded), "it is the message's JSON form")
+		require.True(t, proto.Equal(model, loaded))
+	})
 }
