@@ -10,7 +10,7 @@ import (
 func (r *Run) mistakes() *figure {
 	weighted, unit := r.meanWeight > 0, "rows"
 	if weighted {
-		unit = "rows (by weight: rows of the mean weight)"
+		unit = "rows, with their weights scaled to a mean of 1"
 	}
 	f := newFigure(r.final.title, "epoch", unit)
 	var mistakes, errors plotter.XYs
