@@ -1,4 +1,4 @@
-// Train on arrays of numbers, and print the weights as they arrive.
+// Train on arrays of numbers in two classes, and print the weights as they arrive.
 //
 // Set up, in this folder:
 //

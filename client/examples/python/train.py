@@ -1,4 +1,4 @@
-"""Train on numpy arrays, and print the weights as they arrive.
+"""Train on numpy arrays of two classes, and print the weights as they arrive.
 
 Set up, in this folder:
 
