@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/server/internal/wire"
 )
 
@@ -33,7 +34,8 @@ func (s *service) admit(ctx context.Context, limit time.Duration, work func(*cal
 	defer timer.Stop()
 	uploads := &uploadUser{store: s.uploads}
 	defer uploads.release()
-	c.checker = wire.Checker{Lease: s.memory.Lease(), Upload: uploads.use, MaxRunTime: s.config.MaxRunTime}
+	c.checker = wire.Checker{Lease: s.memory.Lease(), MaxRunTime: s.config.MaxRunTime}
+	c.checker.UploadedSet, c.checker.UploadedModel = finder[*data.Set](uploads), finder[*wire.Model](uploads)
 	defer func() { c.checker.Lease.Release() }()
 	return work(c)
 }

@@ -39,8 +39,7 @@ func (s *service) Predict(ctx context.Context, request *pb.PredictRequest) (resp
 		if err != nil {
 			return err
 		}
-		predictions, err := q.Model.Predict(c.ctx, q.Data, q.First, q.End)
-		response = q.Response(predictions)
+		response, err = q.Answer(c.ctx)
 		return err
 	})
 	return response, err

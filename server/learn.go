@@ -8,6 +8,7 @@ import (
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/train"
 	"github.com/perceptron/perceptron/internal/run"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -39,8 +40,15 @@ type learnSession struct {
 	checkpointed int         // the rows that the client has had a checkpoint of
 }
 
-// catchUpDelay is the longest that a thinned stream leaves its client without the latest model.
-const catchUpDelay = 90 * time.Millisecond
+// catchUpDelay returns the longest that a thinned stream leaves its client without the latest model. It grows with a
+// large model, so that checkpoints take a small share of the time.
+func (l *learnSession) catchUpDelay() time.Duration {
+	const least, perWeight = 90 * time.Millisecond, 900 * time.Nanosecond
+	if l.run == nil {
+		return least
+	}
+	return max(least, perWeight*time.Duration(linear.Hyperplanes(len(l.run.Classes))*l.run.Map.Len()))
+}
 
 func (l *learnSession) follow(rpc pb.PerceptronService_LearnServer, patience time.Duration) error {
 	// Rows may be far apart, but the setup must come.
@@ -61,7 +69,7 @@ func (l *learnSession) follow(rpc pb.PerceptronService_LearnServer, patience tim
 		}
 		if !armed && (request != nil || l.heldBack) {
 			armed = true
-			wake.Reset(catchUpDelay)
+			wake.Reset(l.catchUpDelay())
 		}
 	}
 	if l.run == nil {
@@ -76,7 +84,7 @@ func (l *learnSession) take(request *pb.LearnRequest) error {
 	}
 	l.setup = cmp.Or(l.setup, request.GetSetup())
 	part := request.GetPart()
-	if l.run == nil && (len(l.setup.GetFeatureNames()) > 0 || l.setup.GetModel() != nil || part != nil) {
+	if l.run == nil && (len(l.setup.GetFeatureNames()) > 0 || l.setup.GetFeatures() != 0 || l.setup.GetModel() != nil || part != nil) {
 		if err := l.start(part); err != nil {
 			return err
 		}
@@ -94,13 +102,13 @@ func (l *learnSession) start(part *pb.Dataset) (err error) {
 	if l.job, err = l.call.checker.Learn(l.setup, part); err != nil {
 		return err
 	}
-	online, err := run.NewOnline(l.job.Spec)
+	online, err := run.NewOnline(l.job.Spec, func(bytes float64) error { return l.call.checker.Lease.Take("part", bytes) })
 	if err != nil {
 		return err
 	}
 	l.run, l.events = online, stream.NewSender(l.out, l.job, l.updates)
 	l.events.Report(&l.tally)
-	return l.events.Started(l.job.Started(&online.Spec, online.Start, nil))
+	return l.events.Started(l.job.Started(&online.Spec, online.Start, nil), online.Start.Weights)
 }
 
 func (l *learnSession) learn(part *data.Problem) error {

@@ -22,24 +22,35 @@ type store struct {
 
 type upload struct {
 	id       string
-	set      *data.Set
+	value    any // a data set or a model
 	lease    *quota.Lease
 	users    int
 	lastUsed time.Time
 	expiry   *time.Timer
 }
 
-var errUnknownUpload = fault.New(fault.KindUnknownDataset, "no data set has this id; upload it again")
+// find returns the upload of a T with an id. The caller holds the lock.
+func find[T any](s *store, id string) (*upload, error) {
+	if u, known := s.uploads[id]; known {
+		if _, ok := u.value.(T); ok {
+			return u, nil
+		}
+	}
+	if _, isSet := any(*new(T)).(*data.Set); isSet {
+		return nil, fault.New(fault.KindUnknownDataset, "no data set has this id; upload it again")
+	}
+	return nil, fault.New(fault.KindUnknownModel, "no model has this id; upload it again")
+}
 
 func newStore(idle time.Duration) *store {
 	return &store{idle: cmp.Or(idle, math.MaxInt64), uploads: map[string]*upload{}}
 }
 
-// put takes over the set's lease.
-func (s *store) put(set *data.Set, lease *quota.Lease) string {
+// put takes over the value's lease.
+func (s *store) put(value any, lease *quota.Lease) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	u := &upload{id: rand.Text(), set: set, lease: lease, lastUsed: time.Now()}
+	u := &upload{id: rand.Text(), value: value, lease: lease, lastUsed: time.Now()}
 	s.uploads[u.id] = u
 	u.expiry = time.AfterFunc(s.idle, func() {
 		s.mu.Lock()
@@ -57,16 +68,19 @@ type uploadUser struct {
 	used []*upload
 }
 
-func (s *uploadUser) use(id string) (*data.Set, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	u, ok := s.uploads[id]
-	if !ok {
-		return nil, errUnknownUpload
+// finder returns the function by which a call finds and uses an upload of a T.
+func finder[T any](s *uploadUser) func(id string) (T, error) {
+	return func(id string) (value T, _ error) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		u, err := find[T](s.store, id)
+		if err != nil {
+			return value, err
+		}
+		u.users++
+		s.used = append(s.used, u)
+		return u.value.(T), nil
 	}
-	u.users++
-	s.used = append(s.used, u)
-	return u.set, nil
 }
 
 func (s *uploadUser) release() {
@@ -82,15 +96,18 @@ func (s *uploadUser) release() {
 	}
 }
 
-func (s *store) delete(id string) error {
+// forget deletes an upload of a T.
+func forget[T any](s *store, id string) error {
+	if id == "" {
+		return fault.Invalid("id", "it is empty")
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	u, ok := s.uploads[id]
-	if !ok {
-		return errUnknownUpload
+	u, err := find[T](s, id)
+	if err == nil {
+		s.remove(u)
 	}
-	s.remove(u)
-	return nil
+	return fault.At("id", err)
 }
 
 func (s *store) clear() {

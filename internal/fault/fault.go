@@ -20,6 +20,7 @@ const (
 	KindInvalid Kind = iota
 	KindTooLarge
 	KindUnknownDataset
+	KindUnknownModel
 	KindNotFinite
 	KindBusy
 	KindDiverged

@@ -19,6 +19,12 @@ type Schema struct {
 	Map *feature.Map
 }
 
+// Large reports whether a model's weights may not fit one message.
+func (s Schema) Large() bool {
+	const mostWeights, mostClasses = 100_000, 199
+	return s.Map.Wide() || len(s.Classes) > mostClasses || linear.Hyperplanes(len(s.Classes))*(s.Map.Len()+1) > mostWeights
+}
+
 // Model is weights to predict with, and what a run needs to go on from them.
 type Model struct {
 	Schema
@@ -45,22 +51,36 @@ func (s *Spec) model(state train.State, digest *data.Digest) (Model, error) {
 	return m, nil
 }
 
-// Predict classifies the rows of set from first up to end.
-func (m *Model) Predict(ctx context.Context, set *data.Set, first, end int) ([]evaluate.Prediction, error) {
-	columns, err := m.Map.Columns(set)
+// Widen returns a wide model that can go on with the features at some rising indices, which include its own.
+func (m Model) Widen(indices []int32, features int) *Model {
+	positions := feature.Positions(m.Map.Indices, indices)
+	m.Map = &feature.Map{Degree: 1, Features: features, Indices: indices}
+	m.State = m.State.Renumber(positions, len(indices))
+	m.Weights = train.State{Weights: m.Weights}.Renumber(positions, len(indices)).Weights
+	return &m
+}
+
+// Predict classifies the rows of set from first up to end, with a predictor that has the model's weights.
+func (m *Model) Predict(ctx context.Context, p *evaluate.Predictor, set *data.Set, first, end int) ([]evaluate.Prediction, error) {
+	selection, err := m.Map.Select(set)
 	if err != nil {
 		return nil, fault.At(fault.Data, err)
 	}
-	predictor, predictions := evaluate.NewPredictor(m.Weights), make([]evaluate.Prediction, end-first)
-	var x []float64
+	predictions := make([]evaluate.Prediction, end-first)
+	var memory linear.Vector
+	var monomials []float64
 	var pacer pace.Pacer
 	for i := range predictions {
-		if err := pacer.Step(ctx, len(m.Weights)*len(m.Map.Names)); err != nil {
+		x := selection.Row(&memory, set.X.Vector(first+i))
+		if m.Map.Degree > 1 {
+			monomials = m.Map.Apply(monomials, x.Dense(monomials, len(m.Map.Inputs)))
+			x = linear.Vector{Values: monomials}
+		}
+		if err := pacer.Step(ctx, len(m.Weights)*len(x.Values)); err != nil {
 			return nil, err
 		}
-		x = m.Map.Apply(x, set.X.Row(first+i), columns)
 		var finite bool
-		if predictions[i], finite = predictor.Predict(x); !finite {
+		if predictions[i], finite = p.Predict(x); !finite {
 			return nil, fault.Overflow(first+i, "the score is not finite")
 		}
 	}

@@ -3,7 +3,6 @@ package run
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/perceptron/perceptron/internal/fault"
@@ -19,14 +18,14 @@ type Online struct {
 	Start train.State
 	Tally Tally // up to the last event
 
-	state   train.State // before the part in hand
-	rows    int         // before it, the absent ones included
-	tallied int         // of its visits
+	rows    int // before the part in hand, the absent ones included
+	tallied int // of that part's visits
 	digest  *data.Digest
+	columns *columns // nil unless the map is wide
 
-	inputs, part *data.Problem // the rows in hand, before and after the map
-	trainer      *train.Trainer
-	failure      error // of the row after those
+	inputs, part *data.Problem  // the rows in hand, before and after the map
+	trainer      *train.Trainer // nil before the first part
+	failure      error          // of the row after those
 }
 
 // Tally is the record of predictions that were each made before their row was learned from.
@@ -36,29 +35,61 @@ type Tally struct {
 	Weighted     bool
 }
 
-// PartRows returns the most rows that [Online.Feed] should be given at once.
-func (s *Spec) PartRows() int { return max(1, (1<<15)/len(s.Map.Names)) }
+// PartValues is about the most values that a part for [Online.Feed] should hold, before and after the map.
+const PartValues = 1 << 15
 
-// NewOnline returns a run that has seen no row.
-func NewOnline(spec Spec) (*Online, error) {
+// NewOnline returns a run that has seen no row. A wide map gains features as they occur, so it must be the run's own,
+// and the run asks take for the memory of their weights.
+func NewOnline(spec Spec, take func(bytes float64) error) (*Online, error) {
 	start, err := spec.start(spec.keptScaler())
-	start.Earlier.Epochs = 0
-	o := &Online{Spec: spec, Start: start, state: start, digest: new(data.Digest)}
+	start.Earlier.Epochs, spec.Settings.Undo = 0, true
+	o := &Online{Spec: spec, Start: start, digest: new(data.Digest)}
 	o.Tally.Weighted = spec.Weighted()
 	if spec.From != nil {
 		o.digest = spec.From.Digest
 	}
+	if err == nil && spec.Map.Wide() {
+		o.columns, err = newColumns(&o.Spec, take)
+	}
 	return o, advise(err)
 }
 
-// Feed takes the next part, once Advance has finished the one before. Its columns are the inputs of the map, and its
-// weights include those of the classes.
+// Feed takes the next part, once Advance has finished the one before. Its columns are the inputs of the map, or all
+// the features of a wide one, and its weights include those of the classes. All parts are sparse, or none.
 func (o *Online) Feed(ctx context.Context, inputs *data.Problem) {
-	x, err := o.Map.Matrix(ctx, inputs.X, nil)
+	x, err := o.Map.Matrix(ctx, inputs.X)
+	if o.columns != nil {
+		x, err = o.columns.number(x)
+	} else if o.FillsZeros() {
+		x = x.Dense()
+	}
 	o.inputs, o.part, o.failure, o.tallied = inputs, before(inputs, x.Rows()), err, 0
 	o.part.X, o.part.Y = x, inputs.Y[:x.Rows()]
 	o.Tally.Weighted = o.Tally.Weighted || inputs.Weight != nil
-	o.trainer = train.New(o.part, o.Settings, o.state)
+	if o.trainer != nil && x.Features() == o.trainer.Features() {
+		o.trainer.Feed(o.part)
+		return
+	}
+	state := o.state()
+	if had := len(state.Weights[0].W); had != x.Features() {
+		state = state.Renumber(linear.InOrder(had), x.Features())
+	}
+	o.trainer = train.New(o.part, o.Settings, state)
+}
+
+// FillsZeros reports whether [Online] makes dense rows of sparse ones.
+func (s *Spec) FillsZeros() bool {
+	return s.Map.Degree > 1 || s.keptScaler() != nil && s.keptScaler().Centres()
+}
+
+// state returns the state between parts.
+func (o *Online) state() train.State {
+	if o.trainer == nil {
+		return o.Start
+	}
+	state := o.trainer.State()
+	state.Position = train.Position{Counts: train.Counts{Updates: state.Updates, Visits: state.Visits}}
+	return state
 }
 
 // before returns the problem of the rows before one.
@@ -71,8 +102,8 @@ func before(p *data.Problem, row int) *data.Problem {
 // a fault, all stands as it did before that row.
 func (o *Online) Advance(ctx context.Context) (*train.Event, error) {
 	event, err := o.trainer.Advance(ctx, 1)
+	o.tally()
 	if err == nil && event.Kind == train.Updated {
-		o.tally(int(event.Visits - o.state.Visits))
 		if event.Mispredicted {
 			o.Tally.Errors++
 			o.Tally.Cost.Add(o.part.WeightOf(event.Row))
@@ -80,20 +111,10 @@ func (o *Online) Advance(ctx context.Context) (*train.Event, error) {
 		event.Row += o.rows
 		return event, nil
 	}
-	if overflow, ok := errors.AsType[*fault.Error](err); ok && overflow.Kind == fault.KindNotFinite {
-		// The weights are spoilt, so learn again from the rows before that one.
-		settings := o.Settings
-		settings.MaxEpochs = 1
-		o.trainer = train.New(before(o.part, overflow.Row), settings, o.state)
-		err = cmp.Or(o.trainer.Finish(context.WithoutCancel(ctx)), err)
-	}
 	first := o.rows
-	o.state, o.rows = o.trainer.State(), first+o.inputs.X.Rows()
-	o.tally(o.state.EpochVisits)
-	if o.digest != nil {
-		o.digest = new(*o.digest + data.DigestOf(o.inputs.View(o.inputs.Rows[:o.state.EpochVisits]), nil))
+	if o.rows += o.inputs.X.Rows(); o.digest != nil {
+		o.digest = new(*o.digest + data.DigestOf(o.inputs.View(o.inputs.Rows[:o.tallied]), nil))
 	}
-	o.state.Position = train.Position{Counts: train.Counts{Updates: o.state.Updates, Visits: o.state.Visits}}
 	return event, fault.Change(cmp.Or(err, o.failure), func(f *fault.Error) {
 		if f.Kind == fault.KindNotFinite {
 			f.Row, f.Advice = first+f.Row, cmp.Or(f.Advice, fault.Textf("try smaller features or a lower %v", fault.Rate))
@@ -101,9 +122,9 @@ func (o *Online) Advance(ctx context.Context) (*train.Event, error) {
 	})
 }
 
-// tally counts the rows of the part's first visits.
-func (o *Online) tally(visits int) {
-	for ; o.tallied < visits; o.tallied++ {
+// tally counts the rows that have been visited.
+func (o *Online) tally() {
+	for visits := o.trainer.Position().EpochVisits; o.tallied < visits; o.tallied++ {
 		o.Tally.Rows++
 		o.Tally.Weight.Add(o.part.WeightOf(int(o.part.Rows[o.tallied])))
 	}
@@ -114,11 +135,15 @@ func (o *Online) Rows() int { return o.rows }
 
 // Result returns the result so far, between parts.
 func (o *Online) Result() (result Result, err error) {
-	result = Result{Stop: train.EndOfInput, Counts: o.state.Counts, Tally: new(o.Tally)}
+	state, spec := o.state(), o.Spec
+	if o.columns != nil {
+		spec.Map, state = o.columns.sort(state)
+	}
+	result = Result{Stop: train.EndOfInput, Counts: state.Counts, Tally: new(o.Tally)}
 	result.Epochs = 1
 	if o.Average {
-		result.Running = o.state.Weights
+		result.Running = state.Weights
 	}
-	result.Model, err = o.model(o.state, o.digest)
+	result.Model, err = spec.model(state, o.digest)
 	return result, advise(err)
 }

@@ -15,7 +15,7 @@ import (
 // New splits the rows of a specification, fits the features, and returns the run before its first update.
 func New(ctx context.Context, spec Spec) (_ *Run, err error) {
 	r := &Run{Spec: spec}
-	if r.Training, err = r.inputs(ctx, r.Data); err != nil {
+	if r.Training, err = r.inputs(r.Data); err != nil {
 		return nil, fault.At(fault.Data, err)
 	}
 	if err := r.split(); err != nil {
@@ -47,14 +47,14 @@ func New(ctx context.Context, spec Spec) (_ *Run, err error) {
 }
 
 // inputs returns the problem of a set, with just the columns that the map takes.
-func (r *Run) inputs(ctx context.Context, set *data.Set) (*data.Problem, error) {
-	columns, err := r.Map.Columns(set)
+func (r *Run) inputs(set *data.Set) (*data.Problem, error) {
+	selection, err := r.Map.Select(set)
 	if err != nil {
 		return nil, err
 	}
 	p, err := set.Problem(r.Labeling)
 	if err == nil {
-		p.X, err = r.Map.Plain().Matrix(ctx, set.X, columns)
+		p.X = selection.Matrix(set.X)
 	}
 	return p, err
 }
@@ -108,6 +108,9 @@ func (r *Run) learnedJust(digest data.Digest) bool {
 
 // fit fits the map and the scaler to the training rows, and applies the map.
 func (r *Run) fit(ctx context.Context) (scaler *feature.Scaler, err error) {
+	if r.fillsZeros() {
+		r.Training.X = r.Training.X.Dense()
+	}
 	inputs, rows := r.Training.X, r.Training.Rows
 	scaler = r.keptScaler()
 	newScaler := r.Standardize && scaler == nil
@@ -117,7 +120,7 @@ func (r *Run) fit(ctx context.Context) (scaler *feature.Scaler, err error) {
 			return nil, err
 		}
 	}
-	if r.Training.X, err = r.Map.Matrix(ctx, inputs, nil); err != nil {
+	if r.Training.X, err = r.Map.Matrix(ctx, inputs); err != nil {
 		return nil, err
 	}
 	if r.HeldOut != nil {
@@ -149,12 +152,12 @@ func (r *Run) centre(ctx context.Context) (*feature.Shift, error) {
 }
 
 func (r *Run) takeTest(ctx context.Context) (err error) {
-	if r.HeldOut, err = r.inputs(ctx, r.Test); err != nil {
+	if r.HeldOut, err = r.inputs(r.Test); err != nil {
 		return err
 	}
 	if r.From != nil && r.learnedJust(data.DigestOf(r.HeldOut, r.Test)) {
 		return fault.Invalid(fault.Test, "these are the rows that the model was trained on, so they cannot judge it")
 	}
-	r.HeldOut.X, err = r.Map.Matrix(ctx, r.HeldOut.X, nil)
+	r.HeldOut.X, err = r.Map.Matrix(ctx, r.HeldOut.X)
 	return err
 }

@@ -79,7 +79,7 @@ func (r *Run) measure(ctx context.Context, result *Result, state train.State) (e
 	case result.Stop == train.Converged:
 		rounding := evaluate.Rounding{Updates: result.Model.State.Earlier.Updates, Rate: r.Settings.Rate, Scaled: r.Standardize}
 		result.RoundingRow, err = rounding.FirstRow(ctx, r.Training, state.Weights, r.Settings.MinScore)
-	case !r.Standardize:
+	case !r.Standardize && !r.Training.X.Sparse(): // Rare features are uneven by nature.
 		result.BadlyScaled, err = r.badlyScaled(ctx)
 	}
 	return err

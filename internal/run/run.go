@@ -21,6 +21,7 @@ type Run struct {
 
 	sameRows bool             // as those of the model that the run goes on from
 	origin   *separate.Origin // of the rows, if they are monomials
+	solvable *Solvable
 	trainer  *train.Trainer
 	pocket   interface {
 		Next(context.Context) (*train.Event, error)
@@ -69,7 +70,8 @@ func (r *Run) advancePocket(ctx context.Context, updates int64) (*train.Event, e
 	if r.Effort == 0 {
 		return event, nil
 	}
-	r.search = fewest.NewSearch(r.Training, fewest.Found{Hyperplane: r.best.Weights[0], Errors: r.best.Cost.Errors}, fewest.Options{
+	start := fewest.Found{Hyperplane: r.Solvable().Narrow(r.best.Weights[0]), Errors: r.best.Cost.Errors}
+	r.search = fewest.NewSearch(r.solvable.Problem, start, fewest.Options{
 		Effort: r.Effort, Seed: r.Settings.Seed, NoBias: r.Settings.NoBias, Origin: r.origin, Workers: r.Workers,
 	})
 	return r.refine(ctx)
@@ -86,7 +88,7 @@ func (r *Run) refine(ctx context.Context) (_ *train.Event, err error) {
 	}
 	errors := r.found[0].Errors
 	r.best = train.Event{Kind: train.Refined, Counts: r.end.Counts, Cost: scan.Cost{Errors: errors, Weight: float64(errors)}}
-	r.best.Weights, r.found = linear.Classifier{r.found[0].Hyperplane}, r.found[1:]
+	r.best.Weights, r.found = linear.Classifier{r.solvable.Widen(r.found[0].Hyperplane)}, r.found[1:]
 	return &r.best, nil
 }
 
@@ -94,11 +96,6 @@ func (r *Run) refine(ctx context.Context) (_ *train.Event, err error) {
 func (r *Run) TimeUp() {
 	r.timeUp = true
 	r.trainer.Halt(train.TimeLimit)
-}
-
-// Separate decides whether a hyperplane separates the training rows, which must be of two classes.
-func (r *Run) Separate(ctx context.Context) (separate.Answer, error) {
-	return separate.Decide(ctx, r.Training, r.origin, r.Settings.NoBias)
 }
 
 func advise(err error) error {

@@ -14,6 +14,7 @@ import (
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/evaluate"
 	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/train"
 	"github.com/perceptron/perceptron/internal/run"
@@ -71,7 +72,7 @@ func TestARunGoesFromASpecificationToAModelThatPredicts(t *testing.T) {
 	result, _ := finish(t, start(t, spec))
 	assert.Equal(t, train.Converged, result.Stop)
 	assert.Zero(t, result.Training.Errors)
-	predictions, err := result.Model.Predict(t.Context(), spec.Data, 1, 4)
+	predictions, err := result.Model.Predict(t.Context(), evaluate.NewPredictor(result.Model.Weights), spec.Data, 1, 4)
 	require.NoError(t, err)
 	assert.Equal(t, []int{1, 1, 0}, []int{predictions[0].Class, predictions[1].Class, predictions[2].Class})
 }
@@ -138,7 +139,7 @@ func TestOnlineStandsBeforeTheRowThatOverflowed(t *testing.T) {
 	spec := newSpec(t, 1, rows, names)
 	spec.Data, spec.Settings, spec.Average = nil, train.Settings{Rate: 1e10}, true
 	learn := func(parts ...[][]float64) (run.Result, error) {
-		online, err := run.NewOnline(spec)
+		online, err := run.NewOnline(spec, nil)
 		require.NoError(t, err)
 		for _, x := range parts {
 			online.Feed(t.Context(), testenv.Problem(x, []int32{1, 0, 1}[:len(x)], 2))

@@ -7,9 +7,7 @@ import (
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/linear"
-	"github.com/perceptron/perceptron/internal/ml/scan"
 	"github.com/perceptron/perceptron/internal/ml/train"
-	"github.com/perceptron/perceptron/internal/proof/fewest"
 )
 
 // Spec is all that decides a run. Its parts have been checked, and suit each other.
@@ -30,6 +28,7 @@ type Spec struct {
 	Standardize, Average bool
 	Pocket, Ratchet      bool
 	Effort               float64 // of the search for the fewest errors that follows the pocket; 0 for none
+	Solve                bool    // [Run.Separate] will be called
 	Workers              int     // the most goroutines for that search
 
 	// The rows that only judge the result: a share of Data, or another set. At most one is set.
@@ -43,49 +42,26 @@ func (s *Spec) Weighted() bool {
 	return s.ClassWeight != nil || s.Balanced || weighted(s.Data) || weighted(s.Test)
 }
 
-// Need is memory that a run will take: a new matrix if it has Rows, and some Bytes beside.
-type Need struct {
-	Place          fault.Place // that calls for it
-	Rows, Features int
-	Bytes          float64
+// fillsZeros reports whether the run makes dense rows of sparse data.
+func (s *Spec) fillsZeros() bool {
+	const mostCentred, mostSmall = 1 << 27, 1 << 23 // values
+	x := s.Data.X
+	if !x.Sparse() || s.Map.Wide() {
+		return false
+	}
+	values, kept := x.Rows()*len(s.Map.Inputs), s.keptScaler()
+	switch {
+	case s.Map.Degree > 1 || kept != nil && kept.Centres() || kept == nil && s.Standardize && values <= mostCentred:
+		return true
+	case s.Standardize && kept == nil:
+		return false
+	case 8*len(x.Values()) >= values: // Dense rows are then about as quick to visit, and far quicker to count.
+		return s.Pocket || values <= mostSmall
+	}
+	return s.solves() && values <= mostSmall
 }
 
-// Needs returns all that the run will take beyond its data sets.
-func (s *Spec) Needs() []Need {
-	const (
-		weightCopies = 20 // scaled, averaged, pocketed and saved
-		rowBytes     = 48 // a row's class, its sign, its weight and its place in the order
-	)
-	features, classes := len(s.Map.Names), len(s.Classes)
-	needs := []Need{{Place: fault.Data, Bytes: weightCopies * 8 * float64(linear.Hyperplanes(classes)*features)}}
-	take := func(place fault.Place, set *data.Set) {
-		rows := set.X.Rows()
-		needs = append(needs, Need{Place: place, Bytes: rowBytes * float64(rows)})
-		if columns, _ := s.Map.Columns(set); columns != nil {
-			needs = append(needs, Need{Place: place, Rows: rows, Features: len(columns)})
-		}
-		if s.Map.Degree > 1 {
-			needs = append(needs, Need{Place: fault.Degree, Rows: rows, Features: features})
-		}
-	}
-	if s.Data == nil {
-		return append(needs, Need{Place: fault.Data, Bytes: 16 * float64(s.PartRows()*features)})
-	}
-	take(fault.Data, s.Data)
-	rows := s.Data.X.Rows()
-	if s.Test != nil {
-		take(fault.Test, s.Test)
-	} else if s.Holdout > 0 {
-		needs = append(needs, Need{Place: fault.Holdout, Bytes: 2 * rowBytes * float64(rows)})
-	}
-	if s.Pocket && !s.Ratchet {
-		needs = append(needs, Need{Place: fault.Data, Bytes: scan.BatchCounterBytes(rows, features, classes)})
-	}
-	if s.Effort > 0 {
-		needs = append(needs, Need{Place: fault.Data, Bytes: fewest.Bytes(rows, features, s.Workers)})
-	}
-	return needs
-}
+func (s *Spec) solves() bool { return s.Solve || s.Effort > 0 }
 
 // keptScaler returns the scaler of the model that the run goes on from, if the run standardizes too.
 func (s *Spec) keptScaler() *feature.Scaler {
@@ -97,7 +73,7 @@ func (s *Spec) keptScaler() *feature.Scaler {
 
 // start returns the state before the first update.
 func (s *Spec) start(scaler *feature.Scaler) (state train.State, _ error) {
-	classes, features := len(s.Classes), len(s.Map.Names)
+	classes, features := len(s.Classes), s.Map.Len()
 	switch {
 	case s.From != nil && (s.Average || s.From.State.Sums == nil):
 		state = s.From.State.Scale(scaler)

@@ -55,7 +55,7 @@ func (p *featureSpace) predictor(c linear.Classifier) func(plotter.XY) (int, []f
 	var mapped []float64
 	var scores linear.Scores
 	return func(at plotter.XY) (int, []float64) {
-		mapped = p.monomials.Apply(mapped, []float64{at.X, at.Y}, nil)
+		mapped = p.monomials.Apply(mapped, []float64{at.X, at.Y})
 		scores = c.Score(scores, mapped)
 		return scores.Predict(), scores
 	}

@@ -47,7 +47,7 @@ func newWeightSpace(rows Rows, labeling label.Labeling, started *pb.Started, ste
 	s.solutions = whole
 	for i, x := range rows.X {
 		class := labeling.Find(rows.Labels[i])
-		y, z := float64(2*class-1), append(monomials.Apply(nil, x, nil), 1)
+		y, z := float64(2*class-1), append(monomials.Apply(nil, x), 1)
 		normal := plotter.XY{X: y * z[0], Y: y * z[1]}
 		s.solutions, _ = cut(s.solutions, normal)
 		if _, ends := cut(whole, normal); len(ends) == 2 && i%(1+(len(rows.X)-1)/mostLines) == 0 {

@@ -11,9 +11,10 @@ import (
 
 // Row is a row as the user gave it.
 type Row struct {
-	X     []float64
-	Label Label
-	Group Label // NoLabel: the row stands alone
+	X       []float64
+	Indices []int32 // of the values in X, in any order; nil if the row is dense
+	Label   Label
+	Group   Label // NoLabel: the row stands alone
 	// Weight is nil if none was given. A row of weight 0 is absent, and needs no label.
 	Weight *float64
 }
@@ -23,7 +24,16 @@ type Builder struct {
 	set    Set
 	labels labelIndex
 	groups map[Label]int32
+	span   int // 1 more than the highest index of a sparse row
 }
+
+// Sparse makes the set one of sparse rows, before any Reserve. If features is 0, the rows tell how many there are.
+func (b *Builder) Sparse(features int) {
+	b.set.X, b.set.Open = linear.NewSparseMatrix(cmp.Or(features, MaxSparseFeatures)), features == 0
+}
+
+// ReserveValues makes room for so many values of sparse rows in all.
+func (b *Builder) ReserveValues(values int) { b.set.X.ReserveValues(values) }
 
 // Rows returns the number of rows so far.
 func (b *Builder) Rows() int { return len(b.set.Class) }
@@ -55,22 +65,61 @@ func (b *Builder) Add(r Row) (err error) {
 	case s.Unlabelled == nil:
 		s.Unlabelled = r.Label.Check(row)
 	}
-	if err := cmp.Or(err, b.addWeight(r.Weight), b.addGroup(r.Group), Append(s.X, row, r.X)); err != nil {
+	if err := cmp.Or(err, b.addWeight(r.Weight), b.addGroup(r.Group), Append(s.X, row, r)); err != nil {
 		return err
 	}
 	if present {
 		s.Rows = append(s.Rows, int32(row))
 	}
-	s.Class, s.hash = append(s.Class, class), append(s.hash, hashOf(r.X))
+	s.Class, s.hash = append(s.Class, class), append(s.hash, hashOf(linear.Vector{Indices: r.Indices, Values: r.X}))
+	if s.Open && len(r.Indices) > 0 {
+		b.span = max(b.span, int(slices.Max(r.Indices))+1)
+	}
 	return nil
 }
 
-// Append adds a row to x, unless one of its values is not finite. The fault gives the row this number.
-func Append(x *linear.Matrix, number int, row []float64) error {
-	if j := x.Append(row); j >= 0 {
-		return fault.InvalidRow(number, "x[%d] is %v; every value must be finite", j, row[j])
+// Append adds a row to x, which is as sparse or as dense, unless one of its values or indices is bad. The fault gives
+// the row this number.
+func Append(x *linear.Matrix, number int, r Row) (err error) {
+	row, bad := linear.Vector{Indices: r.Indices, Values: r.X}, 0
+	if !x.Sparse() {
+		bad = x.Append(r.X)
+	} else if row, err = CheckSparse(row, x.Features(), number); err != nil {
+		return err
+	} else {
+		bad = x.AppendSparse(row)
+	}
+	if bad >= 0 {
+		return fault.InvalidRow(number, "x[%d] is %v; every value must be finite", row.Index(bad), row.Values[bad])
 	}
 	return nil
+}
+
+// CheckSparse returns a sparse vector in the order of its indices, unless one of those is bad. The fault is about a row.
+func CheckSparse(v linear.Vector, features, row int) (linear.Vector, error) {
+	if len(v.Indices) != len(v.Values) {
+		return v, fault.InvalidRow(row, "%d indices for %d values", len(v.Indices), len(v.Values))
+	}
+	rising, last := true, int32(-1)
+	for _, j := range v.Indices {
+		if uint(j) >= uint(features) {
+			return v, fault.InvalidRow(row, "the index %d is not from 0 to %d", j, features-1)
+		}
+		if j <= last {
+			rising = false
+		}
+		last = j
+	}
+	if rising {
+		return v, nil
+	}
+	v = v.Sorted()
+	for i, j := range v.Indices[1:] {
+		if j == v.Indices[i] {
+			return v, fault.InvalidRow(row, "the index %d is repeated", j)
+		}
+	}
+	return v, nil
 }
 
 func (b *Builder) addWeight(weight *float64) error {
@@ -111,10 +160,21 @@ func (b *Builder) addGroup(group Label) error {
 // Finish returns the set of at least one row, which keeps names. Its faults are about those.
 func (b *Builder) Finish(names []string) (*Set, error) {
 	s := b.set
-	if s.FeatureNames, s.Named = names, len(names) > 0; !s.Named {
-		s.FeatureNames = DefaultNames(s.X.Features())
-	} else if len(names) != s.X.Features() {
-		return nil, fault.Invalid("", "%d names for %d features", len(names), s.X.Features())
+	if s.Features = s.X.Features(); s.Open {
+		s.Features = max(1, b.span)
+	}
+	if s.FeatureNames, s.Named = names, len(names) > 0; s.Named && len(names) != s.Features {
+		return nil, fault.Invalid("", "%d names for %d features", len(names), s.Features)
+	}
+	indices, _ := s.X.Compressed()
+	switch {
+	case s.Features > MaxFeatures && s.Named:
+		return nil, fault.TooLarge("", "%d features; only up to %d can have names", s.Features, MaxFeatures)
+	case s.Features > MaxFeatures:
+		ranks := linear.NewRanks(s.Features, indices)
+		s.X, s.Indices = s.X.Reindexed(ranks.Of(indices, indices), len(ranks.Indices)), ranks.Indices
+	case !s.Named:
+		s.X, s.FeatureNames = s.X.Reindexed(indices, s.Features), DefaultNames(s.Features)
 	}
 	if s.Unlabelled == nil {
 		var renumber []int32

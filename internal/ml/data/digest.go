@@ -1,23 +1,38 @@
 package data
 
 import (
-	"unsafe"
+	"math"
+	"math/bits"
 
-	"github.com/cespare/xxhash/v2"
+	"github.com/perceptron/perceptron/internal/ml/linear"
 )
 
 // Digest is a checksum of labelled rows. It is a sum, so their order does not matter, and the digests of two sets
 // add up to that of both. Saved models hold one, so its definition must not change.
 type Digest uint64
 
-func hashOf(x []float64) uint64 {
-	return xxhash.Sum64(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(x))), 8*len(x)))
+// hashOf is a sum over the values that are not 0, so a row has the same hash whether it is dense or sparse.
+func hashOf(x linear.Vector) (sum uint64) {
+	const odd = 0x9e3779b97f4a7c15
+	mix := func(a, b uint64) uint64 {
+		high, low := bits.Mul64(a, b)
+		return high ^ low
+	}
+	if x.Indices == nil {
+		for j, v := range x.Values {
+			sum += mix(math.Float64bits(v+0), uint64(2*j+1)*odd) // Adding zero turns -0 into 0.
+		}
+	}
+	for i, j := range x.Indices {
+		sum += mix(math.Float64bits(x.Values[i]+0), uint64(2*j+1)*odd)
+	}
+	return mix(sum+odd, 0xd6e8feb86659fd93)
 }
 
-// DigestOf returns the digest of a problem. If its matrix is that of set, which may be nil, no row is read again.
+// DigestOf returns the digest of a problem. If it has the features of set, which may be nil, no row is read again.
 func DigestOf(p *Problem, set *Set) (d Digest) {
-	hash := func(row int32) uint64 { return hashOf(p.X.Row(int(row))) }
-	if set != nil && set.X == p.X {
+	hash := func(row int32) uint64 { return hashOf(p.X.Vector(int(row))) }
+	if set != nil && (set.X == p.X || !set.Named) {
 		hash = func(row int32) uint64 { return set.hash[row] }
 	}
 	for _, row := range p.Rows {

@@ -88,7 +88,7 @@ func SortClasses(labels []string, c label.Case) ([]string, error) {
 }
 
 // MaxClasses bounds the classes that are learned jointly.
-const MaxClasses = 199
+const MaxClasses = 4096
 
 // Labeling returns the set's own classes, or with positive that one against the
 // rest.
@@ -138,7 +138,7 @@ func looksMeasured(classes []string, rows int) bool {
 	scattered := numeric && most-least > 2*float64(n)
 	rowsEach := rows / n
 	switch {
-	case n > MaxClasses:
+	case n > MaxClasses || n >= 200 && scattered:
 		return true
 	case n > 20:
 		return fractional || rowsEach < 2 || scattered && rowsEach < 10

@@ -9,13 +9,14 @@ import (
 	"github.com/perceptron/perceptron/internal/ml/linear"
 )
 
-// The limits that keep any event or model, with its names, inside one gRPC message.
+// The limits on data and on models.
 const (
-	MaxFeatures   = 1 << 16
-	MaxWeights    = 100_000 // with the biases, over all classes
-	MaxNameBytes  = 1 << 20 // of all the features
-	MaxLabelBytes = 256
-	MaxLabels     = 10_000
+	MaxFeatures       = 1 << 16 // of dense rows, and of any that have names
+	MaxSparseFeatures = 1 << 26
+	MaxWeights        = 1 << 26 // with the biases, over all classes
+	MaxNameBytes      = 1 << 20 // of all the features
+	MaxLabelBytes     = 256
+	MaxLabels         = 10_000
 )
 
 // MaxBytes is the default limit on the features of one data set.
@@ -24,7 +25,11 @@ const MaxBytes = 4 << 30
 // Set is at least one row of finite features. It never changes, so runs may share
 // it.
 type Set struct {
-	X            *linear.Matrix
+	X *linear.Matrix
+	// A wide set has more than MaxFeatures, and no names. The columns of X are then just the features that occur.
+	Features     int
+	Indices      []int32 // of those columns, in rising order; nil unless the set is wide
+	Open         bool    // the rows are sparse, and nothing says how many features they have but their highest index
 	FeatureNames []string
 	Named        bool      // the names are the user's, not x1, x2 and so on
 	Rows         []int32   // those that are present: whose weight is not 0

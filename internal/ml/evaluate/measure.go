@@ -18,7 +18,7 @@ type Fit struct {
 	Cost    float64 // the sum of the errors' weights
 	ByClass []int64 // the errors on the rows of each class
 	Loss    float64 // the sum of -y*s over the mistakes, each times its weight; +Inf if that overflows
-	Margin  float64 // the least y*s / norm(w); not finite if w is zero
+	Margin  float64 // the least y*s / norm(w); not finite if w is zero, or if there are too many classes and weights
 }
 
 // Measure scores the rows of a problem with c.
@@ -26,8 +26,11 @@ func Measure(ctx context.Context, problem *data.Problem, c linear.Classifier) (f
 	fit = Fit{ByClass: make([]int64, problem.Classes), Margin: math.Inf(1)}
 	scanner, p := scan.New(problem, c), NewPredictor(c)
 	// Only the mistakes, and the rows that may be nearer than any before, need their score.
-	near := scan.Trigger{MinScore: math.Inf(1)}
-	leastLead := slices.Repeat([]float64{math.Inf(1)}, problem.Classes*problem.Classes) // of each class over each
+	var near scan.Trigger
+	leastLeads := make([][]float64, len(p.norms)) // of each class over each
+	if p.norms != nil {
+		near.MinScore = math.Inf(1)
+	}
 	var cost linear.Total
 	for visit := 0; ; visit++ {
 		if visit, err = scanner.Next(ctx, problem.Rows, visit, near); err != nil || visit == len(problem.Rows) {
@@ -36,15 +39,20 @@ func Measure(ctx context.Context, problem *data.Problem, c linear.Classifier) (f
 		}
 		row := int(problem.Rows[visit])
 		own := int(problem.Class[row])
-		p.scores = c.Score(p.scores, problem.X.Row(row))
+		p.scores = c.ScoreOf(p.scores, problem.X.Vector(row))
 		if lead := p.scores.Lead(own); lead < 0 || lead == 0 && p.scores.Predict() != own {
 			fit.Errors++
 			fit.ByClass[own]++
 			cost.Add(problem.WeightOf(row))
 			fit.Loss -= float64(lead * problem.WeightOf(row))
 		}
+		if p.norms == nil {
+			continue
+		} else if leastLeads[own] == nil {
+			leastLeads[own] = slices.Repeat([]float64{math.Inf(1)}, problem.Classes)
+		}
 		for k, score := range p.scores {
-			lead, least := p.scores[own]-score, &leastLead[own*problem.Classes+k]
+			lead, least := p.scores[own]-score, &leastLeads[own][k]
 			if lead >= *least {
 				continue
 			}

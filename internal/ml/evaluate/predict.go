@@ -2,17 +2,22 @@ package evaluate
 
 import (
 	"math"
+	"sync/atomic"
 
 	"github.com/perceptron/perceptron/internal/ml/linear"
 )
 
-// Predictor classifies rows. It is for one goroutine.
+// Predictor classifies rows. It is for one goroutine, but each copy of it may have its own.
 type Predictor struct {
 	classifier linear.Classifier
 	scores     linear.Scores // of the last row
-	// norms[a][b] is that of class a's weights less class b's. A row of it is made when it is first needed.
-	norms [][]linear.Norm
+	// norms[a][b] is that of class a's weights less class b's. A row of it is made when it is first needed. It is
+	// nil if they would take too long, and then there are no distances.
+	norms []atomic.Pointer[[]linear.Norm]
 }
+
+// mostNormWork bounds the classes times all their weights.
+const mostNormWork = 1 << 28
 
 // Prediction is what a classifier makes of a row. Its score and distance are those of the positive class of two,
 // and of the predicted class of more.
@@ -24,12 +29,19 @@ type Prediction struct {
 
 // NewPredictor returns a predictor with the weights c, which must not change.
 func NewPredictor(c linear.Classifier) *Predictor {
-	return &Predictor{classifier: c, norms: make([][]linear.Norm, c.Classes())}
+	p := &Predictor{classifier: c}
+	if len(c)*len(c)*len(c[0].W) <= mostNormWork {
+		p.norms = make([]atomic.Pointer[[]linear.Norm], c.Classes())
+	}
+	return p
 }
 
+// Copy returns a predictor that shares the work on norms with p.
+func (p *Predictor) Copy() *Predictor { return &Predictor{classifier: p.classifier, norms: p.norms} }
+
 // Predict classifies x, and reports whether its scores are finite.
-func (p *Predictor) Predict(x []float64) (Prediction, bool) {
-	p.scores = p.classifier.Score(p.scores, x)
+func (p *Predictor) Predict(x linear.Vector) (Prediction, bool) {
+	p.scores = p.classifier.ScoreOf(p.scores, x)
 	class := p.scores.Predict()
 	shown := class
 	if p.classifier.Index(class) == linear.None {
@@ -51,16 +63,26 @@ func (p *Predictor) depth(class int) float64 {
 }
 
 func (p *Predictor) normsOf(class int) []linear.Norm {
-	if p.norms[class] == nil {
-		gap := linear.Hyperplane{W: make([]float64, len(p.classifier[0].W))}
-		for other := range p.norms {
-			clear(gap.W)
-			step := linear.Step{Size: 1, Raise: p.classifier.Index(class), Lower: p.classifier.Index(other)}
-			for k, sign := range step.Changes {
-				gap.Add(sign, p.classifier[k])
-			}
-			p.norms[class] = append(p.norms[class], linear.NormOf(gap.W))
+	if p.norms == nil {
+		return nil
+	} else if known := p.norms[class].Load(); known != nil {
+		return *known
+	}
+	c, norms := p.classifier, make([]linear.Norm, len(p.norms))
+	var gap linear.Hyperplane
+	for other := range norms {
+		switch known := p.norms[other].Load(); {
+		case other == class:
+		case known != nil:
+			norms[other] = (*known)[class]
+		case len(c) == 1:
+			norms[other] = linear.NormOf(c[0].W)
+		default:
+			gap.W = append(gap.W[:0], c[class].W...)
+			gap.Add(-1, c[other])
+			norms[other] = linear.NormOf(gap.W)
 		}
 	}
-	return p.norms[class]
+	p.norms[class].Store(&norms)
+	return norms
 }

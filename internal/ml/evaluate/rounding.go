@@ -19,14 +19,14 @@ type Rounding struct {
 // FirstRow returns the first row whose lead under c is above minScore by less than the rounding errors, or
 // nil. A row that is exactly on the boundary is no accident of rounding.
 func (r Rounding) FirstRow(ctx context.Context, p *data.Problem, c linear.Classifier, minScore float64) (_ *int64, err error) {
-	scanner, near := scan.New(p, c), scan.Trigger{MinScore: minScore + r.estimate(c, p.X.MaxAbs())}
+	scanner, near := scan.New(p, c), scan.Trigger{MinScore: minScore + r.estimate(c, linear.Vector{Values: p.X.MaxAbs()})}
 	for visit := 0; ; visit++ {
 		if visit, err = scanner.Next(ctx, p.Rows, visit, near); err != nil || visit == len(p.Rows) {
 			return nil, err
 		}
 		row := int(p.Rows[visit])
-		lead := c.Score(nil, p.X.Row(row)).Lead(int(p.Class[row]))
-		if lead > minScore && lead-minScore <= r.estimate(c, p.X.Row(row)) {
+		lead := c.ScoreOf(nil, p.X.Vector(row)).Lead(int(p.Class[row]))
+		if lead > minScore && lead-minScore <= r.estimate(c, p.X.Vector(row)) {
 			return new(int64(row)), nil
 		}
 	}
@@ -35,14 +35,15 @@ func (r Rounding) FirstRow(ctx context.Context, p *data.Problem, c linear.Classi
 // estimate returns how far the score of x may be from what exact arithmetic would have made it. Each update and
 // each term of the score rounds by 2^-53 of its size. A weight is taken to have stayed within a step of its final
 // size, and one that is 0 to hold no error.
-func (r Rounding) estimate(c linear.Classifier, x []float64) (largest float64) {
+func (r Rounding) estimate(c linear.Classifier, x linear.Vector) (largest float64) {
 	updates := float64(r.Updates)
 	for _, h := range c {
 		size, step := math.Abs(h.B), 0.0
 		if h.B != 0 {
 			step = 1
 		}
-		for j, v := range x {
+		for i, v := range x.Values {
+			j := x.Index(i)
 			size += math.Abs(float64(h.W[j] * v))
 			if r.Scaled {
 				step++
@@ -50,7 +51,7 @@ func (r Rounding) estimate(c linear.Classifier, x []float64) (largest float64) {
 				step += float64(v * v)
 			}
 		}
-		ofSize, ofSteps := float64((updates+float64(len(x)+2))*size), float64(updates*r.Rate*min(step, math.MaxFloat64))
+		ofSize, ofSteps := float64((updates+float64(len(x.Values)+2))*size), float64(updates*r.Rate*min(step, math.MaxFloat64))
 		largest = max(largest, ofSize+ofSteps)
 	}
 	return 0x1p-52 * largest

@@ -67,5 +67,5 @@ func (s *Scaler) shifted(scratch, x []float64) []float64 {
 	if s.Shift == nil {
 		return x
 	}
-	return s.Shift.about.Apply(scratch, x[:len(s.Shift.Centre())], nil)
+	return s.Shift.about.Apply(scratch, x[:len(s.Shift.Centre())])
 }

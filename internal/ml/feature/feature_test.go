@@ -26,31 +26,31 @@ func TestMonomialsWorkedByHand(t *testing.T) {
 	m := newMap(t, 3, "a", "b")
 	assert.Equal(t, strings.Fields("a b a^2 a*b b^2 a^3 a^2*b a*b^2 b^3"), m.Names)
 	assert.InDelta(t, len(m.Names), feature.Size(2, 3), 0)
-	assert.Equal(t, []float64{2, 3, 4, 6, 9, 8, 12, 18, 27}, m.Apply(nil, []float64{2, 3}, nil))
+	assert.Equal(t, []float64{2, 3, 4, 6, 9, 8, 12, 18, 27}, m.Apply(nil, []float64{2, 3}))
 
 	about, err := newMap(t, 2, "a", "b").About([]float64{-1.5, 0})
 	require.NoError(t, err)
 	assert.Equal(t, strings.Fields("(a+1.5) b (a+1.5)^2 (a+1.5)*b b^2"), about.Names)
-	assert.Equal(t, []float64{2, 3, 4, 6, 9}, about.Apply(nil, []float64{0.5, 3}, nil))
+	assert.Equal(t, []float64{2, 3, 4, 6, 9}, about.Apply(nil, []float64{0.5, 3}))
 }
 
 func TestColumnsArePickedByName(t *testing.T) {
 	m, x := newMap(t, 2, "a", "b"), testenv.Problem([][]float64{{3, 7, 2}}, []int32{0}, 2).X
-	columns, err := m.Columns(&data.Set{X: x, Named: true, FeatureNames: []string{"b", "other", "a"}})
+	selection, err := m.Select(&data.Set{X: x, Named: true, FeatureNames: []string{"b", "other", "a"}})
 	require.NoError(t, err)
-	mapped, err := m.Matrix(t.Context(), x, columns)
+	mapped, err := m.Matrix(t.Context(), selection.Matrix(x))
 	require.NoError(t, err)
 	assert.Equal(t, []float64{2, 3, 4, 6, 9}, mapped.Values())
 
-	_, err = m.Columns(&data.Set{X: x, Named: true, FeatureNames: []string{"b", "other", "A"}})
+	_, err = m.Select(&data.Set{X: x, Named: true, FeatureNames: []string{"b", "other", "A"}})
 	require.ErrorContains(t, err, `the model's feature "a" is missing`)
-	_, err = m.Columns(&data.Set{X: x})
+	_, err = m.Select(&data.Set{X: x, Features: 3})
 	require.EqualError(t, err, "the rows have 3 features, but the model has 2")
 }
 
 func TestAMonomialThatOverflowsKeepsTheRowsBeforeIt(t *testing.T) {
 	x := testenv.Problem([][]float64{{3}, {1e200}, {4}}, make([]int32, 3), 2).X
-	mapped, err := newMap(t, 2, "a").Matrix(t.Context(), x, nil)
+	mapped, err := newMap(t, 2, "a").Matrix(t.Context(), x)
 	require.EqualError(t, err, `row 1: the monomial "a^2" is not finite; scale the features down or lower spec.degree`)
 	assert.Equal(t, []float64{3, 9}, mapped.Values())
 }
@@ -68,7 +68,7 @@ func TestAShiftKeepsEveryScore(t *testing.T) {
 		centred := linear.Hyperplane{W: whole(len(m.Names), "weights"), B: 2}
 		plain := centred.Clone()
 		m.Shift(centre).Expand(&plain)
-		require.InDelta(t, centred.Score(about.Apply(nil, x, nil)), plain.Score(m.Apply(nil, x, nil)), 0)
+		require.InDelta(t, centred.Score(about.Apply(nil, x)), plain.Score(m.Apply(nil, x)), 0)
 		m.Shift(centre).Collect(&plain)
 		require.True(t, centred.Equal(plain))
 	})

@@ -23,7 +23,17 @@ type Map struct {
 	Centre   []float64 // subtracted from the inputs first, unless it is nil
 	Names    []string  // of the monomials
 	Products []Product // for each monomial past the inputs
+
+	// A wide map has so many Features, with no names and no monomials. It keeps those at Indices, and drops the rest.
+	Features int
+	Indices  []int32
 }
+
+// Wide reports whether the map is for sparse rows with more features than can have names.
+func (m *Map) Wide() bool { return m.Features > 0 }
+
+// Len returns the length of the rows that the map makes.
+func (m *Map) Len() int { return len(m.Names) + len(m.Indices) }
 
 // Product is a monomial, as an earlier one times an input.
 type Product struct{ Monomial, Input int }
@@ -90,41 +100,9 @@ func (m *Map) About(centre []float64) (*Map, error) {
 	return about, nil
 }
 
-// Columns returns where the inputs are in the rows of set, or nil if they are just those rows. A set without names
-// of its own must have them in order.
-func (m *Map) Columns(set *data.Set) ([]int, error) {
-	if !set.Named && len(m.Inputs) != set.X.Features() {
-		return nil, fault.Invalid("", "the rows have %d features, but the model has %d", set.X.Features(), len(m.Inputs))
-	}
-	if !set.Named || slices.Equal(m.Inputs, set.FeatureNames) {
-		return nil, nil
-	}
-	columns, byName := make([]int, len(m.Inputs)), map[string]int{}
-	for j, name := range set.FeatureNames {
-		byName[name] = j
-	}
-	for k, name := range m.Inputs {
-		var found bool
-		if columns[k], found = byName[name]; !found {
-			return nil, fault.Invalid("", "the model's feature %s is missing; there are %s",
-				fault.Quote(name), fault.QuoteList(set.FeatureNames))
-		}
-	}
-	return columns, nil
-}
-
-// Plain returns the map that only picks the inputs.
-func (m *Map) Plain() *Map { return &Map{Degree: 1, Inputs: m.Inputs, Names: m.Inputs} }
-
-// Apply overwrites into with the monomials of a row, and returns it. columns is from [Map.Columns].
-func (m *Map) Apply(into, row []float64, columns []int) []float64 {
-	into = into[:0]
-	if columns == nil {
-		into = append(into, row...)
-	}
-	for _, j := range columns {
-		into = append(into, row[j])
-	}
+// Apply overwrites into with the monomials of a row of inputs, and returns it. They may share memory.
+func (m *Map) Apply(into, row []float64) []float64 {
+	into = append(into[:0], row...)
 	for j, c := range m.Centre {
 		into[j] -= c
 	}
@@ -136,14 +114,14 @@ func (m *Map) Apply(into, row []float64, columns []int) []float64 {
 
 // Matrix applies the map to every row of x. It returns x itself if that would change nothing. If a monomial
 // overflows, it returns the rows before that one, with the fault.
-func (m *Map) Matrix(ctx context.Context, x *linear.Matrix, columns []int) (*linear.Matrix, error) {
-	if m.Degree == 1 && columns == nil {
+func (m *Map) Matrix(ctx context.Context, x *linear.Matrix) (*linear.Matrix, error) {
+	if m.Degree == 1 {
 		return x, nil
 	}
 	mapped := linear.NewMatrix(len(m.Names), x.Rows())
 	var row []float64
 	for i := 0; i < x.Rows() && ctx.Err() == nil; i++ {
-		row = m.Apply(row, x.Row(i), columns)
+		row = m.Apply(row, x.Vector(i).Dense(row, len(m.Inputs)))
 		if j := mapped.Append(row); j >= 0 {
 			err := fault.Overflow(i, "the monomial %s is not finite", fault.Quote(m.Names[j]))
 			return mapped, fault.Advise(err, fault.KindNotFinite, "scale the features down or lower %v", fault.Degree)

@@ -29,6 +29,9 @@ const LastBits = 0x1p-51
 // population standard deviation of 1. A constant column becomes 0 if centred, and
 // otherwise -1, 0 or 1.
 func NewScaler(ctx context.Context, x *linear.Matrix, rows []int32, centred bool) (*Scaler, error) {
+	if x.Sparse() {
+		return newSparseScaler(ctx, x, rows)
+	}
 	s := &Scaler{}
 	err := s.Fit(ctx, x, rows, true, LastBits)
 	if !centred {

@@ -55,10 +55,13 @@ func (c Classifier) Biased() bool {
 type Scores []float64
 
 // Score returns the scores of x, in the memory of into, which may be nil.
-func (c Classifier) Score(into Scores, x []float64) Scores {
+func (c Classifier) Score(into Scores, x []float64) Scores { return c.ScoreOf(into, Vector{Values: x}) }
+
+// ScoreOf is Score for a row that may be sparse.
+func (c Classifier) ScoreOf(into Scores, x Vector) Scores {
 	into = append(into[:0], 0)[:c.Classes()-len(c)]
 	for _, h := range c {
-		into = append(into, h.Score(x))
+		into = append(into, h.ScoreOf(x))
 	}
 	return into
 }
@@ -93,6 +96,7 @@ func (s Scores) Lead(own int) float64 { return s[own] - s[s.Rival(own)] }
 // Lower. With two classes, one of the two is None.
 type Step struct {
 	Z            Hyperplane // a row, with a B of 1 if the bias is learned
+	At           []int32    // the indices of Z's weights; nil if it has them all
 	Size         float64
 	Raise, Lower int
 }
@@ -110,6 +114,6 @@ func (s *Step) Changes(yield func(k int, size float64) bool) {
 // Apply makes a step.
 func (c Classifier) Apply(step *Step) {
 	for k, size := range step.Changes {
-		c[k].Add(size, step.Z)
+		c[k].AddAt(size, step.Z, step.At)
 	}
 }

@@ -23,6 +23,30 @@ func (h Hyperplane) Score(x []float64) float64 {
 	return s + h.B
 }
 
+// ScoreOf is Score for a row that may be sparse.
+func (h Hyperplane) ScoreOf(x Vector) float64 {
+	if x.Indices == nil {
+		return h.Score(x.Values)
+	}
+	s, values := 0.0, x.Values[:len(x.Indices)]
+	for i, j := range x.Indices {
+		s += float64(h.W[j] * values[i])
+	}
+	return s + h.B
+}
+
+// AddAt is Add for a z that has weights only at some indices. If at is nil, it has them all.
+func (h *Hyperplane) AddAt(size float64, z Hyperplane, at []int32) {
+	if at == nil {
+		h.Add(size, z)
+		return
+	}
+	for i, j := range at {
+		h.W[j] += float64(size * z.W[i])
+	}
+	h.B += float64(size * z.B)
+}
+
 // Add does h += size*z, with each product rounded.
 func (h *Hyperplane) Add(size float64, z Hyperplane) {
 	for j, v := range z.W {

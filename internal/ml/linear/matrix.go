@@ -10,7 +10,12 @@ import (
 type Matrix struct {
 	values          []float64
 	features        int
-	lowest, highest []float64 // in each column
+	lowest, highest []float64 // in each column of dense rows
+
+	// Of sparse rows: where each starts in values, the feature of each value, and the largest magnitude.
+	starts  []int
+	indices []int32
+	largest float64
 }
 
 // NewMatrix returns an empty matrix with room for capacity rows.
@@ -25,7 +30,9 @@ func NewMatrix(features, capacity int) *Matrix {
 
 // Reserve makes room for capacity rows in all.
 func (m *Matrix) Reserve(capacity int) {
-	if size := m.features * capacity; size > cap(m.values) {
+	if m.Sparse() {
+		m.starts = slices.Grow(m.starts, max(0, capacity-m.Rows()))
+	} else if size := m.features * capacity; size > cap(m.values) {
 		m.values = append(Allocate[float64](size)[:0], m.values...)
 	}
 }
@@ -50,25 +57,44 @@ func (m *Matrix) Append(x []float64) (bad int) {
 }
 
 // Rows returns the number of rows.
-func (m *Matrix) Rows() int { return len(m.values) / m.features }
+func (m *Matrix) Rows() int {
+	if m.Sparse() {
+		return len(m.starts) - 1
+	}
+	return len(m.values) / m.features
+}
 
 // Features returns the length of a row.
 func (m *Matrix) Features() int { return m.features }
 
-// Row returns row i, which the caller must not change.
+// Row returns row i of a dense matrix, which the caller must not change.
 func (m *Matrix) Row(i int) []float64 { return m.values[i*m.features:][:m.features] }
+
+// Vector returns row i, which the caller must not change.
+func (m *Matrix) Vector(i int) Vector {
+	if !m.Sparse() {
+		return Vector{Values: m.Row(i)}
+	}
+	return Vector{m.indices[m.starts[i]:m.starts[i+1]], m.values[m.starts[i]:m.starts[i+1]]}
+}
+
+// RowLength returns the mean number of values that a row holds.
+func (m *Matrix) RowLength() int { return len(m.values) / max(1, m.Rows()) }
 
 // Values returns all the rows, which the caller must not change.
 func (m *Matrix) Values() []float64 { return m.values }
 
-// Range returns the least and the greatest value in column j.
+// Range returns the least and the greatest value in column j of a dense matrix.
 func (m *Matrix) Range(j int) (lowest, highest float64) { return m.lowest[j], m.highest[j] }
 
 // MaxAbs returns a new row with the largest magnitude in each column.
 func (m *Matrix) MaxAbs() []float64 {
 	row := make([]float64, m.features)
-	for j := range row {
+	for j := range m.lowest {
 		row[j] = max(0, -m.lowest[j], m.highest[j])
+	}
+	for i, j := range m.indices {
+		row[j] = max(row[j], math.Abs(m.values[i]))
 	}
 	return row
 }

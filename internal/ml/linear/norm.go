@@ -13,15 +13,17 @@ type Norm struct {
 func NormOf(w []float64) Norm {
 	largest := 0.0
 	for _, wj := range w {
-		largest = max(largest, math.Abs(wj))
-	}
-	if !Finite(largest) {
-		return Norm{root: math.NaN()}
+		if size := math.Abs(wj); !(size <= largest) {
+			if largest = size; !Finite(size) {
+				return Norm{root: math.NaN()}
+			}
+		}
 	}
 	_, exponent := math.Frexp(largest)
-	squares := 0.0
+	exponent = max(exponent, -1000)
+	squares, unit := 0.0, math.Ldexp(1, -exponent)
 	for _, wj := range w {
-		scaled := math.Ldexp(wj, -exponent)
+		scaled := wj * unit
 		squares += float64(scaled * scaled)
 	}
 	return Norm{math.Sqrt(squares), exponent}

@@ -3,6 +3,8 @@ package scan
 import (
 	"math"
 	"slices"
+
+	"github.com/perceptron/perceptron/internal/ml/linear"
 )
 
 // A backend is the inner loops for one kind of CPU.
@@ -23,10 +25,14 @@ type backend struct {
 	// a panel's hyperplanes. It counts for each the scores that are below limit: each
 	// once, or as often as its row's worth if that is not nil.
 	below func(tiles, panel []float32, worth []int32, limit float32, counts *[lanes]int32)
+	// scanSparse is like scan for rows in compressed form, with s summed in the defined order. It also stops at an
+	// s that is not finite, and returns s itself.
+	scanSparse func(x []float64, indices []int32, starts []int, y []int8, order []int32, w []float64, b, limit float64,
+		count int) (passed int, s float64)
 }
 
 // backends lists what this CPU can run, fastest first.
-var backends = append(vectorBackends(), &backend{"go", scanGo, fuseGo, addGo, belowGo})
+var backends = append(vectorBackends(), &backend{"go", scanGo, fuseGo, addGo, belowGo, scanSparseGo})
 
 var chosen = backends[0]
 
@@ -38,6 +44,18 @@ func scanGo(x []float64, y []int8, order []int32, w []float64, b, limit float64,
 		ys := float64(y[row]) * (dot(w, x[int(row)*len(w):][:len(w)]) + b)
 		if !(ys > limit) {
 			return visit, ys
+		}
+	}
+	return count, 0
+}
+
+func scanSparseGo(x []float64, indices []int32, starts []int, y []int8, order []int32, w []float64, b, limit float64,
+	count int) (int, float64) {
+	for visit, row := range order[:count] {
+		start, end := starts[row], starts[row+1]
+		s := linear.Hyperplane{W: w, B: b}.ScoreOf(linear.Vector{Indices: indices[start:end], Values: x[start:end]})
+		if ys := float64(y[row]) * s; !(limit < ys && ys <= math.MaxFloat64) {
+			return visit, s
 		}
 	}
 	return count, 0

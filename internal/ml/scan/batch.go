@@ -50,7 +50,7 @@ func BatchCounterBytes(rows, features, classes int) float64 {
 // NewBatchCounter returns an empty batch, or nil if batches do not suit the problem.
 func NewBatchCounter(p *data.Problem) *BatchCounter {
 	length := batchLength(len(p.Rows), p.X.Features(), p.Classes)
-	if length == 0 {
+	if length == 0 || p.X.Sparse() {
 		return nil
 	}
 	batch := make(linear.Classifier, 0, length)
@@ -84,7 +84,7 @@ func (c *BatchCounter) Cost(ctx context.Context, i int, most float64) (Cost, err
 	} else if slices.Contains(c.exact, i) {
 		return Cost{bound, float64(bound)}, nil
 	}
-	c.scanner.SetHyperplane(0, c.batch[i])
+	c.scanner.SetHyperplane(0, c.batch[i], nil)
 	return CostOf(ctx, c.scanner, c.problem, most)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/pace"
 )
@@ -21,33 +22,50 @@ const (
 
 // BinaryScanner is the [Scanner] for two classes. It is the one door to the unchecked back ends.
 type BinaryScanner struct {
-	x            *linear.Matrix
-	y            []int8
-	weights      linear.Classifier // one hyperplane, whose W is padded
-	columnMaxAbs []float64         // padded
-	// termsBound is at least the sum of magnitudes in any row's score, and squaredNormBound the squared norm of any z.
-	termsBound, squaredNormBound float64
-	roundingBound                float64
-	found                        float64 // y*s of the row that Next stopped at, to within the rounding bound
-	mistake                      Mistake
-	block, ahead                 int // blockValues and prefetchValues, in rows
-	backend                      *backend
-	pacer                        pace.Pacer
+	denseRows
+	weights       linear.Classifier // one hyperplane, whose W is padded
+	termsBound    float64           // at least the sum of magnitudes in any row's score
+	roundingBound float64
+	found         float64 // y*s of the row that Next stopped at, to within the rounding bound
+	mistake       Mistake
+	backend       *backend
+	pacer         pace.Pacer
 }
 
-// NewBinaryScanner returns zero weights for the rows x with labels y, each -1 or +1.
-func NewBinaryScanner(x *linear.Matrix, y []int8) *BinaryScanner {
+// denseRows is what a scanner knows of its rows.
+type denseRows struct {
+	x                *linear.Matrix
+	y                []int8
+	columnMaxAbs     []float64 // padded
+	squaredNormBound float64   // of any z
+	block, ahead     int       // blockValues and prefetchValues, in rows
+}
+
+func newDenseRows(x *linear.Matrix, y []int8) denseRows {
 	if len(y) != x.Rows() {
 		panic("scan: labels do not match rows")
 	}
 	d := x.Features()
-	s := &BinaryScanner{
-		x: x, y: y, weights: linear.Classifier{{W: padded(d)}}, columnMaxAbs: append(padded(d)[:0], x.MaxAbs()...),
-		block: max(1, blockValues/d), ahead: max(1, prefetchValues/d), backend: chosen,
-	}
-	s.squaredNormBound = dot(s.columnMaxAbs, s.columnMaxAbs) + 1
-	s.setBounds(0)
+	maxAbs := append(padded(d)[:0], x.MaxAbs()...)
+	return denseRows{x, y, maxAbs, dot(maxAbs, maxAbs) + 1, max(1, blockValues/d), max(1, prefetchValues/d)}
+}
+
+// NewBinaryScanner returns zero weights for the dense rows x with labels y, each -1 or +1.
+func NewBinaryScanner(x *linear.Matrix, y []int8) *BinaryScanner {
+	s := &BinaryScanner{weights: linear.Classifier{{W: padded(x.Features())}}, backend: chosen}
+	s.bind(newDenseRows(x, y))
 	return s
+}
+
+// Bind implements [Scanner].
+func (s *BinaryScanner) Bind(p *data.Problem) { s.bind(newDenseRows(p.X, p.Y)) }
+
+func (s *BinaryScanner) bind(rows denseRows) {
+	if rows.x.Sparse() || rows.x.Features() != len(s.weights[0].W) {
+		panic("scan: rows do not match weights")
+	}
+	s.denseRows = rows
+	s.Set(s.weights[0])
 }
 
 // padded returns n zeros, with more zeros behind them up to a whole number of
@@ -61,7 +79,7 @@ func padded(n int) []float64 {
 func (s *BinaryScanner) Weights() linear.Classifier { return s.weights }
 
 // SetHyperplane implements [Scanner].
-func (s *BinaryScanner) SetHyperplane(_ int, h linear.Hyperplane) bool { return s.Set(h) }
+func (s *BinaryScanner) SetHyperplane(_ int, h linear.Hyperplane, _ []int32) bool { return s.Set(h) }
 
 // Set replaces the weights with a copy of h, and reports whether that is finite.
 func (s *BinaryScanner) Set(h linear.Hyperplane) bool {

@@ -21,21 +21,29 @@ type MulticlassScanner struct {
 }
 
 func newMulticlassScanner(p *data.Problem) *MulticlassScanner {
-	m := &MulticlassScanner{Problem: p, weights: make(linear.Classifier, p.Classes)}
-	positive := slices.Repeat([]int8{1}, p.X.Rows())
+	m := &MulticlassScanner{weights: make(linear.Classifier, p.Classes)}
 	for k := range m.weights {
-		s := NewBinaryScanner(p.X, positive)
-		m.weights[k], s.weights = s.weights[0], m.weights[k:k+1]
-		m.byClass = append(m.byClass, s)
+		m.weights[k].W = padded(p.X.Features())
+		m.byClass = append(m.byClass, &BinaryScanner{weights: m.weights[k : k+1], backend: chosen})
 	}
+	m.Bind(p)
 	return m
+}
+
+// Bind implements [Scanner].
+func (m *MulticlassScanner) Bind(p *data.Problem) {
+	m.Problem = p
+	rows := newDenseRows(p.X, slices.Repeat([]int8{1}, p.X.Rows()))
+	for _, s := range m.byClass {
+		s.bind(rows)
+	}
 }
 
 // Weights implements [Scanner].
 func (m *MulticlassScanner) Weights() linear.Classifier { return m.weights }
 
 // SetHyperplane implements [Scanner].
-func (m *MulticlassScanner) SetHyperplane(k int, h linear.Hyperplane) bool {
+func (m *MulticlassScanner) SetHyperplane(k int, h linear.Hyperplane, _ []int32) bool {
 	return m.byClass[k].Set(h)
 }
 
@@ -78,18 +86,11 @@ func (m *MulticlassScanner) surelyLeads(visits []int32, own int, minScore float6
 
 // Mistake implements [Scanner].
 func (m *MulticlassScanner) Mistake(row int) *Mistake {
-	own := int(m.Class[row])
-	m.mistake = Mistake{row, m.scores.Predict() != own, linear.Step{Raise: own, Lower: m.scores.Rival(own)}}
+	m.mistake = mistakeOf(m.weights, m.scores, row, int(m.Class[row]))
 	return &m.mistake
 }
 
 // Errors implements [Scanner].
-func (m *MulticlassScanner) Errors(ctx context.Context, rows []int32, most int) (errors int, err error) {
-	mayOverflow := slices.ContainsFunc(m.byClass, (*BinaryScanner).mayOverflow)
-	for visit := 0; errors < most || mayOverflow; visit, errors = visit+1, errors+1 {
-		if visit, err = m.Next(ctx, rows, visit, Trigger{ErrorsOnly: true}); err != nil || visit == len(rows) {
-			break
-		}
-	}
-	return min(errors, most), err
+func (m *MulticlassScanner) Errors(ctx context.Context, rows []int32, most int) (int, error) {
+	return countErrors(ctx, m, rows, most, slices.ContainsFunc(m.byClass, (*BinaryScanner).mayOverflow))
 }

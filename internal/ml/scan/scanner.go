@@ -12,8 +12,11 @@ import (
 type Scanner interface {
 	// Weights returns the weights. They belong to the scanner, and change with it.
 	Weights() linear.Classifier
-	// SetHyperplane replaces hyperplane k with a copy of h, and reports whether that is finite.
-	SetHyperplane(k int, h linear.Hyperplane) bool
+	// SetHyperplane replaces hyperplane k with a copy of h, and reports whether that is finite. Over sparse rows, at may
+	// list the only indices that h has weights for.
+	SetHyperplane(k int, h linear.Hyperplane, at []int32) bool
+	// Bind turns to the rows of another problem, which has the same classes and features and is as sparse or as dense.
+	Bind(*data.Problem)
 	// Apply makes a step, and reports whether the weights are still finite.
 	Apply(*linear.Step) bool
 	// Next returns the first visit at or after from whose row, visits[visit], sets off the trigger, or len(visits).
@@ -27,9 +30,12 @@ type Scanner interface {
 
 // New returns the scanner that suits a problem, with a copy of weights.
 func New(p *data.Problem, weights linear.Classifier) (s Scanner) {
-	if p.Classes == 2 {
+	switch {
+	case p.X.Sparse():
+		s = newSparseScanner(p)
+	case p.Classes == 2:
 		s = NewBinaryScanner(p.X, p.Y)
-	} else {
+	default:
 		s = newMulticlassScanner(p)
 	}
 	Set(s, weights)
@@ -39,7 +45,7 @@ func New(p *data.Problem, weights linear.Classifier) (s Scanner) {
 // Set gives a scanner a copy of weights.
 func Set(s Scanner, weights linear.Classifier) {
 	for k, h := range weights {
-		s.SetHyperplane(k, h)
+		s.SetHyperplane(k, h, nil)
 	}
 }
 
@@ -67,6 +73,21 @@ type Mistake struct {
 func (m *Mistake) Towards(size float64) *linear.Step {
 	m.Size = size
 	return &m.Step
+}
+
+// mistakeOf describes a row of the class own that has set off a trigger.
+func mistakeOf(c linear.Classifier, scores linear.Scores, row, own int) Mistake {
+	return Mistake{row, scores.Predict() != own, linear.Step{Raise: c.Index(own), Lower: c.Index(scores.Rival(own))}}
+}
+
+// countErrors is [Scanner.Errors] by Next. If a score may overflow it looks at every row, so as not to hide that.
+func countErrors(ctx context.Context, s Scanner, rows []int32, most int, mayOverflow bool) (errors int, err error) {
+	for visit := 0; errors < most || mayOverflow; visit, errors = visit+1, errors+1 {
+		if visit, err = s.Next(ctx, rows, visit, Trigger{ErrorsOnly: true}); err != nil || visit == len(rows) {
+			break
+		}
+	}
+	return min(errors, most), err
 }
 
 func overflow(row int) error { return fault.Overflow(row, "the score is not finite") }

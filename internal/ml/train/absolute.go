@@ -40,15 +40,15 @@ func (r absolute) Mistake(m *scan.Mistake, rate float64) *linear.Step {
 // newTrial returns a function that reports whether a row would call for another update after a step. A score that
 // overflows does not, which ends the search.
 func (t *Trainer) newTrial() func(row int, after *linear.Step) bool {
-	trial := linear.Classifier{{}}
+	var trial linear.Hyperplane // of just the weights that the step changes
 	return func(row int, after *linear.Step) bool {
 		now := t.weights.Weights()[0]
-		trial[0] = linear.Hyperplane{W: append(trial[0].W[:0], now.W...), B: now.B}
-		trial.Apply(after)
+		trial = linear.Hyperplane{W: linear.Gather(trial.W, now.W, after.At), B: now.B}
+		trial.Add(after.Sign()*after.Size, after.Z)
 		if t.state.Scaler != nil {
-			trial[0] = t.state.Scaler.Fold(trial[0].W, trial[0])
+			trial = t.state.Scaler.FoldAt(trial.W, trial, after.At)
 		}
-		s := trial[0].Score(t.problem.X.Row(row))
+		s := trial.Score(t.problem.X.Vector(row).Values)
 		return linear.Finite(s) && float64(t.problem.Y[row])*s <= t.settings.MinScore
 	}
 }

@@ -2,8 +2,8 @@ package train
 
 import "github.com/perceptron/perceptron/internal/ml/linear"
 
-// Sum is a hyperplane's weights, added up after each of so many visits. They change only at updates, so each is
-// added once, times the number of visits that it lasted.
+// Sum is a hyperplane's weights, added up after each visit, but for the present ones at every visit past Visits.
+// They change only at updates, so each is added once, times the number of visits that it lasted.
 type Sum struct {
 	linear.Hyperplane
 	Visits int64
@@ -26,15 +26,21 @@ func (s Sum) mean(h linear.Hyperplane, visits int64) linear.Hyperplane {
 	return s.Hyperplane
 }
 
-// averaged adds a hyperplane to its sum before a step changes it.
+// averaged brings a hyperplane's sum up to date before a step changes it.
 type averaged struct {
 	weights
 	state *State
 }
 
 func (a averaged) Apply(step *linear.Step) bool {
-	for k := range step.Changes {
-		a.state.Sums[k].extend(a.Weights()[k], a.state.Earlier.Visits+a.state.Visits-1)
+	visits := a.state.Earlier.Visits + a.state.Visits - 1
+	for k, size := range step.Changes {
+		if sum := &a.state.Sums[k]; step.At == nil {
+			sum.extend(a.Weights()[k], visits)
+		} else {
+			// That would take a pass over all the weights. Take the step back for the visits that came before it.
+			sum.AddAt(-size*float64(visits-sum.Visits), step.Z, step.At)
+		}
 	}
 	return a.weights.Apply(step)
 }

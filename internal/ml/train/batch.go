@@ -15,9 +15,9 @@ type batch struct {
 
 func (r batch) Mistake(m *scan.Mistake, _ float64) *linear.Step {
 	if *r.sum == nil {
-		*r.sum = linear.NewClassifier(2, len(m.Z.W))
+		*r.sum = linear.NewClassifier(2, r.problem.X.Features())
 	}
-	(*r.sum)[0].Add(m.Sign()*r.problem.WeightOf(m.Row), m.Z)
+	(*r.sum)[0].AddAt(m.Sign()*r.problem.WeightOf(m.Row), m.Z, m.At)
 	return nil
 }
 

@@ -20,7 +20,7 @@ func (t *Trainer) next(ctx context.Context) (Kind, error) {
 			return t.endEpoch()
 		}
 		mistake := t.scanner.Mistake(int(t.visits[visit]))
-		mistake.Z.W, mistake.Z.B = t.z(mistake.Row)
+		t.setZ(mistake)
 		t.moveTo(visit + 1)
 		t.state.Mistakes++
 		if step := t.rule.Mistake(mistake, t.settings.Rate); step != nil {
@@ -42,7 +42,7 @@ func (t *Trainer) update(step *linear.Step, cause *scan.Mistake) (Kind, error) {
 		return 0, fault.Overflow(cause.Row, "a weight is not finite")
 	}
 	t.state.Updates++
-	t.cause = cause
+	t.cause, t.changed = cause, step.At
 	return Updated, nil
 }
 

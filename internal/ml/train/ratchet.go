@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/scan"
 )
 
@@ -22,6 +23,7 @@ type Ratchet struct {
 	pocketRun int64
 	event     *Event // the trainer's last, if it is waiting
 	waiting   bool
+	changed   []float64 // the memory of follow
 }
 
 // NewRatchet is like [NewPocket].
@@ -58,9 +60,18 @@ func (r *Ratchet) Next(ctx context.Context) (_ *Event, err error) {
 		r.pocketRun = run
 	}
 	if r.event.Kind == Updated {
-		scan.Set(r.running, r.event.Weights)
+		r.follow()
 		r.made, r.counted, r.inPocket = r.event.Counts, false, false
 	}
 	r.waiting = false
 	return r.event, nil
+}
+
+// follow copies the weights that the waiting update has changed.
+func (r *Ratchet) follow() {
+	e := r.event
+	for k := range (&linear.Step{Raise: e.Raise, Lower: e.Lower}).Changes {
+		r.changed = linear.Gather(r.changed, e.Weights[k].W, e.Changed)
+		r.running.SetHyperplane(k, linear.Hyperplane{W: r.changed, B: e.Weights[k].B}, e.Changed)
+	}
 }

@@ -20,7 +20,10 @@ func (s *standardized) Weights() linear.Classifier { return s.state.Scaled }
 func (s *standardized) Apply(step *linear.Step) bool {
 	s.state.Scaled.Apply(step)
 	for k := range step.Changes {
-		if !s.scanner.SetHyperplane(k, s.state.Scaler.Fold(s.folded, s.state.Scaled[k])) {
+		scaled := s.state.Scaled[k]
+		s.folded = linear.Gather(s.folded, scaled.W, step.At)
+		folded := s.state.Scaler.FoldAt(s.folded, linear.Hyperplane{W: s.folded, B: scaled.B}, step.At)
+		if !s.scanner.SetHyperplane(k, folded, step.At) {
 			return false
 		}
 	}

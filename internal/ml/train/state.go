@@ -46,6 +46,33 @@ func (s State) Clone() State {
 	return s
 }
 
+// Renumber returns the state for so many features, with feature j moved to positions[j], or dropped if that is
+// negative or missing. A new feature has no weight, and is not scaled. The scaler must not centre.
+func (s State) Renumber(positions []int32, features int) State {
+	move := func(values []float64, blank float64) []float64 {
+		moved := slices.Repeat([]float64{blank}, features)
+		for j, position := range positions {
+			if position >= 0 {
+				moved[position] = values[j]
+			}
+		}
+		return moved
+	}
+	s.Weights, s.Scaled, s.Sums = slices.Clone(s.Weights), slices.Clone(s.Scaled), slices.Clone(s.Sums)
+	for _, c := range []linear.Classifier{s.Weights, s.Scaled} {
+		for k := range c {
+			c[k].W = move(c[k].W, 0)
+		}
+	}
+	for k := range s.Sums {
+		s.Sums[k].W = move(s.Sums[k].W, 0)
+	}
+	if old := s.Scaler; old != nil {
+		s.Scaler = &feature.Scaler{Unit: move(old.Unit, 1), Centre: make([]float64, features), Spread: move(old.Spread, 1)}
+	}
+	return s
+}
+
 // StartAt returns the state before any update, with these weights in the units of scaler, which may be nil.
 func StartAt(weights linear.Classifier, scaler *feature.Scaler) State {
 	if scaler == nil {
@@ -71,7 +98,7 @@ func RandomWeights(classes, features int, settings Settings) linear.Classifier {
 
 // Scale returns the state with another scaler, or none.
 func (s State) Scale(scaler *feature.Scaler) State {
-	s = s.Clone()
+	s.Sums = slices.Clone(s.Sums)
 	for k, sum := range s.Sums {
 		s.Sums[k].Hyperplane = rescale(linear.Classifier{sum.Hyperplane}, s.Scaler, scaler)[0]
 	}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
@@ -26,6 +27,8 @@ type Settings struct {
 	Seed     uint64
 	// The limits. Zero is none.
 	MaxEpochs, MaxUpdates int64
+	// Undo keeps the state whole after an overflow, as it was before that row. It costs a copy at each update.
+	Undo bool
 }
 
 // Stop is why a run has ended.
@@ -65,6 +68,7 @@ type Event struct {
 	// Of an update: its row, or fault.NoRow under the batch rule; and the hyperplanes that it has changed.
 	Row, Raise, Lower int
 	Mispredicted      bool
+	Changed           []int32 // the only indices at which it has changed them; nil if that may be any
 }
 
 // Trainer is a run of the perceptron, which goes only as far as it is told. It is for one goroutine.
@@ -83,6 +87,7 @@ type Trainer struct {
 	visits  []int32       // of the current epoch
 	scaled  []float64     // the memory of z
 	cause   *scan.Mistake // of the last update
+	changed []int32       // by that update
 	last    Event
 	// pauseVisits is about a millisecond's work.
 	pauseVisits int64
@@ -98,25 +103,42 @@ type weights interface {
 
 // New returns a trainer that stands at a copy of from.
 func New(problem *data.Problem, settings Settings, from State) *Trainer {
-	t := &Trainer{problem: problem, settings: settings, state: from.Clone(), scanner: scan.New(problem, from.Weights)}
+	t := &Trainer{settings: settings, scanner: scan.New(problem, from.Weights)}
+	from.Weights = nil
+	t.state = from.Clone()
 	t.state.Weights, t.weights = t.scanner.Weights(), t.scanner
 	if from.Scaler != nil {
-		t.scaled = make([]float64, problem.X.Features())
-		t.weights = &standardized{&t.state, t.scanner, make([]float64, problem.X.Features())}
+		t.weights = &standardized{state: &t.state, scanner: t.scanner}
 	}
 	if from.Sums != nil {
 		t.weights = averaged{t.weights, &t.state}
 	}
-	t.pauseVisits = int64((1 << 21) / (problem.X.Features() + 16) / len(from.Weights))
-	t.rule, t.trigger = t.newRule()
-	t.fused = newFused(t.rule, t.weights, settings)
-	t.orders = orders{Order: settings.Order, rows: problem.Rows, drawer: seeds.Order.Drawer(settings.Seed)}
+	if settings.Undo {
+		t.weights = &undoable{weights: t.weights, trainer: t}
+	}
+	t.orders = orders{Order: settings.Order, drawer: seeds.Order.Drawer(settings.Seed)}
+	t.bind(problem)
 	return t
+}
+
+// Feed has a trainer in cyclic order go on with the rows of another problem, in a first epoch. The problem must suit
+// [scan.Scanner.Bind].
+func (t *Trainer) Feed(problem *data.Problem) {
+	t.state.Position = Position{Counts: Counts{Updates: t.state.Updates, Visits: t.state.Visits}}
+	t.scanner.Bind(problem)
+	t.bind(problem)
+}
+
+func (t *Trainer) bind(problem *data.Problem) {
+	t.problem, t.orders.rows = problem, problem.Rows
+	t.pauseVisits = int64((1 << 21) / (problem.X.RowLength() + 16) / len(t.state.Weights))
+	t.rule, t.trigger = t.newRule()
+	t.fused = newFused(t.rule, t.weights, t.settings)
 }
 
 // Advance makes up to so many updates, and returns the last as an event. It returns sooner at the end of an epoch
 // or of the run, and at the first update after about a millisecond's work. If ctx ends it fails, and can be called
-// again. After an overflow the trainer is of no more use.
+// again. After an overflow the trainer cannot go on.
 func (t *Trainer) Advance(ctx context.Context, updates int64) (*Event, error) {
 	s, left := &t.state, math.MaxInt64-t.state.Updates
 	if t.settings.MaxUpdates > 0 {
@@ -183,6 +205,12 @@ func (t *Trainer) Halt(why Stop) { t.stop = cmp.Or(t.stop, why) }
 // Stop returns why the run has ended, or NotStopped.
 func (t *Trainer) Stop() Stop { return t.stop }
 
+// Features returns the number of weights in a hyperplane.
+func (t *Trainer) Features() int { return t.problem.X.Features() }
+
+// Position returns where the run stands.
+func (t *Trainer) Position() Position { return t.state.Position }
+
 // State returns a copy of the state, and changes nothing.
 func (t *Trainer) State() State { return t.state.Clone() }
 
@@ -190,9 +218,9 @@ func (t *Trainer) State() State { return t.state.Clone() }
 func (t *Trainer) event(kind Kind) *Event {
 	e, s := &t.last, &t.state
 	e.Kind, e.Epochs, e.Updates, e.Visits, e.Mistakes, e.Weights = kind, s.Epochs, s.Updates, s.Visits, s.Mistakes, s.Weights
-	e.Row, e.Raise, e.Lower, e.Mispredicted = fault.NoRow, 0, 0, false
+	e.Row, e.Raise, e.Lower, e.Mispredicted, e.Changed = fault.NoRow, 0, 0, false, nil
 	if m := t.cause; kind == Updated && m != nil {
-		e.Row, e.Raise, e.Lower, e.Mispredicted = m.Row, m.Raise, m.Lower, m.Mispredicted
+		e.Row, e.Raise, e.Lower, e.Mispredicted, e.Changed = m.Row, m.Raise, m.Lower, m.Mispredicted, t.changed
 	}
 	return e
 }
@@ -203,15 +231,17 @@ func (t *Trainer) moveTo(visit int) {
 	t.state.EpochVisits = visit
 }
 
-// z returns a row as training sees it, with the constant that stands for the bias. It is valid until the next call.
-func (t *Trainer) z(row int) (x []float64, one float64) {
-	x = t.problem.X.Row(row)
+// setZ gives a mistake its row as training sees it, with the constant that stands for the bias. It is valid until the
+// next call.
+func (t *Trainer) setZ(m *scan.Mistake) {
+	x := t.problem.X.Vector(m.Row)
+	m.Z.W, m.Z.B, m.At = x.Values, 1, x.Indices
 	if t.state.Scaler != nil {
-		t.state.Scaler.Apply(t.scaled, x)
-		x = t.scaled
+		t.scaled = slices.Grow(t.scaled[:0], len(x.Values))[:len(x.Values)]
+		t.state.Scaler.ApplyAt(t.scaled, x.Values, x.Indices)
+		m.Z.W = t.scaled
 	}
 	if t.settings.NoBias {
-		return x, 0
+		m.Z.B = 0
 	}
-	return x, 1
 }

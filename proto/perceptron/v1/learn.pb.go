@@ -102,9 +102,9 @@ type LearnSetup struct {
 	// If the rate holds back the last update of a burst, it is sent as soon as the rate
 	// allows. Unset: all of them.
 	Stream *StreamOptions `protobuf:"bytes,6,opt,name=stream,proto3" json:"stream,omitempty"`
-	// The number of features of sparse rows. Unset: the model's, or the number of
-	// `feature_names`, or the `features` of the first part. Without any of those the
-	// model is wide, and has as many as the rows turn out to need.
+	// The number of features of sparse rows. Unset: the number of the model's names, or
+	// of `feature_names`, or the `features` of the first part. Without any of those, or
+	// from a wide model, it is 2^26.
 	Features      int32 `protobuf:"varint,7,opt,name=features,proto3" json:"features,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -66,7 +66,7 @@ const (
 //   - RESOURCE_EXHAUSTED (TOO_LARGE): the request is past a stated limit.
 //   - RESOURCE_EXHAUSTED (BUSY): other calls hold the runs or the memory that it
 //     needs. Try again later.
-//   - NOT_FOUND (UNKNOWN_DATASET): the server holds no upload with that id.
+//   - NOT_FOUND (UNKNOWN_DATASET, UNKNOWN_MODEL): the server holds no upload with that id.
 //   - OUT_OF_RANGE (NOT_FINITE): a score or a weight overflowed. The events
 //     before it are still delivered.
 //   - FAILED_PRECONDITION (DIVERGED): a replay did not reach the client's events.
@@ -291,7 +291,7 @@ func (c *perceptronServiceClient) DeleteModel(ctx context.Context, in *DeleteMod
 //   - RESOURCE_EXHAUSTED (TOO_LARGE): the request is past a stated limit.
 //   - RESOURCE_EXHAUSTED (BUSY): other calls hold the runs or the memory that it
 //     needs. Try again later.
-//   - NOT_FOUND (UNKNOWN_DATASET): the server holds no upload with that id.
+//   - NOT_FOUND (UNKNOWN_DATASET, UNKNOWN_MODEL): the server holds no upload with that id.
 //   - OUT_OF_RANGE (NOT_FINITE): a score or a weight overflowed. The events
 //     before it are still delivered.
 //   - FAILED_PRECONDITION (DIVERGED): a replay did not reach the client's events.

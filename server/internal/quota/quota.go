@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/ml/data"
 )
 
 // Limits bounds the sizes of data.
@@ -94,6 +95,37 @@ func (l *Lease) CheckFeatures(place fault.Place, features float64) error {
 	if limit := l.pool.limits.Features; features > float64(limit) {
 		return fault.TooLarge(place, "%.15g features; the limit is %d${--max-features}", features, limit)
 	}
+	return nil
+}
+
+// CheckSparseFeatures is like CheckFeatures. A limit at its highest lets sparse rows be wide.
+func (l *Lease) CheckSparseFeatures(place fault.Place, features int) error {
+	if features > data.MaxSparseFeatures {
+		return fault.TooLarge(place, "%d features; the limit for sparse rows is %d", features, data.MaxSparseFeatures)
+	} else if l.pool.limits.Features >= data.MaxFeatures {
+		return nil
+	}
+	return l.CheckFeatures(place, float64(features))
+}
+
+// sparseValueBytes is what a value of a sparse row takes, with its index.
+const sparseValueBytes = 12
+
+// MostValues returns the values that a data set of sparse rows may have.
+func (l *Lease) MostValues() int { return int(l.pool.limits.DatasetBytes / sparseValueBytes) }
+
+// ResizeValues leases room for more values of sparse rows, calls move, and gives back the room that they had.
+func (l *Lease) ResizeValues(place fault.Place, had, values int, move func()) error {
+	bytes := sparseValueBytes * float64(values)
+	if values > l.MostValues() {
+		return fault.TooLarge(place, "%d values of sparse rows take %.0f bytes; the limit is %d${--max-dataset}",
+			values, bytes, l.pool.limits.DatasetBytes)
+	}
+	if err := l.Take(place, bytes); err != nil {
+		return err
+	}
+	move()
+	l.Return(sparseValueBytes * int64(had))
 	return nil
 }
 

@@ -20,7 +20,7 @@ import (
 // The run is replayed in silence up to where its client got to, or wants to look. The user's time starts there.
 func (s *Sender) Follow(ctx context.Context, r *run.Run) (err error) {
 	job, began := s.encoder.Job, time.Now()
-	replay, used := newReplay(job.Resume, job.Stream.GetFromUpdate()), job.Resume.GetTimeUsed().AsDuration()
+	replay, used := newReplay(job), job.Resume.GetTimeUsed().AsDuration()
 	if err := s.start(ctx, r); err != nil {
 		return err
 	}
@@ -38,8 +38,14 @@ func (s *Sender) Follow(ctx context.Context, r *run.Run) (err error) {
 	}
 	timed, cancel := WithTimeLimit(ctx, job.Settings.GetTimeLimit(), used)
 	defer cancel()
+	// To know the changes of sparse rows without a pass over all the weights, the encoder must see every update.
+	observed := job.Changes() && job.Stream.GetEvery() > 0 && r.Training.X.Sparse()
 	for event.Kind != train.Stopped {
-		event, err = r.Advance(timed, s.thinner.NextWanted(s.made)-s.made)
+		updates := s.thinner.NextWanted(s.made) - s.made
+		if observed {
+			updates = 1
+		}
+		event, err = r.Advance(timed, updates)
 		if err == nil {
 			_, err = s.Offer(ctx, event)
 		} else if TimeIsUp(ctx, err) {
@@ -73,14 +79,14 @@ func (s *Sender) start(ctx context.Context, r *run.Run) error {
 		defer cancel()
 		answer, err := r.Separate(timed)
 		if TimeIsUp(ctx, err) || err == nil && answer.Separator == nil {
-			answer.Bounds, err = separate.LargestSquaredNorm(ctx, r.Training, r.Settings.NoBias)
+			answer.Bounds, err = separate.LargestSquaredNorm(ctx, r.Solvable().Problem, r.Settings.NoBias)
 		}
 		if err != nil {
 			return err
 		}
 		s.encoder.Bounds, started.Bounds = &answer.Bounds, wire.BoundsOf(answer.Bounds, r.Settings.Rate)
 	}
-	return s.Started(started)
+	return s.Started(started, r.Start.Weights)
 }
 
 // pass takes an event of a silent run. It sends only the first of a window.

@@ -9,6 +9,7 @@ import (
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/train"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+	"github.com/perceptron/perceptron/server/internal/wire"
 )
 
 // eventPosition is where an event stands in its run.
@@ -46,10 +47,11 @@ func positionOfMessage(event *pb.Event) eventPosition {
 type replay struct {
 	seen       []*pb.Event // by the client, in order
 	fromUpdate int64       // or 0
+	changes    bool        // the events carry them
 }
 
-func newReplay(resume *pb.Resume, fromUpdate int64) *replay {
-	r := &replay{fromUpdate: fromUpdate}
+func newReplay(job *wire.Job) *replay {
+	r, resume := &replay{fromUpdate: job.Stream.GetFromUpdate(), changes: job.Changes()}, job.Resume
 	if last := resume.GetLastWeights(); last != nil {
 		r.seen = append(r.seen, last)
 	}
@@ -74,19 +76,23 @@ func (r *replay) nextWanted() int64 {
 
 // match takes the event that stands where the client saw one, or after that.
 func (r *replay) match(event *pb.Event) error {
-	if !proto.Equal(portable(event), portable(r.seen[0])) {
+	if !proto.Equal(r.portable(event), r.portable(r.seen[0])) {
 		return r.missed()
 	}
 	r.seen = r.seen[1:]
 	return nil
 }
 
-// portable returns event without the theorem's limits. They come from the solver, whose last bits depend on the CPU,
-// and have no effect on the run.
-func portable(event *pb.Event) *pb.Event {
-	if event.GetUpdate().GetNorm() != nil {
-		event = proto.CloneOf(event)
-		event.GetUpdate().Norm = nil
+// portable returns a copy of event without what may differ between two streams of one run: the theorem's limits, which
+// come from the solver, whose last bits depend on the CPU; and changes, which depend on what was sent before.
+func (r *replay) portable(event *pb.Event) *pb.Event {
+	event = proto.CloneOf(event)
+	if u := event.GetUpdate(); u != nil {
+		if u.Norm = nil; r.changes {
+			u.Changes, u.ClassWeights = nil, nil
+		}
+	} else if p := event.GetPocket(); p != nil && r.changes {
+		p.Changes, p.ClassWeights = nil, nil
 	}
 	return event
 }

@@ -2,10 +2,12 @@ package stream
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/train"
 	"github.com/perceptron/perceptron/internal/run"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -17,6 +19,7 @@ type Sender struct {
 	out     *Batcher
 	encoder wire.Encoder
 	thinner *thinner
+	large   bool // the model
 	// updates is those of all runs, to which this one has added made.
 	updates *atomic.Int64
 	made    int64
@@ -25,7 +28,7 @@ type Sender struct {
 // NewSender returns a sender, whose Close the caller must call. It adds the run's updates to a counter.
 func NewSender(out *Batcher, job *wire.Job, updates *atomic.Int64) *Sender {
 	thinner := newThinner(job.Stream.GetEvery(), job.Stream.GetMaxEventsPerSecond())
-	return &Sender{out: out, encoder: wire.Encoder{Job: job}, thinner: thinner, updates: updates}
+	return &Sender{out: out, encoder: wire.Encoder{Job: job}, thinner: thinner, large: job.Spec.Large(), updates: updates}
 }
 
 // Report has each update carry the tally that t holds when the update is offered.
@@ -34,15 +37,36 @@ func (s *Sender) Report(t *run.Tally) { s.encoder.Tally = t }
 // Close releases the timers.
 func (s *Sender) Close() { s.thinner.Stop() }
 
-// Started sends the first event.
-func (s *Sender) Started(started *pb.Started) error {
-	return s.out.Add(&pb.Event{Kind: &pb.Event_Started{Started: started}})
+// Started sends the first event, which holds these weights.
+func (s *Sender) Started(started *pb.Started, weights linear.Classifier) error {
+	s.encoder.Start(weights)
+	return s.add(&pb.Event{Kind: &pb.Event_Started{Started: started}})
+}
+
+// room is gRPC's limit on a message, less the framing.
+const room = 4<<20 - 64
+
+// add sends an event, in parts if it does not fit a message.
+func (s *Sender) add(event *pb.Event) error {
+	if !s.large || proto.Size(event) <= room {
+		return s.out.Add(event)
+	}
+	encoded, err := proto.MarshalOptions{UseCachedSize: true}.Marshal(event)
+	for data := range slices.Chunk(encoded, 4*batchBytes) {
+		if err := s.out.Add(&pb.Event{Kind: &pb.Event_Part{Part: &pb.Part{Data: data, TotalBytes: int64(len(encoded))}}}); err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 // Offer sends an event unless it is thinned out, and reports whether only the rate has held an update back.
 func (s *Sender) Offer(ctx context.Context, event *train.Event) (heldBack bool, _ error) {
 	s.count(event.Updates)
 	if event.Kind == train.Updated && !s.thinner.Update(event.Updates) {
+		if s.thinner.every > 0 {
+			s.encoder.Observe(event)
+		}
 		return s.thinner.isMultiple(event.Updates), nil
 	}
 	if event.Kind == train.Stopped || event.Kind == train.EpochEnded && !s.thinner.Epoch(event.Updates) {
@@ -52,7 +76,10 @@ func (s *Sender) Offer(ctx context.Context, event *train.Event) (heldBack bool, 
 	if err != nil {
 		return false, err
 	}
-	return false, s.out.Add(message)
+	if s.large && event.Kind == train.Updated {
+		s.thinner.Sent(proto.Size(message))
+	}
+	return false, s.add(message)
 }
 
 // count keeps the counter up with the run, which has made so many updates.
@@ -73,17 +100,16 @@ func (s *Sender) encode(ctx context.Context, event *train.Event) (*pb.Event, err
 // Checkpoint sends the model of a result.
 func (s *Sender) Checkpoint(result *pb.Result) error {
 	c := &pb.Checkpoint{Model: result.GetModel(), Updates: result.GetUpdates(), Tally: result.GetTally()}
-	return s.out.Add(&pb.Event{Kind: &pb.Event_Checkpoint{Checkpoint: c}})
+	return s.add(&pb.Event{Kind: &pb.Event_Checkpoint{Checkpoint: c}})
 }
 
 // Result sends the last event, after a checkpoint if it has no room for the model's training.
 func (s *Sender) Result(result *pb.Result) error {
-	const room = 4<<20 - 64 // gRPC's limit, less the framing
-	if proto.Size(result) > room {
+	if !s.large && proto.Size(result) > room {
 		if err := s.Checkpoint(result); err != nil {
 			return err
 		}
 		result.Model.Training = nil
 	}
-	return s.out.Add(&pb.Event{Kind: &pb.Event_Result{Result: result}})
+	return s.add(&pb.Event{Kind: &pb.Event_Result{Result: result}})
 }

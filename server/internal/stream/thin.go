@@ -36,6 +36,16 @@ func (t *thinner) Update(number int64) bool {
 	return t.isMultiple(number) && (number <= keptUpdates || t.updates.pass())
 }
 
+// Sent takes the size of an update. Under a limit on the rate, a large one keeps the next back for longer, so that
+// they take a small share of the run's time.
+func (t *thinner) Sent(bytes int) {
+	const pausePerByte = 100 * time.Nanosecond
+	if pause := time.Duration(bytes) * pausePerByte; t.updates.timer != nil && pause > t.updates.pause {
+		t.updates.shut.Store(true)
+		t.updates.timer.Reset(pause)
+	}
+}
+
 func (t *thinner) isMultiple(number int64) bool { return t.every > 0 && number%t.every == 0 }
 
 // NextWanted returns the first update after n that must be sent, as things stand.

@@ -82,6 +82,13 @@ func (q *Inquiry) takePoints(ctx context.Context, c Checker) error {
 	if err != nil {
 		return err
 	}
+	if set.X.Sparse() {
+		if err := c.Lease.TakeMatrix("dataset", set.X.Rows(), set.Features); err != nil {
+			return err
+		}
+		dense := *set
+		dense.X, set = set.X.Dense(), &dense
+	}
 	if set.Weight != nil {
 		return fault.Invalid("dataset", "the rows have weights, which mean nothing in a count of labelings; leave them out")
 	}

@@ -36,11 +36,13 @@ func (j *Job) checkCombinations() error {
 		{learn && s.MaxUpdates != nil, "settings.max_updates", endless},
 		{learn && s.GetTimeLimit() != nil, "settings.time_limit", endless},
 		{learn && j.Spec.Balanced, classWeightField, "balanced needs all the rows, and " + endless + "; give each class its weight"},
+		{learn && j.Spec.Map.Wide() && s.GetInit() == pb.Init_INIT_RANDOM, "settings.init",
+			"a wide model has weights only for the features that have occurred, so Learn starts them at 0"},
 		{learn && !cyclic, "settings.order", endless},
 		{learn && batch, "settings.rule", "the batch rule needs all the rows, and " + endless},
 		{learn && s.GetStandardize() && !scaled, "settings.standardize", "it needs all the rows, and " + endless},
 		{learn && (o.GetCurve() || o.GetBounds() || o.FromUpdate != nil), "stream",
-			"only every and max_events_per_second apply to Learn"},
+			"only every, max_events_per_second and changes apply to Learn"},
 	} {
 		if c.clash {
 			return &fault.Error{Kind: fault.KindInvalid, Place: c.field, Row: fault.NoRow, Cause: c.reason}

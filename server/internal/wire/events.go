@@ -17,13 +17,14 @@ import (
 
 // Started returns the first event of a job, whose run has fitted its specification and stands at start.
 func (j *Job) Started(fitted *run.Spec, start train.State, digest *data.Digest) *pb.Started {
-	m, kept := fitted.Map, train.State{Earlier: train.Counts{Updates: start.Earlier.Updates}, Scaler: start.Scaler}
+	m, kept := fitted.Map, run.Model{Schema: fitted.Schema, Digest: digest, ClassWeight: fitted.ClassWeight}
+	kept.State = train.State{Earlier: train.Counts{Updates: start.Earlier.Updates}, Scaler: start.Scaler}
 	s := &pb.Started{
-		Features: int32(len(m.Names)), FeatureNames: m.Names, Centre: m.Centre, Settings: j.Settings,
+		Features: int32(m.Features + len(m.Names)), FeatureNames: m.Names, Centre: m.Centre, Settings: j.Settings,
 		Classes: j.Spec.Classes, OneAgainstRest: j.Spec.AgainstRest, LabelCase: pb.LabelCase(j.Spec.Case),
-		Training: j.training(kept, digest, fitted.ClassWeight), Weighted: fitted.Weighted(),
+		Training: j.training(kept), Weighted: fitted.Weighted(), Large: fitted.Large(), Changes: j.Changes(),
 	}
-	s.Weights, s.Bias, s.ClassWeights = weightsOf(start.Weights, j.Spec.Classes)
+	s.Weights, s.Sparse, s.Bias, s.ClassWeights = formOf(fitted.Schema).weights(start.Weights)
 	if m.Degree > 1 {
 		s.InputNames = m.Inputs
 	}
@@ -40,6 +41,27 @@ type Encoder struct {
 	// Updates are most of a stream, so one message serves for all of them.
 	update pb.Event
 	row    int64
+	form   form
+	// These are nil unless the stream carries changes.
+	updates, improvements *changes
+}
+
+// Start tells the encoder the weights that its client has been sent first.
+func (e *Encoder) Start(weights linear.Classifier) {
+	if e.form = formOf(e.Spec.Schema); !e.Changes() {
+		return
+	}
+	// A client that has resumed may hold the weights of any earlier event.
+	resumed := e.Resume.GetLastWeights() != nil
+	e.updates, e.improvements = newChanges(e.form, weights, resumed), newChanges(e.form, weights, resumed)
+}
+
+// Observe takes note of an update, whether or not it will be encoded. If it is told of each, a stream of changes needs
+// no pass over all the weights.
+func (e *Encoder) Observe(event *train.Event) {
+	if e.updates != nil {
+		e.updates.observe(event)
+	}
 }
 
 // Event returns a message that is valid until the next call. If the client may have missed the update before, whole
@@ -61,7 +83,12 @@ func (e *Encoder) Event(ctx context.Context, event *train.Event, whole bool) (_ 
 	default:
 		p := &pb.Improvement{Update: new(event.Updates), Epoch: new(event.Epochs), Errors: new(int64(event.Cost.Errors))}
 		p.Refined, p.WeightedErrors = event.Kind == train.Refined, e.ifWeighted(event.Cost.Weight)
-		p.Weights, p.Bias, p.ClassWeights = weightsOf(event.Weights, e.Spec.Classes)
+		if e.improvements == nil {
+			p.Weights, _, p.Bias, p.ClassWeights = e.form.weights(event.Weights)
+		} else {
+			e.improvements.unknown = true
+			p.Changes, p.Bias, p.ClassWeights, p.Digest = e.improvements.take(event.Weights)
+		}
 		return &pb.Event{Kind: &pb.Event_Pocket{Pocket: p}}, nil
 	}
 }
@@ -75,14 +102,17 @@ func (e *Encoder) encodeUpdate(ctx context.Context, event *train.Event, whole bo
 	if event.Row != fault.NoRow {
 		u.Row = &e.row
 	}
-	if classes := e.Spec.Classes; len(classes) == 2 {
-		u.Weights, u.Bias, _ = weightsOf(c, classes)
-	} else {
-		u.ClassWeights = append(u.ClassWeights[:0],
-			classWeights(c, classes, event.Raise), classWeights(c, classes, event.Lower))
+	switch {
+	case e.updates != nil:
+		e.updates.observe(event)
+		u.Changes, u.Bias, u.ClassWeights, u.Digest = e.updates.take(c, event.Raise, event.Lower)
+	case len(c) == 1:
+		u.Weights, u.Bias = c[0].W, &c[0].B
+	default:
+		u.ClassWeights = append(u.ClassWeights[:0], e.form.class(c, event.Raise), e.form.class(c, event.Lower))
 		for k := 0; whole && k < len(c); k++ {
 			if k != event.Raise && k != event.Lower {
-				u.ClassWeights = append(u.ClassWeights, classWeights(c, classes, k))
+				u.ClassWeights = append(u.ClassWeights, e.form.class(c, k))
 			}
 		}
 		u.Digest = digest(c)

@@ -8,7 +8,6 @@ import (
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/ml/data"
-	"github.com/perceptron/perceptron/internal/proof/separate"
 	"github.com/perceptron/perceptron/internal/run"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
@@ -21,9 +20,11 @@ type Job struct {
 	Stream   *pb.StreamOptions
 	Resume   *pb.Resume
 	rpc      RPC
+	model    *pb.Model // the header of the one that the job goes on from, or nil
 	// Of Learn: whether a label has the class weight 0, if any has; and the classes of the labels so far.
 	absent  func(label string) bool
 	classOf map[data.Label]int32
+	sparse  *bool // whether the rows are, once one has come
 }
 
 // RunRequest is what Train and Pocket requests have in common.
@@ -41,24 +42,28 @@ type trainingRequest interface {
 	GetModel() *pb.Model
 }
 
-func newJob(rpc RPC, request trainingRequest) *Job {
-	j := &Job{rpc: rpc, Settings: resolveSettings(rpc, request.GetSettings(), request.GetModel())}
+func (c Checker) newJob(rpc RPC, request trainingRequest) (*Job, error) {
+	header, err := c.header(request.GetModel())
+	j := &Job{rpc: rpc, Settings: resolveSettings(rpc, request.GetSettings(), header), model: header}
 	j.Stream = &pb.StreamOptions{Every: new(int64(1))}
 	proto.Merge(j.Stream, request.GetStream())
-	return j
+	return j, cmp.Or(err, checkWeighting(j.Settings.GetClassWeight()))
 }
+
+// Changes reports whether updates and improvements carry only the weights that have changed.
+func (j *Job) Changes() bool { return j.Stream.GetChanges() || j.Spec.Large() }
 
 // Run checks a request to Train or Pocket, and leases the memory of its run.
 func (c Checker) Run(rpc RPC, request RunRequest) (j *Job, err error) {
-	j, d := newJob(rpc, request), request.GetDataset()
-	j.Resume = request.GetResume()
+	if j, err = c.newJob(rpc, request); err != nil {
+		return nil, err
+	}
+	d := request.GetDataset()
+	j.Resume, j.Spec.Solve = request.GetResume(), j.Stream.GetBounds()
 	if j.Spec.Data, err = c.dataset("dataset", d); err != nil {
 		return nil, err
 	}
-	if err := checkWeighting(j.Settings.GetClassWeight()); err != nil {
-		return nil, err
-	}
-	labelCase := label.Case(cmp.Or(d.GetLabelCase(), request.GetModel().GetLabelCase()))
+	labelCase := label.Case(cmp.Or(d.GetLabelCase(), j.model.GetLabelCase()))
 	// A label that a model's own settings name need not occur.
 	if j.Spec.Data, err = j.present(j.Spec.Data, labelCase); err != nil && request.GetSettings().GetClassWeight() != nil {
 		return nil, err
@@ -68,15 +73,15 @@ func (c Checker) Run(rpc RPC, request RunRequest) (j *Job, err error) {
 	} else {
 		j.Spec.Schema, err = c.schemaOf(j.Spec.Data, d, "settings.degree", j.Settings.GetDegree())
 	}
+	if err == nil && j.Spec.From != nil {
+		err = c.admitFeatures(&j.Spec)
+	}
 	if err == nil {
 		err = c.checkOptions(j, request)
 	}
 	if err == nil {
 		err = c.checkHoldout(&j.Spec, request.GetHoldout())
 		j.Spec.Test, _ = j.present(j.Spec.Test, labelCase)
-	}
-	if err == nil && j.Stream.GetBounds() {
-		err = c.Lease.Take("stream.bounds", separate.Bytes(j.Spec.Data.X.Rows(), len(j.Spec.Map.Names)))
 	}
 	if err != nil {
 		return nil, err
@@ -92,10 +97,12 @@ type labelChoices interface {
 
 // goOn checks the model that a job goes on from, against the request's other choices.
 func (c Checker) goOn(j *Job, m *pb.Model, positiveField fault.Place, labels labelChoices) error {
-	from, err := c.model(m)
-	switch positive := labels.GetPositive(); {
-	case err != nil:
+	shared, err := c.model(m, true)
+	if err != nil {
 		return err
+	}
+	from, m := new(shared.Model), shared.header
+	switch positive := labels.GetPositive(); {
 	case j.Settings.GetDegree() != m.GetDegree():
 		return fault.Invalid("settings.degree", "it is %d, but the model's is %d; leave it out",
 			j.Settings.GetDegree(), m.GetDegree())
@@ -104,12 +111,11 @@ func (c Checker) goOn(j *Job, m *pb.Model, positiveField fault.Place, labels lab
 	}
 	from.Case = cmp.Or(label.Case(labels.GetLabelCase()), from.Case)
 	j.Spec.From, j.Spec.Schema = from, from.Schema
-	err = checkTraining(m.GetTraining(), from)
 	was, now := m.GetTraining().GetSettings(), j.keptSettings()
 	if was.GetOrder() != now.GetOrder() || was.GetSeed() != now.GetSeed() {
 		from.State.Earlier.Epochs = 0 // The orders come from another sequence.
 	}
-	return err
+	return nil
 }
 
 // checkOptions checks all that does not depend on the rows.
@@ -118,7 +124,7 @@ func (c Checker) checkOptions(j *Job, request trainingRequest) error {
 		checkAtLeast("stream.every", j.Stream.Every, 0), checkAtLeast("stream.from_update", j.Stream.FromUpdate, 1),
 		checkPositive("stream.max_events_per_second", j.Stream.MaxEventsPerSecond),
 		j.checkCombinations(), checkResume(j.Resume))
-	return blameModel(err, inherited(j.rpc, request.GetSettings(), request.GetModel()))
+	return blameModel(err, inherited(j.rpc, request.GetSettings(), j.model))
 }
 
 func checkResume(r *pb.Resume) error {
@@ -151,12 +157,15 @@ func (c Checker) checkHoldout(spec *run.Spec, h *pb.Holdout) (err error) {
 
 func (c Checker) lease(spec *run.Spec) error {
 	for _, need := range spec.Needs() {
-		err := c.Lease.Take(need.Place, need.Bytes)
-		if err == nil && need.Rows > 0 {
+		var err error
+		if need.Rows > 0 {
 			err = c.Lease.TakeMatrix(need.Place, need.Rows, need.Features)
 		}
+		if err == nil {
+			err = c.Lease.Take(need.Place, need.Bytes)
+		}
 		if err != nil {
-			return err
+			return fault.Change(err, func(f *fault.Error) { f.Advice = need.Why })
 		}
 	}
 	return nil

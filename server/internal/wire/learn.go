@@ -7,15 +7,17 @@ import (
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/feature"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
 // Learn checks the setup of a Learn stream, and leases the memory of its run. The first part of the rows may be nil
 // if the setup tells their features.
 func (c Checker) Learn(setup *pb.LearnSetup, part *pb.Dataset) (*Job, error) {
-	j := newJob(Learn, setup)
+	j, err := c.newJob(Learn, setup)
 	j.classOf = map[data.Label]int32{}
-	err := cmp.Or(checkEnum("setup.label_case", setup.GetLabelCase()), checkWeighting(j.Settings.GetClassWeight()))
+	err = cmp.Or(err, checkEnum("setup.label_case", setup.GetLabelCase()),
+		checkAtLeast("setup.features", new(int64(setup.GetFeatures())), 0), c.Lease.CheckSparseFeatures("setup.features", int(setup.GetFeatures())))
 	if err == nil && setup.GetModel() != nil {
 		err = c.learnFromModel(j, setup)
 	} else if err == nil {
@@ -38,6 +40,12 @@ func (c Checker) learnFromModel(j *Job, setup *pb.LearnSetup) error {
 		return fault.Invalid("setup.feature_names", "the rows must have the model's features, %s, in that order",
 			fault.QuoteList(j.Spec.Map.Inputs))
 	}
+	switch m, stated := j.Spec.Map, int(setup.GetFeatures()); {
+	case m.Wide() && (stated == 0 || stated >= m.Features):
+		j.Spec.Map = &feature.Map{Degree: 1, Features: cmp.Or(stated, data.MaxSparseFeatures), Indices: m.Indices}
+	case stated != 0 && stated != len(m.Inputs):
+		return fault.Invalid("setup.features", "it is %d, but the model has %d", stated, m.Features+len(m.Inputs))
+	}
 	j.absent, _ = j.absence(j.Spec.Classes, j.Spec.Case) // A label need not be one of the model's.
 	for _, class := range setup.GetClasses() {
 		if j.Spec.Find(class) < 0 && (j.absent == nil || !j.absent(class)) {
@@ -52,25 +60,38 @@ func (c Checker) learnAfresh(j *Job, setup *pb.LearnSetup, part *pb.Dataset) err
 	if err != nil {
 		return err
 	}
-	names := setup.GetFeatureNames()
-	if len(names) == 0 {
-		features := int(part.GetPacked().GetFeatures())
-		if rows := part.GetRows(); len(rows) > 0 {
+	inputs, err := c.inputsOf(setup, part)
+	if err == nil {
+		j.Spec.Schema, err = c.newSchema(labeling, inputs, "settings.degree", j.Settings.GetDegree())
+	}
+	return err
+}
+
+// inputsOf finds the features of a Learn stream, as newSchema takes them.
+func (c Checker) inputsOf(setup *pb.LearnSetup, part *pb.Dataset) (inputs feature.Map, err error) {
+	names, features := setup.GetFeatureNames(), int(setup.GetFeatures())
+	if len(names) > 0 && features != 0 && features != len(names) {
+		return inputs, fault.Invalid("setup.features", "it is %d, but there are %d names", features, len(names))
+	} else if len(names) > 0 {
+		return feature.Map{Inputs: names}, fault.At("setup.feature_names", data.CheckNames(names))
+	}
+	switch rows := part.GetRows(); {
+	case features != 0:
+	case isSparse(part):
+		features, err = statedFeatures(part, "part")
+		features = cmp.Or(features, data.MaxSparseFeatures)
+	default:
+		if features = int(part.GetPacked().GetFeatures()); len(rows) > 0 {
 			features = len(rows[0].GetX())
 		}
-		if features < 1 {
-			return fault.At("part", fault.InvalidRow(0, "a row needs at least one feature"))
+		if err = c.Lease.CheckFeatures("part", float64(features)); features < 1 {
+			err = fault.At("part", fault.InvalidRow(0, "a row needs at least one feature"))
 		}
-		if err := c.Lease.CheckFeatures("part", float64(features)); err != nil {
-			return err
-		}
-		names = data.DefaultNames(features)
 	}
-	if err := data.CheckNames(names); err != nil {
-		return fault.At("setup.feature_names", err)
+	if err != nil || features > data.MaxFeatures {
+		return feature.Map{Features: features}, err
 	}
-	j.Spec.Schema, err = c.newSchema(labeling, names, "settings.degree", j.Settings.GetDegree())
-	return err
+	return feature.Map{Inputs: data.DefaultNames(features)}, nil
 }
 
 func (j *Job) labelingOf(setup *pb.LearnSetup) (l label.Labeling, err error) {

@@ -7,20 +7,30 @@ import (
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/run"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
 // EachPart hands learn the rows of a Learn request, which count from first, up to one that is bad. It cuts them into
 // parts that suit the run.
 func (j *Job) EachPart(part *pb.Dataset, first int, learn func(*data.Problem) error) error {
-	source, err := checkPart(part)
-	if err != nil {
+	source, stated, err := checkPart(part)
+	m := j.Spec.Map
+	features := m.Features + len(m.Inputs)
+	switch {
+	case err != nil:
 		return err
-	}
-	if len(part.GetFeatureNames()) > 0 {
+	case len(part.GetFeatureNames()) > 0:
 		return fault.Invalid("part.feature_names", "the setup names the features")
+	case stated != 0 && stated != features && (features != data.MaxSparseFeatures || stated > features):
+		return fault.Invalid("part.features", "it is %d, but there are %d features", stated, features)
+	case j.sparse == nil:
+		j.sparse = new(isSparse(part) || m.Wide())
 	}
-	features, capacity := len(j.Spec.Map.Inputs), min(rowCount(part), j.Spec.PartRows())
+	sparse, capacity, values := *j.sparse, rowCount(part), valueCount(part)
+	if !sparse || j.Spec.FillsZeros() {
+		capacity = min(capacity, max(1, run.PartValues/m.Len()))
+	}
 	weighted := j.Spec.ClassWeight != nil || len(part.GetPacked().GetWeights()) > 0 ||
 		slices.ContainsFunc(part.GetRows(), func(row *pb.Row) bool { return row.Weight != nil })
 	var x *linear.Matrix
@@ -38,21 +48,26 @@ func (j *Job) EachPart(part *pb.Dataset, first int, learn func(*data.Problem) er
 		first, x, classes, weights = first+len(classes), nil, nil, weights[:0]
 	}
 	err = eachRow(part, source, first, func(row data.Row) error {
-		if x == nil {
+		if x == nil && sparse {
+			x = linear.NewSparseMatrix(cmp.Or(stated, features))
+			x.ReserveValues(min(values, run.PartValues+run.PartValues/8))
+		} else if x == nil {
 			x = linear.NewMatrix(features, capacity)
 		}
 		number := first + len(classes)
-		if len(row.X) != features {
+		if err := checkKind(row, sparse, number); err != nil {
+			return err
+		} else if !sparse && len(row.X) != features {
 			return fault.InvalidRow(number, "x has length %d, but there are %d features", len(row.X), features)
 		}
 		class, weight, err := j.classAndWeight(row, number)
 		if err == nil {
-			err = data.Append(x, number, row.X)
+			err = data.Append(x, number, row)
 		}
 		if err != nil {
 			return err
 		}
-		if classes, weights = append(classes, class), append(weights, weight); len(classes) == capacity {
+		if classes, weights = append(classes, class), append(weights, weight); len(classes) == capacity || sparse && len(x.Values()) >= run.PartValues {
 			flush()
 		}
 		return failure

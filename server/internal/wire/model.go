@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/evaluate"
 	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/run"
@@ -17,65 +20,116 @@ import (
 const (
 	plainVersion   = 1
 	centredVersion = 2
+	largeVersion   = 3
 )
 
-// newSchema checks the degree in a field, and the size of the model that it leads to.
-func (c Checker) newSchema(labeling label.Labeling, inputs []string, field fault.Place, degree int32) (s run.Schema, err error) {
-	if degree < 1 {
-		return s, fault.Invalid(field, "%d is less than 1", degree)
+// Model is a model that has been checked. Any number of calls may share it.
+type Model struct {
+	run.Model
+	predictor *evaluate.Predictor
+	header    *pb.Model // with just what a request's settings depend on
+}
+
+// model checks the model in a request, or finds the upload that it names. It passes over the training unless that is
+// wanted.
+func (c Checker) model(m *pb.Model, training bool) (_ *Model, err error) {
+	if m.GetId() != "" {
+		if !proto.Equal(m, &pb.Model{Id: m.GetId()}) {
+			return nil, fault.Invalid("model.id", "it stands for the whole model; set no other field")
+		}
+		model, err := c.UploadedModel(m.GetId())
+		return model, fault.At("model.id", err)
 	}
-	features, classes := feature.Size(len(inputs), int(degree)), len(labeling.Classes)
-	if degree == 1 {
-		field = "dataset"
+	model := &Model{header: &pb.Model{
+		Degree: m.GetDegree(), LabelCase: m.GetLabelCase(), Training: &pb.Training{Settings: m.GetTraining().GetSettings()},
+	}}
+	var t *pb.Training
+	if training {
+		t = m.GetTraining()
 	}
-	if err := c.Lease.CheckFeatures(field, features); err != nil {
+	if model.Schema, err = c.checkSchema(m, t); err != nil {
+		return nil, err
+	}
+	if err := c.Lease.Take("model", modelBytes(model.Labeling, model.Map.Len(), len(t.GetRunning()) > 0)); err != nil {
+		return nil, err
+	}
+	if model.Weights, err = checkClassifier(m, model.Map); err != nil {
+		return nil, err
+	}
+	model.predictor = evaluate.NewPredictor(model.Weights)
+	return model, checkTraining(t, &model.Model)
+}
+
+// modelBytes returns the memory of a model, which may have running weights and sums beside its own.
+func modelBytes(l label.Labeling, features int, running bool) float64 {
+	copies := 1
+	if running {
+		copies = 4
+	}
+	return float64(8 * copies * linear.Hyperplanes(len(l.Classes)) * features)
+}
+
+// header returns what a request's settings depend on, in its model, which may be nil.
+func (c Checker) header(m *pb.Model) (*pb.Model, error) {
+	if m.GetId() == "" {
+		return m, nil
+	}
+	model, err := c.model(m, false)
+	if err != nil {
+		return nil, err
+	}
+	return model.header, nil
+}
+
+func (c Checker) checkSchema(m *pb.Model, t *pb.Training) (s run.Schema, err error) {
+	if err := checkModelNames(m); err != nil {
 		return s, err
 	}
-	if size := float64(linear.Hyperplanes(classes)) * (features + 1); size > data.MaxWeights {
-		return s, fault.TooLarge(field, "%d classes of %.0f features take %.0f weights; the limit is %d",
-			classes, features, size, data.MaxWeights)
+	inputs := feature.Map{Inputs: m.GetFeatureNames(), Features: int(m.GetFeatures())}
+	if inputs.Wide() {
+		if inputs.Indices, err = listedFeatures(m, t); err != nil {
+			return s, err
+		}
 	}
-	s.Labeling = labeling
-	s.Map, err = feature.NewMap(inputs, int(degree))
-	return s, fault.At(field, err)
-}
-
-// schemaOf returns the schema of a new model for set, which came as d.
-func (c Checker) schemaOf(set *data.Set, d *pb.Dataset, degreeField fault.Place, degree int32) (run.Schema, error) {
-	labeling, err := set.Labeling(d.GetPositive(), label.Case(d.GetLabelCase()))
-	if err != nil {
-		return run.Schema{}, fault.At(fault.Positive, err)
-	}
-	return c.newSchema(labeling, set.FeatureNames, degreeField, degree)
-}
-
-// model checks all of a model but its training.
-func (c Checker) model(m *pb.Model) (model *run.Model, err error) {
-	if err := checkModelNames(m); err != nil {
-		return nil, err
-	}
-	model = &run.Model{}
 	labeling := label.Labeling{Classes: m.GetClasses(), AgainstRest: m.GetOneAgainstRest(), Case: label.Case(m.GetLabelCase())}
-	if model.Schema, err = c.newSchema(labeling, m.GetFeatureNames(), "model.degree", m.GetDegree()); err != nil {
-		return nil, err
+	if s, err = c.newSchema(labeling, inputs, "model.degree", m.GetDegree()); err != nil {
+		return s, err
 	}
 	centre := m.GetCentre()
-	fits := m.GetVersion() >= centredVersion && m.GetDegree() > 1 && checkWeights("", centre, len(model.Map.Inputs)) == nil
+	fits := m.GetVersion() >= centredVersion && m.GetDegree() > 1 && checkWeights("", centre, len(s.Map.Inputs)) == nil
 	if len(centre) > 0 && !fits {
-		return nil, fault.Invalid("model.centre", "it takes version 2, a degree above 1, and a finite number for each feature")
+		return s, fault.Invalid("model.centre", "it takes version 2, a degree above 1, and a finite number for each feature")
 	}
-	if model.Map, err = model.Map.About(centre); err != nil {
-		return nil, fault.At("model.centre", err)
-	}
-	model.Weights, err = checkClassifier(m, len(model.Map.Names))
-	return model, err
+	s.Map, err = s.Map.About(centre)
+	return s, fault.At("model.centre", err)
 }
 
-func checkClassifier(m *pb.Model, features int) (weights linear.Classifier, err error) {
+// listedFeatures returns those that a wide model has any number for, in rising order.
+func listedFeatures(m *pb.Model, t *pb.Training) ([]int32, error) {
+	lists := [][]int32{m.GetSparse().GetIndices(), t.GetScaling().GetIndices()}
+	for _, class := range m.GetClassWeights() {
+		lists = append(lists, class.GetSparse().GetIndices())
+	}
+	for _, h := range t.GetRunning() {
+		lists = append(lists, h.GetSparse().GetIndices())
+	}
+	for _, sum := range t.GetSums() {
+		lists = append(lists, sum.GetSum().GetSparse().GetIndices())
+	}
+	for _, list := range lists {
+		if i := slices.IndexFunc(list, func(j int32) bool { return j < 0 || j >= m.GetFeatures() }); i >= 0 {
+			return nil, fault.Invalid("model", "the index %d is not from 0 to %d", list[i], m.GetFeatures()-1)
+		}
+	}
+	return linear.NewRanks(int(m.GetFeatures()), lists...).Indices, nil
+}
+
+func checkClassifier(m *pb.Model, features *feature.Map) (weights linear.Classifier, err error) {
 	classes, entries, field := m.GetClasses(), m.GetClassWeights(), fault.Place("model.class_weights")
 	if len(classes) == 2 && len(entries) == 0 {
-		entries, field = []*pb.ClassWeights{{Label: classes[0], Weights: m.GetWeights(), Bias: m.Bias}}, "model.weights"
-	} else if len(classes) == 2 || len(entries) != len(classes) || len(m.GetWeights()) > 0 || m.Bias != nil {
+		entries = []*pb.ClassWeights{{Label: classes[0], Weights: m.GetWeights(), Sparse: m.GetSparse(), Bias: m.Bias}}
+		field = "model.weights"
+	} else if len(classes) == 2 || len(entries) != len(classes) || len(m.GetWeights()) > 0 || m.GetSparse() != nil || m.Bias != nil {
 		return nil, fault.Invalid(field, "%d entries for %d classes; two classes take weights and bias, "+
 			"and more take one entry each", len(entries), len(classes))
 	}
@@ -84,13 +138,16 @@ func checkClassifier(m *pb.Model, features int) (weights linear.Classifier, err 
 		case entry.GetLabel() != classes[k]:
 			return nil, fault.Invalid(field, "entry %d is for %s, but that class is %s",
 				k, fault.Quote(entry.GetLabel()), fault.Quote(classes[k]))
-		case entry.Bias == nil || !linear.Finite(entry.GetBias()):
+		case entry.Bias == nil:
 			return nil, fault.Invalid(field, "the bias is missing or not finite")
+		case entry.GetChanges() != nil:
+			return nil, fault.Invalid(field, "a model takes whole weights, and not changes")
 		}
-		if err := checkWeights(field, entry.GetWeights(), features); err != nil {
+		h, err := checkHyperplane(field, entry, features)
+		if err != nil {
 			return nil, err
 		}
-		weights = append(weights, linear.Hyperplane{W: entry.GetWeights(), B: entry.GetBias()})
+		weights = append(weights, h)
 	}
 	return weights, nil
 }
@@ -100,47 +157,41 @@ func checkModelNames(m *pb.Model) error {
 	switch {
 	case m == nil:
 		return fault.Invalid("model", "it is missing")
-	case m.GetVersion() < plainVersion || m.GetVersion() > centredVersion:
+	case m.GetVersion() < plainVersion || m.GetVersion() > largeVersion:
 		return fault.Invalid("model.version", "it is %d, but this server reads versions %d to %d",
-			m.GetVersion(), plainVersion, centredVersion)
-	case len(m.GetFeatureNames()) == 0:
+			m.GetVersion(), plainVersion, largeVersion)
+	case m.GetFeatures() != 0 &&
+		(m.GetFeatures() <= data.MaxFeatures || m.GetFeatures() > data.MaxSparseFeatures || len(m.GetFeatureNames()) > 0):
+		return fault.Invalid("model.features", "it is %d; a wide model has %d to %d, and no names",
+			m.GetFeatures(), data.MaxFeatures+1, data.MaxSparseFeatures)
+	case len(m.GetFeatureNames()) == 0 && m.GetFeatures() == 0:
 		return fault.Invalid("model.feature_names", "there are no features")
 	case len(classes) < 2 || len(classes) > data.MaxClasses || m.GetOneAgainstRest() && len(classes) != 2:
 		return fault.Invalid("model.classes", "there are %d; a model has 2 to %d, and 2 if one is against the rest",
 			len(classes), data.MaxClasses)
 	}
-	for k, class := range classes {
-		if class == "" || len(class) > data.MaxLabelBytes+len("not ") || slices.Index(classes, class) != k {
+	seen := map[string]bool{}
+	for _, class := range classes {
+		if class == "" || len(class) > data.MaxLabelBytes+len("not ") || seen[class] {
 			return fault.Invalid("model.classes", "%s is empty, too long or repeated", fault.Quote(class))
 		}
+		seen[class] = true
 	}
 	return cmp.Or(checkEnum("model.label_case", m.GetLabelCase()),
 		fault.At("model.feature_names", data.CheckNames(m.GetFeatureNames())))
-}
-
-// weightsOf returns c as messages carry it, sharing its memory.
-func weightsOf(c linear.Classifier, classes []string) (weights []float64, bias *float64, byClass []*pb.ClassWeights) {
-	if c.Classes() == 2 {
-		return c[0].W, &c[0].B, nil
-	}
-	for k := range c {
-		byClass = append(byClass, classWeights(c, classes, k))
-	}
-	return nil, nil, byClass
-}
-
-func classWeights(c linear.Classifier, classes []string, k int) *pb.ClassWeights {
-	return &pb.ClassWeights{Label: classes[k], Weights: c[k].W, Bias: &c[k].B}
 }
 
 func modelOf(s run.Schema, c linear.Classifier, training *pb.Training) *pb.Model {
 	m := &pb.Model{
 		Version: plainVersion, FeatureNames: s.Map.Inputs, Degree: int32(s.Map.Degree), Centre: s.Map.Centre,
 		Classes: s.Classes, OneAgainstRest: s.AgainstRest, LabelCase: pb.LabelCase(s.Case), Training: training,
+		Features: int32(s.Map.Features),
 	}
-	if s.Map.Centre != nil {
+	if s.Large() {
+		m.Version = largeVersion
+	} else if s.Map.Centre != nil {
 		m.Version = centredVersion
 	}
-	m.Weights, m.Bias, m.ClassWeights = weightsOf(c, s.Classes)
+	m.Weights, m.Sparse, m.Bias, m.ClassWeights = formOf(s).weights(c)
 	return m
 }

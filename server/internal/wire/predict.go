@@ -1,16 +1,16 @@
 package wire
 
 import (
+	"context"
+
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
-	"github.com/perceptron/perceptron/internal/ml/evaluate"
-	"github.com/perceptron/perceptron/internal/run"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
 // Query is a request to Predict that has been checked.
 type Query struct {
-	Model      *run.Model
+	Model      *Model
 	Data       *data.Set
 	First, End int // of the rows to answer for
 }
@@ -18,7 +18,7 @@ type Query struct {
 // Predict checks a request.
 func (c Checker) Predict(request *pb.PredictRequest) (q Query, err error) {
 	const mostRows = 10_000 // that fit one response, with the longest labels
-	if q.Model, err = c.model(request.GetModel()); err != nil {
+	if q.Model, err = c.model(request.GetModel(), false); err != nil {
 		return q, err
 	}
 	if request.GetDataset().GetPositive() != "" {
@@ -37,12 +37,13 @@ func (c Checker) Predict(request *pb.PredictRequest) (q Query, err error) {
 	return q, nil
 }
 
-// Response returns the answer to the query.
-func (q Query) Response(predictions []evaluate.Prediction) *pb.PredictResponse {
+// Answer makes the predictions.
+func (q Query) Answer(ctx context.Context) (*pb.PredictResponse, error) {
+	predictions, err := q.Model.Predict(ctx, q.Model.predictor.Copy(), q.Data, q.First, q.End)
 	response := &pb.PredictResponse{RowsLeft: int64(q.Data.X.Rows() - q.End)}
 	for _, p := range predictions {
 		response.Predictions = append(response.Predictions,
 			&pb.Prediction{Label: q.Model.Classes[p.Class], Score: &p.Score, Distance: ifFinite(p.Distance)})
 	}
-	return response
+	return response, err
 }

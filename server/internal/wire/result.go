@@ -20,19 +20,23 @@ func (j *Job) Result(r run.Result) *pb.Result {
 	m := r.Model
 	result := &pb.Result{
 		Stop: stops[r.Stop], Epochs: &r.Epochs, Updates: &r.Updates,
-		Model:    modelOf(m.Schema, m.Weights, j.training(m.State, m.Digest, m.ClassWeight)),
+		Model:    modelOf(m.Schema, m.Weights, j.training(m)),
 		Training: j.evaluation(r, r.Training), HeldOut: j.evaluation(r, r.HeldOut),
 		BadlyScaled: r.BadlyScaled, RoundingRow: r.RoundingRow, PocketUpdate: r.PocketUpdate, LowerBound: r.LowerBound,
 		Tally: tally(r.Tally),
 	}
-	result.Weights, result.Bias, result.ClassWeights = weightsOf(m.Weights, m.Classes)
+	if result.Bias = result.Model.Bias; !m.Large() {
+		result.Weights, result.ClassWeights = result.GetModel().GetWeights(), result.GetModel().GetClassWeights()
+	}
 	if fit := r.Training; fit != nil {
 		result.Errors, result.Loss, result.Margin = new(fit.Errors), ifFinite(fit.Loss), ifFinite(fit.Margin)
 		result.WeightedErrors = j.ifWeighted(fit.Cost)
 	}
 	if r.Running != nil {
 		result.Running = &pb.Running{}
-		result.Running.Weights, result.Running.Bias, result.Running.ClassWeights = weightsOf(r.Running, m.Classes)
+	}
+	if r.Running != nil && !m.Large() {
+		result.Running.Weights, _, result.Running.Bias, result.Running.ClassWeights = formOf(m.Schema).weights(r.Running)
 	}
 	if r.RunningFit != nil {
 		result.Running.Errors, result.Running.WeightedErrors = &r.RunningFit.Errors, j.ifWeighted(r.RunningFit.Cost)

@@ -14,7 +14,7 @@ func (c Checker) Separate(request *pb.SeparateRequest) (spec run.Spec, err error
 	if err := c.checkTimeLimit("time_limit", request.GetTimeLimit()); err != nil {
 		return spec, err
 	}
-	spec.Settings.NoBias = request.GetNoBias()
+	spec.Settings.NoBias, spec.Solve = request.GetNoBias(), true
 	if spec.Data, err = c.dataset("dataset", request.GetDataset()); err != nil {
 		return spec, err
 	}
@@ -22,8 +22,7 @@ func (c Checker) Separate(request *pb.SeparateRequest) (spec run.Spec, err error
 	if spec.Schema, err = c.schemaOf(spec.Data, request.GetDataset(), "degree", degree); err != nil {
 		return spec, err
 	}
-	return spec, cmp.Or(checkTwoClasses("dataset", spec.Classes), c.lease(&spec),
-		c.Lease.Take("dataset", separate.Bytes(spec.Data.X.Rows(), len(spec.Map.Names))))
+	return spec, cmp.Or(checkTwoClasses("dataset", spec.Classes), c.lease(&spec))
 }
 
 // Answer returns the response that has an answer about the rows of r.
@@ -31,11 +30,19 @@ func Answer(r *run.Run, answer separate.Answer, outOfTime bool) *pb.SeparateResp
 	response := &pb.SeparateResponse{
 		Verdict: verdictOf(answer.Verdict), Rows: int64(len(r.Training.Rows)), FeatureNames: r.Map.Names, Classes: r.Classes,
 	}
+	if columns := r.Solvable().Columns; columns != nil {
+		response.FeatureNames = nil
+		for _, j := range columns {
+			if response.Indices = append(response.Indices, formOf(r.Schema).index(int(j))); !r.Map.Wide() {
+				response.FeatureNames = append(response.FeatureNames, r.Map.Names[j])
+			}
+		}
+	}
 	switch {
 	case answer.Separator != nil:
 		training := &pb.Training{Settings: &pb.Settings{NoBias: r.Settings.NoBias}, RowsDigest: (*uint64)(r.Digest)}
-		m := modelOf(r.Schema, linear.Classifier{*answer.Separator}, training)
-		response.Exact, response.Model, response.Weights, response.Bias = new(true), m, m.Weights, m.Bias
+		m := modelOf(r.Schema, linear.Classifier{r.Solvable().Widen(*answer.Separator)}, training)
+		response.Exact, response.Model, response.Weights, response.Bias = new(true), m, answer.Separator.W, m.Bias
 		response.Margin, response.UpdateBound = ifKnown(answer.Width.Margin), ifKnown(answer.Bounds.Updates(1))
 		if response.Margin != nil {
 			response.Widest, response.MarginBound = new(answer.Width.Widest()), ifKnown(answer.Width.AtMost)

@@ -114,9 +114,12 @@ func checkStart(s *pb.Settings, spec *run.Spec) error {
 	case s.GetNoBias() && s.GetBias() != 0:
 		return fault.Invalid("settings.bias", "it is %v, but ${settings.no_bias} keeps it at 0; leave one out", s.GetBias())
 	}
-	weights, features := s.GetWeights(), len(spec.Map.Names)
+	weights, features := s.GetWeights(), spec.Map.Len()
 	if len(weights) == 0 {
 		weights = make([]float64, features)
+	}
+	if spec.Map.Wide() && len(s.GetWeights()) > 0 {
+		return fault.Invalid("settings.weights", "wide rows take their starting weights from ${model}")
 	}
 	spec.Given = linear.Classifier{{W: weights, B: s.GetBias()}}
 	return cmp.Or(checkTwoClasses("settings.weights", spec.Classes), checkWeights("settings.weights", weights, features))

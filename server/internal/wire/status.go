@@ -24,6 +24,7 @@ var statuses = map[fault.Kind]struct {
 	fault.KindInvalid:         {codes.InvalidArgument, "INVALID_FIELD"},
 	fault.KindTooLarge:        {codes.ResourceExhausted, "TOO_LARGE"},
 	fault.KindUnknownDataset:  {codes.NotFound, "UNKNOWN_DATASET"},
+	fault.KindUnknownModel:    {codes.NotFound, "UNKNOWN_MODEL"},
 	fault.KindNotFinite:       {codes.OutOfRange, "NOT_FINITE"},
 	fault.KindBusy:            {codes.ResourceExhausted, "BUSY"},
 	fault.KindDiverged:        {codes.FailedPrecondition, "DIVERGED"},

@@ -88,8 +88,9 @@ func checkTraining(t *pb.Training, m *run.Model) (err error) {
 		return fault.Invalid(field, "%d running weights and %d sums for %d hyperplanes", n, len(sums), len(m.Weights))
 	}
 	hyperplane := func(h *pb.Hyperplane) linear.Hyperplane {
-		err = cmp.Or(err, checkWeights(field, h.GetWeights(), len(m.Map.Names)), checkWeights(field, []float64{h.GetBias()}, 1))
-		return linear.Hyperplane{W: h.GetWeights(), B: h.GetBias()}
+		checked, failure := checkHyperplane(field, h, m.Map)
+		err = cmp.Or(err, failure)
+		return checked
 	}
 	var running linear.Classifier
 	for _, h := range t.GetRunning() {
@@ -116,7 +117,10 @@ func checkScaling(given *pb.Scaling, m *feature.Map) (*feature.Scaler, error) {
 		return nil, nil
 	}
 	scaler, exponents := &feature.Scaler{Centre: given.GetCentre(), Spread: given.GetSpread()}, given.GetExponent()
-	features := len(m.Names)
+	features := m.Len()
+	if indices := given.GetIndices(); (m.Wide() || len(indices) > 0) && !slices.Equal(indices, m.Indices) || m.Wide() && scaler.Centres() {
+		return nil, fault.Invalid(field, "in a wide model, and no other, it lists each feature that has a weight, and centres none")
+	}
 	if err := cmp.Or(checkWeights(field, scaler.Centre, features), checkWeights(field, scaler.Spread, features)); err != nil {
 		return nil, err
 	}
@@ -148,15 +152,16 @@ func (j *Job) keptSettings() *pb.Settings {
 	return kept
 }
 
-// training returns what a model keeps of the job, in a state.
-func (j *Job) training(state train.State, digest *data.Digest, classWeight []float64) *pb.Training {
+// training returns what a model keeps of the job.
+func (j *Job) training(m run.Model) *pb.Training {
+	state, f := m.State, formOf(m.Schema)
 	t := &pb.Training{
-		Settings: j.keptSettings(), RowsDigest: (*uint64)(digest),
+		Settings: j.keptSettings(), RowsDigest: (*uint64)(m.Digest),
 		Updates: state.Earlier.Updates, DrawnEpochs: state.Earlier.Epochs, AveragedVisits: state.Earlier.Visits,
 	}
-	t.Settings.ClassWeight = j.keptWeighting(classWeight)
+	t.Settings.ClassWeight = j.keptWeighting(m.ClassWeight)
 	if scaler := state.Scaler; scaler != nil {
-		t.Scaling = &pb.Scaling{Centre: scaler.Centre, Spread: scaler.Spread}
+		t.Scaling = &pb.Scaling{Centre: scaler.Centre, Spread: scaler.Spread, Indices: m.Map.Indices}
 		for _, unit := range scaler.Unit {
 			t.Scaling.Exponent = append(t.Scaling.Exponent, int32(math.Ilogb(unit)))
 		}
@@ -166,11 +171,11 @@ func (j *Job) training(state train.State, digest *data.Digest, classWeight []flo
 	}
 	if state.Scaler != nil || state.Sums != nil {
 		for _, h := range state.Trained() {
-			t.Running = append(t.Running, &pb.Hyperplane{Weights: h.W, Bias: h.B})
+			t.Running = append(t.Running, f.hyperplane(h))
 		}
 	}
 	for _, sum := range state.Sums {
-		t.Sums = append(t.Sums, &pb.WeightSum{Sum: &pb.Hyperplane{Weights: sum.W, Bias: sum.B}, Visits: sum.Visits})
+		t.Sums = append(t.Sums, &pb.WeightSum{Sum: f.hyperplane(sum.Hyperplane), Visits: sum.Visits})
 	}
 	return t
 }

@@ -1,0 +1,84 @@
+package linear
+
+import "slices"
+
+// Vector is a row. A sparse one lists only some values, and the rest are 0. Leaving those out of a score or an update
+// changes none of its bits.
+type Vector struct {
+	Indices []int32 // of the values; nil if the row is dense
+	Values  []float64
+}
+
+// Index returns the feature of the i-th value.
+func (v Vector) Index(i int) int {
+	if v.Indices == nil {
+		return i
+	}
+	return int(v.Indices[i])
+}
+
+// Dense returns the values of a row of so many features, in the memory of into, which may be nil.
+func (v Vector) Dense(into []float64, features int) []float64 {
+	into = slices.Grow(into[:0], features)[:features]
+	clear(into)
+	Scatter(into, v.Values, v.Indices)
+	return into
+}
+
+// Renumber returns a sparse row with each index j changed to positions[j], and without those for which that is
+// negative. It uses the memory of into.
+func (v Vector) Renumber(into Vector, positions []int32) Vector {
+	into = into.Emptied()
+	for i, j := range v.Indices {
+		if position := positions[j]; position >= 0 {
+			into.Indices, into.Values = append(into.Indices, position), append(into.Values, v.Values[i])
+		}
+	}
+	return into.Sorted()
+}
+
+// Emptied returns a sparse row with no values, in the memory of v.
+func (v Vector) Emptied() Vector {
+	if v.Indices == nil {
+		v.Indices = []int32{}
+	}
+	return Vector{v.Indices[:0], v.Values[:0]}
+}
+
+// Sorted returns v if its indices, which are not negative, are in order, and otherwise a sorted copy.
+func (v Vector) Sorted() Vector {
+	if slices.IsSorted(v.Indices) {
+		return v
+	}
+	keys := make([]uint64, len(v.Indices))
+	for i, j := range v.Indices {
+		keys[i] = uint64(j)<<32 | uint64(i)
+	}
+	slices.Sort(keys)
+	sorted := Vector{make([]int32, len(keys)), make([]float64, len(keys))}
+	for i, key := range keys {
+		sorted.Indices[i], sorted.Values[i] = int32(key>>32), v.Values[uint32(key)]
+	}
+	return sorted
+}
+
+// Gather returns the values at some indices, or all of them if at is nil, in the memory of into.
+func Gather(into, values []float64, at []int32) []float64 {
+	if into = into[:0]; at == nil {
+		return append(into, values...)
+	}
+	for _, j := range at {
+		into = append(into, values[j])
+	}
+	return into
+}
+
+// Scatter is the inverse of Gather: it writes gathered values back.
+func Scatter(values, gathered []float64, at []int32) {
+	if at == nil {
+		copy(values, gathered)
+	}
+	for i, j := range at {
+		values[j] = gathered[i]
+	}
+}

@@ -1,0 +1,121 @@
+package wire
+
+import (
+	"cmp"
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/ml/data"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+func eachPacked(packed *pb.Packed, field fault.Place, first int, visit func(data.Row) error) error {
+	ys, groups, weights := packed.GetY(), packed.GetGroups(), packed.GetWeights()
+	shape := denseShape
+	if len(packed.GetStarts()) > 0 {
+		shape = sparseShape
+	}
+	rows, start, err := shape(packed, field, first)
+	if err := cmp.Or(err, checkColumn(field+".y", "labels", ys, rows), checkColumn(field+".groups", "groups", groups, rows),
+		checkColumn(field+".weights", "weights", weights, rows)); err != nil {
+		return err
+	}
+	r, weight := data.Row{Label: data.NoLabel, Group: data.NoLabel}, 0.0
+	if len(packed.GetStarts()) > 0 {
+		r.Indices = []int32{}
+	}
+	for i := range rows {
+		from, length := start(i), start(i+1)-start(i)
+		r.X = slices.Grow(r.X[:0], length)[:length]
+		for j, row := 0, packed.GetX()[8*from:]; j < length; j, row = j+1, row[8:] {
+			r.X[j] = float64At(row, 0)
+		}
+		if r.Indices != nil {
+			r.Indices = slices.Grow(r.Indices[:0], length)[:length]
+			for j, row := 0, packed.GetIndices()[4*from:]; j < length; j, row = j+1, row[4:] {
+				r.Indices[j] = int32(binary.LittleEndian.Uint32(row))
+			}
+		}
+		if len(groups) > 0 {
+			r.Group = data.Label{Number: float64At(groups, i)}
+		}
+		if len(weights) > 0 {
+			weight, r.Weight = float64At(weights, i), &weight
+		}
+		if len(ys) > 0 {
+			if r.Label, err = packedLabel(float64At(ys, i), packed.GetLabels(), first+i); err != nil {
+				return err
+			}
+		}
+		if err := visit(r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// denseShape and sparseShape return the number of rows, and where each starts among the values.
+func denseShape(packed *pb.Packed, field fault.Place, _ int) (rows int, start func(row int) int, _ error) {
+	features, size := int(packed.GetFeatures()), len(packed.GetX())
+	switch {
+	case len(packed.GetIndices()) > 0:
+		return 0, nil, fault.Invalid(field+".starts", "sparse rows need it")
+	case features < 1:
+		return 0, nil, fault.Invalid(field+".features", "%d is less than 1", features)
+	case size%(8*features) != 0:
+		return 0, nil, fault.Invalid(field+".x", "%d bytes are not whole rows of %d float64 values", size, features)
+	}
+	return size / (8 * features), func(row int) int { return row * features }, nil
+}
+
+func sparseShape(packed *pb.Packed, field fault.Place, first int) (rows int, start func(row int) int, _ error) {
+	starts, size, values := packed.GetStarts(), len(packed.GetIndices()), len(packed.GetX())/8
+	switch {
+	case len(starts)%8 != 0:
+		return 0, nil, fault.Invalid(field+".starts", "%d bytes are not whole int64 values", len(starts))
+	case len(packed.GetX())%8 != 0:
+		return 0, nil, fault.Invalid(field+".x", "%d bytes are not whole float64 values", len(packed.GetX()))
+	case size != 4*values:
+		return 0, nil, fault.Invalid(field+".indices", "%d bytes, but the indices of %d values take %d as int32", size, values, 4*values)
+	}
+	rows = len(starts)/8 - 1
+	start = func(row int) int {
+		return int(binary.LittleEndian.Uint64(starts[8*row:]) - binary.LittleEndian.Uint64(starts))
+	}
+	for row := range rows {
+		if start(row+1) < start(row) || start(row+1) > values {
+			return 0, nil, fault.At(field+".starts", fault.InvalidRow(first+row,
+				"it would go from value %d to %d of %d; the starts must be int64, and must not fall", start(row), start(row+1), values))
+		}
+	}
+	if start(rows) != values {
+		return 0, nil, fault.Invalid(field+".starts", "they cover %d values, but there are %d", start(rows), values)
+	}
+	return rows, start, nil
+}
+
+// checkColumn refuses a field that has neither a number for each row nor none.
+func checkColumn(field fault.Place, what string, packed []byte, rows int) error {
+	if len(packed) != 0 && len(packed) != 8*rows {
+		return fault.Invalid(field, "%d bytes, but the %s of %d rows take %d as float64", len(packed), what, rows, 8*rows)
+	}
+	return nil
+}
+
+func packedLabel(y float64, names []string, row int) (data.Label, error) {
+	switch {
+	case len(names) == 0:
+		return data.Label{Number: y}, nil
+	case y != math.Trunc(y) || y < 0 || y >= float64(len(names)):
+		return data.NoLabel, fault.InvalidRow(row, "y is %v, which is not an index into the %d labels", y, len(names))
+	case names[int(y)] == "":
+		return data.NoLabel, nil
+	}
+	return data.Label{Text: names[int(y)]}, nil
+}
+
+func float64At(packed []byte, i int) float64 {
+	return math.Float64frombits(binary.LittleEndian.Uint64(packed[8*i:]))
+}

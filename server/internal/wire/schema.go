@@ -1,0 +1,79 @@
+package wire
+
+import (
+	"cmp"
+
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/label"
+	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/feature"
+	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/run"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+)
+
+// newSchema checks the degree in a field, and the size of the model that it leads to. inputs has only its Inputs, or
+// only its Features and Indices.
+func (c Checker) newSchema(labeling label.Labeling, inputs feature.Map, field fault.Place, degree int32) (s run.Schema, err error) {
+	if degree < 1 {
+		return s, fault.Invalid(field, "%d is less than 1", degree)
+	}
+	if s.Labeling = labeling; degree == 1 {
+		field = "dataset"
+	}
+	if inputs.Wide() && degree == 1 {
+		s.Map, inputs.Degree = &inputs, 1
+		return s, cmp.Or(c.Lease.CheckSparseFeatures(field, inputs.Features), checkSize(field, labeling, inputs.Len()))
+	}
+	features := feature.Size(len(inputs.Inputs)+inputs.Features, int(degree))
+	if err := c.Lease.CheckFeatures(field, features); err != nil {
+		return s, err
+	}
+	if err := checkSize(field, labeling, int(features)); err != nil {
+		return s, err
+	}
+	s.Map, err = feature.NewMap(inputs.Inputs, int(degree))
+	return s, fault.At(field, err)
+}
+
+func checkSize(field fault.Place, labeling label.Labeling, features int) error {
+	classes := len(labeling.Classes)
+	if size := linear.Hyperplanes(classes) * (features + 1); size > data.MaxWeights {
+		return fault.TooLarge(field, "%d classes of %d features take %d weights; the limit is %d", classes, features, size, data.MaxWeights)
+	}
+	return nil
+}
+
+// schemaOf returns the schema of a new model for set, which came as d.
+func (c Checker) schemaOf(set *data.Set, d *pb.Dataset, degreeField fault.Place, degree int32) (run.Schema, error) {
+	labeling, err := set.Labeling(d.GetPositive(), label.Case(d.GetLabelCase()))
+	if err != nil {
+		return run.Schema{}, fault.At(fault.Positive, err)
+	}
+	inputs := feature.Map{Inputs: set.FeatureNames}
+	if set.Indices != nil {
+		inputs.Features, inputs.Indices = set.Features, set.Indices
+	}
+	return c.newSchema(labeling, inputs, degreeField, degree)
+}
+
+// admitFeatures lets the model that a run goes on from learn the features of its sparse rows.
+func (c Checker) admitFeatures(spec *run.Spec) error {
+	set, m := spec.Data, spec.Map
+	switch _, err := m.Select(set); {
+	case err != nil:
+		return fault.At(fault.Data, err)
+	case !m.Wide() && !set.Named && set.Features > len(m.Inputs):
+		return fault.Invalid(fault.Data, "the rows have the index %d, but the model has only %d features", set.Features-1, len(m.Inputs))
+	case !m.Wide():
+		return nil
+	}
+	features := max(m.Features, set.Features)
+	indices := linear.NewRanks(features, m.Indices, feature.IndicesOf(set)).Indices
+	if err := cmp.Or(checkSize(fault.Data, spec.Labeling, len(indices)), c.Lease.Take(fault.Data, modelBytes(spec.Labeling, len(indices), true))); err != nil {
+		return err
+	}
+	spec.From = spec.From.Widen(indices, features)
+	spec.Map = spec.From.Map
+	return nil
+}
