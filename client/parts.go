@@ -95,10 +95,12 @@ func cutPacked(packed *pb.Packed, most int) (part, rest *pb.Packed) {
 	} else {
 		rows, values, last = sparseRows(packed, most)
 	}
+	if last {
+		// This is enough of any surplus to be refused, and too little to pass the limit.
+		const surplus = partBytes / 64
+		rows, values = rows+surplus, values+surplus
+	}
 	cut := func(from *[]byte, size int) []byte {
-		if last {
-			size += partBytes // enough of any surplus to be refused, and too little to pass the limit
-		}
 		taken := (*from)[:min(size, len(*from))]
 		*from = (*from)[len(taken):]
 		return taken
