@@ -1,7 +1,9 @@
 package client_test
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"io"
 	"math"
 	"math/rand/v2"
@@ -21,17 +23,18 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-// tapped is a real stream whose responses pass through tap.
+// tapped is a real stream whose responses pass through tap. At its end tap gets an empty one.
 type tapped struct {
 	grpc.ClientStream
 	tap func(response any) error
 }
 
 func (s tapped) RecvMsg(response any) error {
-	if err := s.ClientStream.RecvMsg(response); err != nil {
+	err := s.ClientStream.RecvMsg(response)
+	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	return s.tap(response)
+	return cmp.Or(s.tap(response), err)
 }
 
 func startTapped(t *testing.T, tap func(response any) error) *client.Client {
