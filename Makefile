@@ -69,7 +69,7 @@ pictures: build ## Draw the README's pictures again
 		--weights=1,1 --bias=-9 --every 1 --plot docs/training.gif >/dev/null
 	bin/perceptron capacity --points 2:100:2 --dim 5,25 --trials 400 --plot docs/capacity.png >/dev/null
 
-bench: build $(STUBS) ## Measure the product beside scikit-learn, numpy and scipy
+bench: build $(STUBS) .cache/text/emails ## Measure the product beside scikit-learn, numpy, scipy and Vowpal Wabbit
 	go build -tags purego -o .cache/perceptrond-purego ./server/cmd/perceptrond
 	go run ./internal/dev/bench -only '$(ONLY)'
 
@@ -84,6 +84,10 @@ load: build ## Run 200 streams for a minute, and check them
 
 .cache/python/ready: internal/dev/tools/python-env
 	internal/dev/tools/python-env $(CURDIR)/$(@D)
+	touch $@
+
+.cache/text/emails: internal/dev/tools/text-bench
+	internal/dev/tools/text-bench $(CURDIR)/$(@D)
 	touch $@
 
 $(STUBS): .cache/python/ready $(wildcard proto/perceptron/v1/*.proto)

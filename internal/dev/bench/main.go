@@ -36,6 +36,7 @@ func main() {
 		{"cyclic", b.cyclic}, {"shuffled", b.shuffled}, {"upload", b.upload}, {"purego", b.purego}, {"pocket", b.pocket},
 		{"stream", b.stream}, {"python", b.python}, {"jsonl", b.jsonl}, {"memory", b.memory},
 		{"separate", b.separate}, {"trials", b.trials}, {"read", b.read},
+		{"weights", b.weights}, {"sparse", b.sparse}, {"learn", b.learn}, {"growth", b.growth},
 	} {
 		if regexp.MustCompile(*only).MatchString(part.name) {
 			part.run()
@@ -140,6 +141,8 @@ func (a answer) String() string { return fmt.Sprintf("%.0f ms", 1000*a.Seconds) 
 func (a answer) rate(things int) string {
 	return humanize.Comma(int64(float64(things)/a.Seconds)) + "/s"
 }
+
+func megabytes(bytes float64) string { return humanize.Comma(int64(bytes/1e6)) + " MB" }
 
 func shape(d harness.Data) string {
 	return humanize.Comma(int64(len(d.Y))) + " x " + humanize.Comma(int64(d.Features))

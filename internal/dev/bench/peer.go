@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/perceptron/perceptron/internal/dev/harness"
@@ -40,7 +41,18 @@ func (p *peer) stop() {
 func (p *peer) work(task string, d harness.Data, count int, text string) work {
 	path, packed := filepath.Join(p.folder, "data"), d.Dataset().GetPacked()
 	check(os.WriteFile(path, slices.Concat(packed.GetX(), packed.GetY()), 0o600))
-	request := map[string]any{"Task": task, "Data": path, "Rows": len(d.Y), "Count": count, "Text": text}
+	return p.task(task, path, len(d.Y), count, text)
+}
+
+// sparseWork is like work, for sparse rows.
+func (p *peer) sparseWork(task string, d sparseData, count int) work {
+	path, packed := filepath.Join(p.folder, "data"), d.dataset().GetPacked()
+	check(os.WriteFile(path, slices.Concat(packed.GetY(), packed.GetStarts(), packed.GetX(), packed.GetIndices()), 0o600))
+	return p.task(task, path, len(d.y), count, strconv.Itoa(d.features))
+}
+
+func (p *peer) task(task, path string, rows, count int, text string) work {
+	request := map[string]any{"Task": task, "Data": path, "Rows": rows, "Count": count, "Text": text}
 	return func() (a answer) {
 		check(json.NewEncoder(p.in).Encode(request))
 		check(p.answers.Decode(&a))

@@ -11,6 +11,7 @@ import grpc
 import numpy as np
 from perceptron.v1.settings_pb2 import Settings
 from scipy.optimize import nnls
+from scipy.sparse import csr_array
 from sklearn.linear_model import Perceptron
 from train import Array, train
 
@@ -27,11 +28,26 @@ class Job:
 Answer = tuple[float, list[float]]
 
 
-def fit(job: Job, shuffle: bool = False) -> Answer:
-    model = Perceptron(tol=None, max_iter=job.count, shuffle=shuffle)
+def fit(job: Job, shuffle: bool = False, weighted: bool = False) -> Answer:
+    model = Perceptron(tol=None, max_iter=job.count, shuffle=shuffle, class_weight="balanced" if weighted else None)
+    weights = np.abs(job.x[:, 0]) if weighted else None
     began = time.perf_counter()
-    model.fit(job.x, job.y)
+    model.fit(job.x, job.y, sample_weight=weights)
     return time.perf_counter() - began, [*model.coef_[0], *model.intercept_]
+
+
+def fit_sparse(request: dict[str, Any]) -> Answer:
+    """Without a bias, since scikit-learn slows that for sparse rows. The numbers are the weights that are not 0."""
+    rows = request["Rows"]
+    with open(request["Data"], "rb") as file:
+        y, starts = np.fromfile(file, "<f8", rows), np.fromfile(file, "<i8", rows + 1).astype(np.int32)
+        values, indices = np.fromfile(file, "<f8", starts[-1]), np.fromfile(file, "<i4", starts[-1])
+    x = csr_array((values, indices, starts), shape=(rows, int(request["Text"])))
+    shuffle = request["Task"] == "sparse shuffle"
+    model = Perceptron(tol=None, max_iter=request["Count"], shuffle=shuffle, fit_intercept=False)
+    began = time.perf_counter()
+    model.fit(x, y)
+    return time.perf_counter() - began, model.coef_[model.coef_ != 0].tolist()
 
 
 def pocket(job: Job) -> Answer:
@@ -100,6 +116,7 @@ def load(job: Job) -> Answer:
 TASKS: dict[str, Callable[[Job], Answer]] = {
     "cyclic": fit,
     "shuffle": lambda job: fit(job, shuffle=True),
+    "weighted": lambda job: fit(job, weighted=True),
     "pocket": pocket,
     "row by row": row_by_row,
     "stream": stream,
@@ -110,6 +127,8 @@ TASKS: dict[str, Callable[[Job], Answer]] = {
 
 
 def answer(request: dict[str, Any]) -> Answer:
+    if request["Task"].startswith("sparse"):
+        return fit_sparse(request)
     values, rows = np.fromfile(request["Data"], "<f8"), request["Rows"]
     job = Job(values[:-rows].reshape(rows, -1), values[-rows:], request["Count"], request["Text"])
     return TASKS[request["Task"]](job)

@@ -3,10 +3,13 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"math"
+	"slices"
 	"sync"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/perceptron/perceptron/client"
 	"github.com/perceptron/perceptron/internal/dev/harness"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/scan"
@@ -87,6 +90,24 @@ func (b *bench) upload() {
 	timeRow("Train, "+shape(data)+", 50 epochs, packing and upload included", "scikit-learn", r, 2)
 }
 
+// weights balances the classes, and weighs each row by the size of its first feature.
+func (b *bench) weights() {
+	d, data := b.start(perceptrond), harness.NewData(100_000, 100, flipped)
+	var weights []float64
+	for row := range slices.Chunk(data.X, data.Features) {
+		weights = append(weights, math.Abs(row[0]))
+	}
+	set := data.Dataset()
+	client.SetWeights(set, weights)
+	set = must(d.Client.Upload(b.ctx, set))
+	settings := &pb.Settings{MaxEpochs: new(int64(50)), ClassWeight: &pb.ClassWeighting{Balanced: true}}
+	r := race(7, timed(func() []float64 {
+		return weightsOf(must(d.Client.Train(b.ctx, &pb.TrainRequest{Dataset: set, Settings: settings})))
+	}), b.peer.work("weighted", data, 50, ""))
+	agree(r[0].Numbers, r[1].Numbers, 0)
+	timeRow("Train, cyclic, "+shape(data)+", 50 epochs, class and row weights", "scikit-learn", r, 2.5)
+}
+
 func (b *bench) pocketWork(d *harness.Daemon, data *pb.Dataset, updates int) work {
 	settings := &pb.Settings{MaxUpdates: new(int64(updates)), Order: pb.Order_ORDER_CYCLIC, Init: pb.Init_INIT_ZERO}
 	return timed(func() []float64 {
@@ -145,7 +166,6 @@ func (b *bench) memory() {
 			times[i] = race(3, b.train(d, set, 10, pb.Order_ORDER_CYCLIC))[0]
 		})
 	}
-	megabytes := func(bytes float64) string { return humanize.Comma(int64(bytes/1e6)) + " MB" }
 	tenfold := func(what, large, small string, ratio float64) {
 		line("Train, 2,000,000 x 100, "+what, large, "a tenth of the rows, "+small, ratio,
 			"about 10x", 7 < ratio && ratio < 13)
