@@ -78,7 +78,7 @@ func (r *Run) measure(ctx context.Context, result *Result, state train.State) (e
 	case err != nil:
 	case result.Stop == train.Converged:
 		rounding := evaluate.Rounding{Updates: result.Model.State.Earlier.Updates, Rate: r.Settings.Rate, Scaled: r.Standardize}
-		result.RoundingRow, err = rounding.FirstRow(ctx, r.Training, state.Weights, r.Settings.MinScore)
+		result.RoundingRow, err = rounding.FirstRow(ctx, r.Training, state.Weights, cmp.Or(result.RunningFit, result.Training).Fit, r.Settings.MinScore)
 	case !r.Standardize && !r.Training.X.Sparse(): // Rare features are uneven by nature.
 		result.BadlyScaled, err = r.badlyScaled(ctx)
 	}

@@ -19,11 +19,13 @@ type Fit struct {
 	ByClass []int64 // the errors on the rows of each class
 	Loss    float64 // the sum of -y*s over the mistakes, each times its weight; +Inf if that overflows
 	Margin  float64 // the least y*s / norm(w); not finite if w is zero, or if there are too many classes and weights
+	// LeastLead is no more than any row's y*s, if Margin is positive and finite.
+	LeastLead float64
 }
 
 // Measure scores the rows of a problem with c.
 func Measure(ctx context.Context, problem *data.Problem, c linear.Classifier) (fit Fit, err error) {
-	fit = Fit{ByClass: make([]int64, problem.Classes), Margin: math.Inf(1)}
+	fit = Fit{ByClass: make([]int64, problem.Classes), Margin: math.Inf(1), LeastLead: math.Inf(1)}
 	scanner, p := scan.New(problem, c), NewPredictor(c)
 	// Only the mistakes, and the rows that may be nearer than any before, need their score.
 	var near scan.Trigger
@@ -46,7 +48,7 @@ func Measure(ctx context.Context, problem *data.Problem, c linear.Classifier) (f
 			cost.Add(problem.WeightOf(row))
 			fit.Loss -= float64(lead * problem.WeightOf(row))
 		}
-		if p.norms == nil {
+		if fit.LeastLead = min(fit.LeastLead, p.scores.Lead(own)); p.norms == nil {
 			continue
 		} else if leastLeads[own] == nil {
 			leastLeads[own] = slices.Repeat([]float64{math.Inf(1)}, problem.Classes)

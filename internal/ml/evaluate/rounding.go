@@ -3,6 +3,7 @@ package evaluate
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/linear"
@@ -17,9 +18,13 @@ type Rounding struct {
 }
 
 // FirstRow returns the first row whose lead under c is above minScore by less than the rounding errors, or
-// nil. A row that is exactly on the boundary is no accident of rounding.
-func (r Rounding) FirstRow(ctx context.Context, p *data.Problem, c linear.Classifier, minScore float64) (_ *int64, err error) {
-	scanner, near := scan.New(p, c), scan.Trigger{MinScore: minScore + r.estimate(c, linear.Vector{Values: p.X.MaxAbs()})}
+// nil. A row that is exactly on the boundary is no accident of rounding. fit is that of c.
+func (r Rounding) FirstRow(ctx context.Context, p *data.Problem, c linear.Classifier, fit Fit, minScore float64) (_ *int64, err error) {
+	near := scan.Trigger{MinScore: minScore + r.mostError(c, p.X)}
+	if fit.Margin > 0 && linear.Finite(fit.Margin) && fit.LeastLead > near.MinScore {
+		return nil, nil
+	}
+	scanner := scan.New(p, c)
 	for visit := 0; ; visit++ {
 		if visit, err = scanner.Next(ctx, p.Rows, visit, near); err != nil || visit == len(p.Rows) {
 			return nil, err
@@ -30,6 +35,20 @@ func (r Rounding) FirstRow(ctx context.Context, p *data.Problem, c linear.Classi
 			return new(int64(row)), nil
 		}
 	}
+}
+
+// mostError is at least the estimate for any row of x.
+func (r Rounding) mostError(c linear.Classifier, x *linear.Matrix) float64 {
+	if !x.Sparse() {
+		return r.estimate(c, linear.Vector{Values: x.MaxAbs()})
+	}
+	var weight, bias float64
+	for _, h := range c {
+		weight, bias = max(weight, linear.MaxAbs(h.W)), max(bias, math.Abs(h.B))
+	}
+	largest, longest := x.Extremes()
+	worst := linear.Classifier{{W: slices.Repeat([]float64{weight}, longest), B: bias}}
+	return r.estimate(worst, linear.Vector{Values: slices.Repeat([]float64{largest}, longest)})
 }
 
 // estimate returns how far the score of x may be from what exact arithmetic would have made it. Each update and

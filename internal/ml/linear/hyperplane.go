@@ -41,8 +41,9 @@ func (h *Hyperplane) AddAt(size float64, z Hyperplane, at []int32) {
 		h.Add(size, z)
 		return
 	}
+	w, values := h.W, z.W[:len(at)]
 	for i, j := range at {
-		h.W[j] += float64(size * z.W[i])
+		w[j] += float64(size * values[i])
 	}
 	h.B += float64(size * z.B)
 }

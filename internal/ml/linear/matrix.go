@@ -12,10 +12,11 @@ type Matrix struct {
 	features        int
 	lowest, highest []float64 // in each column of dense rows
 
-	// Of sparse rows: where each starts in values, the feature of each value, and the largest magnitude.
+	// Of sparse rows: where each starts in values, the feature of each value, and the [Matrix.Extremes].
 	starts  []int
 	indices []int32
 	largest float64
+	longest int
 }
 
 // NewMatrix returns an empty matrix with room for capacity rows.
@@ -87,14 +88,11 @@ func (m *Matrix) Values() []float64 { return m.values }
 // Range returns the least and the greatest value in column j of a dense matrix.
 func (m *Matrix) Range(j int) (lowest, highest float64) { return m.lowest[j], m.highest[j] }
 
-// MaxAbs returns a new row with the largest magnitude in each column.
+// MaxAbs returns a new row with the largest magnitude in each column of a dense matrix.
 func (m *Matrix) MaxAbs() []float64 {
 	row := make([]float64, m.features)
 	for j := range m.lowest {
 		row[j] = max(0, -m.lowest[j], m.highest[j])
-	}
-	for i, j := range m.indices {
-		row[j] = max(row[j], math.Abs(m.values[i]))
 	}
 	return row
 }

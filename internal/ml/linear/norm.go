@@ -9,15 +9,23 @@ type Norm struct {
 	exponent int
 }
 
+// Magnitude returns the bits of |v|. They rise with it, and those of NaN are the highest.
+func Magnitude(v float64) uint64 { return math.Float64bits(v) &^ (1 << 63) }
+
+// MaxAbs returns the largest magnitude among some values, or NaN if there is one.
+func MaxAbs(values []float64) float64 {
+	var largest uint64
+	for _, v := range values {
+		largest = max(largest, Magnitude(v))
+	}
+	return math.Float64frombits(largest)
+}
+
 // NormOf returns the length of w.
 func NormOf(w []float64) Norm {
-	largest := 0.0
-	for _, wj := range w {
-		if size := math.Abs(wj); !(size <= largest) {
-			if largest = size; !Finite(size) {
-				return Norm{root: math.NaN()}
-			}
-		}
+	largest := MaxAbs(w)
+	if !Finite(largest) {
+		return Norm{root: math.NaN()}
 	}
 	_, exponent := math.Frexp(largest)
 	exponent = max(exponent, -1000)

@@ -43,15 +43,15 @@ func (m *Matrix) AppendSparse(x Vector) (bad int) {
 			m.indices, m.values = append(m.indices, x.Indices[i]), append(m.values, x.Values[i])
 		}
 	}
-	m.starts = append(m.starts, len(m.values))
+	m.starts, m.longest = append(m.starts, len(m.values)), max(m.longest, len(x.Values))
 	return -1
 }
 
 // Compressed returns the indices of a sparse matrix's values, and where each row starts among them and the last ends.
 func (m *Matrix) Compressed() (indices []int32, starts []int) { return m.indices, m.starts }
 
-// Largest returns the largest magnitude in a sparse matrix.
-func (m *Matrix) Largest() float64 { return m.largest }
+// Extremes returns the largest magnitude in a sparse matrix, and the most values in any of its rows.
+func (m *Matrix) Extremes() (largest float64, longest int) { return m.largest, m.longest }
 
 // Reindexed returns a sparse matrix of so many features, with the same values at other indices.
 func (m Matrix) Reindexed(indices []int32, features int) *Matrix {

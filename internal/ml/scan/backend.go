@@ -3,8 +3,6 @@ package scan
 import (
 	"math"
 	"slices"
-
-	"github.com/perceptron/perceptron/internal/ml/linear"
 )
 
 // A backend is the inner loops for one kind of CPU.
@@ -25,10 +23,9 @@ type backend struct {
 	// a panel's hyperplanes. It counts for each the scores that are below limit: each
 	// once, or as often as its row's worth if that is not nil.
 	below func(tiles, panel []float32, worth []int32, limit float32, counts *[lanes]int32)
-	// scanSparse is like scan for rows in compressed form, with s summed in the defined order. It also stops at an
-	// s that is not finite, and returns s itself.
-	scanSparse func(x []float64, indices []int32, starts []int, y []int8, order []int32, w []float64, b, limit float64,
-		count int) (passed int, s float64)
+	// scanSparse is like scan, for rows in compressed form.
+	scanSparse func(indices []int32, starts []int, x []float64, y []int8, order []int32, w []float64, b, limit float64,
+		count, ahead int) (passed int, ys float64)
 }
 
 // backends lists what this CPU can run, fastest first.
@@ -49,13 +46,19 @@ func scanGo(x []float64, y []int8, order []int32, w []float64, b, limit float64,
 	return count, 0
 }
 
-func scanSparseGo(x []float64, indices []int32, starts []int, y []int8, order []int32, w []float64, b, limit float64,
-	count int) (int, float64) {
+func scanSparseGo(indices []int32, starts []int, x []float64, y []int8, order []int32, w []float64, b, limit float64,
+	count, _ int) (int, float64) {
 	for visit, row := range order[:count] {
-		start, end := starts[row], starts[row+1]
-		s := linear.Hyperplane{W: w, B: b}.ScoreOf(linear.Vector{Indices: indices[start:end], Values: x[start:end]})
-		if ys := float64(y[row]) * s; !(limit < ys && ys <= math.MaxFloat64) {
-			return visit, s
+		at, values := indices[starts[row]:starts[row+1]], x[starts[row]:starts[row+1]]
+		var s0, s1, s2 float64
+		for ; len(at) >= 3 && len(values) >= 3; at, values = at[3:], values[3:] {
+			s0, s1, s2 = s0+w[at[0]]*values[0], s1+w[at[1]]*values[1], s2+w[at[2]]*values[2]
+		}
+		for i, j := range at {
+			s0 += w[j] * values[i]
+		}
+		if ys := float64(y[row]) * (s0 + s1 + s2 + b); !(ys > limit) {
+			return visit, ys
 		}
 	}
 	return count, 0

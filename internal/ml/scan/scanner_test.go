@@ -40,7 +40,14 @@ func TestEveryScannerEqualsThePlainLoopOnEveryBackend(t *testing.T) {
 		rapid.Check(t, func(t *rapid.T) {
 			p, trigger := drawProblem(t, rapid.IntRange(2, 4).Draw(t, "classes")), drawTrigger(t)
 			want := linear.NewClassifier(p.Classes, p.X.Features())
-			s := New(p, want)
+			held := *p
+			if rapid.Bool().Draw(t, "sparse") {
+				held.X = linear.NewSparseMatrix(p.X.Features())
+				for row := range p.Class {
+					held.X.AppendSparse(linear.Vector{Indices: linear.InOrder(p.X.Features()), Values: p.X.Row(row)})
+				}
+			}
+			s := New(&held, want)
 			for row, class := range p.Class {
 				own, scores := int(class), want.Score(nil, p.X.Row(row))
 				visit, err := s.Next(context.Background(), p.Rows[row:row+1], 0, trigger)
@@ -53,7 +60,8 @@ func TestEveryScannerEqualsThePlainLoopOnEveryBackend(t *testing.T) {
 				require.Zero(t, visit)
 				m := s.Mistake(row)
 				require.Equal(t, []any{row, want.Index(own), want.Index(scores.Rival(own)), wrong}, []any{m.Row, m.Raise, m.Lower, m.Mispredicted})
-				m.Z = linear.Hyperplane{W: p.X.Row(row), B: 1}
+				x := held.X.Vector(row)
+				m.Z, m.At = linear.Hyperplane{W: x.Values, B: 1}, x.Indices
 				step := m.Towards(0.1)
 				want.Apply(step)
 				require.True(t, s.Apply(step))

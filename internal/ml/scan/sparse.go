@@ -9,101 +9,111 @@ import (
 	"github.com/perceptron/perceptron/internal/pace"
 )
 
-// sparseScanner is the [Scanner] for sparse rows. It sums each score in the defined order, so it needs no second look.
+// sparseScanner is the [Scanner] for sparse rows.
 type sparseScanner struct {
 	*data.Problem
 	weights linear.Classifier
 	// byFeature is a copy of the weights of many classes, with those of one feature together. A row's scores are then
 	// one vector addition for each of its values.
 	byFeature []float64
+	mirrored  []bool        // whether a class has been written there
 	largest   float64       // at least the magnitude of any weight or bias
 	scores    linear.Scores // of the row that Next stopped at; padded
 	zeros     []float64     // as many
+	work      int           // of a visit, for each hyperplane
 	mistake   Mistake
 	backend   *backend
 	pacer     pace.Pacer
 }
 
 func newSparseScanner(p *data.Problem) *sparseScanner {
-	s := &sparseScanner{Problem: p, scores: padded(p.Classes), zeros: padded(p.Classes), backend: chosen}
+	s := &sparseScanner{scores: padded(p.Classes), zeros: padded(p.Classes), backend: chosen}
 	for range linear.Hyperplanes(p.Classes) {
 		s.weights = append(s.weights, linear.Hyperplane{W: linear.Allocate[float64](p.X.Features())})
 	}
 	if p.Classes > 2 {
-		s.byFeature = linear.Allocate[float64](p.Classes * p.X.Features())
+		s.byFeature, s.mirrored = linear.Allocate[float64](p.Classes*p.X.Features()), make([]bool, p.Classes)
 	}
+	s.Bind(p)
 	return s
 }
 
 func (s *sparseScanner) Weights() linear.Classifier { return s.weights }
 
 func (s *sparseScanner) Bind(p *data.Problem) {
-	if p.X.Features() != s.X.Features() {
+	if !p.X.Sparse() || p.X.Features() != len(s.weights[0].W) || len(p.Y) != p.X.Rows() {
 		panic("scan: rows do not match weights")
 	}
-	s.Problem = p
+	s.Problem, s.work = p, p.X.RowLength()+visitWork
 }
 
 func (s *sparseScanner) SetHyperplane(k int, h linear.Hyperplane, at []int32) bool {
-	own, given, size := &s.weights[k], linear.Vector{Indices: at, Values: h.W}, magnitude(h.B)
-	for i, w := range h.W {
-		// Memory that is never written to is never taken.
-		if j := given.Index(i); math.Float64bits(w) != math.Float64bits(own.W[j]) {
-			own.W[j], size = w, max(size, magnitude(w))
-			s.mirror(k, j, w)
-		}
-	}
-	own.B = h.B
-	return s.note(size)
+	linear.Scatter(s.weights[k].W, h.W, at)
+	s.weights[k].B = h.B
+	return s.note(k, at)
 }
 
 func (s *sparseScanner) Apply(step *linear.Step) bool {
-	var size uint64
-	z := linear.Vector{Indices: step.At, Values: step.Z.W}
-	for k, times := range step.Changes {
-		own := &s.weights[k]
-		own.B += float64(times * step.Z.B)
-		size = max(size, magnitude(own.B))
-		for i, v := range z.Values {
-			j := z.Index(i)
-			w := own.W[j] + float64(times*v)
-			own.W[j], size = w, max(size, magnitude(w))
-			s.mirror(k, j, w)
-		}
+	s.weights.Apply(step)
+	finite := true
+	for k := range step.Changes {
+		finite = s.note(k, step.At) && finite
 	}
-	return s.note(size)
+	return finite
 }
 
-func (s *sparseScanner) mirror(k, j int, w float64) {
+// note follows a change of hyperplane k at some indices, or at any if at is nil. It reports whether the new weights
+// are finite.
+func (s *sparseScanner) note(k int, at []int32) bool {
+	w, size := s.weights[k].W, linear.Magnitude(s.weights[k].B)
+	if at == nil {
+		size = max(size, linear.Magnitude(linear.MaxAbs(w)))
+	}
+	for _, j := range at {
+		size = max(size, linear.Magnitude(w[j]))
+	}
 	if s.byFeature != nil {
-		s.byFeature[j*len(s.weights)+k] = w
+		s.mirror(k, at)
+		s.mirrored[k] = true
 	}
-}
-
-// magnitude returns the bits of |v|. They rise with it, and those of NaN are the highest.
-func magnitude(v float64) uint64 { return math.Float64bits(v) &^ (1 << 63) }
-
-// note takes the greatest magnitude among some new weights, and reports whether they are finite.
-func (s *sparseScanner) note(size uint64) bool {
 	s.largest = max(s.largest, math.Float64frombits(size))
 	return linear.Finite(math.Float64frombits(size))
 }
 
+func (s *sparseScanner) mirror(k int, at []int32) {
+	w, column := s.weights[k].W, s.byFeature[min(k, len(s.byFeature)):]
+	for _, j := range at {
+		column[int(j)*s.Classes] = w[j]
+	}
+	if at != nil {
+		return
+	}
+	// While a class has had no weights, its zeros are in place, and to visit them would take long.
+	for j, wj := range w {
+		if wj != 0 || s.mirrored[k] {
+			column[j*s.Classes] = wj
+		}
+	}
+}
+
+// roundingBound is like that of a [BinaryScanner].
+func (s *sparseScanner) roundingBound() float64 {
+	largest, longest := s.X.Extremes()
+	return roundingBound(s.largest*(1+largest*float64(longest)), longest)
+}
+
 func (s *sparseScanner) Next(ctx context.Context, visits []int32, from int, t Trigger) (int, error) {
-	work := (s.X.RowLength() + visitWork) * len(s.weights)
-	indices, starts := s.X.Compressed()
-	for visit := from; visit < len(visits); visit++ {
-		passed, count := 0, min(len(visits)-visit, max(1, blockValues/work))
-		if h := &s.weights[0]; s.byFeature == nil {
-			passed, s.scores[1] = s.backend.scanSparse(s.X.Values(), indices, starts, s.Y, visits[visit:], h.W, h.B, t.MinScore, count)
+	for visit := from; visit < len(visits); {
+		passed, stopped := 0, true
+		if s.byFeature == nil {
+			passed, stopped = s.scan(visits[visit:], t.MinScore)
 		} else {
 			s.score(s.X.Vector(int(visits[visit])))
 		}
-		if err := s.pacer.Step(ctx, 4*(passed+1)*work); err != nil {
+		if err := s.pacer.Step(ctx, 4*(passed+1)*s.work*len(s.weights)); err != nil {
 			return visit, err
 		}
-		if visit += passed; passed == count {
-			visit--
+		if visit += passed; !stopped {
 			continue
 		}
 		row := int(visits[visit])
@@ -113,8 +123,26 @@ func (s *sparseScanner) Next(ctx context.Context, visits []int32, from int, t Tr
 		if t.fires(s.scores, int(s.Class[row])) {
 			return visit, nil
 		}
+		visit++
 	}
 	return len(visits), nil
+}
+
+// scan passes over up to a block of visits to rows of two classes while y*s is surely above minScore. If it stops at
+// one, it leaves a score that is on the same side of minScore and of 0 as the defined one.
+func (s *sparseScanner) scan(visits []int32, minScore float64) (passed int, stopped bool) {
+	const aheadValues = 400
+	indices, starts := s.X.Compressed()
+	h, bound, count := &s.weights[0], s.roundingBound(), min(len(visits), max(1, blockValues/s.work))
+	passed, ys := s.backend.scanSparse(indices, starts, s.X.Values(), s.Y, visits, h.W, h.B, minScore+bound, count, 2+aheadValues/s.work)
+	if passed == count {
+		return passed, false
+	}
+	row := int(visits[passed])
+	if s.scores[1] = ys * float64(s.Y[row]); !(ys < minScore-bound && math.Abs(ys) > bound) {
+		s.scores[1] = h.ScoreOf(s.X.Vector(row))
+	}
+	return passed, true
 }
 
 func (s *sparseScanner) score(x linear.Vector) {
@@ -133,6 +161,5 @@ func (s *sparseScanner) Mistake(row int) *Mistake {
 }
 
 func (s *sparseScanner) Errors(ctx context.Context, rows []int32, most int) (int, error) {
-	terms := s.largest * (1 + s.X.Largest()*float64(s.X.Features()))
-	return countErrors(ctx, s, rows, most, !(terms < math.MaxFloat64/2))
+	return countErrors(ctx, s, rows, most, math.IsInf(s.roundingBound(), 1))
 }

@@ -27,3 +27,6 @@ func addAVX512(w []float64, x []float64, maxAbs []float64, u float64) float64
 
 //go:noescape
 func belowAVX512(tiles []float32, panel []float32, worth []int32, limit float32, counts *[16]int32)
+
+//go:noescape
+func scanSparseFMA(indices []int32, starts []int, x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)

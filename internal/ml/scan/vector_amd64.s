@@ -1062,3 +1062,120 @@ add0:
 	VMOVUPS Z1, (AX)
 	VZEROUPPER
 	RET
+
+// func scanSparseFMA(indices []int32, starts []int, x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)
+// Requires: AVX, CMOV, FMA3, MMX+, SSE2
+TEXT ·scanSparseFMA(SB), NOSPLIT, $0-192
+	MOVQ   x_base+48(FP), AX
+	MOVQ   indices_base+0(FP), CX
+	MOVQ   starts_base+24(FP), DX
+	MOVQ   y_base+72(FP), BX
+	MOVQ   order_base+96(FP), SI
+	MOVQ   w_base+120(FP), DI
+	VXORPD X1, X1, X1
+	VXORPD X0, X0, X0
+	MOVQ   $-1, R8
+
+visit:
+	INCQ       R8
+	CMPQ       R8, count+160(FP)
+	JGE        done
+	MOVQ       R8, R9
+	ADDQ       ahead+168(FP), R9
+	ADDQ       ahead+168(FP), R9
+	CMPQ       R9, order_len+104(FP)
+	CMOVQGE    R8, R9
+	MOVL       (SI)(R9*4), R9
+	CMPQ       R9, y_len+80(FP)
+	JAE        done
+	PREFETCHT0 (DX)(R9*8)
+	PREFETCHT0 (BX)(R9*1)
+	MOVQ       R8, R9
+	ADDQ       ahead+168(FP), R9
+	CMPQ       R9, order_len+104(FP)
+	CMOVQGE    R8, R9
+	MOVL       (SI)(R9*4), R9
+	CMPQ       R9, y_len+80(FP)
+	JAE        done
+	MOVQ       (DX)(R9*8), R10
+	LEAQ       256(R10), R11
+	CMPQ       R11, 8(DX)(R9*8)
+	CMOVQGT    8(DX)(R9*8), R11
+
+prefetch:
+	PREFETCHT0 (CX)(R10*4)
+	PREFETCHT0 (AX)(R10*8)
+	PREFETCHT0 64(AX)(R10*8)
+	ADDQ       $0x10, R10
+	CMPQ       R10, R11
+	JLT        prefetch
+	PREFETCHT0 (CX)(R11*4)
+	PREFETCHT0 (AX)(R11*8)
+	MOVQ       R8, R9
+	CMPQ       R9, order_len+104(FP)
+	CMOVQGE    R8, R9
+	MOVL       (SI)(R9*4), R9
+	CMPQ       R9, y_len+80(FP)
+	JAE        done
+	MOVQ       (DX)(R9*8), R10
+	MOVQ       8(DX)(R9*8), R11
+	VXORPD     X0, X0, X0
+	VXORPD     X2, X2, X2
+	VXORPD     X3, X3, X3
+	VXORPD     X4, X4, X4
+	JMP        pairsTest
+
+pairs:
+	MOVL        (CX)(R10*4), R12
+	VMOVSD      (DI)(R12*8), X5
+	MOVL        4(CX)(R10*4), R12
+	VMOVHPD     (DI)(R12*8), X5, X5
+	VFMADD231PD (AX)(R10*8), X5, X0
+	MOVL        8(CX)(R10*4), R12
+	VMOVSD      (DI)(R12*8), X5
+	MOVL        12(CX)(R10*4), R12
+	VMOVHPD     (DI)(R12*8), X5, X5
+	VFMADD231PD 16(AX)(R10*8), X5, X2
+	MOVL        16(CX)(R10*4), R12
+	VMOVSD      (DI)(R12*8), X5
+	MOVL        20(CX)(R10*4), R12
+	VMOVHPD     (DI)(R12*8), X5, X5
+	VFMADD231PD 32(AX)(R10*8), X5, X3
+	MOVL        24(CX)(R10*4), R12
+	VMOVSD      (DI)(R12*8), X5
+	MOVL        28(CX)(R10*4), R12
+	VMOVHPD     (DI)(R12*8), X5, X5
+	VFMADD231PD 48(AX)(R10*8), X5, X4
+	ADDQ        $0x08, R10
+
+pairsTest:
+	LEAQ 8(R10), R12
+	CMPQ R12, R11
+	JLE  pairs
+	JMP  restTest
+
+rest:
+	MOVL        (CX)(R10*4), R12
+	VMOVSD      (AX)(R10*8), X5
+	VFMADD231SD (DI)(R12*8), X5, X0
+	ADDQ        $0x01, R10
+
+restTest:
+	LEAQ       1(R10), R12
+	CMPQ       R12, R11
+	JLE        rest
+	VADDPD     X4, X3, X3
+	VADDPD     X3, X2, X2
+	VADDPD     X2, X0, X0
+	VHADDPD    X0, X0, X0
+	VADDSD     b+144(FP), X0, X0
+	MOVBQSX    (BX)(R9*1), R12
+	VCVTSI2SDQ R12, X1, X2
+	VMULSD     X2, X0, X0
+	VUCOMISD   limit+152(FP), X0
+	JHI        visit
+
+done:
+	MOVQ  R8, passed+176(FP)
+	MOVSD X0, ys+184(FP)
+	RET

@@ -69,17 +69,15 @@ func (f form) of(w []float64) ([]float64, *pb.Sparse) {
 	}
 	count := 0
 	for _, v := range w {
-		if v != 0 {
-			count++
-		}
+		count += int(min(linear.Magnitude(v), 1))
 	}
-	s := &pb.Sparse{Indices: make([]int32, 0, count), Values: make([]float64, 0, count)}
-	for j := 0; len(s.Values) < count; j++ {
-		if w[j] != 0 {
-			s.Indices, s.Values = append(s.Indices, f.index(j)), append(s.Values, w[j])
-		}
+	// Writing every weight, and stepping past only those that count, spares a branch that cannot be predicted.
+	indices, values := make([]int32, count), make([]float64, count)
+	for j, n := 0, 0; n < count; j++ {
+		indices[n], values[n] = f.index(j), w[j]
+		n += int(min(linear.Magnitude(w[j]), 1))
 	}
-	return nil, s
+	return nil, &pb.Sparse{Indices: indices, Values: values}
 }
 
 // index returns the feature that a weight is for.

@@ -23,6 +23,7 @@ func main() {
 		add(set)
 		below(set)
 	}
+	scanSparse()
 	asm.Generate()
 }
 
