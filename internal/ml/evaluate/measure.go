@@ -24,9 +24,14 @@ type Fit struct {
 }
 
 // Measure scores the rows of a problem with c.
-func Measure(ctx context.Context, problem *data.Problem, c linear.Classifier) (fit Fit, err error) {
+func Measure(ctx context.Context, problem *data.Problem, c linear.Classifier) (Fit, error) {
+	return MeasureWith(ctx, problem, scan.New(problem, c))
+}
+
+// MeasureWith is Measure for the weights in a scanner of the problem.
+func MeasureWith(ctx context.Context, problem *data.Problem, scanner scan.Scanner) (fit Fit, err error) {
 	fit = Fit{ByClass: make([]int64, problem.Classes), Margin: math.Inf(1), LeastLead: math.Inf(1)}
-	scanner, p := scan.New(problem, c), NewPredictor(c)
+	p := NewPredictor(scanner.Weights())
 	// Only the mistakes, and the rows that may be nearer than any before, need their score.
 	var near scan.Trigger
 	leastLeads := make([][]float64, len(p.norms)) // of each class over each
@@ -41,7 +46,7 @@ func Measure(ctx context.Context, problem *data.Problem, c linear.Classifier) (f
 		}
 		row := int(problem.Rows[visit])
 		own := int(problem.Class[row])
-		p.scores = c.ScoreOf(p.scores, problem.X.Vector(row))
+		p.score(problem.X.Vector(row))
 		if lead := p.scores.Lead(own); lead < 0 || lead == 0 && p.scores.Predict() != own {
 			fit.Errors++
 			fit.ByClass[own]++

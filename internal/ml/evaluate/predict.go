@@ -2,9 +2,11 @@ package evaluate
 
 import (
 	"math"
+	"sync"
 	"sync/atomic"
 
 	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/ml/scan"
 )
 
 // Predictor classifies rows. It is for one goroutine, but each copy of it may have its own.
@@ -14,6 +16,9 @@ type Predictor struct {
 	// norms[a][b] is that of class a's weights less class b's. A row of it is made when it is first needed. It is
 	// nil if they would take too long, and then there are no distances.
 	norms []atomic.Pointer[[]linear.Norm]
+	// With many classes, byFeature repays its making once the values of sparse rows have passed a share of the features.
+	byFeature func() *scan.ByFeature
+	values    *atomic.Int64
 }
 
 // mostNormWork bounds the classes times all their weights.
@@ -29,19 +34,31 @@ type Prediction struct {
 
 // NewPredictor returns a predictor with the weights c, which must not change.
 func NewPredictor(c linear.Classifier) *Predictor {
-	p := &Predictor{classifier: c}
+	p := &Predictor{classifier: c, values: new(atomic.Int64)}
+	p.byFeature = sync.OnceValue(func() *scan.ByFeature { return scan.NewByFeature(c) })
 	if len(c)*len(c)*len(c[0].W) <= mostNormWork {
 		p.norms = make([]atomic.Pointer[[]linear.Norm], c.Classes())
 	}
 	return p
 }
 
-// Copy returns a predictor that shares the work on norms with p.
-func (p *Predictor) Copy() *Predictor { return &Predictor{classifier: p.classifier, norms: p.norms} }
+// Copy returns a predictor that shares with p all that it works out about the weights.
+func (p Predictor) Copy() *Predictor {
+	p.scores = nil
+	return &p
+}
+
+func (p *Predictor) score(x linear.Vector) {
+	if c := p.classifier; x.Indices != nil && len(c) > 1 && p.values.Add(int64(len(x.Values))) > int64(len(c[0].W)/2) {
+		p.scores = p.byFeature().Score(p.scores, x)
+	} else {
+		p.scores = c.ScoreOf(p.scores, x)
+	}
+}
 
 // Predict classifies x, and reports whether its scores are finite.
 func (p *Predictor) Predict(x linear.Vector) (Prediction, bool) {
-	p.scores = p.classifier.ScoreOf(p.scores, x)
+	p.score(x)
 	class := p.scores.Predict()
 	shown := class
 	if p.classifier.Index(class) == linear.None {

@@ -46,7 +46,8 @@ func newDenseRows(x *linear.Matrix, y []int8) denseRows {
 		panic("scan: labels do not match rows")
 	}
 	d := x.Features()
-	maxAbs := append(padded(d)[:0], x.MaxAbs()...)
+	maxAbs := padded(d)
+	copy(maxAbs, x.MaxAbs())
 	return denseRows{x, y, maxAbs, dot(maxAbs, maxAbs) + 1, max(1, blockValues/d), max(1, prefetchValues/d)}
 }
 

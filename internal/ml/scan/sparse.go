@@ -12,14 +12,10 @@ import (
 // sparseScanner is the [Scanner] for sparse rows.
 type sparseScanner struct {
 	*data.Problem
-	weights linear.Classifier
-	// byFeature is a copy of the weights of many classes, with those of one feature together. A row's scores are then
-	// one vector addition for each of its values.
-	byFeature []float64
-	mirrored  []bool        // whether a class has been written there
+	weights   linear.Classifier
+	byFeature *ByFeature    // nil with two classes
 	largest   float64       // at least the magnitude of any weight or bias
-	scores    linear.Scores // of the row that Next stopped at; padded
-	zeros     []float64     // as many
+	scores    linear.Scores // of the row that Next stopped at
 	work      int           // of a visit, for each hyperplane
 	mistake   Mistake
 	backend   *backend
@@ -27,12 +23,12 @@ type sparseScanner struct {
 }
 
 func newSparseScanner(p *data.Problem) *sparseScanner {
-	s := &sparseScanner{scores: padded(p.Classes), zeros: padded(p.Classes), backend: chosen}
+	s := &sparseScanner{scores: make(linear.Scores, p.Classes), backend: chosen}
 	for range linear.Hyperplanes(p.Classes) {
 		s.weights = append(s.weights, linear.Hyperplane{W: linear.Allocate[float64](p.X.Features())})
 	}
 	if p.Classes > 2 {
-		s.byFeature, s.mirrored = linear.Allocate[float64](p.Classes*p.X.Features()), make([]bool, p.Classes)
+		s.byFeature = newByFeature(s.weights)
 	}
 	s.Bind(p)
 	return s
@@ -73,27 +69,10 @@ func (s *sparseScanner) note(k int, at []int32) bool {
 		size = max(size, linear.Magnitude(w[j]))
 	}
 	if s.byFeature != nil {
-		s.mirror(k, at)
-		s.mirrored[k] = true
+		s.byFeature.follow(k, at)
 	}
 	s.largest = max(s.largest, math.Float64frombits(size))
 	return linear.Finite(math.Float64frombits(size))
-}
-
-func (s *sparseScanner) mirror(k int, at []int32) {
-	w, column := s.weights[k].W, s.byFeature[min(k, len(s.byFeature)):]
-	for _, j := range at {
-		column[int(j)*s.Classes] = w[j]
-	}
-	if at != nil {
-		return
-	}
-	// While a class has had no weights, its zeros are in place, and to visit them would take long.
-	for j, wj := range w {
-		if wj != 0 || s.mirrored[k] {
-			column[j*s.Classes] = wj
-		}
-	}
 }
 
 // roundingBound is like that of a [BinaryScanner].
@@ -108,7 +87,7 @@ func (s *sparseScanner) Next(ctx context.Context, visits []int32, from int, t Tr
 		if s.byFeature == nil {
 			passed, stopped = s.scan(visits[visit:], t.MinScore)
 		} else {
-			s.score(s.X.Vector(int(visits[visit])))
+			s.scores = s.byFeature.Score(s.scores, s.X.Vector(int(visits[visit])))
 		}
 		if err := s.pacer.Step(ctx, 4*(passed+1)*s.work*len(s.weights)); err != nil {
 			return visit, err
@@ -143,16 +122,6 @@ func (s *sparseScanner) scan(visits []int32, minScore float64) (passed int, stop
 		s.scores[1] = h.ScoreOf(s.X.Vector(row))
 	}
 	return passed, true
-}
-
-func (s *sparseScanner) score(x linear.Vector) {
-	clear(s.scores)
-	for i, j := range x.Indices {
-		s.backend.add(s.scores, s.byFeature[int(j)*s.Classes:][:s.Classes], s.zeros, x.Values[i])
-	}
-	for k := range s.scores {
-		s.scores[k] += s.weights[k].B
-	}
 }
 
 func (s *sparseScanner) Mistake(row int) *Mistake {

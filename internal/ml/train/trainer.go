@@ -205,6 +205,9 @@ func (t *Trainer) Halt(why Stop) { t.stop = cmp.Or(t.stop, why) }
 // Stop returns why the run has ended, or NotStopped.
 func (t *Trainer) Stop() Stop { return t.stop }
 
+// Scanner returns the scanner of the running weights, which the caller must not change.
+func (t *Trainer) Scanner() scan.Scanner { return t.scanner }
+
 // Features returns the number of weights in a hyperplane.
 func (t *Trainer) Features() int { return t.problem.X.Features() }
 

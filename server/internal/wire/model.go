@@ -62,9 +62,9 @@ func (c Checker) model(m *pb.Model, training bool) (_ *Model, err error) {
 
 // modelBytes returns the memory of a model, which may have running weights and sums beside its own.
 func modelBytes(l label.Labeling, features int, running bool) float64 {
-	copies := 1
+	copies := 2 // The second is in another order, to predict from.
 	if running {
-		copies = 4
+		copies = 5
 	}
 	return float64(8 * copies * linear.Hyperplanes(len(l.Classes)) * features)
 }

@@ -60,7 +60,7 @@ func (j *Job) absence(known []string, c label.Case) (absent func(string) bool, e
 
 // present returns a set without the rows whose class has the weight 0. Its error is that of absence.
 func (j *Job) present(set *data.Set, c label.Case) (*data.Set, error) {
-	if set == nil || set.Unlabelled != nil || j.Settings.GetClassWeight() == nil {
+	if labelled := set != nil && set.Unlabelled == nil; !labelled || j.Settings.GetClassWeight() == nil {
 		return set, nil
 	}
 	known, _ := label.Sort(set.Classes, c)
