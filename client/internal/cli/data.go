@@ -151,7 +151,12 @@ type loaded struct {
 }
 
 func (d loaded) chartRows() chart.Rows {
-	return chart.Rows{Features: d.table.Features, X: d.table.X, Labels: d.table.Labels()}
+	rows := chart.Rows{Features: d.table.Layout.Features, Labels: d.table.Labels()}
+	// No picture shows rows of more features.
+	if width := d.table.Width; width == 1 || width == 2 {
+		rows.X = d.table.Dense()
+	}
+	return rows
 }
 
 // load reads the data that the command line names. With a model, the rows have its features.
@@ -179,24 +184,43 @@ func (a *app) read(in input, options table.Options) (loaded, error) {
 	if !in.live || a.stdinIsPiped() {
 		a.view.Show(scene)
 	}
+	options.Size = in.size
 	t, err := table.Load(in.name, counted, options)
 	a.view.Show(nil)
 	if err != nil {
 		return loaded{}, err
 	}
-	a.notes(in.name, t.Notes)
-	set, err := client.FromRows(t.X, t.Labels())
+	a.notes(in.name, t.Layout.Notes)
+	// The labels go as numbers into the list of classes, which spares a string for each row.
+	var y []float64
+	if t.Class != nil {
+		y = make([]float64, len(t.Class))
+	}
+	for i, class := range t.Class {
+		y[i] = float64(class)
+	}
+	set, err := datasetOf(t.Rows, y)
 	if err != nil {
 		return loaded{}, err
 	}
-	set.FeatureNames = t.Features
+	set.FeatureNames, set.Packed.Labels = t.Layout.Features, t.Classes
 	if t.Groups != nil {
 		client.SetGroups(set, t.Groups)
 	}
-	if t.Weights != nil {
-		client.SetWeights(set, t.Weights)
+	return loaded{report.Source{Name: in.name, Label: t.Layout.Label, Lines: t.Lines}, t, set}, nil
+}
+
+// datasetOf returns rows as a data set that shares their memory.
+func datasetOf[L client.Label](rows table.Rows, y []L) (set *pb.Dataset, err error) {
+	if rows.Starts == nil {
+		set, err = client.FromMatrix(rows.Values, rows.Width, y)
+	} else {
+		set, err = client.FromCSR(rows.Starts, rows.Positions, rows.Values, rows.Width, y)
 	}
-	return loaded{report.Source{Name: in.name, Label: t.Label, Lines: t.Lines}, t, set}, nil
+	if err == nil && rows.Weights != nil {
+		client.SetWeights(set, rows.Weights)
+	}
+	return set, err
 }
 
 // stdinIsPiped is false while someone may be typing rows, which the view must not draw over.

@@ -15,13 +15,14 @@ import (
 	"github.com/perceptron/perceptron/client/internal/table"
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/label"
+	"github.com/perceptron/perceptron/internal/ml/data"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
 func (a *app) learnCommand() *cobra.Command {
 	l := &learnCommand{app: a}
-	data := l.data.dataGroup()
-	data.StringSliceVar(&l.classes, "classes", nil,
+	rows := l.data.dataGroup()
+	rows.StringSliceVar(&l.classes, "classes", nil,
 		"every `label` that will occur; needed unless there is --positive or --from")
 	output := a.outputGroup()
 	l.outputFlags(output)
@@ -36,7 +37,7 @@ func (a *app) learnCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 		RunE: l.run,
 	}
-	withFlags(cmd, data, l.ruleGroup(), l.weightsGroup(&l.data, false), l.startGroup("cyclic", "zero"),
+	withFlags(cmd, rows, l.ruleGroup(), l.weightsGroup(&l.data, false), l.startGroup("cyclic", "zero"),
 		l.limitsGroup(), output, l.data.fileGroup(), a.server.group(cmd))
 	return unlist(cmd, "standardize", "ratchet", "refine", "effort", "order", "epochs", "updates", "time-limit")
 }
@@ -73,10 +74,6 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer in.Close()
-	if !reader.FixedWidth() {
-		return badInput("%s: the LIBSVM format does not say how many features are to come; "+
-			"pass them, such as --features 1-100", l.places.data.Name)
-	}
 	if err := l.checkOutputs(l.savePath, ""); err != nil {
 		return err
 	}
@@ -85,6 +82,9 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 	setup := &pb.LearnSetup{
 		Settings: &l.settings, Model: model, Stream: wanted.options, FeatureNames: layout.Features,
 		Classes: l.classes, Positive: l.data.positive, LabelCase: pb.LabelCase(l.data.options.LabelCase),
+	}
+	if layout.Wide {
+		setup.Features = int32(layout.Width)
 	}
 	printer := report.NewRunPrinter(l.format, l.stdout, l.places.data, report.RunOptions{Whole: true})
 	log := runLog{app: l.app, wanted: wanted, printer: printer}
@@ -113,10 +113,10 @@ func (l *learnCommand) follow(
 ) error {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(interrupt))
 	defer cancel()
-	rows, ended := make(chan *pb.Row, queueLength(len(setup.GetFeatureNames()))), make(chan error, 1)
+	rows, ended := make(chan *pb.Dataset), make(chan error, 1)
 	var inputErr error
 	notes := len(reader.Layout().Notes)
-	err := each(c.LearnEvents(ctx, setup, rows), func(event *pb.Event) error {
+	err := each(c.LearnParts(ctx, setup, rows), func(event *pb.Event) error {
 		if started := event.GetStarted(); started != nil {
 			go func() {
 				defer close(rows)
@@ -144,47 +144,63 @@ func (l *learnCommand) follow(
 
 // forward sends the rows of reader to the channel. It checks each label first, while its line is known.
 func (l *learnCommand) forward(
-	ctx, interrupt context.Context, reader *table.Reader, started *pb.Started, to chan<- *pb.Row,
+	ctx, interrupt context.Context, reader *table.Reader, started *pb.Started, to chan<- *pb.Dataset,
 ) error {
-	name, labeling, absent := l.places.data.Name, labelingOf(started, label.CaseUnset), absentLabels(started)
-	weighted := reader.Layout().WeightName != ""
-	from := startFeed(ctx, reader, func(row *table.Row) error {
-		if row.Absent {
-			row.Label = labeling.Classes[0]
-			return nil
-		} else if absent.Find(row.Label) >= 0 {
-			return nil
-		}
-		class := labeling.Find(row.Label)
-		if class < 0 {
-			return &table.Error{File: name, Line: row.Line, Cause: labeling.Unknown(fault.NoRow, row.Label).Error()}
-		}
-		if class == 1 {
-			l.sawPositive.Store(true)
-		}
-		row.Label = labeling.Classes[class]
-		return nil
-	})
-	for sent := 0; ; sent++ {
+	from := startFeed(ctx, reader, l.labelChecker(started))
+	for sent := 0; ; {
 		select {
-		case row, open := <-from.rows:
+		case batch, open := <-from.batches:
 			if !open {
 				if bad, ok := errors.AsType[*table.Error](from.err); ok && bad.Line > 0 {
 					bad.Cause = fmt.Sprintf("row %d: %s", sent, bad.Cause)
 				}
 				return from.err
 			}
-			message := &pb.Row{X: row.X, Class: &pb.Row_Label{Label: row.Label}}
-			if weighted {
-				message.Weight = &row.Weight
+			part, err := datasetOf(batch.Rows, batch.Labels)
+			if err != nil {
+				return err
 			}
 			select {
-			case to <- message:
+			case to <- part:
+				sent += len(batch.Lines)
 			case <-ctx.Done():
 				return ctx.Err()
 			}
 		case <-interrupt.Done():
 			return errInterrupted
 		}
+	}
+}
+
+// labelChecker returns a function that respells a row's label as the run does, or refuses it.
+func (l *learnCommand) labelChecker(started *pb.Started) func(*table.Row) error {
+	name, labeling, absent := l.places.data.Name, labelingOf(started, label.CaseUnset), absentLabels(started)
+	respelled := map[string]string{}
+	return func(row *table.Row) error {
+		if row.Absent {
+			row.Label = labeling.Classes[0]
+			return nil
+		}
+		spelling, known := respelled[row.Label]
+		if known {
+			row.Label = spelling
+			return nil
+		}
+		class := labeling.Find(row.Label)
+		if class == 1 {
+			l.sawPositive.Store(true)
+		}
+		if i := absent.Find(row.Label); i >= 0 {
+			spelling = absent.Classes[i]
+		} else if class >= 0 {
+			spelling = labeling.Classes[class]
+		} else {
+			return &table.Error{File: name, Line: row.Line, Cause: labeling.Unknown(fault.NoRow, row.Label).Error()}
+		}
+		if len(respelled) < data.MaxLabels {
+			respelled[strings.Clone(row.Label)] = spelling
+		}
+		row.Label = spelling
+		return nil
 	}
 }

@@ -26,11 +26,14 @@ func (a *app) loadModel(path string) (*pb.Model, error) {
 }
 
 // origin is what a saved model remembers of the file that it was learned from.
-type origin struct{ labelName, weightName string }
+type origin struct {
+	labelName, weightName string
+	firstIndex            int
+}
 
 // originOf returns the origin of a model that is learned from a file with this layout. from may be nil.
 func originOf(layout table.Layout, from *pb.Model) origin {
-	return origin{layout.LabelName, cmp.Or(layout.WeightName, from.GetWeightName())}
+	return origin{layout.LabelName, cmp.Or(layout.WeightName, from.GetWeightName()), layout.FirstIndex}
 }
 
 // classified is a model, or the start of a run.
@@ -56,6 +59,7 @@ func expecting(options table.Options, model *pb.Model, predicting bool) table.Op
 	options.Expect = &table.Expectation{
 		Features: model.GetFeatureNames(), LabelName: model.GetLabelName(), WeightName: model.GetWeightName(),
 		Predicting: predicting, IsClass: options.Classes.Resembles,
+		Wide: model.GetFeatures() > 0, FirstIndex: int(model.GetFirstIndex()),
 	}
 	return options
 }
@@ -65,9 +69,10 @@ func expectingLike(options table.Options, training *table.Table, positive string
 	// The names carry the choice of columns over, wherever the test file has them.
 	options.Label, options.Features, options.Ignore = "", nil, nil
 	options = expecting(options, &pb.Model{
-		FeatureNames: training.Features, LabelName: training.LabelName, Classes: training.Classes,
+		FeatureNames: training.Layout.Features, LabelName: training.Layout.LabelName, Classes: training.Classes,
 	}, false)
-	options.Expect.Training = training.Layout
+	e := options.Expect
+	e.Training, e.Wide, e.FirstIndex = training.Layout, training.Layout.Wide, training.Layout.FirstIndex
 	// The server refuses a positive class that is none of these.
 	if chosen, err := options.Classes.Choose(positive); err == nil {
 		options.Classes = chosen

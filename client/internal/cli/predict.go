@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc/codes"
@@ -40,11 +41,12 @@ func (a *app) predictCommand() *cobra.Command {
 
 type predictCommand struct {
 	*app
-	data    dataFlags
-	model   *pb.Model
-	printer *report.PredictPrinter
-	rows    int // printed so far
-	labels  labelTally
+	data     dataFlags
+	model    *pb.Model
+	uploaded *pb.Model // the server's copy of a large model
+	printer  *report.PredictPrinter
+	rows     int // printed so far
+	labels   labelTally
 }
 
 func (p *predictCommand) run(cmd *cobra.Command, args []string) (err error) {
@@ -137,17 +139,16 @@ func (p *predictCommand) checkLabels() error {
 func (p *predictCommand) classifyAll(ctx context.Context, c *client.Client, reader *table.Reader) error {
 	p.view.Show(nil)
 	feed := startFeed(ctx, reader, func(*table.Row) error { return nil })
+	defer p.deleteUpload(ctx, c)
 	for {
 		select {
-		case first, open := <-feed.rows:
-			if !open {
+		case batch, open := <-feed.batches:
+			if ctx.Err() != nil {
+				return errInterrupted
+			} else if !open {
 				return feed.err
 			}
-			batch := []table.Row{first}
-			for range len(feed.rows) {
-				batch = append(batch, <-feed.rows)
-			}
-			if err := p.classify(ctx, c, batch); err != nil {
+			if err := p.classify(ctx, c, batch.Rows, batch.Labels); err != nil {
 				return err
 			}
 		case <-ctx.Done():
@@ -156,32 +157,55 @@ func (p *predictCommand) classifyAll(ctx context.Context, c *client.Client, read
 	}
 }
 
-func (p *predictCommand) classify(ctx context.Context, c *client.Client, batch []table.Row) error {
-	x := make([][]float64, len(batch))
-	for i, q := range batch {
-		x[i] = q.X
-	}
-	rows, err := client.FromRows[int](x, nil)
+func (p *predictCommand) classify(ctx context.Context, c *client.Client, rows table.Rows, labels []string) error {
+	set, err := datasetOf[int](rows, nil)
 	if err != nil {
 		return err
 	}
-	predictions, err := c.Predict(ctx, p.model, rows)
+	predictions, err := p.predict(ctx, c, set)
 	if status.Code(err) == codes.OutOfRange {
 		// One row at a time delivers those before the one at fault, and finds its line.
-		for i := 0; len(batch) > 1 && i < len(batch); i++ {
-			if err := p.classify(ctx, c, batch[i:i+1]); err != nil {
+		for i := 0; len(labels) > 1 && i < len(labels); i++ {
+			if err := p.classify(ctx, c, rows.Slice(i, i+1), labels[i:i+1]); err != nil {
 				return err
 			}
 		}
-		return fmt.Errorf("%s:%d: row %d: the score is not finite", p.places.data.Name, batch[0].Line, p.rows)
+		return fmt.Errorf("%s:%d: row %d: the score is not finite", p.places.data.Name, rows.Lines[0], p.rows)
 	}
 	for i, prediction := range predictions {
-		class := p.labels.Find(batch[i].Label)
-		if err := p.printer.Print(prediction, batch[i].Line, batch[i].Label, class); err != nil {
+		class := p.labels.Find(labels[i])
+		if err := p.printer.Print(prediction, rows.Lines[i], labels[i], class); err != nil {
 			return err
 		}
 		p.rows++
-		p.labels.add(batch[i].Label, class, prediction.GetLabel())
+		p.labels.add(labels[i], class, prediction.GetLabel())
 	}
 	return err
+}
+
+// predict uploads a large model once, and again only if the server has lost it.
+func (p *predictCommand) predict(ctx context.Context, c *client.Client, rows *pb.Dataset) (_ []*pb.Prediction, err error) {
+	const largeFormat = 3
+	if p.model.GetVersion() < largeFormat {
+		return c.Predict(ctx, p.model, rows)
+	}
+	if p.uploaded != nil {
+		if predictions, err := c.Predict(ctx, p.uploaded, rows); status.Code(err) != codes.NotFound {
+			return predictions, err
+		}
+	}
+	p.model.Training = nil // Prediction ignores it.
+	if p.uploaded, err = c.UploadModel(ctx, p.model); err != nil {
+		return nil, err
+	}
+	return c.Predict(ctx, p.uploaded, rows)
+}
+
+func (p *predictCommand) deleteUpload(ctx context.Context, c *client.Client) {
+	if p.uploaded == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	_ = c.DeleteModel(ctx, p.uploaded) // It expires anyway.
 }

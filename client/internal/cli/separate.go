@@ -49,7 +49,7 @@ func (s *separateCommand) run(cmd *cobra.Command, args []string) error {
 	if err := cmp.Or(err, s.checkOutputs(s.savePath, s.plot.path)); err != nil {
 		return err
 	}
-	if features := len(d.table.Features); s.plot.path != "" && features != 2 {
+	if features := d.table.Width; s.plot.path != "" && features != 2 {
 		return badInput("--plot: it takes two features, but there are %d; choose two with --features", features)
 	}
 	s.request.Dataset = d.dataset

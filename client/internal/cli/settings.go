@@ -66,6 +66,8 @@ func (f *trainingFlags) outputFlags(g group) {
 	g.int(&f.stream.Every, "every", "show every `K`-th update; 0 shows no updates or epochs")
 	g.float(&f.stream.MaxEventsPerSecond, "events-per-second",
 		"after 200 updates, show at most `N` updates and epochs a second")
+	g.BoolVar(&f.stream.Changes, "changes", false,
+		"show in each update only the weights that changed, as is always done for a large model")
 	saveFlag(g, &f.savePath)
 }
 

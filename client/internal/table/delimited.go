@@ -27,10 +27,9 @@ type delimited struct {
 	header       []string // its cells, if a line that repeats them cannot be a row
 	repeats      int      // of the header, among the rows
 	guessedLabel constancy
-	suspects     *suspects // nil if no feature may hold ids
-	provisional  bool      // the suspects were judged by the sample alone
-	readAhead    bool      // all the rows are wanted, so a prefetcher may be started
-	prefetcher   *prefetcher
+	suspects     *suspects  // nil if no feature may hold ids
+	provisional  bool       // the suspects were judged by the sample alone
+	plain        *plainRows // made once the features are chosen
 }
 
 func newDelimited(lines *lines, sample []line, options Options) (*delimited, error) {
@@ -117,22 +116,9 @@ func (d *delimited) isComment(l line) bool {
 }
 
 func (d *delimited) nextRecord() (record, error) {
-	// Until the decimal mark is known, a cell may need to look at the lines ahead.
-	if d.prefetcher == nil && d.readAhead && d.decimal.mark != AnyDecimal {
-		d.prefetcher = startPrefetcher(d.records, d.lines)
-	}
-	if d.prefetcher != nil {
-		return d.prefetcher.next()
-	}
 	r, err := d.records.next()
 	d.lines.endRow()
 	return r, err
-}
-
-func (d *delimited) close() {
-	if d.prefetcher != nil {
-		d.prefetcher.stop()
-	}
 }
 
 // repeatsHeader reports whether r is the header again, as it is where files were joined.
@@ -155,8 +141,48 @@ func (d *delimited) nextRow() (record, error) {
 	return r, d.checkWidth(r)
 }
 
+// nextPlainRow reads the next line into d.x if it is a plain row, and otherwise leaves it for nextRow.
+func (d *delimited) nextPlainRow() (r record, ok bool, err error) {
+	if d.plain == nil {
+		d.plain = newPlainRows(d)
+	}
+	l, err := d.lines.take()
+	if err != nil {
+		return record{}, false, err
+	}
+	if r, ok = d.plain.read(l, &d.decimal, d.x); !ok {
+		d.lines.putBack(l)
+		return record{}, false, nil
+	}
+	d.lines.endRow()
+	return r, true, d.checkBlanks(r)
+}
+
+// readFeatures reads the features of r into d.x. A missing one is reported apart, since a later fault comes first.
+func (d *delimited) readFeatures(r record) (missing, err error) {
+	for k, j := range d.features {
+		v, ok := d.decimal.parse(r.cells[j])
+		if !ok || math.IsInf(v, 0) {
+			switch {
+			case d.suspects.toleratesNonNumber(r, j):
+			case !isMissing(r.cells[j]):
+				if v, err = d.parseUnusual(r, j); err != nil {
+					return nil, err
+				}
+			case missing == nil:
+				missing = &missingError{place: d.columns[j].place(), cell: r.cells[j]}
+			}
+		}
+		d.x[k] = v
+	}
+	return missing, nil
+}
+
 func (d *delimited) next() (Row, error) {
-	r, err := d.nextRow()
+	r, plain, err := d.nextPlainRow()
+	if err == nil && !plain {
+		r, err = d.nextRow()
+	}
 	if err == nil {
 		err = d.observe(r)
 	}
@@ -174,20 +200,10 @@ func (d *delimited) next() (Row, error) {
 		}
 	}
 	var missing error
-	for k, j := range d.features {
-		v, ok := d.decimal.parse(r.cells[j])
-		if !ok || math.IsInf(v, 0) {
-			switch {
-			case d.suspects.toleratesNonNumber(r, j):
-			case !isMissing(r.cells[j]):
-				if v, err = d.parseUnusual(r, j); err != nil {
-					return Row{}, err
-				}
-			case missing == nil:
-				missing = &missingError{place: d.columns[j].place(), cell: r.cells[j]}
-			}
+	if !plain {
+		if missing, err = d.readFeatures(r); err != nil {
+			return Row{}, err
 		}
-		d.x[k] = v
 	}
 	if d.group != noColumn {
 		if row.Group = r.cells[d.group]; missing == nil && isMissing(row.Group) {
@@ -216,6 +232,10 @@ func (d *delimited) checkWidth(r record) error {
 		return d.lines.errorf(r.line, "the row has %s, but the table has %s",
 			plural(r.width(), "cell"), plural(width, "column"))
 	}
+	return d.checkBlanks(r)
+}
+
+func (d *delimited) checkBlanks(r record) error {
 	for _, j := range d.blanks {
 		if r.cells[j] != "" {
 			return d.lines.errorf(r.line, "column %d is %s, but it has no name and is empty above",
@@ -256,7 +276,10 @@ func (d *delimited) parseUnusual(r record, j int) (float64, error) {
 }
 
 func (d *delimited) describe() Layout {
-	layout := Layout{Features: namesOf(d.columns, d.features), Columns: allNames(d.columns), Notes: slices.Clone(d.notes)}
+	layout := Layout{
+		Features: namesOf(d.columns, d.features), Width: len(d.features),
+		Columns: allNames(d.columns), Notes: slices.Clone(d.notes),
+	}
 	if d.repeats > 0 {
 		layout.Notes = append(layout.Notes, "skipped "+plural(d.repeats, "repeat")+" of the header")
 	}

@@ -18,6 +18,9 @@ type Expectation struct {
 	Features   []string
 	LabelName  string // of the column that the model learned its labels from, or ""
 	WeightName string // of the column that weighted the model's rows, or ""
+	// Wide is set for a model whose features have no names, but indices from FirstIndex on.
+	Wide       bool
+	FirstIndex int
 	// Training is the layout of the training file, if that is at hand.
 	Training Layout
 	// IsClass reports whether a label may be one of the model's.

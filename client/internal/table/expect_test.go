@@ -45,7 +45,7 @@ func TestAFileLinesUpWithAModelOrIsRefused(t *testing.T) {
 		if err != nil {
 			assert.ErrorContains(t, err, tc.want, name)
 		} else {
-			assert.Equal(t, tc.want, fmt.Sprint(got.X[0], got.Labels()), name)
+			assert.Equal(t, tc.want, fmt.Sprint(got.Dense()[0], got.Labels()), name)
 		}
 	}
 }

@@ -101,9 +101,9 @@ func TestEveryFormGivesTheSameTable(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			got, err := load(form.text, table.Options{})
 			require.NoError(t, err)
-			assert.Equal(t, [][]float64{{0.5, 1200}, {-2, 3.25}, {0, 7}}, got.X)
+			assert.Equal(t, [][]float64{{0.5, 1200}, {-2, 3.25}, {0, 7}}, got.Dense())
 			assert.Equal(t, []string{"no", "yes", "no"}, got.Labels())
-			assert.Equal(t, form.names, strings.Join(got.Features, " "))
+			assert.Equal(t, form.names, strings.Join(got.Layout.Features, " "))
 
 			trickled, err := table.Load("f", iotest.OneByteReader(strings.NewReader(form.text)), table.Options{})
 			require.NoError(t, err)
@@ -155,8 +155,8 @@ func TestFlagsAndTheRestOfTheFileSettleWhatIsRead(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			got, err := load(tc.text, tc.options)
 			require.NoError(t, err)
-			assert.Equal(t, tc.names, strings.Join(got.Features, " "))
-			assert.Equal(t, tc.first, got.X[0])
+			assert.Equal(t, tc.names, strings.Join(got.Layout.Features, " "))
+			assert.Equal(t, tc.first, got.Dense()[0])
 			assert.Equal(t, tc.classes, strings.Join(got.Classes, " "))
 		})
 	}
@@ -166,10 +166,10 @@ func TestRowsKeepTheirLinesAndNotesSayWhatWasLeftOut(t *testing.T) {
 	got, err := load("Title\r\n\r\n,a,y\r\n0,1,no\r\n1,NA,no\r\n\r\n2,3,yes\r\n3,4,\r\n4,#N/A,no\r\n5,6,yes", table.Options{DropMissing: true})
 	require.NoError(t, err)
 	assert.Equal(t, []int{4, 7, 10}, got.Lines)
-	assert.Equal(t, "y (column 3)", got.Label)
+	assert.Equal(t, "y (column 3)", got.Layout.Label)
 	assert.Equal(t, []string{
 		"skipped 1 line of title",
 		"left out column 1, as row numbers or ids; name it in --features to use it",
 		"dropped 3 rows with a missing cell",
-	}, got.Notes)
+	}, got.Layout.Notes)
 }

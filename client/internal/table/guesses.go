@@ -72,6 +72,20 @@ func (d *delimited) leaveOutIDs(s *suspects) (places []int, err error) {
 	return places, d.lines.wrap(0, err)
 }
 
+// settle leaves out of rows the columns that have proved to hold ids.
+func (d *delimited) settle(rows *Rows) error {
+	ids, err := d.leaveOutIDs(d.suspects)
+	if len(ids) == 0 {
+		return err
+	}
+	kept := rows.Values[:0]
+	for row := range slices.Chunk(rows.Values, rows.Width) {
+		kept = append(kept, without(row, ids)...)
+	}
+	rows.Values = kept
+	return err
+}
+
 // without removes the values at these places, which are sorted, and reuses the memory.
 func without[T any](values []T, places []int) []T {
 	for _, place := range slices.Backward(places) {

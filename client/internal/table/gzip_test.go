@@ -28,7 +28,7 @@ func TestAGzipIsLimitedByWhatItUnpacksTo(t *testing.T) {
 
 	got, err := Load("f", bytes.NewReader(packed.Bytes()), Options{})
 	require.NoError(t, err)
-	assert.Equal(t, []int{rows, features}, []int{len(got.X), len(got.Features)})
+	assert.Equal(t, []int{rows, features}, []int{len(got.Dense()), len(got.Layout.Features)})
 
 	limited, err := open("f", bytes.NewReader(packed.Bytes()), Options{}, 1<<20)
 	for err == nil {

@@ -130,16 +130,16 @@ func TestIDsAreToldFromFeaturesAlikeInAWholeFileAndRowByRow(t *testing.T) {
 			}
 			require.NoError(t, err)
 			assert.Equal(t, whole.Layout, layout)
-			assert.Equal(t, []int{tc.rows, tc.rows}, []int{len(whole.X), rows})
+			assert.Equal(t, []int{tc.rows, tc.rows}, []int{len(whole.Dense()), rows})
 			if tc.want == leftOut {
-				assert.Equal(t, []float64{1.5}, whole.X[1])
+				assert.Equal(t, []float64{1.5}, whole.Dense()[1])
 			} else {
-				assert.Len(t, whole.X[1], 2)
+				assert.Len(t, whole.Dense()[1], 2)
 			}
 			if tc.want == kept {
-				assert.Empty(t, whole.Notes)
+				assert.Empty(t, whole.Layout.Notes)
 			} else {
-				assert.Contains(t, strings.Join(whole.Notes, "\n"), tc.want)
+				assert.Contains(t, strings.Join(whole.Layout.Notes, "\n"), tc.want)
 			}
 		})
 	}
@@ -192,7 +192,7 @@ func TestWhichColumnsAreTheLabelAndTheFeatures(t *testing.T) {
 		if err != nil {
 			assert.ErrorContains(t, err, tc.want, name)
 		} else {
-			assert.Equal(t, tc.want, fmt.Sprint(got.Features, " ", got.LabelName), name)
+			assert.Equal(t, tc.want, fmt.Sprint(got.Layout.Features, " ", got.Layout.LabelName), name)
 		}
 	}
 }
@@ -235,7 +235,7 @@ func TestPublishedFilesLoseTheirIDs(t *testing.T) {
 	}
 	glass, err := read("glass.data")
 	require.NoError(t, err)
-	assert.Equal(t, strings.Fields("x2 x3 x4 x5 x6 x7 x8 x9 x10"), glass.Features)
+	assert.Equal(t, strings.Fields("x2 x3 x4 x5 x6 x7 x8 x9 x10"), glass.Layout.Features)
 	_, err = read("breast-cancer-wisconsin.data")
 	assert.ErrorContains(t, err, "leave it out with --ignore 1, or use it with --features 1-10")
 }

@@ -1,75 +1,197 @@
 package table
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
-
-	"github.com/perceptron/perceptron/internal/fault"
 )
 
-// This file lines a LIBSVM file up with a model. Some programs number features from 0 and some
-// from 1, and a file of one sort would give a model of the other each value in the wrong place.
+// This file chooses the indices of a LIBSVM file that are features, and lines them up with a model. Some programs number
+// features from 0 and some from 1, and a file of one sort would give a model of the other each value in the wrong place.
 
-// matchModel chooses the indices of the model's features, or checks the user's choice of them.
-func (s *sparse) matchModel(e *Expectation) error {
-	if s.chosen != nil {
-		names := mapped(s.chosen, strconv.Itoa)
-		reordered := !slices.Equal(names, e.Features) && slices.Equal(distinct(names), distinct(e.Features))
-		if err := e.checkCount(len(names)); err != nil || !reordered {
-			return err
-		}
-		s.chosen, s.notes = nil, append(s.notes, reorderedNote)
+// chooseIndices applies the options.
+func (s *sparse) chooseIndices(sample []line) (err error) {
+	var ignoreErr error
+	s.ignored, ignoreErr = parseSpans("--ignore", s.options.Ignore)
+	listed, err := parseSpans("--features", s.options.Features)
+	if err := errors.Join(err, ignoreErr); err != nil {
+		return err
 	}
-	for _, name := range e.Features {
-		index, err := strconv.Atoi(name)
-		if err != nil || index < 0 || index > maxFeatures {
-			return e.missing(name)
-		}
-		s.chosen = append(s.chosen, index)
+	if err := s.chooseWeight(listed, sample); err != nil {
+		return err
 	}
-	s.chosenByModel = s.options.Features == nil && s.chosen != nil
-	s.refusesZero = s.chosenByModel && slices.Min(s.chosen) > 0 && !e.Training.FromZero && !s.ignored[0]
+	if listed != nil {
+		listed = listed.without(s.ignored)
+	}
+	switch e := s.options.Expect; {
+	case e != nil && e.Wide:
+		s.matchWideModel(e, listed)
+	case e != nil:
+		return s.matchModel(e, listed)
+	case listed != nil:
+		least, _ := listed.bounds()
+		s.choose(listed, min(least, 1))
+	default:
+		s.open, s.features = true, spans{{last: maxIndex}}.without(s.ignored)
+	}
 	return nil
 }
 
-var indexZero = regexp.MustCompile(`^[^#]*?(^|\s)0+:`)
+// choose makes indices the features: in their order if they are few enough for names, and otherwise counted from first.
+func (s *sparse) choose(indices spans, first int) {
+	s.open = false
+	if s.width = indices.count(); s.width <= maxFeatures {
+		s.names, s.features = indices.names(), indices.numbered().sorted()
+		return
+	}
+	_, greatest := indices.bounds()
+	s.firstIndex, s.width, s.features = first, greatest-first+1, indices.shifted(first).sorted()
+}
+
+// settle chooses the features by the indices that occurred, unless the options have.
+func (s *sparse) settle(rows *Rows) error {
+	if !s.open {
+		return nil
+	}
+	s.choose(spans{{first: s.lowest, last: s.highest}}.without(s.ignored), s.lowest)
+	in := span{last: -1}
+	for k, index := range rows.Positions {
+		if int(index) < in.first || int(index) > in.last {
+			i, _ := s.features.search(int(index))
+			in = s.features[i]
+		}
+		rows.Positions[k] += int32(in.offset)
+	}
+	return nil
+}
+
+// chooseWeight sets aside the index of --row-weight, or else the model's.
+func (s *sparse) chooseWeight(listed spans, sample []line) error {
+	e := cmp.Or(s.options.Expect, &Expectation{})
+	if s.options.Weight == "" {
+		index, err := strconv.ParseUint(e.WeightName, 10, 32)
+		if err == nil && !listed.has(int(index)) && !s.ignored.has(int(index)) {
+			s.setWeight(int(index), !e.Predicting && lineWithIndex(sample, int(index)) > 0)
+		}
+		if s.weighted {
+			s.notes = append(s.notes, weightNote(s.weightPlace))
+		}
+		return nil
+	}
+	named, err := parseSpans("--row-weight", []string{s.options.Weight})
+	if err != nil || named.count() > 1 {
+		return fmt.Errorf("--row-weight: in the LIBSVM format it takes one index, from 0 to %d", maxIndex)
+	}
+	switch index := named[0].first; {
+	case listed.has(index):
+		return fmt.Errorf("index %d holds the weights, so --features cannot name it", index)
+	case s.ignored.has(index):
+		return fmt.Errorf("index %d holds the weights, so --ignore cannot name it", index)
+	case listed == nil && slices.Contains(e.Features, strconv.Itoa(index)):
+		return fmt.Errorf("index %d is one of the model's features, so --row-weight cannot name it", index)
+	default:
+		s.setWeight(index, true)
+		return nil
+	}
+}
+
+func (s *sparse) setWeight(index int, used bool) {
+	s.weight, s.weighted, s.weightPlace = index, used, "index "+strconv.Itoa(index)
+	s.ignored = s.ignored.with(index, index)
+}
+
+// matchWideModel gives each index the position that it has in the model, even past the model's last.
+func (s *sparse) matchWideModel(e *Expectation, listed spans) {
+	s.firstIndex, s.refusesZero = e.FirstIndex, e.FirstIndex > 0 && !s.ignored.has(0) && (listed == nil || listed.has(0))
+	if listed == nil {
+		listed = spans{{last: maxIndex}}.without(s.ignored)
+	}
+	if e.FirstIndex > 0 {
+		listed = listed.without(spans{{last: e.FirstIndex - 1}})
+	}
+	s.features = listed.shifted(e.FirstIndex).sorted()
+}
+
+// matchModel chooses the indices of the model's features, or checks the user's choice of them.
+func (s *sparse) matchModel(e *Expectation, listed spans) error {
+	if listed != nil {
+		if err := e.checkCount(listed.count()); err != nil {
+			return err
+		}
+		if names := listed.names(); slices.Equal(names, e.Features) || !slices.Equal(distinct(names), distinct(e.Features)) {
+			s.choose(listed, 0)
+			return nil
+		}
+		s.notes = append(s.notes, reorderedNote)
+	}
+	var own spans
+	for _, name := range e.Features {
+		index, err := strconv.Atoi(name)
+		if err != nil || index < 0 || index > maxIndex {
+			return e.missing(name)
+		}
+		own = own.with(index, index)
+	}
+	s.choose(own, 0)
+	s.features = s.features.without(s.ignored)
+	if listed == nil && own != nil {
+		s.modelIndices = own
+		s.refusesZero = !own.has(0) && !e.Training.FromZero && !s.ignored.has(0)
+	}
+	return nil
+}
+
+// lineWithIndex returns the number of the first line of sample that lists index, or 0.
+func lineWithIndex(sample []line, index int) int {
+	pair := regexp.MustCompile(`^[^#]*?(^|\s)0*` + strconv.Itoa(index) + `:`)
+	for _, l := range sample {
+		if sparseRow.Match(l.text) && pair.Match(l.text) {
+			return l.number
+		}
+	}
+	return 0
+}
 
 // checkSample refuses an unexpected index 0 in sample, before any row has been handed out.
 func (s *sparse) checkSample(sample []line) error {
-	for _, l := range sample {
-		if s.refusesZero && sparseRow.Match(l.text) && indexZero.Match(l.text) {
-			return s.lines.wrap(l.number, s.unexpectedZero())
-		}
+	if !s.refusesZero {
+		return nil
+	}
+	if line := lineWithIndex(sample, 0); line > 0 {
+		return s.lines.wrap(line, s.unexpectedZero())
 	}
 	return nil
 }
 
 func (s *sparse) unexpectedZero() error {
+	way := "add 1 to its indices"
+	if s.modelIndices != nil {
+		way = "pass " + s.featuresFlag(0)
+	}
 	return fmt.Errorf("there is an index 0, which the model lacks; if this file numbers the features from 0 "+
-		"and the model's did from 1, pass %s; otherwise pass --ignore 0", s.featuresFlag(0))
+		"and the model's did from 1, %s; otherwise pass --ignore 0", way)
 }
 
 // featuresFlag returns the flag that reads the model's features from index first on, unless their indices have gaps.
 func (s *sparse) featuresFlag(first int) string {
-	if len(s.chosen) != slices.Max(s.chosen)+1-min(1, slices.Min(s.chosen)) {
+	if least, greatest := s.modelIndices.bounds(); s.width != greatest+1-min(1, least) {
 		return "--features with their indices here"
 	}
-	return fmt.Sprintf("--features %d-%d", first, first+len(s.chosen)-1)
+	return fmt.Sprintf("--features %d-%d", first, first+s.width-1)
 }
 
 // finish compares the indices of the whole file with the model's.
 func (s *sparse) finish() error {
-	if !s.chosenByModel {
+	if s.modelIndices == nil {
 		return nil
 	}
-	highest, last := s.highest, max(slices.Max(s.chosen), s.options.Expect.Training.LastIndex)
-	for highest > 0 && s.ignored[highest] {
-		highest--
-	}
-	if slices.Min(s.chosen) == 0 && s.lowest > 0 && highest == last+1 {
+	least, last := s.modelIndices.bounds()
+	last = max(last, s.options.Expect.Training.LastIndex)
+	_, highest := spans{{last: s.highest}}.without(s.ignored).bounds()
+	if least == 0 && s.lowest > 0 && highest == last+1 {
 		return s.lines.misread(0, fmt.Errorf("the indices run from 1 to %d, and the model's from 0 to %d; "+
 			"if this file numbers the same features from 1, pass %s; otherwise pass --ignore %d",
 			highest, last, s.featuresFlag(1), highest))
@@ -78,23 +200,4 @@ func (s *sparse) finish() error {
 		s.notes = append(s.notes, fmt.Sprintf("left out the indices past %d, which the model lacks", last))
 	}
 	return nil
-}
-
-func findIndices(flag string, specs []string) ([]int, error) {
-	var indices []int
-	seen := map[int]bool{}
-	for _, spec := range specs {
-		first, last, ok := parseRange(strings.TrimSpace(spec))
-		if !ok || last > maxFeatures {
-			return nil, fmt.Errorf("%s: %s is not a LIBSVM index from 0 to %d, or a range of them",
-				flag, fault.Quote(spec), maxFeatures)
-		}
-		for index := first; index <= last; index++ {
-			if seen[index] {
-				return nil, fmt.Errorf("%s names index %d twice", flag, index)
-			}
-			indices, seen[index] = append(indices, index), true
-		}
-	}
-	return indices, nil
 }

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/text/encoding/unicode"
@@ -38,10 +39,27 @@ func (l line) isComment() bool {
 	return bytes.HasPrefix(text, []byte("#")) && !spreadsheetError.Match(text)
 }
 
+// source is the input, before it is unpacked or decoded.
+type source struct {
+	input      io.Reader
+	read       int64
+	beforeRead func() // may be nil
+}
+
+func (s *source) Read(p []byte) (int, error) {
+	if s.beforeRead != nil {
+		s.beforeRead()
+	}
+	n, err := s.input.Read(p)
+	s.read += int64(n)
+	return n, err
+}
+
 // lines turns bytes into lines, and lets the rest of the reader look ahead.
 type lines struct {
 	name     string
 	live     bool
+	source   *source
 	scanner  *bufio.Scanner
 	number   int    // of the last line scanned
 	ahead    []line // scanned and not yet taken
@@ -55,18 +73,22 @@ type lines struct {
 
 // newLines reads input, which may be a gzip. That may unpack to at most gzipLimit bytes, unless gzipLimit is 0.
 func newLines(name string, input io.Reader, live bool, gzipLimit int64) (*lines, error) {
-	l := &lines{name: name, live: live}
-	buffered := bufio.NewReaderSize(input, 64<<10)
-	input = buffered
+	l := &lines{name: name, live: live, source: &source{input: input}}
+	buffered := bufio.NewReader(l.source)
 	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
-		unpacked, err := gzip.NewReader(buffered)
+		unpacked, err := gzip.NewReader(bufio.NewReaderSize(buffered, 64<<10))
 		if err != nil {
 			return nil, l.wrap(0, err)
 		}
 		// A limit on the ratio would say nothing: one-hot rows shrink hundreds of times.
-		input = http.MaxBytesReader(nil, unpacked, cmp.Or(gzipLimit, math.MaxInt64))
+		buffered = bufio.NewReader(http.MaxBytesReader(nil, unpacked, cmp.Or(gzipLimit, math.MaxInt64)))
 	}
-	l.scanner = bufio.NewScanner(transform.NewReader(input, unicode.BOMOverride(transform.Nop)))
+	input = buffered
+	// Decoding copies every byte twice, which UTF-8 can do without.
+	if start, _ := buffered.Peek(1); len(start) > 0 && start[0] >= utf8.RuneSelf {
+		input = transform.NewReader(input, unicode.BOMOverride(transform.Nop))
+	}
+	l.scanner = bufio.NewScanner(input)
 	l.scanner.Buffer(make([]byte, 64<<10), maxRowBytes)
 	l.scanner.Split(l.split)
 	return l, nil
@@ -85,11 +107,13 @@ func (l *lines) take() (next line, err error) {
 	return next, nil
 }
 
-// endRow returns the bytes that have been taken since the last row.
-func (l *lines) endRow() (bytes int) {
-	bytes, l.sinceRow = l.sinceRow, 0
-	return bytes
+// putBack undoes the last take.
+func (l *lines) putBack(taken line) {
+	l.sinceRow -= len(taken.text) + 1
+	l.ahead = slices.Insert(l.ahead, 0, taken)
 }
+
+func (l *lines) endRow() { l.sinceRow = 0 }
 
 // peek returns the line that take would return after i others. It waits for a live input only if wait is set.
 func (l *lines) peek(i int, wait bool) (line, error) {
@@ -120,8 +144,8 @@ func (l *lines) scan() (line, error) {
 			return line{}, l.errorf(l.number, "this is not UTF-8 text; save the table as CSV in UTF-8")
 		}
 		if len(text) > maxCells && cellsAtMost(text) > maxCells {
-			return line{}, l.errorf(l.number, "the line has more than %d cells; the limit is %d features",
-				maxCells, maxFeatures)
+			return line{}, l.errorf(l.number, "the line has more than %d cells; the limit is %d features, "+
+				"or %[1]d values in the LIBSVM format", maxCells, maxFeatures)
 		}
 		if len(bytes.TrimSpace(text)) > 0 {
 			return line{l.number, text}, nil

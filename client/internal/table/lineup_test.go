@@ -54,7 +54,7 @@ func TestNoColumnTakesAnothersPlaceInAModel(t *testing.T) {
 		if err != nil {
 			assert.ErrorContains(t, err, tc.want, name)
 		} else {
-			assert.Equal(t, tc.want, fmt.Sprint(got.X[0], got.Labels()), name)
+			assert.Equal(t, tc.want, fmt.Sprint(got.Dense()[0], got.Labels()), name)
 		}
 	}
 }
@@ -71,7 +71,7 @@ func TestTheWidestHeaderInAnotherCaseIsMatchedInLinearTime(t *testing.T) {
 			Expect: &table.Expectation{Features: names, Predicting: true},
 		})
 		require.NoError(t, err)
-		assert.Equal(t, []float64{width - 0.5, 0.5}, []float64{got.X[0][0], got.X[0][width-1]})
+		assert.Equal(t, []float64{width - 0.5, 0.5}, []float64{got.Dense()[0][0], got.Dense()[0][width-1]})
 		return time.Since(start)
 	}
 	header := strings.Join(names, ",")

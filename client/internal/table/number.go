@@ -2,7 +2,6 @@ package table
 
 import (
 	"errors"
-	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -60,7 +59,7 @@ var plainBytes = func() (allowed [256]bool) {
 }()
 
 func parsePlain(cell string, mark Decimal) (float64, bool) {
-	if v, ok := parseShort(cell, mark); ok {
+	if v, end, ok := scanNumber([]byte(cell), 0, mark); ok && end == len(cell) {
 		return v, true
 	}
 	for i := range len(cell) {
@@ -76,36 +75,6 @@ func parsePlain(cell string, mark Decimal) (float64, bool) {
 	}
 	v, err := strconv.ParseFloat(cell, 64)
 	return v, err == nil || errors.Is(err, strconv.ErrRange)
-}
-
-// parseShort reads the commonest kind of cell, such as -12.345, several times
-// faster than ParseFloat. Up to 15 digits and their power of ten are both exact
-// as float64, so their quotient is the correctly rounded value.
-func parseShort(cell string, mark Decimal) (float64, bool) {
-	const most = 15
-	if len(cell) == 0 || len(cell) > most {
-		return 0, false
-	}
-	// Signs alternate at random, so they are dealt with by arithmetic, not a branch.
-	signs := 0
-	if cell[0] == '-' {
-		signs = 1
-	}
-	whole, digits, beforeMark := int64(0), 0, -1
-	for _, c := range []byte(cell[signs:]) {
-		switch {
-		case c-'0' <= 9:
-			whole, digits = 10*whole+int64(c-'0'), digits+1
-		case c == byte(mark) && beforeMark < 0:
-			beforeMark = digits
-		default:
-			return 0, false
-		}
-	}
-	if beforeMark < 0 {
-		beforeMark = digits
-	}
-	return float64(1-2*signs) * float64(whole) / math.Pow10(digits-beforeMark), digits > 0
 }
 
 // anyNumber reads a cell with whichever decimal mark suits it.

@@ -86,7 +86,7 @@ func TestPublishedFilesLoadUnedited(t *testing.T) {
 		require.NoError(t, err)
 		got, err := load(string(text), want.options)
 		require.NoError(t, err, name)
-		assert.Equal(t, []int{want.rows, want.features, want.classes}, []int{len(got.X), len(got.Features), len(got.Classes)}, name)
+		assert.Equal(t, []int{want.rows, want.features, want.classes}, []int{len(got.Dense()), len(got.Layout.Features), len(got.Classes)}, name)
 	}
 }
 
@@ -101,7 +101,7 @@ func TestNumbersAreReadAsStrconvReadsThem(t *testing.T) {
 	for i, cell := range cells {
 		want, err := strconv.ParseFloat(cell, 64)
 		require.NoError(t, err)
-		require.Equal(t, math.Float64bits(want), math.Float64bits(got.X[i][0]), cell)
+		require.Equal(t, math.Float64bits(want), math.Float64bits(got.Dense()[i][0]), cell)
 	}
 }
 
@@ -113,8 +113,8 @@ func TestALongFileKeepsItsLinesAndItsFirstFault(t *testing.T) {
 	}
 	got, err := load(strings.Join(lines, "\n"), table.Options{})
 	require.NoError(t, err)
-	require.Len(t, got.X, 100_000)
-	for i, x := range got.X {
+	require.Len(t, got.Dense(), 100_000)
+	for i, x := range got.Dense() {
 		if x[0] != float64(i)+0.5 || x[1] != float64(-2*i) || got.Lines[i] != i+2 || int(got.Class[i]) != i%2 {
 			require.Fail(t, "a row is out of place", "row %d is %v, from line %d", i, x, got.Lines[i])
 		}
@@ -143,12 +143,12 @@ func FuzzLoad(f *testing.F) {
 			require.ErrorAs(t, err, &refusal)
 			return
 		}
-		require.NotEmpty(t, got.X)
-		require.Len(t, got.Labels(), len(got.X))
+		require.NotEmpty(t, got.Dense())
+		require.Len(t, got.Labels(), len(got.Dense()))
 		require.IsIncreasing(t, got.Lines)
 		require.True(t, utf8.ValidString(fmt.Sprint(got.Layout, got.Classes)))
-		for _, row := range got.X {
-			require.Len(t, row, len(got.Features))
+		for _, row := range got.Dense() {
+			require.Len(t, row, len(got.Layout.Features))
 			for _, v := range row {
 				require.LessOrEqual(t, math.Abs(v), math.MaxFloat64)
 			}

@@ -66,7 +66,7 @@ func TestRefusalsNameThePlaceTheCauseAndTheWayOut(t *testing.T) {
 		{clean, o{Features: []string{"y"}}, `column "y" is the label, so --features cannot name it`},
 
 		{"1 2:1 1:3\n-1 1:-3 1:-1\n", o{}, "f:2: index 1 is repeated"},
-		{"1 1:1\n1 2000000000:1\n", o{}, "f:2: index 2000000000 is past the limit of 65536 features"},
+		{"1 1:1\n1 2000000000:1\n", o{}, "f:2: index 2000000000 is past the limit of 67108863"},
 		{"1 1:1\n1 -2:1\n", o{}, `f:2: "-2:1" is not an index:value pair`},
 		{"1 1:1\n1 2:nan\n", o{}, `f:2: index 2 is "nan"; fill it in`},
 		{"1 1:1\n2:1\n", o{}, "f:2: the label is empty"},

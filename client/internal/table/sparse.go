@@ -3,14 +3,13 @@ package table
 import (
 	"bytes"
 	"cmp"
-	"errors"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/ml/data"
 )
 
 // A LIBSVM line is a label, unless it is to be predicted, and then index:value pairs.
@@ -36,24 +35,31 @@ func looksSparse(sample []line) bool {
 	return pairs > 0 && pairs >= others
 }
 
-// sparse is the LIBSVM format. Features are named by their indices, and run from
-// 1 to the highest, or from 0 if a line uses it.
+// sparse is the LIBSVM format. Its features run from index 1 to the highest, or from 0 if a line uses it.
+// They are named by their indices, unless there are too many.
 type sparse struct {
-	lines         *lines
-	chosen        []int // the indices that --features names, or nil
-	ignored       []bool
-	options       Options
-	notes         []string
-	chosenByModel bool // and not by the user, so the file's numbering must be checked
-	refusesZero   bool // the model's file was numbered from 1
+	lines   *lines
+	options Options
+	notes   []string
+
+	features   spans    // sorted
+	recent     span     // the one of them that was last used
+	ignored    spans    // the weight's index too
+	open       bool     // the rows will show which are the features; until then a position is an index
+	names      []string // nil if the rows are wide
+	width      int      // 0 if it is not known
+	firstIndex int      // of wide rows
+
+	modelIndices spans // set if a model chose the features, and not the user, so the file's numbering must be checked
+	refusesZero  bool  // the model's file was numbered from 1
+
+	weight      int  // the index of the weights, or noColumn
+	weighted    bool // they are used, and not passed over
+	weightPlace string
 
 	lowest, highest int
-	// values and seenOn are indexed by feature. A value counts only if it was
-	// seen on the current line, so nothing need be cleared between rows.
-	values []float64
-	seenOn []int
-	pairs  []int // the indices on the current line
-	x      []float64
+	row             pairs
+	labels          map[string]string // the first few, so that a row takes no memory
 }
 
 func newSparse(lines *lines, sample []line, options Options) (*sparse, error) {
@@ -61,24 +67,9 @@ func newSparse(lines *lines, sample []line, options Options) (*sparse, error) {
 		return nil, lines.errorf(0,
 			"this is the LIBSVM format, which has no use for --label, --group, --header or --decimal comma")
 	}
-	s := &sparse{
-		lines: lines, lowest: 1, options: options,
-		ignored: make([]bool, maxFeatures+1), values: make([]float64, maxFeatures+1), seenOn: make([]int, maxFeatures+1),
-	}
+	s := &sparse{lines: lines, options: options, recent: span{last: -1}, weight: noColumn, lowest: 1, labels: map[string]string{}}
 	s.skipTitles(sample)
-	ignored, ignoreErr := findIndices("--ignore", options.Ignore)
-	chosen, featuresErr := findIndices("--features", options.Features)
-	if err := errors.Join(featuresErr, ignoreErr); err != nil {
-		return nil, lines.wrap(0, err)
-	}
-	for _, index := range ignored {
-		s.ignored[index] = true
-	}
-	s.chosen = slices.DeleteFunc(chosen, func(index int) bool { return s.ignored[index] })
-	if options.Expect == nil {
-		return s, nil
-	}
-	if err := s.matchModel(options.Expect); err != nil {
+	if err := s.chooseIndices(sample); err != nil {
 		return nil, lines.wrap(0, err)
 	}
 	return s, s.checkSample(sample)
@@ -102,115 +93,68 @@ func (s *sparse) skipTitles(sample []line) {
 	}
 }
 
-// next returns the chosen features. If none are chosen, the width is known only
-// after the last row, so Row.X is nil and Load builds the rows from the pairs.
 func (s *sparse) next() (Row, error) {
 	var l line
-	var fields []string
-	for len(fields) == 0 {
+	var first, rest []byte
+	for len(first) == 0 {
 		var err error
 		if l, err = s.lines.take(); err != nil {
 			return Row{}, err
 		}
-		text, _, _ := bytes.Cut(l.text, []byte("#"))
-		fields = strings.Fields(string(text))
+		l.text, _, _ = bytes.Cut(l.text, []byte("#"))
+		first, rest = cutField(l.text)
 	}
 	s.lines.endRow()
-	label := fields[0]
-	if strings.Contains(label, ":") {
-		label = ""
-	} else {
-		fields = fields[1:]
+	if bytes.IndexByte(first, ':') >= 0 {
+		first, rest = nil, l.text
 	}
+	row := Row{Line: l.number, Label: s.intern(first)}
 	var missing error
-	switch lacking := s.options.lacksLabel(label); {
+	switch lacking := s.options.lacksLabel(row.Label); {
 	case s.options.NoLabel, lacking && s.options.Expect.predicting():
-		label = ""
+		row.Label = ""
 	case lacking:
-		missing = &missingError{place: "the label", cell: label, isLabel: true}
-	case strings.Contains(label, ","):
+		missing = &missingError{place: "the label", cell: row.Label, isLabel: true}
+	case strings.Contains(row.Label, ","):
 		return Row{}, s.lines.errorf(l.number, "the row has multiple labels, %s, but a row has one class; "+
-			"make a file for each label, with 1 where a row has it and 0 where not", fault.Quote(label))
+			"make a file for each label, with 1 where a row has it and 0 where not", fault.Quote(row.Label))
 	}
-	s.pairs = s.pairs[:0]
-	for _, field := range fields {
-		err := s.readPair(l.number, field)
-		if _, isMissing := errors.AsType[*missingError](err); err != nil && !isMissing {
-			return Row{}, err
-		}
-		missing = cmp.Or(missing, err)
+	if err := s.readPairs(l.number, rest); err != nil {
+		return Row{}, err
 	}
-	s.x = s.x[:0]
-	for _, index := range s.chosen {
-		v := 0.0
-		if s.seenOn[index] == l.number {
-			v = s.values[index]
-		}
-		s.x = append(s.x, v)
+	if s.weighted && !s.row.hasWeight {
+		missing = cmp.Or[error](missing, &missingError{place: "the weight, " + s.weightPlace + ","})
+	} else if s.weighted && s.row.weight == 0 {
+		return Row{Line: l.number, Absent: true}, nil
 	}
-	return Row{Line: l.number, X: s.x, Label: label}, missing
+	if indices := s.row.indices; len(indices) > 0 {
+		s.lowest, s.highest = min(s.lowest, int(indices[0])), max(s.highest, int(indices[len(indices)-1]))
+	}
+	row.X, row.Positions, row.Weight = s.row.values, s.row.positions, s.row.weight
+	return row, cmp.Or(missing, s.row.missing)
 }
 
-func (s *sparse) readPair(line int, field string) error {
-	name, cell, isPair := strings.Cut(field, ":")
-	if name == "qid" {
-		return nil // It groups rows for ranking, and is no feature.
+func (s *sparse) intern(text []byte) string {
+	label, known := s.labels[string(text)]
+	if !known {
+		label = string(text)
 	}
-	number, err := strconv.ParseUint(name, 10, 64)
-	if !isPair || errors.Is(err, strconv.ErrSyntax) {
-		return s.lines.errorf(line, "%s is not an index:value pair", fault.Quote(field))
+	if !known && len(s.labels) < data.MaxLabels && len(label) <= data.MaxLabelBytes {
+		s.labels[label] = label
 	}
-	if number > maxFeatures {
-		if s.chosen != nil {
-			return nil
-		}
-		return s.lines.errorf(line, "index %.30s is past the limit of %d features", name, maxFeatures)
-	}
-	index := int(number)
-	if s.seenOn[index] == line {
-		return s.lines.errorf(line, "index %d is repeated", index)
-	}
-	s.seenOn[index] = line
-	s.lowest, s.highest = min(s.lowest, index), max(s.highest, index)
-	if s.ignored[index] {
-		return nil
-	}
-	if index == 0 && s.refusesZero {
-		return s.lines.misread(line, s.unexpectedZero())
-	}
-	v, ok := parsePlain(cell, DecimalPoint)
-	if !ok || math.IsInf(v, 0) {
-		if s.chosen != nil && !slices.Contains(s.chosen, index) {
-			return nil
-		}
-		if isMissing(cell) {
-			return &missingError{place: "index " + name, cell: cell}
-		}
-		return s.lines.errorf(line, "index %d is %s, which is not a finite number", index, fault.Quote(cell))
-	}
-	s.values[index], s.pairs = v, append(s.pairs, index)
-	return nil
-}
-
-// indices returns the features of the rows so far.
-func (s *sparse) indices() []int {
-	if s.chosen != nil {
-		return s.chosen
-	}
-	var indices []int
-	for index := s.lowest; index <= s.highest; index++ {
-		if !s.ignored[index] {
-			indices = append(indices, index)
-		}
-	}
-	return indices
+	return label
 }
 
 func (s *sparse) describe() Layout {
-	layout := Layout{Notes: slices.Clone(s.notes), FromZero: s.lowest == 0, LastIndex: s.highest}
+	layout := Layout{
+		Features: s.names, Width: s.width, Notes: slices.Clone(s.notes),
+		Sparse: true, Wide: s.names == nil, FirstIndex: s.firstIndex, FromZero: s.lowest == 0, LastIndex: s.highest,
+	}
 	if !s.options.NoLabel {
 		layout.Label = "the first value of each line (LIBSVM format)"
 	}
-	layout.Features = mapped(s.indices(), strconv.Itoa)
+	if s.weighted {
+		layout.WeightName = strconv.Itoa(s.weight)
+	}
 	return layout
 }

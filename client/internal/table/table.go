@@ -39,6 +39,8 @@ type Options struct {
 	// Live is for input that may pause. The reader then never waits for a further
 	// line in order to understand the ones that it has.
 	Live bool
+	// Size is the bytes of the input, if they are known. Load then takes its memory in one piece.
+	Size int64
 	// Copy, if set, is the same input again. NewReader may read all of it first, to
 	// judge the columns as Load would. Otherwise it has only the first lines to go by.
 	Copy io.Reader
@@ -49,10 +51,11 @@ const NoHeader = -1
 
 // Row is one line of data.
 type Row struct {
-	Line  int
-	X     []float64 // valid until the next call of Next
-	Label string    // as it is spelled, or ""
-	Group string
+	Line      int
+	X         []float64 // valid until the next call of Next
+	Positions []int32   // of the features in X, if the layout is Sparse; valid as long as X
+	Label     string    // as it is spelled, or ""
+	Group     string
 	// Weight is set only if the layout has a WeightName.
 	Weight float64
 	// Absent is set for a weight of 0. Such a row only keeps its place: it has no label, and its features are 0.
@@ -65,17 +68,24 @@ type format interface {
 	next() (Row, error)
 	// finish is called after the last row.
 	finish() error
+	// settle makes the choices of features that need every row, and applies them to rows.
+	settle(rows *Rows) error
 	describe() Layout
 }
 
 // Layout says what was taken from a file.
 type Layout struct {
-	Label      string // the label column, for a person; "" if there is none
-	LabelName  string // its name alone
-	WeightName string // of the column of weights; "" if the rows have none
-	Features   []string
+	Label      string   // the label column, for a person; "" if there is none
+	LabelName  string   // its name alone
+	WeightName string   // of the column of weights; "" if the rows have none
+	Features   []string // nil if Wide
+	Width      int      // the number of features; 0 if the rows may list any
 	Columns    []string // all of them, used or not; nil for LIBSVM
 	Notes      []string // what was left out, or guessed
+	Sparse     bool     // the format is LIBSVM
+	// Wide is set if the features have no names. That of a position then has the index position + FirstIndex.
+	Wide       bool
+	FirstIndex int
 	// For LIBSVM, whether there is an index 0, and the highest.
 	FromZero  bool
 	LastIndex int
@@ -117,6 +127,8 @@ func open(name string, input io.Reader, options Options, gzipLimit int64) (*Read
 	r := &Reader{lines: lines, options: options, known: knownClasses{Labeling: options.Classes}}
 	if options.Separator == AnySeparator && looksSparse(sample) {
 		r.format, err = newSparse(lines, sample, options)
+	} else if options.Expect != nil && options.Expect.Wide {
+		err = lines.errorf(0, "the model's features have indices and no names, so the rows must be in the LIBSVM format")
 	} else {
 		r.format, err = newDelimited(lines, sample, options)
 	}
@@ -168,11 +180,4 @@ func (r *Reader) Layout() Layout {
 		layout.Notes = append(layout.Notes, "dropped "+plural(r.dropped, "row")+" with a missing cell"+r.keepHint)
 	}
 	return layout
-}
-
-// FixedWidth reports whether Next gives the features. It does not for the LIBSVM format, whose last
-// index is known only at the end, unless the options choose the features.
-func (r *Reader) FixedWidth() bool {
-	s, isSparse := r.format.(*sparse)
-	return !isSparse || s.chosen != nil
 }

@@ -1,0 +1,56 @@
+package table
+
+import (
+	"errors"
+	"io"
+)
+
+// Batch is some consecutive rows.
+type Batch struct {
+	Rows
+	Labels []string // for each row; "" if it has none
+}
+
+// batchBytes is enough to make the cost of a message small, and little enough to stay in the CPU's cache.
+const batchBytes = 384 << 10
+
+// Batches reads the rest of the rows, and gives them to emit until that returns false. No row waits for a live input to
+// move. Each goes through check, which may change its label, or refuse it. The rows before an error are emitted.
+func (r *Reader) Batches(check func(*Row) error, emit func(*Batch) bool) error {
+	layout := r.Layout()
+	rows, wanted := newRowPile(layout), true
+	var labels []string
+	flush := func() {
+		if !wanted || len(labels) == 0 {
+			return
+		}
+		batch := &Batch{rows.join(layout.Width), labels}
+		wanted = emit(batch)
+		// The next batch is likely to be like this one.
+		rows, labels = newRowPile(layout), make([]string, 0, len(labels)*9/8)
+		rows.reserve(cap(labels), len(batch.Values)*9/8)
+	}
+	if r.options.Live {
+		r.lines.source.beforeRead = flush
+	}
+	defer flush()
+	var row Row
+	for wanted {
+		var err error
+		if row, err = r.Next(); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		if err := check(&row); err != nil {
+			return err
+		}
+		rows.add(&row)
+		labels = append(labels, row.Label)
+		const bytesPerRow = 48
+		if rows.bytes()+int64(bytesPerRow*len(labels)) >= batchBytes {
+			flush()
+		}
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package table
+
+import "slices"
+
+// Rows is some rows of a file, in the form in which they are sent.
+type Rows struct {
+	// Width is the number of features. It is 0 for sparse rows that may list any.
+	Width int
+	// Values is the rows one after another. A sparse row i lists Values[Starts[i]:Starts[i+1]], for the
+	// features at the same places of Positions.
+	Values    []float64
+	Positions []int32
+	Starts    []int64   // nil for dense rows
+	Weights   []float64 // for each row; nil without a Layout.WeightName
+	Lines     []int     // for each row, its line in the file
+}
+
+// Slice returns the rows from first up to but not including end. They share r's memory.
+func (r *Rows) Slice(first, end int) Rows {
+	part := Rows{Width: r.Width, Lines: r.Lines[first:end]}
+	if r.Weights != nil {
+		part.Weights = r.Weights[first:end]
+	}
+	if r.Starts == nil {
+		part.Values = r.Values[first*r.Width : end*r.Width]
+		return part
+	}
+	from, to := r.Starts[first]-r.Starts[0], r.Starts[end]-r.Starts[0]
+	part.Starts, part.Values, part.Positions = r.Starts[first:end+1], r.Values[from:to], r.Positions[from:to]
+	return part
+}
+
+// Dense returns each row with all its features. For sparse rows that takes memory in the width.
+func (r *Rows) Dense() [][]float64 {
+	if r.Starts == nil {
+		return slices.Collect(slices.Chunk(r.Values, r.Width))
+	}
+	x := slices.Collect(slices.Chunk(make([]float64, len(r.Lines)*r.Width), r.Width))
+	for i := range x {
+		row := r.Slice(i, i+1)
+		for k, position := range row.Positions {
+			x[i][position] = row.Values[k]
+		}
+	}
+	return x
+}
+
+// rowPile gathers Rows.
+type rowPile struct {
+	sparse, weighted bool
+	values, weights  pile[float64]
+	positions        pile[int32]
+	starts           pile[int64]
+	lines            pile[int]
+}
+
+func newRowPile(layout Layout) *rowPile {
+	p := &rowPile{sparse: layout.Sparse, weighted: layout.WeightName != ""}
+	if p.sparse {
+		p.starts.add(0)
+	}
+	return p
+}
+
+func (p *rowPile) add(row *Row) {
+	p.lines.add(row.Line)
+	p.values.add(row.X...)
+	if p.weighted {
+		p.weights.add(row.Weight)
+	}
+	if p.sparse {
+		p.positions.add(row.Positions...)
+		p.starts.add(int64(p.values.size))
+	}
+}
+
+// bytes returns the memory of the features.
+func (p *rowPile) bytes() int64 { return 8*int64(p.values.size) + 4*int64(p.positions.size) }
+
+// reserve makes room for so many rows and values in all.
+func (p *rowPile) reserve(rows, values int) {
+	p.lines.reserve(rows)
+	p.values.reserve(values)
+	if p.weighted {
+		p.weights.reserve(rows)
+	}
+	if p.sparse {
+		p.positions.reserve(values)
+		p.starts.reserve(rows + 1)
+	}
+}
+
+func (p *rowPile) join(width int) Rows {
+	return Rows{
+		Width: width, Values: p.values.join(), Positions: p.positions.join(), Starts: p.starts.join(),
+		Weights: p.weights.join(), Lines: p.lines.join(),
+	}
+}
