@@ -46,6 +46,7 @@ func TestALiveReaderAsksForNoInputPastTheRowThatItReturns(t *testing.T) {
 		for i := range 3 {
 			row, err := reader.Next()
 			require.NoError(t, err)
+			row.Positions = nil
 			assert.Equal(t, table.Row{Line: i + 3, X: []float64{float64(2*i + 1), float64(2*i + 2)}, Label: []string{"no", "yes"}[i%2]}, row)
 			assert.Equal(t, i+3, input.given, "%q", pieces)
 		}
@@ -93,15 +94,19 @@ func TestPublishedFilesLoadUnedited(t *testing.T) {
 func TestNumbersAreReadAsStrconvReadsThem(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	cells := []string{"-0", "-0.0", ".5", "5.", "-.5", "+7", "007", "999999999999999", "3.1415926536", ".00000000000001"}
-	for range 20_000 {
-		cells = append(cells, strconv.FormatFloat(rng.NormFloat64()*math.Pow10(rng.IntN(14)-4), 'f', rng.IntN(16), 64))
+	cells = append(cells, "9007199254740993", "9007199254740995", "4503599627370496.5", "4503599627370497.5",
+		"9999999999999999999", "18446744073709551617", "0.9999999999999999999", "0.99999999999999999999", "1e5", "1E+05", "0e-19")
+	for range 100_000 {
+		v := rng.NormFloat64() * math.Pow10(rng.IntN(24)-8)
+		cells = append(cells, strconv.FormatFloat(v, "feg"[rng.IntN(3)], rng.IntN(22), 64))
+		cells = append(cells, fmt.Sprintf("%d.%d", rng.IntN(1000), rng.Int64N(1e17)))
 	}
-	got, err := load("x,y\n"+strings.Join(cells, ",1\n")+",0\n", table.Options{})
+	got, err := load("x,y\n"+strings.Join(cells, ",1\n")+",0\n", table.Options{Decimal: table.DecimalPoint})
 	require.NoError(t, err)
 	for i, cell := range cells {
 		want, err := strconv.ParseFloat(cell, 64)
 		require.NoError(t, err)
-		require.Equal(t, math.Float64bits(want), math.Float64bits(got.Dense()[i][0]), cell)
+		require.Equal(t, math.Float64bits(want), math.Float64bits(got.Values[i]), cell)
 	}
 }
 
@@ -143,10 +148,13 @@ func FuzzLoad(f *testing.F) {
 			require.ErrorAs(t, err, &refusal)
 			return
 		}
-		require.NotEmpty(t, got.Dense())
-		require.Len(t, got.Labels(), len(got.Dense()))
+		require.NotEmpty(t, got.Lines)
+		require.Len(t, got.Labels(), len(got.Lines))
 		require.IsIncreasing(t, got.Lines)
 		require.True(t, utf8.ValidString(fmt.Sprint(got.Layout, got.Classes)))
+		if got.Layout.Wide {
+			return
+		}
 		for _, row := range got.Dense() {
 			require.Len(t, row, len(got.Layout.Features))
 			for _, v := range row {

@@ -71,7 +71,8 @@ func TestRefusalsNameThePlaceTheCauseAndTheWayOut(t *testing.T) {
 		{"1 1:1\n1 2:nan\n", o{}, `f:2: index 2 is "nan"; fill it in`},
 		{"1 1:1\n2:1\n", o{}, "f:2: the label is empty"},
 		{"1 1:1\n", o{Label: "2"}, "no use for --label"},
-		{strings.Repeat("1 65536:1\n", 9000), o{}, "f:8193: 8193 rows of 65536 features are past the limit of 4 GiB"},
+		{"1 1:1\n1 900000:1 2:1 900000:2\n", o{}, "f:2: index 900000 is repeated"},
+		{"1 1:1\n1 67108864:1\n", o{}, "f:2: index 67108864 is past the limit"},
 	} {
 		_, err := load(tc.text, tc.options)
 		var refusal *table.Error
