@@ -44,6 +44,8 @@ type app struct {
 	server serverFlags
 	view   *live.View
 	places places
+	// onUpload, if set, is told how many rows an upload has sent.
+	onUpload func(rows int)
 	// inputs is what the command reads, which no output may overwrite.
 	inputs []fs.FileInfo
 	pipe   *pipe // under stdout

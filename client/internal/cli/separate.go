@@ -53,9 +53,15 @@ func (s *separateCommand) run(cmd *cobra.Command, args []string) error {
 		return badInput("--plot: it takes two features, but there are %d; choose two with --features", features)
 	}
 	s.request.Dataset = d.dataset
+	var drawn chart.Rows
+	if s.plot.path != "" {
+		drawn = d.chartRows()
+	}
 	var response *pb.SeparateResponse
 	err = s.call(cmd.Context(), func(ctx context.Context, c *client.Client) (err error) {
-		response, err = c.Separate(ctx, &s.request)
+		if err = s.handOver(ctx, c, d); err == nil {
+			response, err = c.Separate(ctx, &s.request)
+		}
 		return err
 	})
 	if err != nil {
@@ -69,7 +75,7 @@ func (s *separateCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	if err == nil && s.plot.path != "" {
 		err = s.writePlot(&s.plot, func(out io.Writer) error {
-			return chart.Separate(out, s.plot.format, d.chartRows(), &s.request, response)
+			return chart.Separate(out, s.plot.format, drawn, &s.request, response)
 		})
 	}
 	return cmp.Or(err, printed)

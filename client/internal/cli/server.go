@@ -48,6 +48,9 @@ func (a *app) connect() (c *client.Client, disconnect func() error, err error) {
 	f := &a.server
 	options := []client.Option{
 		client.OnUpload(func(sent, total int) {
+			if a.onUpload != nil {
+				a.onUpload(sent)
+			}
 			a.view.Show(live.Bar("uploading", int64(sent), int64(total)))
 			if sent == total {
 				a.view.Show(live.Waiting("working"))

@@ -47,6 +47,7 @@ type runCommand struct {
 	data     dataFlags
 	plot     plotFlags
 	testPath string
+	test     loaded
 	fraction *float64
 	// checkHeldOut is set if only the result can show whether the test file's labels match the classes.
 	checkHeldOut func(*pb.Evaluation) error
@@ -134,7 +135,7 @@ func (r *runCommand) loadTest(training loaded, model *pb.Model) (*pb.Dataset, er
 	if err != nil {
 		return nil, err
 	}
-	r.places.test = test.Source
+	r.test, r.places.test = test, test.Source
 	labels := test.table.Classes
 	isNew := func(text string) bool { return model != nil || !slices.Contains(training.table.Classes, text) }
 	if lacksPositive(options.Classes, labels) && slices.ContainsFunc(labels, isNew) {
@@ -173,6 +174,11 @@ func (r *runCommand) run(cmd *cobra.Command, args []string) error {
 	progress := live.NewRun()
 	var mismatch error
 	err = r.call(cmd.Context(), func(ctx context.Context, c *client.Client) error {
+		for _, rows := range []loaded{d, r.test} {
+			if err := r.handOver(ctx, c, rows); err != nil {
+				return err
+			}
+		}
 		return each(r.events(ctx, c, request), func(event *pb.Event) error {
 			if picture != nil {
 				if err := picture.Observe(event); err != nil {

@@ -30,10 +30,10 @@ func (r *Rows) Slice(first, end int) Rows {
 	return part
 }
 
-// Dense returns each row with all its features. For sparse rows that takes memory in the width.
+// Dense returns a copy of each row, with all its features. For sparse rows that takes memory in the width.
 func (r *Rows) Dense() [][]float64 {
 	if r.Starts == nil {
-		return slices.Collect(slices.Chunk(r.Values, r.Width))
+		return slices.Collect(slices.Chunk(slices.Clone(r.Values), r.Width))
 	}
 	x := slices.Collect(slices.Chunk(make([]float64, len(r.Lines)*r.Width), r.Width))
 	for i := range x {

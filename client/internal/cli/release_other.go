@@ -1,0 +1,6 @@
+//go:build !linux
+
+package cli
+
+// release leaves memory to the garbage collector.
+func release([]byte) {}
