@@ -20,7 +20,7 @@ import (
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-const dataHelp = "\nDATA is a file, or - for standard input."
+const dataHelp = "\nDATA is a delimited or LIBSVM file, or - for standard input."
 
 // dataFlags says where the rows come from.
 type dataFlags struct {

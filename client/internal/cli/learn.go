@@ -30,7 +30,8 @@ func (a *app) learnCommand() *cobra.Command {
 		Use:   "learn [DATA]",
 		Short: "Learn from rows as they arrive",
 		Long: "Predict each row and then learn from it, in constant memory, until the input ends or Ctrl-C.\n" +
-			"DATA is standard input unless a file is named. To follow a log from its header on:\n" +
+			"DATA is standard input unless a file is named. LIBSVM rows may list any index, unless --features\n" +
+			"or a model limits them. To follow a log from its header on:\n" +
 			"tail -n +1 -f events.csv | perceptron learn ...",
 		Example: `  printf '1,2,no\n3,1,yes\n4,0,yes\n' | perceptron learn --classes no,yes --output jsonl
   perceptron learn --example iris --positive setosa --save setosa.json`,
