@@ -12,6 +12,7 @@ import (
 	"github.com/perceptron/perceptron/client/internal/chart"
 	"github.com/perceptron/perceptron/client/internal/live"
 	"github.com/perceptron/perceptron/client/internal/report"
+	"github.com/perceptron/perceptron/client/internal/table"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
@@ -155,6 +156,14 @@ func (r *runCommand) events(ctx context.Context, c *client.Client, t *pb.TrainRe
 	return c.TrainEvents(ctx, t)
 }
 
+// leftUncentred reports whether a run with a bias standardizes sparse rows without moving their means to 0.
+func leftUncentred(layout table.Layout, started *pb.Started) bool {
+	const mostCentred = 1 << 27 // rows * features, as Settings.standardize says
+	s := started.GetSettings()
+	return layout.Sparse && s.GetStandardize() && !s.GetNoBias() &&
+		(layout.Wide || started.GetRows()*int64(layout.Width) > mostCentred)
+}
+
 func (r *runCommand) run(cmd *cobra.Command, args []string) error {
 	if err := r.checkFlags(args); err != nil {
 		return err
@@ -180,6 +189,9 @@ func (r *runCommand) run(cmd *cobra.Command, args []string) error {
 			}
 		}
 		return each(r.events(ctx, c, request), func(event *pb.Event) error {
+			if started := event.GetStarted(); started != nil && leftUncentred(d.table.Layout, started) {
+				r.say("--standardize scales these sparse rows and does not centre them, which would fill in their zeros")
+			}
 			if picture != nil {
 				if err := picture.Observe(event); err != nil {
 					return badInput("--plot: %w", err)
