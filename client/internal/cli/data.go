@@ -151,7 +151,7 @@ type loaded struct {
 }
 
 func (d loaded) chartRows() chart.Rows {
-	rows := chart.Rows{Features: d.table.Layout.Features, Labels: d.table.Labels()}
+	rows := chart.Rows{Features: d.table.Layout.Features, Labels: d.table.Labels(), Weights: d.table.Weights}
 	// No picture shows rows of more features.
 	if width := d.table.Width; width == 1 || width == 2 {
 		rows.X = d.table.Dense()
@@ -207,7 +207,13 @@ func (a *app) read(in input, options table.Options) (loaded, error) {
 	if t.Groups != nil {
 		client.SetGroups(set, t.Groups)
 	}
-	return loaded{report.Source{Name: in.name, Label: t.Layout.Label, Lines: t.Lines}, t, set}, nil
+	source := sourceOf(in.name, t.Layout)
+	source.Lines = t.Lines
+	return loaded{source, t, set}, nil
+}
+
+func sourceOf(name string, layout table.Layout) report.Source {
+	return report.Source{Name: name, Label: layout.Label, Weight: layout.WeightName, FirstIndex: int32(layout.FirstIndex)}
 }
 
 // datasetOf returns rows as a data set that shares their memory.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 
-	"github.com/perceptron/perceptron/client/internal/report"
 	"github.com/perceptron/perceptron/client/internal/table"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
@@ -49,6 +48,6 @@ func (a *app) openReader(f *dataFlags, args []string, model *pb.Model, predictin
 	if err != nil {
 		return nil, nil, cmp.Or(err, in.Close())
 	}
-	a.places.data = report.Source{Name: in.name, Label: reader.Layout().Label}
+	a.places.data = sourceOf(in.name, reader.Layout())
 	return reader, in, nil
 }
