@@ -19,17 +19,35 @@ var powersOfTen = func() (powers [maxDigits + 1]uint64) {
 	return powers
 }()
 
+// digitWord is eight bytes of text, less '0' each. With it no branch depends on how many digits a number has.
+type digitWord uint64
+
+func loadDigits(text []byte) digitWord {
+	return digitWord(binary.LittleEndian.Uint64(text) ^ 0x3030303030303030)
+}
+
+// count returns the number of digits that w starts with.
+func (w digitWord) count() uint {
+	aboveNine := (w | (w + 0x7676767676767676)) & 0x8080808080808080
+	return uint(bits.TrailingZeros64(uint64(aboveNine))) / 8
+}
+
+// value returns the number that the first n digits spell, for n from 1 to 8.
+func (w digitWord) value(n uint) uint64 {
+	w <<= (64 - 8*n) % 64
+	w = (w * (10<<8 + 1) >> 8) & 0x00ff00ff00ff00ff
+	w = (w * (100<<16 + 1) >> 16) & 0x0000ffff0000ffff
+	return uint64(w * (10_000<<32 + 1) >> 32)
+}
+
 // scanDigits appends to whole the digits that start at text[at], and returns where they end. whole may overflow.
 func scanDigits(text []byte, at int, whole uint64) (_ uint64, end int) {
-	// Eight bytes at a time, so that no branch depends on the number of digits.
 	for at+8 <= len(text) {
-		word := binary.LittleEndian.Uint64(text[at:]) ^ 0x3030303030303030
-		aboveNine := (word | (word + 0x7676767676767676)) & 0x8080808080808080
-		n := uint(bits.TrailingZeros64(aboveNine)) / 8
-		word <<= 64 - 8*n
-		word = (word * (10<<8 + 1) >> 8) & 0x00ff00ff00ff00ff
-		word = (word * (100<<16 + 1) >> 16) & 0x0000ffff0000ffff
-		whole = whole*powersOfTen[n] + word*(10_000<<32+1)>>32
+		word := loadDigits(text[at:])
+		n := word.count()
+		if n > 0 {
+			whole = whole*powersOfTen[n] + word.value(n)
+		}
 		if n < 8 {
 			return whole, at + int(n)
 		}
@@ -47,12 +65,8 @@ func scanNumber(text []byte, at int, mark Decimal) (v float64, end int, ok bool)
 	if at >= len(text) {
 		return 0, at, false
 	}
-	// Signs alternate at random, so they are dealt with by arithmetic, not a branch.
-	signs := 0
-	if text[at] == '-' {
-		signs = 1
-	}
-	at += signs
+	signs := minusSigns(text[at])
+	at += int(signs)
 	whole := uint64(0)
 	for end = at; end < len(text) && text[end]-'0' <= 9; end++ {
 		whole = 10*whole + uint64(text[end]-'0')
@@ -80,7 +94,15 @@ func scanNumber(text []byte, at int, mark Decimal) (v float64, end int, ok bool)
 	} else {
 		v = quotient(whole, powersOfTen[decimals])
 	}
-	return math.Float64frombits(math.Float64bits(v) | uint64(signs)<<63), end, true
+	return withSign(v, signs), end, true
+}
+
+// minusSigns returns 1 if c is a minus, and otherwise 0. Signs alternate at random, so it does without a branch.
+func minusSigns(c byte) uint { return (uint(c^'-') - 1) >> 8 & 1 }
+
+// withSign negates v, which is not negative, if signs is 1.
+func withSign(v float64, signs uint) float64 {
+	return math.Float64frombits(math.Float64bits(v) | uint64(signs)<<63)
 }
 
 // scanExponent reads an exponent with a sign, such as e-05, at text[at]. If there is none, it ends where it began.

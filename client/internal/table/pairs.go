@@ -33,48 +33,103 @@ func cutField(text []byte) (field, rest []byte) {
 	return text, nil
 }
 
+// pairWindow is the most that scanPairs looks at from the start of a pair.
+const pairWindow = 32
+
 // readPairs reads text into s.row.
 func (s *sparse) readPairs(line int, text []byte) error {
 	row := &s.row
 	*row = pairs{line: line, indices: row.indices[:0], positions: row.positions[:0], values: row.values[:0]}
-	for {
-		var field []byte
-		if field, text = cutField(s.readPlainPairs(text)); len(field) == 0 {
-			return s.checkRepeats()
+	s.padded = append(append(s.padded[:0], text...), padding...)
+	length := len(text)
+	for at := 0; at < length; {
+		if at = s.readPlainPairs(at); at >= length {
+			break
+		}
+		field, rest := cutField(s.padded[at:length])
+		if len(field) == 0 {
+			break
 		}
 		if err := s.readPair(string(field)); err != nil {
 			return err
 		}
+		at = length - len(rest)
 	}
+	return s.checkRepeats()
 }
 
-// readPlainPairs reads pairs for as long as each is a plain number for a feature, and returns the rest of text.
-func (s *sparse) readPlainPairs(text []byte) []byte {
-	const mostDigits = 8
-	indices, positions, values := s.row.indices, s.row.positions, s.row.values
-	in, at := s.recent, 0
-	for at < len(text) && (text[at] == ' ' || text[at] == '\t') {
-		number, colon := scanDigits(text, at+1, 0)
-		if digits := colon - (at + 1); digits == 0 || digits > mostDigits || colon == len(text) || text[colon] != ':' {
-			break
-		}
-		v, end, ok := scanNumber(text, colon+1, DecimalPoint)
-		if !ok || end < len(text) && text[end] != ' ' && text[end] != '\t' {
-			break
-		}
+var padding = strings.Repeat(" ", pairWindow)
+
+// readPlainPairs reads pairs from s.padded[at] on, for as long as each is a plain number. It returns where it stopped.
+func (s *sparse) readPlainPairs(at int) int {
+	row, most := &s.row, len(s.padded)/len(" 1:")
+	listed, kept := len(row.indices), len(row.values)
+	indices, values := slices.Grow(row.indices, most-listed)[:most], slices.Grow(row.values, most-kept)[:most]
+	positions := slices.Grow(row.positions, most-kept)[:most]
+	n, at := scanPairs(s.padded, at, s.weight, indices[listed:], values[kept:])
+	in, first := s.recent, kept
+	for k, number := range indices[listed : listed+n] {
 		index := int(number)
 		if index < in.first || index > in.last {
-			i, found := s.features.search(index)
-			if !found {
-				break
+			i, isFeature := s.features.search(index)
+			if !isFeature {
+				continue
 			}
 			in = s.features[i]
 		}
-		indices, positions, values = append(indices, int32(index)), append(positions, int32(index+in.offset)), append(values, v)
-		at = end
+		positions[kept], values[kept] = int32(index+in.offset), values[first+k]
+		kept++
 	}
-	s.recent, s.row.indices, s.row.positions, s.row.values = in, indices, positions, values
-	return text[at:]
+	s.recent, row.indices, row.positions, row.values = in, indices[:listed+n], positions[:kept], values[:kept]
+	return at
+}
+
+// scanPairs reads the pairs at text[at] for as long as each has one space or tab before it, an index that needs no
+// check, and a number that scanNumber takes. It returns their count and their end. text must end in padding.
+func scanPairs(text []byte, at, weight int, indices []int32, values []float64) (n, end int) {
+	// These mostly stay the same from pair to pair. Changing them in a branch lets the CPU guess so, and run ahead.
+	indexDigits, decimals := uint(1), uint(1)
+	for ; n < len(indices); n++ {
+		w := (*[pairWindow]byte)(text[at:])
+		word := loadDigits(w[1:])
+		if count := word.count(); count != indexDigits {
+			if indexDigits = count; count == 0 {
+				break
+			}
+		}
+		p := indexDigits % 16
+		if w[0] != ' ' && w[0] != '\t' || w[p+1] != ':' {
+			break
+		}
+		index := int(word.value(indexDigits))
+		if index == 0 || index == weight || index > maxIndex {
+			break
+		}
+		indices[n] = int32(index)
+		if digit := w[p+2] - '0'; w[p+3] == ' ' && digit <= 9 {
+			values[n], at = float64(digit), at+int(p)+3
+			continue
+		}
+		signs := minusSigns(w[p+2])
+		// The shape d.ddd, with under 8 decimals, is worth reading without a call.
+		if q := p + 2 + signs; w[q]-'0' <= 9 && w[q+1] == '.' {
+			word = loadDigits(w[q+2:])
+			if count := word.count(); count != decimals {
+				decimals = count
+			}
+			if d := decimals % 8; d > 0 && w[q+2+d] == ' ' {
+				whole := uint64(w[q]-'0')*powersOfTen[d] + word.value(d)
+				values[n], at = withSign(float64(int64(whole))/float64(int64(powersOfTen[d])), signs), at+int(q+2+d)
+				continue
+			}
+		}
+		v, end, ok := scanNumber(text, at+int(p)+2, DecimalPoint)
+		if !ok || text[end] != ' ' && text[end] != '\t' {
+			break
+		}
+		values[n], at = v, end
+	}
+	return n, at
 }
 
 // readPair reads any field, or says what is wrong with it.

@@ -59,6 +59,7 @@ type sparse struct {
 
 	lowest, highest int
 	row             pairs
+	padded          []byte            // the line's pairs, and then padding
 	labels          map[string]string // the first few, so that a row takes no memory
 }
 
