@@ -41,7 +41,7 @@ func published(t testing.TB, name string, options table.Options) *pb.Dataset {
 	defer file.Close()
 	loaded, err := table.Load(name, file, options)
 	require.NoError(t, err)
-	data, err := client.FromRows(loaded.X, loaded.Labels())
+	data, err := client.FromRows(loaded.Dense(), loaded.Labels())
 	require.NoError(t, err)
 	return data
 }

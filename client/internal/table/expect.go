@@ -185,12 +185,13 @@ func (s *selection) findByName(e *Expectation) ([]int, error) {
 	var found []int
 	for _, name := range e.Features {
 		j := find(name)
-		if j < 0 && slices.ContainsFunc(s.columns, func(c column) bool { return strings.HasPrefix(c.name, name+"#") }) {
+		switch {
+		case j < 0 && slices.ContainsFunc(s.columns, func(c column) bool { return strings.HasPrefix(c.name, name+"#") }):
 			return nil, fmt.Errorf("more than one column is called %s; list the model's by number with --features",
 				fault.Quote(name))
-		} else if j < 0 || s.taken[j] && slices.Contains(s.ignored, j) {
+		case j < 0 || s.taken[j] && slices.Contains(s.ignored, j):
 			return nil, e.missing(name)
-		} else if j == s.weight {
+		case j == s.weight:
 			return nil, fmt.Errorf("%s is one of the model's features, so --row-weight cannot name it", s.columns[j].place())
 		}
 		found = append(found, j)

@@ -125,11 +125,12 @@ func open(name string, input io.Reader, options Options, gzipLimit int64) (*Read
 		return nil, err
 	}
 	r := &Reader{lines: lines, options: options, known: knownClasses{Labeling: options.Classes}}
-	if options.Separator == AnySeparator && looksSparse(sample) {
+	switch {
+	case options.Separator == AnySeparator && looksSparse(sample):
 		r.format, err = newSparse(lines, sample, options)
-	} else if options.Expect != nil && options.Expect.Wide {
+	case options.Expect != nil && options.Expect.Wide:
 		err = lines.errorf(0, "the model's features have indices and no names, so the rows must be in the LIBSVM format")
-	} else {
+	default:
 		r.format, err = newDelimited(lines, sample, options)
 	}
 	return r, err
