@@ -69,12 +69,7 @@ func (a *app) explain(err error) error {
 	if !ok || err == nil {
 		return err
 	}
-	var info *errdetails.ErrorInfo
-	for _, detail := range s.Details() {
-		if found, ok := detail.(*errdetails.ErrorInfo); ok {
-			info = found
-		}
-	}
+	info := errorInfo(s)
 	switch {
 	case s.Code() == codes.Unauthenticated:
 		return fmt.Errorf("%s: %s; pass --token-file or set %s", a.server.address, s.Message(), access.TokenVariable)
@@ -100,6 +95,21 @@ func (a *app) explain(err error) error {
 		return overflow{errors.New(text)}
 	}
 	return errors.New(text)
+}
+
+func errorInfo(s *status.Status) *errdetails.ErrorInfo {
+	for _, detail := range s.Details() {
+		if info, ok := detail.(*errdetails.ErrorInfo); ok {
+			return info
+		}
+	}
+	return nil
+}
+
+// lacksRows reports whether err is Learn's refusal of a stream that ended before its first row.
+func lacksRows(err error) bool {
+	about := errorInfo(status.Convert(err)).GetMetadata()
+	return about["field"] == "part" && about["row"] == ""
 }
 
 // overflow is the error of a run whose last weights are of no use.

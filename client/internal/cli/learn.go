@@ -116,13 +116,26 @@ func (l *learnCommand) follow(
 	defer cancel()
 	rows, ended := make(chan *pb.Dataset), make(chan error, 1)
 	var inputErr error
-	notes := len(reader.Layout().Notes)
+	notes, begun := len(reader.Layout().Notes), false
+	begin := func(check func(*table.Row) error) {
+		begun = true
+		go func() {
+			defer close(rows)
+			ended <- forward(ctx, interrupt, reader, check, rows)
+		}()
+	}
+	// A server that does not know the features starts only with the first rows. There is then no model, so the flags
+	// say all that there is to know of the labels.
+	if reader.Layout().Width == 0 && setup.GetModel() == nil {
+		labeling := l.data.options.Classes
+		if chosen, err := labeling.Choose(l.data.positive); err == nil && len(l.classes) > 0 && l.data.positive != "" {
+			labeling = chosen
+		}
+		begin(l.labelChecker(labeling, setup.GetSettings()))
+	}
 	err := each(c.LearnParts(ctx, setup, rows), func(event *pb.Event) error {
-		if started := event.GetStarted(); started != nil {
-			go func() {
-				defer close(rows)
-				ended <- l.forward(ctx, interrupt, reader, started, rows)
-			}()
+		if started := event.GetStarted(); started != nil && !begun {
+			begin(l.labelChecker(labelingOf(started, label.CaseUnset), started.GetTraining().GetSettings()))
 		}
 		// The server takes a bad line, which never reaches it, for the end of the input.
 		if result := event.GetResult(); result.GetStop() == pb.Stop_STOP_END_OF_INPUT {
@@ -132,7 +145,10 @@ func (l *learnCommand) follow(
 		}
 		return visit(event)
 	})
-	if err != nil {
+	// If the input ended before its first row, the server knows only that it got none.
+	if err != nil && len(ended) > 0 && lacksRows(err) {
+		return cmp.Or(<-ended, err)
+	} else if err != nil {
 		return err
 	}
 	if errors.Is(inputErr, errInterrupted) {
@@ -144,10 +160,10 @@ func (l *learnCommand) follow(
 }
 
 // forward sends the rows of reader to the channel. It checks each label first, while its line is known.
-func (l *learnCommand) forward(
-	ctx, interrupt context.Context, reader *table.Reader, started *pb.Started, to chan<- *pb.Dataset,
+func forward(
+	ctx, interrupt context.Context, reader *table.Reader, check func(*table.Row) error, to chan<- *pb.Dataset,
 ) error {
-	from := startFeed(ctx, reader, l.labelChecker(started))
+	from := startFeed(ctx, reader, check)
 	for sent := 0; ; {
 		select {
 		case batch, open := <-from.batches:
@@ -174,8 +190,8 @@ func (l *learnCommand) forward(
 }
 
 // labelChecker returns a function that respells a row's label as the run does, or refuses it.
-func (l *learnCommand) labelChecker(started *pb.Started) func(*table.Row) error {
-	name, labeling, absent := l.places.data.Name, labelingOf(started, label.CaseUnset), absentLabels(started)
+func (l *learnCommand) labelChecker(labeling label.Labeling, settings *pb.Settings) func(*table.Row) error {
+	name, absent := l.places.data.Name, absentLabels(settings, labeling.Case)
 	respelled := map[string]string{}
 	return func(row *table.Row) error {
 		if row.Absent {

@@ -77,9 +77,9 @@ func parseClassWeight(text string) (*pb.ClassWeighting, error) {
 }
 
 // absentLabels returns the labels to which a run gives the weight 0. They need not be classes.
-func absentLabels(started *pb.Started) label.Labeling {
-	absent := label.Labeling{Case: label.Case(started.GetLabelCase())}
-	for _, w := range started.GetTraining().GetSettings().GetClassWeight().GetByLabel() {
+func absentLabels(settings *pb.Settings, rule label.Case) label.Labeling {
+	absent := label.Labeling{Case: rule}
+	for _, w := range settings.GetClassWeight().GetByLabel() {
 		if w.GetWeight() == 0 {
 			absent.Classes = append(absent.Classes, w.GetLabel())
 		}

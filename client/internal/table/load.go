@@ -11,7 +11,7 @@ import (
 // A file is held to the server's limits as it is read, before the memory is taken.
 const (
 	maxFeatures = data.MaxFeatures // that have names; a file with more is wide
-	maxIndex    = 1<<26 - 1
+	maxIndex    = data.MaxSparseFeatures - 1
 	maxCells    = 2 * maxFeatures // on a line, used or not
 	// A row takes memory beside its values, so very many short ones need a limit of their own.
 	maxRows          = 100_000_000
