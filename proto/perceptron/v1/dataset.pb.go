@@ -216,7 +216,7 @@ type Sparse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Positions, from 0, each at most once. The server sends them in rising order,
 	// and takes them in any.
-	Indices []int32 `protobuf:"varint,1,rep,packed,name=indices,proto3" json:"indices,omitempty"`
+	Indices []int32 `protobuf:"fixed32,1,rep,packed,name=indices,proto3" json:"indices,omitempty"`
 	// The value at each.
 	Values        []float64 `protobuf:"fixed64,2,rep,packed,name=values,proto3" json:"values,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -742,7 +742,7 @@ const file_perceptron_v1_dataset_proto_rawDesc = "" +
 	"label_case\x18\a \x01(\x0e2\x18.perceptron.v1.LabelCaseR\tlabelCase\x12\x1a\n" +
 	"\bfeatures\x18\b \x01(\x05R\bfeatures\":\n" +
 	"\x06Sparse\x12\x18\n" +
-	"\aindices\x18\x01 \x03(\x05R\aindices\x12\x16\n" +
+	"\aindices\x18\x01 \x03(\x0fR\aindices\x12\x16\n" +
 	"\x06values\x18\x02 \x03(\x01R\x06values\"\xb1\x01\n" +
 	"\x03Row\x12\f\n" +
 	"\x01x\x18\x01 \x03(\x01R\x01x\x12\x0e\n" +
