@@ -117,3 +117,23 @@ func TestABatchCountsAsThePlainLoopDoes(t *testing.T) {
 		}
 	})
 }
+
+func TestLongStreaksOfSparseRowsEndAtTheFirstMistake(t *testing.T) {
+	const rows = 300_000
+	x, class := linear.NewSparseMatrix(3), make([]int32, rows)
+	for range rows {
+		x.AppendSparse(linear.Vector{Indices: []int32{1}, Values: []float64{-1}})
+	}
+	want := []int{100_000, 100_001, 200_000, 215_000, rows - 1}
+	for _, row := range want {
+		class[row] = 1
+	}
+	p := data.NewProblem(x, class, 2)
+	s, visit := New(p, linear.Classifier{{W: []float64{0, 1, 0}}}), -1
+	for _, row := range append(want, rows) {
+		var err error
+		visit, err = s.Next(t.Context(), p.Rows, visit+1, Trigger{})
+		require.NoError(t, err)
+		require.Equal(t, row, visit)
+	}
+}
