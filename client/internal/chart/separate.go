@@ -16,10 +16,6 @@ import (
 
 // Separate draws a verdict on rows of two features: the margin, or the hulls and their common point.
 func Separate(out io.Writer, format Format, rows Rows, request *pb.SeparateRequest, response *pb.SeparateResponse) error {
-	response, err := report.WithAllFeatures(response)
-	if err != nil {
-		return err
-	}
 	if response.GetModel().GetSparse() != nil {
 		return errLarge
 	}

@@ -67,6 +67,9 @@ func (s *separateCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if err := report.RestoreFeatures(response, d.table.Layout.Features, s.request.GetDegree()); err != nil {
+		return err
+	}
 	printed := report.Separate(s.format, s.stdout, d.Source, s.request.GetNoBias(), response)
 	if response.GetModel() != nil {
 		err = s.save(s.savePath, response.GetModel(), originOf(d.table.Layout, nil))

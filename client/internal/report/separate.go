@@ -4,18 +4,13 @@ import (
 	"fmt"
 	"io"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/perceptron/perceptron/client"
+	"github.com/perceptron/perceptron/internal/ml/feature"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-// Separate prints a verdict with its proof.
+// Separate prints a verdict with its proof, which has been through [RestoreFeatures].
 func Separate(format Format, out io.Writer, source Source, noBias bool, response *pb.SeparateResponse) error {
-	response, err := WithAllFeatures(response)
-	if err != nil {
-		return err
-	}
 	if format == Text {
 		s := summary{large: isLarge(response.GetModel()) || len(response.GetFeatureNames()) == 0}
 		s.verdict(source, noBias, response)
@@ -49,26 +44,26 @@ func Separate(format Format, out io.Writer, source Source, noBias bool, response
 	return r.end()
 }
 
-// WithAllFeatures returns response with a number for every feature in its weights and its witness's point, unless the
-// rows are wide. Of sparse rows the server gives only the features that occur.
-func WithAllFeatures(response *pb.SeparateResponse) (_ *pb.SeparateResponse, err error) {
-	width := len(response.GetFeatureNames())
-	if width == 0 {
-		return response, nil
+// RestoreFeatures puts back in response, with a number of 0, the features that never occur in sparse rows, which the
+// server leaves out. inputs are the names of the rows' features; wide rows have none, and stay as they are.
+func RestoreFeatures(response *pb.SeparateResponse, inputs []string, degree int32) error {
+	indices := response.GetIndices()
+	if len(inputs) == 0 || len(indices) == 0 && len(response.GetFeatureNames()) > 0 {
+		return nil
 	}
-	whole := proto.CloneOf(response)
-	whole.Indices = nil
-	expand := func(values *[]float64) {
-		if len(*values) != width && len(*values) == len(response.GetIndices()) && err == nil {
-			*values, err = client.Dense(&pb.Sparse{Indices: response.GetIndices(), Values: *values}, width)
-		}
+	monomials, err := feature.NewMap(inputs, int(max(1, degree)))
+	if err != nil {
+		return err
 	}
-	if whole.GetWitness() != nil {
-		expand(&whole.Witness.Point)
-	} else if whole.Bias != nil {
-		expand(&whole.Weights)
+	response.FeatureNames, response.Indices = monomials.Names, nil
+	values := &response.Weights
+	if response.GetWitness() != nil {
+		values = &response.Witness.Point
 	}
-	return whole, err
+	if response.GetVerdict() != pb.Verdict_VERDICT_UNDECIDED && len(*values) == len(indices) {
+		*values, err = client.Dense(&pb.Sparse{Indices: indices, Values: *values}, len(monomials.Names))
+	}
+	return err
 }
 
 // listedNames returns the feature of each of response's weights, and of each number in its witness's point.
