@@ -3,6 +3,7 @@ package client_test
 import (
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 	"testing"
 
@@ -67,8 +68,15 @@ func TestChangesRebuildTheWholeWeights(t *testing.T) {
 	for _, classes := range []int{2, 4} {
 		for _, pocket := range []bool{false, true} {
 			t.Run(fmt.Sprintf("%d classes, pocket %v", classes, pocket), func(t *testing.T) {
-				request := &pb.TrainRequest{Dataset: randomCSR(400, 60, 10, classes).packed(t), Settings: epochs(8)}
-				request.Settings.Init, request.Settings.Seed = pb.Init_INIT_RANDOM, new(uint64(5))
+				x := randomCSR(400, 60, 10, classes)
+				for n, v := range x.values {
+					x.values[n] = math.Copysign(1, v) // so that weights often come back to an earlier value
+				}
+				request := &pb.TrainRequest{Dataset: x.packed(t), Settings: epochs(8)}
+				request.Settings.Init, request.Settings.Seed = pb.Init_INIT_ZERO, new(uint64(5))
+				if classes > 2 && !pocket {
+					request.Settings.Init = pb.Init_INIT_RANDOM
+				}
 				want := modelsByUpdate(t, pocket, run(t, start(t), pocket, request))
 				for _, stream := range []*pb.StreamOptions{
 					{Changes: true},

@@ -12,7 +12,8 @@ import (
 // if neither has come. The zero value is ready to use.
 //
 // From a stream of changes it rebuilds the whole weights, and so it must see every event. An event then costs time in
-// its changes, and a wide model takes memory only for the features that have had a weight.
+// its changes, and a wide model takes memory only for the features that have had a weight. A Started
+// begins anew, so leave out the one that repeats if you resume such a stream yourself.
 type Latest struct {
 	started *pb.Started
 	weights weighted
