@@ -78,7 +78,8 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 	if err := l.checkOutputs(l.savePath, ""); err != nil {
 		return err
 	}
-	layout, wanted := reader.Layout(), l.subscribe(l.format, false)
+	layout := reader.Layout()
+	wanted := l.subscribe(l.format, false, mayBeLarge(layout, max(len(l.classes), len(model.GetClasses()))))
 	l.notes(l.places.data.Name, layout.Notes)
 	setup := &pb.LearnSetup{
 		Settings: &l.settings, Model: model, Stream: wanted.options, FeatureNames: layout.Features,

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/perceptron/perceptron/client/internal/report"
+	"github.com/perceptron/perceptron/client/internal/table"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
@@ -89,8 +90,15 @@ func (a *app) loadFrom(cmd *cobra.Command, f *trainingFlags) (*pb.Model, error) 
 	return model, nil
 }
 
-// thinnedRate is enough events a second for a person to follow, and too few to slow a run.
-const thinnedRate = 40.0
+// thinnedRate is enough events a second for a person to follow, and too few to slow a run. An update of a large
+// model may list most of its weights, so those come more rarely.
+const thinnedRate, largeThinnedRate = 40.0, 1.0
+
+// mayBeLarge reports whether a model of these rows, with so many classes, is large in the API's sense.
+func mayBeLarge(layout table.Layout, classes int) bool {
+	const mostWeights = 100_000
+	return layout.Wide || classes > 2 && classes*(layout.Width+1) > mostWeights
+}
 
 // subscription is the events to ask for, and those of them to print.
 type subscription struct {
@@ -101,7 +109,7 @@ type subscription struct {
 
 // subscribe asks for a thinned stream where that is enough. Even a user who wants no updates printed gets a
 // few, since they feed the live view and are all that a run leaves if it is cut short.
-func (f *trainingFlags) subscribe(format report.Format, drawn bool) subscription {
+func (f *trainingFlags) subscribe(format report.Format, drawn, large bool) subscription {
 	o := proto.CloneOf(&f.stream)
 	s := subscription{options: o, chosen: o.Every != nil || o.MaxEventsPerSecond != nil || o.FromUpdate != nil}
 	if s.muted = o.Every != nil && o.GetEvery() == 0 && !o.GetCurve(); s.muted {
@@ -109,6 +117,9 @@ func (f *trainingFlags) subscribe(format report.Format, drawn bool) subscription
 	}
 	if (s.muted || format == report.Text && !s.chosen && !o.GetCurve()) && !drawn && o.MaxEventsPerSecond == nil {
 		o.MaxEventsPerSecond = new(thinnedRate)
+		if large {
+			o.MaxEventsPerSecond = new(largeThinnedRate)
+		}
 	}
 	return s
 }

@@ -160,7 +160,8 @@ func (r *runCommand) events(ctx context.Context, c *client.Client, t *pb.TrainRe
 func leftUncentred(layout table.Layout, started *pb.Started) bool {
 	const mostCentred = 1 << 27 // rows * features, as Settings.standardize says
 	s := started.GetSettings()
-	return layout.Sparse && s.GetStandardize() && !s.GetNoBias() &&
+	centred := slices.ContainsFunc(started.GetTraining().GetScaling().GetCentre(), func(c float64) bool { return c != 0 })
+	return layout.Sparse && s.GetStandardize() && !s.GetNoBias() && !centred &&
 		(layout.Wide || started.GetRows()*int64(layout.Width) > mostCentred)
 }
 
@@ -176,7 +177,8 @@ func (r *runCommand) run(cmd *cobra.Command, args []string) error {
 	if r.plot.path != "" {
 		picture = chart.NewRun(r.plot.view, r.plot.format, d.chartRows())
 	}
-	wanted, source := r.subscribe(r.format, picture != nil), originOf(d.table.Layout, request.GetModel())
+	wanted := r.subscribe(r.format, picture != nil, mayBeLarge(d.table.Layout, len(d.table.Classes)))
+	source := originOf(d.table.Layout, request.GetModel())
 	request.Stream = wanted.options
 	options := report.RunOptions{Pocket: r.pocket, Whole: wanted.chosen, Curve: r.stream.GetCurve()}
 	log := runLog{app: r.app, wanted: wanted, printer: report.NewRunPrinter(r.format, r.stdout, d.Source, options)}
