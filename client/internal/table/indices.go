@@ -105,7 +105,8 @@ func (s *sparse) setWeight(index int, used bool) {
 
 // matchWideModel gives each index the position that it has in the model, even past the model's last.
 func (s *sparse) matchWideModel(e *Expectation, listed spans) {
-	s.firstIndex, s.refusesZero = e.FirstIndex, e.FirstIndex > 0 && !s.ignored.has(0) && (listed == nil || listed.has(0))
+	s.firstIndex = e.FirstIndex
+	s.refusesZero = e.FirstIndex > 0 && !e.Training.FromZero && !s.ignored.has(0) && (listed == nil || listed.has(0))
 	if listed == nil {
 		listed = spans{{last: maxIndex}}.without(s.ignored)
 	}
