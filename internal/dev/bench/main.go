@@ -36,7 +36,7 @@ func main() {
 		{"cyclic", b.cyclic}, {"shuffled", b.shuffled}, {"upload", b.upload}, {"purego", b.purego}, {"pocket", b.pocket},
 		{"stream", b.stream}, {"python", b.python}, {"jsonl", b.jsonl}, {"memory", b.memory},
 		{"separate", b.separate}, {"trials", b.trials}, {"read", b.read},
-		{"weights", b.weights}, {"sparse", b.sparse}, {"learn", b.learn}, {"growth", b.growth},
+		{"weights", b.weights}, {"sparse", b.sparse}, {"learn", b.learn}, {"growth", b.growth}, {"peak", b.cliPeaks},
 	} {
 		if regexp.MustCompile(*only).MatchString(part.name) {
 			part.run()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"time"
 
 	"github.com/perceptron/perceptron/internal/dev/harness"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -42,21 +43,32 @@ func (b *bench) sparse() {
 	}
 }
 
-// command returns a whole run of a program.
-func (b *bench) command(program string, args ...string) work {
-	return timed(func() []float64 {
-		check(exec.CommandContext(b.ctx, program, args...).Run())
-		return nil
-	})
+// wabbit returns one pass of Vowpal Wabbit. Python's start is not timed.
+func (b *bench) wabbit(data, model string) work {
+	const script = `import sys, time, vowpalwabbit
+began = time.perf_counter()
+vw = vowpalwabbit.Workspace(arg_list=sys.argv[1:])
+rows = vw.get_weighted_examples()
+vw.finish()
+print(time.perf_counter() - began, rows)`
+	return func() answer {
+		a := answer{Numbers: make([]float64, 1)}
+		out := must(exec.CommandContext(b.ctx, ".cache/text/bin/python", "-c", script,
+			"--quiet", "--data", data, "--bit_precision", "20", "--loss_function", "hinge", "--final_regressor", model).Output())
+		must(fmt.Sscan(string(out), &a.Seconds, &a.Numbers[0]))
+		return a
+	}
 }
 
 func (b *bench) learn() {
 	in := func(name string) string { return filepath.Join(b.peer.folder, name) }
 	for _, data := range []sparseData{emails(), randomSparse(sparseRows, 1)} {
 		ours, theirs := data.write(in("rows.svm"), ""), data.write(in("rows.vw"), " |")
-		r := race(5, b.command("bin/perceptron", "learn", ours, "--save", in("model.json")),
-			b.command(".cache/text/bin/vw", "--quiet", "--data", theirs, "--bit_precision", "20", "--loss_function", "hinge",
-				"--final_regressor", in("model.vw")))
+		r := race(5, timed(func() []float64 {
+			check(exec.CommandContext(b.ctx, "bin/perceptron", "learn", ours, "--classes=-1,1", "--save", in("model.json")).Run())
+			return nil
+		}), b.wabbit(theirs, in("model.vw")))
+		agree(r[1].Numbers, []float64{float64(len(data.y))}, 0)
 		timeRow("`learn`, from a file of "+data.name+" to a saved model", "Vowpal Wabbit", r, 2)
 	}
 }
@@ -88,4 +100,30 @@ func (b *bench) growth() {
 	wide, _ := measure(randomSparse(sparseRows, 10))
 	ratio = wide.Seconds / base.Seconds
 	line("Upload and 3 epochs, ten times that width", wide.String(), base.String(), ratio, "about 1x", ratio < 1.3)
+}
+
+// cliPeak returns the most memory that a run of the CLI holds. The kernel's own figure for a child starts at its
+// parent's, so this watches it.
+func (b *bench) cliPeak(args ...string) (peak float64) {
+	cmd := exec.CommandContext(b.ctx, "bin/perceptron", args...)
+	check(cmd.Start())
+	for ; ; time.Sleep(time.Millisecond) {
+		_, now, err := harness.Memory(cmd.Process)
+		if err != nil {
+			check(cmd.Wait())
+			return peak
+		}
+		peak = now
+	}
+}
+
+func (b *bench) cliPeaks() {
+	atMost := func(name, path string, size float64) {
+		peak := b.cliPeak("train", path, "--epochs", "5")
+		line("The CLI's peak memory, "+name+", with the model", megabytes(peak), "the data, "+megabytes(size), peak/size,
+			"at most 2.5x", peak <= 2.5*size)
+	}
+	sparse, dense := randomSparse(sparseRows, 1), harness.NewData(200_000, 100, flipped)
+	atMost(sparse.name, sparse.write(filepath.Join(b.peer.folder, "rows.svm"), ""), sparse.bytes())
+	atMost(shape(dense), b.csvFile(dense), float64(8*len(dense.X)))
 }

@@ -71,8 +71,11 @@ func (d *Daemon) Kill() {
 }
 
 // Memory returns the bytes of the process that are resident, now and at their peak. It needs Linux.
-func (d *Daemon) Memory() (now, peak float64, err error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", d.process.Process.Pid))
+func (d *Daemon) Memory() (now, peak float64, err error) { return Memory(d.process.Process) }
+
+// Memory is like [Daemon.Memory] for any process. It fails once that has ended.
+func Memory(process *os.Process) (now, peak float64, err error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Pid))
 	if err == nil {
 		lines := regexp.MustCompile(`VmHWM.*\n.*`).Find(status)
 		_, err = fmt.Sscanf(string(lines), "VmHWM: %f kB\nVmRSS: %f kB", &peak, &now)
