@@ -15,13 +15,19 @@ const pageSize = 64
 // in the Indices of a specification's map.
 type columns struct {
 	*Spec
-	pages    []*[pageSize]int32 // 1 more than the column of each feature; 0 if it has none
-	capacity int                // the columns that weights have room for
+	// A feature's entry in table is 1 more than its column, or 0 if it has none. Entries come in pages, and the first
+	// page stays empty, to stand for all those that no feature has needed.
+	table    []int32
+	pages    []int32 // where each starts in table
+	capacity int     // the columns that weights have room for
 	take     func(bytes float64) error
 }
 
 func newColumns(spec *Spec, take func(bytes float64) error) (*columns, error) {
-	c := &columns{Spec: spec, capacity: spec.Map.Len(), take: take}
+	c := &columns{Spec: spec, table: make([]int32, pageSize), pages: make([]int32, spec.Map.Features/pageSize+1), capacity: spec.Map.Len(), take: take}
+	if err := take(float64(4 * len(c.pages))); err != nil {
+		return nil, err
+	}
 	known := spec.Map.Indices
 	spec.Map.Indices = make([]int32, 0, len(known))
 	_, err := c.of(known)
@@ -30,23 +36,26 @@ func newColumns(spec *Spec, take func(bytes float64) error) (*columns, error) {
 
 // of returns the column of each of some features.
 func (c *columns) of(indices []int32) ([]int32, error) {
-	numbered, known, pages := make([]int32, len(indices)), c.Map.Indices, 0
+	numbered, known, size := make([]int32, len(indices)), c.Map.Indices, cap(c.table)
+	// A pass with no branches lets the cache misses overlap.
 	for i, j := range indices {
-		if missing := int(j/pageSize) + 1 - len(c.pages); missing > 0 {
-			c.pages = append(c.pages, make([]*[pageSize]int32, missing)...)
-		}
-		page := c.pages[j/pageSize]
-		if page == nil {
-			page, pages = new([pageSize]int32), pages+1
-			c.pages[j/pageSize] = page
-		}
-		if page[j%pageSize] == 0 {
-			known = append(known, j)
-			page[j%pageSize] = int32(len(known))
-		}
-		numbered[i] = page[j%pageSize] - 1
+		numbered[i] = c.table[c.pages[j/pageSize]+j%pageSize] - 1
 	}
-	err := c.take(float64(4 * pageSize * pages))
+	for i, j := range indices {
+		if numbered[i] >= 0 {
+			continue
+		}
+		if c.pages[j/pageSize] == 0 {
+			c.pages[j/pageSize], c.table = int32(len(c.table)), append(c.table, make([]int32, pageSize)...)
+		}
+		entry := &c.table[c.pages[j/pageSize]+j%pageSize]
+		if *entry == 0 {
+			known = append(known, j)
+			*entry = int32(len(known))
+		}
+		numbered[i] = *entry - 1
+	}
+	err := c.take(float64(4 * (cap(c.table) - size)))
 	if err == nil && len(known) > c.capacity {
 		err = c.grow(len(known))
 	}

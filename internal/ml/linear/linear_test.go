@@ -1,6 +1,8 @@
 package linear_test
 
 import (
+	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -31,5 +33,19 @@ func TestTiesGoToThePositiveOfTwoClassesAndTheFirstOfMore(t *testing.T) {
 	} {
 		scores := tc.c.Score(nil, []float64{tc.x})
 		assert.Equal(t, []any{tc.scores, tc.predicted, tc.leadOf0}, []any{scores, scores.Predict(), scores.Lead(0)})
+	}
+}
+
+func TestSortingKeepsEachValueWithItsIndex(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, length := range []int{5, 3000} {
+		var v linear.Vector
+		for range length {
+			j := rng.Int32N(1 << 26)
+			v.Indices, v.Values = append(v.Indices, j), append(v.Values, float64(j))
+		}
+		sorted := v.Sorted()
+		assert.Equal(t, slices.Sorted(slices.Values(v.Indices)), sorted.Indices)
+		assert.Equal(t, slices.Sorted(slices.Values(v.Values)), sorted.Values)
 	}
 }

@@ -54,12 +54,38 @@ func (v Vector) Sorted() Vector {
 	for i, j := range v.Indices {
 		keys[i] = uint64(j)<<32 | uint64(i)
 	}
-	slices.Sort(keys)
+	keys = sortByHighHalf(keys)
 	sorted := Vector{make([]int32, len(keys)), make([]float64, len(keys))}
 	for i, key := range keys {
 		sorted.Indices[i], sorted.Values[i] = int32(key>>32), v.Values[uint32(key)]
 	}
 	return sorted
+}
+
+// sortByHighHalf is a radix sort, for long lists. It is several times as fast as one that compares.
+func sortByHighHalf(keys []uint64) []uint64 {
+	const digitBits, short = 11, 512
+	if len(keys) < short {
+		slices.Sort(keys)
+		return keys
+	}
+	spare := make([]uint64, len(keys))
+	for shift, highest := 32, slices.Max(keys); highest>>shift != 0; shift += digitBits {
+		var places [1<<digitBits + 1]int
+		for _, key := range keys {
+			places[key>>shift%(1<<digitBits)+1]++
+		}
+		for digit := range 1 << digitBits {
+			places[digit+1] += places[digit]
+		}
+		for _, key := range keys {
+			place := &places[key>>shift%(1<<digitBits)]
+			spare[*place] = key
+			*place++
+		}
+		keys, spare = spare, keys
+	}
+	return keys
 }
 
 // Gather returns the values at some indices, or all of them if at is nil, in the memory of into.

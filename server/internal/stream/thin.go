@@ -39,7 +39,7 @@ func (t *thinner) Update(number int64) bool {
 // Sent takes the size of an update. Under a limit on the rate, a large one keeps the next back for longer, so that
 // they take a small share of the run's time.
 func (t *thinner) Sent(bytes int) {
-	const pausePerByte = 100 * time.Nanosecond
+	const pausePerByte = 300 * time.Nanosecond
 	if pause := time.Duration(bytes) * pausePerByte; t.updates.timer != nil && pause > t.updates.pause {
 		t.updates.shut.Store(true)
 		t.updates.timer.Reset(pause)
