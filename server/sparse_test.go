@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -189,7 +190,7 @@ func TestASparseRunHasTheBitsOfTheDenseOne(t *testing.T) {
 		}
 		require.NoError(t, err)
 		for _, result := range []*pb.Result{resultOf(want), resultOf(got)} {
-			result.BadlyScaled, result.RoundingRow = false, nil
+			result.RoundingRow = nil
 		}
 		requireSame(t, &pb.TrainResponse{Events: want}, &pb.TrainResponse{Events: got})
 	})
@@ -371,5 +372,26 @@ func TestBadSparseRowsAreRefused(t *testing.T) {
 		require.NoError(t, err)
 		_, err = c.Train(t.Context(), &pb.TrainRequest{Dataset: data})
 		requireRefusal(t, err, codes.InvalidArgument, "dataset.packed.starts")
+	}
+}
+
+func TestLearnInBulkEqualsTrainAsTheIndicesGrow(t *testing.T) {
+	c, rng := start(t), rand.New(rand.NewPCG(3, 4))
+	data := &pb.Dataset{Features: 1 << 26}
+	for _, span := range []int{20_000, 100_000, 1 << 26, 1000} {
+		for range 400 {
+			row := &pb.Row{Sparse: &pb.Sparse{}, Class: &pb.Row_Y{Y: float64(rng.IntN(2))}}
+			for j := range 100 {
+				row.Sparse.Indices = append(row.Sparse.Indices, int32(j*(span/100)+rng.IntN(span/100)))
+				row.Sparse.Values = append(row.Sparse.Values, rng.NormFloat64())
+			}
+			data.Rows = append(data.Rows, row)
+		}
+		want, err := c.Train(t.Context(), &pb.TrainRequest{Dataset: data, Settings: &pb.Settings{MaxEpochs: new(int64(1)), Average: true}})
+		require.NoError(t, err)
+		setup := &pb.LearnSetup{Classes: []string{"0", "1"}, Settings: &pb.Settings{Average: true}}
+		got, err := c.Learn(t.Context(), setup, fed(data.GetRows()...))
+		require.NoError(t, err)
+		require.True(t, proto.Equal(want.GetModel(), got.GetModel()), "indices below %d", span)
 	}
 }

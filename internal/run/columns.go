@@ -1,6 +1,8 @@
 package run
 
 import (
+	"math/bits"
+
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/feature"
@@ -19,6 +21,7 @@ type columns struct {
 	// page stays empty, to stand for all those that no feature has needed.
 	table    []int32
 	pages    []int32 // where each starts in table
+	direct   int32   // features below this are their own columns, and have no entry
 	capacity int     // the columns that weights have room for
 	take     func(bytes float64) error
 }
@@ -42,6 +45,9 @@ func (c *columns) of(indices []int32) ([]int32, error) {
 		numbered[i] = c.table[c.pages[j/pageSize]+j%pageSize] - 1
 	}
 	for i, j := range indices {
+		if j < c.direct {
+			numbered[i] = j
+		}
 		if numbered[i] >= 0 {
 			continue
 		}
@@ -57,7 +63,7 @@ func (c *columns) of(indices []int32) ([]int32, error) {
 	}
 	err := c.take(float64(4 * (cap(c.table) - size)))
 	if err == nil && len(known) > c.capacity {
-		err = c.grow(len(known))
+		err = c.grow(len(known), 2*len(known))
 	}
 	if err == nil {
 		c.Map.Indices = known
@@ -65,13 +71,13 @@ func (c *columns) of(indices []int32) ([]int32, error) {
 	return numbered, err
 }
 
-func (c *columns) grow(needed int) error {
+func (c *columns) grow(needed, wanted int) error {
 	most := data.MaxWeights/linear.Hyperplanes(len(c.Classes)) - 1
 	if needed > most {
 		return fault.TooLarge(fault.Data, "%d classes of the %d features so far pass the limit of %d weights",
 			len(c.Classes), needed, data.MaxWeights)
 	}
-	capacity := min(2*needed, most, c.Map.Features)
+	capacity := min(wanted, most, c.Map.Features)
 	if err := c.take(c.WeightBytes(capacity - c.capacity)); err != nil {
 		return err
 	}
@@ -82,16 +88,44 @@ func (c *columns) grow(needed int) error {
 // number returns x with columns in place of its features. After a fault it returns no rows.
 func (c *columns) number(x *linear.Matrix) (*linear.Matrix, error) {
 	indices, _ := x.Compressed()
-	numbered, err := c.of(indices)
+	var err error
+	if !c.takeDirectly(indices) {
+		indices, err = c.of(indices)
+	}
 	if err != nil {
 		return linear.NewSparseMatrix(c.capacity), err
 	}
-	return x.Reindexed(numbered, c.capacity), nil
+	return x.Reindexed(indices, c.capacity), nil
+}
+
+// takeDirectly makes some features their own columns, and reports whether it could. That spares a cache miss for
+// each value, and is worth a weight for every feature below them if those are few and the rows come in bulk.
+func (c *columns) takeDirectly(indices []int32) bool {
+	const mostWeights = 1 << 21
+	if int(c.direct) != c.Map.Len() || c.direct == 0 && len(indices) < PartValues/4 {
+		return false
+	}
+	var all int32
+	for _, j := range indices {
+		all |= j
+	}
+	span := min(1<<bits.Len32(uint32(all)), c.Map.Features)
+	if span <= int(c.direct) {
+		return true
+	}
+	if span*linear.Hyperplanes(len(c.Classes)) > mostWeights || c.grow(span, span) != nil {
+		return false
+	}
+	c.direct, c.Map.Indices = int32(span), linear.InOrder(span)
+	return true
 }
 
 // sort returns the map and a state of its weights, with the columns in the order of their features.
 func (c *columns) sort(state train.State) (*feature.Map, train.State) {
 	known := c.Map.Indices
+	if c.direct > 0 && int(c.direct) == len(known) {
+		return new(*c.Map), state
+	}
 	ranks := linear.NewRanks(c.Map.Features, known)
 	sorted := &feature.Map{Degree: 1, Features: c.Map.Features, Indices: ranks.Indices}
 	return sorted, state.Renumber(ranks.Of(make([]int32, len(known)), known), sorted.Len())

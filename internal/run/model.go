@@ -20,10 +20,7 @@ type Schema struct {
 }
 
 // Large reports whether a model's weights may not fit one message.
-func (s Schema) Large() bool {
-	const mostWeights, mostClasses = 100_000, 199
-	return s.Map.Wide() || len(s.Classes) > mostClasses || linear.Hyperplanes(len(s.Classes))*(s.Map.Len()+1) > mostWeights
-}
+func (s Schema) Large() bool { return s.Map.Wide() || data.Large(len(s.Classes), s.Map.Len()) }
 
 // Model is weights to predict with, and what a run needs to go on from them.
 type Model struct {

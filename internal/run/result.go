@@ -84,7 +84,7 @@ func (r *Run) measure(ctx context.Context, result *Result, state train.State) (e
 	case result.Stop == train.Converged:
 		rounding := evaluate.Rounding{Updates: result.Model.State.Earlier.Updates, Rate: r.Settings.Rate, Scaled: r.Standardize}
 		result.RoundingRow, err = rounding.FirstRow(ctx, r.Training, state.Weights, cmp.Or(result.RunningFit, result.Training).Fit, r.Settings.MinScore)
-	case !r.Standardize && !r.Training.X.Sparse(): // Rare features are uneven by nature.
+	case !r.Standardize && !r.Map.Wide(): // Rare features are uneven by nature.
 		result.BadlyScaled, err = r.badlyScaled(ctx)
 	}
 	return err
@@ -94,10 +94,13 @@ func (r *Run) measure(ctx context.Context, result *Result, state train.State) (e
 func (r *Run) badlyScaled(ctx context.Context) (bool, error) {
 	const sampleValues, leastRows = 1 << 15, 32
 	rows, bias := r.Training.Rows, !r.Settings.NoBias
-	sample := make([]int32, min(len(rows), max(leastRows, sampleValues/r.Training.X.Features())))
-	for i := range sample {
-		sample[i] = rows[i*len(rows)/len(sample)]
+	features := r.Training.X.Features()
+	size := min(len(rows), max(leastRows, sampleValues/features))
+	sample, row := linear.NewMatrix(features, size), []float64(nil)
+	for i := range size {
+		row = r.Training.X.Vector(int(rows[i*len(rows)/size])).Dense(row, features)
+		sample.Append(row)
 	}
-	scaler, err := feature.NewScaler(ctx, r.Training.X, sample, true)
+	scaler, err := feature.NewScaler(ctx, sample, linear.InOrder(size), true)
 	return err == nil && scaler.Uneven(bias), err
 }

@@ -44,14 +44,14 @@ func (s *Spec) Weighted() bool {
 
 // fillsZeros reports whether the run makes dense rows of sparse data.
 func (s *Spec) fillsZeros() bool {
-	const mostCentred, mostSmall = 1 << 27, 1 << 23 // values
+	const mostSmall = 1 << 23 // values
 	x := s.Data.X
 	if !x.Sparse() || s.Map.Wide() {
 		return false
 	}
 	values, kept := x.Rows()*len(s.Map.Inputs), s.keptScaler()
 	switch {
-	case s.Map.Degree > 1 || kept != nil && kept.Centres() || kept == nil && s.Standardize && values <= mostCentred:
+	case s.Map.Degree > 1 || kept != nil && kept.Centres() || kept == nil && s.Standardize && values <= data.MaxCentredValues:
 		return true
 	case s.Standardize && kept == nil:
 		return false

@@ -8,6 +8,7 @@ import (
 
 	"github.com/perceptron/perceptron/client/internal/report"
 	"github.com/perceptron/perceptron/client/internal/table"
+	"github.com/perceptron/perceptron/internal/ml/data"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
@@ -96,8 +97,7 @@ const thinnedRate, largeThinnedRate = 40.0, 1.0
 
 // mayBeLarge reports whether a model of these rows, with so many classes, is large in the API's sense.
 func mayBeLarge(layout table.Layout, classes int) bool {
-	const mostWeights = 100_000
-	return layout.Wide || classes > 2 && classes*(layout.Width+1) > mostWeights
+	return layout.Wide || data.Large(classes, layout.Width)
 }
 
 // subscription is the events to ask for, and those of them to print.

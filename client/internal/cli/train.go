@@ -13,6 +13,7 @@ import (
 	"github.com/perceptron/perceptron/client/internal/live"
 	"github.com/perceptron/perceptron/client/internal/report"
 	"github.com/perceptron/perceptron/client/internal/table"
+	"github.com/perceptron/perceptron/internal/ml/data"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
@@ -158,11 +159,10 @@ func (r *runCommand) events(ctx context.Context, c *client.Client, t *pb.TrainRe
 
 // leftUncentred reports whether a run with a bias standardizes sparse rows without moving their means to 0.
 func leftUncentred(layout table.Layout, started *pb.Started) bool {
-	const mostCentred = 1 << 27 // rows * features, as Settings.standardize says
 	s := started.GetSettings()
 	centred := slices.ContainsFunc(started.GetTraining().GetScaling().GetCentre(), func(c float64) bool { return c != 0 })
 	return layout.Sparse && s.GetStandardize() && !s.GetNoBias() && !centred &&
-		(layout.Wide || started.GetRows()*int64(layout.Width) > mostCentred)
+		(layout.Wide || started.GetRows()*int64(layout.Width) > data.MaxCentredValues)
 }
 
 func (r *runCommand) run(cmd *cobra.Command, args []string) error {

@@ -19,6 +19,15 @@ const (
 	MaxLabels         = 10_000
 )
 
+// MaxCentredValues bounds the rows times features of a sparse set that standardizing makes dense.
+const MaxCentredValues = 1 << 27
+
+// Large reports whether the weights of a model that is not wide may not fit one message.
+func Large(classes, features int) bool {
+	const mostWeights, mostClasses = 100_000, 199
+	return classes > mostClasses || linear.Hyperplanes(classes)*(features+1) > mostWeights
+}
+
 // MaxBytes is the default limit on the features of one data set.
 const MaxBytes = 4 << 30
 

@@ -14,6 +14,11 @@ func NewSparseMatrix(features int) *Matrix {
 // Sparse reports whether the rows are sparse.
 func (m *Matrix) Sparse() bool { return m.starts != nil }
 
+// Clear removes all the rows of a sparse matrix, and keeps their memory for rows of so many features.
+func (m *Matrix) Clear(features int) {
+	*m = Matrix{features: features, values: m.values[:0], indices: m.indices[:0], starts: m.starts[:1]}
+}
+
 // ReserveValues makes room in a sparse matrix for capacity values in all.
 func (m *Matrix) ReserveValues(capacity int) {
 	if capacity > cap(m.values) {

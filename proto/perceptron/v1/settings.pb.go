@@ -575,7 +575,8 @@ func (x *ClassWeighting) GetByLabel() []*LabelWeight {
 // The weight of one class.
 type LabelWeight struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// A class, as in `Started.classes`. With a weight of 0, any label. Required.
+	// A class, as in `Started.classes`. With a weight of 0, any label of the data or
+	// of `LearnSetup.classes`. Required.
 	Label string `protobuf:"bytes,1,opt,name=label,proto3" json:"label,omitempty"`
 	// Finite, and not negative. 0 makes the rows with this label absent. Required.
 	Weight        *float64 `protobuf:"fixed64,2,opt,name=weight,proto3,oneof" json:"weight,omitempty"`

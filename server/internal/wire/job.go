@@ -8,6 +8,7 @@ import (
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/run"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
@@ -24,7 +25,8 @@ type Job struct {
 	// Of Learn: whether a label has the class weight 0, if any has; and the classes of the labels so far.
 	absent  func(label string) bool
 	classOf map[data.Label]int32
-	sparse  *bool // whether the rows are, once one has come
+	sparse  *bool          // whether the rows are, once one has come
+	spare   *linear.Matrix // the memory of each part of sparse rows
 }
 
 // RunRequest is what Train and Pocket requests have in common.

@@ -108,7 +108,7 @@ func (j *Job) labelingOf(setup *pb.LearnSetup) (l label.Labeling, err error) {
 		return l, fault.At("setup.classes", err)
 	}
 	if j.absent, err = j.absence(l.Classes, l.Case); err != nil {
-		return l, err
+		return l, fault.Advise(err, fault.KindInvalid, "to pass over its rows, list it in %v too", fault.Place("setup.classes"))
 	} else if j.absent != nil {
 		l.Classes = slices.DeleteFunc(l.Classes, j.absent)
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // EachPart hands learn the rows of a Learn request, which count from first, up to one that is bad. It cuts them into
-// parts that suit the run.
+// parts that suit the run. A part is valid only until learn returns.
 func (j *Job) EachPart(part *pb.Dataset, first int, learn func(*data.Problem) error) error {
 	source, stated, err := checkPart(part)
 	m := j.Spec.Map
@@ -27,7 +27,7 @@ func (j *Job) EachPart(part *pb.Dataset, first int, learn func(*data.Problem) er
 	case j.sparse == nil:
 		j.sparse = new(isSparse(part) || m.Wide())
 	}
-	sparse, capacity, values := *j.sparse, rowCount(part), valueCount(part)
+	sparse, capacity := *j.sparse, rowCount(part)
 	if !sparse || j.Spec.FillsZeros() {
 		capacity = min(capacity, max(1, run.PartValues/m.Len()))
 	}
@@ -49,8 +49,9 @@ func (j *Job) EachPart(part *pb.Dataset, first int, learn func(*data.Problem) er
 	}
 	err = eachRow(part, source, first, func(row data.Row) error {
 		if x == nil && sparse {
-			x = linear.NewSparseMatrix(cmp.Or(stated, features))
-			x.ReserveValues(min(values, run.PartValues+run.PartValues/8))
+			j.spare = cmp.Or(j.spare, linear.NewSparseMatrix(0))
+			j.spare.Clear(cmp.Or(stated, features))
+			x = j.spare
 		} else if x == nil {
 			x = linear.NewMatrix(features, capacity)
 		}

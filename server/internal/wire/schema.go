@@ -25,7 +25,10 @@ func (c Checker) newSchema(labeling label.Labeling, inputs feature.Map, field fa
 		s.Map, inputs.Degree = &inputs, 1
 		return s, cmp.Or(c.Lease.CheckSparseFeatures(field, inputs.Features), checkSize(field, labeling, inputs.Len()))
 	}
-	features := feature.Size(len(inputs.Inputs)+inputs.Features, int(degree))
+	if inputs.Wide() {
+		return s, fault.TooLarge(field, "monomials take rows that are known to have at most %d features", data.MaxFeatures)
+	}
+	features := feature.Size(len(inputs.Inputs), int(degree))
 	if err := c.Lease.CheckFeatures(field, features); err != nil {
 		return s, err
 	}
