@@ -395,3 +395,21 @@ func TestLearnInBulkEqualsTrainAsTheIndicesGrow(t *testing.T) {
 		require.True(t, proto.Equal(want.GetModel(), got.GetModel()), "indices below %d", span)
 	}
 }
+
+func TestAnAbsentRowBringsNoFeatures(t *testing.T) {
+	c := start(t)
+	rapid.Check(t, func(t *rapid.T) {
+		r, stride := drawSparseRun(t), pick(t, "stride", 1, spread)
+		r.s.Standardize, r.s.ClassWeight = rapid.Bool().Draw(t, "standardize"), nil
+		data := r.sparse(stride)
+		want := resultOf(r.mustRun(t, c, &pb.TrainRequest{Dataset: data})).GetModel()
+		extra := parse[pb.Row](t, `{"sparse":{"indices":[2,900000],"values":[1,1]},"label":"other","weight":0}`)
+		if rapid.Bool().Draw(t, "by class") {
+			extra.Weight, r.s.ClassWeight = nil, byLabel("other", 0)
+		}
+		data.Rows = slices.Insert(data.Rows, 1, extra)
+		got := resultOf(r.mustRun(t, c, &pb.TrainRequest{Dataset: data})).GetModel()
+		got.Training.Settings.ClassWeight = nil
+		requireSame(t, want, got)
+	})
+}

@@ -24,7 +24,6 @@ type Builder struct {
 	set    Set
 	labels labelIndex
 	groups map[Label]int32
-	span   int // 1 more than the highest index of a sparse row
 }
 
 // Sparse makes the set one of sparse rows, before any Reserve. If features is 0, the rows tell how many there are.
@@ -73,7 +72,9 @@ func (b *Builder) Add(r Row) (err error) {
 	}
 	s.Class, s.hash = append(s.Class, class), append(s.hash, hashOf(linear.Vector{Indices: r.Indices, Values: r.X}))
 	if s.Open && len(r.Indices) > 0 {
-		b.span = max(b.span, int(slices.Max(r.Indices))+1)
+		s.spans = append(s.spans, slices.Max(r.Indices)+1)
+	} else if s.Open {
+		s.spans = append(s.spans, 0)
 	}
 	return nil
 }
@@ -160,22 +161,14 @@ func (b *Builder) addGroup(group Label) error {
 // Finish returns the set of at least one row, which keeps names. Its faults are about those.
 func (b *Builder) Finish(names []string) (*Set, error) {
 	s := b.set
-	if s.Features = s.X.Features(); s.Open {
-		s.Features = max(1, b.span)
+	switch features := s.X.Features(); {
+	case len(names) > 0 && len(names) != features:
+		return nil, fault.Invalid("", "%d names for %d features", len(names), features)
+	case len(names) > MaxFeatures:
+		return nil, fault.TooLarge("", "%d features; only up to %d can have names", features, MaxFeatures)
 	}
-	if s.FeatureNames, s.Named = names, len(names) > 0; s.Named && len(names) != s.Features {
-		return nil, fault.Invalid("", "%d names for %d features", len(names), s.Features)
-	}
-	indices, _ := s.X.Compressed()
-	switch {
-	case s.Features > MaxFeatures && s.Named:
-		return nil, fault.TooLarge("", "%d features; only up to %d can have names", s.Features, MaxFeatures)
-	case s.Features > MaxFeatures:
-		ranks := linear.NewRanks(s.Features, indices)
-		s.X, s.Indices = s.X.Reindexed(ranks.Of(indices, indices), len(ranks.Indices)), ranks.Indices
-	case !s.Named:
-		s.X, s.FeatureNames = s.X.Reindexed(indices, s.Features), DefaultNames(s.Features)
-	}
+	s.FeatureNames, s.Named = names, len(names) > 0
+	s.fitColumns()
 	if s.Unlabelled == nil {
 		var renumber []int32
 		s.Classes, renumber = b.labels.sorted(label.KeepCase)

@@ -46,6 +46,7 @@ type Set struct {
 	Classes      []string  // of the rows that are present, in sorted order
 	Class        []int32   // for each row, an index into Classes
 	Group        []int32   // for each row, the first row of its group; nil without groups
+	spans        []int32   // if the set is open, 1 more than the highest index that each row lists
 	hash         []uint64  // of each row's features
 	// Unlabelled is the fault of the first row without a label. It is raised only if the labels are needed.
 	Unlabelled error

@@ -8,6 +8,7 @@ import (
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/run"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 	"github.com/perceptron/perceptron/server/internal/quota"
 )
@@ -59,4 +60,12 @@ func (c Checker) dataset(field fault.Place, d *pb.Dataset) (*data.Set, error) {
 		return nil, fault.At(source, err)
 	}
 	return b.Finish()
+}
+
+// dropAbsentFeatures leaves a run's data only the features of the rows that are present.
+func (c Checker) dropAbsentFeatures(spec *run.Spec) error {
+	if !spec.Data.HasAbsentFeatures() {
+		return nil
+	}
+	return c.Lease.ResizeValues("dataset", 0, len(spec.Data.X.Values()), func() { spec.Data = spec.Data.EmptyAbsent() })
 }

@@ -70,6 +70,9 @@ func (c Checker) Run(rpc RPC, request RunRequest) (j *Job, err error) {
 	if j.Spec.Data, err = j.present(j.Spec.Data, labelCase); err != nil && request.GetSettings().GetClassWeight() != nil {
 		return nil, err
 	}
+	if err := c.dropAbsentFeatures(&j.Spec); err != nil {
+		return nil, err
+	}
 	if request.GetModel() != nil {
 		err = c.goOn(j, request.GetModel(), "dataset.positive", d)
 	} else {

@@ -57,7 +57,12 @@ func (c Checker) schemaOf(set *data.Set, d *pb.Dataset, degreeField fault.Place,
 	if set.Indices != nil {
 		inputs.Features, inputs.Indices = set.Features, set.Indices
 	}
-	return c.newSchema(labeling, inputs, degreeField, degree)
+	s, err := c.newSchema(labeling, inputs, degreeField, degree)
+	if set.X.Sparse() && !inputs.Wide() && degree == 1 && checkSize("", labeling, set.Features) != nil {
+		err = fault.Advise(err, fault.KindTooLarge, "with %v past %d, only those that occur count",
+			fault.Place("dataset.features"), data.MaxFeatures)
+	}
+	return s, err
 }
 
 // admitFeatures lets the model that a run goes on from learn the features of its sparse rows.

@@ -18,6 +18,9 @@ func (c Checker) Separate(request *pb.SeparateRequest) (spec run.Spec, err error
 	if spec.Data, err = c.dataset("dataset", request.GetDataset()); err != nil {
 		return spec, err
 	}
+	if err := c.dropAbsentFeatures(&spec); err != nil {
+		return spec, err
+	}
 	degree := *cmp.Or(request.Degree, new(int32(1)))
 	if spec.Schema, err = c.schemaOf(spec.Data, request.GetDataset(), "degree", degree); err != nil {
 		return spec, err
