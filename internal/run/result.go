@@ -84,7 +84,7 @@ func (r *Run) measure(ctx context.Context, result *Result, state train.State) (e
 	case result.Stop == train.Converged:
 		rounding := evaluate.Rounding{Updates: result.Model.State.Earlier.Updates, Rate: r.Settings.Rate, Scaled: r.Standardize}
 		result.RoundingRow, err = rounding.FirstRow(ctx, r.Training, state.Weights, cmp.Or(result.RunningFit, result.Training).Fit, r.Settings.MinScore)
-	case !r.Standardize && !r.Map.Wide(): // Rare features are uneven by nature.
+	case !r.Standardize && (!r.Large() || !r.Training.X.Sparse()): // Words are uneven by nature.
 		result.BadlyScaled, err = r.badlyScaled(ctx)
 	}
 	return err

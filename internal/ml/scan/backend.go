@@ -26,10 +26,13 @@ type backend struct {
 	// scanSparse is like scan, for rows in compressed form.
 	scanSparse func(indices []int32, starts []int, x []float64, y []int8, order []int32, w []float64, b, limit float64,
 		count, ahead int) (passed int, ys float64)
+	// sumRows sets sums to the sum of times[i] * the row at indices[i], in order and with each product rounded. A row
+	// is as long as sums, which is padded. A vector may be read past the last row.
+	sumRows func(sums, rows []float64, indices []int32, times []float64)
 }
 
 // backends lists what this CPU can run, fastest first.
-var backends = append(vectorBackends(), &backend{"go", scanGo, fuseGo, addGo, belowGo, scanSparseGo})
+var backends = append(vectorBackends(), &backend{"go", scanGo, fuseGo, addGo, belowGo, scanSparseGo, sumRowsGo})
 
 var chosen = backends[0]
 
@@ -62,6 +65,15 @@ func scanSparseGo(indices []int32, starts []int, x []float64, y []int8, order []
 		}
 	}
 	return count, 0
+}
+
+func sumRowsGo(sums, rows []float64, indices []int32, times []float64) {
+	clear(sums)
+	for i, j := range indices {
+		for k, v := range rows[int(j)*len(sums):][:len(sums)] {
+			sums[k] += float64(times[i] * v)
+		}
+	}
 }
 
 func fuseGo(x []float64, y []int8, order []int32, w []float64, b, limit float64, count, _ int,

@@ -8,9 +8,9 @@ func vectorBackends() []*backend {
 	var list []*backend
 	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
 		if cpu.X86.HasAVX512F {
-			list = append(list, &backend{"avx512", scanAVX512, fuseAVX512, addAVX512, belowAVX512, scanSparseFMA})
+			list = append(list, &backend{"avx512", scanAVX512, fuseAVX512, addAVX512, belowAVX512, scanSparseFMA, sumRowsAVX512})
 		}
-		list = append(list, &backend{"avx2", scanAVX2, fuseAVX2, addAVX2, belowAVX2, scanSparseFMA})
+		list = append(list, &backend{"avx2", scanAVX2, fuseAVX2, addAVX2, belowAVX2, scanSparseFMA, sumRowsAVX2})
 	}
 	return list
 }

@@ -18,6 +18,8 @@ const (
 	prefetchValues = 1 << 11
 	// visitWork is what a visit costs beside its features, counted in features.
 	visitWork = 16
+	// widest is the float64 values in the widest vector.
+	widest = 8
 )
 
 // BinaryScanner is the [Scanner] for two classes. It is the one door to the unchecked back ends.
@@ -72,7 +74,6 @@ func (s *BinaryScanner) bind(rows denseRows) {
 // padded returns n zeros, with more zeros behind them up to a whole number of
 // the widest vectors, so that assembly needs no mask to read or write them.
 func padded(n int) []float64 {
-	const widest = 8
 	return make([]float64, n, (n+widest-1)/widest*widest)
 }
 

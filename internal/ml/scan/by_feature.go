@@ -7,8 +7,7 @@ import "github.com/perceptron/perceptron/internal/ml/linear"
 type ByFeature struct {
 	of      linear.Classifier
 	weights []float64
-	zeros   []float64 // padded; one for each class
-	written []bool    // whether a class has ever been copied
+	written []bool // whether a class has ever been copied
 }
 
 // NewByFeature returns a copy of c, and keeps c for its biases.
@@ -22,7 +21,7 @@ func NewByFeature(c linear.Classifier) *ByFeature {
 
 // newByFeature takes weights that are all 0.
 func newByFeature(c linear.Classifier) *ByFeature {
-	return &ByFeature{c, linear.Allocate[float64](len(c) * len(c[0].W)), padded(len(c)), make([]bool, len(c))}
+	return &ByFeature{c, linear.Allocate[float64](len(c)*len(c[0].W) + widest), make([]bool, len(c))}
 }
 
 // follow copies the weights of class k at some indices, or at all if at is nil.
@@ -43,14 +42,11 @@ func (b *ByFeature) follow(k int, at []int32) {
 // Score is [linear.Classifier.ScoreOf] for a sparse row.
 func (b *ByFeature) Score(into linear.Scores, x linear.Vector) linear.Scores {
 	classes := len(b.of)
-	if cap(into) < cap(b.zeros) {
+	if cap(into) < (classes+widest-1)/widest*widest {
 		into = padded(classes)
 	}
 	into = into[:classes]
-	clear(into[:cap(b.zeros)])
-	for i, j := range x.Indices {
-		chosen.add(into, b.weights[int(j)*classes:][:classes], b.zeros, x.Values[i])
-	}
+	chosen.sumRows(into, b.weights, x.Indices, x.Values[:len(x.Indices)])
 	for k := range into {
 		into[k] += b.of[k].B
 	}

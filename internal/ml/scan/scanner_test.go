@@ -38,7 +38,7 @@ func TestEveryScannerEqualsThePlainLoopOnEveryBackend(t *testing.T) {
 	eachBackend(t, func(t *testing.T, b *backend) {
 		chosen = b
 		rapid.Check(t, func(t *rapid.T) {
-			p, trigger := drawProblem(t, rapid.IntRange(2, 4).Draw(t, "classes")), drawTrigger(t)
+			p, trigger := drawProblem(t, rapid.SampledFrom([]int{2, 2, 3, 4, 9, 17, 45}).Draw(t, "classes")), drawTrigger(t)
 			want := linear.NewClassifier(p.Classes, p.X.Features())
 			held := *p
 			if rapid.Bool().Draw(t, "sparse") {

@@ -17,6 +17,9 @@ func addAVX2(w []float64, x []float64, maxAbs []float64, u float64) float64
 func belowAVX2(tiles []float32, panel []float32, worth []int32, limit float32, counts *[16]int32)
 
 //go:noescape
+func sumRowsAVX2(sums []float64, rows []float64, indices []int32, times []float64)
+
+//go:noescape
 func scanAVX512(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)
 
 //go:noescape
@@ -27,6 +30,9 @@ func addAVX512(w []float64, x []float64, maxAbs []float64, u float64) float64
 
 //go:noescape
 func belowAVX512(tiles []float32, panel []float32, worth []int32, limit float32, counts *[16]int32)
+
+//go:noescape
+func sumRowsAVX512(sums []float64, rows []float64, indices []int32, times []float64)
 
 //go:noescape
 func scanSparseFMA(indices []int32, starts []int, x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)

@@ -574,6 +574,145 @@ add4:
 	VZEROUPPER
 	RET
 
+// func sumRowsAVX2(sums []float64, rows []float64, indices []int32, times []float64)
+// Requires: AVX
+TEXT ·sumRowsAVX2(SB), NOSPLIT, $0-96
+	MOVQ sums_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ indices_base+48(FP), DX
+	MOVQ times_base+72(FP), BX
+	MOVQ indices_len+56(FP), SI
+	MOVQ sums_len+8(FP), DI
+	SHLQ $0x03, DI
+	MOVQ DI, R8
+
+columns4:
+	CMPQ   R8, $0x00000060
+	JLE    fewer4
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	XORQ   R9, R9
+	JMP    test4
+
+row4:
+	MOVL         (DX)(R9*4), R10
+	IMULQ        DI, R10
+	VBROADCASTSD (BX)(R9*8), Y4
+	VMULPD       (CX)(R10*1), Y4, Y5
+	VADDPD       Y5, Y0, Y0
+	VMULPD       32(CX)(R10*1), Y4, Y5
+	VADDPD       Y5, Y1, Y1
+	VMULPD       64(CX)(R10*1), Y4, Y5
+	VADDPD       Y5, Y2, Y2
+	VMULPD       96(CX)(R10*1), Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	INCQ         R9
+
+test4:
+	CMPQ    R9, SI
+	JLT     row4
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x00000080, R8
+	JMP     columns4
+
+fewer4:
+columns3:
+	CMPQ   R8, $0x00000040
+	JLE    fewer3
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	XORQ   R9, R9
+	JMP    test3
+
+row3:
+	MOVL         (DX)(R9*4), R10
+	IMULQ        DI, R10
+	VBROADCASTSD (BX)(R9*8), Y3
+	VMULPD       (CX)(R10*1), Y3, Y4
+	VADDPD       Y4, Y0, Y0
+	VMULPD       32(CX)(R10*1), Y3, Y4
+	VADDPD       Y4, Y1, Y1
+	VMULPD       64(CX)(R10*1), Y3, Y3
+	VADDPD       Y3, Y2, Y2
+	INCQ         R9
+
+test3:
+	CMPQ    R9, SI
+	JLT     row3
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	ADDQ    $0x00000060, AX
+	ADDQ    $0x00000060, CX
+	SUBQ    $0x00000060, R8
+	JMP     columns3
+
+fewer3:
+columns2:
+	CMPQ   R8, $0x00000020
+	JLE    fewer2
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	XORQ   R9, R9
+	JMP    test2
+
+row2:
+	MOVL         (DX)(R9*4), R10
+	IMULQ        DI, R10
+	VBROADCASTSD (BX)(R9*8), Y2
+	VMULPD       (CX)(R10*1), Y2, Y3
+	VADDPD       Y3, Y0, Y0
+	VMULPD       32(CX)(R10*1), Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	INCQ         R9
+
+test2:
+	CMPQ    R9, SI
+	JLT     row2
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	SUBQ    $0x00000040, R8
+	JMP     columns2
+
+fewer2:
+columns1:
+	CMPQ   R8, $0x00000000
+	JLE    fewer1
+	VXORPD Y0, Y0, Y0
+	XORQ   R9, R9
+	JMP    test1
+
+row1:
+	MOVL         (DX)(R9*4), R10
+	IMULQ        DI, R10
+	VBROADCASTSD (BX)(R9*8), Y1
+	VMULPD       (CX)(R10*1), Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	INCQ         R9
+
+test1:
+	CMPQ    R9, SI
+	JLT     row1
+	VMOVUPD Y0, (AX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	SUBQ    $0x00000020, R8
+	JMP     columns1
+
+fewer1:
+	VZEROUPPER
+	RET
+
 // func scanAVX512(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)
 // Requires: AVX, AVX512F, CMOV, MMX+, SSE2
 TEXT ·scanAVX512(SB), NOSPLIT, $0-144
@@ -1060,6 +1199,145 @@ add0:
 	CMPQ    BX, CX
 	JCS     tile
 	VMOVUPS Z1, (AX)
+	VZEROUPPER
+	RET
+
+// func sumRowsAVX512(sums []float64, rows []float64, indices []int32, times []float64)
+// Requires: AVX, AVX512F
+TEXT ·sumRowsAVX512(SB), NOSPLIT, $0-96
+	MOVQ sums_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ indices_base+48(FP), DX
+	MOVQ times_base+72(FP), BX
+	MOVQ indices_len+56(FP), SI
+	MOVQ sums_len+8(FP), DI
+	SHLQ $0x03, DI
+	MOVQ DI, R8
+
+columns4:
+	CMPQ   R8, $0x000000c0
+	JLE    fewer4
+	VPXORQ Z0, Z0, Z0
+	VPXORQ Z1, Z1, Z1
+	VPXORQ Z2, Z2, Z2
+	VPXORQ Z3, Z3, Z3
+	XORQ   R9, R9
+	JMP    test4
+
+row4:
+	MOVL         (DX)(R9*4), R10
+	IMULQ        DI, R10
+	VBROADCASTSD (BX)(R9*8), Z4
+	VMULPD       (CX)(R10*1), Z4, Z5
+	VADDPD       Z5, Z0, Z0
+	VMULPD       64(CX)(R10*1), Z4, Z5
+	VADDPD       Z5, Z1, Z1
+	VMULPD       128(CX)(R10*1), Z4, Z5
+	VADDPD       Z5, Z2, Z2
+	VMULPD       192(CX)(R10*1), Z4, Z4
+	VADDPD       Z4, Z3, Z3
+	INCQ         R9
+
+test4:
+	CMPQ    R9, SI
+	JLT     row4
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x00000100, R8
+	JMP     columns4
+
+fewer4:
+columns3:
+	CMPQ   R8, $0x00000080
+	JLE    fewer3
+	VPXORQ Z6, Z6, Z6
+	VPXORQ Z7, Z7, Z7
+	VPXORQ Z8, Z8, Z8
+	XORQ   R9, R9
+	JMP    test3
+
+row3:
+	MOVL         (DX)(R9*4), R10
+	IMULQ        DI, R10
+	VBROADCASTSD (BX)(R9*8), Z0
+	VMULPD       (CX)(R10*1), Z0, Z1
+	VADDPD       Z1, Z6, Z6
+	VMULPD       64(CX)(R10*1), Z0, Z1
+	VADDPD       Z1, Z7, Z7
+	VMULPD       128(CX)(R10*1), Z0, Z0
+	VADDPD       Z0, Z8, Z8
+	INCQ         R9
+
+test3:
+	CMPQ    R9, SI
+	JLT     row3
+	VMOVUPD Z6, (AX)
+	VMOVUPD Z7, 64(AX)
+	VMOVUPD Z8, 128(AX)
+	ADDQ    $0x000000c0, AX
+	ADDQ    $0x000000c0, CX
+	SUBQ    $0x000000c0, R8
+	JMP     columns3
+
+fewer3:
+columns2:
+	CMPQ   R8, $0x00000040
+	JLE    fewer2
+	VPXORQ Z9, Z9, Z9
+	VPXORQ Z10, Z10, Z10
+	XORQ   R9, R9
+	JMP    test2
+
+row2:
+	MOVL         (DX)(R9*4), R10
+	IMULQ        DI, R10
+	VBROADCASTSD (BX)(R9*8), Z0
+	VMULPD       (CX)(R10*1), Z0, Z1
+	VADDPD       Z1, Z9, Z9
+	VMULPD       64(CX)(R10*1), Z0, Z0
+	VADDPD       Z0, Z10, Z10
+	INCQ         R9
+
+test2:
+	CMPQ    R9, SI
+	JLT     row2
+	VMOVUPD Z9, (AX)
+	VMOVUPD Z10, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x00000080, R8
+	JMP     columns2
+
+fewer2:
+columns1:
+	CMPQ   R8, $0x00000000
+	JLE    fewer1
+	VPXORQ Z11, Z11, Z11
+	XORQ   R9, R9
+	JMP    test1
+
+row1:
+	MOVL         (DX)(R9*4), R10
+	IMULQ        DI, R10
+	VBROADCASTSD (BX)(R9*8), Z0
+	VMULPD       (CX)(R10*1), Z0, Z0
+	VADDPD       Z0, Z11, Z11
+	INCQ         R9
+
+test1:
+	CMPQ    R9, SI
+	JLT     row1
+	VMOVUPD Z11, (AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	SUBQ    $0x00000040, R8
+	JMP     columns1
+
+fewer1:
 	VZEROUPPER
 	RET
 

@@ -22,6 +22,7 @@ func main() {
 		fuse(set)
 		add(set)
 		below(set)
+		sumRows(set)
 	}
 	scanSparse()
 	asm.Generate()
