@@ -21,6 +21,7 @@ import (
 type places struct {
 	data, test report.Source
 	model      string
+	anyIndex   bool // the rows are wide only because nothing says how many features they have
 }
 
 // flagOfField says which flag sets each field that the server may name. For the other settings, stream
@@ -55,6 +56,8 @@ func flagOf(field string) string {
 // userName returns the user's word for a place in a server's message: a field, or a flag of perceptrond.
 func (a *app) userName(place fault.Place) string {
 	switch {
+	case place == "model":
+		return "--from"
 	case !strings.HasPrefix(string(place), "--"):
 		return cmp.Or(flagOf(string(place)), string(place))
 	case a.server.address == "":
@@ -88,6 +91,9 @@ func (a *app) explain(err error) error {
 	} else if place := a.places.of(field, row); place != "" {
 		text = place + ": " + text
 	}
+	if a.places.anyIndex && needsWidth(info) {
+		text += "; if the indices end at N, pass --features 1-N"
+	}
 	switch {
 	case s.Code() == codes.InvalidArgument || info.GetReason() == "TOO_LARGE" && field != "":
 		return badInput("%s", text)
@@ -95,6 +101,12 @@ func (a *app) explain(err error) error {
 		return overflow{errors.New(text)}
 	}
 	return errors.New(text)
+}
+
+// needsWidth reports whether the server has refused a setting that wide rows cannot have.
+func needsWidth(info *errdetails.ErrorInfo) bool {
+	field := info.GetMetadata()["field"]
+	return field == "settings.weights" || field == "settings.init" || field == "settings.degree" && info.GetReason() == "TOO_LARGE"
 }
 
 func errorInfo(s *status.Status) *errdetails.ErrorInfo {

@@ -70,6 +70,7 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 	if len(l.classes) == 0 {
 		l.data.options.Classes = label.OneAgainstRest(l.data.positive, l.data.options.LabelCase)
 	}
+	l.data.options.AbsentLabels = l.absentLabels(model)
 	reader, in, err := l.openReader(&l.data, args, model, false)
 	if err != nil {
 		return err
@@ -79,6 +80,7 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	layout := reader.Layout()
+	l.places.anyIndex, l.places.data.SkipsZero = layout.Width == 0 && model == nil, reader.SkipsZero
 	wanted := l.subscribe(l.format, false, mayBeLarge(layout, max(len(l.classes), len(model.GetClasses()))))
 	l.notes(l.places.data.Name, layout.Notes)
 	setup := &pb.LearnSetup{
@@ -94,8 +96,10 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 		l.view.Show(nil)
 		return l.follow(ctx, c, setup, reader, log.observe)
 	})
+	source := originOf(layout, model)
+	source.skipsZero = reader.SkipsZero()
 	if log.result == nil {
-		return log.savePartial(err, l.savePath, originOf(layout, model))
+		return log.savePartial(err, l.savePath, source)
 	}
 	if errors.Is(err, table.ErrMisread) {
 		return err
@@ -106,7 +110,7 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 	if l.data.positive != "" && !l.sawPositive.Load() {
 		l.say("--positive: no row had the label %s", fault.Quote(l.data.positive))
 	}
-	return cmp.Or(l.save(l.savePath, log.result.GetModel(), originOf(layout, model)), err)
+	return cmp.Or(l.save(l.savePath, log.result.GetModel(), source), err)
 }
 
 // follow feeds the rows to the server. Ctrl-C, like a bad row, only ends the input, so the model still comes.
@@ -195,7 +199,7 @@ func (l *learnCommand) labelChecker(labeling label.Labeling, settings *pb.Settin
 	name, absent := l.places.data.Name, absentLabels(settings, labeling.Case)
 	respelled := map[string]string{}
 	return func(row *table.Row) error {
-		if row.Absent {
+		if row.Absent && row.Label == "" {
 			row.Label = labeling.Classes[0]
 			return nil
 		}

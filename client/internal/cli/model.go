@@ -25,17 +25,6 @@ func (a *app) loadModel(path string) (*pb.Model, error) {
 	return model, nil
 }
 
-// origin is what a saved model remembers of the file that it was learned from.
-type origin struct {
-	labelName, weightName string
-	firstIndex            int
-}
-
-// originOf returns the origin of a model that is learned from a file with this layout. from may be nil.
-func originOf(layout table.Layout, from *pb.Model) origin {
-	return origin{layout.LabelName, cmp.Or(layout.WeightName, from.GetWeightName()), layout.FirstIndex}
-}
-
 // classified is a model, or the start of a run.
 type classified interface {
 	GetClasses() []string
@@ -59,7 +48,7 @@ func expecting(options table.Options, model *pb.Model, predicting bool) table.Op
 	options.Expect = &table.Expectation{
 		Features: model.GetFeatureNames(), LabelName: model.GetLabelName(), WeightName: model.GetWeightName(),
 		Predicting: predicting, IsClass: options.Classes.Resembles,
-		Wide: model.GetFeatures() > 0, FirstIndex: int(model.GetFirstIndex()),
+		Wide: model.GetFeatures() > 0, FirstIndex: int(model.GetFirstIndex()), Ignored: model.GetIgnoredIndices(),
 	}
 	return options
 }
@@ -73,6 +62,7 @@ func expectingLike(options table.Options, training *table.Table, positive string
 	}, false)
 	e := options.Expect
 	e.Training, e.Wide, e.FirstIndex = training.Layout, training.Layout.Wide, training.Layout.FirstIndex
+	e.Ignored = training.Layout.Ignored
 	// The server refuses a positive class that is none of these.
 	if chosen, err := options.Classes.Choose(positive); err == nil {
 		options.Classes = chosen

@@ -25,7 +25,7 @@ func (a *app) save(path string, model *pb.Model, o origin) error {
 	if path == "" {
 		return nil
 	}
-	model.LabelName, model.WeightName, model.FirstIndex = o.labelName, o.weightName, int32(o.firstIndex)
+	o.record(model)
 	if err := client.SaveModel(path, model); err != nil {
 		return fmt.Errorf("--save: %w", err)
 	}

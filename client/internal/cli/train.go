@@ -101,6 +101,7 @@ func (r *runCommand) request(cmd *cobra.Command, args []string) (request *pb.Tra
 	if request.Model, err = r.loadFrom(cmd, &r.trainingFlags); err != nil {
 		return nil, d, err
 	}
+	r.data.options.AbsentLabels = r.absentLabels(request.GetModel())
 	if d, err = r.load(&r.data, args, request.GetModel()); err != nil {
 		return nil, d, err
 	}

@@ -76,6 +76,15 @@ func parseClassWeight(text string) (*pb.ClassWeighting, error) {
 	return w, nil
 }
 
+// absentLabels returns the labels to which the flags, or else the model of --from, give the weight 0.
+func (f *trainingFlags) absentLabels(from *pb.Model) []string {
+	settings := &f.settings
+	if settings.GetClassWeight() == nil {
+		settings = from.GetTraining().GetSettings()
+	}
+	return absentLabels(settings, label.CaseUnset).Classes
+}
+
 // absentLabels returns the labels to which a run gives the weight 0. They need not be classes.
 func absentLabels(settings *pb.Settings, rule label.Case) label.Labeling {
 	absent := label.Labeling{Case: rule}

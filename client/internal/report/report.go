@@ -30,6 +30,8 @@ type Source struct {
 	Test   string // the name of the file of held-out rows, or ""
 	// FirstIndex is the number that a LIBSVM file gives to the first feature of wide rows.
 	FirstIndex int32
+	// SkipsZero, if set, reports whether rows that were counted from 0 have proved to be numbered from 1.
+	SkipsZero func() bool
 }
 
 // flushDelay is short enough to look live, and long enough to fill a buffer when

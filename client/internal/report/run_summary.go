@@ -88,6 +88,9 @@ func Provenance(latest *client.Latest) string {
 
 func (s *summary) dataAndSettings(source Source, started *pb.Started, rows int64) {
 	inputs := featuresOf(source, started)
+	if source.SkipsZero != nil && source.SkipsZero() {
+		inputs.firstIndex = 1
+	}
 	if len(started.GetInputNames()) > 0 {
 		inputs.names = started.GetInputNames()
 	}

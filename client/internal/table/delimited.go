@@ -56,7 +56,7 @@ func newDelimited(lines *lines, sample []line, options Options) (*delimited, err
 	if head.bodyLine > records[0].line {
 		lines.skipTo(head.bodyLine)
 	}
-	d := &delimited{lines: lines, selection: selection{options: options, weight: noColumn}}
+	d := &delimited{lines: lines, selection: selection{options: options, weight: noColumn, absent: newAbsentLabels(options)}}
 	if slices.ContainsFunc(head.names, isWord) {
 		d.header = head.names
 	}
@@ -190,6 +190,10 @@ func (d *delimited) next() (Row, error) {
 		return Row{}, err
 	}
 	row := Row{Line: r.line, X: d.x}
+	if d.absent.count > 0 && d.label != noColumn && d.isAbsentLabel(d.labelOf(r)) {
+		row.Label = d.labelOf(r)
+		return row.emptied(), nil
+	}
 	if d.weight != noColumn {
 		if row.Weight, err = d.readWeight(r); err != nil {
 			return row, err
@@ -220,11 +224,17 @@ func (d *delimited) next() (Row, error) {
 		}
 		return row, missing
 	}
-	if d.decimal.mark != DecimalPoint && strings.Count(label, ",") == 1 && impliedMark(label) == DecimalComma {
-		label = commaToPoint.Replace(label)
-	}
-	row.Label = label
+	row.Label = d.labelOf(r)
 	return row, missing
+}
+
+// labelOf returns the label of r, with a point for any decimal comma.
+func (d *delimited) labelOf(r record) string {
+	label := r.cells[d.label]
+	if d.decimal.mark != DecimalPoint && strings.Count(label, ",") == 1 && impliedMark(label) == DecimalComma {
+		return commaToPoint.Replace(label)
+	}
+	return label
 }
 
 func (d *delimited) checkWidth(r record) error {

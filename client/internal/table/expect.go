@@ -21,6 +21,7 @@ type Expectation struct {
 	// Wide is set for a model whose features have no names, but indices from FirstIndex on.
 	Wide       bool
 	FirstIndex int
+	Ignored    []string // the indices and ranges that a wide model was trained without
 	// Training is the layout of the training file, if that is at hand.
 	Training Layout
 	// IsClass reports whether a label may be one of the model's.

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // This file chooses the indices of a LIBSVM file that are features, and lines them up with a model. Some programs number
@@ -20,6 +21,7 @@ func (s *sparse) chooseIndices(sample []line) (err error) {
 	if err := errors.Join(err, ignoreErr); err != nil {
 		return err
 	}
+	s.leftOut = leftOutBy(listed, s.ignored)
 	if err := s.chooseWeight(listed, sample); err != nil {
 		return err
 	}
@@ -28,6 +30,9 @@ func (s *sparse) chooseIndices(sample []line) (err error) {
 	}
 	switch e := s.options.Expect; {
 	case e != nil && e.Wide:
+		if err := s.inheritIgnored(e); err != nil {
+			return err
+		}
 		s.matchWideModel(e, listed)
 	case e != nil:
 		return s.matchModel(e, listed)
@@ -38,6 +43,46 @@ func (s *sparse) chooseIndices(sample []line) (err error) {
 		s.open, s.features = true, spans{{last: maxIndex}}.without(s.ignored)
 	}
 	return nil
+}
+
+// leftOutBy returns the indices that --features and --ignore exclude. A list without 0 only says how the file is numbered.
+func leftOutBy(listed, ignored spans) spans {
+	if listed == nil {
+		return ignored.sorted()
+	}
+	least, _ := listed.bounds()
+	return spans{{first: min(least, 1), last: maxIndex}}.without(listed.without(ignored))
+}
+
+// inheritIgnored leaves out what a wide model was trained without, unless the options choose anew.
+func (s *sparse) inheritIgnored(e *Expectation) error {
+	inherited, err := parseSpans("the model's ignored_indices", e.Ignored)
+	if err != nil || inherited == nil {
+		return err
+	}
+	var note string
+	if s.options.Features == nil && s.options.Ignore == nil {
+		s.leftOut, s.ignored = inherited, append(inherited.without(s.ignored), s.ignored...)
+		note = "left out " + describeIndices(inherited) + ", as in training; --features or --ignore chooses anew"
+	} else if back := inherited.without(s.leftOut).without(s.ignored); len(back) > 0 {
+		note = "the model was trained without " + describeIndices(back) + ", which these flags do not leave out"
+	}
+	if note != "" && !e.Predicting && !e.Training.Wide {
+		s.notes = append(s.notes, note)
+	}
+	return nil
+}
+
+func describeIndices(indices spans) string {
+	const mostShown = 10
+	specs := indices.specs()
+	if indices.count() == 1 {
+		return "index " + specs[0]
+	}
+	if len(specs) > mostShown {
+		specs = append(specs[:mostShown], "...")
+	}
+	return "indices " + strings.Join(specs, ",")
 }
 
 // choose makes indices the features: in their order if they are few enough for names, and otherwise counted from first.

@@ -23,7 +23,7 @@ type Table struct {
 	Layout Layout
 	Rows
 	Classes []string
-	Class   []int32  // for each row, an index into Classes, which is 0 if it is absent; nil without labels
+	Class   []int32  // for each row, an index into Classes, which is 0 if its own weight is; nil without labels
 	Groups  []string // for each row; nil without Options.Group
 }
 
@@ -81,7 +81,7 @@ func (r *Reader) readAll() (*Table, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if row.Absent {
+		if row.Absent && row.Label == "" {
 			class.add(0)
 		} else if row.Label != "" {
 			found, err := classes.find(row.Label, row.Line)

@@ -14,6 +14,7 @@ const noColumn = -1
 
 // selection gives each column its role.
 type selection struct {
+	absent  absentLabels
 	options Options
 	columns []column
 	sample  []record // the first rows
@@ -38,6 +39,9 @@ func (s *selection) assignRoles() error {
 	}
 	if err := takeTheRest(); err != nil {
 		return err
+	}
+	if s.absent.count > 0 {
+		s.surveyPresent()
 	}
 	return s.checkFeatures()
 }

@@ -108,6 +108,16 @@ func (s spans) bounds() (least, greatest int) {
 	return least, greatest
 }
 
+// specs is the inverse of parseSpans.
+func (s spans) specs() []string {
+	return mapped(s, func(a span) string {
+		if a.first == a.last {
+			return strconv.Itoa(a.first)
+		}
+		return fmt.Sprintf("%d-%d", a.first, a.last)
+	})
+}
+
 func (s spans) names() []string {
 	names := make([]string, 0, s.count())
 	for _, a := range s {

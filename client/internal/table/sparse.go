@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
@@ -41,10 +42,12 @@ type sparse struct {
 	lines   *lines
 	options Options
 	notes   []string
+	absent  absentLabels
 
 	features   spans    // sorted
 	recent     span     // the one of them that was last used
 	ignored    spans    // the weight's index too
+	leftOut    spans    // by the user's choice, now or when the model was trained
 	open       bool     // the rows will show which are the features; until then a position is an index
 	names      []string // nil if the rows are wide
 	width      int      // 0 if it is not known
@@ -58,6 +61,7 @@ type sparse struct {
 	weightPlace string
 
 	lowest, highest int
+	sawZero         atomic.Bool // lowest is 0; for other goroutines
 	row             pairs
 	padded          []byte            // the line's pairs, and then padding
 	labels          map[string]string // the first few, so that a row takes no memory
@@ -69,6 +73,7 @@ func newSparse(lines *lines, sample []line, options Options) (*sparse, error) {
 			"this is the LIBSVM format, which has no use for --label, --group, --header or --decimal comma")
 	}
 	s := &sparse{lines: lines, options: options, recent: span{last: -1}, weight: noColumn, lowest: 1, labels: map[string]string{}}
+	s.absent = newAbsentLabels(options)
 	s.skipTitles(sample)
 	if err := s.chooseIndices(sample); err != nil {
 		return nil, lines.wrap(0, err)
@@ -120,6 +125,9 @@ func (s *sparse) next() (Row, error) {
 		return Row{}, s.lines.errorf(l.number, "the row has multiple labels, %s, but a row has one class; "+
 			"make a file for each label, with 1 where a row has it and 0 where not", fault.Quote(row.Label))
 	}
+	if missing == nil && s.absent.has(row.Label) {
+		return row.emptied(), nil
+	}
 	if err := s.readPairs(l.number, rest); err != nil {
 		return Row{}, err
 	}
@@ -130,6 +138,9 @@ func (s *sparse) next() (Row, error) {
 	}
 	if indices := s.row.indices; len(indices) > 0 {
 		s.lowest, s.highest = min(s.lowest, int(indices[0])), max(s.highest, int(indices[len(indices)-1]))
+		if indices[0] == 0 {
+			s.sawZero.Store(true)
+		}
 	}
 	row.X, row.Positions, row.Weight = s.row.values, s.row.positions, s.row.weight
 	return row, cmp.Or(missing, s.row.missing)
@@ -150,6 +161,9 @@ func (s *sparse) describe() Layout {
 	layout := Layout{
 		Features: s.names, Width: s.width, Notes: slices.Clone(s.notes),
 		Sparse: true, Wide: s.names == nil, FirstIndex: s.firstIndex, FromZero: s.lowest == 0, LastIndex: s.highest,
+	}
+	if layout.Wide {
+		layout.Ignored = s.leftOut.specs()
 	}
 	if !s.options.NoLabel {
 		layout.Label = "the first value of each line (LIBSVM format)"

@@ -30,6 +30,8 @@ type Options struct {
 	Classes label.Labeling
 	// KeepLabels is labels such as NA that are classes, and not gaps.
 	KeepLabels []string
+	// AbsentLabels is those whose class weight is 0.
+	AbsentLabels []string
 
 	Separator Separator
 	Decimal   Decimal
@@ -58,7 +60,8 @@ type Row struct {
 	Group     string
 	// Weight is set only if the layout has a WeightName.
 	Weight float64
-	// Absent is set for a weight of 0. Such a row only keeps its place: it has no label, and its features are 0.
+	// Absent is set for a weight of 0. Such a row only keeps its place, and its features are 0.
+	// It has a label only if that is one of Options.AbsentLabels.
 	Absent bool
 }
 
@@ -86,6 +89,7 @@ type Layout struct {
 	// Wide is set if the features have no names. That of a position then has the index position + FirstIndex.
 	Wide       bool
 	FirstIndex int
+	Ignored    []string // the indices and ranges that were left out of Wide rows
 	// For LIBSVM, whether there is an index 0, and the highest.
 	FromZero  bool
 	LastIndex int
@@ -161,13 +165,20 @@ func (r *Reader) Next() (Row, error) {
 }
 
 func (r *Reader) checked(row Row) (Row, error) {
-	if row.Absent {
+	if row.Absent && row.Label == "" {
 		return row, nil
 	}
 	if err := checkLabel(row.Label); err != nil {
 		return Row{}, r.lines.wrap(row.Line, err)
 	}
 	return row, r.lines.wrap(row.Line, r.known.add(row.Label, row.Line))
+}
+
+// SkipsZero reports whether each position is a LIBSVM index, for want of a known numbering, and no row so far has had
+// the index 0. It may be called while another goroutine reads.
+func (r *Reader) SkipsZero() bool {
+	s, ok := r.format.(*sparse)
+	return ok && s.open && !s.sawZero.Load()
 }
 
 // Layout describes the rows read so far.

@@ -72,6 +72,11 @@ func (s *selection) namedBy(j int) string {
 // takeWeight makes j the column of weights, and keeps the absent rows out of every guess about the other columns.
 func (s *selection) takeWeight(j int) {
 	s.weight, s.taken[j] = j, true
+	s.surveyPresent()
+}
+
+// surveyPresent judges which columns are text by the rows that are not absent.
+func (s *selection) surveyPresent() {
 	for k, seen := range surveyColumns(s.presentSample(), len(s.columns)) {
 		s.columns[k].text = seen.isText()
 	}
@@ -81,8 +86,15 @@ func (s *selection) presentSample() []record {
 	return slices.DeleteFunc(slices.Clone(s.sample), s.isAbsent)
 }
 
-// isAbsent reports whether r has the weight 0.
+func (s *selection) isAbsentLabel(text string) bool {
+	return s.absent.has(text) && !s.options.lacksLabel(text)
+}
+
+// isAbsent reports whether r, or its class, has the weight 0.
 func (s *selection) isAbsent(r record) bool {
+	if s.label != noColumn && s.isAbsentLabel(r.cell(s.label)) {
+		return true
+	}
 	if s.weight == noColumn {
 		return false
 	}

@@ -76,9 +76,12 @@ type Model struct {
 	FirstIndex int32 `protobuf:"varint,15,opt,name=first_index,json=firstIndex,proto3" json:"first_index,omitempty"`
 	// The id that UploadModel returned. It stands for the whole model, so set no other
 	// field with it.
-	Id            string `protobuf:"bytes,16,opt,name=id,proto3" json:"id,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Id string `protobuf:"bytes,16,opt,name=id,proto3" json:"id,omitempty"`
+	// The LIBSVM indices that were kept out of a wide model's rows, each a number or a
+	// range such as "3-6". It is for the CLI, like `label_name`.
+	IgnoredIndices []string `protobuf:"bytes,17,rep,name=ignored_indices,json=ignoredIndices,proto3" json:"ignored_indices,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Model) Reset() {
@@ -228,6 +231,13 @@ func (x *Model) GetId() string {
 		return x.Id
 	}
 	return ""
+}
+
+func (x *Model) GetIgnoredIndices() []string {
+	if x != nil {
+		return x.IgnoredIndices
+	}
+	return nil
 }
 
 // What a run needs in order to go on from a model as if it had never stopped.
@@ -1010,7 +1020,7 @@ var File_perceptron_v1_model_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_model_proto_rawDesc = "" +
 	"\n" +
-	"\x19perceptron/v1/model.proto\x12\rperceptron.v1\x1a\x1bperceptron/v1/dataset.proto\x1a\x1cperceptron/v1/settings.proto\"\xe2\x04\n" +
+	"\x19perceptron/v1/model.proto\x12\rperceptron.v1\x1a\x1bperceptron/v1/dataset.proto\x1a\x1cperceptron/v1/settings.proto\"\x8b\x05\n" +
 	"\x05Model\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\x05R\aversion\x12#\n" +
 	"\rfeature_names\x18\x02 \x03(\tR\ffeatureNames\x12\x18\n" +
@@ -1033,7 +1043,8 @@ const file_perceptron_v1_model_proto_rawDesc = "" +
 	"\bfeatures\x18\x0e \x01(\x05R\bfeatures\x12\x1f\n" +
 	"\vfirst_index\x18\x0f \x01(\x05R\n" +
 	"firstIndex\x12\x0e\n" +
-	"\x02id\x18\x10 \x01(\tR\x02idB\a\n" +
+	"\x02id\x18\x10 \x01(\tR\x02id\x12'\n" +
+	"\x0fignored_indices\x18\x11 \x03(\tR\x0eignoredIndicesB\a\n" +
 	"\x05_bias\"\xf0\x02\n" +
 	"\bTraining\x123\n" +
 	"\bsettings\x18\x01 \x01(\v2\x17.perceptron.v1.SettingsR\bsettings\x12\x18\n" +
