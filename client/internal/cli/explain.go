@@ -29,6 +29,7 @@ type places struct {
 var flagOfField = map[string]string{
 	"dataset.example":              "--example",
 	"dataset.label":                "--label",
+	"dataset.features":             "--features",
 	"dataset.positive":             "--positive",
 	"setup.features":               "--features",
 	"setup.classes":                "--classes",

@@ -119,7 +119,7 @@ func checkStart(s *pb.Settings, spec *run.Spec) error {
 		weights = make([]float64, features)
 	}
 	if spec.Map.Wide() && len(s.GetWeights()) > 0 {
-		return fault.Invalid("settings.weights", "wide rows take their starting weights from ${model}")
+		return fault.Invalid("settings.weights", "wide rows can start only at zero, at random or with ${model}")
 	}
 	spec.Given = linear.Classifier{{W: weights, B: s.GetBias()}}
 	return cmp.Or(checkTwoClasses("settings.weights", spec.Classes), checkWeights("settings.weights", weights, features))
