@@ -60,7 +60,7 @@ func (o *Online) Feed(ctx context.Context, inputs *data.Problem) {
 	x, err := o.Map.Matrix(ctx, inputs.X)
 	if o.columns != nil {
 		x, err = o.columns.number(x)
-	} else if o.FillsZeros() {
+	} else if o.NeedsDense() {
 		x = x.Dense()
 	}
 	o.inputs, o.part, o.failure, o.tallied = inputs, before(inputs, x.Rows()), err, 0
@@ -75,11 +75,6 @@ func (o *Online) Feed(ctx context.Context, inputs *data.Problem) {
 		state = state.Renumber(linear.InOrder(had), x.Features())
 	}
 	o.trainer = train.New(o.part, o.Settings, state)
-}
-
-// FillsZeros reports whether [Online] makes dense rows of sparse ones.
-func (s *Spec) FillsZeros() bool {
-	return s.Map.Degree > 1 || s.keptScaler() != nil && s.keptScaler().Centres()
 }
 
 // state returns the state between parts.

@@ -42,6 +42,11 @@ func (s *Spec) Weighted() bool {
 	return s.ClassWeight != nil || s.Balanced || weighted(s.Data) || weighted(s.Test)
 }
 
+// NeedsDense reports whether monomials, or the scaling of the model that the run goes on from, fill in a row's zeros.
+func (s *Spec) NeedsDense() bool {
+	return s.Map.Degree > 1 || s.keptScaler() != nil && s.keptScaler().Centres()
+}
+
 // fillsZeros reports whether the run makes dense rows of sparse data.
 func (s *Spec) fillsZeros() bool {
 	const mostSmall = 1 << 23 // values
@@ -49,12 +54,12 @@ func (s *Spec) fillsZeros() bool {
 	if !x.Sparse() || s.Map.Wide() {
 		return false
 	}
-	values, kept := x.Rows()*len(s.Map.Inputs), s.keptScaler()
+	values := x.Rows() * len(s.Map.Inputs)
 	switch {
-	case s.Map.Degree > 1 || kept != nil && kept.Centres() || kept == nil && s.Standardize && values <= data.MaxCentredValues:
+	case s.NeedsDense():
 		return true
-	case s.Standardize && kept == nil:
-		return false
+	case s.Standardize && s.keptScaler() == nil:
+		return values <= data.MaxCentredValues
 	case 8*len(x.Values()) >= values: // Dense rows are then about as quick to visit, and far quicker to count.
 		return s.Pocket || values <= mostSmall
 	}

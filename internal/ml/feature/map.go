@@ -32,6 +32,9 @@ type Map struct {
 // Wide reports whether the map is for sparse rows with more features than can have names.
 func (m *Map) Wide() bool { return m.Features > 0 }
 
+// Width returns the number of features in the rows that the map takes.
+func (m *Map) Width() int { return m.Features + len(m.Inputs) }
+
 // Len returns the length of the rows that the map makes.
 func (m *Map) Len() int { return len(m.Names) + len(m.Indices) }
 

@@ -17,7 +17,7 @@ type Selection struct {
 // Select finds the inputs in the rows of set: by name if it has names of its own, and otherwise by position.
 func (m *Map) Select(set *data.Set) (s Selection, err error) {
 	s.inputs = len(m.Inputs) + len(m.Indices)
-	features := m.Features + len(m.Inputs)
+	features := m.Width()
 	switch {
 	case set.Named && !m.Wide():
 		s.positions, err = byName(m.Inputs, set.FeatureNames)

@@ -62,25 +62,24 @@ func (c *changes) take(now linear.Classifier, first ...int) (_ *pb.Sparse, bias 
 	if len(now) == 1 {
 		return c.of(0, now[0]), &now[0].B, nil, c.digest
 	}
-	for i, k := range slices.Concat(first, c.others(first)) {
-		moved := now[k].B != c.held[k].B || c.lost
-		if !moved && !c.unknown && i >= len(first) && len(c.suspects[k]) == 0 {
-			continue
+	add := func(k int, always bool) {
+		always = always || c.lost || now[k].B != c.held[k].B
+		if !always && !c.unknown && len(c.suspects[k]) == 0 {
+			return
 		}
-		if changed := c.of(k, now[k]); moved || i < len(first) || len(changed.GetIndices()) > 0 {
+		if changed := c.of(k, now[k]); always || len(changed.GetIndices()) > 0 {
 			byClass = append(byClass, &pb.ClassWeights{Label: c.Classes[k], Bias: &now[k].B, Changes: changed})
 		}
 	}
-	return nil, nil, byClass, c.digest
-}
-
-func (c *changes) others(first []int) (others []int) {
-	for k := range c.held {
+	for _, k := range first {
+		add(k, true)
+	}
+	for k := range now {
 		if !slices.Contains(first, k) {
-			others = append(others, k)
+			add(k, false)
 		}
 	}
-	return others
+	return nil, nil, byClass, c.digest
 }
 
 // of returns the changes of hyperplane k, and counts them as held.

@@ -8,6 +8,7 @@ import (
 	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/feature"
+	"github.com/perceptron/perceptron/internal/ml/linear"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
@@ -15,7 +16,7 @@ import (
 // if the setup tells their features.
 func (c Checker) Learn(setup *pb.LearnSetup, part *pb.Dataset) (*Job, error) {
 	j, err := c.newJob(Learn, setup)
-	j.classOf = map[data.Label]int32{}
+	j.classOf, j.spare = map[data.Label]int32{}, linear.NewSparseMatrix(0)
 	err = cmp.Or(err, checkEnum("setup.label_case", setup.GetLabelCase()),
 		checkAtLeast("setup.features", new(int64(setup.GetFeatures())), 0), c.Lease.CheckSparseFeatures("setup.features", int(setup.GetFeatures())))
 	if err == nil && setup.GetModel() != nil {
@@ -44,7 +45,7 @@ func (c Checker) learnFromModel(j *Job, setup *pb.LearnSetup) error {
 	case m.Wide() && (stated == 0 || stated >= m.Features):
 		j.Spec.Map = &feature.Map{Degree: 1, Features: cmp.Or(stated, data.MaxSparseFeatures), Indices: m.Indices}
 	case stated != 0 && stated != len(m.Inputs):
-		return fault.Invalid("setup.features", "it is %d, but the model has %d", stated, m.Features+len(m.Inputs))
+		return fault.Invalid("setup.features", "it is %d, but the model has %d", stated, m.Width())
 	}
 	j.absent, _ = j.absence(j.Spec.Classes, j.Spec.Case) // A label need not be one of the model's.
 	for _, class := range setup.GetClasses() {

@@ -16,7 +16,7 @@ import (
 func (j *Job) EachPart(part *pb.Dataset, first int, learn func(*data.Problem) error) error {
 	source, stated, err := checkPart(part)
 	m := j.Spec.Map
-	features := m.Features + len(m.Inputs)
+	features := m.Width()
 	switch {
 	case err != nil:
 		return err
@@ -28,7 +28,7 @@ func (j *Job) EachPart(part *pb.Dataset, first int, learn func(*data.Problem) er
 		j.sparse = new(isSparse(part) || m.Wide())
 	}
 	sparse, capacity := *j.sparse, rowCount(part)
-	if !sparse || j.Spec.FillsZeros() {
+	if !sparse || j.Spec.NeedsDense() {
 		capacity = min(capacity, max(1, run.PartValues/m.Len()))
 	}
 	weighted := j.Spec.ClassWeight != nil || len(part.GetPacked().GetWeights()) > 0 ||
@@ -49,7 +49,6 @@ func (j *Job) EachPart(part *pb.Dataset, first int, learn func(*data.Problem) er
 	}
 	err = eachRow(part, source, first, func(row data.Row) error {
 		if x == nil && sparse {
-			j.spare = cmp.Or(j.spare, linear.NewSparseMatrix(0))
 			j.spare.Clear(cmp.Or(stated, features))
 			x = j.spare
 		} else if x == nil {
@@ -68,7 +67,8 @@ func (j *Job) EachPart(part *pb.Dataset, first int, learn func(*data.Problem) er
 		if err != nil {
 			return err
 		}
-		if classes, weights = append(classes, class), append(weights, weight); len(classes) == capacity || sparse && len(x.Values()) >= run.PartValues {
+		classes, weights = append(classes, class), append(weights, weight)
+		if len(classes) == capacity || sparse && len(x.Values()) >= run.PartValues {
 			flush()
 		}
 		return failure
