@@ -49,6 +49,9 @@ func scanGo(x []float64, y []int8, order []int32, w []float64, b, limit float64,
 	return count, 0
 }
 
+// scanSparseGo may race with a change of the weights; see [sharing.share].
+//
+//go:norace
 func scanSparseGo(indices []int32, starts []int, x []float64, y []int8, order []int32, w []float64, b, limit float64,
 	count, _ int) (int, float64) {
 	for visit, row := range order[:count] {

@@ -3,7 +3,6 @@ package scan
 import (
 	"context"
 	"math"
-	"sync"
 
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/linear"
@@ -18,8 +17,8 @@ type sparseScanner struct {
 	largest   float64       // at least the magnitude of any weight or bias
 	scores    linear.Scores // of the row that Next stopped at
 	work      int           // of a visit, for each hyperplane
-	streak    int           // the visits that have passed since a scan last stopped
 	mistake   Mistake
+	sharing   sharing
 	backend   *backend
 	pacer     pace.Pacer
 }
@@ -87,7 +86,7 @@ func (s *sparseScanner) Next(ctx context.Context, visits []int32, from int, t Tr
 	for visit := from; visit < len(visits); {
 		passed, stopped := 0, true
 		if s.byFeature == nil {
-			passed, stopped = s.scan(ctx, visits[visit:], t.MinScore)
+			passed, stopped = s.scan(visits[visit:], t.MinScore)
 		} else {
 			s.scores = s.byFeature.Score(s.scores, s.X.Vector(int(visits[visit])))
 		}
@@ -106,64 +105,28 @@ func (s *sparseScanner) Next(ctx context.Context, visits []int32, from int, t Tr
 		}
 		visit++
 	}
+	s.sharing.crew.Wait() // The caller may now reuse the memory of the rows.
 	return len(visits), nil
 }
 
 // scan passes over some visits to rows of two classes while y*s is surely above minScore. If it stops at one, it
 // leaves a score that is on the same side of minScore and of 0 as the defined one.
-//
-// Sparse rows wait for memory. After a long streak another is likely, so several cores then take a block each.
-func (s *sparseScanner) scan(ctx context.Context, visits []int32, minScore float64) (passed int, stopped bool) {
-	const mostBlocks = 32
-	bound, block := s.roundingBound(), max(1, blockValues/s.work)
-	var ys float64
-	count := min(len(visits), block*min(max(s.streak/block, 1), mostBlocks))
-	if count <= 2*block {
-		count = min(count, block)
-		passed, ys = s.scanBlock(visits, count, minScore+bound)
-	} else {
-		passed, ys, count = s.scanBlocks(ctx, visits, count, block, minScore+bound)
-	}
-	if passed == count {
-		s.streak += passed
+func (s *sparseScanner) scan(visits []int32, minScore float64) (passed int, stopped bool) {
+	bound := s.roundingBound()
+	passed, stopped, ys := s.sharing.scan(s.pass(minScore+bound), visits, s.work)
+	if !stopped {
 		return passed, false
 	}
 	row := int(visits[passed])
-	if s.streak, s.scores[1] = 0, ys*float64(s.Y[row]); !(ys < minScore-bound && math.Abs(ys) > bound) {
+	if s.scores[1] = ys * float64(s.Y[row]); !(ys < minScore-bound && math.Abs(ys) > bound) {
 		s.scores[1] = s.weights[0].ScoreOf(s.X.Vector(row))
 	}
 	return passed, true
 }
 
-func (s *sparseScanner) scanBlock(visits []int32, count int, limit float64) (passed int, ys float64) {
+func (s *sparseScanner) pass(limit float64) sparsePass {
 	const aheadValues = 400
-	indices, starts := s.X.Compressed()
-	h := &s.weights[0]
-	return s.backend.scanSparse(indices, starts, s.X.Values(), s.Y, visits, h.W, h.B, limit, count, 2+aheadValues/s.work)
-}
-
-// scanBlocks is scanBlock on all cores. It also returns count, or 0 if ctx has ended.
-func (s *sparseScanner) scanBlocks(ctx context.Context, visits []int32, count, block int, limit float64) (passed int, ys float64, _ int) {
-	var mu sync.Mutex
-	passed, blocks := count, (count+block-1)/block
-	if pace.Each(ctx, pace.Workers(blocks), blocks, func(i int) error {
-		mu.Lock()
-		first, size := i*block, min(block, passed-i*block)
-		mu.Unlock()
-		if size <= 0 {
-			return nil
-		}
-		n, found := s.scanBlock(visits[first:], size, limit)
-		mu.Lock()
-		defer mu.Unlock()
-		if n < size && first+n < passed {
-			passed, ys = first+n, found
-		}
-		return nil
-	}) != nil {
-		return 0, 0, 0
-	}
-	return passed, ys, count
+	return sparsePass{s.backend, s.X, s.Y, s.weights[0], limit, 2 + aheadValues/s.work}
 }
 
 func (s *sparseScanner) Mistake(row int) *Mistake {

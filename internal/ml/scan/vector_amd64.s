@@ -1375,20 +1375,7 @@ visit:
 	MOVL       (SI)(R9*4), R9
 	CMPQ       R9, y_len+80(FP)
 	JAE        done
-	MOVQ       (DX)(R9*8), R10
-	LEAQ       256(R10), R11
-	CMPQ       R11, 8(DX)(R9*8)
-	CMOVQGT    8(DX)(R9*8), R11
-
-prefetch:
-	PREFETCHT0 (CX)(R10*4)
-	PREFETCHT0 (AX)(R10*8)
-	PREFETCHT0 64(AX)(R10*8)
-	ADDQ       $0x10, R10
-	CMPQ       R10, R11
-	JLT        prefetch
-	PREFETCHT0 (CX)(R11*4)
-	PREFETCHT0 (AX)(R11*8)
+	MOVQ       (DX)(R9*8), R12
 	MOVQ       R8, R9
 	CMPQ       R9, order_len+104(FP)
 	CMOVQGE    R8, R9
@@ -1397,6 +1384,9 @@ prefetch:
 	JAE        done
 	MOVQ       (DX)(R9*8), R10
 	MOVQ       8(DX)(R9*8), R11
+	SUBQ       R10, R12
+	LEAQ       (CX)(R12*4), R13
+	LEAQ       (AX)(R12*8), R14
 	VXORPD     X0, X0, X0
 	VXORPD     X2, X2, X2
 	VXORPD     X3, X3, X3
@@ -1404,6 +1394,8 @@ prefetch:
 	JMP        pairsTest
 
 pairs:
+	PREFETCHT0  (R13)(R10*4)
+	PREFETCHT0  (R14)(R10*8)
 	MOVL        (CX)(R10*4), R12
 	VMOVSD      (DI)(R12*8), X5
 	MOVL        4(CX)(R10*4), R12
@@ -1427,10 +1419,14 @@ pairs:
 	ADDQ        $0x08, R10
 
 pairsTest:
-	LEAQ 8(R10), R12
-	CMPQ R12, R11
-	JLE  pairs
-	JMP  restTest
+	LEAQ       8(R10), R12
+	CMPQ       R12, R11
+	JLE        pairs
+	PREFETCHT0 (R13)(R10*4)
+	PREFETCHT0 (R14)(R10*8)
+	PREFETCHT0 (R13)(R11*4)
+	PREFETCHT0 (R14)(R11*8)
+	JMP        restTest
 
 rest:
 	MOVL        (CX)(R10*4), R12

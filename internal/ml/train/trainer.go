@@ -214,8 +214,8 @@ func (t *Trainer) Features() int { return t.problem.X.Features() }
 // Position returns where the run stands.
 func (t *Trainer) Position() Position { return t.state.Position }
 
-// State returns a copy of the state, and changes nothing.
-func (t *Trainer) State() State { return t.state.Clone() }
+// State returns the state, and changes nothing. Its weights belong to the trainer, and change when that advances.
+func (t *Trainer) State() State { return t.state }
 
 // event sets its fields one by one, since a copy of a whole struct would cost as much as an update of a few features.
 func (t *Trainer) event(kind Kind) *Event {

@@ -48,10 +48,14 @@ const room = 4<<20 - 64
 
 // add sends an event, in parts if it does not fit a message.
 func (s *Sender) add(event *pb.Event) error {
-	if !s.large || proto.Size(event) <= room {
+	if !s.large {
 		return s.out.Add(event)
 	}
-	encoded, err := proto.MarshalOptions{UseCachedSize: true}.Marshal(event)
+	size := proto.Size(event)
+	if size <= room {
+		return s.out.Add(event)
+	}
+	encoded, err := proto.MarshalOptions{UseCachedSize: true}.MarshalAppend(linear.Allocate[byte](size)[:0], event)
 	for data := range slices.Chunk(encoded, 4*batchBytes) {
 		if err := s.out.Add(&pb.Event{Kind: &pb.Event_Part{Part: &pb.Part{Data: data, TotalBytes: int64(len(encoded))}}}); err != nil {
 			return err

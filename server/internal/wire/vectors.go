@@ -72,7 +72,7 @@ func (f form) of(w []float64) ([]float64, *pb.Sparse) {
 		count += int(min(linear.Magnitude(v), 1))
 	}
 	// Writing every weight, and stepping past only those that count, spares a branch that cannot be predicted.
-	indices, values := make([]int32, count), make([]float64, count)
+	indices, values := linear.Allocate[int32](count), linear.Allocate[float64](count)
 	for j, n := 0, 0; n < count; j++ {
 		indices[n], values[n] = f.index(j), w[j]
 		n += int(min(linear.Magnitude(w[j]), 1))

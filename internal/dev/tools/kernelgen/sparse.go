@@ -8,9 +8,6 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// mostPrefetched is how many values of a row are prefetched. By then the CPU has seen where the rest are.
-const mostPrefetched = 256
-
 // scanSparse serves both instruction sets, since a gather is no quicker than its loads one by one.
 func scanSparse() {
 	asm.TEXT("scanSparseFMA", asm.NOSPLIT, "func(indices []int32, starts []int, "+scanParameters+") (passed int, ys float64)")
@@ -45,23 +42,19 @@ func scanSparse() {
 	asm.PREFETCHT0(at(starts, row, 8, 0))
 	asm.PREFETCHT0(at(y, row, 1, 0))
 	loadRow(1)
-	asm.MOVQ(at(starts, row, 8, 0), k)
-	asm.LEAQ(op.Mem{Base: k, Disp: mostPrefetched}, end)
-	asm.CMPQ(end, at(starts, row, 8, 1))
-	asm.CMOVQGT(at(starts, row, 8, 1), end)
-	asm.Label("prefetch")
-	asm.PREFETCHT0(at(indices, k, 4, 0))
-	asm.PREFETCHT0(at(x, k, 8, 0))
-	asm.PREFETCHT0(at(x, k, 8, cacheLine/8))
-	asm.ADDQ(op.U8(cacheLine/4), k)
-	asm.CMPQ(k, end)
-	asm.JLT(op.LabelRef("prefetch"))
-	asm.PREFETCHT0(at(indices, end, 4, 0))
-	asm.PREFETCHT0(at(x, end, 8, 0))
-
+	asm.MOVQ(at(starts, row, 8, 0), j)
 	loadRow(0)
 	asm.MOVQ(at(starts, row, 8, 0), k)
 	asm.MOVQ(at(starts, row, 8, 1), end)
+	// A later row is fetched in step with this one. A burst of prefetches would stall the loads of the weights.
+	laterIndices, laterX := asm.GP64(), asm.GP64()
+	asm.SUBQ(k, j)
+	asm.LEAQ(at(indices, j, 4, 0), laterIndices)
+	asm.LEAQ(at(x, j, 8, 0), laterX)
+	prefetch := func(i reg.Register) {
+		asm.PREFETCHT0(at(laterIndices, i, 4, 0))
+		asm.PREFETCHT0(at(laterX, i, 8, 0))
+	}
 	sums := []reg.VecVirtual{ys, asm.XMM(), asm.XMM(), asm.XMM()}
 	for _, sum := range sums {
 		asm.VXORPD(sum, sum, sum)
@@ -78,6 +71,7 @@ func scanSparse() {
 		asm.JLE(op.LabelRef(name))
 	}
 	loop("pairs", 2*unroll, func() {
+		prefetch(k)
 		for i, sum := range sums {
 			pair := asm.XMM()
 			asm.MOVL(at(indices, k, 4, 2*i), j.As32())
@@ -87,6 +81,8 @@ func scanSparse() {
 			asm.VFMADD231PD(at(x, k, 8, 2*i), pair, sum)
 		}
 	})
+	prefetch(k)
+	prefetch(end)
 	loop("rest", 1, func() {
 		value := asm.XMM()
 		asm.MOVL(at(indices, k, 4, 0), j.As32())
