@@ -8,8 +8,12 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"runtime"
+	"slices"
 	"strconv"
+	"sync"
 
+	"github.com/sourcegraph/conc/stream"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -30,7 +34,7 @@ func compactJSON(message proto.Message) ([]byte, error) {
 
 // writeLargeModel writes the JSON form of model as it goes. protojson would hold all of the text at once.
 func writeLargeModel(out io.Writer, model *pb.Model) error {
-	w := modelWriter{out: bufio.NewWriterSize(out, 1<<20)}
+	w := modelWriter{out: bufio.NewWriterSize(out, 32<<10)}
 	w.message(model.ProtoReflect())
 	w.text("\n")
 	return cmp.Or(w.err, w.out.Flush())
@@ -94,31 +98,47 @@ func (w *modelWriter) sparse(s *pb.Sparse) {
 		w.err = fmt.Errorf("the model has %d indices for %d weights", len(indices), len(values))
 		return
 	}
+	if bad := slices.IndexFunc(values, func(v float64) bool { return math.IsNaN(v - v) }); bad >= 0 {
+		w.err = fmt.Errorf("the model has a weight of %v", values[bad])
+		return
+	}
 	w.text(`{"indices":[`)
-	w.nonZeros(values, func(n int) float64 { return float64(indices[n]) })
+	w.nonZeros(values, func(text []byte, n int) []byte { return strconv.AppendInt(text, int64(indices[n]), 10) })
 	w.text(`],"values":[`)
-	w.nonZeros(values, func(n int) float64 { return values[n] })
+	w.nonZeros(values, func(text []byte, n int) []byte { return appendNumber(text, values[n]) })
 	w.text("]}")
 }
 
-// nonZeros writes number(n) for each n at which values is not 0.
-func (w *modelWriter) nonZeros(values []float64, number func(n int) float64) {
-	comma := ""
-	for n, value := range values {
-		if isZero(value) {
-			continue
-		}
-		text := append(w.out.AvailableBuffer(), comma...)
-		switch v := number(n); {
-		case math.IsNaN(v) || math.IsInf(v, 0):
-			w.err = fmt.Errorf("the model has a weight of %v", v)
-			return
-		case v == math.Trunc(v) && math.Abs(v) < 1e15 && !isZero(-v): // Whole numbers are common, and much faster.
-			text = strconv.AppendInt(text, int64(v), 10)
-		default:
-			text = strconv.AppendFloat(text, v, 'g', -1, 64)
-		}
-		_, _ = w.out.Write(text)
-		comma = ","
+// nonZeros writes a number for each n at which values is not 0. All the cores make the text, a block each.
+func (w *modelWriter) nonZeros(values []float64, appendAt func(text []byte, n int) []byte) {
+	const block = 1 << 13
+	blocks, skip := stream.New().WithMaxGoroutines(runtime.GOMAXPROCS(0)), len(",")
+	for first := 0; first < len(values); first += block {
+		blocks.Go(func() stream.Callback {
+			text := texts.Get().(*[]byte)
+			for n := first; n < min(first+block, len(values)); n++ {
+				if !isZero(values[n]) {
+					*text = appendAt(append(*text, ','), n)
+				}
+			}
+			return func() {
+				if len(*text) > 0 {
+					_, _ = w.out.Write((*text)[skip:])
+					skip = 0
+				}
+				*text = (*text)[:0]
+				texts.Put(text)
+			}
+		})
 	}
+	blocks.Wait()
+}
+
+var texts = sync.Pool{New: func() any { return new([]byte) }}
+
+func appendNumber(text []byte, v float64) []byte {
+	if v == math.Trunc(v) && math.Abs(v) < 1e15 && !isZero(-v) { // Whole numbers are common, and much faster.
+		return strconv.AppendInt(text, int64(v), 10)
+	}
+	return strconv.AppendFloat(text, v, 'g', -1, 64)
 }

@@ -1,8 +1,6 @@
 package run
 
 import (
-	"math/bits"
-
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/feature"
@@ -101,18 +99,20 @@ func (c *columns) number(x *linear.Matrix) (*linear.Matrix, error) {
 // takeDirectly makes some features their own columns, and reports whether it could. That spares a cache miss for
 // each value, and is worth a weight for every feature below them if those are few and the rows come in bulk.
 func (c *columns) takeDirectly(indices []int32) bool {
-	const mostWeights = 1 << 21
+	const mostWeights = 5 << 19
 	if int(c.direct) != c.Map.Len() || c.direct == 0 && len(indices) < PartValues/4 {
 		return false
 	}
-	var all int32
+	highest := 0
 	for _, j := range indices {
-		all |= j
+		if int(j) > highest {
+			highest = int(j)
+		}
 	}
-	span := min(1<<bits.Len32(uint32(all)), c.Map.Features)
-	if span <= int(c.direct) {
+	if highest < int(c.direct) {
 		return true
 	}
+	span := min(max(highest+1+highest/8, 2*int(c.direct)), c.Map.Features)
 	if span*linear.Hyperplanes(len(c.Classes)) > mostWeights || c.grow(span, span) != nil {
 		return false
 	}

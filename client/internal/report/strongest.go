@@ -28,21 +28,21 @@ type entry struct {
 type strongest struct {
 	most    int
 	entries []entry // from the largest down
+	least   float64 // the size that a weight must pass to be kept
 }
 
 func (s *strongest) offer(e entry) {
-	size := math.Abs(e.value)
-	if size == 0 || len(s.entries) == s.most && size <= math.Abs(s.entries[s.most-1].value) {
-		return
-	}
 	s.entries = append(s.entries[:min(len(s.entries), s.most-1)], e)
 	slices.SortStableFunc(s.entries, func(a, b entry) int { return cmp.Compare(math.Abs(b.value), math.Abs(a.value)) })
+	if len(s.entries) == s.most {
+		s.least = math.Abs(s.entries[s.most-1].value)
+	}
 }
 
 // offerAll offers the weights of a class that have the sign of sign, or all of them if it is 0.
 func (s *strongest) offerAll(class int, weights *pb.Sparse, sign float64) {
 	for n, w := range weights.GetValues() {
-		if sign*w >= 0 {
+		if math.Abs(w) > s.least && sign*w >= 0 {
 			s.offer(entry{class, weights.Indices[n], w})
 		}
 	}

@@ -50,7 +50,10 @@ func (s State) Clone() State {
 // negative or missing. A new feature has no weight, and is not scaled. The scaler must not centre.
 func (s State) Renumber(positions []int32, features int) State {
 	move := func(values []float64, blank float64) []float64 {
-		moved := slices.Repeat([]float64{blank}, features)
+		moved := linear.Allocate[float64](features)
+		for j := 0; blank != 0 && j < features; j++ {
+			moved[j] = blank
+		}
 		for j, position := range positions {
 			if position >= 0 {
 				moved[position] = values[j]
