@@ -134,11 +134,11 @@ func appendFloats(packed []byte, values ...float64) []byte {
 }
 
 // SetGroups puts row i of data in the group groups[i]. A holdout never splits a group between training and testing.
-// data must come from [FromRows], [FromMatrix] or [FromCSR].
+// data must come from [FromRows], [FromMatrix], [FromCSR] or [FromColumns].
 func SetGroups[G comparable](data *pb.Dataset, groups []G) { data.Packed.Groups, _ = enumerate(groups) }
 
 // SetWeights gives row i of data the weight weights[i], which multiplies its steps and the cost of an error on it.
-// A row of weight 0 is absent. data must come from [FromRows], [FromMatrix] or [FromCSR].
+// A row of weight 0 is absent. data must come from [FromRows], [FromMatrix], [FromCSR] or [FromColumns].
 func SetWeights(data *pb.Dataset, weights []float64) {
 	data.Packed.Weights = appendFloats(nil, weights...)
 }

@@ -40,12 +40,12 @@ func DenseWeights(model *pb.Model) (weights [][]float64, biases []float64, err e
 		classes = []*pb.ClassWeights{{Weights: model.GetWeights(), Sparse: model.GetSparse(), Bias: new(model.GetBias())}}
 	}
 	length := weightCount(model)
-	if isLarge(model) && length > mostWeights {
+	if model.IsLarge() && length > mostWeights {
 		return nil, nil, fmt.Errorf("model: it has more than %d weights for a class", mostWeights)
 	}
 	for _, class := range classes {
 		dense := slices.Clone(class.GetWeights())
-		if isLarge(model) {
+		if model.IsLarge() {
 			if dense, err = Dense(class.GetSparse(), int(length)); err != nil {
 				return nil, nil, fmt.Errorf("model: %w", err)
 			}
@@ -59,6 +59,12 @@ func DenseWeights(model *pb.Model) (weights [][]float64, biases []float64, err e
 // some number above mostWeights.
 func weightCount(model *pb.Model) int64 {
 	n := max(int64(model.GetFeatures()), int64(len(model.GetFeatureNames())))
+	if encodings := model.GetEncodings(); len(encodings) > 0 {
+		n = 0
+		for _, e := range encodings {
+			n += int64(e.Width())
+		}
+	}
 	count := n + 1
 	for d := int64(2); n > 0 && d <= int64(model.GetDegree()) && count-1 <= mostWeights; d++ {
 		count = count * (n + d) / d

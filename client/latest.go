@@ -100,21 +100,16 @@ func (l *Latest) Model() *pb.Model {
 		return shallowCopy(l.whole)
 	}
 	m := &pb.Model{
-		Version: 1, FeatureNames: s.GetFeatureNames(), Classes: s.GetClasses(), OneAgainstRest: s.GetOneAgainstRest(),
+		FeatureNames: s.GetFeatureNames(), Classes: s.GetClasses(), OneAgainstRest: s.GetOneAgainstRest(),
 		Degree: s.GetSettings().GetDegree(), ClassWeights: slices.Clone(l.classes), LabelCase: s.GetLabelCase(),
-	}
-	if len(s.GetCentre()) > 0 {
-		m.Version, m.Centre = 2, s.GetCentre()
+		Centre: s.GetCentre(), Encodings: s.GetEncodings(),
 	}
 	if s.GetTraining() != nil {
 		m.Training = shallowCopy(s.GetTraining())
 		m.Training.Updates += l.update
 	}
-	if m.GetDegree() > 1 {
+	if len(s.GetInputNames()) > 0 {
 		m.FeatureNames = s.GetInputNames()
-	}
-	if s.GetLarge() {
-		m.Version = largeVersion
 	}
 	if isWide(s) {
 		m.Features = s.GetFeatures()
@@ -124,5 +119,6 @@ func (l *Latest) Model() *pb.Model {
 	} else if len(l.classes) == 0 {
 		m.Weights, m.Bias = l.weights.GetWeights(), new(l.weights.GetBias())
 	}
+	m.Version = m.OldestVersion()
 	return m
 }

@@ -14,12 +14,7 @@ import (
 )
 
 // ModelVersion is the newest format of a model that this library reads.
-const ModelVersion = 3
-
-// largeVersion is the first format whose weights are sparse.
-const largeVersion = 3
-
-func isLarge(model *pb.Model) bool { return model.GetVersion() >= largeVersion }
+const ModelVersion = 4
 
 var errOnlyID = errors.New("it is only the id of an upload, and has no weights")
 
@@ -34,7 +29,7 @@ func SaveModel(path string, model *pb.Model) error {
 	if model.GetId() != "" {
 		return fmt.Errorf("%s: the model cannot be saved: %w", path, errOnlyID)
 	}
-	if isLarge(model) {
+	if model.IsLarge() {
 		return writeFile(path, func(w io.Writer) error { return writeLargeModel(w, model) })
 	}
 	compact, err := compactJSON(model)

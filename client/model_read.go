@@ -12,7 +12,7 @@ import (
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-// maxSkeletonBytes is several times the JSON of any model without its long lists.
+// maxSkeletonBytes is several times the JSON of any model without its long lists, unless it has a vocabulary.
 const maxSkeletonBytes = 32 << 20
 
 // longLists holds the lists of numbers that can make a model file long. protojson would need all of their text at
@@ -30,7 +30,7 @@ func readSkeleton(file io.Reader) ([]byte, *longLists, error) {
 	in, lists := bufio.NewReaderSize(file, 1<<20), &longLists{}
 	var text, key []byte // key is the last string, with its quotes
 	opened, escaped := -1, false
-	for len(text) < maxSkeletonBytes {
+	for bounded := true; !bounded || len(text) < maxSkeletonBytes; {
 		c, err := in.ReadByte()
 		if err != nil {
 			return text, lists, ignoreEOF(err)
@@ -49,6 +49,7 @@ func readSkeleton(file io.Reader) ([]byte, *longLists, error) {
 			key = nil
 		case c == '[':
 			name, _ := strconv.Unquote(string(key))
+			bounded = bounded && name != "vocabulary"
 			if text, err = lists.take(name, in, text); err != nil {
 				return text, lists, ignoreEOF(err)
 			}

@@ -72,7 +72,7 @@ func TestDamagedAndNewerFilesAreRefused(t *testing.T) {
 		"{}":               "are missing",
 		good[:len(good)/2]: "damaged",
 		strings.Replace(good, `"degree"`, `"degre"`, 1):                    "degre",
-		strings.Replace(good, `"version": 1`, `"version": 4, "new": 1`, 1): "format version 4, and this program reads up to 3",
+		strings.Replace(good, `"version": 1`, `"version": 5, "new": 1`, 1): "format version 5, and this program reads up to 4",
 	} {
 		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 		_, err := client.LoadModel(path)

@@ -68,7 +68,7 @@ func (w *modelWriter) message(m protoreflect.Message) {
 func (w *modelWriter) field(m protoreflect.Message, field protoreflect.FieldDescriptor) {
 	value := m.Get(field)
 	switch {
-	case field.Message() == nil || field.Name() == "settings":
+	case field.Message() == nil || field.Name() == "settings" || field.Name() == "encodings":
 		alone := m.New()
 		alone.Set(field, value)
 		text, err := compactJSON(alone.Interface())

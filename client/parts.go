@@ -26,7 +26,7 @@ func rowCount(data *pb.Dataset) int {
 	if len(packed.GetStarts()) > 0 {
 		return len(data.GetRows()) + max(0, len(packed.GetStarts())/8-1)
 	}
-	return len(data.GetRows()) + len(packed.GetX())/8/max(1, int(packed.GetFeatures()))
+	return len(data.GetRows()) + tableRows(data.GetTable().GetColumns()) + len(packed.GetX())/8/max(1, int(packed.GetFeatures()))
 }
 
 // valueCount returns the number of values that the sparse rows of data list.
@@ -57,10 +57,16 @@ func parts(data *pb.Dataset, most int) iter.Seq[*pb.Dataset] {
 		if data.GetPacked() != nil {
 			packed = shallowCopy(data.GetPacked())
 		}
-		for more := true; more; more = len(rows) > 0 || packed != nil {
+		var table *pb.Table
+		if data.GetTable() != nil {
+			table = shallowCopy(data.GetTable())
+		}
+		text := newPackedText(packed)
+		for more := true; more; more = len(rows) > 0 || packed != nil || table != nil {
 			part := &pb.Dataset{Example: data.GetExample(), Id: data.GetId(), Features: data.GetFeatures()}
 			part.Rows, rows = cutRows(rows, most)
-			part.Packed, packed = cutPacked(packed, most)
+			part.Table, table = cutTable(table, most)
+			part.Packed, packed = cutPacked(packed, text, most)
 			if !yield(part) {
 				return
 			}
@@ -79,17 +85,21 @@ func cutRows(rows []*pb.Row, most int) (part, rest []*pb.Row) {
 	return rows[:n], rows[n:]
 }
 
-// cutPacked takes the first rows out of packed. rest is packed, or nil if no rows are left.
-func cutPacked(packed *pb.Packed, most int) (part, rest *pb.Packed) {
+// cutPacked takes the first rows out of packed. rest is packed, or nil if no rows are left. text may be nil.
+func cutPacked(packed *pb.Packed, text *packedText, most int) (part, rest *pb.Packed) {
 	if packed == nil {
 		return nil, nil
 	}
-	part = &pb.Packed{Features: packed.Features, Labels: packed.Labels}
+	part = &pb.Packed{Features: packed.Features, Labels: packed.Labels, Columns: packed.Columns}
+	var cells []byte // of a table with text
 	var rows, values int
 	var last bool
 	if len(packed.Starts) == 0 {
 		features := max(1, int(packed.Features))
 		rows = min(max(1, partBytes/8/(features+3)), most)
+		if text != nil && len(packed.X) >= 8*features {
+			part.Columns, cells, rows = text.take(packed.X, rows)
+		}
 		values = rows * features
 		last = values >= len(packed.X)/8
 	} else {
@@ -100,12 +110,10 @@ func cutPacked(packed *pb.Packed, most int) (part, rest *pb.Packed) {
 		const surplus = partBytes / 64
 		rows, values = rows+surplus, values+surplus
 	}
-	cut := func(from *[]byte, size int) []byte {
-		taken := (*from)[:min(size, len(*from))]
-		*from = (*from)[len(taken):]
-		return taken
-	}
 	part.X, part.Indices = cut(&packed.X, 8*values), cut(&packed.Indices, 4*values)
+	if cells != nil {
+		part.X = append(cells, part.X[len(cells):]...)
+	}
 	part.Y, part.Groups, part.Weights = cut(&packed.Y, 8*rows), cut(&packed.Groups, 8*rows), cut(&packed.Weights, 8*rows)
 	if last {
 		part.Starts = cut(&packed.Starts, 8*(rows+1))

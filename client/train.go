@@ -90,7 +90,7 @@ func withTraining(emit func(*pb.Event) error) func(*pb.Event) error {
 	var training *pb.Training
 	return func(event *pb.Event) error {
 		if checkpoint := event.GetCheckpoint(); checkpoint != nil {
-			if model := checkpoint.GetModel(); !isLarge(model) { // A large model's result is whole.
+			if model := checkpoint.GetModel(); !model.IsLarge() { // A large model's result is whole.
 				training = proto.CloneOf(model.GetTraining())
 			}
 			if checkpoint.GetTally() == nil {

@@ -30,6 +30,8 @@ func (c *Client) Upload(ctx context.Context, data *pb.Dataset) (*pb.Dataset, err
 		request := &pb.UploadDatasetRequest{Part: part}
 		if sent == 0 {
 			part.FeatureNames, request.TotalRows, request.TotalValues = data.GetFeatureNames(), int64(total), valueCount(data)
+		} else if packed := part.GetPacked(); packed != nil && !hasText(packed.GetColumns()) {
+			packed.Columns = nil // The first part has told all about them.
 		}
 		if err := call.Send(request); errors.Is(err, io.EOF) {
 			break // The server has refused, and CloseAndRecv says why.

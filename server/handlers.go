@@ -19,7 +19,7 @@ func (s *service) Pocket(request *pb.PocketRequest, rpc pb.PerceptronService_Poc
 
 func serveRun[R any, P stream.Response[R]](s *service, kind wire.RPC, request wire.RunRequest, rpc sender[P]) error {
 	return admitStream(s, rpc, s.config.MaxRunTime, func(c *call, out *stream.Batcher) error {
-		job, err := c.checker.Run(kind, request)
+		job, err := c.checker.Run(c.ctx, kind, request)
 		if err != nil {
 			return err
 		}
@@ -47,7 +47,7 @@ func (s *service) Predict(ctx context.Context, request *pb.PredictRequest) (resp
 
 func (s *service) Separate(ctx context.Context, request *pb.SeparateRequest) (response *pb.SeparateResponse, err error) {
 	err = s.admit(ctx, s.config.MaxRunTime, func(c *call) error {
-		spec, err := c.checker.Separate(request)
+		spec, err := c.checker.Separate(c.ctx, request)
 		if err != nil {
 			return err
 		}

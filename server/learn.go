@@ -93,13 +93,13 @@ func (l *learnSession) take(request *pb.LearnRequest) error {
 		return nil
 	}
 	if l.run == nil {
-		return fault.Invalid("part", "there are no rows; set one of example, rows, packed and id")
+		return fault.Invalid("part", "there are no rows; set one of rows, table and packed")
 	}
-	return l.job.EachPart(part, l.run.Rows(), l.learn)
+	return l.call.checker.EachPart(l.job, l.run, part, l.learn)
 }
 
 func (l *learnSession) start(part *pb.Dataset) (err error) {
-	if l.job, err = l.call.checker.Learn(l.setup, part); err != nil {
+	if l.job, err = l.call.checker.Learn(l.call.ctx, l.setup, part); err != nil {
 		return err
 	}
 	online, err := run.NewOnline(l.job.Spec, func(bytes float64) error { return l.call.checker.Lease.Take("part", bytes) })

@@ -47,6 +47,8 @@ const (
 	Holdout     Place = "spec.holdout"
 	Test        Place = "spec.test"
 	Refine      Place = "spec.refine"
+	Categorical Place = "spec.categorical"
+	DateOrder   Place = "spec.date_order"
 )
 
 // Text is a sentence in which ${place} stands for a [Place], and $$ for a dollar sign.

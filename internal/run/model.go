@@ -16,7 +16,16 @@ import (
 // Schema is all that prediction needs but the weights.
 type Schema struct {
 	label.Labeling
-	Map *feature.Map
+	Encoder *feature.Encoder // nil unless the rows are a table; the map takes its features
+	Map     *feature.Map
+}
+
+// Columns returns the names of what a row must have. It is nil for wide rows.
+func (s Schema) Columns() []string {
+	if s.Encoder != nil {
+		return s.Encoder.Inputs()
+	}
+	return s.Map.Inputs
 }
 
 // Large reports whether a model's weights may not fit one message.
@@ -57,18 +66,26 @@ func (m Model) Widen(indices []int32, features int) *Model {
 	return &m
 }
 
+// Prediction is what a model makes of a row.
+type Prediction struct {
+	evaluate.Prediction
+	Unseen, Filled []int32 // as in [feature.Binding]
+}
+
 // Predict classifies the rows of set from first up to end, with a predictor that has the model's weights.
-func (m *Model) Predict(ctx context.Context, p *evaluate.Predictor, set *data.Set, first, end int) ([]evaluate.Prediction, error) {
-	selection, err := m.Map.Select(set)
+func (m *Model) Predict(ctx context.Context, p *evaluate.Predictor, set *data.Set, first, end int) ([]Prediction, error) {
+	inputsOf, err := m.inputs(set)
 	if err != nil {
 		return nil, fault.At(fault.Data, err)
 	}
-	predictions := make([]evaluate.Prediction, end-first)
-	var memory linear.Vector
+	predictions := make([]Prediction, end-first)
 	var monomials []float64
 	var pacer pace.Pacer
 	for i := range predictions {
-		x := selection.Row(&memory, set.X.Vector(first+i))
+		x, err := inputsOf(first+i, &predictions[i])
+		if err != nil {
+			return nil, fault.At(fault.Data, err)
+		}
 		if m.Map.Degree > 1 {
 			monomials = m.Map.Apply(monomials, x.Dense(monomials, len(m.Map.Inputs)))
 			x = linear.Vector{Values: monomials}
@@ -77,9 +94,35 @@ func (m *Model) Predict(ctx context.Context, p *evaluate.Predictor, set *data.Se
 			return nil, err
 		}
 		var finite bool
-		if predictions[i], finite = p.Predict(x); !finite {
+		if predictions[i].Prediction, finite = p.Predict(x); !finite {
 			return nil, fault.Overflow(first+i, "the score is not finite")
 		}
 	}
 	return predictions, nil
+}
+
+// inputs returns a function that gives the inputs of the map in a row of set, and notes what its cells lack.
+func (m *Model) inputs(set *data.Set) (func(row int, notes *Prediction) (linear.Vector, error), error) {
+	var memory linear.Vector
+	b, err := bind(m.Encoder, m.Map.Inputs, set)
+	if err != nil {
+		return nil, err
+	}
+	if b == nil || b.ChangesNothing() {
+		selection, err := m.Map.Select(set)
+		return func(row int, _ *Prediction) (linear.Vector, error) {
+			return selection.Row(&memory, set.X.Vector(row)), nil
+		}, err
+	}
+	hashed := b.Hashed()
+	return func(row int, notes *Prediction) (linear.Vector, error) {
+		x, err := b.Row(int32(row))
+		notes.Unseen, notes.Filled = append([]int32(nil), b.Unseen...), append([]int32(nil), b.Filled...)
+		if hashed {
+			x.Indices = feature.Positions(x.Indices, m.Map.Indices)
+			memory = x.Without(memory, -1)
+			x = memory
+		}
+		return x, err
+	}, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/train"
 )
@@ -21,7 +22,8 @@ type Online struct {
 	rows    int // before the part in hand, the absent ones included
 	tallied int // of that part's visits
 	digest  *data.Digest
-	columns *columns // nil unless the map is wide
+	columns *columns       // nil unless the map is wide, and may gain features
+	namer   *feature.Namer // nil unless the encoder hashes
 
 	inputs, part *data.Problem  // the rows in hand, before and after the map
 	trainer      *train.Trainer // nil before the first part
@@ -48,10 +50,38 @@ func NewOnline(spec Spec, take func(bytes float64) error) (*Online, error) {
 	if spec.From != nil {
 		o.digest = spec.From.Digest
 	}
-	if err == nil && spec.Map.Wide() {
+	if err == nil && spec.Map.Len() < spec.Map.Features {
 		o.columns, err = newColumns(&o.Spec, take)
 	}
+	if err == nil && spec.Encoder.Hashed() {
+		o.namer, err = feature.NewNamer(spec.Encoder), take(feature.NamerBytes)
+	}
+	if spec.Encoder != nil && spec.Reports == nil {
+		o.Reports = spec.Encoder.Reports()
+	}
 	return o, advise(err)
+}
+
+// Encode hands visit the features of some rows of a table. They are valid only during the visit.
+func (o *Online) Encode(table *data.Set, rows []int32, visit func(row int32, x linear.Vector) error) error {
+	b, err := bind(o.Encoder, o.Map.Inputs, table)
+	if err != nil {
+		return err
+	}
+	defer b.AddTo(o.Reports)
+	if o.namer != nil {
+		b.OnHash = o.namer.Add
+	}
+	for _, row := range rows {
+		x, err := b.Row(row)
+		if err == nil {
+			err = visit(row, x)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Feed takes the next part, once Advance has finished the one before. Its columns are the inputs of the map, or all
@@ -134,7 +164,10 @@ func (o *Online) Result() (result Result, err error) {
 	if o.columns != nil {
 		spec.Map, state = o.columns.sort(state)
 	}
-	result = Result{Stop: train.EndOfInput, Counts: state.Counts, Tally: new(o.Tally)}
+	if o.namer != nil {
+		spec.Encoder = o.namer.Encoder()
+	}
+	result = Result{Reports: o.Reports, Stop: train.EndOfInput, Counts: state.Counts, Tally: new(o.Tally)}
 	result.Epochs = 1
 	if o.Average {
 		result.Running = state.Weights

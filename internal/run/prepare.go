@@ -129,18 +129,24 @@ func (r *Run) fit(ctx context.Context) (scaler *feature.Scaler, err error) {
 	if r.Map.Degree > 1 {
 		r.origin = &separate.Origin{Map: r.Map, X: inputs}
 	}
-	if shift != nil {
-		return feature.NewShiftedScaler(ctx, r.Training.X, rows, shift)
-	} else if newScaler {
-		return feature.NewScaler(ctx, r.Training.X, rows, !r.Settings.NoBias)
+	if !newScaler {
+		return scaler, nil
 	}
-	return scaler, nil
+	// Centring fills in the zeros of sparse rows, which only the few numbers of a table can afford.
+	affordable := !r.Training.X.Sparse() || !r.Encoder.Plain() && !r.Encoder.Hashed()
+	if shift != nil {
+		scaler, err = feature.NewShiftedScaler(ctx, r.Training.X, rows, shift)
+	} else {
+		scaler, err = feature.NewScaler(ctx, r.Training.X, rows, affordable && !r.Settings.NoBias)
+	}
+	scaler.Spare(r.Encoder.Indicators(r.Map))
+	return scaler, err
 }
 
 // centre returns the shift between the monomials of the centred inputs and those of the inputs as given. Where
 // weights would lose their digits in that shift, it centres the map of a new model instead.
 func (r *Run) centre(ctx context.Context) (*feature.Shift, error) {
-	c, err := feature.Centre(ctx, r.Training.X, r.Training.Rows, r.Map.Degree)
+	c, err := feature.Centre(ctx, r.Training.X, r.Training.Rows, r.Map.Degree, r.Encoder.Indicators(r.Map))
 	switch {
 	case err != nil || !slices.ContainsFunc(c.Means, func(mean float64) bool { return mean != 0 }):
 	case c.Expandable:

@@ -26,7 +26,8 @@ type Result struct {
 	BadlyScaled                   bool // standardizing may help a run that has not converged
 	RoundingRow                   *int64
 	PocketUpdate, LowerBound      *int64
-	Tally                         *Tally // of [Online]
+	Reports                       []feature.Report // of [Online]
+	Tally                         *Tally           // of [Online]
 }
 
 // Evaluation is a fit, and the rows of each class that it was measured on.
@@ -102,5 +103,6 @@ func (r *Run) badlyScaled(ctx context.Context) (bool, error) {
 		sample.Append(row)
 	}
 	scaler, err := feature.NewScaler(ctx, sample, linear.InOrder(size), true)
+	scaler.Spare(r.Encoder.Indicators(r.Map))
 	return err == nil && scaler.Uneven(bias), err
 }

@@ -15,6 +15,7 @@ type Spec struct {
 	Schema
 	Data     *data.Set // nil for [Online]
 	Settings train.Settings
+	Reports  []feature.Report // of the columns of a table, once it is encoded
 
 	// The start is the first of these that is set, and otherwise zero.
 	From        *Model
@@ -44,7 +45,7 @@ func (s *Spec) Weighted() bool {
 
 // NeedsDense reports whether monomials, or the scaling of the model that the run goes on from, fill in a row's zeros.
 func (s *Spec) NeedsDense() bool {
-	return s.Map.Degree > 1 || s.keptScaler() != nil && s.keptScaler().Centres()
+	return s.Map.Degree > 1 || s.keptScaler() != nil && s.keptScaler().Centres() && s.Encoder.Plain()
 }
 
 // fillsZeros reports whether the run makes dense rows of sparse data.
@@ -58,7 +59,7 @@ func (s *Spec) fillsZeros() bool {
 	switch {
 	case s.NeedsDense():
 		return true
-	case s.Standardize && s.keptScaler() == nil:
+	case s.Standardize && s.keptScaler() == nil && s.Encoder.Plain():
 		return values <= data.MaxCentredValues
 	case 8*len(x.Values()) >= values: // Dense rows are then about as quick to visit, and far quicker to count.
 		return s.Pocket || values <= mostSmall

@@ -17,6 +17,11 @@ type Rows struct {
 	Weights  []float64 // nil if the rows have none
 }
 
+// areFeatures reports whether the rows are just what a model with these encodings weighs.
+func (r Rows) areFeatures(encodings []*pb.Encoding) bool {
+	return encodings == nil || pb.IsPlain(encodings) && len(encodings) == len(r.Features)
+}
+
 func (r Rows) point(row int) plotter.XY { return plotter.XY{X: r.X[row][0], Y: r.X[row][1]} }
 
 // present returns the rows that a weight of 0, their own or their class's, does not make absent.

@@ -29,7 +29,10 @@ const (
 	Bounds               // the squared norm between the theorem's limits
 )
 
-var errLarge = errors.New("the model is large, with too many features, weights or classes to draw")
+var (
+	errLarge   = errors.New("the model is large, with too many features, weights or classes to draw")
+	errEncoded = errors.New("a boundary takes two columns of numbers without gaps; choose two with --features")
+)
 
 // Run follows the events of Train or Pocket, and then draws them.
 type Run struct {
@@ -62,12 +65,6 @@ type step struct {
 
 // NewRun returns a picture of a run on rows.
 func NewRun(view View, format Format, rows Rows) *Run {
-	if view == AnyView {
-		view = Mistakes
-		if len(rows.Features) == 2 || format == GIF {
-			view = Boundary
-		}
-	}
 	steps := 40
 	if format == GIF {
 		steps = 100
@@ -113,7 +110,16 @@ func (r *Run) start(s *pb.Started) (err error) {
 	if !s.GetSettings().GetNoBias() {
 		weights++
 	}
+	flat := r.rows.areFeatures(s.GetEncodings())
+	if r.view == AnyView {
+		r.view = Mistakes
+		if flat && len(r.rows.Features) == 2 || r.format == GIF {
+			r.view = Boundary
+		}
+	}
 	switch {
+	case r.view == Boundary && !flat:
+		return errEncoded
 	case r.format == GIF && !r.drawsWeights():
 		return errors.New("only the boundary and the weights can be animated")
 	case s.GetLarge() && r.drawsWeights():

@@ -18,6 +18,8 @@ import (
 func Separate(out io.Writer, format Format, rows Rows, request *pb.SeparateRequest, response *pb.SeparateResponse) error {
 	if response.GetModel().GetSparse() != nil {
 		return errLarge
+	} else if !rows.areFeatures(response.GetEncodings()) {
+		return errEncoded
 	}
 	classes := response.GetClasses()
 	labeling := label.Labeling{Classes: classes, Case: label.Case(request.GetDataset().GetLabelCase())}

@@ -76,6 +76,10 @@ func (c *capacityCommand) prepare(args []string) error {
 		if err != nil {
 			return err
 		}
+		if d.table.Layout.Table {
+			return badInput("%s: the points must be numbers without gaps; choose their columns with --features, "+
+				"or pass --drop-missing", d.Name)
+		}
 		c.request.Dataset = d.dataset
 		if c.format != report.Text && d.Label != "" {
 			c.say("%s: left out the label, %s; --no-label makes it a coordinate", d.Name, d.Label)

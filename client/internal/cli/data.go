@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -20,15 +21,18 @@ import (
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-const dataHelp = "\nDATA is a delimited or LIBSVM file, or - for standard input."
+const dataHelp = "\nDATA is a table (CSV, Excel, Parquet, ARFF or JSON lines) or a LIBSVM file, or - for standard input."
 
 // dataFlags says where the rows come from.
 type dataFlags struct {
-	example  string
-	positive string
-	options  table.Options
-	noHeader bool
-	file     group // the flags for reading a file
+	example   string
+	positive  string
+	options   table.Options
+	noHeader  bool
+	dateOrder pb.DateOrder
+	// wantMedians has even plain numbers go as a table, so that their model can fill gaps.
+	wantMedians bool
+	file        group // the flags for reading a file
 }
 
 func (f *dataFlags) exampleFlag(g group) {
@@ -51,7 +55,12 @@ func (f *dataFlags) fileGroup() group {
 	g.StringSliceVar(&o.Features, "features", nil,
 		"the `columns` to use (default: all the others except ids, or the model's)")
 	g.StringSliceVar(&o.Ignore, "ignore", nil, "`columns` to leave out")
-	g.BoolVar(&o.DropMissing, "drop-missing", false, "leave out rows with a missing cell, and say how many")
+	g.StringSliceVar(&o.Categorical, "categorical", nil, "`columns` to take for categories, such as those of numeric codes")
+	g.StringSliceVar(&o.Text, "text", nil, "`columns` to take for free text, with a feature for each word")
+	g.BoolVar(&o.DropMissing, "drop-missing", false, "leave out rows with a missing cell, and do not fill it in")
+	g.StringVar(&o.Sheet, "sheet", "", "the `name` or number of a workbook's sheet (default: the first)")
+	g.Var(oneOf(&f.dateOrder, "day-first|month-first", pb.DateOrder_DATE_ORDER_DAY_FIRST, pb.DateOrder_DATE_ORDER_MONTH_FIRST),
+		"date-order", "how to read 01/02/2024, if the file leaves it in doubt")
 	g.IntVar(&o.Header, "header", 0, "the `line` of the header, if the file leaves it in doubt")
 	g.BoolVar(&f.noHeader, "no-header", false, "the file has no header")
 	g.Var(oneOf(&o.Decimal, "point|comma", table.DecimalPoint, table.DecimalComma),
@@ -91,7 +100,7 @@ type input struct {
 	live     bool  // it may pause
 	reopened bool  // the command has opened this very file before
 	// copy reads a regular file again, without moving the first reader; otherwise it is nil.
-	copy io.Reader
+	copy *io.SectionReader
 }
 
 // open opens the data that the command line names, and returns the options to read it with.
@@ -150,11 +159,26 @@ type loaded struct {
 	dataset *pb.Dataset
 }
 
+// chartRows returns the columns that are numbers, since a picture shows no others.
 func (d loaded) chartRows() chart.Rows {
 	rows := chart.Rows{Features: d.table.Layout.Features, Labels: d.table.Labels(), Weights: d.table.Weights}
+	var numbers []int
+	if d.table.Layout.Table {
+		rows.Features = nil
+	}
+	for k, c := range d.table.Columns {
+		if d.table.Layout.Table && !c.IsText && !slices.ContainsFunc(d.table.Column(k), math.IsNaN) {
+			numbers, rows.Features = append(numbers, k), append(rows.Features, c.Name)
+		}
+	}
 	// No picture shows rows of more features.
-	if width := d.table.Width; width == 1 || width == 2 {
+	if width := len(rows.Features); width == 1 || width == 2 {
 		rows.X = d.table.Dense()
+	}
+	for i := 0; numbers != nil && i < len(rows.X); i++ {
+		for n, k := range numbers {
+			rows.X[i][n] = rows.X[i][k]
+		}
 	}
 	return rows
 }
@@ -165,7 +189,7 @@ func (a *app) load(f *dataFlags, args []string, model *pb.Model) (loaded, error)
 	if err != nil {
 		return loaded{}, err
 	}
-	d, err := a.read(in, expecting(options, model, false))
+	d, err := a.read(f, in, expecting(options, model, false))
 	if err != nil {
 		return loaded{}, err
 	}
@@ -178,13 +202,13 @@ func (a *app) load(f *dataFlags, args []string, model *pb.Model) (loaded, error)
 }
 
 // read reads all of in, and closes it.
-func (a *app) read(in input, options table.Options) (loaded, error) {
+func (a *app) read(f *dataFlags, in input, options table.Options) (loaded, error) {
 	defer in.Close()
 	counted, scene := live.Reading(in.name, in, in.size)
 	if !in.live || a.stdinIsPiped() {
 		a.view.Show(scene)
 	}
-	options.Size = in.size
+	options.Copy = in.copy
 	t, err := table.Load(in.name, counted, options)
 	a.view.Show(nil)
 	if err != nil {
@@ -203,7 +227,11 @@ func (a *app) read(in input, options table.Options) (loaded, error) {
 	if err != nil {
 		return loaded{}, err
 	}
-	set.FeatureNames, set.Packed.Labels = t.Layout.Features, t.Classes
+	if set.Packed.Labels = t.Classes; t.Layout.Table || f.wantMedians && t.Columns != nil {
+		f.describeColumns(set, t.Columns)
+	} else {
+		set.FeatureNames = t.Layout.Features
+	}
 	if t.Groups != nil {
 		client.SetGroups(set, t.Groups)
 	}
@@ -213,7 +241,7 @@ func (a *app) read(in input, options table.Options) (loaded, error) {
 }
 
 func sourceOf(name string, layout table.Layout) report.Source {
-	return report.Source{Name: name, Label: layout.Label, Weight: layout.WeightName, FirstIndex: int32(layout.FirstIndex)}
+	return report.Source{Name: name, Label: layout.Label, Weight: layout.WeightName, FirstIndex: int32(layout.FirstIndex), Kept: layout.Kept}
 }
 
 // datasetOf returns rows as a data set that shares their memory.
@@ -227,6 +255,22 @@ func datasetOf[L client.Label](rows table.Rows, y []L) (set *pb.Dataset, err err
 		client.SetWeights(set, rows.Weights)
 	}
 	return set, err
+}
+
+// describeColumns makes a table of a data set.
+func (f *dataFlags) describeColumns(set *pb.Dataset, columns []table.Column) {
+	for _, c := range columns {
+		set.Packed.Columns = append(set.Packed.Columns,
+			&pb.Column{Name: c.Name, Kind: pb.ColumnKind(c.Kind), Text: c.Text, DateOrder: f.dateOrder})
+	}
+}
+
+// noteColumns tells what the server has made of a table, as far as the output will not.
+func (a *app) noteColumns(columns []*pb.ColumnReport) {
+	if a.format == report.CSV && columns != nil {
+		a.say("%s: %s", a.places.data.Name, strings.Join(report.DescribeColumns(columns), "; "))
+	}
+	a.notes(a.places.data.Name, report.ColumnNotes(columns))
 }
 
 // stdinIsPiped is false while someone may be typing rows, which the view must not draw over.

@@ -27,6 +27,8 @@ type places struct {
 // flagOfField says which flag sets each field that the server may name. For the other settings, stream
 // options and top-level fields, the flag has the field's name.
 var flagOfField = map[string]string{
+	"column.kind":                  "--categorical",
+	"column.date_order":            "--date-order",
 	"dataset.example":              "--example",
 	"dataset.label":                "--label",
 	"dataset.features":             "--features",

@@ -81,7 +81,7 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	layout := reader.Layout()
 	l.places.anyIndex, l.places.data.SkipsZero = layout.Width == 0 && model == nil, reader.SkipsZero
-	wanted := l.subscribe(l.format, false, mayBeLarge(layout, max(len(l.classes), len(model.GetClasses()))))
+	wanted := l.subscribe(l.format, false, mayBeLarge(layout, nil, max(len(l.classes), len(model.GetClasses()))))
 	l.notes(l.places.data.Name, layout.Notes)
 	setup := &pb.LearnSetup{
 		Settings: &l.settings, Model: model, Stream: wanted.options, FeatureNames: layout.Features,
@@ -89,6 +89,8 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	if layout.Wide {
 		setup.Features = int32(layout.Width)
+	} else if layout.Table && model == nil {
+		setup.FeatureNames = nil // The columns have them.
 	}
 	printer := report.NewRunPrinter(l.format, l.stdout, l.places.data, report.RunOptions{Whole: true})
 	log := runLog{app: l.app, wanted: wanted, printer: printer}
@@ -126,12 +128,12 @@ func (l *learnCommand) follow(
 		begun = true
 		go func() {
 			defer close(rows)
-			ended <- forward(ctx, interrupt, reader, check, rows)
+			ended <- l.forward(ctx, interrupt, reader, check, rows)
 		}()
 	}
 	// A server that does not know the features starts only with the first rows. There is then no model, so the flags
 	// say all that there is to know of the labels.
-	if reader.Layout().Width == 0 && setup.GetModel() == nil {
+	if setup.GetFeatureNames() == nil && setup.GetFeatures() == 0 && setup.GetModel() == nil {
 		labeling := l.data.options.Classes
 		if chosen, err := labeling.Choose(l.data.positive); err == nil && len(l.classes) > 0 && l.data.positive != "" {
 			labeling = chosen
@@ -142,6 +144,7 @@ func (l *learnCommand) follow(
 		if started := event.GetStarted(); started != nil && !begun {
 			begin(l.labelChecker(labelingOf(started, label.CaseUnset), started.GetTraining().GetSettings()))
 		}
+		l.noteColumns(event.GetResult().GetColumns())
 		// The server takes a bad line, which never reaches it, for the end of the input.
 		if result := event.GetResult(); result.GetStop() == pb.Stop_STOP_END_OF_INPUT {
 			if inputErr = <-ended; inputErr != nil && !errors.Is(inputErr, errInterrupted) {
@@ -165,9 +168,10 @@ func (l *learnCommand) follow(
 }
 
 // forward sends the rows of reader to the channel. It checks each label first, while its line is known.
-func forward(
+func (l *learnCommand) forward(
 	ctx, interrupt context.Context, reader *table.Reader, check func(*table.Row) error, to chan<- *pb.Dataset,
 ) error {
+	isTable := reader.Layout().Table
 	from := startFeed(ctx, reader, check)
 	for sent := 0; ; {
 		select {
@@ -181,6 +185,8 @@ func forward(
 			part, err := datasetOf(batch.Rows, batch.Labels)
 			if err != nil {
 				return err
+			} else if isTable {
+				l.data.describeColumns(part, batch.Columns)
 			}
 			select {
 			case to <- part:

@@ -48,7 +48,14 @@ func expecting(options table.Options, model *pb.Model, predicting bool) table.Op
 	options.Expect = &table.Expectation{
 		Features: model.GetFeatureNames(), LabelName: model.GetLabelName(), WeightName: model.GetWeightName(),
 		Predicting: predicting, IsClass: options.Classes.Resembles,
-		Wide: model.GetFeatures() > 0, FirstIndex: int(model.GetFirstIndex()), Ignored: model.GetIgnoredIndices(),
+		Wide: model.GetFeatures() > 0 && model.GetEncodings() == nil, FirstIndex: int(model.GetFirstIndex()),
+		Ignored: model.GetIgnoredIndices(),
+	}
+	// The server refuses a model whose encodings do not go with its names.
+	for k := 0; model.GetEncodings() != nil && k < len(model.GetFeatureNames()); k++ {
+		e := model.Encodings[min(k, len(model.Encodings)-1)]
+		options.Expect.Columns = append(options.Expect.Columns,
+			table.Column{IsText: e.GetKind() != pb.ColumnKind_COLUMN_KIND_NUMBERS, Gaps: e.GetGaps()})
 	}
 	return options
 }
@@ -56,13 +63,13 @@ func expecting(options table.Options, model *pb.Model, predicting bool) table.Op
 // expectingLike returns options under which a test file lines up with the training file.
 func expectingLike(options table.Options, training *table.Table, positive string) table.Options {
 	// The names carry the choice of columns over, wherever the test file has them.
-	options.Label, options.Features, options.Ignore = "", nil, nil
+	options.Label, options.Features, options.Ignore, options.Categorical, options.Text = "", nil, nil, nil, nil
 	options = expecting(options, &pb.Model{
 		FeatureNames: training.Layout.Features, LabelName: training.Layout.LabelName, Classes: training.Classes,
 	}, false)
 	e := options.Expect
 	e.Training, e.Wide, e.FirstIndex = training.Layout, training.Layout.Wide, training.Layout.FirstIndex
-	e.Ignored = training.Layout.Ignored
+	e.Ignored, e.Columns = training.Layout.Ignored, training.Columns
 	// The server refuses a positive class that is none of these.
 	if chosen, err := options.Classes.Choose(positive); err == nil {
 		options.Classes = chosen

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,6 +26,8 @@ func (a *app) predictCommand() *cobra.Command {
 	data := newGroup("Data")
 	p.data.exampleFlag(data)
 	data.BoolVar(&p.data.options.NoLabel, "no-label", false, "only predict, and pass over any labels")
+	output := a.outputGroup()
+	output.StringSliceVar(&p.data.options.Keep, "keep", nil, "`columns` of DATA, such as an id, to pass through to the output")
 	cmd := &cobra.Command{
 		Use:   "predict MODEL [DATA]",
 		Short: "Classify rows with a saved model",
@@ -36,7 +39,7 @@ func (a *app) predictCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(2),
 		RunE: p.run,
 	}
-	return withFlags(cmd, data, a.outputGroup(), p.data.fileGroup(), a.server.group(cmd))
+	return withFlags(cmd, data, output, p.data.fileGroup(), a.server.group(cmd))
 }
 
 type predictCommand struct {
@@ -47,6 +50,9 @@ type predictCommand struct {
 	printer  *report.PredictPrinter
 	rows     int // printed so far
 	labels   labelTally
+	isTable  bool
+	// columns counts, for each of the model's, the values that it has never seen and the gaps that are new to it.
+	columns []*pb.ColumnReport
 }
 
 func (p *predictCommand) run(cmd *cobra.Command, args []string) (err error) {
@@ -69,6 +75,10 @@ func (p *predictCommand) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	firstNotes := reader.Layout().Notes
+	p.isTable = reader.Layout().Table
+	for _, name := range p.model.GetFeatureNames() {
+		p.columns = append(p.columns, &pb.ColumnReport{Name: name})
+	}
 	p.notes(p.places.data.Name, firstNotes)
 	p.printer = report.NewPredictPrinter(p.format, p.stdout, p.places.data, p.model)
 	err = p.call(cmd.Context(), func(ctx context.Context, c *client.Client) error { return p.classifyAll(ctx, c, reader) })
@@ -76,6 +86,7 @@ func (p *predictCommand) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	p.notes(p.places.data.Name, reader.Layout().Notes[len(firstNotes):])
+	p.notes(p.places.data.Name, report.PredictionNotes(p.columns))
 	if err := p.checkLabels(); err != nil {
 		return badInput("%w; to predict without them, pass --no-label", err)
 	}
@@ -148,7 +159,7 @@ func (p *predictCommand) classifyAll(ctx context.Context, c *client.Client, read
 			} else if !open {
 				return feed.err
 			}
-			if err := p.classify(ctx, c, batch.Rows, batch.Labels); err != nil {
+			if err := p.classify(ctx, c, batch, len(batch.Lines)); err != nil {
 				return err
 			}
 		case <-ctx.Done():
@@ -157,36 +168,51 @@ func (p *predictCommand) classifyAll(ctx context.Context, c *client.Client, read
 	}
 }
 
-func (p *predictCommand) classify(ctx context.Context, c *client.Client, rows table.Rows, labels []string) error {
-	set, err := datasetOf[int](rows, nil)
+// classify prints the predictions for the rows of a batch before end.
+func (p *predictCommand) classify(ctx context.Context, c *client.Client, batch *table.Batch, end int) error {
+	set, err := datasetOf[int](batch.Slice(0, end), nil)
 	if err != nil {
 		return err
+	} else if p.isTable {
+		p.data.describeColumns(set, batch.Columns)
 	}
 	predictions, err := p.predict(ctx, c, set)
-	if status.Code(err) == codes.OutOfRange {
-		// One row at a time delivers those before the one at fault, and finds its line.
-		for i := 0; len(labels) > 1 && i < len(labels); i++ {
-			if err := p.classify(ctx, c, rows.Slice(i, i+1), labels[i:i+1]); err != nil {
+	about := errorInfo(status.Convert(err)).GetMetadata()
+	if bad, missing := strconv.Atoi(about["row"]); missing == nil && bad < end {
+		if bad > 0 { // The rows before the one at fault are still delivered.
+			if err := p.classify(ctx, c, batch, bad); err != nil {
 				return err
 			}
 		}
-		return fmt.Errorf("%s:%d: row %d: the score is not finite", p.places.data.Name, rows.Lines[0], p.rows)
+		cause := fault.Text(about["cause"]).Spell(p.userName)
+		if status.Code(err) == codes.OutOfRange {
+			return fmt.Errorf("%s:%d: row %d: %s", p.places.data.Name, batch.Lines[bad], p.rows, cause)
+		}
+		return &table.Error{File: p.places.data.Name, Line: batch.Lines[bad], Cause: cause}
 	}
 	for i, prediction := range predictions {
-		class := p.labels.Find(labels[i])
-		if err := p.printer.Print(prediction, rows.Lines[i], labels[i], class); err != nil {
+		row := report.PredictedRow{Line: batch.Lines[i], Label: batch.Labels[i], Class: p.labels.Find(batch.Labels[i])}
+		if batch.Kept != nil {
+			row.Kept = batch.Kept[i]
+		}
+		if err := p.printer.Print(prediction, row); err != nil {
 			return err
 		}
 		p.rows++
-		p.labels.add(labels[i], class, prediction.GetLabel())
+		p.labels.add(row.Label, row.Class, prediction.GetLabel())
+		for _, k := range prediction.GetUnseen() {
+			p.columns[k].Unseen++
+		}
+		for _, k := range prediction.GetNewGaps() {
+			p.columns[k].Gaps++
+		}
 	}
 	return err
 }
 
 // predict uploads a large model once, and again only if the server has lost it.
 func (p *predictCommand) predict(ctx context.Context, c *client.Client, rows *pb.Dataset) (_ []*pb.Prediction, err error) {
-	const largeFormat = 3
-	if p.model.GetVersion() < largeFormat {
+	if !p.model.IsLarge() {
 		return c.Predict(ctx, p.model, rows)
 	}
 	if p.uploaded != nil {

@@ -45,17 +45,19 @@ type separateCommand struct {
 }
 
 func (s *separateCommand) run(cmd *cobra.Command, args []string) error {
+	s.data.wantMedians = s.savePath != ""
 	d, err := s.load(&s.data, args, nil)
 	if err := cmp.Or(err, s.checkOutputs(s.savePath, s.plot.path)); err != nil {
 		return err
-	}
-	if features := d.table.Width; s.plot.path != "" && features != 2 {
-		return badInput("--plot: it takes two features, but there are %d; choose two with --features", features)
 	}
 	s.request.Dataset = d.dataset
 	var drawn chart.Rows
 	if s.plot.path != "" {
 		drawn = d.chartRows()
+	}
+	if features := d.table.Width; s.plot.path != "" && len(drawn.Features) != 2 {
+		return badInput("--plot: it takes two features that are numbers without gaps, but there are %d of %d; "+
+			"choose two with --features", len(drawn.Features), features)
 	}
 	var response *pb.SeparateResponse
 	err = s.call(cmd.Context(), func(ctx context.Context, c *client.Client) (err error) {
@@ -67,6 +69,7 @@ func (s *separateCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	s.noteColumns(response.GetColumns())
 	if err := report.RestoreFeatures(response, d.table.Layout.Features, s.request.GetDegree()); err != nil {
 		return err
 	}

@@ -95,9 +95,14 @@ func (a *app) loadFrom(cmd *cobra.Command, f *trainingFlags) (*pb.Model, error) 
 // model may list most of its weights, so those come more rarely.
 const thinnedRate, largeThinnedRate = 40.0, 1.0
 
-// mayBeLarge reports whether a model of these rows, with so many classes, is large in the API's sense.
-func mayBeLarge(layout table.Layout, classes int) bool {
-	return layout.Wide || data.Large(classes, layout.Width)
+// mayBeLarge reports whether a model of these rows, with so many classes, is large in the API's sense. The
+// columns of a table are nil if they are not known yet.
+func mayBeLarge(layout table.Layout, columns []table.Column, classes int) bool {
+	features := layout.Width
+	for _, c := range columns {
+		features += len(c.Text)
+	}
+	return layout.Wide || layout.Table && columns == nil || data.Large(classes, features)
 }
 
 // subscription is the events to ask for, and those of them to print.

@@ -101,7 +101,7 @@ func (r *runCommand) request(cmd *cobra.Command, args []string) (request *pb.Tra
 	if request.Model, err = r.loadFrom(cmd, &r.trainingFlags); err != nil {
 		return nil, d, err
 	}
-	r.data.options.AbsentLabels = r.absentLabels(request.GetModel())
+	r.data.options.AbsentLabels, r.data.wantMedians = r.absentLabels(request.GetModel()), r.savePath != "" && r.from == ""
 	if d, err = r.load(&r.data, args, request.GetModel()); err != nil {
 		return nil, d, err
 	}
@@ -124,6 +124,7 @@ func (r *runCommand) loadTest(training loaded, model *pb.Model) (*pb.Dataset, er
 	} else {
 		options = expecting(options, model, false)
 	}
+	options.Borrowed = true
 	options.Weight, options.Expect.WeightName = "", originOf(training.table.Layout, model).weightName
 	in, err := r.openFile(r.testPath)
 	if err != nil {
@@ -134,7 +135,7 @@ func (r *runCommand) loadTest(training loaded, model *pb.Model) (*pb.Dataset, er
 		return nil, badInput("--test: %s is the training data, so its rows are not held out; "+
 			"give other rows, or pass --holdout", in.name)
 	}
-	test, err := r.read(in, options)
+	test, err := r.read(&r.data, in, options)
 	if err != nil {
 		return nil, err
 	}
@@ -178,7 +179,7 @@ func (r *runCommand) run(cmd *cobra.Command, args []string) error {
 	if r.plot.path != "" {
 		picture = chart.NewRun(r.plot.view, r.plot.format, d.chartRows())
 	}
-	wanted := r.subscribe(r.format, picture != nil, mayBeLarge(d.table.Layout, len(d.table.Classes)))
+	wanted := r.subscribe(r.format, picture != nil, mayBeLarge(d.table.Layout, d.table.Columns, len(d.table.Classes)))
 	source := originOf(d.table.Layout, request.GetModel())
 	request.Stream = wanted.options
 	options := report.RunOptions{Pocket: r.pocket, Whole: wanted.chosen, Curve: r.stream.GetCurve()}
@@ -195,6 +196,7 @@ func (r *runCommand) run(cmd *cobra.Command, args []string) error {
 			if started := event.GetStarted(); started != nil && leftUncentred(d.table.Layout, started) {
 				r.say("--standardize scales these sparse rows and does not centre them, which would fill in their zeros")
 			}
+			r.noteColumns(event.GetStarted().GetColumns())
 			if picture != nil {
 				if err := picture.Observe(event); err != nil {
 					return badInput("--plot: %w", err)

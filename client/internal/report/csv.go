@@ -63,6 +63,8 @@ func (c *csvRows) text(key, value string) {
 	}
 }
 
+func (c *csvRows) userText(key, value string) { c.text(key, value) }
+
 func (c *csvRows) floats(key string, values []float64) {
 	if first, ok := c.index[key]; ok {
 		for j, v := range values {

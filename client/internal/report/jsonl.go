@@ -39,6 +39,13 @@ func (j *jsonLines) number(key string, spelled []byte) {
 
 func (j *jsonLines) text(key, value string) { j.nested(key, value) }
 
+func (j *jsonLines) userText(key, value string) {
+	j.line = append(j.line, ',')
+	j.value(key)
+	j.line = append(j.line, ':')
+	j.value(value)
+}
+
 func (j *jsonLines) floats(key string, values []float64) {
 	j.list(key, len(values), func(i int) { j.line = appendFloat(j.line, values[i]) })
 }
@@ -87,9 +94,13 @@ func (j *jsonLines) flush() {
 }
 
 func (j *jsonLines) nested(key string, value any) {
+	j.key(key)
+	j.value(value)
+}
+
+func (j *jsonLines) value(value any) {
 	encoded, err := json.Marshal(value)
 	j.err = cmp.Or(j.err, err)
-	j.key(key)
 	// JSON lets DEL, the C1 controls and the direction marks through, and
 	// terminals obey them.
 	for _, r := range string(encoded) {

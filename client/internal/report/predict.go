@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -16,6 +17,7 @@ type PredictPrinter struct {
 	grid   grid
 	source Source
 	model  *pb.Model
+	keys   []string // of the kept columns
 	// Of the rows so far, unknown counts those whose label is not one of the model's classes. They are errors too.
 	rows, labelled, errors, unknown int64
 	confusion                       confusion
@@ -29,14 +31,23 @@ func NewPredictPrinter(format Format, out io.Writer, source Source, model *pb.Mo
 	for k, class := range model.GetClasses() {
 		p.classIndex[class] = k
 	}
-	c := newColumns("row", "line", "class", "score", "distance")
+	own, c := []string{"row", "line", "class", "score", "distance"}, newColumns()
+	for _, name := range source.Kept {
+		p.grid.add(clipName(name), numberWidth)
+		for slices.Contains(own, name) || name == "label" || name == "event" || slices.Contains(p.keys, name) {
+			name = "kept_" + name
+		}
+		p.keys = append(p.keys, name)
+		c.index[name], c.header = len(c.header), append(c.header, escapeFormula(name))
+	}
+	c.add(own...)
 	p.grid.add("row", 7)
 	p.grid.add("class", widest(model.GetClasses(), nameWidth))
 	p.grid.add("score", numberWidth)
 	p.grid.add("distance", numberWidth)
 	if source.Label != "" {
 		c.add("label")
-		p.grid.add("label", p.grid.widths[1])
+		p.grid.add("label", p.grid.widths[len(p.keys)+1])
 	}
 	if format != Text {
 		p.record = newRecord(format, out, c)
@@ -44,25 +55,40 @@ func NewPredictPrinter(format Format, out io.Writer, source Source, model *pb.Mo
 	return p
 }
 
-// Print takes the prediction for the next row. If the row has a label, class is its index among
-// the model's, or -1.
-func (p *PredictPrinter) Print(prediction *pb.Prediction, line int, label string, class int) error {
-	row, wrong := p.rows, label != "" && !p.tally(prediction, class)
+// PredictedRow is what a file says of a row.
+type PredictedRow struct {
+	Line  int
+	Label string   // or ""
+	Class int      // of the label, among the model's; or -1
+	Kept  []string // the cells of Source.Kept
+}
+
+// Print takes the prediction for the next row.
+func (p *PredictPrinter) Print(prediction *pb.Prediction, of PredictedRow) error {
+	label := of.Label
+	row, wrong := p.rows, label != "" && !p.tally(prediction, of.Class)
 	p.rows++
 	if r := p.record; r != nil {
 		r.begin("prediction")
+		for k, key := range p.keys {
+			r.userText(key, of.Kept[k])
+		}
 		r.int("row", row)
 		r.text("class", prediction.GetLabel())
 		r.float("score", prediction.GetScore())
 		ifSet(r.float, "distance", prediction.Distance)
-		r.int("line", int64(line))
+		r.int("line", int64(of.Line))
 		if label != "" {
 			r.text("label", label)
 		}
 		return r.end()
 	}
 	score, distance := brief(prediction.GetScore()), briefIfSet(prediction.Distance)
-	cells := []string{fmt.Sprint(row), clipName(prediction.GetLabel()), score, distance}
+	var cells []string
+	for _, text := range of.Kept {
+		cells = append(cells, clipName(text))
+	}
+	cells = append(cells, fmt.Sprint(row), clipName(prediction.GetLabel()), score, distance)
 	if label != "" {
 		cells = append(cells, clipName(label))
 	}
@@ -110,10 +136,10 @@ func (p *PredictPrinter) Result() error {
 
 // Summary writes how the predictions fared, for a person.
 func (p *PredictPrinter) Summary(out io.Writer) error {
-	s := summary{large: isLarge(p.model)}
+	s := summary{large: p.model.IsLarge()}
 	s.WriteString("\n")
 	classes := p.model.GetClasses()
-	s.data(p.source, p.rows, classes, features{p.model.GetFeatureNames(), p.model.GetFeatures(), p.model.GetFirstIndex()})
+	s.data(p.source, p.rows, classes, features{names: p.model.GetFeatureNames(), width: p.model.GetFeatures(), firstIndex: p.model.GetFirstIndex()})
 	if p.labelled == 0 {
 		return s.writeTo(out)
 	}

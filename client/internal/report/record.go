@@ -18,6 +18,8 @@ type recorder interface {
 	// number takes a value that is already spelled as a JSON number or boolean.
 	number(key string, spelled []byte)
 	text(key, value string)
+	// userText is like text, for a key that a user has chosen.
+	userText(key, value string)
 	floats(key string, values []float64)
 	// nested takes any value that encoding/json can write. CSV has no room for it.
 	nested(key string, value any)

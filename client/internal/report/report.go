@@ -24,10 +24,11 @@ const (
 // Source is what the printers know about the data, beyond what the server says.
 type Source struct {
 	Name   string
-	Label  string // the label column, for a person; "" for a built-in example
-	Lines  []int  // for each row, its line in the file; nil without a file
-	Weight string // the column of the rows' weights, or ""
-	Test   string // the name of the file of held-out rows, or ""
+	Label  string   // the label column, for a person; "" for a built-in example
+	Lines  []int    // for each row, its line in the file; nil without a file
+	Weight string   // the column of the rows' weights, or ""
+	Test   string   // the name of the file of held-out rows, or ""
+	Kept   []string // the columns that are passed through to predictions
 	// FirstIndex is the number that a LIBSVM file gives to the first feature of wide rows.
 	FirstIndex int32
 	// SkipsZero, if set, reports whether rows that were counted from 0 have proved to be numbered from 1.

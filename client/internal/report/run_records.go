@@ -12,14 +12,15 @@ type runRecords struct {
 	out     io.Writer
 	source  Source
 	start   *pb.Started
+	names   features
 	extras  []extra
 }
 
 func (r *runRecords) Print(event *pb.Event) error {
 	switch kind := event.GetKind().(type) {
 	case *pb.Event_Started:
-		r.start, r.extras = kind.Started, extrasOf(r.source, kind.Started)
-		r.record = newRecord(r.format, r.out, r.columns(kind.Started))
+		r.start, r.names, r.extras = kind.Started, featuresOf(r.source, kind.Started), extrasOf(r.source, kind.Started)
+		r.record = newRecord(r.format, r.out, r.header(kind.Started))
 		return r.started(kind.Started)
 	case *pb.Event_Update:
 		return r.update(kind.Update)
@@ -33,7 +34,7 @@ func (r *runRecords) Print(event *pb.Event) error {
 	return nil
 }
 
-func (r *runRecords) columns(started *pb.Started) columns {
+func (r *runRecords) header(started *pb.Started) columns {
 	c := newColumns("event", "update", "epoch", "row", "mistakes", "errors", "loss", "margin", "stop")
 	c.index["updates"], c.index["epochs"] = c.index["update"], c.index["epoch"]
 	for _, e := range r.extras {
@@ -77,7 +78,7 @@ func (r *runRecords) started(s *pb.Started) error {
 	r.int("features", int64(s.GetFeatures()))
 	r.nested("classes", s.GetClasses())
 	r.nested("seed", s.GetSettings().GetSeed())
-	r.features(featuresOf(r.source, s))
+	r.features(r.names)
 	if r.source.Label != "" {
 		r.text("label", r.source.Label)
 	}
@@ -192,6 +193,8 @@ func (r *runRecords) result(result *pb.Result) error {
 		r.int("held_out_errors", held.GetErrors())
 		r.evaluation("held_out_", held)
 	}
+	r.names = r.names.after(result)
+	r.columns(result.GetColumns())
 	if r.start.GetLarge() {
 		return r.endWith(result.GetModel(), false)
 	}

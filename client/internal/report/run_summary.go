@@ -32,7 +32,8 @@ func (s *summary) run(source Source, started *pb.Started, result *pb.Result, poc
 	default:
 		s.headline("Stopped at the %s limit after %s, without converging.", limits[result.GetStop()], spent)
 	}
-	s.dataAndSettings(source, started, rows)
+	f := featuresOf(source, started).after(result)
+	s.dataAndSettings(source, started, f, rows)
 	if row := result.RoundingRow; row != nil {
 		s.fact("rounding", "row %d is right by less than the rounding errors, so exact arithmetic might go on", *row)
 	}
@@ -56,17 +57,18 @@ func (s *summary) run(source Source, started *pb.Started, result *pb.Result, poc
 	}
 	s.optional("loss", result.Loss)
 	s.optional("margin", result.Margin)
-	s.weights(featuresOf(source, started), result.GetModel())
+	s.weights(f, result.GetModel())
 }
 
 func (s *summary) cutShort(source Source, latest *client.Latest) {
 	started := latest.Started()
 	s.headline("Cut short. The weights are %s.", Provenance(latest))
-	s.dataAndSettings(source, started, started.GetRows())
+	f := featuresOf(source, started)
+	s.dataAndSettings(source, started, f, started.GetRows())
 	if p := latest.Pocket(); p != nil {
 		s.fact("errors", "%s%s", outOf(p.GetErrors(), started.GetRows()), ByWeight(p.WeightedErrors))
 	}
-	s.weights(featuresOf(source, started), latest.Model())
+	s.weights(f, latest.Model())
 }
 
 // Provenance says which weights a run that was cut short has left.
@@ -86,8 +88,7 @@ func Provenance(latest *client.Latest) string {
 	}
 }
 
-func (s *summary) dataAndSettings(source Source, started *pb.Started, rows int64) {
-	inputs := featuresOf(source, started)
+func (s *summary) dataAndSettings(source Source, started *pb.Started, inputs features, rows int64) {
 	if source.SkipsZero != nil && source.SkipsZero() {
 		inputs.firstIndex = 1
 	}

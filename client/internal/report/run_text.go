@@ -24,14 +24,15 @@ const (
 
 // runText prints a table of updates, and then a summary.
 type runText struct {
-	out     io.Writer
-	source  Source
-	options RunOptions
-	started *pb.Started
-	grid    grid
-	extras  []extra
-	shown   int // the weights that fit the page
-	headed  bool
+	out      io.Writer
+	source   Source
+	options  RunOptions
+	started  *pb.Started
+	features features
+	grid     grid
+	extras   []extra
+	shown    int // the weights that fit the page
+	headed   bool
 
 	// Until a run proves long or short, lines past the opening wait in both forms.
 	long            bool
@@ -58,7 +59,7 @@ func (t *runText) Print(event *pb.Event) error {
 }
 
 func (t *runText) layOut(started *pb.Started) {
-	t.started, t.extras = started, extrasOf(t.source, started)
+	t.started, t.features, t.extras = started, featuresOf(t.source, started), extrasOf(t.source, started)
 	t.grid.add("update", 0)
 	t.grid.add("epoch", 0)
 	t.grid.add("row", len(fmt.Sprint(started.GetRows())))
@@ -134,7 +135,7 @@ func (t *runText) line(cells []string, h hyperplane) string {
 // changes ends row with the new values of as many weights as fit the page, and at least one.
 func (t *runText) changes(row string, changes *pb.Sparse) string {
 	const more = len(", and 1,000 more")
-	line, names, indices := strings.TrimSuffix(row, "\n"), featuresOf(t.source, t.started), changes.GetIndices()
+	line, names, indices := strings.TrimSuffix(row, "\n"), t.features, changes.GetIndices()
 	if len(indices) == 0 {
 		return line + "  none\n"
 	}

@@ -77,9 +77,8 @@ func (r *runRecords) csvWeights(h hyperplane, changes bool) error {
 		r.text("value", "")
 		return r.end()
 	}
-	names := featuresOf(r.source, r.start)
 	for n, j := range list.GetIndices() {
-		r.text("feature", names.name(j))
+		r.text("feature", r.names.name(j))
 		r.float("value", list.Values[n])
 		if err := r.end(); err != nil {
 			return err

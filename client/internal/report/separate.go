@@ -12,7 +12,7 @@ import (
 // Separate prints a verdict with its proof, which has been through [RestoreFeatures].
 func Separate(format Format, out io.Writer, source Source, noBias bool, response *pb.SeparateResponse) error {
 	if format == Text {
-		s := summary{large: isLarge(response.GetModel()) || len(response.GetFeatureNames()) == 0}
+		s := summary{large: response.GetModel().IsLarge() || len(response.GetFeatureNames()) == 0}
 		s.verdict(source, noBias, response)
 		return s.writeTo(out)
 	}
@@ -48,6 +48,9 @@ func Separate(format Format, out io.Writer, source Source, noBias bool, response
 // server leaves out. inputs are the names of the rows' features; wide rows have none, and stay as they are.
 func RestoreFeatures(response *pb.SeparateResponse, inputs []string, degree int32) error {
 	indices := response.GetIndices()
+	if response.GetColumns() != nil {
+		inputs = encodedNames(response)
+	}
 	if len(inputs) == 0 || len(indices) == 0 && len(response.GetFeatureNames()) > 0 {
 		return nil
 	}
@@ -64,6 +67,17 @@ func RestoreFeatures(response *pb.SeparateResponse, inputs []string, degree int3
 		*values, err = client.Dense(&pb.Sparse{Indices: indices, Values: *values}, len(monomials.Names))
 	}
 	return err
+}
+
+// encodedNames returns the features that the columns of a table make.
+func encodedNames(response *pb.SeparateResponse) []string {
+	var columns []string
+	for _, c := range response.GetColumns() {
+		if c.GetKind() < pb.ColumnKind_COLUMN_KIND_IDS {
+			columns = append(columns, c.GetName())
+		}
+	}
+	return features{}.encoded(columns, response.GetEncodings()).names
 }
 
 // listedNames returns the feature of each of response's weights, and of each number in its witness's point.
@@ -111,7 +125,7 @@ func (r *record) verdict(source Source, response *pb.SeparateResponse) {
 	}
 	r.int("rows", response.GetRows())
 	r.nested("classes", response.GetClasses())
-	f := features{names: response.GetFeatureNames(), firstIndex: source.FirstIndex}
+	f := features{names: response.GetFeatureNames(), firstIndex: source.FirstIndex, columns: response.GetColumns()}
 	r.features(f)
 	if f.wide() && len(response.GetIndices()) > 0 {
 		r.nested("indices", response.GetIndices())
@@ -124,7 +138,10 @@ func (s *summary) verdict(source Source, noBias bool, response *pb.SeparateRespo
 		how, proof = " without a bias", "A weighted mean of the y*x of the rows below is zero."
 	}
 	witness := response.GetWitness()
-	f := features{response.GetFeatureNames(), response.GetModel().GetFeatures(), source.FirstIndex}
+	f := features{
+		names: response.GetFeatureNames(), width: response.GetModel().GetFeatures(), firstIndex: source.FirstIndex,
+		columns: response.GetColumns(),
+	}
 	switch {
 	case response.GetModel() != nil:
 		s.headline("Separable%s. The weights below make no mistake, which was checked in exact arithmetic.", how)

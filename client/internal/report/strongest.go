@@ -39,6 +39,17 @@ func (s *strongest) offer(e entry) {
 	}
 }
 
+// sparseOf returns the weights of a model or a class that are not 0, whether it is large or not.
+func sparseOf(h interface {
+	hyperplane
+	GetSparse() *pb.Sparse
+}) *pb.Sparse {
+	if h.GetSparse() != nil {
+		return h.GetSparse()
+	}
+	return nonZeros(h.GetWeights())
+}
+
 // offerAll offers the weights of a class that have the sign of sign, or all of them if it is 0.
 func (s *strongest) offerAll(class int, weights *pb.Sparse, sign float64) {
 	for n, w := range weights.GetValues() {
@@ -48,11 +59,11 @@ func (s *strongest) offerAll(class int, weights *pb.Sparse, sign float64) {
 	}
 }
 
-// strongestWeights sums up the weights of a large model in a few lines.
+// strongestWeights sums up many weights in a few lines.
 func (s *summary) strongestWeights(f features, model *pb.Model) {
-	classes, count := model.GetClassWeights(), countNonZeros(model.GetSparse())
+	classes, count := model.GetClassWeights(), countNonZeros(sparseOf(model))
 	for _, class := range classes {
-		count += countNonZeros(class.GetSparse())
+		count += countNonZeros(sparseOf(class))
 	}
 	if count == 0 {
 		s.fact("weights", "all are 0")
@@ -68,18 +79,18 @@ func (s *summary) strongestWeights(f features, model *pb.Model) {
 	}
 	switch {
 	case len(classes) == 0:
-		show("highest", model.GetSparse(), +1, shownWeights)
-		show("lowest", model.GetSparse(), -1, shownWeights)
+		show("highest", sparseOf(model), +1, shownWeights)
+		show("lowest", sparseOf(model), -1, shownWeights)
 		s.fact("bias", "%s", precise(model.GetBias()))
 	case len(classes) <= shownClasses:
 		for _, class := range classes {
 			s.fact("class", "%s, with bias %s", clipName(class.GetLabel()), precise(class.GetBias()))
-			show("strongest", class.GetSparse(), 0, classWeights)
+			show("strongest", sparseOf(class), 0, classWeights)
 		}
 	case count > 0:
 		top := strongest{most: shownWeights}
 		for k, class := range classes {
-			top.offerAll(k, class.GetSparse(), 0)
+			top.offerAll(k, sparseOf(class), 0)
 		}
 		s.list("strongest", len(top.entries), func(i int) string {
 			e := top.entries[i]
@@ -96,5 +107,3 @@ func countNonZeros(weights *pb.Sparse) (count int64) {
 	}
 	return count
 }
-
-func isLarge(model *pb.Model) bool { return model.GetVersion() >= 3 }

@@ -79,7 +79,7 @@ func (s *summary) byFeature(name string, features []string, values []float64) {
 }
 
 func (s *summary) weights(f features, model *pb.Model) {
-	if s.large {
+	if s.large || f.columns != nil && len(f.names) > 2*briefItems {
 		s.strongestWeights(f, model)
 		return
 	}

@@ -8,7 +8,8 @@ import (
 // Batch is some consecutive rows.
 type Batch struct {
 	Rows
-	Labels []string // for each row; "" if it has none
+	Labels []string   // for each row; "" if it has none
+	Kept   [][]string // for each row; nil without Options.Keep
 }
 
 // batchBytes is enough to make the cost of a message small, and little enough to stay in the CPU's cache.
@@ -20,11 +21,14 @@ func (r *Reader) Batches(check func(*Row) error, emit func(*Batch) bool) error {
 	layout := r.Layout()
 	rows, wanted := newRowPile(layout), true
 	var labels []string
+	var kept [][]string
+	var keptBytes int64
 	flush := func() {
 		if !wanted || len(labels) == 0 {
 			return
 		}
-		batch := &Batch{rows.join(layout.Width), labels}
+		batch := &Batch{rows.join(layout.Width), labels, kept}
+		batch.Columns, kept, keptBytes = r.format.takeColumns(), nil, 0
 		wanted = emit(batch)
 		// The next batch is likely to be like this one.
 		rows, labels = newRowPile(layout), make([]string, 0, len(labels)*9/8)
@@ -47,8 +51,14 @@ func (r *Reader) Batches(check func(*Row) error, emit func(*Batch) bool) error {
 		}
 		rows.add(&row)
 		labels = append(labels, row.Label)
+		if row.Kept != nil {
+			kept = append(kept, row.Kept)
+		}
+		for _, text := range row.Kept {
+			keptBytes += int64(len(text))
+		}
 		const bytesPerRow = 48
-		if rows.bytes()+int64(bytesPerRow*len(labels)) >= batchBytes {
+		if rows.bytes()+r.format.heldBytes()+keptBytes+int64(bytesPerRow*len(labels)) >= batchBytes {
 			flush()
 		}
 	}

@@ -10,17 +10,19 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/perceptron/perceptron/internal/cell"
 	"github.com/perceptron/perceptron/internal/fault"
 )
 
-// column is one column of a delimited file.
+// column is one column of a grid.
 type column struct {
 	index int    // from 0
 	name  string // unique; x3 for a third column that has none
 	named bool
-	blank bool // neither a name nor a value in the sample: not part of the table
-	id    bool // row numbers or ids, whatever the further rows hold
-	text  bool
+	blank bool      // neither a name nor a value in the sample: not part of the table
+	id    bool      // row numbers or ids, whatever the further rows hold
+	text  bool      // by most of the sample
+	kind  cell.Kind // that a flag gives it
 }
 
 // pandas gives this name to a column that it read without one.
@@ -33,15 +35,15 @@ func newColumns(header []string, rows []record, width int) []column {
 	for j, seen := range surveyColumns(rows, len(columns)) {
 		c := &columns[j]
 		c.index = j
-		cell := strings.ToValidUTF8(record{cells: header}.cell(j), "\uFFFD")
-		c.name = strings.Join(strings.Fields(norm.NFC.String(cell)), " ")
+		name := strings.ToValidUTF8(record{cells: header}.cell(j), "\uFFFD")
+		c.name = strings.Join(strings.Fields(norm.NFC.String(name)), " ")
 		c.named = c.name != "" && !unnamed.MatchString(c.name)
 		if !c.named {
 			c.name = defaultNameOf(j)
 		}
 		c.blank = !c.named && !slices.ContainsFunc(rows, func(r record) bool { return r.cell(j) != "" })
 		c.text = seen.isText()
-		c.id = strings.EqualFold(c.name, "id") || header != nil && j == 0 && !c.named && !c.blank ||
+		c.id = strings.EqualFold(c.name, "id") || c.name == "__index_level_0__" || header != nil && j == 0 && !c.named && !c.blank ||
 			c.text && c.holdsNamedIDs(rows, 1)
 		uses[c.name]++
 	}

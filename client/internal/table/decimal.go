@@ -56,7 +56,7 @@ func (d *decimalMark) settle(r record, cell string, columns []int, lines *lines,
 		next, err := lines.peek(peeked, false)
 		peeked, size = peeked+1, size+len(next.text)
 		return next, err
-	}, line.isComment)
+	}, func() (line, error) { return lines.peek(peeked, false) })
 	for d.mark == AnyDecimal && size < lookAheadBytes {
 		next, err := ahead.next()
 		if _, unreadable := errors.AsType[*Error](err); unreadable {

@@ -34,22 +34,15 @@ func (e *Error) Error() string {
 // missingError is a cell with no value, which Options.DropMissing forgives.
 type missingError struct {
 	place, cell string
+	why         string // it cannot be filled in; mostly ""
 	isLabel     bool
 }
 
 func (e *missingError) Error() string {
 	if e.cell == "" {
-		return e.place + " is empty"
+		return e.place + " is empty" + e.why
 	}
-	return e.place + " is " + fault.Quote(e.cell)
-}
-
-// keepHint names the way out for a label such as NA, which may stand for North America. For other cells it is "".
-func (e *missingError) keepHint() string {
-	if !e.isLabel || e.cell == "" {
-		return ""
-	}
-	return fmt.Sprintf("; if %s is a class, pass --keep-label '%s'", fault.Quote(e.cell), e.cell)
+	return e.place + " is " + fault.Quote(e.cell) + e.why
 }
 
 func plural(n int, noun string) string {

@@ -15,7 +15,10 @@ import (
 // its names. They are found by name under a header, by position without one, or as
 // Options.Features lists them.
 type Expectation struct {
-	Features   []string
+	Features []string
+	// Columns says of each feature whether it is text, and whether it has had gaps. It is nil if the model takes only
+	// numbers without gaps.
+	Columns    []Column
 	LabelName  string // of the column that the model learned its labels from, or ""
 	WeightName string // of the column that weighted the model's rows, or ""
 	// Wide is set for a model whose features have no names, but indices from FirstIndex on.
@@ -71,6 +74,7 @@ func (s *selection) matchModel() (err error) {
 			return nil
 		}
 	default:
+		s.passOverKept(e)
 		s.features, err = s.findByPosition(e)
 	}
 	if err != nil || s.label != noColumn || s.options.NoLabel {
@@ -200,6 +204,15 @@ func (s *selection) findByName(e *Expectation) ([]int, error) {
 	return found, nil
 }
 
+// passOverKept takes the columns of --keep in a file without a header for no features, if it has enough others.
+func (s *selection) passOverKept(e *Expectation) {
+	if trained := positions(e.Features...); trained == nil && len(s.free())-len(s.kept) >= len(e.Features) {
+		for _, j := range s.kept {
+			s.taken[j] = true
+		}
+	}
+}
+
 // findByPosition reads a file without a header. That may have just the model's features, with or without a label
 // after them, or be laid out as the training file was. If it can be read in two ways, it is refused.
 func (s *selection) findByPosition(e *Expectation) ([]int, error) {
@@ -254,3 +267,12 @@ func (e *Expectation) namesFeatures(r record) bool {
 }
 
 func (e *Expectation) predicting() bool { return e != nil && e.Predicting }
+
+// namesAny reports whether r has the name of one of the model's features, in any case.
+func (e *Expectation) namesAny(r record) bool {
+	return e != nil && slices.ContainsFunc(mapped(r.cells, strings.ToLower), memberOf(mapped(e.Features, strings.ToLower)))
+}
+
+func (e *Expectation) takesOnlyText() bool {
+	return e != nil && e.Columns != nil && all(e.Columns, func(c Column) bool { return c.IsText })
+}

@@ -170,6 +170,6 @@ func TestRowsKeepTheirLinesAndNotesSayWhatWasLeftOut(t *testing.T) {
 	assert.Equal(t, []string{
 		"skipped 1 line of title",
 		"left out column 1, as row numbers or ids; name it in --features to use it",
-		"dropped 3 rows with a missing cell",
+		"dropped 2 rows with a missing cell", "left out 1 row with no label",
 	}, got.Layout.Notes)
 }

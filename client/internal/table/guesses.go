@@ -34,7 +34,7 @@ func (s *constancy) add(cell string) {
 }
 
 // observe takes each row, whether or not it is then dropped.
-func (d *delimited) observe(r record) error {
+func (d *tabular) observe(r record) error {
 	if d.labelGuessed && !d.guessedLabel.varies && !d.isAbsent(r) {
 		d.guessedLabel.add(r.cell(d.label))
 	}
@@ -49,7 +49,7 @@ func (d *delimited) observe(r record) error {
 }
 
 // checkLabelVaries refuses a guessed label that is the same in every row so far.
-func (d *delimited) checkLabelVaries() error {
+func (d *tabular) checkLabelVaries() error {
 	s := d.guessedLabel
 	// A word that the user gave as a class bears the guess out. A 0 does not: any column may be full of them.
 	if s.varies || s.rows < 2 || len(d.options.Classes.Classes) > 0 && !isValue(s.first) {
@@ -61,29 +61,32 @@ func (d *delimited) checkLabelVaries() error {
 }
 
 // leaveOutIDs judges s, which may be nil, by the rows so far. It returns the places of the ids among the features.
-func (d *delimited) leaveOutIDs(s *suspects) (places []int, err error) {
+func (d *tabular) leaveOutIDs(s *suspects) (places []int, err error) {
 	if s == nil {
 		return nil, nil
 	}
 	places, notes, err := s.judge()
 	d.features, d.notes = without(d.features, places), append(d.notes, notes...)
 	d.x = d.x[:len(d.features)]
+	d.dropFeatures(places)
 	s.forgetRows()
 	return places, d.lines.wrap(0, err)
 }
 
-// settle leaves out of rows the columns that have proved to hold ids.
-func (d *delimited) settle(rows *Rows) error {
+// settle leaves out of rows the columns that have proved to hold ids, and judges the types of the others.
+func (d *tabular) settle(rows *Rows) error {
 	ids, err := d.leaveOutIDs(d.suspects)
-	if len(ids) == 0 {
+	if err != nil {
 		return err
 	}
-	kept := rows.Values[:0]
-	for row := range slices.Chunk(rows.Values, rows.Width) {
-		kept = append(kept, without(row, ids)...)
+	if len(ids) > 0 {
+		kept := rows.Values[:0]
+		for row := range slices.Chunk(rows.Values, rows.Width) {
+			kept = append(kept, without(row, ids)...)
+		}
+		rows.Values, rows.Width = kept, len(d.features)
 	}
-	rows.Values = kept
-	return err
+	return d.settleTypes(rows)
 }
 
 // without removes the values at these places, which are sorted, and reuses the memory.
@@ -95,24 +98,48 @@ func without[T any](values []T, places []int) []T {
 }
 
 // chooseStreamFeatures fixes the features of a file that is read a row at a time.
-func (d *delimited) chooseStreamFeatures() error {
+func (d *tabular) chooseStreamFeatures() (err error) {
 	if d.options.Copy != nil && (d.suspects != nil || d.labelGuessed) {
-		return d.chooseByCopy()
+		err = d.chooseByCopy()
+	} else {
+		if d.provisional = d.suspects != nil; d.provisional {
+			d.suspects.add(d.decimal.mark, d.sample...)
+		}
+		_, err = d.leaveOutIDs(d.suspects)
 	}
-	if d.provisional = d.suspects != nil; d.provisional {
-		d.suspects.add(d.decimal.mark, d.sample...)
+	if err == nil {
+		d.fixTypes(d.loadStart())
 	}
-	_, err := d.leaveOutIDs(d.suspects)
 	return err
 }
 
+// loadStart returns the first rows of the copy, with the features that have been chosen, or nil. A bad row is left for
+// the reading proper to report.
+func (d *tabular) loadStart() *Table {
+	const mostBytes = 4 << 20
+	options := d.options
+	if options.Copy == nil || options.Expect != nil {
+		return nil
+	}
+	options.Features = mapped(d.features, func(j int) string { return d.columns[j].name })
+	reader, err := open(d.lines.name, options.again(), options, 0)
+	if err != nil {
+		return nil
+	}
+	start, _ := reader.load(mostBytes)
+	return start
+}
+
+// again returns a new reader of the copy.
+func (o *Options) again() io.Reader { return io.NewSectionReader(o.Copy, 0, o.Copy.Size()) }
+
 // chooseByCopy reads a copy of the input as far as it can. A bad row is left for the reading proper to report.
-func (d *delimited) chooseByCopy() error {
-	reader, err := open(d.lines.name, d.options.Copy, d.options, 0)
+func (d *tabular) chooseByCopy() error {
+	reader, err := open(d.lines.name, d.options.again(), d.options, 0)
 	if err != nil {
 		return err
 	}
-	ahead, ok := reader.format.(*delimited)
+	ahead, ok := reader.format.(*tabular)
 	if !ok || (ahead.suspects == nil) != (d.suspects == nil) {
 		return d.lines.errorf(0, "the file changed while it was being read")
 	}
@@ -133,7 +160,7 @@ func (d *delimited) chooseByCopy() error {
 }
 
 // finish makes the checks that need every row.
-func (d *delimited) finish() error {
+func (d *tabular) finish() error {
 	if err := d.checkLabelVaries(); err != nil || !d.provisional {
 		return err
 	}

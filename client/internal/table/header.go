@@ -21,11 +21,26 @@ type headingFinder struct {
 	lines     *lines
 	sample    []line
 	separator Separator
+	options   *Options
+}
+
+// grid returns one that still lacks its rows past the sample.
+func (f headingFinder) grid() (*grid, error) {
+	head, err := f.find(f.options.Header)
+	g := &grid{heading: head, width: f.width}
+	if head.names != nil {
+		g.width = min(g.width, len(head.names))
+	}
+	g.first = slices.DeleteFunc(slices.Clone(f.records), func(r record) bool { return r.line < head.bodyLine })
+	return g, err
 }
 
 func (f headingFinder) find(option int) (heading, error) {
 	if option > 0 {
 		return f.at(option)
+	}
+	if !slices.ContainsFunc(f.columns, func(c columnSurvey) bool { return !c.isText() && !c.isEmpty() }) {
+		return f.aboveText(), nil
 	}
 	firstRow := slices.IndexFunc(f.records, f.isRow)
 	if firstRow < 0 {
@@ -33,9 +48,6 @@ func (f headingFinder) find(option int) (heading, error) {
 	}
 	if option == NoHeader {
 		return f.headless(firstRow), nil
-	}
-	if !slices.ContainsFunc(f.records, record.hasValue) {
-		return f.under(0, f.records[0].cells), nil // There is no row to compare it with.
 	}
 	if i := f.likeliestHeader(firstRow); i >= 0 {
 		if r := f.records[i]; !f.namesOutweighNumbers(r) {
@@ -232,8 +244,12 @@ func (f headingFinder) isProse(r record) bool {
 	return f.separator == Spaces || bytes.Contains(f.text(r), fmt.Appendf(nil, "%c ", f.separator))
 }
 
+// text returns the first line of r, or nil if the format has no lines.
 func (f headingFinder) text(r record) []byte {
-	return f.sample[slices.IndexFunc(f.sample, func(l line) bool { return l.number == r.line })].text
+	if i := slices.IndexFunc(f.sample, func(l line) bool { return l.number == r.line }); i >= 0 {
+		return f.sample[i].text
+	}
+	return nil
 }
 
 func (l *lines) ambiguousHeader(line int, why string) error {

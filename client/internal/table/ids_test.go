@@ -121,7 +121,7 @@ func TestIDsAreToldFromFeaturesAlikeInAWholeFileAndRowByRow(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			text := withFirstColumn(tc.name, tc.rows, tc.cell)
 			whole, err := load(text, table.Options{})
-			layout, rows, streamErr := stream(strings.NewReader(text), table.Options{Copy: strings.NewReader(text)})
+			layout, rows, streamErr := stream(strings.NewReader(text), table.Options{Copy: io.NewSectionReader(strings.NewReader(text), 0, int64(len(text)))})
 			require.Equal(t, err, streamErr)
 			if tc.want == doubt {
 				assert.ErrorContains(t, err, doubt)

@@ -39,6 +39,9 @@ func (l line) isComment() bool {
 	return bytes.HasPrefix(text, []byte("#")) && !spreadsheetError.Match(text)
 }
 
+// isRemark reports whether l is a comment beyond doubt.
+func (l line) isRemark() bool { return bytes.HasPrefix(bytes.TrimSpace(l.text), []byte("# ")) }
+
 // source is the input, before it is unpacked or decoded.
 type source struct {
 	input      io.Reader
@@ -60,10 +63,13 @@ type lines struct {
 	name     string
 	live     bool
 	source   *source
+	unpacked *bufio.Reader // the bytes, which a format that is not text reads by itself
+	gzipped  bool
 	scanner  *bufio.Scanner
 	number   int    // of the last line scanned
 	ahead    []line // scanned and not yet taken
-	sinceRow int    // bytes taken since the last row
+	failure  error
+	sinceRow int // bytes taken since the last row
 
 	// The state of split.
 	searched int  // bytes of the current line known to hold no line end
@@ -80,10 +86,11 @@ func newLines(name string, input io.Reader, live bool, gzipLimit int64) (*lines,
 		if err != nil {
 			return nil, l.wrap(0, err)
 		}
+		l.gzipped = true
 		// A limit on the ratio would say nothing: one-hot rows shrink hundreds of times.
 		buffered = bufio.NewReader(http.MaxBytesReader(nil, unpacked, cmp.Or(gzipLimit, math.MaxInt64)))
 	}
-	input = buffered
+	input, l.unpacked = buffered, buffered
 	// Decoding copies every byte twice, which UTF-8 can do without.
 	if start, _ := buffered.Peek(1); len(start) > 0 && start[0] >= utf8.RuneSelf {
 		input = transform.NewReader(input, unicode.BOMOverride(transform.Nop))
@@ -93,6 +100,32 @@ func newLines(name string, input io.Reader, live bool, gzipLimit int64) (*lines,
 	l.scanner.Split(l.split)
 	return l, nil
 }
+
+// startsWith reports whether the bytes do, before any line has been read. It waits for none past the first that differs.
+func (l *lines) startsWith(magic string) bool {
+	for n := range len(magic) {
+		if start, _ := l.unpacked.Peek(n + 1); string(start) != magic[:n+1] {
+			return false
+		}
+	}
+	return true
+}
+
+// whole returns all the bytes, before any line has been read. Unless file has them, there may be at most limit.
+func (l *lines) whole(file *io.SectionReader, limit int64) (*io.SectionReader, error) {
+	if file != nil && !l.gzipped {
+		return io.NewSectionReader(file, 0, file.Size()), nil
+	}
+	all, err := io.ReadAll(io.LimitReader(l.unpacked, limit+1))
+	if err == nil && int64(len(all)) > limit {
+		err = fmt.Errorf("the input is past the limit of %s", humanize.IBytes(uint64(limit)))
+	}
+	l.source.read = 0 // It says nothing of how far the rows have got.
+	return io.NewSectionReader(bytes.NewReader(all), 0, int64(len(all))), l.wrap(0, err)
+}
+
+// ready reports whether the next line can be had without waiting.
+func (l *lines) ready() bool { return !l.live || !l.waiting || len(l.ahead) > 0 }
 
 // take returns the next line, whose text is valid until the next call.
 func (l *lines) take() (next line, err error) {
@@ -135,7 +168,15 @@ func (l *lines) skipTo(number int) {
 	l.ahead = slices.DeleteFunc(l.ahead, func(peeked line) bool { return peeked.number < number })
 }
 
-func (l *lines) scan() (line, error) {
+// scan returns the next line, or else the same error from then on.
+func (l *lines) scan() (next line, _ error) {
+	if l.failure == nil {
+		next, l.failure = l.scanOnce()
+	}
+	return next, l.failure
+}
+
+func (l *lines) scanOnce() (line, error) {
 	for blank := 0; l.scanner.Scan() && l.scanner.Err() == nil; {
 		l.number++
 		// Where files were joined, each may have brought its byte-order mark.

@@ -3,8 +3,10 @@ package table
 import (
 	"errors"
 	"io"
+	"math"
 	"slices"
 
+	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
 )
 
@@ -41,11 +43,21 @@ func Load(name string, input io.Reader, options Options) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, isDelimited := r.format.(*delimited)
-	if isDelimited {
+	return r.load(math.MaxInt64)
+}
+
+// load reads the rows, until their features take so many bytes.
+func (r *Reader) load(bytes int64) (*Table, error) {
+	d, isTabular := r.format.(*tabular)
+	if isTabular {
+		d.open = true
 		d.suspects.markLikelyIDs(d.decimal.mark)
 	}
-	t, err := r.readAll()
+	if isTabular && bytes > data.MaxBytes && (d.rowCount > maxRows || 8*d.rowCount*int64(len(d.features)) > data.MaxBytes) {
+		return nil, r.lines.errorf(0, "%d rows of %d features are past the limit of %d million rows, or %d GiB",
+			d.rowCount, len(d.features), maxRows/1_000_000, data.MaxBytes>>30)
+	}
+	t, err := r.readAll(bytes)
 	if err != nil {
 		return nil, err
 	}
@@ -53,8 +65,13 @@ func Load(name string, input io.Reader, options Options) (*Table, error) {
 		return nil, err
 	}
 	t.Layout = r.Layout()
-	t.Width = t.Layout.Width
-	switch {
+	t.Width, t.Columns = t.Layout.Width, r.format.takeColumns()
+	switch u := &r.unlabelled; {
+	case !r.options.DropMissing && r.options.Expect == nil && u.mayBeClass(t.Classes, len(t.Lines)+u.rows):
+		return nil, r.lines.errorf(u.line, "the label is %s, which may be a class or a gap; "+
+			"pass --keep-label '%s' if it is a class, or --drop-missing if not", fault.Quote(u.word), u.word)
+	case len(t.Lines) == 0 && r.dropped == 0 && u.rows > 0:
+		return nil, r.lines.errorf(0, "no row has a label%s", u.keepHint())
 	case len(t.Lines) == 0 && r.dropped > 0:
 		return nil, r.lines.errorf(0, "every row has a missing cell, so none is left")
 	case len(t.Lines) == 0:
@@ -63,18 +80,25 @@ func Load(name string, input io.Reader, options Options) (*Table, error) {
 		return nil, r.lines.errorf(0, "every row has the weight 0, so none is left")
 	case len(t.Layout.Features) == 0 && !t.Layout.Wide:
 		return nil, r.lines.errorf(0, "there are no features")
-	case isDelimited && d.presumedRow == t.Lines[0] && t.onlyFirstLabelIsUnique():
+	case isTabular && d.presumedRow == t.Lines[0] && t.onlyFirstLabelIsUnique():
 		return nil, r.lines.ambiguousHeader(t.Lines[0], "has a label that no other has")
 	}
 	return t, nil
 }
 
 // readAll returns a table that still lacks its layout.
-func (r *Reader) readAll() (*Table, error) {
+func (r *Reader) readAll(bytes int64) (*Table, error) {
 	t, classes, rows := &Table{}, newClasses(r.options), newRowPile(r.Layout())
 	var class pile[int32]
+	var size int64
+	if r.options.Copy != nil {
+		size = r.options.Copy.Size()
+	}
 	for reserved := false; ; {
-		row, err := r.Next()
+		row, err := Row{}, io.EOF
+		if rows.bytes() < bytes {
+			row, err = r.Next()
+		}
 		if errors.Is(err, io.EOF) {
 			t.Rows, t.Class, t.Classes = rows.join(r.Layout().Width), class.join(), classes.names
 			return t, nil
@@ -94,7 +118,7 @@ func (r *Reader) readAll() (*Table, error) {
 			t.Groups = append(t.Groups, row.Group)
 		}
 		rows.add(&row)
-		if rows.bytes() > data.MaxBytes {
+		if rows.bytes()+r.format.heldBytes() > data.MaxBytes {
 			return nil, r.lines.errorf(row.Line, "%d rows with %d values are past the limit of %d GiB",
 				rows.lines.size, rows.values.size, data.MaxBytes>>30)
 		}
@@ -103,9 +127,9 @@ func (r *Reader) readAll() (*Table, error) {
 		}
 		// The start of a file tells how much the whole will take, give or take what has been read ahead.
 		const start, margin = 4 << 20, 1.05
-		if read := r.lines.source.read; !reserved && read >= start && r.options.Size > read {
-			growth := min(margin*float64(r.options.Size)/float64(read),
-				data.MaxBytes/float64(rows.bytes()), maxRows/float64(rows.lines.size))
+		if read := r.lines.source.read; !reserved && read >= start && size > read {
+			growth := min(margin*float64(size)/float64(read),
+				float64(min(bytes, data.MaxBytes))/float64(rows.bytes()), maxRows/float64(rows.lines.size))
 			rows.reserve(int(growth*float64(rows.lines.size)), int(growth*float64(rows.values.size)))
 			reserved = true
 		}

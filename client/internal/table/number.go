@@ -2,9 +2,12 @@ package table
 
 import (
 	"errors"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Decimal is the mark between a number's whole part and its fraction.
@@ -39,6 +42,15 @@ func parseNumber(cell string, mark Decimal) (float64, bool) {
 	if unsigned, ok := strings.CutPrefix(cell, "−"); ok { // as typeset
 		return parseNumber("-"+unsigned, mark)
 	}
+	if !strings.ContainsAny(cell, "0123456789") {
+		return 0, false
+	}
+	if share, ok := strings.CutSuffix(cell, "%"); ok && !strings.HasSuffix(share, "%") {
+		return parseShare(strings.TrimSpace(share), mark)
+	}
+	if amount, ok := cutCurrency(cell); ok {
+		return parseNumber(amount, mark)
+	}
 	if !grouped[mark].MatchString(cell) {
 		return 0, false
 	}
@@ -48,6 +60,27 @@ func parseNumber(cell string, mark Decimal) (float64, bool) {
 		}
 		return -1
 	}, cell), mark)
+}
+
+// parseShare reads a number of hundredths. Moving the point rounds once, where a division would round again.
+func parseShare(percent string, mark Decimal) (float64, bool) {
+	v, ok := parseNumber(percent, mark)
+	if !ok || math.IsInf(v, 0) {
+		return v, ok
+	}
+	return parsePlain(strconv.FormatFloat(v, 'f', -1, 64)+"e-2", DecimalPoint)
+}
+
+// cutCurrency takes one sign of a currency from the start or the end of an amount.
+func cutCurrency(cell string) (amount string, found bool) {
+	isCurrency := func(r rune) bool { return unicode.Is(unicode.Sc, r) }
+	at := strings.IndexFunc(cell, isCurrency)
+	if at < 0 {
+		return "", false
+	}
+	_, size := utf8.DecodeRuneInString(cell[at:])
+	before, after := strings.TrimSpace(cell[:at]), strings.TrimSpace(cell[at+size:])
+	return before + after, (before == "" || before == "-" || after == "") && !strings.ContainsFunc(after, isCurrency)
 }
 
 // plainBytes keeps out what ParseFloat would also take: 0x1p3, 1_000, inf, nan.
@@ -104,25 +137,6 @@ func impliedMark(cell string) Decimal {
 		return DecimalPoint
 	}
 	return DecimalComma
-}
-
-// parseTruth reads the columns of True and False that pandas and R write.
-func parseTruth(cell string) (float64, bool) {
-	if strings.EqualFold(cell, "true") {
-		return 1, true
-	}
-	return 0, strings.EqualFold(cell, "false")
-}
-
-func isMissing(cell string) bool {
-	if len(cell) > 4 {
-		return false
-	}
-	switch strings.ToLower(cell) {
-	case "", "?", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null":
-		return true
-	}
-	return false
 }
 
 func isInfinity(cell string) bool {

@@ -16,32 +16,29 @@ type plainRows struct {
 }
 
 type plainColumn struct {
-	feature int  // its place among the features, or noColumn
+	feature int  // its place among the features, or noColumn unless it is read as numbers
 	text    bool // its cell is wanted as it is spelled
 }
 
-func newPlainRows(d *delimited) *plainRows {
+func newPlainRows(d *tabular) *plainRows {
 	p := &plainRows{
-		separator: byte(d.records.separator), header: d.header,
+		separator: byte(d.delimited.separator), header: d.header,
 		columns: make([]plainColumn, len(d.columns)), cells: make([]string, len(d.columns)),
 	}
 	for j := range p.columns {
 		p.columns[j] = plainColumn{feature: noColumn, text: true}
 	}
 	for k, j := range d.features {
-		p.columns[j] = plainColumn{feature: k, text: j == d.group}
-	}
-	if d.suspects != nil {
-		for _, c := range d.suspects.list {
-			p.columns[c.column.index].text = true
+		if d.texts[k] == nil {
+			p.columns[j] = plainColumn{feature: k, text: d.wantsSpelling(j)}
 		}
 	}
 	return p
 }
 
-// read puts the features of l in x. The record has only the cells of the other columns, and of possible ids.
+// read puts the numbers of l in x. The record has only the cells of the other columns, and of possible ids.
 func (p *plainRows) read(l line, decimal *decimalMark, x []float64) (_ record, ok bool) {
-	text, mark, at := l.text, decimal.mark, 0
+	text, mark, at, filled := l.text, decimal.mark, 0, false
 	if l.isComment() || p.separator == ' ' && bytes.IndexByte(text, '\t') >= 0 {
 		return record{}, false
 	}
@@ -55,7 +52,7 @@ func (p *plainRows) read(l line, decimal *decimalMark, x []float64) (_ record, o
 		if !c.text {
 			v, end, ok := scanNumber(text, at, mark)
 			if ok && (end == len(text) || text[end] == p.separator) {
-				x[c.feature], at = v, end+1
+				x[c.feature], at, filled = v, end+1, true
 				continue
 			}
 		}
@@ -63,7 +60,7 @@ func (p *plainRows) read(l line, decimal *decimalMark, x []float64) (_ record, o
 		if cell, at, ok = p.cut(text, at); !ok || cell != "" && j < len(p.header) && cell == p.header[j] {
 			return record{}, false
 		}
-		p.cells[j] = cell
+		p.cells[j], filled = cell, filled || cell != ""
 		if c.feature == noColumn {
 			continue
 		}
@@ -79,7 +76,7 @@ func (p *plainRows) read(l line, decimal *decimalMark, x []float64) (_ record, o
 			return record{}, false
 		}
 	}
-	return record{line: l.number, lastLine: l.number, cells: p.cells}, true
+	return record{line: l.number, lastLine: l.number, cells: p.cells}, filled
 }
 
 // cut returns the cell that starts at text[at], and where the next one starts.

@@ -125,13 +125,13 @@ func TestALongFileKeepsItsLinesAndItsFirstFault(t *testing.T) {
 		}
 	}
 
-	lines[70_001] = `1,2"3,0`
+	lines[70_001] = `1,"2"3,0`
 	_, err = load(strings.Join(lines, "\n"), table.Options{})
 	assert.ErrorContains(t, err, ":70002: a quote")
-	lines[70_000] = "1,two,0"
+	lines[70_000] = "two,1,0"
 	_, err = load(strings.Join(lines, "\n"), table.Options{})
-	assert.ErrorContains(t, err, `:70001: column "b" is "two"`)
-	lines[5000] = "1,,0"
+	assert.ErrorContains(t, err, `:70001: column "a" is "two"`)
+	lines[5000] = "1,0"
 	_, err = load(strings.Join(lines, "\n"), table.Options{})
 	assert.ErrorContains(t, err, ":5001: ")
 }
@@ -140,28 +140,52 @@ func FuzzLoad(f *testing.F) {
 	for _, form := range forms {
 		f.Add(form.text, uint8(0))
 	}
-	f.Fuzz(func(t *testing.T, text string, flags uint8) {
-		options := table.Options{DropMissing: flags&1 != 0, Live: flags&2 != 0, Header: []int{0, 1, 2, table.NoHeader}[flags>>2&3]}
-		got, err := load(text, options)
-		if err != nil {
-			var refusal *table.Error
-			require.ErrorAs(t, err, &refusal)
-			return
-		}
-		require.NotEmpty(t, got.Lines)
-		require.Len(t, got.Labels(), len(got.Lines))
-		require.IsIncreasing(t, got.Lines)
-		require.True(t, utf8.ValidString(fmt.Sprint(got.Layout, got.Classes)))
-		if got.Layout.Wide {
-			return
-		}
-		for _, row := range got.Dense() {
-			require.Len(t, row, len(got.Layout.Features))
-			for _, v := range row {
-				require.LessOrEqual(t, math.Abs(v), math.MaxFloat64)
+	for _, text := range textFormats {
+		f.Add(text, uint8(0))
+	}
+	f.Add("no\t\"a b\nyes\tc \"d\nno\t\"e\nf\"\n", uint8(16))
+	f.Fuzz(checkAnyInput)
+}
+
+// checkAnyInput reads text whole and in batches. Either may refuse it, but what it accepts must be sound.
+func checkAnyInput(t *testing.T, text string, flags uint8) {
+	options := table.Options{DropMissing: flags&1 != 0, Live: flags&2 != 0, Header: []int{0, 1, 2, table.NoHeader}[flags>>2&3]}
+	options.Label = []string{"", "1"}[flags>>4&1]
+	check := func(rows table.Rows) {
+		require.IsNonDecreasing(t, rows.Lines)
+		require.True(t, utf8.ValidString(fmt.Sprint(rows.Columns)))
+		for i, v := range rows.Values {
+			require.False(t, math.IsInf(v, 0) || math.IsNaN(v) && rows.Columns == nil)
+			if rows.Columns != nil && rows.Columns[i%rows.Width].IsText && !math.IsNaN(v) {
+				require.NotEmpty(t, rows.Columns[i%rows.Width].Text[int(v)])
 			}
 		}
-	})
+		if rows.Starts == nil {
+			require.Len(t, rows.Values, rows.Width*len(rows.Lines))
+		}
+	}
+	got, err := load(text, options)
+	if err == nil {
+		require.NotEmpty(t, got.Lines)
+		require.Len(t, got.Labels(), len(got.Lines))
+		require.True(t, utf8.ValidString(fmt.Sprint(got.Layout, got.Classes)))
+		check(got.Rows)
+	} else {
+		require.ErrorAs(t, err, new(*table.Error))
+	}
+	if !options.Live {
+		options.Copy = io.NewSectionReader(strings.NewReader(text), 0, int64(len(text)))
+	}
+	reader, err := table.NewReader("f", strings.NewReader(text), options)
+	if err == nil {
+		err = reader.Batches(func(*table.Row) error { return nil }, func(batch *table.Batch) bool {
+			check(batch.Rows)
+			return true
+		})
+	}
+	if err != nil {
+		require.ErrorAs(t, err, new(*table.Error))
+	}
 }
 
 func BenchmarkLoad(b *testing.B) {

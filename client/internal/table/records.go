@@ -29,6 +29,8 @@ var separators = []Separator{Tab, Semicolon, Bar, Comma, Spaces}
 type record struct {
 	line, lastLine int
 	cells          []string // without the spaces around them
+	// numbers, unless it is nil, has for each cell NaN, or the number that takes the place of its spelling.
+	numbers []float64
 }
 
 // width is the number of cells up to the last that is not empty.
@@ -64,12 +66,14 @@ func isFilled(cell string) bool { return cell != "" }
 // recordReader splits lines into cells. It feeds encoding/csv one line at a
 // time, so that nothing is read before it is needed.
 type recordReader struct {
-	csv       *csv.Reader
-	separator Separator
-	nextLine  func() (line, error)
+	csv                *csv.Reader
+	separator          Separator
+	nextLine, peekLine func() (line, error)
 	// skip is asked about each line that would begin a record.
 	skip    func(line) bool
+	width   int // of the table, or 0 if it is not known
 	current record
+	cells   []string
 	buffer  []byte
 	unread  []byte
 }
@@ -84,8 +88,8 @@ var paddings = func() map[Separator]*regexp.Regexp {
 	return patterns
 }()
 
-func newRecordReader(separator Separator, nextLine func() (line, error), skip func(line) bool) *recordReader {
-	r := &recordReader{separator: separator, nextLine: nextLine, skip: skip}
+func newRecordReader(separator Separator, nextLine, peekLine func() (line, error)) *recordReader {
+	r := &recordReader{separator: separator, nextLine: nextLine, peekLine: peekLine, skip: line.isComment}
 	r.csv = csv.NewReader(r)
 	r.csv.Comma, r.csv.FieldsPerRecord, r.csv.ReuseRecord = rune(separator), -1, true
 	r.csv.TrimLeadingSpace = separator == Spaces
@@ -96,36 +100,68 @@ func newRecordReader(separator Separator, nextLine func() (line, error), skip fu
 // the next call. With an error, it still says which line the record began on.
 func (r *recordReader) next() (record, error) {
 	for {
-		r.current = record{}
-		cells, err := r.csv.Read()
+		first, err := r.nextLine()
 		if err != nil {
+			return record{}, err
+		} else if r.skip(first) {
+			continue
+		}
+		r.current = record{line: first.number}
+		r.feed(first)
+		if text := string(first.text); r.separator != Spaces && r.isLiteral(r.unread[:len(r.unread)-1]) {
+			r.cells = slices.AppendSeq(r.cells[:0], strings.SplitSeq(text, string(r.separator)))
+			r.current.cells, r.unread = r.cells, nil
+		} else if r.current.cells, err = r.csv.Read(); err != nil {
 			return r.current, err
 		}
-		for j, cell := range cells {
-			cells[j] = strings.TrimSpace(cell)
+		for j, cell := range r.current.cells {
+			r.current.cells[j] = strings.TrimSpace(cell)
 		}
-		r.current.cells = cells
 		if r.current.width() > 0 {
 			return r.current, nil
 		}
 	}
 }
 
+// isLiteral reports whether the quotes of a record's first line, if it has any, are part of its text. They are if no
+// cell starts with one, as in 12" pizza. Between tabs, where most writers quote nothing, they also are if they do not
+// pair up and the line is a whole row.
+func (r *recordReader) isLiteral(text []byte) bool {
+	if !bytes.HasPrefix(text, []byte(`"`)) && !bytes.Contains(text, []byte{byte(r.separator), '"'}) &&
+		!bytes.Contains(text, []byte{byte(r.separator), ' ', '"'}) {
+		return true
+	} else if r.separator != Tab {
+		return false
+	}
+	tabs := bytes.Count(text, []byte("\t"))
+	if quotedBetweenTabs.Match(text) || r.width > tabs+1 {
+		return false
+	} else if !openBetweenTabs.Match(text) {
+		return true
+	}
+	following, err := r.peekLine()
+	return err != nil || tabs > 0 && bytes.Count(following.text, []byte("\t")) >= tabs
+}
+
+// These match a line whose quoted cells are all sound, and one whose last is only left open.
+var (
+	quotedBetweenTabs = regexp.MustCompile(`^(("([^"]|"")*"|[^"\t]*)(\t|$))*$`)
+	openBetweenTabs   = regexp.MustCompile(`^(("([^"]|"")*"|[^"\t]*)\t)*"([^"]|"")*$`)
+)
+
+func (r *recordReader) feed(next line) {
+	r.current.lastLine = next.number
+	r.buffer = append(append(r.buffer[:0], r.tidy(next.text)...), '\n')
+	r.unread = r.buffer
+}
+
 func (r *recordReader) Read(p []byte) (int, error) {
-	for len(r.unread) == 0 {
+	if len(r.unread) == 0 {
 		next, err := r.nextLine()
 		if err != nil {
 			return 0, err
 		}
-		if r.current.line == 0 {
-			if r.skip(next) {
-				continue
-			}
-			r.current.line = next.number
-		}
-		r.current.lastLine = next.number
-		r.buffer = append(append(r.buffer[:0], r.tidy(next.text)...), '\n')
-		r.unread = r.buffer
+		r.feed(next)
 	}
 	n := copy(p, r.unread)
 	r.unread = r.unread[n:]

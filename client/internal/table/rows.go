@@ -1,6 +1,10 @@
 package table
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/perceptron/perceptron/internal/cell"
+)
 
 // Rows is some rows of a file, in the form in which they are sent.
 type Rows struct {
@@ -8,16 +12,28 @@ type Rows struct {
 	Width int
 	// Values is the rows one after another. A sparse row i lists Values[Starts[i]:Starts[i+1]], for the
 	// features at the same places of Positions.
-	Values    []float64
+	Values []float64
+	// Columns is nil for LIBSVM. In the other formats a value of NaN is a gap.
+	Columns   []Column
 	Positions []int32
 	Starts    []int64   // nil for dense rows
 	Weights   []float64 // for each row; nil without a Layout.WeightName
 	Lines     []int     // for each row, its line in the file
 }
 
+// Column describes a feature of a table.
+type Column struct {
+	Name string
+	Kind cell.Kind // that the user or the file has given it
+	// IsText says that its values are indices into Text.
+	IsText bool
+	Text   []string
+	Gaps   bool // it has some, or its model has an indicator for them
+}
+
 // Slice returns the rows from first up to but not including end. They share r's memory.
 func (r *Rows) Slice(first, end int) Rows {
-	part := Rows{Width: r.Width, Lines: r.Lines[first:end]}
+	part := Rows{Width: r.Width, Columns: r.Columns, Lines: r.Lines[first:end]}
 	if r.Weights != nil {
 		part.Weights = r.Weights[first:end]
 	}
@@ -28,6 +44,14 @@ func (r *Rows) Slice(first, end int) Rows {
 	from, to := r.Starts[first]-r.Starts[0], r.Starts[end]-r.Starts[0]
 	part.Starts, part.Values, part.Positions = r.Starts[first:end+1], r.Values[from:to], r.Positions[from:to]
 	return part
+}
+
+// Column returns a copy of the values of a feature of dense rows.
+func (r *Rows) Column(k int) (values []float64) {
+	for row := range slices.Chunk(r.Values, r.Width) {
+		values = append(values, row[k])
+	}
+	return values
 }
 
 // Dense returns a copy of each row, with all its features. For sparse rows that takes memory in the width.

@@ -12,14 +12,15 @@ import (
 // The layout is judged on this much of the start of a file.
 const (
 	sampleLines    = 200
+	fewLines       = 12
 	sampleCells    = 50_000 // once there are a few lines: wide lines say no more than narrow ones
 	sampleBytes    = 2 * maxRowBytes
 	sampleComments = 100_000
 )
 
 // takeSample peeks at the first lines.
-func takeSample(lines *lines, header int) ([]line, error) {
-	const fewLines, bytesPerCell = 12, 4
+func takeSample(lines *lines, options Options) ([]line, error) {
+	const bytesPerCell = 4
 	var sample []line
 	content, size, hasRow := 0, 0, false
 	for content < sampleLines && len(sample) < sampleComments && size < sampleBytes &&
@@ -33,7 +34,7 @@ func takeSample(lines *lines, header int) ([]line, error) {
 		sample, size = append(sample, next), size+len(next.text)
 		if !next.isComment() {
 			content++
-			hasRow = hasRow || !lines.live || next.number > header && couldBeRow(next)
+			hasRow = hasRow || !lines.live || next.number > options.Header && (couldBeRow(next) || options.knowsRow(next))
 		}
 	}
 	if content == 0 {
@@ -52,15 +53,35 @@ func couldBeRow(l line) bool {
 	})
 }
 
+// knowsRow tells a row that has no number by its class, or for want of any of the model's names.
+func (o *Options) knowsRow(l line) bool {
+	var cells []string
+	for _, separator := range separators[:len(separators)-1] {
+		cells = append(cells, split(l, separator).cells...)
+	}
+	r := record{cells: cells}
+	return o.hasClass(r) || o.Expect.predicting() && o.Expect.takesOnlyText() && !o.Expect.namesAny(r)
+}
+
+// hasClass reports whether r has one of the classes that are known beforehand.
+func (o *Options) hasClass(r record) bool {
+	return slices.ContainsFunc(r.cells, memberOf(o.Classes.Classes)) && !o.Expect.namesAny(r)
+}
+
 // splitAll returns the records of sample, passing over any with wrong quotes.
 func splitAll(sample []line, separator Separator, skip func(line) bool) []record {
-	reader := newRecordReader(separator, func() (next line, err error) {
+	peek := func() (line, error) {
 		if len(sample) == 0 {
 			return line{}, io.EOF
 		}
-		next, sample = sample[0], sample[1:]
-		return next, nil
-	}, skip)
+		return sample[0], nil
+	}
+	reader := newRecordReader(separator, func() (line, error) {
+		next, err := peek()
+		sample = sample[min(1, len(sample)):]
+		return next, err
+	}, peek)
+	reader.skip = skip
 	var records []record
 	for {
 		r, err := reader.next()
@@ -70,42 +91,49 @@ func splitAll(sample []line, separator Separator, skip func(line) bool) []record
 			return records
 		}
 		r.cells = slices.Clone(r.cells)
-		records = append(records, r)
+		records, reader.width = append(records, r), len(r.cells)
 	}
 }
 
 // chooseSeparator returns the separator that splits the most lines cleanly into
-// the same number of cells.
-func chooseSeparator(sample []line) Separator {
-	type votes struct{ clean, any int }
+// the same number of cells. expect may be nil.
+func chooseSeparator(sample []line, expect *Expectation) Separator {
+	type votes struct{ clean, numbered, any int }
 	best, most := Comma, votes{}
 	for _, separator := range separators {
 		byWidth := map[int]votes{}
 		for _, r := range splitAll(sample, separator, line.isComment) {
-			if r.width() < 2 {
+			if r.width() < 2 && (len(r.cells) < 2 || separator == Spaces) {
 				continue
 			}
 			v := byWidth[len(r.cells)]
 			v.any++
 			if splitsCleanly(r) {
+				v.clean, v.numbered = v.clean+1, v.numbered+1
+			} else if separator != Spaces && !r.hasValue() && !slices.ContainsFunc(r.cells, runsTogether) {
 				v.clean++
 			}
 			byWidth[len(r.cells)] = v
 			// Spaces split any title, so they need numbers in their favour.
-			if (separator != Spaces || v.clean > 0) && cmp.Or(v.clean-most.clean, v.any-most.any) > 0 {
+			if (separator != Spaces || v.clean > 0) && cmp.Or(v.clean-most.clean, v.numbered-most.numbered, v.any-most.any) > 0 {
 				best, most = separator, v
 			}
 		}
 	}
+	// For a model of one column of text, lines that do not split alike are that column.
+	if expect.takesOnlyText() && len(expect.Features) == 1 && (best == Spaces || 10*most.any < 9*len(sample) || len(sample) == 1) {
+		return Tab
+	}
 	return best
 }
 
-// splitsCleanly reports whether r has a number, and no cell that is numbers run
-// together, as "1," and "5;2" are under the wrong separator.
+// splitsCleanly reports whether r has a number, and no cell that is numbers run together.
 func splitsCleanly(r record) bool {
-	runTogether := func(cell string) bool {
-		return strings.ContainsAny(cell, ",;|\t ") && strings.Trim(cell, "0123456789+-.,;|\t ") == "" &&
-			!isNumber(cell) && !strings.Contains(cell[1:], "-")
-	}
-	return r.width() >= 2 && r.hasValue() && !slices.ContainsFunc(r.cells, runTogether)
+	return r.width() >= 2 && r.hasValue() && !slices.ContainsFunc(r.cells, runsTogether)
+}
+
+// runsTogether reports whether cell is as "1," and "5;2" are under the wrong separator.
+func runsTogether(cell string) bool {
+	return strings.ContainsAny(cell, ",;|\t ") && strings.Trim(cell, "0123456789+-.,;|\t ") == "" &&
+		!isNumber(cell) && !strings.Contains(cell[1:], "-")
 }

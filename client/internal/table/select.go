@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/cell"
 )
 
 // noColumn stands for a label or a group that the file does not have.
@@ -23,7 +23,7 @@ type selection struct {
 	labelGuessed         bool   // by its place alone
 	labelName            string // what the model calls the label, if that is not the column's name
 	weightName           string // the same for the weights
-	ignored              []int
+	ignored, kept        []int
 	taken                []bool // ignored, the group or the weights
 	features             []int
 	notes                []string
@@ -48,11 +48,14 @@ func (s *selection) assignRoles() error {
 
 // takeNamed takes the columns that the options name.
 func (s *selection) takeNamed() error {
-	var errs [4]error
+	var errs [7]error
 	s.features, errs[0] = findColumns(s.columns, "--features", s.options.Features)
 	s.ignored, errs[1] = findColumns(s.columns, "--ignore", s.options.Ignore)
 	s.label, errs[2] = findColumn(s.columns, "--label", s.options.Label)
 	s.group, errs[3] = findColumn(s.columns, "--group", s.options.Group)
+	s.kept, errs[4] = findColumns(s.columns, "--keep", s.options.Keep)
+	errs[5] = s.takeKind("--categorical", s.options.Categorical, cell.Categories)
+	errs[6] = s.takeKind("--text", s.options.Text, cell.Words)
 	if err := cmp.Or(errs[:]...); err != nil {
 		return err
 	}
@@ -68,6 +71,19 @@ func (s *selection) takeNamed() error {
 		s.taken[s.group] = true
 	}
 	return s.takeNamedWeight()
+}
+
+// takeKind gives a kind to the columns that a flag names. They are then no ids.
+func (s *selection) takeKind(flag string, specs []string, kind cell.Kind) error {
+	named, err := findColumns(s.columns, flag, specs)
+	for _, j := range named {
+		c := &s.columns[j]
+		if c.kind != cell.AnyKind {
+			return fmt.Errorf("--categorical and --text both name %s", c.place())
+		}
+		c.kind, c.id = kind, false
+	}
+	return err
 }
 
 // free returns the columns that have no role yet, ids aside.
@@ -106,7 +122,7 @@ func (s *selection) takeTheRest() error {
 
 // guessLabel takes the column that is called the label, or else the last that holds no ids.
 func (s *selection) guessLabel() error {
-	free := s.free()
+	free := slices.DeleteFunc(s.free(), func(j int) bool { return s.columns[j].kind != cell.AnyKind })
 	// With fewer rows than this, classes under a name such as species_id may all differ too.
 	const minRows = 3
 	for len(free) > 2 && s.columns[free[len(free)-1]].holdsNamedIDs(s.presentSample(), minRows) {
@@ -153,8 +169,6 @@ func findColumn(columns []column, flag, spec string) (int, error) {
 }
 
 func (s *selection) checkFeatures() error {
-	text := slices.DeleteFunc(slices.Clone(s.features), func(j int) bool { return !s.columns[j].text })
-	names, ignore := fault.QuoteList(namesOf(s.columns, text)), ignoreFlag(s.columns, s.ignored, text)
 	switch {
 	case slices.Contains(s.features, s.label):
 		return fmt.Errorf("%s is the label, so --features cannot name it; choose another with --label",
@@ -163,13 +177,12 @@ func (s *selection) checkFeatures() error {
 		return errors.New("no column is left for the features; a row needs a label and at least one feature")
 	case len(s.features) > maxFeatures:
 		return fmt.Errorf("%d features; the limit is %d", len(s.features), maxFeatures)
-	case len(text) == 0:
-		return nil
-	case len(text) == 1:
-		return fmt.Errorf("%s is text, not numbers; leave it out with %s, or make it the label with --label %s",
-			s.columns[text[0]].place(), ignore, s.columns[text[0]].spec())
-	case len(s.ignored)+len(text) > 20:
-		ignore = "--ignore"
 	}
-	return fmt.Errorf("columns %s are text, not numbers; leave them out with %s", names, ignore)
+	isFeature := memberOf(s.features)
+	for j, c := range s.columns {
+		if c.kind != cell.AnyKind && !isFeature(j) {
+			return fmt.Errorf("%s is not a feature, so --categorical and --text cannot name it", c.place())
+		}
+	}
+	return nil
 }

@@ -72,6 +72,9 @@ func newSparse(lines *lines, sample []line, options Options) (*sparse, error) {
 		return nil, lines.errorf(0,
 			"this is the LIBSVM format, which has no use for --label, --group, --header or --decimal comma")
 	}
+	if options.Categorical != nil || options.Text != nil || options.Keep != nil || options.Sheet != "" && !options.Borrowed {
+		return nil, lines.errorf(0, "this is the LIBSVM format, which has no use for --categorical, --text, --keep or --sheet")
+	}
 	s := &sparse{lines: lines, options: options, recent: span{last: -1}, weight: noColumn, lowest: 1, labels: map[string]string{}}
 	s.absent = newAbsentLabels(options)
 	s.skipTitles(sample)
@@ -173,3 +176,7 @@ func (s *sparse) describe() Layout {
 	}
 	return layout
 }
+
+func (*sparse) takeColumns() []Column { return nil }
+
+func (*sparse) heldBytes() int64 { return 0 }

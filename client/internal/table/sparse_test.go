@@ -2,6 +2,7 @@ package table_test
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"runtime"
 	"strings"
@@ -73,7 +74,7 @@ func TestTheSizeOfAFileChangesNothingButTheMemory(t *testing.T) {
 	want, err := load(text, table.Options{})
 	require.NoError(t, err)
 	for _, size := range []int{len(text), len(text) * 9 / 10, 2 * len(text)} {
-		got, err := load(text, table.Options{Size: int64(size)})
+		got, err := load(text, table.Options{Copy: io.NewSectionReader(strings.NewReader(""), 0, int64(size))})
 		require.NoError(t, err)
 		assert.True(t, assert.ObjectsAreEqual(want, got), "size %d", size)
 	}

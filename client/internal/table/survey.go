@@ -26,7 +26,10 @@ func (c columnSurvey) isEmpty() bool { return c.total+c.values == 0 }
 
 func newSurvey(records []record) survey {
 	rows := slices.DeleteFunc(slices.Clone(records), func(r record) bool { return !r.hasValue() })
-	if len(rows) == 0 {
+	// In a table of text, a few rows may have a number by chance.
+	width := commonest(records, nil, record.width)
+	wordy := slices.DeleteFunc(slices.Clone(records), func(r record) bool { return r.hasValue() || r.width() != width })
+	if len(rows) == 0 || len(wordy) > 2*len(rows)+fewLines {
 		rows = records[min(1, len(records)-1):]
 	}
 	s := survey{
@@ -47,6 +50,9 @@ func commonest(records, rows []record, size func(record) int) int {
 	}
 	for _, r := range rows {
 		votes[size(r)] += len(records)
+	}
+	if rows == nil {
+		rows = records
 	}
 	return size(slices.MaxFunc(rows, func(a, b record) int { return votes[size(a)] - votes[size(b)] }))
 }

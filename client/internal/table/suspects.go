@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/perceptron/perceptron/internal/cell"
 )
 
 // suspect is a feature that may turn out to hold ids.
@@ -13,9 +15,9 @@ type suspect struct {
 	column   column
 	position int // among the features
 	leftOut  bool
-	// likelyID says that the first rows show ids, so that a cell which is no number need not stop the reading.
-	likelyID      bool
-	nonNumberLine int // of the first such cell, or 0
+	// likelyID says that the first rows show ids, so that a gap need not drop its row.
+	likelyID bool
+	gapLine  int // of the first such gap, or 0
 }
 
 // suspects follows such features through the rows of a file. It sees the rows that
@@ -33,7 +35,7 @@ func newSuspects(chosen selection) *suspects {
 	first, long := slices.IndexFunc(s.columns, func(c column) bool { return !c.blank }), 0
 	for k, j := range s.features {
 		e := s.columns[j].evidenceIn(s.sample)
-		if e.fractions {
+		if e.fractions || s.columns[j].kind != cell.AnyKind {
 			continue
 		}
 		if e.most >= longID && e.least >= 0 && e.distinctShare() > 0.5 {
@@ -76,16 +78,17 @@ func (s *suspects) markLikelyIDs(mark Decimal) {
 	s.forgetRows()
 }
 
-// toleratesNonNumber reports whether r may lack a number in column j, which is likely to be left out. s may be nil.
-func (s *suspects) toleratesNonNumber(r record, j int) bool {
+// forgivesGap reports whether a row need not be dropped for a gap in column j, which is likely to be left out. s may
+// be nil.
+func (s *suspects) forgivesGap(j, line int) bool {
 	if s == nil {
 		return false
 	}
 	i, found := slices.BinarySearchFunc(s.list, j, func(c *suspect, j int) int { return c.column.index - j })
-	if !found || !s.list[i].likelyID || isValue(r.cells[j]) {
+	if !found || !s.list[i].likelyID {
 		return false
 	}
-	s.list[i].nonNumberLine = cmp.Or(s.list[i].nonNumberLine, r.line)
+	s.list[i].gapLine = cmp.Or(s.list[i].gapLine, line)
 	return true
 }
 
@@ -117,9 +120,8 @@ func (s *suspects) judge() (ids []int, notes []string, err error) {
 		case v == isID:
 			c.leftOut = true
 			ids, notes = append(ids, c.position), append(notes, c.column.idNote())
-		case c.nonNumberLine > 0:
-			return nil, nil, s.refusal(c,
-				fmt.Sprintf("looks like ids only in the first rows, and has no number on line %d", c.nonNumberLine))
+		case c.gapLine > 0:
+			return nil, nil, s.refusal(c, fmt.Sprintf("looks like ids only in the first rows, and has no number on line %d", c.gapLine))
 		case v == isInDoubt && c.stepsByOne(0.5):
 			return nil, nil, s.refusal(c, "mostly counts the rows, so it may hold ids")
 		case v == isInDoubt:

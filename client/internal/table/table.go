@@ -1,5 +1,6 @@
 // Package table reads labelled rows from files as people save them: delimited
-// text in its many dialects, and the LIBSVM format.
+// text in its many dialects, JSON lines, ARFF, Excel, Parquet and the LIBSVM format. Each but the last yields a grid
+// of cells, and one path leads from there.
 //
 // The layout is worked out from the first lines. Where they can be read in two
 // ways, the reader stops with an [Error] that names the flag that settles it; it
@@ -17,13 +18,15 @@ import (
 // Options says what to take from a file, and settles what a file leaves open.
 // Columns are given by name, by number from 1, or as a range such as 3-6.
 type Options struct {
-	Label       string   // "": the one called label, class or target, or else the last
-	Features    []string // nil: every other column, except ids
-	Ignore      []string
-	Group       string // the column that says which rows are related
-	Weight      string // the column of the rows' weights
-	NoLabel     bool
-	DropMissing bool
+	Label             string   // "": the one called label, class or target, or else the last
+	Features          []string // nil: every other column, except ids
+	Ignore            []string
+	Group             string   // the column that says which rows are related
+	Weight            string   // the column of the rows' weights
+	Categorical, Text []string // the columns to take for categories, and for words
+	Keep              []string // the columns whose cells each row carries along
+	NoLabel           bool
+	DropMissing       bool
 	// Expect, if set, is the model that the rows must line up with.
 	Expect *Expectation
 	// Classes is those of the run, if they are known before the file is read.
@@ -33,19 +36,20 @@ type Options struct {
 	// AbsentLabels is those whose class weight is 0.
 	AbsentLabels []string
 
+	Sheet     string // of a workbook, by name or by number from 1; "": the first that has cells
 	Separator Separator
 	Decimal   Decimal
 	Header    int // the header's line, NoHeader, or 0 to work it out
 	LabelCase label.Case
 
+	// Borrowed says that the options were given for another file too, so this one need not have a use for all.
+	Borrowed bool
 	// Live is for input that may pause. The reader then never waits for a further
 	// line in order to understand the ones that it has.
 	Live bool
-	// Size is the bytes of the input, if they are known. Load then takes its memory in one piece.
-	Size int64
-	// Copy, if set, is the same input again. NewReader may read all of it first, to
-	// judge the columns as Load would. Otherwise it has only the first lines to go by.
-	Copy io.Reader
+	// Copy, if set, is the same input again. NewReader may read it first, to judge the columns as Load would, and
+	// otherwise has only the first lines to go by. Load takes its memory in one piece, going by the size.
+	Copy *io.SectionReader
 }
 
 // NoHeader is the Options.Header of a file without one.
@@ -54,7 +58,8 @@ const NoHeader = -1
 // Row is one line of data.
 type Row struct {
 	Line      int
-	X         []float64 // valid until the next call of Next
+	X         []float64 // as in [Rows]; valid until the next call of Next
+	Kept      []string  // the cells of Options.Keep
 	Positions []int32   // of the features in X, if the layout is Sparse; valid as long as X
 	Label     string    // as it is spelled, or ""
 	Group     string
@@ -74,6 +79,9 @@ type format interface {
 	// settle makes the choices of features that need every row, and applies them to rows.
 	settle(rows *Rows) error
 	describe() Layout
+	// takeColumns returns the [Rows.Columns] of the rows since its last call, and heldBytes the memory of their text.
+	takeColumns() []Column
+	heldBytes() int64
 }
 
 // Layout says what was taken from a file.
@@ -84,6 +92,8 @@ type Layout struct {
 	Features   []string // nil if Wide
 	Width      int      // the number of features; 0 if the rows may list any
 	Columns    []string // all of them, used or not; nil for LIBSVM
+	Kept       []string // the names of Options.Keep
+	Table      bool     // the rows have text or gaps, or their model may fill gaps
 	Notes      []string // what was left out, or guessed
 	Sparse     bool     // the format is LIBSVM
 	// Wide is set if the features have no names. That of a position then has the index position + FirstIndex.
@@ -97,13 +107,13 @@ type Layout struct {
 
 // Reader hands out the rows of a file one at a time, in bounded memory.
 type Reader struct {
-	lines    *lines
-	format   format
-	known    knownClasses
-	options  Options
-	dropped  int
-	keepHint string // for the first row that was dropped for a label such as NA
-	finished bool
+	lines      *lines
+	format     format
+	known      knownClasses
+	options    Options
+	dropped    int
+	unlabelled unlabelled
+	finished   bool
 }
 
 // NewReader reads enough of input to know its layout. Messages call it name.
@@ -112,7 +122,7 @@ func NewReader(name string, input io.Reader, options Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if d, ok := r.format.(*delimited); ok {
+	if d, ok := r.format.(*tabular); ok {
 		err = d.chooseStreamFeatures()
 	}
 	return r, err
@@ -124,20 +134,43 @@ func open(name string, input io.Reader, options Options, gzipLimit int64) (*Read
 	if err != nil {
 		return nil, err
 	}
-	sample, err := takeSample(lines, options.Header)
-	if err != nil {
+	r := &Reader{lines: lines, options: options, known: knownClasses{Labeling: options.Classes}}
+	g, err := openStructured(lines, options)
+	if g == nil && err == nil {
+		var sample []line
+		if sample, err = takeSample(lines, options); err != nil {
+			return nil, err
+		}
+		if options.Separator == AnySeparator && looksSparse(sample) {
+			r.format, err = newSparse(lines, sample, options)
+			return r, err
+		}
+		g, err = delimitedGrid(lines, sample, options)
+	}
+	if options.Expect != nil && options.Expect.Wide {
+		return nil, lines.errorf(0, "the model's features have indices and no names, so the rows must be in the LIBSVM format")
+	} else if err != nil {
 		return nil, err
 	}
-	r := &Reader{lines: lines, options: options, known: knownClasses{Labeling: options.Classes}}
-	switch {
-	case options.Separator == AnySeparator && looksSparse(sample):
-		r.format, err = newSparse(lines, sample, options)
-	case options.Expect != nil && options.Expect.Wide:
-		err = lines.errorf(0, "the model's features have indices and no names, so the rows must be in the LIBSVM format")
-	default:
-		r.format, err = newDelimited(lines, sample, options)
-	}
+	r.format, err = newTabular(lines, g, options)
 	return r, err
+}
+
+// openStructured reads a format that says what it is in its first bytes. For any other it returns nil.
+func openStructured(lines *lines, options Options) (*grid, error) {
+	switch {
+	case lines.startsWith("PK\x03\x04"):
+		return excelGrid(lines, options)
+	case lines.startsWith("PAR1\x15"):
+		return parquetGrid(lines, options)
+	case lines.startsWith("\xd0\xcf\x11\xe0"):
+		return nil, lines.errorf(0, "this is an .xls workbook, or one with a password; save it as .xlsx without one, or as CSV")
+	case looksLikeJSON(lines):
+		return jsonGrid(lines, options)
+	case looksLikeARFF(lines):
+		return arffGrid(lines, options)
+	}
+	return nil, nil
 }
 
 // Next returns the next row, or io.EOF after the last.
@@ -155,11 +188,14 @@ func (r *Reader) Next() (Row, error) {
 		if !ok {
 			return Row{}, err
 		}
-		if !r.options.DropMissing {
-			return Row{}, r.lines.errorf(row.Line, "%v; fill it in or pass --drop-missing%s", missing, missing.keepHint())
+		switch {
+		case missing.isLabel:
+			r.unlabelled.add(missing.cell, row.Line)
+		case r.options.DropMissing:
+			r.dropped++
+		default:
+			return Row{}, r.lines.errorf(row.Line, "%v; fill it in or pass --drop-missing", missing)
 		}
-		r.dropped++
-		r.keepHint = cmp.Or(r.keepHint, missing.keepHint())
 	}
 	return Row{}, io.EOF
 }
@@ -189,7 +225,10 @@ func (r *Reader) Layout() Layout {
 	}
 	layout.Notes = append(layout.Notes, r.known.notes()...)
 	if r.dropped > 0 {
-		layout.Notes = append(layout.Notes, "dropped "+plural(r.dropped, "row")+" with a missing cell"+r.keepHint)
+		layout.Notes = append(layout.Notes, "dropped "+plural(r.dropped, "row")+" with a missing cell")
+	}
+	if u := r.unlabelled; u.rows > 0 {
+		layout.Notes = append(layout.Notes, "left out "+plural(u.rows, "row")+" with no label"+u.keepHint())
 	}
 	return layout
 }

@@ -22,7 +22,7 @@ func checkWeight(place, cell string, v float64, isNumber bool) error {
 }
 
 // readWeight returns the weight in r.
-func (d *delimited) readWeight(r record) (v float64, err error) {
+func (d *tabular) readWeight(r record) (v float64, err error) {
 	cell := r.cells[d.weight]
 	v, ok := d.decimal.parse(cell)
 	if ok && v >= 0 && !math.IsInf(v, 0) {

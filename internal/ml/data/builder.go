@@ -23,7 +23,10 @@ type Row struct {
 type Builder struct {
 	set    Set
 	labels labelIndex
+	table  tableBuilder
 	groups map[Label]int32
+	// unlabelled is set if a row of a table has no label.
+	unlabelled bool
 }
 
 // Sparse makes the set one of sparse rows, before any Reserve. If features is 0, the rows tell how many there are.
@@ -45,6 +48,7 @@ func (b *Builder) Reserve(rows, features int) {
 	s := &b.set
 	if s.X == nil {
 		s.X = linear.NewMatrix(features, rows)
+		s.X.Gaps = s.Columns != nil
 	}
 	s.X.Reserve(rows)
 	more := rows - b.Rows()
@@ -61,6 +65,9 @@ func (b *Builder) Add(r Row) (err error) {
 		r.Group = NoLabel
 	case r.Label != NoLabel:
 		class, err = b.labels.add(r.Label, row)
+	case s.Columns != nil:
+		present, r.Group = false, NoLabel
+		b.unlabelled = true
 	case s.Unlabelled == nil:
 		s.Unlabelled = r.Label.Check(row)
 	}
@@ -90,7 +97,9 @@ func Append(x *linear.Matrix, number int, r Row) (err error) {
 	} else {
 		bad = x.AppendSparse(row)
 	}
-	if bad >= 0 {
+	if bad >= 0 && x.Gaps {
+		return fault.InvalidRow(number, "column %d is %v; a cell must be finite, or NaN for a gap", bad, row.Values[bad])
+	} else if bad >= 0 {
 		return fault.InvalidRow(number, "x[%d] is %v; every value must be finite", row.Index(bad), row.Values[bad])
 	}
 	return nil
@@ -169,6 +178,9 @@ func (b *Builder) Finish(names []string) (*Set, error) {
 	}
 	s.FeatureNames, s.Named = names, len(names) > 0
 	s.fitColumns()
+	if b.unlabelled && len(s.Rows) == 0 {
+		s.Unlabelled = fault.Invalid("", "no row has a label")
+	}
 	if s.Unlabelled == nil {
 		var renumber []int32
 		s.Classes, renumber = b.labels.sorted(label.KeepCase)
@@ -176,5 +188,5 @@ func (b *Builder) Finish(names []string) (*Set, error) {
 			s.Class[row] = renumber[s.Class[row]]
 		}
 	}
-	return &s, CheckNames(names)
+	return &s, cmp.Or(CheckNames(names), b.checkColumns(s.FeatureNames))
 }

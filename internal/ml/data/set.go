@@ -40,8 +40,9 @@ type Set struct {
 	Indices      []int32 // of those columns, in rising order; nil unless the set is wide
 	Open         bool    // the rows are sparse, and nothing says how many features they have but their highest index
 	FeatureNames []string
+	Columns      []Column  // nil unless the set is a table
 	Named        bool      // the names are the user's, not x1, x2 and so on
-	Rows         []int32   // those that are present: whose weight is not 0
+	Rows         []int32   // those that are present: whose weight is not 0, and which in a table have a label
 	Weight       []float64 // of each row; nil if none was given
 	Classes      []string  // of the rows that are present, in sorted order
 	Class        []int32   // for each row, an index into Classes

@@ -14,11 +14,16 @@ func (s *Set) fitColumns() {
 	}
 	switch indices, _ := s.X.Compressed(); {
 	case s.Features > MaxFeatures:
-		ranks := linear.NewRanks(s.Features, indices)
-		s.X, s.Indices = s.X.Reindexed(ranks.Of(indices, indices), len(ranks.Indices)), ranks.Indices
+		s.keepOccurring()
 	case !s.Named:
 		s.X, s.FeatureNames = s.X.Reindexed(indices, s.Features), DefaultNames(s.Features)
 	}
+}
+
+func (s *Set) keepOccurring() {
+	indices, _ := s.X.Compressed()
+	ranks := linear.NewRanks(s.Features, indices)
+	s.X, s.Indices = s.X.Reindexed(ranks.Of(indices, indices), len(ranks.Indices)), ranks.Indices
 }
 
 // HasAbsentFeatures reports whether absent rows may have had a say in which features the set has.

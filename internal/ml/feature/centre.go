@@ -16,8 +16,9 @@ type Centring struct {
 	Expandable bool
 }
 
-// Centre measures some rows of the features x, for monomials up to degree.
-func Centre(ctx context.Context, x *linear.Matrix, rows []int32, degree int) (Centring, error) {
+// Centre measures some rows of the features x, for monomials up to degree. Those marked as indicators stay where
+// they are.
+func Centre(ctx context.Context, x *linear.Matrix, rows []int32, degree int, indicators []bool) (Centring, error) {
 	// Multiplied out, (x - mean)^degree has terms about (2*mean/deviation)^degree times its own size.
 	const mostCancelled = 1 << 30
 	s, err := NewScaler(ctx, x, rows, true)
@@ -26,7 +27,7 @@ func Centre(ctx context.Context, x *linear.Matrix, rows []int32, degree int) (Ce
 	}
 	c := Centring{Means: make([]float64, x.Features()), Expandable: degree <= MaxShiftDegree}
 	for j, deviation := range s.deviation {
-		if deviation == 0 {
+		if deviation == 0 || indicators != nil && indicators[j] {
 			continue
 		}
 		c.Means[j] = s.Centre[j] / s.Unit[j]

@@ -28,16 +28,26 @@ const LastBits = 0x1p-51
 // NewScaler measures some rows of x. With centred set they get mean 0, and in any case a
 // population standard deviation of 1. A constant column becomes 0 if centred, and
 // otherwise -1, 0 or 1.
-func NewScaler(ctx context.Context, x *linear.Matrix, rows []int32, centred bool) (*Scaler, error) {
+func NewScaler(ctx context.Context, x *linear.Matrix, rows []int32, centred bool) (s *Scaler, err error) {
 	if x.Sparse() {
-		return newSparseScaler(ctx, x, rows)
+		s, err = newSparseScaler(ctx, x, rows)
+	} else {
+		s = &Scaler{}
+		err = s.Fit(ctx, x, rows, true, LastBits)
 	}
-	s := &Scaler{}
-	err := s.Fit(ctx, x, rows, true, LastBits)
 	if !centred {
 		clear(s.Centre)
 	}
 	return s, err
+}
+
+// Spare has the scaler leave alone the features that are marked.
+func (s *Scaler) Spare(marked []bool) {
+	for j, spared := range marked {
+		if spared {
+			s.Unit[j], s.Centre[j], s.Spread[j], s.deviation[j] = 1, 0, 1, 1
+		}
+	}
 }
 
 // Fit sets the scaler to give some rows of x a root mean square of 1, and if centred a mean of 0. A column whose

@@ -9,7 +9,7 @@ import (
 	"github.com/perceptron/perceptron/internal/pace"
 )
 
-// newSparseScaler is [NewScaler] for sparse rows. It never centres them, which would fill in their zeros.
+// newSparseScaler is [NewScaler] for sparse rows, centred.
 func newSparseScaler(ctx context.Context, x *linear.Matrix, rows []int32) (*Scaler, error) {
 	d, n := x.Features(), float64(len(rows))
 	var pacer pace.Pacer
@@ -23,7 +23,7 @@ func newSparseScaler(ctx context.Context, x *linear.Matrix, rows []int32) (*Scal
 	}
 	largest, listed, means, squares := make([]float64, d), make([]float64, d), make([]float64, d), make([]float64, d)
 	sweep(func(j int32, v float64) { largest[j], listed[j] = max(largest[j], math.Abs(v)), listed[j]+1 })
-	s := &Scaler{Unit: UnitsOf(largest), Centre: make([]float64, d), Spread: make([]float64, d)}
+	s := &Scaler{Unit: UnitsOf(largest), Centre: means, Spread: make([]float64, d), deviation: squares}
 	// The second round adds back what the first one's sum rounded away.
 	for range 2 {
 		sums := largest
@@ -44,21 +44,34 @@ func newSparseScaler(ctx context.Context, x *linear.Matrix, rows []int32) (*Scal
 		if deviation <= LastBits*math.Abs(mean) {
 			deviation = 0
 		}
-		s.Spread[j] = cmp.Or(deviation, math.Abs(mean), 1)
+		s.deviation[j], s.Spread[j] = deviation, cmp.Or(deviation, math.Abs(mean), 1)
 	}
 	return s, context.Cause(ctx)
 }
 
-// FoldAt is Fold for weights that stand for some indices, or for all if at is nil. With indices, the scaler must not
-// centre.
+// Centred returns the features that the scaler moves, in rising order.
+func (s *Scaler) Centred() (indices []int32) {
+	for j, centre := range s.Centre {
+		if centre != 0 {
+			indices = append(indices, int32(j))
+		}
+	}
+	return indices
+}
+
+// FoldAt is Fold for weights that stand for some indices, or for all if at is nil. The indices must include those that
+// are [Scaler.Centred].
 func (s *Scaler) FoldAt(into []float64, w linear.Hyperplane, at []int32) linear.Hyperplane {
 	if at == nil {
 		return s.Fold(into, w)
 	}
+	shift := 0.0
 	for i, j := range at {
-		into[i] = w.W[i] / s.Spread[j] * s.Unit[j]
+		wj := w.W[i] / s.Spread[j]
+		into[i] = wj * s.Unit[j]
+		shift += float64(wj * s.Centre[j])
 	}
-	return linear.Hyperplane{W: into, B: w.B}
+	return linear.Hyperplane{W: into, B: w.B - shift}
 }
 
 // ApplyAt is like FoldAt, for Apply.
@@ -67,6 +80,6 @@ func (s *Scaler) ApplyAt(z, x []float64, at []int32) {
 		s.Apply(z, x)
 	}
 	for i, j := range at {
-		z[i] = x[i] * s.Unit[j] / s.Spread[j]
+		z[i] = (float64(x[i]*s.Unit[j]) - s.Centre[j]) / s.Spread[j]
 	}
 }

@@ -8,6 +8,10 @@ import (
 // Matrix is rows of finite features, one after another in memory. Once it is
 // filled, any number of goroutines may read it.
 type Matrix struct {
+	// Gaps lets dense rows have NaN, as the cells of a table do. Nothing can be scored until those are filled.
+	Gaps bool
+
+	gapped          []bool // whether each column has had one
 	values          []float64
 	features        int
 	lowest, highest []float64 // in each column of dense rows
@@ -24,6 +28,7 @@ func NewMatrix(features, capacity int) *Matrix {
 	return &Matrix{
 		values:   Allocate[float64](features * capacity)[:0],
 		features: features,
+		gapped:   make([]bool, features),
 		lowest:   slices.Repeat([]float64{math.MaxFloat64}, features),
 		highest:  slices.Repeat([]float64{-math.MaxFloat64}, features),
 	}
@@ -47,7 +52,10 @@ func (m *Matrix) Append(x []float64) (bad int) {
 	lowest, highest := m.lowest[:len(x)], m.highest[:len(x)]
 	for j, v := range x {
 		if !(lowest[j] <= v && v <= highest[j]) {
-			if !Finite(v) {
+			if m.Gaps && math.IsNaN(v) {
+				m.gapped[j] = true
+				continue
+			} else if !Finite(v) {
 				return j
 			}
 			lowest[j], highest[j] = min(lowest[j], v), max(highest[j], v)
@@ -87,6 +95,9 @@ func (m *Matrix) Values() []float64 { return m.values }
 
 // Range returns the least and the greatest value in column j of a dense matrix.
 func (m *Matrix) Range(j int) (lowest, highest float64) { return m.lowest[j], m.highest[j] }
+
+// HasGap reports whether column j of a dense matrix has a NaN.
+func (m *Matrix) HasGap(j int) bool { return m.gapped[j] }
 
 // MaxAbs returns a new row with the largest magnitude in each column of a dense matrix.
 func (m *Matrix) MaxAbs() []float64 {

@@ -37,6 +37,34 @@ func (v Vector) Renumber(into Vector, positions []int32) Vector {
 	return into.Sorted()
 }
 
+// Listing returns a sparse row with a 0 at those of some rising indices that v lacks. It uses the memory of into.
+func (v Vector) Listing(into Vector, indices []int32) Vector {
+	into = into.Emptied()
+	for i := 0; i < len(v.Indices) || len(indices) > 0; {
+		if i == len(v.Indices) || len(indices) > 0 && indices[0] < v.Indices[i] {
+			into.Indices, into.Values, indices = append(into.Indices, indices[0]), append(into.Values, 0), indices[1:]
+			continue
+		}
+		if len(indices) > 0 && indices[0] == v.Indices[i] {
+			indices = indices[1:]
+		}
+		into.Indices, into.Values = append(into.Indices, v.Indices[i]), append(into.Values, v.Values[i])
+		i++
+	}
+	return into
+}
+
+// Without returns a sparse row that lacks the values at an index. It uses the memory of into.
+func (v Vector) Without(into Vector, index int32) Vector {
+	into = into.Emptied()
+	for i, j := range v.Indices {
+		if j != index {
+			into.Indices, into.Values = append(into.Indices, j), append(into.Values, v.Values[i])
+		}
+	}
+	return into
+}
+
 // Emptied returns a sparse row with no values, in the memory of v.
 func (v Vector) Emptied() Vector {
 	if v.Indices == nil {

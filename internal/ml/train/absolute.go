@@ -48,7 +48,7 @@ func (t *Trainer) newTrial() func(row int, after *linear.Step) bool {
 		if t.state.Scaler != nil {
 			trial = t.state.Scaler.FoldAt(trial.W, trial, after.At)
 		}
-		s := trial.Score(t.problem.X.Vector(row).Values)
+		s := trial.Score(t.row(row).Values)
 		return linear.Finite(s) && float64(t.problem.Y[row])*s <= t.settings.MinScore
 	}
 }

@@ -47,7 +47,7 @@ func (s State) Clone() State {
 }
 
 // Renumber returns the state for so many features, with feature j moved to positions[j], or dropped if that is
-// negative or missing. A new feature has no weight, and is not scaled. The scaler must not centre.
+// negative or missing. A new feature has no weight, and is not scaled.
 func (s State) Renumber(positions []int32, features int) State {
 	move := func(values []float64, blank float64) []float64 {
 		moved := linear.Allocate[float64](features)
@@ -71,7 +71,7 @@ func (s State) Renumber(positions []int32, features int) State {
 		s.Sums[k].W = move(s.Sums[k].W, 0)
 	}
 	if old := s.Scaler; old != nil {
-		s.Scaler = &feature.Scaler{Unit: move(old.Unit, 1), Centre: make([]float64, features), Spread: move(old.Spread, 1)}
+		s.Scaler = &feature.Scaler{Unit: move(old.Unit, 1), Centre: move(old.Centre, 0), Spread: move(old.Spread, 1)}
 	}
 	return s
 }

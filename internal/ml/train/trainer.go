@@ -86,6 +86,8 @@ type Trainer struct {
 	orders  orders
 	visits  []int32       // of the current epoch
 	scaled  []float64     // the memory of z
+	centred []int32       // the features that the scaler moves
+	listed  linear.Vector // the memory of a sparse row with those
 	cause   *scan.Mistake // of the last update
 	changed []int32       // by that update
 	last    Event
@@ -108,7 +110,7 @@ func New(problem *data.Problem, settings Settings, from State) *Trainer {
 	t.state = from.Clone()
 	t.state.Weights, t.weights = t.scanner.Weights(), t.scanner
 	if from.Scaler != nil {
-		t.weights = &standardized{state: &t.state, scanner: t.scanner}
+		t.weights, t.centred = &standardized{state: &t.state, scanner: t.scanner}, from.Scaler.Centred()
 	}
 	if from.Sums != nil {
 		t.weights = averaged{t.weights, &t.state}
@@ -234,10 +236,20 @@ func (t *Trainer) moveTo(visit int) {
 	t.state.EpochVisits = visit
 }
 
+// row returns a row that lists every feature which a step on it would change. It is valid until the next call.
+func (t *Trainer) row(i int) linear.Vector {
+	x := t.problem.X.Vector(i)
+	if t.centred == nil || x.Indices == nil {
+		return x
+	}
+	t.listed = x.Listing(t.listed, t.centred)
+	return t.listed
+}
+
 // setZ gives a mistake its row as training sees it, with the constant that stands for the bias. It is valid until the
 // next call.
 func (t *Trainer) setZ(m *scan.Mistake) {
-	x := t.problem.X.Vector(m.Row)
+	x := t.row(m.Row)
 	m.Z.W, m.Z.B, m.At = x.Values, 1, x.Indices
 	if t.state.Scaler != nil {
 		t.scaled = slices.Grow(t.scaled[:0], len(x.Values))[:len(x.Values)]

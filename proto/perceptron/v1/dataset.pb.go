@@ -21,6 +21,131 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// What a column is taken for.
+type ColumnKind int32
+
+const (
+	// The server's choice.
+	ColumnKind_COLUMN_KIND_UNSPECIFIED ColumnKind = 0
+	// One feature. Text is read as plain numbers, or as true and false.
+	ColumnKind_COLUMN_KIND_NUMBERS ColumnKind = 1
+	// An indicator for each value in the training rows, named like "Sex=female". Any
+	// other value adds nothing. Numbers are compared as numbers.
+	ColumnKind_COLUMN_KIND_CATEGORIES ColumnKind = 2
+	// An indicator for each word that is in at least two training rows, named like
+	// "Note:gift".
+	ColumnKind_COLUMN_KIND_WORDS ColumnKind = 3
+	// One feature: the days from the training median. Text is read as dates and times,
+	// and numbers as Unix times in seconds.
+	ColumnKind_COLUMN_KIND_TIMES ColumnKind = 4
+	// Left out, since nearly every row has a value of its own.
+	ColumnKind_COLUMN_KIND_IDS ColumnKind = 5
+	// Left out, since no training row has a value.
+	ColumnKind_COLUMN_KIND_EMPTY ColumnKind = 6
+)
+
+// Enum value maps for ColumnKind.
+var (
+	ColumnKind_name = map[int32]string{
+		0: "COLUMN_KIND_UNSPECIFIED",
+		1: "COLUMN_KIND_NUMBERS",
+		2: "COLUMN_KIND_CATEGORIES",
+		3: "COLUMN_KIND_WORDS",
+		4: "COLUMN_KIND_TIMES",
+		5: "COLUMN_KIND_IDS",
+		6: "COLUMN_KIND_EMPTY",
+	}
+	ColumnKind_value = map[string]int32{
+		"COLUMN_KIND_UNSPECIFIED": 0,
+		"COLUMN_KIND_NUMBERS":     1,
+		"COLUMN_KIND_CATEGORIES":  2,
+		"COLUMN_KIND_WORDS":       3,
+		"COLUMN_KIND_TIMES":       4,
+		"COLUMN_KIND_IDS":         5,
+		"COLUMN_KIND_EMPTY":       6,
+	}
+)
+
+func (x ColumnKind) Enum() *ColumnKind {
+	p := new(ColumnKind)
+	*p = x
+	return p
+}
+
+func (x ColumnKind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (ColumnKind) Descriptor() protoreflect.EnumDescriptor {
+	return file_perceptron_v1_dataset_proto_enumTypes[0].Descriptor()
+}
+
+func (ColumnKind) Type() protoreflect.EnumType {
+	return &file_perceptron_v1_dataset_proto_enumTypes[0]
+}
+
+func (x ColumnKind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use ColumnKind.Descriptor instead.
+func (ColumnKind) EnumDescriptor() ([]byte, []int) {
+	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{0}
+}
+
+// How to read a date such as 01/02/2024.
+type DateOrder int32
+
+const (
+	// It is not known.
+	DateOrder_DATE_ORDER_UNSPECIFIED DateOrder = 0
+	// The first of February.
+	DateOrder_DATE_ORDER_DAY_FIRST DateOrder = 1
+	// The second of January.
+	DateOrder_DATE_ORDER_MONTH_FIRST DateOrder = 2
+)
+
+// Enum value maps for DateOrder.
+var (
+	DateOrder_name = map[int32]string{
+		0: "DATE_ORDER_UNSPECIFIED",
+		1: "DATE_ORDER_DAY_FIRST",
+		2: "DATE_ORDER_MONTH_FIRST",
+	}
+	DateOrder_value = map[string]int32{
+		"DATE_ORDER_UNSPECIFIED": 0,
+		"DATE_ORDER_DAY_FIRST":   1,
+		"DATE_ORDER_MONTH_FIRST": 2,
+	}
+)
+
+func (x DateOrder) Enum() *DateOrder {
+	p := new(DateOrder)
+	*p = x
+	return p
+}
+
+func (x DateOrder) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (DateOrder) Descriptor() protoreflect.EnumDescriptor {
+	return file_perceptron_v1_dataset_proto_enumTypes[1].Descriptor()
+}
+
+func (DateOrder) Type() protoreflect.EnumType {
+	return &file_perceptron_v1_dataset_proto_enumTypes[1]
+}
+
+func (x DateOrder) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use DateOrder.Descriptor instead.
+func (DateOrder) EnumDescriptor() ([]byte, []int) {
+	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{1}
+}
+
 // Whether labels that differ only in case, in the width of their letters or by a
 // final full stop are one class, as "Yes", "yes" and "yes." may be.
 type LabelCase int32
@@ -60,11 +185,11 @@ func (x LabelCase) String() string {
 }
 
 func (LabelCase) Descriptor() protoreflect.EnumDescriptor {
-	return file_perceptron_v1_dataset_proto_enumTypes[0].Descriptor()
+	return file_perceptron_v1_dataset_proto_enumTypes[2].Descriptor()
 }
 
 func (LabelCase) Type() protoreflect.EnumType {
-	return &file_perceptron_v1_dataset_proto_enumTypes[0]
+	return &file_perceptron_v1_dataset_proto_enumTypes[2]
 }
 
 func (x LabelCase) Number() protoreflect.EnumNumber {
@@ -73,10 +198,10 @@ func (x LabelCase) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use LabelCase.Descriptor instead.
 func (LabelCase) EnumDescriptor() ([]byte, []int) {
-	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{0}
+	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{2}
 }
 
-// Labelled rows. Set exactly one of `example`, `rows`, `packed` and `id`.
+// Labelled rows. Set exactly one of `example`, `rows`, `table`, `packed` and `id`.
 //
 // Rows count from 0. A data set has at least one row, and at most 10,000 labels
 // of up to 256 bytes, and every value in it is finite. Its rows are all dense, with
@@ -120,7 +245,9 @@ type Dataset struct {
 	// The number of features of sparse rows, which every index must be below. Unset:
 	// the number of `feature_names`, or else 1 more than the highest index. Rows with
 	// neither then suit any model, which gives a feature that it lacks the weight 0.
-	Features      int32 `protobuf:"varint,8,opt,name=features,proto3" json:"features,omitempty"`
+	Features int32 `protobuf:"varint,8,opt,name=features,proto3" json:"features,omitempty"`
+	// Columns of numbers and text, with gaps.
+	Table         *Table `protobuf:"bytes,9,opt,name=table,proto3" json:"table,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -211,6 +338,269 @@ func (x *Dataset) GetFeatures() int32 {
 	return 0
 }
 
+func (x *Dataset) GetTable() *Table {
+	if x != nil {
+		return x.Table
+	}
+	return nil
+}
+
+// Rows as typed columns, at most 65,536 of them. The server turns the columns into
+// features, by an `Encoding` of each that it fits to the training rows alone and saves
+// in the model. `Packed.columns` gives a table in a quicker form.
+//
+// A row of a table that has no label is absent, like one of weight 0. Capacity
+// takes no table.
+type Table struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The columns that make the features, all of one length. Required.
+	Columns []*Column `protobuf:"bytes,1,rep,name=columns,proto3" json:"columns,omitempty"`
+	// Each row's label, or "" if it has none. Required, except by Predict.
+	Labels []string `protobuf:"bytes,2,rep,name=labels,proto3" json:"labels,omitempty"`
+	// Each row's `Row.group`. Unset: every row stands alone.
+	Groups []string `protobuf:"bytes,3,rep,name=groups,proto3" json:"groups,omitempty"`
+	// Each row's `Row.weight`. Unset: 1 for every row.
+	Weights       []float64 `protobuf:"fixed64,4,rep,packed,name=weights,proto3" json:"weights,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Table) Reset() {
+	*x = Table{}
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Table) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Table) ProtoMessage() {}
+
+func (x *Table) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Table.ProtoReflect.Descriptor instead.
+func (*Table) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Table) GetColumns() []*Column {
+	if x != nil {
+		return x.Columns
+	}
+	return nil
+}
+
+func (x *Table) GetLabels() []string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *Table) GetGroups() []string {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
+func (x *Table) GetWeights() []float64 {
+	if x != nil {
+		return x.Weights
+	}
+	return nil
+}
+
+// One column of a table. Set one of `numbers` and `text`. In an upload, every part
+// has the same columns, and the first gives their names and kinds.
+type Column struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A name that no other column has. Unset in all: x1, x2 and so on.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The cells, if they are numbers. NaN is a gap.
+	Numbers []float64 `protobuf:"fixed64,2,rep,packed,name=numbers,proto3" json:"numbers,omitempty"`
+	// The cells, if they are text. Spaces around one do not count. These are gaps, in any
+	// case: "", "?", "NA", "N/A", "#N/A", "<NA>", "NaN" and "null".
+	Text []string `protobuf:"bytes,3,rep,name=text,proto3" json:"text,omitempty"`
+	// What to take the column for. With a model, it may only repeat the model's choice.
+	// Unset: the server judges by the cells, and says what it has chosen.
+	Kind ColumnKind `protobuf:"varint,4,opt,name=kind,proto3,enum=perceptron.v1.ColumnKind" json:"kind,omitempty"`
+	// How to read a date such as 01/02/2024. Unset: as some date in the column shows, or
+	// else as the model's were read. If neither tells, the request is refused.
+	DateOrder     DateOrder `protobuf:"varint,5,opt,name=date_order,json=dateOrder,proto3,enum=perceptron.v1.DateOrder" json:"date_order,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Column) Reset() {
+	*x = Column{}
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Column) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Column) ProtoMessage() {}
+
+func (x *Column) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Column.ProtoReflect.Descriptor instead.
+func (*Column) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Column) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Column) GetNumbers() []float64 {
+	if x != nil {
+		return x.Numbers
+	}
+	return nil
+}
+
+func (x *Column) GetText() []string {
+	if x != nil {
+		return x.Text
+	}
+	return nil
+}
+
+func (x *Column) GetKind() ColumnKind {
+	if x != nil {
+		return x.Kind
+	}
+	return ColumnKind_COLUMN_KIND_UNSPECIFIED
+}
+
+func (x *Column) GetDateOrder() DateOrder {
+	if x != nil {
+		return x.DateOrder
+	}
+	return DateOrder_DATE_ORDER_UNSPECIFIED
+}
+
+// What a column of a table has become, and what was met in it.
+type ColumnReport struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The column.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// What it was taken for.
+	Kind ColumnKind `protobuf:"varint,2,opt,name=kind,proto3,enum=perceptron.v1.ColumnKind" json:"kind,omitempty"`
+	// The features that it makes, the indicator of its gaps included.
+	Features int32 `protobuf:"varint,3,opt,name=features,proto3" json:"features,omitempty"`
+	// Its gaps, in the training rows and the held-out ones.
+	Gaps int64 `protobuf:"varint,4,opt,name=gaps,proto3" json:"gaps,omitempty"`
+	// The cells of those rows that add nothing, since their category has no indicator.
+	Unseen int64 `protobuf:"varint,5,opt,name=unseen,proto3" json:"unseen,omitempty"`
+	// The spellings that were taken for another, as "Male" may be for "male". That is
+	// not done if `Column.kind` is set, nor for codes of one or two letters alone.
+	Merged        int64 `protobuf:"varint,6,opt,name=merged,proto3" json:"merged,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ColumnReport) Reset() {
+	*x = ColumnReport{}
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ColumnReport) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ColumnReport) ProtoMessage() {}
+
+func (x *ColumnReport) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ColumnReport.ProtoReflect.Descriptor instead.
+func (*ColumnReport) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *ColumnReport) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ColumnReport) GetKind() ColumnKind {
+	if x != nil {
+		return x.Kind
+	}
+	return ColumnKind_COLUMN_KIND_UNSPECIFIED
+}
+
+func (x *ColumnReport) GetFeatures() int32 {
+	if x != nil {
+		return x.Features
+	}
+	return 0
+}
+
+func (x *ColumnReport) GetGaps() int64 {
+	if x != nil {
+		return x.Gaps
+	}
+	return 0
+}
+
+func (x *ColumnReport) GetUnseen() int64 {
+	if x != nil {
+		return x.Unseen
+	}
+	return 0
+}
+
+func (x *ColumnReport) GetMerged() int64 {
+	if x != nil {
+		return x.Merged
+	}
+	return 0
+}
+
 // The values of a vector that are listed; any other is 0.
 type Sparse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -225,7 +615,7 @@ type Sparse struct {
 
 func (x *Sparse) Reset() {
 	*x = Sparse{}
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[1]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -237,7 +627,7 @@ func (x *Sparse) String() string {
 func (*Sparse) ProtoMessage() {}
 
 func (x *Sparse) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[1]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -250,7 +640,7 @@ func (x *Sparse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sparse.ProtoReflect.Descriptor instead.
 func (*Sparse) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{1}
+	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Sparse) GetIndices() []int32 {
@@ -293,7 +683,7 @@ type Row struct {
 
 func (x *Row) Reset() {
 	*x = Row{}
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[2]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -305,7 +695,7 @@ func (x *Row) String() string {
 func (*Row) ProtoMessage() {}
 
 func (x *Row) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[2]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -318,7 +708,7 @@ func (x *Row) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Row.ProtoReflect.Descriptor instead.
 func (*Row) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{2}
+	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Row) GetX() []float64 {
@@ -418,14 +808,19 @@ type Packed struct {
 	// For sparse rows, where each row starts in `x`, and then where the last one ends,
 	// as little-endian int64 values: scipy's `indptr`. They count from the first of
 	// them, so a slice of a longer list will do. Unset: the rows are dense.
-	Starts        []byte `protobuf:"bytes,8,opt,name=starts,proto3" json:"starts,omitempty"`
+	Starts []byte `protobuf:"bytes,8,opt,name=starts,proto3" json:"starts,omitempty"`
+	// Makes dense rows a `Table`, with a column for each of `features`. NaN is then a gap
+	// in `x`, and no label in `y`. A column has no `numbers` here. If it has `text`, its
+	// values in `x` are indices into that list, as the codes of pandas's Categorical are.
+	// A later part of an upload that has no text may leave this unset.
+	Columns       []*Column `protobuf:"bytes,9,rep,name=columns,proto3" json:"columns,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Packed) Reset() {
 	*x = Packed{}
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[3]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -437,7 +832,7 @@ func (x *Packed) String() string {
 func (*Packed) ProtoMessage() {}
 
 func (x *Packed) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[3]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -450,7 +845,7 @@ func (x *Packed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Packed.ProtoReflect.Descriptor instead.
 func (*Packed) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{3}
+	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Packed) GetFeatures() int32 {
@@ -509,10 +904,17 @@ func (x *Packed) GetStarts() []byte {
 	return nil
 }
 
+func (x *Packed) GetColumns() []*Column {
+	if x != nil {
+		return x.Columns
+	}
+	return nil
+}
+
 // One part of an upload. Keep each under gRPC's limit of 4 MiB.
 type UploadDatasetRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The next rows, as `rows` or `packed`. Only the first part may set
+	// The next rows, as `rows`, `table` or `packed`. Only the first part may set
 	// `feature_names`, and its `features` holds for all. `positive` and `label_case` belong to the request that uses
 	// the data.
 	Part *Dataset `protobuf:"bytes,1,opt,name=part,proto3" json:"part,omitempty"`
@@ -529,7 +931,7 @@ type UploadDatasetRequest struct {
 
 func (x *UploadDatasetRequest) Reset() {
 	*x = UploadDatasetRequest{}
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[4]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -541,7 +943,7 @@ func (x *UploadDatasetRequest) String() string {
 func (*UploadDatasetRequest) ProtoMessage() {}
 
 func (x *UploadDatasetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[4]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -554,7 +956,7 @@ func (x *UploadDatasetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadDatasetRequest.ProtoReflect.Descriptor instead.
 func (*UploadDatasetRequest) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{4}
+	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *UploadDatasetRequest) GetPart() *Dataset {
@@ -594,7 +996,7 @@ type UploadDatasetResponse struct {
 
 func (x *UploadDatasetResponse) Reset() {
 	*x = UploadDatasetResponse{}
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[5]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -606,7 +1008,7 @@ func (x *UploadDatasetResponse) String() string {
 func (*UploadDatasetResponse) ProtoMessage() {}
 
 func (x *UploadDatasetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[5]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -619,7 +1021,7 @@ func (x *UploadDatasetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadDatasetResponse.ProtoReflect.Descriptor instead.
 func (*UploadDatasetResponse) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{5}
+	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *UploadDatasetResponse) GetId() string {
@@ -654,7 +1056,7 @@ type DeleteDatasetRequest struct {
 
 func (x *DeleteDatasetRequest) Reset() {
 	*x = DeleteDatasetRequest{}
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[6]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -666,7 +1068,7 @@ func (x *DeleteDatasetRequest) String() string {
 func (*DeleteDatasetRequest) ProtoMessage() {}
 
 func (x *DeleteDatasetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[6]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -679,7 +1081,7 @@ func (x *DeleteDatasetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteDatasetRequest.ProtoReflect.Descriptor instead.
 func (*DeleteDatasetRequest) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{6}
+	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *DeleteDatasetRequest) GetId() string {
@@ -698,7 +1100,7 @@ type DeleteDatasetResponse struct {
 
 func (x *DeleteDatasetResponse) Reset() {
 	*x = DeleteDatasetResponse{}
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[7]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -710,7 +1112,7 @@ func (x *DeleteDatasetResponse) String() string {
 func (*DeleteDatasetResponse) ProtoMessage() {}
 
 func (x *DeleteDatasetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_dataset_proto_msgTypes[7]
+	mi := &file_perceptron_v1_dataset_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -723,14 +1125,14 @@ func (x *DeleteDatasetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteDatasetResponse.ProtoReflect.Descriptor instead.
 func (*DeleteDatasetResponse) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{7}
+	return file_perceptron_v1_dataset_proto_rawDescGZIP(), []int{10}
 }
 
 var File_perceptron_v1_dataset_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_dataset_proto_rawDesc = "" +
 	"\n" +
-	"\x1bperceptron/v1/dataset.proto\x12\rperceptron.v1\"\xa0\x02\n" +
+	"\x1bperceptron/v1/dataset.proto\x12\rperceptron.v1\"\xcc\x02\n" +
 	"\aDataset\x12\x18\n" +
 	"\aexample\x18\x01 \x01(\tR\aexample\x12&\n" +
 	"\x04rows\x18\x02 \x03(\v2\x12.perceptron.v1.RowR\x04rows\x12-\n" +
@@ -740,7 +1142,27 @@ const file_perceptron_v1_dataset_proto_rawDesc = "" +
 	"\bpositive\x18\x06 \x01(\tR\bpositive\x127\n" +
 	"\n" +
 	"label_case\x18\a \x01(\x0e2\x18.perceptron.v1.LabelCaseR\tlabelCase\x12\x1a\n" +
-	"\bfeatures\x18\b \x01(\x05R\bfeatures\":\n" +
+	"\bfeatures\x18\b \x01(\x05R\bfeatures\x12*\n" +
+	"\x05table\x18\t \x01(\v2\x14.perceptron.v1.TableR\x05table\"\x82\x01\n" +
+	"\x05Table\x12/\n" +
+	"\acolumns\x18\x01 \x03(\v2\x15.perceptron.v1.ColumnR\acolumns\x12\x16\n" +
+	"\x06labels\x18\x02 \x03(\tR\x06labels\x12\x16\n" +
+	"\x06groups\x18\x03 \x03(\tR\x06groups\x12\x18\n" +
+	"\aweights\x18\x04 \x03(\x01R\aweights\"\xb2\x01\n" +
+	"\x06Column\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\anumbers\x18\x02 \x03(\x01R\anumbers\x12\x12\n" +
+	"\x04text\x18\x03 \x03(\tR\x04text\x12-\n" +
+	"\x04kind\x18\x04 \x01(\x0e2\x19.perceptron.v1.ColumnKindR\x04kind\x127\n" +
+	"\n" +
+	"date_order\x18\x05 \x01(\x0e2\x18.perceptron.v1.DateOrderR\tdateOrder\"\xb1\x01\n" +
+	"\fColumnReport\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12-\n" +
+	"\x04kind\x18\x02 \x01(\x0e2\x19.perceptron.v1.ColumnKindR\x04kind\x12\x1a\n" +
+	"\bfeatures\x18\x03 \x01(\x05R\bfeatures\x12\x12\n" +
+	"\x04gaps\x18\x04 \x01(\x03R\x04gaps\x12\x16\n" +
+	"\x06unseen\x18\x05 \x01(\x03R\x06unseen\x12\x16\n" +
+	"\x06merged\x18\x06 \x01(\x03R\x06merged\":\n" +
 	"\x06Sparse\x12\x18\n" +
 	"\aindices\x18\x01 \x03(\x0fR\aindices\x12\x16\n" +
 	"\x06values\x18\x02 \x03(\x01R\x06values\"\xb1\x01\n" +
@@ -752,7 +1174,7 @@ const file_perceptron_v1_dataset_proto_rawDesc = "" +
 	"\x06weight\x18\x05 \x01(\x01H\x01R\x06weight\x88\x01\x01\x12-\n" +
 	"\x06sparse\x18\x06 \x01(\v2\x15.perceptron.v1.SparseR\x06sparseB\a\n" +
 	"\x05classB\t\n" +
-	"\a_weight\"\xbc\x01\n" +
+	"\a_weight\"\xed\x01\n" +
 	"\x06Packed\x12\x1a\n" +
 	"\bfeatures\x18\x01 \x01(\x05R\bfeatures\x12\f\n" +
 	"\x01x\x18\x02 \x01(\fR\x01x\x12\f\n" +
@@ -761,7 +1183,8 @@ const file_perceptron_v1_dataset_proto_rawDesc = "" +
 	"\x06groups\x18\x05 \x01(\fR\x06groups\x12\x18\n" +
 	"\aweights\x18\x06 \x01(\fR\aweights\x12\x18\n" +
 	"\aindices\x18\a \x01(\fR\aindices\x12\x16\n" +
-	"\x06starts\x18\b \x01(\fR\x06starts\"\x84\x01\n" +
+	"\x06starts\x18\b \x01(\fR\x06starts\x12/\n" +
+	"\acolumns\x18\t \x03(\v2\x15.perceptron.v1.ColumnR\acolumns\"\x84\x01\n" +
 	"\x14UploadDatasetRequest\x12*\n" +
 	"\x04part\x18\x01 \x01(\v2\x16.perceptron.v1.DatasetR\x04part\x12\x1d\n" +
 	"\n" +
@@ -773,7 +1196,20 @@ const file_perceptron_v1_dataset_proto_rawDesc = "" +
 	"\bfeatures\x18\x03 \x01(\x05R\bfeatures\"&\n" +
 	"\x14DeleteDatasetRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"\x17\n" +
-	"\x15DeleteDatasetResponse*Q\n" +
+	"\x15DeleteDatasetResponse*\xb8\x01\n" +
+	"\n" +
+	"ColumnKind\x12\x1b\n" +
+	"\x17COLUMN_KIND_UNSPECIFIED\x10\x00\x12\x17\n" +
+	"\x13COLUMN_KIND_NUMBERS\x10\x01\x12\x1a\n" +
+	"\x16COLUMN_KIND_CATEGORIES\x10\x02\x12\x15\n" +
+	"\x11COLUMN_KIND_WORDS\x10\x03\x12\x15\n" +
+	"\x11COLUMN_KIND_TIMES\x10\x04\x12\x13\n" +
+	"\x0fCOLUMN_KIND_IDS\x10\x05\x12\x15\n" +
+	"\x11COLUMN_KIND_EMPTY\x10\x06*]\n" +
+	"\tDateOrder\x12\x1a\n" +
+	"\x16DATE_ORDER_UNSPECIFIED\x10\x00\x12\x18\n" +
+	"\x14DATE_ORDER_DAY_FIRST\x10\x01\x12\x1a\n" +
+	"\x16DATE_ORDER_MONTH_FIRST\x10\x02*Q\n" +
 	"\tLabelCase\x12\x1a\n" +
 	"\x16LABEL_CASE_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fLABEL_CASE_FOLD\x10\x01\x12\x13\n" +
@@ -791,30 +1227,41 @@ func file_perceptron_v1_dataset_proto_rawDescGZIP() []byte {
 	return file_perceptron_v1_dataset_proto_rawDescData
 }
 
-var file_perceptron_v1_dataset_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_perceptron_v1_dataset_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_perceptron_v1_dataset_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_perceptron_v1_dataset_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_perceptron_v1_dataset_proto_goTypes = []any{
-	(LabelCase)(0),                // 0: perceptron.v1.LabelCase
-	(*Dataset)(nil),               // 1: perceptron.v1.Dataset
-	(*Sparse)(nil),                // 2: perceptron.v1.Sparse
-	(*Row)(nil),                   // 3: perceptron.v1.Row
-	(*Packed)(nil),                // 4: perceptron.v1.Packed
-	(*UploadDatasetRequest)(nil),  // 5: perceptron.v1.UploadDatasetRequest
-	(*UploadDatasetResponse)(nil), // 6: perceptron.v1.UploadDatasetResponse
-	(*DeleteDatasetRequest)(nil),  // 7: perceptron.v1.DeleteDatasetRequest
-	(*DeleteDatasetResponse)(nil), // 8: perceptron.v1.DeleteDatasetResponse
+	(ColumnKind)(0),               // 0: perceptron.v1.ColumnKind
+	(DateOrder)(0),                // 1: perceptron.v1.DateOrder
+	(LabelCase)(0),                // 2: perceptron.v1.LabelCase
+	(*Dataset)(nil),               // 3: perceptron.v1.Dataset
+	(*Table)(nil),                 // 4: perceptron.v1.Table
+	(*Column)(nil),                // 5: perceptron.v1.Column
+	(*ColumnReport)(nil),          // 6: perceptron.v1.ColumnReport
+	(*Sparse)(nil),                // 7: perceptron.v1.Sparse
+	(*Row)(nil),                   // 8: perceptron.v1.Row
+	(*Packed)(nil),                // 9: perceptron.v1.Packed
+	(*UploadDatasetRequest)(nil),  // 10: perceptron.v1.UploadDatasetRequest
+	(*UploadDatasetResponse)(nil), // 11: perceptron.v1.UploadDatasetResponse
+	(*DeleteDatasetRequest)(nil),  // 12: perceptron.v1.DeleteDatasetRequest
+	(*DeleteDatasetResponse)(nil), // 13: perceptron.v1.DeleteDatasetResponse
 }
 var file_perceptron_v1_dataset_proto_depIdxs = []int32{
-	3, // 0: perceptron.v1.Dataset.rows:type_name -> perceptron.v1.Row
-	4, // 1: perceptron.v1.Dataset.packed:type_name -> perceptron.v1.Packed
-	0, // 2: perceptron.v1.Dataset.label_case:type_name -> perceptron.v1.LabelCase
-	2, // 3: perceptron.v1.Row.sparse:type_name -> perceptron.v1.Sparse
-	1, // 4: perceptron.v1.UploadDatasetRequest.part:type_name -> perceptron.v1.Dataset
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	8,  // 0: perceptron.v1.Dataset.rows:type_name -> perceptron.v1.Row
+	9,  // 1: perceptron.v1.Dataset.packed:type_name -> perceptron.v1.Packed
+	2,  // 2: perceptron.v1.Dataset.label_case:type_name -> perceptron.v1.LabelCase
+	4,  // 3: perceptron.v1.Dataset.table:type_name -> perceptron.v1.Table
+	5,  // 4: perceptron.v1.Table.columns:type_name -> perceptron.v1.Column
+	0,  // 5: perceptron.v1.Column.kind:type_name -> perceptron.v1.ColumnKind
+	1,  // 6: perceptron.v1.Column.date_order:type_name -> perceptron.v1.DateOrder
+	0,  // 7: perceptron.v1.ColumnReport.kind:type_name -> perceptron.v1.ColumnKind
+	7,  // 8: perceptron.v1.Row.sparse:type_name -> perceptron.v1.Sparse
+	5,  // 9: perceptron.v1.Packed.columns:type_name -> perceptron.v1.Column
+	3,  // 10: perceptron.v1.UploadDatasetRequest.part:type_name -> perceptron.v1.Dataset
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_dataset_proto_init() }
@@ -822,7 +1269,7 @@ func file_perceptron_v1_dataset_proto_init() {
 	if File_perceptron_v1_dataset_proto != nil {
 		return
 	}
-	file_perceptron_v1_dataset_proto_msgTypes[2].OneofWrappers = []any{
+	file_perceptron_v1_dataset_proto_msgTypes[5].OneofWrappers = []any{
 		(*Row_Y)(nil),
 		(*Row_Label)(nil),
 	}
@@ -831,8 +1278,8 @@ func file_perceptron_v1_dataset_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_perceptron_v1_dataset_proto_rawDesc), len(file_perceptron_v1_dataset_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   8,
+			NumEnums:      3,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -26,8 +26,12 @@ type LearnRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required in the first message, and refused in any other.
 	Setup *LearnSetup `protobuf:"bytes,1,opt,name=setup,proto3" json:"setup,omitempty"`
-	// The next rows, as `rows` or `packed`. They count from 0 over the whole
+	// The next rows, as `rows`, `table` or `packed`. They count from 0 over the whole
 	// stream. Only the first message may leave this unset.
+	//
+	// To learn a new model from a table, leave the setup's `feature_names` and `features`
+	// unset. A column with no `kind` is judged by the first part. Categories and words
+	// are hashed, a gap in numbers is filled with 0, and times count from the first.
 	Part          *Dataset `protobuf:"bytes,2,opt,name=part,proto3" json:"part,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

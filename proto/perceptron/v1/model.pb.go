@@ -31,10 +31,12 @@ const (
 // UploadModel.
 type Model struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The oldest format that predicts rightly from this model: 3 if it is large,
-	// 2 if it has a `centre`, and otherwise 1. Required.
+	// The oldest format that predicts rightly from this model: 4 if its `encodings` do
+	// more than fill gaps, 3 if it is large, 2 if it has a `centre`, and otherwise 1.
+	// Required.
 	Version int32 `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
-	// The features that a row must have, in order. Required, unless it is wide.
+	// The features that a row must have, in order; with `encodings`, the columns.
+	// Required, unless the model is wide and has no encodings.
 	FeatureNames []string `protobuf:"bytes,2,rep,name=feature_names,json=featureNames,proto3" json:"feature_names,omitempty"`
 	// Two classes, negative and then positive; or more, in sorted order.
 	// Required.
@@ -67,7 +69,8 @@ type Model struct {
 	WeightName string `protobuf:"bytes,12,opt,name=weight_name,json=weightName,proto3" json:"weight_name,omitempty"`
 	// With two classes, the weights of a large model.
 	Sparse *Sparse `protobuf:"bytes,13,opt,name=sparse,proto3" json:"sparse,omitempty"`
-	// The number of features of a wide model, which is over 65,536. In the weights of
+	// The number of features of a wide model, which is over 65,536 unless `encodings`
+	// make them, and their names would pass the limit or are hashed. In the weights of
 	// a wide model, only the features that occurred in training take room or count
 	// towards the limit. Unset: the model is not wide.
 	Features int32 `protobuf:"varint,14,opt,name=features,proto3" json:"features,omitempty"`
@@ -80,8 +83,12 @@ type Model struct {
 	// The LIBSVM indices that were kept out of a wide model's rows, each a number or a
 	// range such as "3-6". It is for the CLI, like `label_name`.
 	IgnoredIndices []string `protobuf:"bytes,17,rep,name=ignored_indices,json=ignoredIndices,proto3" json:"ignored_indices,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// For a model that was trained on a `Table`, how each of `feature_names` becomes
+	// features. The weights are for those, column after column. Unset: the columns are
+	// the features, and may have no gaps.
+	Encodings     []*Encoding `protobuf:"bytes,18,rep,name=encodings,proto3" json:"encodings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Model) Reset() {
@@ -240,6 +247,120 @@ func (x *Model) GetIgnoredIndices() []string {
 	return nil
 }
 
+func (x *Model) GetEncodings() []*Encoding {
+	if x != nil {
+		return x.Encodings
+	}
+	return nil
+}
+
+// How a column of a table becomes features. Numbers and times make one. Categories and
+// words make an indicator, 0 or 1, for each entry of `vocabulary`. That of `gaps` comes last.
+type Encoding struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One of the first four kinds. Required.
+	Kind ColumnKind `protobuf:"varint,1,opt,name=kind,proto3,enum=perceptron.v1.ColumnKind" json:"kind,omitempty"`
+	// For numbers, what fills a gap. For times, the origin, in days from 1970; a gap is
+	// filled with it too.
+	Median float64 `protobuf:"fixed64,2,opt,name=median,proto3" json:"median,omitempty"`
+	// Whether a gap has an indicator, named like "Age=(missing)". It has if some training
+	// row had one, and always in Learn. Words have none.
+	Gaps bool `protobuf:"varint,3,opt,name=gaps,proto3" json:"gaps,omitempty"`
+	// The categories or the words. A category that is none of them stands for the only
+	// one that it differs from in case.
+	Vocabulary []string `protobuf:"bytes,4,rep,name=vocabulary,proto3" json:"vocabulary,omitempty"`
+	// How the dates were read.
+	DateOrder DateOrder `protobuf:"varint,5,opt,name=date_order,json=dateOrder,proto3,enum=perceptron.v1.DateOrder" json:"date_order,omitempty"`
+	// Learn cannot know the values beforehand, so it hashes them into this many
+	// indicators. With h the 64-bit FNV-1a of a value, its indicator is
+	// (h xor h >> 32) mod buckets. `vocabulary` then has the first value of some indicators,
+	// only to name them. Unset: the values are not hashed.
+	Buckets int32 `protobuf:"varint,6,opt,name=buckets,proto3" json:"buckets,omitempty"`
+	// With `buckets`, the indicator of each entry of `vocabulary`.
+	VocabularyBuckets []int32 `protobuf:"varint,7,rep,packed,name=vocabulary_buckets,json=vocabularyBuckets,proto3" json:"vocabulary_buckets,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
+}
+
+func (x *Encoding) Reset() {
+	*x = Encoding{}
+	mi := &file_perceptron_v1_model_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Encoding) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Encoding) ProtoMessage() {}
+
+func (x *Encoding) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_model_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Encoding.ProtoReflect.Descriptor instead.
+func (*Encoding) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Encoding) GetKind() ColumnKind {
+	if x != nil {
+		return x.Kind
+	}
+	return ColumnKind_COLUMN_KIND_UNSPECIFIED
+}
+
+func (x *Encoding) GetMedian() float64 {
+	if x != nil {
+		return x.Median
+	}
+	return 0
+}
+
+func (x *Encoding) GetGaps() bool {
+	if x != nil {
+		return x.Gaps
+	}
+	return false
+}
+
+func (x *Encoding) GetVocabulary() []string {
+	if x != nil {
+		return x.Vocabulary
+	}
+	return nil
+}
+
+func (x *Encoding) GetDateOrder() DateOrder {
+	if x != nil {
+		return x.DateOrder
+	}
+	return DateOrder_DATE_ORDER_UNSPECIFIED
+}
+
+func (x *Encoding) GetBuckets() int32 {
+	if x != nil {
+		return x.Buckets
+	}
+	return 0
+}
+
+func (x *Encoding) GetVocabularyBuckets() []int32 {
+	if x != nil {
+		return x.VocabularyBuckets
+	}
+	return nil
+}
+
 // What a run needs in order to go on from a model as if it had never stopped.
 // Remove it from a model whose weights you change.
 type Training struct {
@@ -271,7 +392,7 @@ type Training struct {
 
 func (x *Training) Reset() {
 	*x = Training{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[1]
+	mi := &file_perceptron_v1_model_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -283,7 +404,7 @@ func (x *Training) String() string {
 func (*Training) ProtoMessage() {}
 
 func (x *Training) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[1]
+	mi := &file_perceptron_v1_model_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -296,7 +417,7 @@ func (x *Training) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Training.ProtoReflect.Descriptor instead.
 func (*Training) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{1}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Training) GetSettings() *Settings {
@@ -375,7 +496,7 @@ type Scaling struct {
 
 func (x *Scaling) Reset() {
 	*x = Scaling{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[2]
+	mi := &file_perceptron_v1_model_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -387,7 +508,7 @@ func (x *Scaling) String() string {
 func (*Scaling) ProtoMessage() {}
 
 func (x *Scaling) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[2]
+	mi := &file_perceptron_v1_model_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -400,7 +521,7 @@ func (x *Scaling) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Scaling.ProtoReflect.Descriptor instead.
 func (*Scaling) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{2}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Scaling) GetExponent() []int32 {
@@ -453,7 +574,7 @@ type Hyperplane struct {
 
 func (x *Hyperplane) Reset() {
 	*x = Hyperplane{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[3]
+	mi := &file_perceptron_v1_model_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -465,7 +586,7 @@ func (x *Hyperplane) String() string {
 func (*Hyperplane) ProtoMessage() {}
 
 func (x *Hyperplane) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[3]
+	mi := &file_perceptron_v1_model_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -478,7 +599,7 @@ func (x *Hyperplane) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hyperplane.ProtoReflect.Descriptor instead.
 func (*Hyperplane) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{3}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Hyperplane) GetWeights() []float64 {
@@ -516,7 +637,7 @@ type WeightSum struct {
 
 func (x *WeightSum) Reset() {
 	*x = WeightSum{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[4]
+	mi := &file_perceptron_v1_model_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -528,7 +649,7 @@ func (x *WeightSum) String() string {
 func (*WeightSum) ProtoMessage() {}
 
 func (x *WeightSum) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[4]
+	mi := &file_perceptron_v1_model_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -541,7 +662,7 @@ func (x *WeightSum) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WeightSum.ProtoReflect.Descriptor instead.
 func (*WeightSum) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{4}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *WeightSum) GetSum() *Hyperplane {
@@ -578,7 +699,7 @@ type ClassWeights struct {
 
 func (x *ClassWeights) Reset() {
 	*x = ClassWeights{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[5]
+	mi := &file_perceptron_v1_model_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -590,7 +711,7 @@ func (x *ClassWeights) String() string {
 func (*ClassWeights) ProtoMessage() {}
 
 func (x *ClassWeights) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[5]
+	mi := &file_perceptron_v1_model_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -603,7 +724,7 @@ func (x *ClassWeights) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClassWeights.ProtoReflect.Descriptor instead.
 func (*ClassWeights) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{5}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ClassWeights) GetLabel() string {
@@ -654,7 +775,7 @@ type UploadModelRequest struct {
 
 func (x *UploadModelRequest) Reset() {
 	*x = UploadModelRequest{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[6]
+	mi := &file_perceptron_v1_model_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -666,7 +787,7 @@ func (x *UploadModelRequest) String() string {
 func (*UploadModelRequest) ProtoMessage() {}
 
 func (x *UploadModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[6]
+	mi := &file_perceptron_v1_model_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -679,7 +800,7 @@ func (x *UploadModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadModelRequest.ProtoReflect.Descriptor instead.
 func (*UploadModelRequest) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{6}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *UploadModelRequest) GetPart() []byte {
@@ -708,7 +829,7 @@ type UploadModelResponse struct {
 
 func (x *UploadModelResponse) Reset() {
 	*x = UploadModelResponse{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[7]
+	mi := &file_perceptron_v1_model_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -720,7 +841,7 @@ func (x *UploadModelResponse) String() string {
 func (*UploadModelResponse) ProtoMessage() {}
 
 func (x *UploadModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[7]
+	mi := &file_perceptron_v1_model_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -733,7 +854,7 @@ func (x *UploadModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadModelResponse.ProtoReflect.Descriptor instead.
 func (*UploadModelResponse) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{7}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *UploadModelResponse) GetId() string {
@@ -754,7 +875,7 @@ type DeleteModelRequest struct {
 
 func (x *DeleteModelRequest) Reset() {
 	*x = DeleteModelRequest{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[8]
+	mi := &file_perceptron_v1_model_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -766,7 +887,7 @@ func (x *DeleteModelRequest) String() string {
 func (*DeleteModelRequest) ProtoMessage() {}
 
 func (x *DeleteModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[8]
+	mi := &file_perceptron_v1_model_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -779,7 +900,7 @@ func (x *DeleteModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteModelRequest.ProtoReflect.Descriptor instead.
 func (*DeleteModelRequest) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{8}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *DeleteModelRequest) GetId() string {
@@ -798,7 +919,7 @@ type DeleteModelResponse struct {
 
 func (x *DeleteModelResponse) Reset() {
 	*x = DeleteModelResponse{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[9]
+	mi := &file_perceptron_v1_model_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -810,7 +931,7 @@ func (x *DeleteModelResponse) String() string {
 func (*DeleteModelResponse) ProtoMessage() {}
 
 func (x *DeleteModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[9]
+	mi := &file_perceptron_v1_model_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -823,7 +944,7 @@ func (x *DeleteModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteModelResponse.ProtoReflect.Descriptor instead.
 func (*DeleteModelResponse) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{9}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{10}
 }
 
 // Asks what a model makes of some rows.
@@ -835,8 +956,7 @@ type PredictRequest struct {
 	// Features that have names are matched to the model's by name, and extra ones
 	// are passed over. Required.
 	Dataset *Dataset `protobuf:"bytes,2,opt,name=dataset,proto3" json:"dataset,omitempty"`
-	// The rows of an upload to pass over, since a call answers for at most 10,000.
-	// Unset: none.
+	// The rows to pass over, since a call may not answer for all. Unset: none.
 	SkipRows      int64 `protobuf:"varint,3,opt,name=skip_rows,json=skipRows,proto3" json:"skip_rows,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -844,7 +964,7 @@ type PredictRequest struct {
 
 func (x *PredictRequest) Reset() {
 	*x = PredictRequest{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[10]
+	mi := &file_perceptron_v1_model_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -856,7 +976,7 @@ func (x *PredictRequest) String() string {
 func (*PredictRequest) ProtoMessage() {}
 
 func (x *PredictRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[10]
+	mi := &file_perceptron_v1_model_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -869,7 +989,7 @@ func (x *PredictRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PredictRequest.ProtoReflect.Descriptor instead.
 func (*PredictRequest) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{10}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *PredictRequest) GetModel() *Model {
@@ -898,7 +1018,8 @@ type PredictResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One for each row, in order.
 	Predictions []*Prediction `protobuf:"bytes,1,rep,name=predictions,proto3" json:"predictions,omitempty"`
-	// The rows of an upload that come after these.
+	// The rows that come after these: those of an upload past 10,000, or of a table with
+	// very many unseen values and new gaps.
 	RowsLeft      int64 `protobuf:"varint,2,opt,name=rows_left,json=rowsLeft,proto3" json:"rows_left,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -906,7 +1027,7 @@ type PredictResponse struct {
 
 func (x *PredictResponse) Reset() {
 	*x = PredictResponse{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[11]
+	mi := &file_perceptron_v1_model_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -918,7 +1039,7 @@ func (x *PredictResponse) String() string {
 func (*PredictResponse) ProtoMessage() {}
 
 func (x *PredictResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[11]
+	mi := &file_perceptron_v1_model_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -931,7 +1052,7 @@ func (x *PredictResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PredictResponse.ProtoReflect.Descriptor instead.
 func (*PredictResponse) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{11}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *PredictResponse) GetPredictions() []*Prediction {
@@ -960,14 +1081,19 @@ type Prediction struct {
 	// two classes, the distance to the nearest boundary of the predicted one.
 	// Unset if there is no boundary, if it overflows, or if classes * weights of all
 	// the classes passes 2^28.
-	Distance      *float64 `protobuf:"fixed64,3,opt,name=distance,proto3,oneof" json:"distance,omitempty"`
+	Distance *float64 `protobuf:"fixed64,3,opt,name=distance,proto3,oneof" json:"distance,omitempty"`
+	// The columns of a table whose category the model has never seen, so that they add
+	// nothing: indices into `Model.feature_names`.
+	Unseen []int32 `protobuf:"varint,4,rep,packed,name=unseen,proto3" json:"unseen,omitempty"`
+	// The same for the columns that have a gap here, and had none in training.
+	NewGaps       []int32 `protobuf:"varint,5,rep,packed,name=new_gaps,json=newGaps,proto3" json:"new_gaps,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Prediction) Reset() {
 	*x = Prediction{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[12]
+	mi := &file_perceptron_v1_model_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -979,7 +1105,7 @@ func (x *Prediction) String() string {
 func (*Prediction) ProtoMessage() {}
 
 func (x *Prediction) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[12]
+	mi := &file_perceptron_v1_model_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -992,7 +1118,7 @@ func (x *Prediction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Prediction.ProtoReflect.Descriptor instead.
 func (*Prediction) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{12}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Prediction) GetLabel() string {
@@ -1016,11 +1142,25 @@ func (x *Prediction) GetDistance() float64 {
 	return 0
 }
 
+func (x *Prediction) GetUnseen() []int32 {
+	if x != nil {
+		return x.Unseen
+	}
+	return nil
+}
+
+func (x *Prediction) GetNewGaps() []int32 {
+	if x != nil {
+		return x.NewGaps
+	}
+	return nil
+}
+
 var File_perceptron_v1_model_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_model_proto_rawDesc = "" +
 	"\n" +
-	"\x19perceptron/v1/model.proto\x12\rperceptron.v1\x1a\x1bperceptron/v1/dataset.proto\x1a\x1cperceptron/v1/settings.proto\"\x8b\x05\n" +
+	"\x19perceptron/v1/model.proto\x12\rperceptron.v1\x1a\x1bperceptron/v1/dataset.proto\x1a\x1cperceptron/v1/settings.proto\"\xc2\x05\n" +
 	"\x05Model\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\x05R\aversion\x12#\n" +
 	"\rfeature_names\x18\x02 \x03(\tR\ffeatureNames\x12\x18\n" +
@@ -1044,8 +1184,20 @@ const file_perceptron_v1_model_proto_rawDesc = "" +
 	"\vfirst_index\x18\x0f \x01(\x05R\n" +
 	"firstIndex\x12\x0e\n" +
 	"\x02id\x18\x10 \x01(\tR\x02id\x12'\n" +
-	"\x0fignored_indices\x18\x11 \x03(\tR\x0eignoredIndicesB\a\n" +
-	"\x05_bias\"\xf0\x02\n" +
+	"\x0fignored_indices\x18\x11 \x03(\tR\x0eignoredIndices\x125\n" +
+	"\tencodings\x18\x12 \x03(\v2\x17.perceptron.v1.EncodingR\tencodingsB\a\n" +
+	"\x05_bias\"\x87\x02\n" +
+	"\bEncoding\x12-\n" +
+	"\x04kind\x18\x01 \x01(\x0e2\x19.perceptron.v1.ColumnKindR\x04kind\x12\x16\n" +
+	"\x06median\x18\x02 \x01(\x01R\x06median\x12\x12\n" +
+	"\x04gaps\x18\x03 \x01(\bR\x04gaps\x12\x1e\n" +
+	"\n" +
+	"vocabulary\x18\x04 \x03(\tR\n" +
+	"vocabulary\x127\n" +
+	"\n" +
+	"date_order\x18\x05 \x01(\x0e2\x18.perceptron.v1.DateOrderR\tdateOrder\x12\x18\n" +
+	"\abuckets\x18\x06 \x01(\x05R\abuckets\x12-\n" +
+	"\x12vocabulary_buckets\x18\a \x03(\x05R\x11vocabularyBuckets\"\xf0\x02\n" +
 	"\bTraining\x123\n" +
 	"\bsettings\x18\x01 \x01(\v2\x17.perceptron.v1.SettingsR\bsettings\x12\x18\n" +
 	"\aupdates\x18\x02 \x01(\x03R\aupdates\x12!\n" +
@@ -1093,12 +1245,14 @@ const file_perceptron_v1_model_proto_rawDesc = "" +
 	"\tskip_rows\x18\x03 \x01(\x03R\bskipRows\"k\n" +
 	"\x0fPredictResponse\x12;\n" +
 	"\vpredictions\x18\x01 \x03(\v2\x19.perceptron.v1.PredictionR\vpredictions\x12\x1b\n" +
-	"\trows_left\x18\x02 \x01(\x03R\browsLeft\"u\n" +
+	"\trows_left\x18\x02 \x01(\x03R\browsLeft\"\xa8\x01\n" +
 	"\n" +
 	"Prediction\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x19\n" +
 	"\x05score\x18\x02 \x01(\x01H\x00R\x05score\x88\x01\x01\x12\x1f\n" +
-	"\bdistance\x18\x03 \x01(\x01H\x01R\bdistance\x88\x01\x01B\b\n" +
+	"\bdistance\x18\x03 \x01(\x01H\x01R\bdistance\x88\x01\x01\x12\x16\n" +
+	"\x06unseen\x18\x04 \x03(\x05R\x06unseen\x12\x19\n" +
+	"\bnew_gaps\x18\x05 \x03(\x05R\anewGapsB\b\n" +
 	"\x06_scoreB\v\n" +
 	"\t_distanceBFZDgithub.com/perceptron/perceptron/proto/perceptron/v1;perceptronv1b\x06proto3"
 
@@ -1114,47 +1268,53 @@ func file_perceptron_v1_model_proto_rawDescGZIP() []byte {
 	return file_perceptron_v1_model_proto_rawDescData
 }
 
-var file_perceptron_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_perceptron_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_perceptron_v1_model_proto_goTypes = []any{
 	(*Model)(nil),               // 0: perceptron.v1.Model
-	(*Training)(nil),            // 1: perceptron.v1.Training
-	(*Scaling)(nil),             // 2: perceptron.v1.Scaling
-	(*Hyperplane)(nil),          // 3: perceptron.v1.Hyperplane
-	(*WeightSum)(nil),           // 4: perceptron.v1.WeightSum
-	(*ClassWeights)(nil),        // 5: perceptron.v1.ClassWeights
-	(*UploadModelRequest)(nil),  // 6: perceptron.v1.UploadModelRequest
-	(*UploadModelResponse)(nil), // 7: perceptron.v1.UploadModelResponse
-	(*DeleteModelRequest)(nil),  // 8: perceptron.v1.DeleteModelRequest
-	(*DeleteModelResponse)(nil), // 9: perceptron.v1.DeleteModelResponse
-	(*PredictRequest)(nil),      // 10: perceptron.v1.PredictRequest
-	(*PredictResponse)(nil),     // 11: perceptron.v1.PredictResponse
-	(*Prediction)(nil),          // 12: perceptron.v1.Prediction
-	(LabelCase)(0),              // 13: perceptron.v1.LabelCase
-	(*Sparse)(nil),              // 14: perceptron.v1.Sparse
-	(*Settings)(nil),            // 15: perceptron.v1.Settings
-	(*Dataset)(nil),             // 16: perceptron.v1.Dataset
+	(*Encoding)(nil),            // 1: perceptron.v1.Encoding
+	(*Training)(nil),            // 2: perceptron.v1.Training
+	(*Scaling)(nil),             // 3: perceptron.v1.Scaling
+	(*Hyperplane)(nil),          // 4: perceptron.v1.Hyperplane
+	(*WeightSum)(nil),           // 5: perceptron.v1.WeightSum
+	(*ClassWeights)(nil),        // 6: perceptron.v1.ClassWeights
+	(*UploadModelRequest)(nil),  // 7: perceptron.v1.UploadModelRequest
+	(*UploadModelResponse)(nil), // 8: perceptron.v1.UploadModelResponse
+	(*DeleteModelRequest)(nil),  // 9: perceptron.v1.DeleteModelRequest
+	(*DeleteModelResponse)(nil), // 10: perceptron.v1.DeleteModelResponse
+	(*PredictRequest)(nil),      // 11: perceptron.v1.PredictRequest
+	(*PredictResponse)(nil),     // 12: perceptron.v1.PredictResponse
+	(*Prediction)(nil),          // 13: perceptron.v1.Prediction
+	(LabelCase)(0),              // 14: perceptron.v1.LabelCase
+	(*Sparse)(nil),              // 15: perceptron.v1.Sparse
+	(ColumnKind)(0),             // 16: perceptron.v1.ColumnKind
+	(DateOrder)(0),              // 17: perceptron.v1.DateOrder
+	(*Settings)(nil),            // 18: perceptron.v1.Settings
+	(*Dataset)(nil),             // 19: perceptron.v1.Dataset
 }
 var file_perceptron_v1_model_proto_depIdxs = []int32{
-	13, // 0: perceptron.v1.Model.label_case:type_name -> perceptron.v1.LabelCase
-	5,  // 1: perceptron.v1.Model.class_weights:type_name -> perceptron.v1.ClassWeights
-	1,  // 2: perceptron.v1.Model.training:type_name -> perceptron.v1.Training
-	14, // 3: perceptron.v1.Model.sparse:type_name -> perceptron.v1.Sparse
-	15, // 4: perceptron.v1.Training.settings:type_name -> perceptron.v1.Settings
-	2,  // 5: perceptron.v1.Training.scaling:type_name -> perceptron.v1.Scaling
-	3,  // 6: perceptron.v1.Training.running:type_name -> perceptron.v1.Hyperplane
-	4,  // 7: perceptron.v1.Training.sums:type_name -> perceptron.v1.WeightSum
-	14, // 8: perceptron.v1.Hyperplane.sparse:type_name -> perceptron.v1.Sparse
-	3,  // 9: perceptron.v1.WeightSum.sum:type_name -> perceptron.v1.Hyperplane
-	14, // 10: perceptron.v1.ClassWeights.sparse:type_name -> perceptron.v1.Sparse
-	14, // 11: perceptron.v1.ClassWeights.changes:type_name -> perceptron.v1.Sparse
-	0,  // 12: perceptron.v1.PredictRequest.model:type_name -> perceptron.v1.Model
-	16, // 13: perceptron.v1.PredictRequest.dataset:type_name -> perceptron.v1.Dataset
-	12, // 14: perceptron.v1.PredictResponse.predictions:type_name -> perceptron.v1.Prediction
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	14, // 0: perceptron.v1.Model.label_case:type_name -> perceptron.v1.LabelCase
+	6,  // 1: perceptron.v1.Model.class_weights:type_name -> perceptron.v1.ClassWeights
+	2,  // 2: perceptron.v1.Model.training:type_name -> perceptron.v1.Training
+	15, // 3: perceptron.v1.Model.sparse:type_name -> perceptron.v1.Sparse
+	1,  // 4: perceptron.v1.Model.encodings:type_name -> perceptron.v1.Encoding
+	16, // 5: perceptron.v1.Encoding.kind:type_name -> perceptron.v1.ColumnKind
+	17, // 6: perceptron.v1.Encoding.date_order:type_name -> perceptron.v1.DateOrder
+	18, // 7: perceptron.v1.Training.settings:type_name -> perceptron.v1.Settings
+	3,  // 8: perceptron.v1.Training.scaling:type_name -> perceptron.v1.Scaling
+	4,  // 9: perceptron.v1.Training.running:type_name -> perceptron.v1.Hyperplane
+	5,  // 10: perceptron.v1.Training.sums:type_name -> perceptron.v1.WeightSum
+	15, // 11: perceptron.v1.Hyperplane.sparse:type_name -> perceptron.v1.Sparse
+	4,  // 12: perceptron.v1.WeightSum.sum:type_name -> perceptron.v1.Hyperplane
+	15, // 13: perceptron.v1.ClassWeights.sparse:type_name -> perceptron.v1.Sparse
+	15, // 14: perceptron.v1.ClassWeights.changes:type_name -> perceptron.v1.Sparse
+	0,  // 15: perceptron.v1.PredictRequest.model:type_name -> perceptron.v1.Model
+	19, // 16: perceptron.v1.PredictRequest.dataset:type_name -> perceptron.v1.Dataset
+	13, // 17: perceptron.v1.PredictResponse.predictions:type_name -> perceptron.v1.Prediction
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_model_proto_init() }
@@ -1165,16 +1325,16 @@ func file_perceptron_v1_model_proto_init() {
 	file_perceptron_v1_dataset_proto_init()
 	file_perceptron_v1_settings_proto_init()
 	file_perceptron_v1_model_proto_msgTypes[0].OneofWrappers = []any{}
-	file_perceptron_v1_model_proto_msgTypes[1].OneofWrappers = []any{}
-	file_perceptron_v1_model_proto_msgTypes[5].OneofWrappers = []any{}
-	file_perceptron_v1_model_proto_msgTypes[12].OneofWrappers = []any{}
+	file_perceptron_v1_model_proto_msgTypes[2].OneofWrappers = []any{}
+	file_perceptron_v1_model_proto_msgTypes[6].OneofWrappers = []any{}
+	file_perceptron_v1_model_proto_msgTypes[13].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_perceptron_v1_model_proto_rawDesc), len(file_perceptron_v1_model_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

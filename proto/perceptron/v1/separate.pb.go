@@ -192,7 +192,11 @@ type SeparateResponse struct {
 	MarginBound *float64 `protobuf:"fixed64,14,opt,name=margin_bound,json=marginBound,proto3,oneof" json:"margin_bound,omitempty"`
 	// For sparse rows, the features that `weights` and `Witness.point` are for, in
 	// rising order: those that occur. Unset: all of them.
-	Indices       []int32 `protobuf:"varint,15,rep,packed,name=indices,proto3" json:"indices,omitempty"`
+	Indices []int32 `protobuf:"varint,15,rep,packed,name=indices,proto3" json:"indices,omitempty"`
+	// As in `Started`.
+	Columns []*ColumnReport `protobuf:"bytes,16,rep,name=columns,proto3" json:"columns,omitempty"`
+	// With `columns`, the `Model.encodings`, whatever the verdict.
+	Encodings     []*Encoding `protobuf:"bytes,17,rep,name=encodings,proto3" json:"encodings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -332,6 +336,20 @@ func (x *SeparateResponse) GetIndices() []int32 {
 	return nil
 }
 
+func (x *SeparateResponse) GetColumns() []*ColumnReport {
+	if x != nil {
+		return x.Columns
+	}
+	return nil
+}
+
+func (x *SeparateResponse) GetEncodings() []*Encoding {
+	if x != nil {
+		return x.Encodings
+	}
+	return nil
+}
+
 // A point that is a convex combination of positive rows and also of negative rows,
 // so that no hyperplane has them on different sides. Without a bias: a convex
 // combination of the y*x that is zero.
@@ -449,7 +467,7 @@ const file_perceptron_v1_separate_proto_rawDesc = "" +
 	"\x06degree\x18\x03 \x01(\x05H\x00R\x06degree\x88\x01\x01\x128\n" +
 	"\n" +
 	"time_limit\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\ttimeLimitB\t\n" +
-	"\a_degree\"\xd2\x04\n" +
+	"\a_degree\"\xc0\x05\n" +
 	"\x10SeparateResponse\x120\n" +
 	"\averdict\x18\x01 \x01(\x0e2\x16.perceptron.v1.VerdictR\averdict\x12\x19\n" +
 	"\x05exact\x18\x02 \x01(\bH\x00R\x05exact\x88\x01\x01\x12\x12\n" +
@@ -466,7 +484,9 @@ const file_perceptron_v1_separate_proto_rawDesc = "" +
 	"\vout_of_time\x18\f \x01(\bR\toutOfTime\x12\x1b\n" +
 	"\x06widest\x18\r \x01(\bH\x04R\x06widest\x88\x01\x01\x12&\n" +
 	"\fmargin_bound\x18\x0e \x01(\x01H\x05R\vmarginBound\x88\x01\x01\x12\x18\n" +
-	"\aindices\x18\x0f \x03(\x05R\aindicesB\b\n" +
+	"\aindices\x18\x0f \x03(\x05R\aindices\x125\n" +
+	"\acolumns\x18\x10 \x03(\v2\x1b.perceptron.v1.ColumnReportR\acolumns\x125\n" +
+	"\tencodings\x18\x11 \x03(\v2\x17.perceptron.v1.EncodingR\tencodingsB\b\n" +
 	"\x06_exactB\a\n" +
 	"\x05_biasB\t\n" +
 	"\a_marginB\x0f\n" +
@@ -511,6 +531,8 @@ var file_perceptron_v1_separate_proto_goTypes = []any{
 	(*Dataset)(nil),             // 4: perceptron.v1.Dataset
 	(*durationpb.Duration)(nil), // 5: google.protobuf.Duration
 	(*Model)(nil),               // 6: perceptron.v1.Model
+	(*ColumnReport)(nil),        // 7: perceptron.v1.ColumnReport
+	(*Encoding)(nil),            // 8: perceptron.v1.Encoding
 }
 var file_perceptron_v1_separate_proto_depIdxs = []int32{
 	4, // 0: perceptron.v1.SeparateRequest.dataset:type_name -> perceptron.v1.Dataset
@@ -518,11 +540,13 @@ var file_perceptron_v1_separate_proto_depIdxs = []int32{
 	0, // 2: perceptron.v1.SeparateResponse.verdict:type_name -> perceptron.v1.Verdict
 	6, // 3: perceptron.v1.SeparateResponse.model:type_name -> perceptron.v1.Model
 	3, // 4: perceptron.v1.SeparateResponse.witness:type_name -> perceptron.v1.Witness
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	7, // 5: perceptron.v1.SeparateResponse.columns:type_name -> perceptron.v1.ColumnReport
+	8, // 6: perceptron.v1.SeparateResponse.encodings:type_name -> perceptron.v1.Encoding
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_separate_proto_init() }

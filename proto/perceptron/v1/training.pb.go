@@ -607,7 +607,8 @@ type Event_Checkpoint struct {
 }
 
 type Event_Part struct {
-	// A piece of an event that does not fit a message. Only with a large model.
+	// A piece of an event that does not fit a message. Only with a large model,
+	// or with a table.
 	Part *Part `protobuf:"bytes,7,opt,name=part,proto3,oneof"`
 }
 
@@ -778,7 +779,8 @@ type Started struct {
 	OneAgainstRest bool `protobuf:"varint,9,opt,name=one_against_rest,json=oneAgainstRest,proto3" json:"one_against_rest,omitempty"`
 	// How labels are matched to the classes.
 	LabelCase LabelCase `protobuf:"varint,20,opt,name=label_case,json=labelCase,proto3,enum=perceptron.v1.LabelCase" json:"label_case,omitempty"`
-	// With a degree above 1, the features that the monomials are made of.
+	// The `Model.feature_names`, if they are not `feature_names`: the columns of a table,
+	// or the features that monomials are made of.
 	InputNames []string `protobuf:"bytes,10,rep,name=input_names,json=inputNames,proto3" json:"input_names,omitempty"`
 	// The number of rows that only judge the result.
 	HeldOutRows int64 `protobuf:"varint,11,opt,name=held_out_rows,json=heldOutRows,proto3" json:"held_out_rows,omitempty"`
@@ -792,14 +794,18 @@ type Started struct {
 	// Whether there are class weights or row weights. The weight of each class is in
 	// the settings of `training`. Learn cannot know yet of row weights.
 	Weighted bool `protobuf:"varint,15,opt,name=weighted,proto3" json:"weighted,omitempty"`
-	// The rows of the data set that have a weight of 0.
+	// The rows of the data set that have a weight of 0, or in a table no label.
 	AbsentRows int64 `protobuf:"varint,16,opt,name=absent_rows,json=absentRows,proto3" json:"absent_rows,omitempty"`
 	// With two classes, the weights of a large model before the first update.
 	Sparse *Sparse `protobuf:"bytes,17,opt,name=sparse,proto3" json:"sparse,omitempty"`
 	// Whether the model is large.
 	Large bool `protobuf:"varint,18,opt,name=large,proto3" json:"large,omitempty"`
 	// Whether updates and improvements carry changes, in place of whole weights.
-	Changes       bool `protobuf:"varint,19,opt,name=changes,proto3" json:"changes,omitempty"`
+	Changes bool `protobuf:"varint,19,opt,name=changes,proto3" json:"changes,omitempty"`
+	// The `Model.encodings`.
+	Encodings []*Encoding `protobuf:"bytes,21,rep,name=encodings,proto3" json:"encodings,omitempty"`
+	// What each column of a table has become. Unset if all are numbers without gaps.
+	Columns       []*ColumnReport `protobuf:"bytes,22,rep,name=columns,proto3" json:"columns,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -972,6 +978,20 @@ func (x *Started) GetChanges() bool {
 		return x.Changes
 	}
 	return false
+}
+
+func (x *Started) GetEncodings() []*Encoding {
+	if x != nil {
+		return x.Encodings
+	}
+	return nil
+}
+
+func (x *Started) GetColumns() []*ColumnReport {
+	if x != nil {
+		return x.Columns
+	}
+	return nil
 }
 
 // After k updates, (rate*k*g)^2 <= norm(weights, bias)^2 <= rate^2*k*M. So there
@@ -1623,8 +1643,10 @@ type Result struct {
 	RoundingRow *int64 `protobuf:"varint,19,opt,name=rounding_row,json=roundingRow,proto3,oneof" json:"rounding_row,omitempty"`
 	// The sum of the weights of `errors`. Only in a weighted run.
 	WeightedErrors *float64 `protobuf:"fixed64,20,opt,name=weighted_errors,json=weightedErrors,proto3,oneof" json:"weighted_errors,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// As in `Started`, for the rows so far. Learn only.
+	Columns       []*ColumnReport `protobuf:"bytes,21,rep,name=columns,proto3" json:"columns,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Result) Reset() {
@@ -1797,6 +1819,13 @@ func (x *Result) GetWeightedErrors() float64 {
 	return 0
 }
 
+func (x *Result) GetColumns() []*ColumnReport {
+	if x != nil {
+		return x.Columns
+	}
+	return nil
+}
+
 // The weights that training ended with, where the result holds their mean. Those of a
 // large model are only in `Training.running`.
 type Running struct {
@@ -1927,7 +1956,7 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"Checkpoint\x12*\n" +
 	"\x05model\x18\x01 \x01(\v2\x14.perceptron.v1.ModelR\x05model\x12\x18\n" +
 	"\aupdates\x18\x02 \x01(\x03R\aupdates\x12*\n" +
-	"\x05tally\x18\x03 \x01(\v2\x14.perceptron.v1.TallyR\x05tally\"\xeb\x05\n" +
+	"\x05tally\x18\x03 \x01(\v2\x14.perceptron.v1.TallyR\x05tally\"\xd9\x06\n" +
 	"\aStarted\x12\x12\n" +
 	"\x04rows\x18\x01 \x01(\x03R\x04rows\x12\x1a\n" +
 	"\bfeatures\x18\x02 \x01(\x05R\bfeatures\x12#\n" +
@@ -1952,7 +1981,9 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"absentRows\x12-\n" +
 	"\x06sparse\x18\x11 \x01(\v2\x15.perceptron.v1.SparseR\x06sparse\x12\x14\n" +
 	"\x05large\x18\x12 \x01(\bR\x05large\x12\x18\n" +
-	"\achanges\x18\x13 \x01(\bR\achangesB\a\n" +
+	"\achanges\x18\x13 \x01(\bR\achanges\x125\n" +
+	"\tencodings\x18\x15 \x03(\v2\x17.perceptron.v1.EncodingR\tencodings\x125\n" +
+	"\acolumns\x18\x16 \x03(\v2\x1b.perceptron.v1.ColumnReportR\acolumnsB\a\n" +
 	"\x05_bias\"\xad\x01\n" +
 	"\x06Bounds\x12-\n" +
 	"\x10max_squared_norm\x18\x01 \x01(\x01H\x00R\x0emaxSquaredNorm\x88\x01\x01\x12\x1b\n" +
@@ -2026,7 +2057,7 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\x06_epochB\t\n" +
 	"\a_errorsB\a\n" +
 	"\x05_biasB\x12\n" +
-	"\x10_weighted_errors\"\xa6\a\n" +
+	"\x10_weighted_errors\"\xdd\a\n" +
 	"\x06Result\x12'\n" +
 	"\x04stop\x18\x01 \x01(\x0e2\x13.perceptron.v1.StopR\x04stop\x12\x1b\n" +
 	"\x06epochs\x18\x02 \x01(\x03H\x00R\x06epochs\x88\x01\x01\x12\x1d\n" +
@@ -2050,7 +2081,8 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\aoptimal\x18\x12 \x01(\bH\bR\aoptimal\x88\x01\x01\x12&\n" +
 	"\frounding_row\x18\x13 \x01(\x03H\tR\vroundingRow\x88\x01\x01\x12,\n" +
 	"\x0fweighted_errors\x18\x14 \x01(\x01H\n" +
-	"R\x0eweightedErrors\x88\x01\x01B\t\n" +
+	"R\x0eweightedErrors\x88\x01\x01\x125\n" +
+	"\acolumns\x18\x15 \x03(\v2\x1b.perceptron.v1.ColumnReportR\acolumnsB\t\n" +
 	"\a_epochsB\n" +
 	"\n" +
 	"\b_updatesB\t\n" +
@@ -2125,7 +2157,9 @@ var file_perceptron_v1_training_proto_goTypes = []any{
 	(LabelCase)(0),              // 25: perceptron.v1.LabelCase
 	(*Training)(nil),            // 26: perceptron.v1.Training
 	(*Sparse)(nil),              // 27: perceptron.v1.Sparse
-	(*Evaluation)(nil),          // 28: perceptron.v1.Evaluation
+	(*Encoding)(nil),            // 28: perceptron.v1.Encoding
+	(*ColumnReport)(nil),        // 29: perceptron.v1.ColumnReport
+	(*Evaluation)(nil),          // 30: perceptron.v1.Evaluation
 }
 var file_perceptron_v1_training_proto_depIdxs = []int32{
 	18, // 0: perceptron.v1.TrainRequest.dataset:type_name -> perceptron.v1.Dataset
@@ -2160,25 +2194,28 @@ var file_perceptron_v1_training_proto_depIdxs = []int32{
 	10, // 29: perceptron.v1.Started.bounds:type_name -> perceptron.v1.Bounds
 	26, // 30: perceptron.v1.Started.training:type_name -> perceptron.v1.Training
 	27, // 31: perceptron.v1.Started.sparse:type_name -> perceptron.v1.Sparse
-	24, // 32: perceptron.v1.Update.class_weights:type_name -> perceptron.v1.ClassWeights
-	13, // 33: perceptron.v1.Update.tally:type_name -> perceptron.v1.Tally
-	11, // 34: perceptron.v1.Update.norm:type_name -> perceptron.v1.SquaredNorm
-	27, // 35: perceptron.v1.Update.changes:type_name -> perceptron.v1.Sparse
-	24, // 36: perceptron.v1.Improvement.class_weights:type_name -> perceptron.v1.ClassWeights
-	27, // 37: perceptron.v1.Improvement.changes:type_name -> perceptron.v1.Sparse
-	0,  // 38: perceptron.v1.Result.stop:type_name -> perceptron.v1.Stop
-	24, // 39: perceptron.v1.Result.class_weights:type_name -> perceptron.v1.ClassWeights
-	17, // 40: perceptron.v1.Result.running:type_name -> perceptron.v1.Running
-	21, // 41: perceptron.v1.Result.model:type_name -> perceptron.v1.Model
-	28, // 42: perceptron.v1.Result.training:type_name -> perceptron.v1.Evaluation
-	28, // 43: perceptron.v1.Result.held_out:type_name -> perceptron.v1.Evaluation
-	13, // 44: perceptron.v1.Result.tally:type_name -> perceptron.v1.Tally
-	24, // 45: perceptron.v1.Running.class_weights:type_name -> perceptron.v1.ClassWeights
-	46, // [46:46] is the sub-list for method output_type
-	46, // [46:46] is the sub-list for method input_type
-	46, // [46:46] is the sub-list for extension type_name
-	46, // [46:46] is the sub-list for extension extendee
-	0,  // [0:46] is the sub-list for field type_name
+	28, // 32: perceptron.v1.Started.encodings:type_name -> perceptron.v1.Encoding
+	29, // 33: perceptron.v1.Started.columns:type_name -> perceptron.v1.ColumnReport
+	24, // 34: perceptron.v1.Update.class_weights:type_name -> perceptron.v1.ClassWeights
+	13, // 35: perceptron.v1.Update.tally:type_name -> perceptron.v1.Tally
+	11, // 36: perceptron.v1.Update.norm:type_name -> perceptron.v1.SquaredNorm
+	27, // 37: perceptron.v1.Update.changes:type_name -> perceptron.v1.Sparse
+	24, // 38: perceptron.v1.Improvement.class_weights:type_name -> perceptron.v1.ClassWeights
+	27, // 39: perceptron.v1.Improvement.changes:type_name -> perceptron.v1.Sparse
+	0,  // 40: perceptron.v1.Result.stop:type_name -> perceptron.v1.Stop
+	24, // 41: perceptron.v1.Result.class_weights:type_name -> perceptron.v1.ClassWeights
+	17, // 42: perceptron.v1.Result.running:type_name -> perceptron.v1.Running
+	21, // 43: perceptron.v1.Result.model:type_name -> perceptron.v1.Model
+	30, // 44: perceptron.v1.Result.training:type_name -> perceptron.v1.Evaluation
+	30, // 45: perceptron.v1.Result.held_out:type_name -> perceptron.v1.Evaluation
+	13, // 46: perceptron.v1.Result.tally:type_name -> perceptron.v1.Tally
+	29, // 47: perceptron.v1.Result.columns:type_name -> perceptron.v1.ColumnReport
+	24, // 48: perceptron.v1.Running.class_weights:type_name -> perceptron.v1.ClassWeights
+	49, // [49:49] is the sub-list for method output_type
+	49, // [49:49] is the sub-list for method input_type
+	49, // [49:49] is the sub-list for extension type_name
+	49, // [49:49] is the sub-list for extension extendee
+	0,  // [0:49] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_training_proto_init() }

@@ -61,6 +61,9 @@ type Lease struct {
 	bytes int64
 }
 
+// Another starts an empty lease in the same pool.
+func (l *Lease) Another() *Lease { return l.pool.Lease() }
+
 // Take adds bytes to the lease, or refuses in the name of a place. A float64 cannot
 // overflow, whatever sizes a request multiplies.
 func (l *Lease) Take(place fault.Place, bytes float64) error {

@@ -48,7 +48,7 @@ const room = 4<<20 - 64
 
 // add sends an event, in parts if it does not fit a message.
 func (s *Sender) add(event *pb.Event) error {
-	if !s.large {
+	if !s.large && (event.GetUpdate() != nil || event.GetEpoch() != nil) {
 		return s.out.Add(event)
 	}
 	size := proto.Size(event)

@@ -82,6 +82,9 @@ func (q *Inquiry) takePoints(ctx context.Context, c Checker) error {
 	if err != nil {
 		return err
 	}
+	if set.Columns != nil {
+		return fault.Invalid("dataset", "a count of labelings is about points, so it takes numbers and not a table")
+	}
 	if set.X.Sparse() {
 		if err := c.Lease.TakeMatrix("dataset", set.X.Rows(), set.Features); err != nil {
 			return err

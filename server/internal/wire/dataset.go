@@ -40,14 +40,14 @@ func (c Checker) dataset(field fault.Place, d *pb.Dataset) (*data.Set, error) {
 		return set, fault.At(source, err)
 	}
 	b := &SetBuilder{lease: c.Lease, place: source, expected: rowCount(d), names: d.GetFeatureNames()}
+	if err := b.start(d, field, source, features); err != nil {
+		return nil, err
+	}
 	if isSparse(d) {
 		b.expectedValues = valueCount(d)
-		if err := b.startSparse(field, features); err != nil {
-			return nil, err
-		}
 	}
 	if inline(d) {
-		err = eachRow(d, source, 0, b.add)
+		err = b.eachRow(d, source, 0, b.add)
 	} else {
 		var rows []data.Row
 		rows, b.names, err = data.Example(d.GetExample())

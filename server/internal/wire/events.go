@@ -25,8 +25,9 @@ func (j *Job) Started(fitted *run.Spec, start train.State, digest *data.Digest) 
 		Training: j.training(kept), Weighted: fitted.Weighted(), Large: fitted.Large(), Changes: j.Changes(),
 	}
 	s.Weights, s.Sparse, s.Bias, s.ClassWeights = formOf(fitted.Schema).weights(start.Weights)
-	if m.Degree > 1 {
-		s.InputNames = m.Inputs
+	s.Encodings, s.Columns = encodingsOf(fitted.Encoder), reportsOf(fitted.Reports)
+	if m.Degree > 1 || !fitted.Encoder.Plain() {
+		s.InputNames = fitted.Columns()
 	}
 	return s
 }

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"context"
 
 	"google.golang.org/protobuf/proto"
 
@@ -56,7 +57,7 @@ func (c Checker) newJob(rpc RPC, request trainingRequest) (*Job, error) {
 func (j *Job) Changes() bool { return j.Stream.GetChanges() || j.Spec.Large() }
 
 // Run checks a request to Train or Pocket, and leases the memory of its run.
-func (c Checker) Run(rpc RPC, request RunRequest) (j *Job, err error) {
+func (c Checker) Run(ctx context.Context, rpc RPC, request RunRequest) (j *Job, err error) {
 	if j, err = c.newJob(rpc, request); err != nil {
 		return nil, err
 	}
@@ -76,17 +77,17 @@ func (c Checker) Run(rpc RPC, request RunRequest) (j *Job, err error) {
 	if request.GetModel() != nil {
 		err = c.goOn(j, request.GetModel(), "dataset.positive", d)
 	} else {
-		j.Spec.Schema, err = c.schemaOf(j.Spec.Data, d, "settings.degree", j.Settings.GetDegree())
-	}
-	if err == nil && j.Spec.From != nil {
-		err = c.admitFeatures(&j.Spec)
-	}
-	if err == nil {
-		err = c.checkOptions(j, request)
+		j.Spec.Labeling, err = labelingOf(j.Spec.Data, d)
 	}
 	if err == nil {
 		err = c.checkHoldout(&j.Spec, request.GetHoldout())
 		j.Spec.Test, _ = j.present(j.Spec.Test, labelCase)
+	}
+	if j.Spec.Settings.Seed = j.Settings.GetSeed(); err == nil {
+		err = c.fitFeatures(ctx, &j.Spec, "settings.degree", j.Settings.GetDegree())
+	}
+	if err == nil {
+		err = c.checkOptions(j, request)
 	}
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/perceptron/perceptron/internal/fault"
@@ -14,7 +15,7 @@ import (
 
 // Learn checks the setup of a Learn stream, and leases the memory of its run. The first part of the rows may be nil
 // if the setup tells their features.
-func (c Checker) Learn(setup *pb.LearnSetup, part *pb.Dataset) (*Job, error) {
+func (c Checker) Learn(ctx context.Context, setup *pb.LearnSetup, part *pb.Dataset) (*Job, error) {
 	j, err := c.newJob(Learn, setup)
 	j.classOf, j.spare = map[data.Label]int32{}, linear.NewSparseMatrix(0)
 	err = cmp.Or(err, checkEnum("setup.label_case", setup.GetLabelCase()),
@@ -22,7 +23,7 @@ func (c Checker) Learn(setup *pb.LearnSetup, part *pb.Dataset) (*Job, error) {
 	if err == nil && setup.GetModel() != nil {
 		err = c.learnFromModel(j, setup)
 	} else if err == nil {
-		err = c.learnAfresh(j, setup, part)
+		err = c.learnAfresh(ctx, j, setup, part)
 	}
 	if err == nil {
 		err = c.checkOptions(j, setup)
@@ -37,11 +38,15 @@ func (c Checker) learnFromModel(j *Job, setup *pb.LearnSetup) error {
 	if err := c.goOn(j, setup.GetModel(), "setup.positive", setup); err != nil {
 		return err
 	}
-	if names := setup.GetFeatureNames(); len(names) > 0 && !slices.Equal(names, j.Spec.Map.Inputs) {
+	if names := setup.GetFeatureNames(); len(names) > 0 && !slices.Equal(names, j.Spec.Columns()) {
 		return fault.Invalid("setup.feature_names", "the rows must have the model's features, %s, in that order",
-			fault.QuoteList(j.Spec.Map.Inputs))
+			fault.QuoteList(j.Spec.Columns()))
 	}
 	switch m, stated := j.Spec.Map, int(setup.GetFeatures()); {
+	case !j.Spec.Encoder.Plain() && stated != 0:
+		return fault.Invalid("setup.features", "the model takes a table")
+	case !j.Spec.Encoder.Plain():
+		j.Spec.Map = new(*m) // A wide one must be the run's own.
 	case m.Wide() && (stated == 0 || stated >= m.Features):
 		j.Spec.Map = &feature.Map{Degree: 1, Features: cmp.Or(stated, data.MaxSparseFeatures), Indices: m.Indices}
 	case stated != 0 && stated != len(m.Inputs):
@@ -56,19 +61,29 @@ func (c Checker) learnFromModel(j *Job, setup *pb.LearnSetup) error {
 	return nil
 }
 
-func (c Checker) learnAfresh(j *Job, setup *pb.LearnSetup, part *pb.Dataset) error {
-	labeling, err := j.labelingOf(setup)
-	if err != nil {
+func (c Checker) learnAfresh(ctx context.Context, j *Job, setup *pb.LearnSetup, part *pb.Dataset) (err error) {
+	spec := &j.Spec
+	if spec.Labeling, err = j.labelingOf(setup); err != nil {
 		return err
 	}
-	inputs, err := c.inputsOf(setup, part)
-	if err == nil {
-		j.Spec.Schema, err = c.newSchema(labeling, inputs, "settings.degree", j.Settings.GetDegree())
+	var inputs feature.Map
+	if isTable(part) && len(setup.GetFeatureNames()) == 0 && setup.GetFeatures() == 0 {
+		err = c.withTable(part, 0, func(table *data.Set, _ []data.Row) (err error) {
+			spec.Encoder, spec.Reports, err = feature.FitStream(ctx, table)
+			return err
+		})
+		if spec.Encoder == nil {
+			return cmp.Or(err, fault.Invalid("part", "there are no rows"))
+		}
+		inputs = inputsOfEncoder(spec.Encoder) // A bad row after the first is met again in its turn.
+	} else if inputs, err = c.inputsOf(setup, part); err != nil {
+		return err
 	}
+	spec.Map, err = c.newMap(spec.Labeling, inputs, "settings.degree", j.Settings.GetDegree())
 	return err
 }
 
-// inputsOf finds the features of a Learn stream, as newSchema takes them.
+// inputsOf finds the features of a Learn stream, as newMap takes them.
 func (c Checker) inputsOf(setup *pb.LearnSetup, part *pb.Dataset) (inputs feature.Map, err error) {
 	names, features := setup.GetFeatureNames(), int(setup.GetFeatures())
 	if len(names) > 0 && features != 0 && features != len(names) {

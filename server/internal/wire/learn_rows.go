@@ -11,11 +11,11 @@ import (
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-// EachPart hands learn the rows of a Learn request, which count from first, up to one that is bad. It cuts them into
-// parts that suit the run. A part is valid only until learn returns.
-func (j *Job) EachPart(part *pb.Dataset, first int, learn func(*data.Problem) error) error {
+// EachPart hands learn the rows of a Learn request, up to one that is bad. It cuts them into parts that suit the job's
+// run. A part is valid only until learn returns.
+func (c Checker) EachPart(j *Job, online *run.Online, part *pb.Dataset, learn func(*data.Problem) error) error {
 	source, stated, err := checkPart(part)
-	m := j.Spec.Map
+	m, first, encoder := j.Spec.Map, online.Rows(), j.Spec.Encoder
 	features := m.Width()
 	switch {
 	case err != nil:
@@ -24,14 +24,16 @@ func (j *Job) EachPart(part *pb.Dataset, first int, learn func(*data.Problem) er
 		return fault.Invalid("part.feature_names", "the setup names the features")
 	case stated != 0 && stated != features && (features != data.MaxSparseFeatures || stated > features):
 		return fault.Invalid("part.features", "it is %d, but there are %d features", stated, features)
+	case !isTable(part) && !encoder.Plain():
+		return fault.Invalid(source, "the model takes a table")
 	case j.sparse == nil:
-		j.sparse = new(isSparse(part) || m.Wide())
+		j.sparse = new(isSparse(part) || m.Wide() || !encoder.Plain() && encoder.Sparse())
 	}
 	sparse, capacity := *j.sparse, rowCount(part)
 	if !sparse || j.Spec.NeedsDense() {
 		capacity = min(capacity, max(1, run.PartValues/m.Len()))
 	}
-	weighted := j.Spec.ClassWeight != nil || len(part.GetPacked().GetWeights()) > 0 ||
+	weighted := j.Spec.ClassWeight != nil || len(part.GetPacked().GetWeights())+len(part.GetTable().GetWeights()) > 0 ||
 		slices.ContainsFunc(part.GetRows(), func(row *pb.Row) bool { return row.Weight != nil })
 	var x *linear.Matrix
 	var classes []int32
@@ -40,14 +42,14 @@ func (j *Job) EachPart(part *pb.Dataset, first int, learn func(*data.Problem) er
 	flush := func() {
 		if len(classes) > 0 {
 			p := data.NewProblem(x, classes, len(j.Spec.Classes))
-			if weighted {
-				p.Rows, p.Weight = slices.DeleteFunc(p.Rows, func(row int32) bool { return weights[row] == 0 }), weights
+			if p.Rows = slices.DeleteFunc(p.Rows, func(row int32) bool { return weights[row] == 0 }); weighted {
+				p.Weight = weights
 			}
 			failure = learn(p)
 		}
 		first, x, classes, weights = first+len(classes), nil, nil, weights[:0]
 	}
-	err = eachRow(part, source, first, func(row data.Row) error {
+	add := func(row data.Row) error {
 		if x == nil && sparse {
 			j.spare.Clear(cmp.Or(stated, features))
 			x = j.spare
@@ -72,7 +74,12 @@ func (j *Job) EachPart(part *pb.Dataset, first int, learn func(*data.Problem) er
 			flush()
 		}
 		return failure
-	})
+	}
+	if isTable(part) {
+		err = c.eachEncodedRow(online, part, sparse, add)
+	} else {
+		err = eachRow(part, source, first, add)
+	}
 	flush()
 	return cmp.Or(failure, err)
 }

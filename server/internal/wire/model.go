@@ -16,12 +16,8 @@ import (
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-// The formats of a model. Each is written only by a model that needs it.
-const (
-	plainVersion   = 1
-	centredVersion = 2
-	largeVersion   = 3
-)
+// newestVersion is the last format of a model.
+const newestVersion = 4
 
 // Model is a model that has been checked. Any number of calls may share it.
 type Model struct {
@@ -85,18 +81,29 @@ func (c Checker) checkSchema(m *pb.Model, t *pb.Training) (s run.Schema, err err
 	if err := checkModelNames(m); err != nil {
 		return s, err
 	}
+	if s.Encoder, err = c.checkEncodings(m); err != nil {
+		return s, err
+	}
 	inputs := feature.Map{Inputs: m.GetFeatureNames(), Features: int(m.GetFeatures())}
-	if inputs.Wide() {
-		if inputs.Indices, err = listedFeatures(m, t); err != nil {
-			return s, err
+	if s.Encoder != nil {
+		if inputs = inputsOfEncoder(s.Encoder); inputs.Features != int(m.GetFeatures()) {
+			return s, fault.Invalid("model.features", "it is %d, but for these encodings it must be %d", m.GetFeatures(), inputs.Features)
 		}
 	}
-	labeling := label.Labeling{Classes: m.GetClasses(), AgainstRest: m.GetOneAgainstRest(), Case: label.Case(m.GetLabelCase())}
-	if s, err = c.newSchema(labeling, inputs, "model.degree", m.GetDegree()); err != nil {
+	if inputs.Wide() {
+		listed, err := listedFeatures(m, t)
+		if err != nil {
+			return s, err
+		} else if inputs.Indices == nil {
+			inputs.Indices = listed
+		}
+	}
+	s.Labeling = label.Labeling{Classes: m.GetClasses(), AgainstRest: m.GetOneAgainstRest(), Case: label.Case(m.GetLabelCase())}
+	if s.Map, err = c.newMap(s.Labeling, inputs, "model.degree", m.GetDegree()); err != nil {
 		return s, err
 	}
 	centre := m.GetCentre()
-	fits := m.GetVersion() >= centredVersion && m.GetDegree() > 1 && checkWeights("", centre, len(s.Map.Inputs)) == nil
+	fits := m.GetVersion() >= 2 && m.GetDegree() > 1 && checkWeights("", centre, len(s.Map.Inputs)) == nil
 	if len(centre) > 0 && !fits {
 		return s, fault.Invalid("model.centre", "it takes version 2, a degree above 1, and a finite number for each feature")
 	}
@@ -157,10 +164,9 @@ func checkModelNames(m *pb.Model) error {
 	switch {
 	case m == nil:
 		return fault.Invalid("model", "it is missing")
-	case m.GetVersion() < plainVersion || m.GetVersion() > largeVersion:
-		return fault.Invalid("model.version", "it is %d, but this server reads versions %d to %d",
-			m.GetVersion(), plainVersion, largeVersion)
-	case m.GetFeatures() != 0 &&
+	case m.GetVersion() < 1 || m.GetVersion() > newestVersion:
+		return fault.Invalid("model.version", "it is %d, but this server reads versions 1 to %d", m.GetVersion(), newestVersion)
+	case m.GetFeatures() != 0 && len(m.GetEncodings()) == 0 &&
 		(m.GetFeatures() <= data.MaxFeatures || m.GetFeatures() > data.MaxSparseFeatures || len(m.GetFeatureNames()) > 0):
 		return fault.Invalid("model.features", "it is %d; a wide model has %d to %d, and no names",
 			m.GetFeatures(), data.MaxFeatures+1, data.MaxSparseFeatures)
@@ -183,15 +189,11 @@ func checkModelNames(m *pb.Model) error {
 
 func modelOf(s run.Schema, c linear.Classifier, training *pb.Training) *pb.Model {
 	m := &pb.Model{
-		Version: plainVersion, FeatureNames: s.Map.Inputs, Degree: int32(s.Map.Degree), Centre: s.Map.Centre,
+		FeatureNames: s.Columns(), Encodings: encodingsOf(s.Encoder), Degree: int32(s.Map.Degree), Centre: s.Map.Centre,
 		Classes: s.Classes, OneAgainstRest: s.AgainstRest, LabelCase: pb.LabelCase(s.Case), Training: training,
 		Features: int32(s.Map.Features),
 	}
-	if s.Large() {
-		m.Version = largeVersion
-	} else if s.Map.Centre != nil {
-		m.Version = centredVersion
-	}
 	m.Weights, m.Sparse, m.Bias, m.ClassWeights = formOf(s).weights(c)
+	m.Version = m.OldestVersion()
 	return m
 }

@@ -11,7 +11,8 @@ import (
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-func eachPacked(packed *pb.Packed, field fault.Place, first int, visit func(data.Row) error) error {
+// eachPacked is eachRow for packed rows. In a table, a y of NaN is no label.
+func eachPacked(packed *pb.Packed, field fault.Place, first int, table bool, visit func(data.Row) error) error {
 	ys, groups, weights := packed.GetY(), packed.GetGroups(), packed.GetWeights()
 	shape := denseShape
 	if len(packed.GetStarts()) > 0 {
@@ -44,7 +45,7 @@ func eachPacked(packed *pb.Packed, field fault.Place, first int, visit func(data
 		if len(weights) > 0 {
 			weight, r.Weight = float64At(weights, i), &weight
 		}
-		if len(ys) > 0 {
+		if r.Label = data.NoLabel; len(ys) > 0 && !(table && math.IsNaN(float64At(ys, i))) {
 			if r.Label, err = packedLabel(float64At(ys, i), packed.GetLabels(), first+i); err != nil {
 				return err
 			}

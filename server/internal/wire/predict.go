@@ -41,9 +41,17 @@ func (c Checker) Predict(request *pb.PredictRequest) (q Query, err error) {
 func (q Query) Answer(ctx context.Context) (*pb.PredictResponse, error) {
 	predictions, err := q.Model.Predict(ctx, q.Model.predictor.Copy(), q.Data, q.First, q.End)
 	response := &pb.PredictResponse{RowsLeft: int64(q.Data.X.Rows() - q.End)}
-	for _, p := range predictions {
-		response.Predictions = append(response.Predictions,
-			&pb.Prediction{Label: q.Model.Classes[p.Class], Score: &p.Score, Distance: ifFinite(p.Distance)})
+	size := 0
+	for i, p := range predictions {
+		// The notes on a table's columns could pass the limit on a message.
+		const mostNotes = 1 << 18
+		if size += len(p.Unseen) + len(p.Filled); size > mostNotes {
+			response.RowsLeft += int64(len(predictions) - i)
+			break
+		}
+		response.Predictions = append(response.Predictions, &pb.Prediction{
+			Label: q.Model.Classes[p.Class], Score: &p.Score, Distance: ifFinite(p.Distance), Unseen: p.Unseen, NewGaps: p.Filled,
+		})
 	}
 	return response, err
 }

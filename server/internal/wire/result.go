@@ -23,7 +23,7 @@ func (j *Job) Result(r run.Result) *pb.Result {
 		Model:    modelOf(m.Schema, m.Weights, j.training(m)),
 		Training: j.evaluation(r, r.Training), HeldOut: j.evaluation(r, r.HeldOut),
 		BadlyScaled: r.BadlyScaled, RoundingRow: r.RoundingRow, PocketUpdate: r.PocketUpdate, LowerBound: r.LowerBound,
-		Tally: tally(r.Tally),
+		Tally: tally(r.Tally), Columns: reportsOf(r.Reports),
 	}
 	if result.Bias = result.Model.Bias; !m.Large() {
 		result.Weights, result.ClassWeights = result.GetModel().GetWeights(), result.GetModel().GetClassWeights()

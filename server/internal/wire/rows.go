@@ -17,6 +17,7 @@ func sourceOf(d *pb.Dataset, field fault.Place) (fault.Place, error) {
 	}{
 		{"example", d.GetExample() != ""},
 		{"rows", len(d.GetRows()) > 0},
+		{"table", d.GetTable() != nil},
 		{"packed", d.GetPacked() != nil},
 		{"id", d.GetId() != ""},
 	} {
@@ -26,20 +27,22 @@ func sourceOf(d *pb.Dataset, field fault.Place) (fault.Place, error) {
 	}
 	switch len(given) {
 	case 0:
-		return "", fault.Invalid(field, "there are no rows; set one of example, rows, packed and id")
+		return "", fault.Invalid(field, "there are no rows; set one of example, rows, table, packed and id")
 	case 1:
 		return field + "." + fault.Place(given[0]), nil
 	}
 	return "", fault.Invalid(field, "%s are set; set only one", strings.Join(given, " and "))
 }
 
-func inline(d *pb.Dataset) bool { return len(d.GetRows()) > 0 || d.GetPacked() != nil }
+func inline(d *pb.Dataset) bool {
+	return len(d.GetRows()) > 0 || d.GetTable() != nil || d.GetPacked() != nil
+}
 
 func rowCount(d *pb.Dataset) int {
 	if starts := d.GetPacked().GetStarts(); len(starts) > 0 {
 		return max(0, len(starts)/8-1)
 	}
-	return len(d.GetRows()) + len(d.GetPacked().GetX())/8/max(1, int(d.GetPacked().GetFeatures()))
+	return len(d.GetRows()) + tableRows(d.GetTable()) + len(d.GetPacked().GetX())/8/max(1, int(d.GetPacked().GetFeatures()))
 }
 
 // isSparse judges by the first row.
@@ -84,7 +87,7 @@ func checkKind(r data.Row, sparse bool, row int) error {
 // A row is valid only during the visit. Faults number the rows from first.
 func eachRow(d *pb.Dataset, field fault.Place, first int, visit func(data.Row) error) error {
 	if d.GetPacked() != nil {
-		return fault.At(field, eachPacked(d.GetPacked(), field, first, visit))
+		return fault.At(field, eachPacked(d.GetPacked(), field, first, false, visit))
 	}
 	for i, row := range d.GetRows() {
 		r := data.Row{X: row.GetX(), Label: data.NoLabel, Group: data.NoLabel, Weight: row.Weight}
@@ -116,7 +119,7 @@ func checkPart(part *pb.Dataset) (source fault.Place, features int, err error) {
 	case err != nil:
 		return "", 0, err
 	case !inline(part):
-		return "", 0, fault.Invalid(source, "an upload carries rows or packed, as does a part for Learn")
+		return "", 0, fault.Invalid(source, "an upload carries rows, table or packed, as does a part for Learn")
 	case part.GetPositive() != "":
 		return "", 0, fault.Invalid("part.positive", notHere)
 	case part.GetLabelCase() != pb.LabelCase_LABEL_CASE_UNSPECIFIED:

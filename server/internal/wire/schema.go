@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/label"
@@ -12,31 +13,31 @@ import (
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-// newSchema checks the degree in a field, and the size of the model that it leads to. inputs has only its Inputs, or
+// newMap checks the degree in a field, and the size of the model that it leads to. inputs has only its Inputs, or
 // only its Features and Indices.
-func (c Checker) newSchema(labeling label.Labeling, inputs feature.Map, field fault.Place, degree int32) (s run.Schema, err error) {
+func (c Checker) newMap(labeling label.Labeling, inputs feature.Map, field fault.Place, degree int32) (*feature.Map, error) {
 	if degree < 1 {
-		return s, fault.Invalid(field, "%d is less than 1", degree)
+		return nil, fault.Invalid(field, "%d is less than 1", degree)
 	}
-	if s.Labeling = labeling; degree == 1 {
+	if degree == 1 {
 		field = "dataset"
 	}
 	if inputs.Wide() && degree == 1 {
-		s.Map, inputs.Degree = &inputs, 1
-		return s, cmp.Or(c.Lease.CheckSparseFeatures(field, inputs.Features), checkSize(field, labeling, inputs.Len()))
+		inputs.Degree = 1
+		return &inputs, cmp.Or(c.Lease.CheckSparseFeatures(field, inputs.Features), checkSize(field, labeling, inputs.Len()))
 	}
 	if inputs.Wide() {
-		return s, fault.TooLarge(field, "monomials take rows that are known to have at most %d features", data.MaxFeatures)
+		return nil, fault.TooLarge(field, "monomials take rows that are known to have at most %d features", data.MaxFeatures)
 	}
 	features := feature.Size(len(inputs.Inputs), int(degree))
 	if err := c.Lease.CheckFeatures(field, features); err != nil {
-		return s, err
+		return nil, err
 	}
 	if err := checkSize(field, labeling, int(features)); err != nil {
-		return s, err
+		return nil, err
 	}
-	s.Map, err = feature.NewMap(inputs.Inputs, int(degree))
-	return s, fault.At(field, err)
+	m, err := feature.NewMap(inputs.Inputs, int(degree))
+	return m, fault.At(field, err)
 }
 
 func checkSize(field fault.Place, labeling label.Labeling, features int) error {
@@ -47,22 +48,30 @@ func checkSize(field fault.Place, labeling label.Labeling, features int) error {
 	return nil
 }
 
-// schemaOf returns the schema of a new model for set, which came as d.
-func (c Checker) schemaOf(set *data.Set, d *pb.Dataset, degreeField fault.Place, degree int32) (run.Schema, error) {
+// labelingOf returns the classes of a new model for set, which came as d.
+func labelingOf(set *data.Set, d *pb.Dataset) (label.Labeling, error) {
 	labeling, err := set.Labeling(d.GetPositive(), label.Case(d.GetLabelCase()))
-	if err != nil {
-		return run.Schema{}, fault.At(fault.Positive, err)
+	return labeling, fault.At(fault.Positive, err)
+}
+
+// fitFeatures encodes the tables of a specification that has its classes, and gives it its map.
+func (c Checker) fitFeatures(ctx context.Context, spec *run.Spec, degreeField fault.Place, degree int32) (err error) {
+	if err := spec.Encode(ctx, c.room(fault.Data)); err != nil {
+		return err
+	} else if spec.From != nil {
+		return c.admitFeatures(spec)
 	}
+	set := spec.Data
 	inputs := feature.Map{Inputs: set.FeatureNames}
 	if set.Indices != nil {
 		inputs.Features, inputs.Indices = set.Features, set.Indices
 	}
-	s, err := c.newSchema(labeling, inputs, degreeField, degree)
-	if set.X.Sparse() && !inputs.Wide() && degree == 1 && checkSize("", labeling, set.Features) != nil {
+	spec.Map, err = c.newMap(spec.Labeling, inputs, degreeField, degree)
+	if set.X.Sparse() && spec.Encoder == nil && !inputs.Wide() && degree == 1 && checkSize("", spec.Labeling, set.Features) != nil {
 		err = fault.Advise(err, fault.KindTooLarge, "with %v past %d, only those that occur count",
 			fault.Place("dataset.features"), data.MaxFeatures)
 	}
-	return s, err
+	return err
 }
 
 // admitFeatures lets the model that a run goes on from learn the features of its sparse rows.

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/proof/separate"
@@ -10,7 +11,7 @@ import (
 )
 
 // Separate checks a request, and leases the memory of its answer.
-func (c Checker) Separate(request *pb.SeparateRequest) (spec run.Spec, err error) {
+func (c Checker) Separate(ctx context.Context, request *pb.SeparateRequest) (spec run.Spec, err error) {
 	if err := c.checkTimeLimit("time_limit", request.GetTimeLimit()); err != nil {
 		return spec, err
 	}
@@ -21,8 +22,10 @@ func (c Checker) Separate(request *pb.SeparateRequest) (spec run.Spec, err error
 	if err := c.dropAbsentFeatures(&spec); err != nil {
 		return spec, err
 	}
-	degree := *cmp.Or(request.Degree, new(int32(1)))
-	if spec.Schema, err = c.schemaOf(spec.Data, request.GetDataset(), "degree", degree); err != nil {
+	if spec.Labeling, err = labelingOf(spec.Data, request.GetDataset()); err != nil {
+		return spec, err
+	}
+	if err := c.fitFeatures(ctx, &spec, "degree", *cmp.Or(request.Degree, new(int32(1)))); err != nil {
 		return spec, err
 	}
 	return spec, cmp.Or(checkTwoClasses("dataset", spec.Classes), c.lease(&spec))
@@ -32,6 +35,9 @@ func (c Checker) Separate(request *pb.SeparateRequest) (spec run.Spec, err error
 func Answer(r *run.Run, answer separate.Answer, outOfTime bool) *pb.SeparateResponse {
 	response := &pb.SeparateResponse{
 		Verdict: verdictOf(answer.Verdict), Rows: int64(len(r.Training.Rows)), FeatureNames: r.Map.Names, Classes: r.Classes,
+	}
+	if response.Columns = reportsOf(r.Reports); response.Columns != nil {
+		response.Encodings = encodingsOf(r.Encoder)
 	}
 	if columns := r.Solvable().Columns; columns != nil {
 		response.FeatureNames = nil

@@ -19,6 +19,7 @@ type SetBuilder struct {
 	expected           int // rows; 0 if not known
 	features, capacity int // of sparse rows, the features are those stated, or 0
 
+	columns                               []data.Column // nil unless the set is a table
 	sparse                                bool
 	values, expectedValues, valueCapacity int // that sparse rows list
 }
@@ -42,18 +43,33 @@ func (b *SetBuilder) AddPart(request *pb.UploadDatasetRequest, first bool) error
 	case err != nil:
 	case b.expectedValues < 0 || first && b.expectedValues > 0 && !isSparse(part):
 		err = fault.Invalid("total_values", "it is %d; it goes with sparse rows, and is not negative", b.expectedValues)
-	case first && isSparse(part):
-		err = b.startSparse("part", features)
+	case first:
+		err = b.start(part, "part", source, features)
+	case isTable(part) && b.columns == nil || len(part.GetRows()) > 0 && b.columns != nil:
+		err = fault.Invalid(source, "the parts must all be tables, or none")
 	case b.sparse && features != 0 && features != b.features:
 		err = fault.Invalid("part.features", "it is %d, but the first part says otherwise", features)
 	}
 	if err != nil {
 		return err
 	}
-	return eachRow(part, source, b.builder.Rows(), func(row data.Row) error { return fault.At(b.place, b.add(row)) })
+	return b.eachRow(part, source, b.builder.Rows(), func(row data.Row) error { return fault.At(b.place, b.add(row)) })
 }
 
-func (b *SetBuilder) startSparse(field fault.Place, features int) error {
+func (b *SetBuilder) eachRow(d *pb.Dataset, source fault.Place, first int, visit func(data.Row) error) error {
+	if b.columns != nil {
+		return b.eachTableRow(d, source, first, visit)
+	}
+	return eachRow(d, source, first, visit)
+}
+
+// start takes the form of the rows from d, which is in a field, has them in source, and states so many features.
+func (b *SetBuilder) start(d *pb.Dataset, field, source fault.Place, features int) error {
+	if isTable(d) {
+		return b.startTable(d, source)
+	} else if !isSparse(d) {
+		return nil
+	}
 	b.sparse, b.features = true, cmp.Or(features, len(b.names))
 	b.builder.Sparse(b.features)
 	return b.lease.CheckSparseFeatures(field+".features", b.features)

@@ -45,6 +45,8 @@ var paths = map[fault.Place]fault.Place{
 	fault.Standardize: "settings.standardize",
 	fault.Holdout:     "holdout.fraction",
 	fault.Test:        "holdout.test",
+	fault.Categorical: "column.kind",
+	fault.DateOrder:   "column.date_order",
 	fault.Refine:      "settings.refine",
 }
 

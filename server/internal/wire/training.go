@@ -118,8 +118,8 @@ func checkScaling(given *pb.Scaling, m *feature.Map) (*feature.Scaler, error) {
 	}
 	scaler, exponents := &feature.Scaler{Centre: given.GetCentre(), Spread: given.GetSpread()}, given.GetExponent()
 	features := m.Len()
-	if indices := given.GetIndices(); (m.Wide() || len(indices) > 0) && !slices.Equal(indices, m.Indices) || m.Wide() && scaler.Centres() {
-		return nil, fault.Invalid(field, "in a wide model, and no other, it lists each feature that has a weight, and centres none")
+	if indices := given.GetIndices(); (m.Wide() || len(indices) > 0) && !slices.Equal(indices, m.Indices) || m.Len() < m.Features && scaler.Centres() {
+		return nil, fault.Invalid(field, "in a wide model, and no other, it lists each feature that has a weight; unless that is all, it centres none")
 	}
 	if err := cmp.Or(checkWeights(field, scaler.Centre, features), checkWeights(field, scaler.Spread, features)); err != nil {
 		return nil, err
