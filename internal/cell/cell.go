@@ -31,6 +31,9 @@ func IsGap(text string) bool {
 	if len(text) > 4 {
 		return false
 	}
+	if text != "" && !strings.ContainsRune("?nN#<-", rune(text[0])) {
+		return false
+	}
 	switch strings.ToLower(text) {
 	case "", "?", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null":
 		return true

@@ -8,7 +8,7 @@ type Texts struct {
 
 // Add takes a value.
 func (t *Texts) Add(text string, cells int) {
-	const mostCounted = 16
+	const mostCounted = 8
 	words := length(text, mostCounted)
 	t.cells, t.different, t.words = t.cells+cells, t.different+1, t.words+words*cells
 	if words > 1 {
@@ -22,6 +22,8 @@ func (t *Texts) Kind(moreToCome bool) Kind {
 	enough := t.cells >= enoughCells
 	mostlyDiffer, nearlyAllDiffer := 2*t.different > t.cells, enough && 10*t.different >= 9*t.cells
 	switch {
+	case t.cells == 0:
+		return Categories
 	case 2*t.phrases >= t.cells && mostlyDiffer && (enough || t.words > 2*t.cells),
 		t.words >= 4*t.cells && t.different > manyValues,
 		nearlyAllDiffer && 10*t.phrases >= t.cells:

@@ -30,11 +30,17 @@ const (
 	symbol         // such as a currency or an emoji
 )
 
+// asciiClasses has between for any byte that is not ASCII.
+var asciiClasses = func() (classes [256]class) {
+	for r := range rune(utf8.RuneSelf) {
+		classes[r] = classOf(r)
+	}
+	return classes
+}()
+
 func classOf(r rune) class {
 	switch {
-	case 'a' <= r && r <= 'z' || '0' <= r && r <= '9':
-		return letter
-	case r < utf8.RuneSelf && r != '$' && !('A' <= r && r <= 'Z'), r == '\ufe0f', r == utf8.RuneError:
+	case r == '\ufe0f' || r == utf8.RuneError:
 		return between
 	case unicode.IsMark(r):
 		return mark
@@ -67,6 +73,9 @@ func WordsOf(text string) iter.Seq[string] {
 		for at := 0; at < len(text); {
 			start := at
 			kind, size := classAt(text, at)
+			for kind == letter && at+size < len(text) && asciiClasses[text[at+size]] == letter {
+				size++
+			}
 			for at += size; kind != between && at < len(text); at += size {
 				var next class
 				if next, size = classAt(text, at); next != mark && (next != letter || kind != letter) {
@@ -88,6 +97,9 @@ func WordsOf(text string) iter.Seq[string] {
 }
 
 func classAt(text string, at int) (_ class, size int) {
+	if text[at] < utf8.RuneSelf {
+		return asciiClasses[text[at]], 1
+	}
 	r, size := utf8.DecodeRuneInString(text[at:])
 	return classOf(r), size
 }

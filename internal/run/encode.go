@@ -7,6 +7,7 @@ import (
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/evaluate"
 	"github.com/perceptron/perceptron/internal/ml/feature"
+	"github.com/perceptron/perceptron/internal/pace"
 )
 
 // Encode puts features in the place of the specification's tables, if it has any. Unless the run goes on from a model,
@@ -14,10 +15,14 @@ import (
 // map is made.
 func (s *Spec) Encode(ctx context.Context, room feature.Room) (err error) {
 	isTable := func(set *data.Set) bool { return set != nil && set.Columns != nil }
-	if s.From == nil && (isTable(s.Data) || isTable(s.Test) && !s.Data.X.Sparse()) {
+	if !isTable(s.Data) && !isTable(s.Test) && s.Encoder.Plain() {
+		return nil
+	}
+	table := feature.NewTable(s.Data, room)
+	if s.From == nil && !s.Data.X.Sparse() {
 		rows, err := s.trainingRows()
 		if err == nil {
-			s.Encoder, s.Reports, err = feature.Fit(ctx, s.Data, rows, room)
+			s.Encoder, s.Reports, err = feature.Fit(ctx, table, rows)
 		}
 		if err != nil {
 			return fault.At(fault.Data, err)
@@ -29,11 +34,23 @@ func (s *Spec) Encode(ctx context.Context, room feature.Room) (err error) {
 	if s.From != nil {
 		inputs = s.Map.Inputs
 	}
-	if s.Data, err = s.encode(ctx, s.Data, inputs, room); err != nil || s.Test == nil {
-		return fault.At(fault.Data, err)
+	sets, places := []**data.Set{&s.Data}, []fault.Place{fault.Data, fault.Test}
+	tables, bindings := []*feature.Table{table}, make([]*feature.Binding, 2)
+	if s.Test != nil {
+		sets, tables = append(sets, &s.Test), append(tables, feature.NewTable(s.Test, room))
 	}
-	s.Test, err = s.encode(ctx, s.Test, inputs, room)
-	return fault.At(fault.Test, err)
+	err = pace.Each(ctx, len(sets), len(sets), func(i int) (err error) {
+		if bindings[i], err = bind(s.Encoder, inputs, tables[i]); bindings[i] != nil {
+			*sets[i], err = bindings[i].Set(ctx)
+		}
+		return fault.At(places[i], err)
+	})
+	for _, b := range bindings {
+		if b != nil {
+			b.AddTo(s.Reports)
+		}
+	}
+	return err
 }
 
 // trainingRows returns those that the run will train on.
@@ -49,22 +66,9 @@ func (s *Spec) trainingRows() ([]int32, error) {
 	return training, nil
 }
 
-func (s *Spec) encode(ctx context.Context, set *data.Set, inputs []string, room feature.Room) (*data.Set, error) {
-	b, err := bind(s.Encoder, inputs, set)
-	if b == nil {
-		return set, err
-	}
-	x, err := b.Matrix(ctx, set.Rows, room)
-	if err != nil {
-		return nil, err
-	}
-	b.AddTo(s.Reports)
-	return set.Encoded(x, b.Names(), b.Hashed()), nil
-}
-
 // bind returns the binding of an encoder to a set, or nil if the rows are features already. Without an encoder, the
 // columns of a table must be the numbers that inputs names.
-func bind(e *feature.Encoder, inputs []string, set *data.Set) (*feature.Binding, error) {
+func bind(e *feature.Encoder, inputs []string, set *feature.Table) (*feature.Binding, error) {
 	switch {
 	case e.Plain() && set.Columns == nil:
 		return nil, nil

@@ -104,7 +104,7 @@ func (m *Model) Predict(ctx context.Context, p *evaluate.Predictor, set *data.Se
 // inputs returns a function that gives the inputs of the map in a row of set, and notes what its cells lack.
 func (m *Model) inputs(set *data.Set) (func(row int, notes *Prediction) (linear.Vector, error), error) {
 	var memory linear.Vector
-	b, err := bind(m.Encoder, m.Map.Inputs, set)
+	b, err := bind(m.Encoder, m.Map.Inputs, feature.NewTable(set, nil))
 	if err != nil {
 		return nil, err
 	}

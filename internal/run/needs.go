@@ -1,6 +1,8 @@
 package run
 
 import (
+	"slices"
+
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/linear"
@@ -56,6 +58,10 @@ func (s *Spec) Needs() []Need {
 	rows, sparse := s.Data.X.Rows(), s.Data.X.Sparse()
 	if s.fillsZeros() {
 		needs, sparse = append(needs, Need{Place: fault.Data, Rows: rows, Features: len(s.Map.Inputs)}), false
+	}
+	if s.Standardize && !s.Encoder.Plain() { // The scaler copies the features that are no indicators.
+		numbers := slices.DeleteFunc(s.Encoder.Indicators(s.Map), func(isIndicator bool) bool { return isIndicator })
+		needs = append(needs, Need{Place: fault.Data, Bytes: 8 * float64(rows) * float64(len(numbers))})
 	}
 	if s.Test != nil {
 		take(fault.Test, s.Test)

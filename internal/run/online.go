@@ -64,7 +64,7 @@ func NewOnline(spec Spec, take func(bytes float64) error) (*Online, error) {
 
 // Encode hands visit the features of some rows of a table. They are valid only during the visit.
 func (o *Online) Encode(table *data.Set, rows []int32, visit func(row int32, x linear.Vector) error) error {
-	b, err := bind(o.Encoder, o.Map.Inputs, table)
+	b, err := bind(o.Encoder, o.Map.Inputs, feature.NewTable(table, nil))
 	if err != nil {
 		return err
 	}

@@ -132,15 +132,16 @@ func (r *Run) fit(ctx context.Context) (scaler *feature.Scaler, err error) {
 	if !newScaler {
 		return scaler, nil
 	}
-	// Centring fills in the zeros of sparse rows, which only the few numbers of a table can afford.
-	affordable := !r.Training.X.Sparse() || !r.Encoder.Plain() && !r.Encoder.Hashed()
-	if shift != nil {
+	indicators := r.Encoder.Indicators(r.Map)
+	switch {
+	case shift != nil:
 		scaler, err = feature.NewShiftedScaler(ctx, r.Training.X, rows, shift)
-	} else {
-		scaler, err = feature.NewScaler(ctx, r.Training.X, rows, affordable && !r.Settings.NoBias)
+		scaler.Spare(indicators)
+		return scaler, err
+	case indicators != nil: // Learn gives hashed features their columns out of order, which centring cannot follow.
+		return feature.NewScalerSparing(ctx, r.Training.X, rows, !r.Settings.NoBias && !r.Encoder.Hashed(), indicators)
 	}
-	scaler.Spare(r.Encoder.Indicators(r.Map))
-	return scaler, err
+	return feature.NewScaler(ctx, r.Training.X, rows, !r.Settings.NoBias)
 }
 
 // centre returns the shift between the monomials of the centred inputs and those of the inputs as given. Where

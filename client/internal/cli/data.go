@@ -136,7 +136,9 @@ func (a *app) openFile(path string) (input, error) {
 		in.reopened = info.Mode().IsRegular() && a.isInput(info)
 		a.inputs = append(a.inputs, info)
 		if info.Mode().IsRegular() {
-			in.size, in.live = info.Size(), false
+			if in.size, in.live = info.Size(), false; in.size >= leastPrepared {
+				prepareHeap()
+			}
 			if at, err := file.Seek(0, io.SeekCurrent); err == nil {
 				in.copy = io.NewSectionReader(file, at, in.size-at)
 			}

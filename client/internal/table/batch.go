@@ -37,6 +37,7 @@ func (r *Reader) Batches(check func(*Row) error, emit func(*Batch) bool) error {
 	if r.options.Live {
 		r.lines.source.beforeRead = flush
 	}
+	defer r.readAhead()()
 	defer flush()
 	var row Row
 	for wanted {

@@ -2,7 +2,6 @@ package table
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,7 +25,7 @@ type column struct {
 }
 
 // pandas gives this name to a column that it read without one.
-var unnamed = regexp.MustCompile(`^Unnamed: \d+$`)
+var unnamed = pattern(`^Unnamed: \d+$`)
 
 // newColumns describes the columns from a header, or nil, and some rows.
 func newColumns(header []string, rows []record, width int) []column {
@@ -37,7 +36,7 @@ func newColumns(header []string, rows []record, width int) []column {
 		c.index = j
 		name := strings.ToValidUTF8(record{cells: header}.cell(j), "\uFFFD")
 		c.name = strings.Join(strings.Fields(norm.NFC.String(name)), " ")
-		c.named = c.name != "" && !unnamed.MatchString(c.name)
+		c.named = c.name != "" && !unnamed().MatchString(c.name)
 		if !c.named {
 			c.name = defaultNameOf(j)
 		}
@@ -62,7 +61,7 @@ func defaultNameOf(column int) string { return "x" + strconv.Itoa(column+1) }
 
 // holdsNamedIDs reports whether c is an id by its name and by its values in rows, of which it needs minRows.
 func (c column) holdsNamedIDs(rows []record, minRows int) bool {
-	if kindOf(c) < idName || classWords.MatchString(wordsOf(c.name)) {
+	if kindOf(c) < idName || classWords().MatchString(wordsOf(c.name)) {
 		return false
 	}
 	e := c.evidenceIn(rows)
@@ -77,11 +76,11 @@ func (c column) place() string {
 	return "column " + strconv.Itoa(c.index+1)
 }
 
-var shellSafe = regexp.MustCompile(`^\pL[\pL\d_.]{0,40}$`)
+var shellSafe = pattern(`^\pL[\pL\d_.]{0,40}$`)
 
 // spec names c on a command line.
 func (c column) spec() string {
-	if c.named && shellSafe.MatchString(c.name) {
+	if c.named && shellSafe().MatchString(c.name) {
 		return c.name
 	}
 	return strconv.Itoa(c.index + 1)

@@ -76,17 +76,28 @@ func (d *tabular) isComment(l line) bool {
 
 // nextPlainRow reads the next line into d.x if it is a plain row, and otherwise leaves it for nextRow.
 func (d *tabular) nextPlainRow() (r record, ok bool, err error) {
-	if d.plain == nil {
-		d.plain = newPlainRows(d)
+	if d.plain == nil || d.plain.decimal.mark != d.decimal.mark {
+		d.plain, d.cells = newPlainRows(d), make([]string, len(d.columns))
+		d.row = plainRow{x: d.x, spelled: make([]string, len(d.plain.spelled))}
+		if d.lines.reading != nil {
+			d.lines.reading.plain.Store(d.plain)
+		}
 	}
 	l, err := d.lines.take()
 	if err != nil {
 		return record{}, false, err
 	}
-	if r, ok = d.plain.read(l, &d.decimal, d.x); !ok {
+	row := l.plain
+	if row != nil && row.by == d.plain {
+		copy(d.x, row.x)
+	} else if row = &d.row; !d.plain.read(l, row) {
 		d.lines.putBack(l)
 		return record{}, false, nil
 	}
+	for i, j := range d.plain.spelled {
+		d.cells[j] = row.spelled[i]
+	}
 	d.lines.endRow()
+	r = record{line: l.number, lastLine: l.number, cells: d.cells}
 	return r, true, d.checkBlanks(r)
 }

@@ -194,7 +194,7 @@ func (s *sparse) matchModel(e *Expectation, listed spans) error {
 func lineWithIndex(sample []line, index int) int {
 	pair := regexp.MustCompile(`^[^#]*?(^|\s)0*` + strconv.Itoa(index) + `:`)
 	for _, l := range sample {
-		if sparseRow.Match(l.text) && pair.Match(l.text) {
+		if sparseRow().Match(l.text) && pair.Match(l.text) {
 			return l.number
 		}
 	}

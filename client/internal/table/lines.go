@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
+	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -29,6 +29,7 @@ var errWouldWait = errors.New("no further line has arrived")
 type line struct {
 	number int
 	text   []byte
+	plain  *plainRow // what has been read of it already, or nil
 }
 
 // A spreadsheet writes #N/A, #DIV/0! and the like where a formula has failed.
@@ -66,8 +67,9 @@ type lines struct {
 	unpacked *bufio.Reader // the bytes, which a format that is not text reads by itself
 	gzipped  bool
 	scanner  *bufio.Scanner
-	number   int    // of the last line scanned
-	ahead    []line // scanned and not yet taken
+	number   int        // of the last line scanned
+	ahead    []line     // scanned and not yet taken
+	reading  *readAhead // nil unless it has taken over the scanner
 	failure  error
 	sinceRow int // bytes taken since the last row
 
@@ -124,6 +126,14 @@ func (l *lines) whole(file *io.SectionReader, limit int64) (*io.SectionReader, e
 	return io.NewSectionReader(bytes.NewReader(all), 0, int64(len(all))), l.wrap(0, err)
 }
 
+// bytesRead returns about how far into the input the lines have got.
+func (l *lines) bytesRead() int64 {
+	if l.reading != nil {
+		return l.reading.current.read
+	}
+	return l.source.read
+}
+
 // ready reports whether the next line can be had without waiting.
 func (l *lines) ready() bool { return !l.live || !l.waiting || len(l.ahead) > 0 }
 
@@ -158,7 +168,7 @@ func (l *lines) peek(i int, wait bool) (line, error) {
 		if err != nil {
 			return line{}, err
 		}
-		l.ahead = append(l.ahead, line{next.number, bytes.Clone(next.text)})
+		l.ahead = append(l.ahead, line{number: next.number, text: bytes.Clone(next.text)})
 	}
 	return l.ahead[i], nil
 }
@@ -170,7 +180,9 @@ func (l *lines) skipTo(number int) {
 
 // scan returns the next line, or else the same error from then on.
 func (l *lines) scan() (next line, _ error) {
-	if l.failure == nil {
+	if l.failure == nil && l.reading != nil {
+		next, l.failure = l.reading.next()
+	} else if l.failure == nil {
 		next, l.failure = l.scanOnce()
 	}
 	return next, l.failure
@@ -189,7 +201,7 @@ func (l *lines) scanOnce() (line, error) {
 				"or %[1]d values in the LIBSVM format", maxCells, maxFeatures)
 		}
 		if len(bytes.TrimSpace(text)) > 0 {
-			return line{l.number, text}, nil
+			return line{number: l.number, text: text}, nil
 		}
 		if blank += len(text) + 1; blank > maxRowBytes {
 			return line{}, l.errorf(l.number, "more than %d MiB of blank lines", maxRowBytes>>20)

@@ -57,6 +57,7 @@ func (r *Reader) load(bytes int64) (*Table, error) {
 		return nil, r.lines.errorf(0, "%d rows of %d features are past the limit of %d million rows, or %d GiB",
 			d.rowCount, len(d.features), maxRows/1_000_000, data.MaxBytes>>30)
 	}
+	defer r.readAhead()()
 	t, err := r.readAll(bytes)
 	if err != nil {
 		return nil, err
@@ -127,7 +128,7 @@ func (r *Reader) readAll(bytes int64) (*Table, error) {
 		}
 		// The start of a file tells how much the whole will take, give or take what has been read ahead.
 		const start, margin = 4 << 20, 1.05
-		if read := r.lines.source.read; !reserved && read >= start && size > read {
+		if read := r.lines.bytesRead(); !reserved && read >= start && size > read {
 			growth := min(margin*float64(size)/float64(read),
 				float64(min(bytes, data.MaxBytes))/float64(rows.bytes()), maxRows/float64(rows.lines.size))
 			rows.reserve(int(growth*float64(rows.lines.size)), int(growth*float64(rows.values.size)))

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // nameKind is what a column's name says about whether it holds ids.
@@ -22,34 +23,34 @@ const (
 // These match a name as wordsOf spells it. "Id" that is run together with another
 // word is certain only after a known one, since lipid and paid are no ids.
 var (
-	rowNames = regexp.MustCompile(`^(#|№|n[º°]|idx|index|level 0|row ?(no|nr|num|number|index|idx|names?)|` +
+	rowNames = pattern(`^(#|№|n[º°]|idx|index|level 0|row ?(no|nr|num|number|index|idx|names?)|` +
 		`(s|sl|sr|ser|serial) ?(no|nr|num|number))$`)
-	idNames = regexp.MustCompile(`(^| )(id|uid|uuid|guid|identifier)s?\d*( |$)|^(` + things + `)ids?$`)
+	idNames = pattern(`(^| )(id|uid|uuid|guid|identifier)s?\d*( |$)|^(` + things + `)ids?$`)
 
-	maybeIDNames = regexp.MustCompile(`(^| )(#|no|nr|num|number|index|idx|key|pk|code|counter|serial|seq|sequence)$|` +
+	maybeIDNames = pattern(`(^| )(#|no|nr|num|number|index|idx|key|pk|code|counter|serial|seq|sequence)$|` +
 		`^(pid|obs|observation|` + things + `)$|^(` + things + `)(no|nr|num|number)$|\pL{3}ids?\d*$`)
-	wordsEndingInID = regexp.MustCompile(`(ac|lip|val|hum|pa|gr|hybr|sol|rap|rig|` +
+	wordsEndingInID = pattern(`(ac|lip|val|hum|pa|gr|hybr|sol|rap|rig|` +
 		`turb|morb|cov|pyram|liqu|flu|[lnr]o)ids?\d*$`)
 
-	counterNames = regexp.MustCompile(`^(no|nr|s ?n|row|line)$`)
-	timeNames    = regexp.MustCompile(`^(t|ts)$|(^| )(timestamp|datetime|time|date|` +
+	counterNames = pattern(`^(no|nr|s ?n|row|line)$`)
+	timeNames    = pattern(`^(t|ts)$|(^| )(timestamp|datetime|time|date|` +
 		`year|month|week|day|hour|minute|second)s?( |$)`)
 	// classWords marks a name such as class_id, whose values are classes however few rows each has.
-	classWords = regexp.MustCompile(`(^| )(label|class|target|category)( |$)`)
+	classWords = pattern(`(^| )(label|class|target|category)( |$)`)
 )
 
 const things = `row|record|entry|case|sample|instance|subject|participant|respondent|patient|person|student|emp|employee|` +
 	`member|user|cust|customer|client|account|passenger|order|invoice|transaction|loan|item|product|image|session`
 
 var (
-	camelHump = regexp.MustCompile(`(\p{Ll}|\d)(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll}{2})`)
-	nameWord  = regexp.MustCompile(`[\pL\d°]+|[#№]`)
+	camelHump = pattern(`(\p{Ll}|\d)(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll}{2})`)
+	nameWord  = pattern(`[\pL\d°]+|[#№]`)
 )
 
 // wordsOf spells "PassengerId", "passenger_id" and "Passenger ID" alike: "passenger id".
 func wordsOf(name string) string {
-	name = strings.ToLower(camelHump.ReplaceAllString(name, "$1$3 $2$4"))
-	return strings.Join(nameWord.FindAllString(name, -1), " ")
+	name = strings.ToLower(camelHump().ReplaceAllString(name, "$1$3 $2$4"))
+	return strings.Join(nameWord().FindAllString(name, -1), " ")
 }
 
 func kindOf(c column) nameKind {
@@ -57,15 +58,15 @@ func kindOf(c column) nameKind {
 		return noName
 	}
 	switch words := wordsOf(c.name); {
-	case counterNames.MatchString(words):
+	case counterNames().MatchString(words):
 		return counterName
-	case rowNames.MatchString(words):
+	case rowNames().MatchString(words):
 		return rowName
-	case idNames.MatchString(words):
+	case idNames().MatchString(words):
 		return idName
-	case timeNames.MatchString(words):
+	case timeNames().MatchString(words):
 		return timeName
-	case maybeIDNames.MatchString(words) && !wordsEndingInID.MatchString(words):
+	case maybeIDNames().MatchString(words) && !wordsEndingInID().MatchString(words):
 		return maybeIDName
 	}
 	return plainName
@@ -76,4 +77,9 @@ func isLabelName(name string) bool {
 	return slices.ContainsFunc([]string{"label", "class", "target"}, func(word string) bool {
 		return strings.EqualFold(name, word)
 	})
+}
+
+// pattern compiles an expression when it is first needed. Those with classes of Unicode would slow every start.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }

@@ -42,8 +42,8 @@ func parseNumber(cell string, mark Decimal) (float64, bool) {
 	if unsigned, ok := strings.CutPrefix(cell, "−"); ok { // as typeset
 		return parseNumber("-"+unsigned, mark)
 	}
-	if !strings.ContainsAny(cell, "0123456789") {
-		return 0, false
+	if last, _ := utf8.DecodeLastRuneInString(cell); cell == "" || 'A' <= cell[0] && cell[0] <= 'z' || unicode.IsLetter(last) {
+		return 0, false // Most text ends here.
 	}
 	if share, ok := strings.CutSuffix(cell, "%"); ok && !strings.HasSuffix(share, "%") {
 		return parseShare(strings.TrimSpace(share), mark)
@@ -92,6 +92,9 @@ var plainBytes = func() (allowed [256]bool) {
 }()
 
 func parsePlain(cell string, mark Decimal) (float64, bool) {
+	if cell == "" || !plainBytes[cell[0]] {
+		return 0, false
+	}
 	if v, end, ok := scanNumber([]byte(cell), 0, mark); ok && end == len(cell) {
 		return v, true
 	}
@@ -140,8 +143,8 @@ func impliedMark(cell string) Decimal {
 }
 
 func isInfinity(cell string) bool {
-	word := strings.ToLower(strings.TrimLeft(cell, "+-"))
-	return word == "inf" || word == "infinity"
+	word := strings.TrimLeft(cell, "+-")
+	return strings.EqualFold(word, "inf") || strings.EqualFold(word, "infinity")
 }
 
 // isValue reports whether cell belongs in a column of numbers.

@@ -3,96 +3,119 @@ package table
 import (
 	"bytes"
 	"math"
+	"slices"
 	"strings"
 )
 
 // plainRows reads the rows of a delimited file that hold no surprise, in one pass and without a string for each
-// feature. It declines any other line, which then goes through encoding/csv and gets the same reading or a refusal.
+// number. It declines any other line, which then goes through encoding/csv and gets the same reading or a refusal.
+// It never changes, so any number of goroutines may use it.
 type plainRows struct {
 	separator byte
+	decimal   decimalMark
 	header    []string
 	columns   []plainColumn
-	cells     []string
+	features  int
+	spelled   []int // the columns whose cells are wanted as they are spelled
 }
 
 type plainColumn struct {
-	feature int  // its place among the features, or noColumn unless it is read as numbers
-	text    bool // its cell is wanted as it is spelled
+	feature int // its place among the features, or noColumn unless it is read as numbers
+	spelled int // its place among those that are spelled, or noColumn
+}
+
+// plainRow is what a [plainRows] has made of a line.
+type plainRow struct {
+	by      *plainRows
+	x       []float64 // with only the features that are numbers
+	spelled []string
 }
 
 func newPlainRows(d *tabular) *plainRows {
-	p := &plainRows{
-		separator: byte(d.delimited.separator), header: d.header,
-		columns: make([]plainColumn, len(d.columns)), cells: make([]string, len(d.columns)),
-	}
-	for j := range p.columns {
-		p.columns[j] = plainColumn{feature: noColumn, text: true}
-	}
+	p := &plainRows{separator: byte(d.delimited.separator), decimal: d.decimal, header: d.header, features: len(d.features)}
+	p.columns = slices.Repeat([]plainColumn{{noColumn, noColumn}}, len(d.columns))
 	for k, j := range d.features {
 		if d.texts[k] == nil {
-			p.columns[j] = plainColumn{feature: k, text: d.wantsSpelling(j)}
+			p.columns[j].feature = k
+		}
+	}
+	for j, c := range p.columns {
+		if c.feature == noColumn || d.wantsSpelling(j) {
+			p.columns[j].spelled, p.spelled = len(p.spelled), append(p.spelled, j)
 		}
 	}
 	return p
 }
 
-// read puts the numbers of l in x. The record has only the cells of the other columns, and of possible ids.
-func (p *plainRows) read(l line, decimal *decimalMark, x []float64) (_ record, ok bool) {
-	text, mark, at, filled := l.text, decimal.mark, 0, false
+// read fills in a row that has room for a line's cells, and reports whether it could.
+func (p *plainRows) read(l line, row *plainRow) bool {
+	text, mark, at, filled := l.text, p.decimal.mark, 0, false
 	if l.isComment() || p.separator == ' ' && bytes.IndexByte(text, '\t') >= 0 {
-		return record{}, false
+		return false
 	}
 	if byte(mark) == p.separator {
 		mark = AnyDecimal
+	}
+	whole := "" // With several cells to spell, they are cut from one copy of the line.
+	if len(p.spelled) > 2 {
+		whole = string(text)
 	}
 	for j, c := range p.columns {
 		for at < len(text) && text[at] == ' ' {
 			at++
 		}
-		if !c.text {
+		if c.spelled == noColumn {
 			v, end, ok := scanNumber(text, at, mark)
 			if ok && (end == len(text) || text[end] == p.separator) {
-				x[c.feature], at, filled = v, end+1, true
+				row.x[c.feature], at, filled = v, end+1, true
 				continue
 			}
 		}
+		start, end, next, ok := p.cut(text, at)
+		if !ok {
+			return false
+		}
 		var cell string
-		if cell, at, ok = p.cut(text, at); !ok || cell != "" && j < len(p.header) && cell == p.header[j] {
-			return record{}, false
+		if at = next; whole != "" {
+			cell = strings.TrimSpace(whole[start:end])
+		} else {
+			cell = strings.TrimSpace(string(text[start:end]))
 		}
-		p.cells[j], filled = cell, filled || cell != ""
-		if c.feature == noColumn {
-			continue
+		if cell != "" && j < len(p.header) && cell == p.header[j] {
+			return false
 		}
-		if x[c.feature], ok = parseTruth(cell); !ok {
-			x[c.feature], ok = decimal.parse(cell)
+		if filled = filled || cell != ""; c.spelled != noColumn {
+			row.spelled[c.spelled] = cell
 		}
-		if !ok || math.IsInf(x[c.feature], 0) {
-			return record{}, false
+		if c.feature != noColumn && !p.readNumber(cell, &row.x[c.feature]) {
+			return false
 		}
 	}
 	for ; at < len(text); at++ {
 		if text[at] != p.separator && text[at] != ' ' {
-			return record{}, false
+			return false
 		}
 	}
-	return record{line: l.number, lastLine: l.number, cells: p.cells}, filled
+	return filled
 }
 
-// cut returns the cell that starts at text[at], and where the next one starts.
-func (p *plainRows) cut(text []byte, at int) (cell string, next int, ok bool) {
-	if at > len(text) {
-		return "", 0, false
+func (p *plainRows) readNumber(cell string, into *float64) (ok bool) {
+	if *into, ok = p.decimal.parse(cell); !ok {
+		*into, ok = parseTruth(cell)
 	}
-	rest := text[at:]
-	if quoted, isQuoted := bytes.CutPrefix(rest, []byte(`"`)); isQuoted {
-		inside, after, closed := bytes.Cut(quoted, []byte(`"`))
-		ok = closed && (len(after) == 0 || after[0] == p.separator)
-		return strings.TrimSpace(string(inside)), len(text) - len(after) + 1, ok
+	return ok && !math.IsInf(*into, 0)
+}
+
+// cut returns the bounds of the cell that starts at text[at], without its quotes, and where the next one starts.
+func (p *plainRows) cut(text []byte, at int) (start, end, next int, ok bool) {
+	if at < len(text) && text[at] == '"' {
+		end = at + 1 + bytes.IndexByte(text[at+1:], '"')
+		return at + 1, end, end + 2, end > at && (end+1 == len(text) || text[end+1] == p.separator)
 	}
-	if end := bytes.IndexByte(rest, p.separator); end >= 0 {
-		rest = rest[:end]
+	for end = at; end < len(text) && text[end] != p.separator; end++ {
+		if text[end] == '"' {
+			return 0, 0, 0, false
+		}
 	}
-	cell = strings.TrimSpace(string(rest))
-	return cell, at + len(rest) + 1, !strings.Contains(cell, `"`) && (cell != "" || p.separator != ' ')
+	return at, end, end + 1, at <= len(text) && (end > at || p.separator != ' ')
 }

@@ -79,11 +79,11 @@ type recordReader struct {
 }
 
 // paddings matches the spaces outside a quoted cell, which encoding/csv refuses.
-var paddings = func() map[Separator]*regexp.Regexp {
-	patterns := map[Separator]*regexp.Regexp{}
+var paddings = func() map[Separator]func() *regexp.Regexp {
+	patterns := map[Separator]func() *regexp.Regexp{}
 	for _, separator := range separators {
 		s := regexp.QuoteMeta(string(separator))
-		patterns[separator] = regexp.MustCompile(`(^|` + s + `) *("(?:[^"]|"")*") *`)
+		patterns[separator] = pattern(`(^|` + s + `) *("(?:[^"]|"")*") *`)
 	}
 	return patterns
 }()
@@ -134,9 +134,9 @@ func (r *recordReader) isLiteral(text []byte) bool {
 		return false
 	}
 	tabs := bytes.Count(text, []byte("\t"))
-	if quotedBetweenTabs.Match(text) || r.width > tabs+1 {
+	if quotedBetweenTabs().Match(text) || r.width > tabs+1 {
 		return false
-	} else if !openBetweenTabs.Match(text) {
+	} else if !openBetweenTabs().Match(text) {
 		return true
 	}
 	following, err := r.peekLine()
@@ -145,8 +145,8 @@ func (r *recordReader) isLiteral(text []byte) bool {
 
 // These match a line whose quoted cells are all sound, and one whose last is only left open.
 var (
-	quotedBetweenTabs = regexp.MustCompile(`^(("([^"]|"")*"|[^"\t]*)(\t|$))*$`)
-	openBetweenTabs   = regexp.MustCompile(`^(("([^"]|"")*"|[^"\t]*)\t)*"([^"]|"")*$`)
+	quotedBetweenTabs = pattern(`^(("([^"]|"")*"|[^"\t]*)(\t|$))*$`)
+	openBetweenTabs   = pattern(`^(("([^"]|"")*"|[^"\t]*)\t)*"([^"]|"")*$`)
 )
 
 func (r *recordReader) feed(next line) {
@@ -173,7 +173,7 @@ func (r *recordReader) tidy(text []byte) []byte {
 		return bytes.ReplaceAll(bytes.TrimSpace(text), []byte("\t"), []byte(" "))
 	}
 	if bytes.IndexByte(text, '"') >= 0 && (bytes.Contains(text, []byte(` "`)) || bytes.Contains(text, []byte(`" `))) {
-		return paddings[r.separator].ReplaceAll(text, []byte("$1$2"))
+		return paddings[r.separator]().ReplaceAll(text, []byte("$1$2"))
 	}
 	return text
 }

@@ -3,7 +3,6 @@ package table
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,10 +14,10 @@ import (
 
 // A LIBSVM line is a label, unless it is to be predicted, and then index:value pairs.
 var (
-	sparseRow  = regexp.MustCompile(`^\s*([^\s:,;]+(\s+qid:\d+)?\s+-?\d+:[^\s:;]*|\d+:[^\s:,;|]+)(\s+-?\d+:|\s*#|\s*$)`)
-	sparseBare = regexp.MustCompile(`^\s*[-+]?[\d.]+\s*(#|$)`)
+	sparseRow  = pattern(`^\s*([^\s:,;]+(\s+qid:\d+)?\s+-?\d+:[^\s:;]*|\d+:[^\s:,;|]+)(\s+-?\d+:|\s*#|\s*$)`)
+	sparseBare = pattern(`^\s*[-+]?[\d.]+\s*(#|$)`)
 	// A row of a multi-label file starts with a list, such as 0,3.
-	sparseLabels = regexp.MustCompile(`^\s*(\d+(, ?\d+)+|\pL+(,\pL+)+)(\s+\d+:[^\s:,;]+)+\s*(#|$)`)
+	sparseLabels = pattern(`^\s*(\d+(, ?\d+)+|\pL+(,\pL+)+)(\s+\d+:[^\s:,;]+)+\s*(#|$)`)
 )
 
 // looksSparse reports whether most lines of sample are in the LIBSVM format.
@@ -27,9 +26,9 @@ func looksSparse(sample []line) bool {
 	for _, l := range sample {
 		switch {
 		case l.isComment():
-		case sparseRow.Match(l.text), sparseLabels.Match(l.text):
+		case sparseRow().Match(l.text), sparseLabels().Match(l.text):
 			pairs++
-		case !sparseBare.Match(l.text):
+		case !sparseBare().Match(l.text):
 			others++
 		}
 	}
@@ -91,7 +90,7 @@ func (s *sparse) skipTitles(sample []line) {
 			continue
 		}
 		first := strings.Fields(string(l.text))[0]
-		if sparseRow.Match(l.text) || sparseLabels.Match(l.text) || isValue(first) || isMissing(first) {
+		if sparseRow().Match(l.text) || sparseLabels().Match(l.text) || isValue(first) || isMissing(first) {
 			s.lines.skipTo(l.number)
 			break
 		}

@@ -173,6 +173,15 @@ func openStructured(lines *lines, options Options) (*grid, error) {
 	return nil, nil
 }
 
+// readAhead starts that, if the input is text in a file that is long enough to gain. The caller must call stop.
+func (r *Reader) readAhead() (stop func()) {
+	d, isTabular := r.format.(*tabular)
+	if r.options.Live || r.options.Copy == nil || r.options.Copy.Size() < blockBytes || !isTabular || d.delimited == nil {
+		return func() {}
+	}
+	return r.lines.readAhead()
+}
+
 // Next returns the next row, or io.EOF after the last.
 func (r *Reader) Next() (Row, error) {
 	for !r.finished {

@@ -26,6 +26,8 @@ type tabular struct {
 	suspects     *suspects  // nil if no feature may hold ids
 	provisional  bool       // the suspects were judged by the sample alone
 	plain        *plainRows // made once the features are chosen
+	row          plainRow   // the memory that it reads into
+	cells        []string   // and that of its records
 	typing
 }
 

@@ -37,6 +37,7 @@ func main() {
 		{"stream", b.stream}, {"python", b.python}, {"jsonl", b.jsonl}, {"memory", b.memory},
 		{"separate", b.separate}, {"trials", b.trials}, {"read", b.read},
 		{"weights", b.weights}, {"sparse", b.sparse}, {"learn", b.learn}, {"growth", b.growth}, {"peak", b.cliPeaks},
+		{"tables", b.tables},
 	} {
 		if regexp.MustCompile(*only).MatchString(part.name) {
 			part.run()

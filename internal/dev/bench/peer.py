@@ -9,6 +9,7 @@ from typing import Any
 
 import grpc
 import numpy as np
+import peer_tables
 from perceptron.v1.settings_pb2 import Settings
 from scipy.optimize import nnls
 from scipy.sparse import csr_array
@@ -129,6 +130,10 @@ TASKS: dict[str, Callable[[Job], Answer]] = {
 def answer(request: dict[str, Any]) -> Answer:
     if request["Task"].startswith("sparse"):
         return fit_sparse(request)
+    if request["Task"] == "table":
+        return peer_tables.train(request["Data"], request["Text"], request["Count"])
+    if request["Task"] == "write table":
+        return peer_tables.write(request["Data"], request["Rows"])
     values, rows = np.fromfile(request["Data"], "<f8"), request["Rows"]
     job = Job(values[:-rows].reshape(rows, -1), values[-rows:], request["Count"], request["Text"])
     return TASKS[request["Task"]](job)

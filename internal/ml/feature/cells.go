@@ -41,10 +41,12 @@ func (c *cells) spell(v float64) string {
 type tally struct {
 	text  string
 	cells int
+	code  int32 // its index in the column's Text, if that is not nil
 }
 
 // count returns the different values in some rows, and the number of gaps.
 func (c *cells) count(rows []int32) (values []tally, gaps int) {
+	values = make([]tally, 0, min(len(c.Text), len(rows)))
 	places, numbers := make([]int32, len(c.Text)), map[float64]int32{} // in values, from 1
 	for _, row := range rows {
 		v, place := c.at(row), int32(0)
@@ -60,7 +62,7 @@ func (c *cells) count(rows []int32) (values []tally, gaps int) {
 			places[int(v)] = place
 		}
 		if int(place) > len(values) {
-			values = append(values, tally{text: c.spell(v)})
+			values = append(values, tally{text: c.spell(v), code: int32(min(v, math.MaxInt32))})
 		}
 		values[place-1].cells++
 	}
@@ -77,7 +79,10 @@ type valueReader struct {
 // values returns a reader of the column as a kind. Dates are in the order that the user has said, or that the column
 // shows, or else in the order usual.
 func (c cells) values(kind cell.Kind, usual cell.DateOrder) (*valueReader, error) {
-	r := &valueReader{cells: c, read: make([]float64, len(c.Text))}
+	r := &valueReader{cells: c}
+	if kind == cell.Numbers || kind == cell.Times {
+		r.read = make([]float64, len(c.Text))
+	}
 	if kind != cell.Times {
 		return r, nil
 	}

@@ -23,7 +23,7 @@ type Binding struct {
 	// OnHash, if set, is told of the values that are hashed.
 	OnHash func(column int, bucket int32, value string)
 
-	set     *data.Set
+	set     *Table
 	sources []source
 	row     linear.Vector
 }
@@ -32,16 +32,18 @@ type Binding struct {
 type source struct {
 	*valueReader
 	lookup
-	indicators []int32 // of each text, once it has been looked up: 2 more than that of its category
+	// indicators has, for each category or each word of words, 2 more than its indicator; 0 until it is looked up.
+	indicators []int32
+	words      *wordIndex // nil if the texts have not been split beforehand
 }
 
 // Bind finds the encoder's columns in a set: by name if it has names of its own, and otherwise by position.
-func (e *Encoder) Bind(set *data.Set) (*Binding, error) {
+func (e *Encoder) Bind(set *Table) (*Binding, error) {
 	if set.X.Sparse() {
 		return nil, fault.Invalid("", "the model was trained on a table, so it takes the same columns, and not sparse rows")
 	}
 	inputs := &Map{Inputs: e.Inputs()}
-	selection, err := inputs.Select(set)
+	selection, err := inputs.Select(set.Set)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +56,7 @@ func (e *Encoder) Bind(set *data.Set) (*Binding, error) {
 		if k < 0 {
 			continue
 		}
-		own, c, s := &e.Columns[k], cellsOf(set, j), &b.sources[k]
+		own, c, s := &e.Columns[k], cellsOf(set.Set, j), &b.sources[k]
 		if c.Kind != cell.AnyKind && c.Kind != own.Kind {
 			return nil, fault.Invalid("", "column %s is given as %v, but the model takes it for %v", fault.Quote(c.name), c.Kind, own.Kind)
 		}
@@ -66,6 +68,8 @@ func (e *Encoder) Bind(set *data.Set) (*Binding, error) {
 		}
 		if own.Kind == cell.Categories {
 			s.indicators = make([]int32, len(c.Text))
+		} else if s.words = set.knownWords(j); s.words != nil {
+			s.indicators = make([]int32, len(s.words.vocabulary))
 		}
 	}
 	return b, nil
@@ -110,6 +114,8 @@ func (b *Binding) Row(row int32) (linear.Vector, error) {
 			b.add(b.first[k], v-e.Median)
 		case e.Kind == cell.Categories:
 			b.addCategory(k, v)
+		case s.words != nil:
+			b.addKnownWords(k, s.words.of[int(v)])
 		default:
 			b.addWords(k, s.spell(v))
 		}
@@ -174,6 +180,22 @@ func (b *Binding) hash(k int, value string) int32 {
 	return bucket
 }
 
+// addKnownWords needs no sort, since the encoding that the words were found for has them in the same order.
+func (b *Binding) addKnownWords(k int, words []int32) {
+	s := &b.sources[k]
+	for _, word := range words {
+		if s.indicators[word] == 0 {
+			s.indicators[word] = 1
+			if i, known := s.exact[s.words.vocabulary[word]]; known {
+				s.indicators[word] = i + 2
+			}
+		}
+		if i := s.indicators[word] - 2; i >= 0 {
+			b.add(b.first[k]+i, 1)
+		}
+	}
+}
+
 func (b *Binding) addWords(k int, text string) {
 	start, exact := len(b.row.Indices), b.sources[k].exact
 	for word := range cell.WordsOf(text) {
@@ -190,24 +212,34 @@ func (b *Binding) addWords(k int, text string) {
 	}
 }
 
-// Sparse reports whether Matrix makes sparse rows.
+// Sparse reports whether the rows that it makes are.
 func (e *Encoder) Sparse() bool {
 	return e.Width() > max(32, 3*len(e.Columns)) || e.Names() == nil
 }
 
-// Matrix returns the features of some rising rows of the set, with the others left 0. It may be the set's own matrix.
-func (b *Binding) Matrix(ctx context.Context, rows []int32, room Room) (*linear.Matrix, error) {
+// Set returns the set with features in the place of its cells.
+func (b *Binding) Set(ctx context.Context) (*data.Set, error) {
+	x, err := b.matrix(ctx, b.set.Rows)
+	if err != nil {
+		return nil, err
+	}
+	return b.set.Encoded(x, b.Names(), b.Hashed()), nil
+}
+
+// matrix returns the features of some rising rows of the set, with the others left 0. It may be the set's own matrix.
+func (b *Binding) matrix(ctx context.Context, rows []int32) (*linear.Matrix, error) {
 	if b.ChangesNothing() {
 		return b.set.X, nil
 	}
 	n, x := b.set.X.Rows(), linear.NewSparseMatrix(b.Width())
 	var dense []float64
 	if !b.Sparse() {
-		if err := room(8 * float64(n) * float64(b.Width())); err != nil {
+		if err := b.set.room(8 * float64(n) * float64(b.Width())); err != nil {
 			return nil, err
 		}
 		x = linear.NewMatrix(b.Width(), n)
 	}
+	x.Reserve(n)
 	var pacer pace.Pacer
 	for row := range int32(n) {
 		v, err := b.row.Emptied(), error(nil)
@@ -217,8 +249,8 @@ func (b *Binding) Matrix(ctx context.Context, rows []int32, room Room) (*linear.
 		}
 		if needed := len(x.Values()) + len(v.Values); err == nil && x.Sparse() && needed > cap(x.Values()) {
 			// The rows so far tell how many values all will have.
-			capacity := needed + min(needed*(n-int(row))/int(row+1)*9/8, 4*needed+n*len(b.Columns))
-			if err = room(12 * float64(capacity)); err == nil {
+			capacity := 1<<12 + needed + int(min(1.05*float64(needed)*float64(n-int(row))/float64(row+1), 4*float64(needed)*float64(row)))
+			if err = b.set.room(12 * float64(capacity)); err == nil {
 				x.ReserveValues(capacity)
 			}
 		}

@@ -5,8 +5,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/perceptron/perceptron/internal/cell"
@@ -32,27 +30,26 @@ type Room func(bytes float64) error
 
 // Fit returns the encoder for some rows of a table, and a report for each of its columns. The other rows have a say
 // only in how cells are read: as numbers or as text, and with the day or the month first.
-func Fit(ctx context.Context, table *data.Set, rows []int32, room Room) (*Encoder, []Report, error) {
-	var mu sync.Mutex
-	shared := func(bytes float64) error {
-		mu.Lock()
-		defer mu.Unlock()
-		return room(bytes)
-	}
-	return fitColumns(ctx, table, func(c cells, e *Encoding, report *Report) (err error) {
-		if e.Kind, err = c.kind(rows, false); err != nil {
-			return err
-		}
-		switch e.Kind {
+func Fit(ctx context.Context, table *Table, rows []int32) (*Encoder, []Report, error) {
+	columns, reports, err := fitColumns(ctx, table.Set, func(c cells, e *Encoding, report *Report) error {
+		switch e.Kind = c.kind(rows, false); e.Kind {
 		case cell.Numbers, cell.Times:
 			return e.fitMedian(c, rows)
 		case cell.Categories:
-			return e.fitCategories(c, rows, report, shared)
-		case cell.Words:
-			return e.fitWords(ctx, c, rows, shared)
+			return e.fitCategories(c, rows, report, table.room)
+		default:
+			return nil
 		}
-		return nil
 	})
+	for j := 0; j < len(columns) && err == nil; j++ {
+		if columns[j].Kind == cell.Words { // One such column keeps all the cores busy.
+			err = columns[j].fitWords(ctx, table, cellsOf(table.Set, j), rows)
+		}
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return encoderOf(columns, reports)
 }
 
 // FitStream is like Fit for the first rows of an endless stream. It hashes categories and words, and gives every other
@@ -63,11 +60,8 @@ func FitStream(ctx context.Context, first *data.Set) (*Encoder, []Report, error)
 	for (buckets+2)*first.Features > data.MaxSparseFeatures {
 		buckets /= 2
 	}
-	return fitColumns(ctx, first, func(c cells, e *Encoding, _ *Report) (err error) {
-		if e.Kind, err = c.kind(rows, true); e.Kind == cell.Empty {
-			e.Kind = cell.Numbers
-		}
-		if err == nil && e.Kind == cell.Times {
+	columns, reports, err := fitColumns(ctx, first, func(c cells, e *Encoding, _ *Report) (err error) {
+		if e.Kind = c.kind(rows, true); e.Kind == cell.Times {
 			// The first time will do for an origin, and does not depend on where the first rows end.
 			start := max(0, slices.IndexFunc(rows, func(row int32) bool { return !math.IsNaN(c.at(row)) }))
 			err = e.fitMedian(c, rows[start:start+1])
@@ -78,9 +72,13 @@ func FitStream(ctx context.Context, first *data.Set) (*Encoder, []Report, error)
 		}
 		return err
 	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return encoderOf(columns, reports)
 }
 
-func fitColumns(ctx context.Context, table *data.Set, fit func(cells, *Encoding, *Report) error) (*Encoder, []Report, error) {
+func fitColumns(ctx context.Context, table *data.Set, fit func(cells, *Encoding, *Report) error) ([]Encoding, []Report, error) {
 	const leastShared = 1 << 14 // cells
 	n, workers := table.Features, 1
 	if len(table.X.Values()) >= leastShared {
@@ -91,9 +89,11 @@ func fitColumns(ctx context.Context, table *data.Set, fit func(cells, *Encoding,
 		columns[j].Name = table.FeatureNames[j]
 		return fit(cellsOf(table, j), &columns[j], &reports[j])
 	})
-	if err != nil {
-		return nil, nil, err
-	}
+	return columns, reports, err
+}
+
+// encoderOf leaves out the columns of no use, and completes the reports.
+func encoderOf(columns []Encoding, reports []Report) (*Encoder, []Report, error) {
 	var kept []Encoding
 	width := 0
 	for j, e := range columns {
@@ -121,38 +121,43 @@ func noFeatures(first Report) error {
 }
 
 // kind returns the column's kind: what the user has said, or else what some rows suggest.
-func (c *cells) kind(rows []int32, moreToCome bool) (cell.Kind, error) {
+func (c *cells) kind(rows []int32, moreToCome bool) cell.Kind {
 	if c.Kind != cell.AnyKind {
-		return c.Kind, nil
+		return c.Kind
 	} else if c.Text == nil {
-		return cell.Numbers, nil
+		return cell.Numbers
 	}
 	var mix cell.Mix
 	var dates cell.Dates
-	all, _ := c.count(linear.InOrder(c.x.Rows()))
-	all = slices.DeleteFunc(all, func(v tally) bool { return cell.IsGapAmongValues(v.text) })
+	var texts cell.Texts
+	values, _ := c.count(rows)
+	all, filled := values, false
+	if len(rows) < c.x.Rows() {
+		all, _ = c.count(linear.InOrder(c.x.Rows()))
+	}
 	for _, v := range all {
-		if number, ok := cell.Number(v.text); ok {
+		if cell.IsGapAmongValues(v.text) {
+			continue
+		} else if number, ok := cell.Number(v.text); ok {
 			mix.AddNumber(number, v.cells)
 		} else {
 			mix.AddText(v.text, v.cells)
 		}
 		dates.Add(v.text, v.cells)
+		filled = true
 	}
-	if len(all) > 0 && !mix.IsText() {
-		return cell.Numbers, nil
-	} else if dates.AreTimes() {
-		return cell.Times, nil
-	}
-	var texts cell.Texts
-	values, _ := c.count(rows)
 	for _, v := range values {
 		texts.Add(v.text, v.cells)
 	}
-	if len(values) == 0 {
-		return cell.Empty, nil
+	switch {
+	case filled && !mix.IsText():
+		return cell.Numbers
+	case dates.AreTimes():
+		return cell.Times
+	case len(values) == 0 && !moreToCome:
+		return cell.Empty
 	}
-	return texts.Kind(moreToCome), nil
+	return texts.Kind(moreToCome)
 }
 
 func (e *Encoding) fitMedian(c cells, rows []int32) error {
@@ -215,41 +220,5 @@ func (e *Encoding) fitCategories(c cells, rows []int32, report *Report, room Roo
 	if e.Gaps = gaps > 0; len(e.Values) == 0 {
 		e.Kind = cell.Empty
 	}
-	return nil
-}
-
-func (e *Encoding) fitWords(ctx context.Context, c cells, rows []int32, room Room) error {
-	const leastRows, leasedTogether = 2, 1 << 12
-	type use struct{ rows, last int32 } // last is the latest value that has the word
-	var uses []use
-	var pacer pace.Pacer
-	index := map[string]int32{}
-	values, _ := c.count(rows)
-	for i, v := range values {
-		if err := pacer.Step(ctx, 16*len(v.text)); err != nil {
-			return err
-		}
-		for word := range cell.WordsOf(v.text) {
-			k, known := index[word]
-			if !known {
-				k, uses = int32(len(uses)), append(uses, use{last: -1})
-				index[strings.Clone(word)] = k
-			}
-			if !known && len(uses)%leasedTogether == 0 {
-				if err := room(2 * valueBytes * leasedTogether); err != nil {
-					return err
-				}
-			}
-			if u := &uses[k]; u.last != int32(i) {
-				u.rows, u.last = u.rows+int32(v.cells), int32(i)
-			}
-		}
-	}
-	for word, k := range index {
-		if uses[k].rows >= leastRows {
-			e.Values = append(e.Values, word)
-		}
-	}
-	slices.Sort(e.Values)
 	return nil
 }

@@ -28,16 +28,47 @@ const LastBits = 0x1p-51
 // NewScaler measures some rows of x. With centred set they get mean 0, and in any case a
 // population standard deviation of 1. A constant column becomes 0 if centred, and
 // otherwise -1, 0 or 1.
-func NewScaler(ctx context.Context, x *linear.Matrix, rows []int32, centred bool) (s *Scaler, err error) {
+func NewScaler(ctx context.Context, x *linear.Matrix, rows []int32, centred bool) (*Scaler, error) {
 	if x.Sparse() {
-		s, err = newSparseScaler(ctx, x, rows)
-	} else {
-		s = &Scaler{}
-		err = s.Fit(ctx, x, rows, true, LastBits)
+		return newSparseScaler(ctx, x, rows)
 	}
+	s := &Scaler{}
+	err := s.Fit(ctx, x, rows, true, LastBits)
 	if !centred {
 		clear(s.Centre)
 	}
+	return s, err
+}
+
+// NewScalerSparing is [NewScaler] and then [Scaler.Spare]. It measures a dense copy of the features that are left.
+func NewScalerSparing(ctx context.Context, x *linear.Matrix, rows []int32, centred bool, marked []bool) (*Scaler, error) {
+	var left []int32
+	positions := make([]int32, len(marked))
+	for j, spared := range marked {
+		if positions[j] = -1; !spared {
+			positions[j], left = int32(len(left)), append(left, int32(j))
+		}
+	}
+	d := len(marked)
+	s := &Scaler{Unit: make([]float64, d), Centre: make([]float64, d), Spread: make([]float64, d), deviation: make([]float64, d)}
+	if s.Spare(marked); left == nil {
+		return s, nil
+	}
+	few, row := linear.NewMatrix(len(left), len(rows)), make([]float64, len(left))
+	for _, i := range rows {
+		clear(row)
+		v := x.Vector(int(i))
+		for k, value := range v.Values {
+			if position := positions[v.Index(k)]; position >= 0 {
+				row[position] = value
+			}
+		}
+		few.Append(row)
+	}
+	own, err := NewScaler(ctx, few, linear.InOrder(len(rows)), centred)
+	linear.Scatter(s.Unit, own.Unit, left)
+	linear.Scatter(s.Centre, own.Centre, left)
+	linear.Scatter(s.Spread, own.Spread, left)
 	return s, err
 }
 

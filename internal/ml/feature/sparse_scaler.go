@@ -9,7 +9,7 @@ import (
 	"github.com/perceptron/perceptron/internal/pace"
 )
 
-// newSparseScaler is [NewScaler] for sparse rows, centred.
+// newSparseScaler is [NewScaler] for sparse rows. It never centres them, which would fill in their zeros.
 func newSparseScaler(ctx context.Context, x *linear.Matrix, rows []int32) (*Scaler, error) {
 	d, n := x.Features(), float64(len(rows))
 	var pacer pace.Pacer
@@ -23,7 +23,7 @@ func newSparseScaler(ctx context.Context, x *linear.Matrix, rows []int32) (*Scal
 	}
 	largest, listed, means, squares := make([]float64, d), make([]float64, d), make([]float64, d), make([]float64, d)
 	sweep(func(j int32, v float64) { largest[j], listed[j] = max(largest[j], math.Abs(v)), listed[j]+1 })
-	s := &Scaler{Unit: UnitsOf(largest), Centre: means, Spread: make([]float64, d), deviation: squares}
+	s := &Scaler{Unit: UnitsOf(largest), Centre: make([]float64, d), Spread: make([]float64, d)}
 	// The second round adds back what the first one's sum rounded away.
 	for range 2 {
 		sums := largest
@@ -44,7 +44,7 @@ func newSparseScaler(ctx context.Context, x *linear.Matrix, rows []int32) (*Scal
 		if deviation <= LastBits*math.Abs(mean) {
 			deviation = 0
 		}
-		s.deviation[j], s.Spread[j] = deviation, cmp.Or(deviation, math.Abs(mean), 1)
+		s.Spread[j] = cmp.Or(deviation, math.Abs(mean), 1)
 	}
 	return s, context.Cause(ctx)
 }

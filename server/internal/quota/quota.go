@@ -55,7 +55,7 @@ func (p *Pool) reclaim(wanted float64) {
 // Lease starts an empty lease. The caller must call Release.
 func (p *Pool) Lease() *Lease { return &Lease{pool: p} }
 
-// Lease is the memory of one call or one upload.
+// Lease is the memory of one call or one upload. Take and Return are safe for concurrent use.
 type Lease struct {
 	pool  *Pool
 	bytes int64
