@@ -66,7 +66,7 @@ func TestPredictTakesAnyNumberOfRowsInOrder(t *testing.T) {
 func TestModelsThatDoNotFitAreRefused(t *testing.T) {
 	c := start(t)
 	for _, tc := range [][3]string{
-		{`"version":1`, `"version":4`, "model.version: it is 4"},
+		{`"version":1`, `"version":5`, "model.version: it is 5"},
 		{`"version":1`, `"version":1,"centre":[1,2]`, "model.centre: it takes version 2"},
 		{`[3,4]`, `[3]`, "model.weights: 1 weights for 2 features"},
 		{`"degree":1`, `"degree":2`, "model.weights: 2 weights for 5 features"},

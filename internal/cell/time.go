@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -29,6 +30,7 @@ var (
 		DayFirst:   {"2/1/2006", "2-1-2006", "2/1/06", "02-01-06"},
 		MonthFirst: {"1/2/2006", "1-2-2006", "1/2/06", "01-02-06"},
 	}
+	weekdays     = []string{"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"}
 	clockLayouts = []string{"15:04:05", "15:04", "3:04:05 PM", "3:04 PM", "3:04:05PM", "3:04PM"}
 	zoneLayouts  = []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " Z0700 MST", " MST"}
 )
@@ -71,8 +73,8 @@ func (r *TimeReader) search(text string) (t time.Time, ok bool) {
 		return "", false
 	}
 	date, clock, layout := text, "", ""
-	if colon := strings.IndexByte(text, ':'); colon >= 0 {
-		space := strings.LastIndexByte(text[:colon], ' ')
+	if upToHour, _, hasClock := strings.Cut(text, ":"); hasClock {
+		space := strings.LastIndexByte(upToHour, ' ')
 		date, clock = text[:max(0, space)], text[space+1:]
 		if layout, ok = find(clockLayouts, zoneLayouts, clock); !ok {
 			return t, false
@@ -100,7 +102,7 @@ func tidy(text string) string {
 		return text
 	}
 	fields := strings.Fields(strings.ReplaceAll(text, ",", " "))
-	if len(fields) > 3 && len(fields[0]) >= 3 && strings.Contains("Mon Tue Wed Thu Fri Sat Sun", fields[0][:3]) {
+	if len(fields) > 3 && len(fields[0]) >= 3 && slices.Contains(weekdays, fields[0][:3]) {
 		fields = fields[1:]
 	}
 	for i, field := range fields {

@@ -9,7 +9,7 @@ import (
 )
 
 // ballast is never touched, and so takes no real memory. It keeps a small heap from being collected all the time.
-var ballast []byte
+var ballast []byte //nolint:unused // It only has to stay alive.
 
 // prepareHeap spares a run on a file of middling size about a fifth of its time, which would go to page faults and to
 // collections. Memory that has asked for huge pages keeps them when it is freed and used again.

@@ -21,15 +21,23 @@ func newDictionary(since int) *dictionary {
 	return &dictionary{index: map[string]int32{}, since: since}
 }
 
-// add returns the cell that stands for text, which is no gap, and whether it is new.
-func (d *dictionary) add(text string, line int) (_ float64, isNew bool) {
+// find counts a cell, and returns what stands for it, if its text is known.
+func (d *dictionary) find(text string) (_ float64, known bool) {
 	i, known := d.index[text]
-	if !known {
-		text, i = strings.Clone(text), int32(len(d.texts)) // It may be part of a whole line's text.
-		d.index[text], d.texts, d.cells, d.lines = i, append(d.texts, text), append(d.cells, 0), append(d.lines, line)
+	if known {
+		d.cells[i]++
 	}
-	d.cells[i]++
-	return float64(i), !known
+	return float64(i), known
+}
+
+// add is like find for any text that is no gap.
+func (d *dictionary) add(text string, line int) float64 {
+	if i, known := d.find(text); known {
+		return i
+	}
+	text, i := strings.Clone(text), len(d.texts) // It may be part of a whole line's text.
+	d.index[text], d.texts, d.cells, d.lines = int32(i), append(d.texts, text), append(d.cells, 1), append(d.lines, line)
+	return float64(i)
 }
 
 // judge reports whether the column is text. If it is numbers, slip is the index of its first text that is none, or -1.

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"strings"
 	"testing"
@@ -107,9 +108,7 @@ var textFormats = map[string]string{
 
 func TestEveryFormatGivesTheSameTable(t *testing.T) {
 	files := map[string]string{"Excel": workbook(t), "Parquet": parquetFile(t), "gzip of Parquet": gzipped(parquetFile(t))}
-	for name, text := range textFormats {
-		files[name] = text
-	}
+	maps.Copy(files, textFormats)
 	for name, text := range files {
 		got, err := load(text, table.Options{})
 		require.NoError(t, err, name)

@@ -203,18 +203,18 @@ func (d *tabular) readTexts(r record) error {
 			d.x[k], d.gapped[k] = math.NaN(), true
 			continue
 		}
-		var isNew bool
-		if d.x[k], isNew = t.add(text, r.line); !isNew {
+		var known bool
+		if d.x[k], known = t.find(text); known {
 			continue
 		}
-		const entryBytes = 64
-		switch d.textBytes += int64(entryBytes + len(text)); {
+		switch c := d.columns[d.features[k]]; {
 		case !utf8.ValidString(text):
-			return d.lines.errorf(r.line, "%s is %s, which is not UTF-8; save the file as UTF-8",
-				d.columns[d.features[k]].place(), fault.Quote(text))
+			return d.lines.errorf(r.line, "%s is %s, which is not UTF-8; save the file as UTF-8", c.place(), fault.Quote(text))
 		case len(text) > maxCellBytes:
-			return d.lines.errorf(r.line, "%s has a cell past the limit of %d MiB", d.columns[d.features[k]].place(), maxCellBytes>>20)
+			return d.lines.errorf(r.line, "%s has a cell past the limit of %d MiB", c.place(), maxCellBytes>>20)
 		}
+		const entryBytes = 64
+		d.x[k], d.textBytes = t.add(text, r.line), d.textBytes+int64(entryBytes+len(text))
 	}
 	d.rows++
 	return nil
@@ -243,7 +243,7 @@ func (d *tabular) settleTypes(rows *Rows) error {
 		}
 		for i, line := range rows.Lines[:t.since] {
 			if v := &rows.Values[i*rows.Width+k]; !math.IsNaN(*v) {
-				*v, _ = t.add(label.OfNumber(*v), line)
+				*v = t.add(label.OfNumber(*v), line)
 			}
 		}
 		isText, slip := t.judge()

@@ -2,11 +2,10 @@
 
 import time
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import make_column_transformer
+from sklearn.compose import ColumnTransformer, make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import SGDClassifier
@@ -14,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 
-def read(path: str) -> Any:
+def read(path: str) -> pd.DataFrame:
     """Return the table in a file, whose last column is the label."""
     match Path(path).suffix:
         case ".gz":  # Adult
@@ -28,7 +27,7 @@ def read(path: str) -> Any:
     return pd.read_csv(path)
 
 
-def encoder(x: Any) -> Any:
+def encoder(x: pd.DataFrame) -> ColumnTransformer:
     numbers = list(x.select_dtypes("number"))
     words = [name for name in x if name == "note"]
     return make_column_transformer(
@@ -39,7 +38,7 @@ def encoder(x: Any) -> Any:
 
 
 def train(path: str, test_path: str, epochs: int) -> tuple[float, list[float]]:
-    """Go from the files to the share of errors: on the test file if there is one, and otherwise on the training rows."""
+    """Go from the files to the share of errors: on the test file if there is one, or else on the training rows."""
     began = time.perf_counter()
     table = read(path)
     x, y = table.iloc[:, :-1], table.iloc[:, -1]

@@ -1,3 +1,4 @@
+// Package perceptronv1 is the API: its generated messages and service, and a few questions to ask of a model.
 package perceptronv1
 
 // IsLarge reports whether the model has `sparse` in the place of every `weights`.

@@ -15,11 +15,12 @@ import (
 func (c Checker) checkEncodings(m *pb.Model) (*feature.Encoder, error) {
 	const field = "model.encodings"
 	given, names := m.GetEncodings(), m.GetFeatureNames()
-	if len(given) == 0 {
+	switch {
+	case len(given) == 0:
 		return nil, nil
-	} else if len(given) != len(names) {
+	case len(given) != len(names):
 		return nil, fault.Invalid(field, "there are %d, for %d columns", len(given), len(names))
-	} else if m.GetVersion() < m.OldestVersion() {
+	case m.GetVersion() < m.OldestVersion():
 		return nil, fault.Invalid("model.version", "it is %d, but the model takes %d", m.GetVersion(), m.OldestVersion())
 	}
 	columns, width, size := make([]feature.Encoding, len(given)), 0, 0
