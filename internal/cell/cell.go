@@ -44,7 +44,8 @@ func IsGap(text string) bool {
 // IsGapAmongValues is like IsGap, for a column of numbers or times. In others, a dash or None may be a category.
 func IsGapAmongValues(text string) bool {
 	switch text {
-	case "-", "--", "–", "—", ".", "..", "None", "none", "nil", `\N`, "NaT", "n.a.", "N.A.", "missing":
+	case "-", "--", "–", "—", ".", "..", "None", "none", "NONE", "nil", `\N`, "NaT", "n.a.", "N.A.",
+		"missing", "Missing", "MISSING", "0000-00-00", "0000-00-00 00:00:00":
 		return true
 	}
 	return IsGap(text)

@@ -34,6 +34,9 @@ func TestTimesInTheirUsualSpellings(t *testing.T) {
 		"1 Feb 2024": day, "01-FEB-24": day, "February 1st, 2024": day, "Thursday, 1 February 2024": day, "2024年2月1日": day,
 		"2024-02": day, "Feb 2024": day, "2024-02-01T12:00:00.000Z": day + .5, "2024-02-01 18:00:00+06:00": day + .5,
 		"1/2/2024 6:00 pm": day + .75, "Thu, 01 Feb 2024 06:00:00 GMT": day + .25, "06:00": .25,
+		"Thu Feb  1 06:00:00 2024": day + .25, "Thu Feb 01 07:00:00 +0100 2024": day + .25, "01/Feb/2024:06:00:00 +0000": day + .25,
+		"01FEB2024:06:00:00": day + .25, "20240201T060000Z": day + .25, "Feb. 1, 2024 at 6:00 AM": day + .25, "1 Sept 2024": day + 213,
+		"1. February 2024": day, "2024. 2. 1.": day, "02/2024": day, "2024/02": day, "Feb 1, 24": day,
 	} {
 		got, ok := (&cell.TimeReader{Order: cell.DayFirst}).Days(text)
 		assert.True(t, ok, text)

@@ -12,13 +12,15 @@ type Mix struct {
 	numbers, words                   int // cells
 	differentNumbers, differentWords int
 	loneWords, letteredWords         int // of those: in one cell only, and starting with a letter
-	fractions                        bool
+	fractions                        int // the different numbers that are not whole
 }
 
 // AddNumber takes a number.
 func (m *Mix) AddNumber(v float64, cells int) {
 	m.numbers, m.differentNumbers = m.numbers+cells, m.differentNumbers+1
-	m.fractions = m.fractions || v != math.Trunc(v)
+	if v != math.Trunc(v) {
+		m.fractions++
+	}
 }
 
 // AddText takes a value that is no number.
@@ -32,12 +34,13 @@ func (m *Mix) AddText(text string, cells int) {
 	}
 }
 
-// IsText reports whether the column is text. It is if most cells are; or if it has a few codes, as in 2, 4 and "more";
-// or if it has many serial numbers of which a good share start with letters.
+// IsText reports whether the column is text. It is if most cells are, unless the others are measurements; or if it has
+// a few codes, as in 2, 4 and "more"; or if it has many serial numbers of which a good share start with letters.
 func (m *Mix) IsText() bool {
-	const mostCodes, leastSerials = 12, 10
+	const mostCodes, leastSerials, leastMeasurements = 12, 10, 10
 	cells := m.numbers + m.words
 	codes := m.differentNumbers <= mostCodes && m.loneWords == 0 && 20*m.words >= cells
 	serials := m.letteredWords >= leastSerials && 10*m.words >= cells
-	return m.words > m.numbers || m.words > 0 && !m.fractions && (codes || serials)
+	measurements := m.fractions >= leastMeasurements && 4*m.fractions >= m.differentWords
+	return m.words > m.numbers && !measurements || m.words > 0 && m.fractions == 0 && (codes || serials)
 }

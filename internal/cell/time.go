@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -25,7 +26,8 @@ var (
 		AnyOrder: {
 			"2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2.1.06", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06",
 			"2 Jan 06", "2/Jan/2006", "02Jan2006", "Jan 2 2006", "January 2 2006", "Jan-2-2006", "2006-Jan-2", "2006年1月2日",
-			"2006-01", "Jan 2006", "January 2006", "Jan-2006", "Jan-06",
+			"2006-01", "Jan 2006", "January 2006", "Jan-2006", "Jan-06", "2006/01", "1/2006", "2-January-2006", "Jan 2 06",
+			"2. Jan 2006", "2. January 2006", "2006. 1. 2.", "20060102T150405", "20060102T150405Z0700",
 		},
 		DayFirst:   {"2/1/2006", "2-1-2006", "2/1/06", "02-01-06"},
 		MonthFirst: {"1/2/2006", "1-2-2006", "1/2/06", "01-02-06"},
@@ -94,14 +96,22 @@ func (r *TimeReader) search(text string) (t time.Time, ok bool) {
 	return t, err == nil
 }
 
-// tidy leaves out commas, weekdays and the endings of ordinals, and puts a space between a date and its time.
+var respellings = strings.NewReplacer(",", " ", " at ", " ", "Sept ", "Sep ", "Sept.", "Sep", "Sept-", "Sep-")
+
+// These match the times of C's ctime and of Twitter, whose year comes last, and those of web logs and of SAS.
+var (
+	yearLast    = regexp.MustCompile(`^(\w+ \d+) (\d+:.*) (\d{4})$`)
+	colonBefore = regexp.MustCompile(`^(\d+/?[A-Za-z]{3}/?\d{4}):`)
+)
+
+// tidy leaves out commas, weekdays and the endings of ordinals, and puts the time after the date and a space.
 func tidy(text string) string {
 	if len(text) > 11 && text[10] == 'T' && text[4] == '-' {
 		return text[:10] + " " + text[11:]
 	} else if !strings.ContainsFunc(text, func(r rune) bool { return r > ':' || r == ',' }) {
 		return text
 	}
-	fields := strings.Fields(strings.ReplaceAll(text, ",", " "))
+	fields := strings.Fields(respellings.Replace(text))
 	if len(fields) > 3 && len(fields[0]) >= 3 && slices.Contains(weekdays, fields[0][:3]) {
 		fields = fields[1:]
 	}
@@ -111,9 +121,14 @@ func tidy(text string) string {
 			fields[i] = digits
 		case strings.HasSuffix(field, "am") || strings.HasSuffix(field, "pm"):
 			fields[i] = strings.ToUpper(field)
+		case field[0] >= 'A':
+			fields[i] = strings.TrimSuffix(field, ".")
 		}
 	}
-	return strings.Join(fields, " ")
+	if text = strings.Join(fields, " "); !strings.Contains(text, ":") {
+		return text
+	}
+	return colonBefore.ReplaceAllString(yearLast.ReplaceAllString(text, "$1 $3 $2"), "$1 ")
 }
 
 // Dates finds whether a column holds times, and in which order. Like a [Mix], it is given each different value once.
