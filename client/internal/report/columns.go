@@ -18,15 +18,16 @@ func kindWord(kind pb.ColumnKind) string {
 // DescribeColumns says what the columns of a table have become, in a phrase for each kind.
 func DescribeColumns(columns []*pb.ColumnReport) (phrases []string) {
 	for kind := pb.ColumnKind_COLUMN_KIND_NUMBERS; kind <= pb.ColumnKind_COLUMN_KIND_EMPTY; kind++ {
-		if items := describeKind(columns, kind); items != nil {
+		if items := describeKind(columns, kind, false); items != nil {
 			phrases = append(phrases, strings.Join(items, ", "))
 		}
 	}
 	return phrases
 }
 
-// describeKind lists the columns of a kind, the first with its name.
-func describeKind(columns []*pb.ColumnReport, kind pb.ColumnKind) (items []string) {
+// describeKind lists the columns of a kind, the first with its name. The features of hashed ones say nothing of
+// their values, and so are not counted.
+func describeKind(columns []*pb.ColumnReport, kind pb.ColumnKind, hashed bool) (items []string) {
 	title := map[pb.ColumnKind]string{
 		pb.ColumnKind_COLUMN_KIND_TIMES: "times, in days", pb.ColumnKind_COLUMN_KIND_IDS: "left out as ids",
 		pb.ColumnKind_COLUMN_KIND_EMPTY: "left out as empty",
@@ -39,7 +40,7 @@ func describeKind(columns []*pb.ColumnReport, kind pb.ColumnKind) (items []strin
 			continue
 		}
 		var facts []string
-		if kind == pb.ColumnKind_COLUMN_KIND_CATEGORIES || kind == pb.ColumnKind_COLUMN_KIND_WORDS {
+		if !hashed && (kind == pb.ColumnKind_COLUMN_KIND_CATEGORIES || kind == pb.ColumnKind_COLUMN_KIND_WORDS) {
 			facts = append(facts, humanize.Comma(int64(c.GetFeatures())))
 		}
 		if c.GetGaps() > 0 {
@@ -63,7 +64,7 @@ func describeKind(columns []*pb.ColumnReport, kind pb.ColumnKind) (items []strin
 func (s *summary) columns(columns []*pb.ColumnReport, hashed bool) {
 	name, features := "columns", int64(0)
 	for kind := pb.ColumnKind_COLUMN_KIND_NUMBERS; kind <= pb.ColumnKind_COLUMN_KIND_EMPTY; kind++ {
-		if items := describeKind(columns, kind); items != nil {
+		if items := describeKind(columns, kind, hashed); items != nil {
 			s.list(name, len(items), func(i int) string { return items[i] })
 			name = ""
 		}
