@@ -42,7 +42,7 @@ func newColumns(header []string, rows []record, width int) []column {
 		}
 		c.blank = !c.named && !slices.ContainsFunc(rows, func(r record) bool { return r.cell(j) != "" })
 		c.text = seen.isText()
-		c.id = strings.EqualFold(c.name, "id") || c.name == "__index_level_0__" || header != nil && j == 0 && !c.named && !c.blank ||
+		c.id = strings.EqualFold(c.name, "id") || strings.HasPrefix(c.name, "__index_level_") || header != nil && j == 0 && !c.named && !c.blank ||
 			c.text && c.holdsNamedIDs(rows, 1)
 		uses[c.name]++
 	}

@@ -26,6 +26,7 @@ type sheetReader struct {
 	raw *excelize.Rows
 	// Only a cell's look tells a date or a truth from a number. shown is nil if the workbook has neither.
 	shown       *excelize.Rows
+	merges      merges
 	from1904    bool
 	line, cells int // so far
 }
@@ -53,9 +54,8 @@ func excelGrid(lines *lines, options Options) (g *grid, err error) {
 		return nil, err
 	}
 	width := len(slices.MaxFunc(sample, func(a, b record) int { return len(a.cells) - len(b.cells) }).cells)
-	pad := func(r *record) { r.cells = append(r.cells, make([]string, max(0, width-len(r.cells)))...) }
 	for i := range sample {
-		pad(&sample[i])
+		sample[i].pad(width)
 	}
 	if g, err = (headingFinder{survey: newSurvey(sample), lines: lines, separator: Tab, options: &options}).grid(); err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ func excelGrid(lines *lines, options Options) (g *grid, err error) {
 		for err == nil && r.line < g.bodyLine {
 			r, err = next()
 		}
-		pad(&r)
+		r.pad(width)
 		return r, err
 	}
 	return g, nil
@@ -100,7 +100,7 @@ func openSheet(file *io.SectionReader, chosen string) (next func() (record, erro
 		remarks = []string{fmt.Sprintf("read the sheet %s; --sheet chooses another, of %s", fault.Quote(names[0]), fault.QuoteList(names[1:]))}
 	}
 	properties, _ := book.GetWorkbookProps() // The workbook has been read already.
-	s := &sheetReader{from1904: properties.Date1904 != nil && *properties.Date1904}
+	s := &sheetReader{merges: findMerges(book, names[0]), from1904: properties.Date1904 != nil && *properties.Date1904}
 	if s.raw, err = book.Rows(names[0]); err == nil && needsLooks {
 		s.shown, err = book.Rows(names[0])
 	}
@@ -198,6 +198,7 @@ func (s *sheetReader) next() (record, error) {
 			cells[j] = strings.TrimSpace(s.value(text, record{cells: looks}.cell(j)))
 		}
 		if r.cells = cells[:r.width()]; err != nil || len(r.cells) > 0 {
+			s.merges.fill(&r)
 			return r, err
 		}
 	}

@@ -214,13 +214,15 @@ func (s *selection) passOverKept(e *Expectation) {
 }
 
 // findByPosition reads a file without a header. That may have just the model's features, with or without a label
-// after them, or be laid out as the training file was. If it can be read in two ways, it is refused.
+// beside them, or be laid out as the training file was. If it can be read in two ways, it is refused.
 func (s *selection) findByPosition(e *Expectation) ([]int, error) {
 	free, wanted, trained := s.free(), len(e.Features), positions(e.Features...)
 	var bare []int
 	endsInLabel := len(free) == wanted+1 && s.label == noColumn && s.holdsClasses(free[wanted])
 	if slices.IsSorted(trained) && (len(free) == wanted || endsInLabel) {
 		bare = free[:wanted]
+	} else if trained == nil && len(free) == wanted+1 && s.columns[free[0]].text && s.holdsClasses(free[0]) {
+		bare = free[1:]
 	}
 	fits := trained != nil && all(trained, memberOf(free))
 	if label := positions(e.LabelName); fits && label != nil && label[0] < len(s.columns) {

@@ -22,6 +22,7 @@ func TestAFileLinesUpWithAModelOrIsRefused(t *testing.T) {
 		"a name is repeated":          {"a b", "y", "", "a,b,a\n2,3,4\n", `more than one column is called "a"`},
 		"in the model's order":        {"b a", "y", "", "2,3\n", "[2 3] []"},
 		"with a label":                {"a b", "y", "", "2,3,1\n", "[2 3] [1]"},
+		"with a label first":          {"a b", "y", "", "yes,2,3\n", "[2 3] [yes]"},
 		"with a column too many":      {"a b", "y", "", "7,2,3\n", unclear},
 		"an unknown label":            {"a b", "y", "", "2,3,0\n2,3,1\n2,3,maybe\n", "[2 3] [0 1 maybe]"},
 		"reordered, without a label":  {"x2 x1", "x3", "", "2,3\n", "[3 2] []"},
@@ -40,12 +41,30 @@ func TestAFileLinesUpWithAModelOrIsRefused(t *testing.T) {
 		got, err := load(tc.text, table.Options{Expect: &table.Expectation{
 			Features: strings.Fields(tc.features), LabelName: tc.label, Predicting: true,
 			Training: table.Layout{Columns: strings.Fields(tc.columns)},
-			IsClass:  func(label string) bool { return label == "0" || label == "1" },
+			IsClass:  func(label string) bool { return label == "0" || label == "1" || label == "yes" },
 		}})
 		if err != nil {
 			assert.ErrorContains(t, err, tc.want, name)
 		} else {
 			assert.Equal(t, tc.want, fmt.Sprint(got.Dense()[0], got.Labels()), name)
+		}
+	}
+}
+
+func TestAModelOfATableGetsEveryRow(t *testing.T) {
+	for _, tc := range []struct{ features, text, want string }{
+		{"note", "meet 10:30\nsee you\n", "note: [meet 10:30] , [see you] "},
+		{"note size", "note,size\nTotal,1\nsee you,\n(2 rows)\n", "note size: [Total] 1 , [see you] _ "},
+		{"note size", `{"Note":"hi"}`, "note size: [hi] _ "},
+	} {
+		features := strings.Fields(tc.features)
+		got, err := load(tc.text, table.Options{Expect: &table.Expectation{
+			Features: features, Columns: []table.Column{{IsText: true}, {Gaps: true}}[:len(features)],
+			LabelName: "y", Predicting: true, IsClass: func(string) bool { return false },
+		}})
+		if assert.NoError(t, err, tc.text) {
+			got.Classes, got.Class = []string{""}, make([]int32, len(got.Lines))
+			assert.Equal(t, tc.want, spell(got))
 		}
 	}
 }

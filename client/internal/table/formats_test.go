@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -22,6 +23,7 @@ import (
 // spell writes each row of a table as its cells, with _ for a gap and text in brackets, and then its label.
 func spell(t *table.Table) string {
 	var rows []string
+	labels := t.Labels()
 	for i, row := range t.Dense() {
 		text := ""
 		for k, v := range row {
@@ -34,7 +36,7 @@ func spell(t *table.Table) string {
 				text += fmt.Sprint(v, " ")
 			}
 		}
-		rows = append(rows, text+t.Labels()[i])
+		rows = append(rows, text+labels[i])
 	}
 	return strings.Join(t.Layout.Features, " ") + ": " + strings.Join(rows, ", ")
 }
@@ -137,6 +139,47 @@ func TestAWorkbookNamesItsSheetsAndItsRows(t *testing.T) {
 	assert.ErrorContains(t, err, `there is no sheet "4"; there are "Sheet1", "Data", "Other"`)
 }
 
+func TestACellThatIsMergedDownAColumnIsInEachOfItsRows(t *testing.T) {
+	book := excelize.NewFile()
+	for i, row := range [][]any{{"area", "a", "y"}, {"north", 1, "no"}, {nil, 5, "yes"}, {nil, 2}, {"Total", 8, 2}} {
+		require.NoError(t, book.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &row))
+	}
+	require.NoError(t, book.MergeCell("Sheet1", "A2", "A3"))
+	require.NoError(t, book.MergeCell("Sheet1", "C3", "C4"))
+	saved, err := book.WriteToBuffer()
+	require.NoError(t, err)
+	got, err := load(saved.String(), table.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, "area a: [north] 1 no, [north] 5 yes, _ 2 yes", spell(got))
+	assert.Equal(t, []string{`skipped 1 line of totals or notes at the end, from "Total" on line 5`}, got.Layout.Notes)
+}
+
+func TestTheIndexOfAFrameInParquetIsNotItsLabel(t *testing.T) {
+	type row struct {
+		A, Y   int32
+		Area   string
+		Number int32 `parquet:"__index_level_1__"`
+	}
+	var file bytes.Buffer
+	index := parquet.KeyValueMetadata("pandas", `{"index_columns": ["Area", "__index_level_1__"]}`)
+	require.NoError(t, parquet.Write(&file, []row{{5, 0, "north", 1}, {6, 1, "south", 1}}, index))
+	got, err := load(file.String(), table.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, "Area A: [north] 5 0, [south] 6 1", spell(got))
+}
+
+func TestJSONMayBeOneLineOfAnyLength(t *testing.T) {
+	const rows = 9000
+	row := `{"t":"` + strings.Repeat("é, ", 250) + `end","a":NaN,"y":"no"},`
+	text := "\n[" + strings.Repeat(row, rows) + `{"a":1,"y":"yes"}]`
+	got, err := load(text, table.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, slices.Repeat([]int{2}, rows+1), got.Lines)
+	assert.Equal(t, []string{strings.Repeat("é, ", 250) + "end"}, got.Columns[0].Text)
+	_, err = load("["+strings.Repeat(row, 100)+"\n}", table.Options{})
+	assert.ErrorContains(t, err, "f:2: this is not JSON")
+}
+
 func TestAWorkbookPastTheLimitIsRefusedUnopened(t *testing.T) {
 	var file bytes.Buffer
 	archive := zip.NewWriter(&file)
@@ -153,17 +196,23 @@ func TestTablesOfText(t *testing.T) {
 		serials += fmt.Sprintf("PC %d,1\n", i)
 	}
 	for text, want := range map[string]string{
-		"colour,y\nred,no\nblue,yes\n":                             "colour: [red] no, [blue] yes",
-		"A title\n\ncolour;y\nred;no\nblue;yes\n":                  "colour: [red] no, [blue] yes",
-		"red,no\nblue,yes\nred,no\nblue,no\n":                      "x1: [red] no, [blue] yes, [red] no, [blue] no",
-		"tag,y\n#go,no\n# a comment, here\n#c,yes\n":               "tag: [#go] no, [#c] yes",
-		"\"a b\tno\nc \"d\" 1\tyes\n\"e\" f\tno\n\"g\"\"\"\tyes\n": `x1: ["a b] no, [c "d" 1] yes, ["e" f] no, [g"] yes`,
-		"t\ty\n\"two\nlines\"\tno\nb\tyes\n":                       "t: [two\nlines] no, [b] yes",
-		"doors,y\n2,no\n4,yes\n4,no\n5more,no\n5more,yes\n":        "doors: [2] no, [4] yes, [4] no, [5more] no, [5more] yes",
-		"pool,a,y\nNone,1,no\nNone,2,yes\nheated,None,no\n":        "pool a: [None] 1 no, [None] 2 yes, [heated] _ no",
-		"a,y\n,no\n1,yes\ninf,no\n":                                "a: _ no, 1 yes, _ no",
-		`{"x":[1,2],"user":{"tags":["a","b"]},"y":"no"}`:           "x.0 x.1 user.tags: 1 2 [a b] no",
-		`{"a":1,"y":"no"}` + "\n" + `{"a":2,"b":"late","y":"yes"}`: "a b: 1 _ no, 2 [late] yes",
+		"colour,y\nred,no\nblue,yes\n":                                      "colour: [red] no, [blue] yes",
+		"A title\n\ncolour;y\nred;no\nblue;yes\n":                           "colour: [red] no, [blue] yes",
+		"red,no\nblue,yes\nred,no\nblue,no\n":                               "x1: [red] no, [blue] yes, [red] no, [blue] no",
+		"tag,y\n#go,no\n# a comment, here\n#c,yes\n":                        "tag: [#go] no, [#c] yes",
+		"\"a b\tno\nc \"d\" 1\tyes\n\"e\" f\tno\n\"g\"\"\"\tyes\n":          `x1: ["a b] no, [c "d" 1] yes, ["e" f] no, [g"] yes`,
+		"t\ty\n\"two\nlines\"\tno\nb\tyes\n":                                "t: [two\nlines] no, [b] yes",
+		"doors,y\n2,no\n4,yes\n4,no\n5more,no\n5more,yes\n":                 "doors: [2] no, [4] yes, [4] no, [5more] no, [5more] yes",
+		"pool,a,y\nNone,1,no\nNone,2,yes\nheated,None,no\n":                 "pool a: [None] 1 no, [None] 2 yes, [heated] _ no",
+		"a,y\n,no\n1,yes\ninf,no\n":                                         "a: _ no, 1 yes, _ no",
+		`{"x":[1,2],"user":{"tags":["a","b"]},"y":"no"}`:                    "x.0 x.1 user.tags: 1 2 [a b] no",
+		`{"a":1,"y":"no"}` + "\n" + `{"a":2,"b":"late","y":"yes"}`:          "a b: 1 _ no, 2 [late] yes",
+		"text,spam\nbuy it,spam\nhi you,ham\n":                              "text: [buy it] spam, [hi you] ham",
+		"sky play\nsun no\nrain yes\n":                                      "sky: [sun] no, [rain] yes",
+		"|sky|y|\n|---|---|\n|sun|no|\n|rain|yes|\n|sun|yes|\n":             "sky: [sun] no, [rain] yes",
+		"who,a,y\nTotal,1,no\nmen,2,yes\nTotal,3,no\n":                      "who a: [Total] 1 no, [men] 2 yes, [Total] 3 no",
+		"1,2,\n2,1,\n3,1,a\n2,2,\n1,1,b\n":                                  "x1 x2: 3 1 a, 1 1 b",
+		`{"a":NaN,"t":"\\\"NaN\\","y":0}{"a":-Infinity,"y":1}{"a":2,"y":1}`: `a t: _ [\"NaN\] 0, _ _ 1, 2 _ 1`,
 		serials: "t: [17] 0, [17] 1, ",
 	} {
 		got, err := load(text, table.Options{})

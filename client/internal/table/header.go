@@ -32,6 +32,11 @@ func (f headingFinder) grid() (*grid, error) {
 		g.width = min(g.width, len(head.names))
 	}
 	g.first = slices.DeleteFunc(slices.Clone(f.records), func(r record) bool { return r.line < head.bodyLine })
+	for _, r := range g.first {
+		if head.names == nil && len(r.cells) == f.cells { // The last columns may be mostly gaps.
+			g.width = max(g.width, r.width())
+		}
+	}
 	return g, err
 }
 
@@ -93,7 +98,7 @@ func (f headingFinder) under(i int, names []string) heading {
 func (f headingFinder) likeliestHeader(firstRow int) int {
 	best := -1
 	for i, r := range f.records[:firstRow] {
-		if !f.spansTable(r) || !f.hasMisplacedWord(r) {
+		if !f.spansTable(r) || f.misplacedWords(r) == 0 {
 			continue
 		}
 		if best < 0 || !r.hasValue() && f.isTitleAbove(f.records[best], r) {

@@ -2,11 +2,16 @@ package table
 
 import "slices"
 
+// textName matches the usual names of a column of free text. The other name may be a class, as in "text,spam".
+var textName = pattern(`(?i)^(text|message|sms|e-?mail|review|comment|sentence|tweet|body|content|title|subject)s?$`)
+
 // aboveText finds the heading of a table that has no column of numbers to tell a header by.
 func (f headingFinder) aboveText() heading {
 	first := max(0, slices.IndexFunc(f.records, f.spansTable))
-	for rest := f.records[first:]; len(rest) > 2 && f.isTitleAbove(rest[0], rest[1]) && !f.isTextRow(first) && !f.isTextRow(first+1); {
-		first, rest = first+1, rest[1:]
+	// Between spaces, any line of words looks like a title.
+	for f.separator != Spaces && first+2 < len(f.records) && f.isTitleAbove(f.records[first], f.records[first+1]) &&
+		!f.isTextRow(first) && !f.isTextRow(first+1) {
+		first++
 	}
 	if f.options.Header != NoHeader && !f.isTextRow(first) {
 		return f.under(first, f.records[first].cells)
@@ -27,9 +32,11 @@ func (f headingFinder) isTextRow(i int) bool {
 		column := columnOf(below, j)
 		switch {
 		case isMissing(text):
+		case text == f.options.Label && !isValue(text):
+			return false
 		case slices.Contains(column, text):
 			known++
-		case isLabelName(text):
+		case isLabelName(text), textName().MatchString(text):
 			return false
 		case len(column) >= 2*len(distinct(column)) && len(column) > 0:
 			lone++

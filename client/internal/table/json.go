@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -16,11 +17,15 @@ import (
 	"github.com/perceptron/perceptron/internal/fault"
 )
 
-var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?(\{\s*("[^"]*"\s*:|\}|$)|$)`)
+var jsonStart = regexp.MustCompile(`^\s*((\[\s*)?(\{\s*("[^"]*"\s*:|\}|$)|$)|\[\[.*\],)`)
+
+func startsJSON(firstLine []byte) bool {
+	return jsonStart.Match(firstLine[:min(len(firstLine), pieceBytes)])
+}
 
 func looksLikeJSON(lines *lines) bool {
-	first, err := lines.peek(0, true)
-	return err == nil && jsonStart.Match(first.text)
+	_, err := lines.peek(0, true)
+	return err == nil && lines.isJSON
 }
 
 // jsonReader reads objects that follow one another, or that make up one array.
@@ -32,6 +37,7 @@ type jsonReader struct {
 	buffer  []byte
 	line    int
 	object  json.RawMessage
+	words   bareWords
 }
 
 // field is a value, with the keys that lead to it joined by dots.
@@ -65,13 +71,18 @@ func jsonGrid(lines *lines, options Options) (*grid, error) {
 	names := keys.names()
 	if len(names) == 0 && len(ahead) > 0 {
 		return nil, lines.errorf(ahead[0].line, "the object has no values")
+	} else if len(ahead) == 1 && errors.Is(failure, io.EOF) && options.Expect == nil && holdsTable(j.object) {
+		return nil, lines.errorf(0, `the file is one object, which would be one row; `+
+			`give each row an object of its own, as pandas does with orient="records"`)
 	}
+	lacking := options.lackingKeys(names)
+	names = append(names, lacking...)
 	index, cells, filled := map[string]int{}, make([]string, len(names)), make([]bool, len(names))
 	for k, name := range names {
 		index[name] = k
 	}
 	chosen := options.Features != nil || options.Expect != nil
-	return namedGrid(lines, names, func() (record, error) {
+	g, err := namedGrid(lines, names, func() (record, error) {
 		var o object
 		if len(ahead) > 0 {
 			o, ahead = ahead[0], ahead[1:]
@@ -97,6 +108,33 @@ func jsonGrid(lines *lines, options Options) (*grid, error) {
 		}
 		return record{line: o.line, lastLine: o.line, cells: cells}, nil
 	})
+	if err == nil && lacking != nil {
+		g.remarks = []string{"the first rows lack " + fault.QuoteList(lacking) + ", and a missing key is a gap"}
+	}
+	return g, err
+}
+
+// holdsTable reports whether an object has a list of rows, or has nothing but columns.
+func holdsTable(object []byte) bool {
+	nested, rows := true, false
+	for _, value := range gjson.ParseBytes(object).ForEach {
+		nested, rows = nested && value.Type == gjson.JSON, rows || value.Get("1").Type == gjson.JSON
+	}
+	return nested || rows
+}
+
+// lackingKeys returns the model's features that are not among keys, though others are, and that may well be gaps.
+func (o *Options) lackingKeys(keys []string) (lacking []string) {
+	if o.Features != nil || !o.Expect.namesAny(record{cells: keys}) {
+		return nil
+	}
+	isKey := memberOf(mapped(keys, strings.ToLower))
+	for k, c := range o.Expect.Columns {
+		if name := o.Expect.Features[k]; (c.Gaps || c.IsText) && !isKey(strings.ToLower(name)) {
+			lacking = append(lacking, name)
+		}
+	}
+	return lacking
 }
 
 // Read feeds the decoder a line at a time, so that nothing is read before it is needed.
@@ -106,12 +144,37 @@ func (j *jsonReader) Read(p []byte) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		j.buffer = append(append(j.buffer[:0], next.text...), '\n')
+		if j.buffer = j.words.quote(j.buffer[:0], next.text); !next.goesOn {
+			j.buffer = j.words.quote(j.buffer, []byte("\n"))
+		}
 		j.line, j.unread = next.number, j.buffer
 	}
 	n := copy(p, j.unread)
 	j.unread = j.unread[n:]
 	return n, nil
+}
+
+// bareWords makes texts of the NaN and Infinity that Python writes, which JSON lacks.
+type bareWords struct{ inText, escaped, inWord bool }
+
+// quote appends the next piece of the input.
+func (w *bareWords) quote(to, piece []byte) []byte {
+	for _, c := range piece {
+		if w.inWord && (c < 'A' || c > 'Z') && (c < 'a' || c > 'z') {
+			to, w.inWord = append(to, '"'), false
+		}
+		switch {
+		case w.inText:
+			w.inText, w.escaped = w.escaped || c != '"', !w.escaped && c == '\\'
+		case c == '"':
+			w.inText = true
+		case !w.inWord && (c == 'N' || c == 'I'):
+			// An infinity is a gap or a refusal, whatever its sign.
+			to, w.inWord = append(bytes.TrimSuffix(to, []byte("-")), '"'), true
+		}
+		to = append(to, c)
+	}
+	return to
 }
 
 // next returns the fields of the next object, which are never nil.

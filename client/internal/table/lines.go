@@ -22,6 +22,9 @@ import (
 // maxRowBytes bounds a line, and all the text between one row and the next.
 const maxRowBytes = 8 << 20
 
+// pieceBytes is how much of a line of JSON is handed on without its end. A whole file of it is often one line.
+const pieceBytes = 32 << 10
+
 // errWouldWait is what looking ahead meets in a live input that has paused.
 var errWouldWait = errors.New("no further line has arrived")
 
@@ -29,6 +32,7 @@ var errWouldWait = errors.New("no further line has arrived")
 type line struct {
 	number int
 	text   []byte
+	goesOn bool      // the text is a piece of a long line of JSON, and not its last
 	plain  *plainRow // what has been read of it already, or nil
 }
 
@@ -74,9 +78,11 @@ type lines struct {
 	sinceRow int // bytes taken since the last row
 
 	// The state of split.
-	searched int  // bytes of the current line known to hold no line end
-	afterCR  bool // a line feed now would be the rest of a CRLF
-	waiting  bool // the next line has not arrived whole
+	searched      int  // bytes of the current line known to hold no line end
+	afterCR       bool // a line feed now would be the rest of a CRLF
+	waiting       bool // the next line has not arrived whole
+	begun, isJSON bool // there has been a line that is not blank, and the first was the start of JSON
+	goesOn        bool // as in the last line
 }
 
 // newLines reads input, which may be a gzip. That may unpack to at most gzipLimit bytes, unless gzipLimit is 0.
@@ -168,7 +174,7 @@ func (l *lines) peek(i int, wait bool) (line, error) {
 		if err != nil {
 			return line{}, err
 		}
-		l.ahead = append(l.ahead, line{number: next.number, text: bytes.Clone(next.text)})
+		l.ahead = append(l.ahead, line{number: next.number, text: bytes.Clone(next.text), goesOn: next.goesOn})
 	}
 	return l.ahead[i], nil
 }
@@ -190,7 +196,6 @@ func (l *lines) scan() (next line, _ error) {
 
 func (l *lines) scanOnce() (line, error) {
 	for blank := 0; l.scanner.Scan() && l.scanner.Err() == nil; {
-		l.number++
 		// Where files were joined, each may have brought its byte-order mark.
 		text := bytes.TrimPrefix(l.scanner.Bytes(), []byte("\ufeff"))
 		if bytes.IndexByte(text, 0) >= 0 {
@@ -200,8 +205,8 @@ func (l *lines) scanOnce() (line, error) {
 			return line{}, l.errorf(l.number, "the line has more than %d cells; the limit is %d features, "+
 				"or %[1]d values in the LIBSVM format", maxCells, maxFeatures)
 		}
-		if len(bytes.TrimSpace(text)) > 0 {
-			return line{number: l.number, text: text}, nil
+		if len(bytes.TrimSpace(text)) > 0 && !isRule(text) {
+			return line{number: l.number, text: text, goesOn: l.goesOn}, nil
 		}
 		if blank += len(text) + 1; blank > maxRowBytes {
 			return line{}, l.errorf(l.number, "more than %d MiB of blank lines", maxRowBytes>>20)
@@ -235,14 +240,34 @@ func (l *lines) split(data []byte, atEOF bool) (advance int, token []byte, err e
 		l.searched = len(data)
 		if atEOF && len(data) > start {
 			l.searched = 0
-			return len(data), data[start:], nil
+			return len(data), l.counted(data[start:], false), nil
+		} else if len(data) >= pieceBytes && (l.isJSON || !l.begun && from < pieceBytes && startsJSON(data[start:])) {
+			l.searched, l.afterCR, l.waiting = 0, false, false
+			return len(data), l.counted(data[start:], true), nil
 		}
 		return 0, nil, nil
 	}
 	end += from
 	l.searched, l.afterCR = 0, data[end] == '\r'
 	l.waiting = l.live && lineEnd(bytes.TrimLeft(data[end:], " \t\r\n")) < 0
-	return end + 1, data[start:end], nil
+	return end + 1, l.counted(data[start:end], false), nil
+}
+
+// counted takes note of a line, or of a piece of one, and returns it.
+func (l *lines) counted(text []byte, goesOn bool) []byte {
+	if !l.goesOn {
+		l.number++
+	}
+	if l.goesOn = goesOn; !l.begun && len(bytes.TrimSpace(text)) > 0 {
+		l.begun, l.isJSON = true, startsJSON(text)
+	}
+	return text
+}
+
+// isRule reports whether a line is one that Markdown or a database's shell draws under a header.
+func isRule(text []byte) bool {
+	return bytes.IndexByte([]byte("-|+: "), text[0]) >= 0 && len(bytes.Trim(text, "-|+: ")) == 0 &&
+		bytes.Contains(text, []byte("---")) && bytes.ContainsAny(text, "|+")
 }
 
 // cellsAtMost counts the cells of a line under the separator that gives the most.

@@ -27,9 +27,9 @@ func (d Decimal) String() string {
 	return "point"
 }
 
-// Numbers with their thousands marked, for each decimal mark.
+// Numbers with their thousands marked, or their lakhs, for each decimal mark.
 var grouped = map[Decimal]*regexp.Regexp{
-	DecimalPoint: regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([,'’ \x{a0}\x{202f}]\d{3})+(\.\d*)?$`),
+	DecimalPoint: regexp.MustCompile(`^[-+]?[1-9](\d{0,2}([,'’ \x{a0}\x{202f}]\d{3})+|\d?(,\d\d)+,\d{3})(\.\d*)?$`),
 	DecimalComma: regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([.'’ \x{a0}\x{202f}]\d{3})+(,\d*)?$`),
 }
 
@@ -47,6 +47,10 @@ func parseNumber(cell string, mark Decimal) (float64, bool) {
 	}
 	if share, ok := strings.CutSuffix(cell, "%"); ok && !strings.HasSuffix(share, "%") {
 		return parseShare(strings.TrimSpace(share), mark)
+	}
+	if amount, ok := cutDebit(cell); ok {
+		v, ok := parseNumber(amount, mark)
+		return -v, ok
 	}
 	if amount, ok := cutCurrency(cell); ok {
 		return parseNumber(amount, mark)
@@ -69,6 +73,21 @@ func parseShare(percent string, mark Decimal) (float64, bool) {
 		return v, ok
 	}
 	return parsePlain(strconv.FormatFloat(v, 'f', -1, 64)+"e-2", DecimalPoint)
+}
+
+// debit matches a negative amount as accounts write it: (1,234.50), ($5) or 12,50-. Without a fraction or a currency,
+// as in (1), (1,2) and 50-, it may be something else.
+var debit = pattern(`^(?:\((\p{Sc} ?[\d.,]+|[\d,]+\.[\d,]+)\)|([\d.,]+[.,]\d+)-)$`)
+
+func cutDebit(cell string) (amount string, found bool) {
+	if cell[0] != '(' && cell[len(cell)-1] != '-' {
+		return "", false
+	}
+	match := debit().FindStringSubmatch(cell)
+	if match == nil {
+		return "", false
+	}
+	return match[1] + match[2], true
 }
 
 // cutCurrency takes one sign of a currency from the start or the end of an amount.

@@ -8,12 +8,14 @@ import (
 	"io"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
 	schema "github.com/parquet-go/parquet-go/format"
+	"github.com/tidwall/gjson"
 
 	"github.com/perceptron/perceptron/internal/cell"
 	"github.com/perceptron/perceptron/internal/fault"
@@ -88,11 +90,12 @@ func (p *parquetReader) open(input *io.SectionReader) (names, lists []string, _ 
 			return nil, nil, fmt.Errorf("a row group unpacks to more than %d GiB; write the file with smaller ones", maxRowGroupBytes>>30)
 		}
 	}
-	for _, path := range file.Schema().Columns() {
+	p.places = slices.Repeat([]int{noColumn}, len(file.Schema().Columns()))
+	for _, path := range indexFirst(file) {
 		if leaf, _ := file.Schema().Lookup(path...); leaf.MaxRepetitionLevel > 0 {
-			p.places, lists = append(p.places, noColumn), append(lists, path[0])
+			lists = append(lists, path[0])
 		} else {
-			p.places, names = append(p.places, len(names)), append(names, strings.Join(path, "."))
+			p.places[leaf.ColumnIndex], names = len(names), append(names, strings.Join(path, "."))
 			p.columns = append(p.columns, newParquetColumn(leaf.Node.Type()))
 		}
 	}
@@ -101,8 +104,25 @@ func (p *parquetReader) open(input *io.SectionReader) (names, lists []string, _ 
 	}
 	const bufferedValues = 1 << 13
 	p.groups, p.buffer = file.RowGroups(), make([]parquet.Row, max(1, bufferedValues/len(p.places)))
+	p.groups = slices.DeleteFunc(slices.Clone(p.groups), func(g parquet.RowGroup) bool { return g.NumRows() == 0 })
 	p.current.cells = make([]string, len(names))
 	return names, lists, nil
+}
+
+// indexFirst returns the paths of the columns. pandas stores a frame's index last, where it would pass for the label,
+// so that is moved to where it stands in the frame and in a CSV file.
+func indexFirst(file *parquet.File) [][]string {
+	frame, _ := file.Lookup("pandas")
+	isIndex := memberOf(mapped(gjson.Get(frame, "index_columns").Array(), gjson.Result.String))
+	var index, others [][]string
+	for _, path := range file.Schema().Columns() {
+		if isIndex(path[0]) {
+			index = append(index, path)
+		} else {
+			others = append(others, path)
+		}
+	}
+	return append(index, others...)
 }
 
 func (p *parquetReader) next() (record, error) {

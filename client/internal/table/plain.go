@@ -49,7 +49,7 @@ func newPlainRows(d *tabular) *plainRows {
 
 // read fills in a row that has room for a line's cells, and reports whether it could.
 func (p *plainRows) read(l line, row *plainRow) bool {
-	text, mark, at, filled := l.text, p.decimal.mark, 0, false
+	text, mark, at, filled := l.text, p.decimal.mark, 0, 0
 	if l.isComment() || p.separator == ' ' && bytes.IndexByte(text, '\t') >= 0 {
 		return false
 	}
@@ -67,7 +67,7 @@ func (p *plainRows) read(l line, row *plainRow) bool {
 		if c.spelled == noColumn {
 			v, end, ok := scanNumber(text, at, mark)
 			if ok && (end == len(text) || text[end] == p.separator) {
-				row.x[c.feature], at, filled = v, end+1, true
+				row.x[c.feature], at, filled = v, end+1, filled+1
 				continue
 			}
 		}
@@ -81,10 +81,13 @@ func (p *plainRows) read(l line, row *plainRow) bool {
 		} else {
 			cell = strings.TrimSpace(string(text[start:end]))
 		}
-		if cell != "" && j < len(p.header) && cell == p.header[j] {
-			return false
+		if cell != "" {
+			if j < len(p.header) && cell == p.header[j] || filled == 0 && isTotal(cell) {
+				return false
+			}
+			filled++
 		}
-		if filled = filled || cell != ""; c.spelled != noColumn {
+		if c.spelled != noColumn {
 			row.spelled[c.spelled] = cell
 		}
 		if c.feature != noColumn && !p.readNumber(cell, &row.x[c.feature]) {
@@ -96,7 +99,7 @@ func (p *plainRows) read(l line, row *plainRow) bool {
 			return false
 		}
 	}
-	return filled
+	return filled >= min(2, len(p.columns)) // A cell on its own may be a note.
 }
 
 func (p *plainRows) readNumber(cell string, into *float64) (ok bool) {

@@ -136,6 +136,48 @@ func TestALongFileKeepsItsLinesAndItsFirstFault(t *testing.T) {
 	assert.ErrorContains(t, err, ":5001: ")
 }
 
+func TestReadingAheadChangesNothing(t *testing.T) {
+	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
+	const rows = 20_000
+	var file strings.Builder
+	file.WriteString("note,a,doors,y\n")
+	for i := range rows {
+		note, a, doors := fmt.Sprint("n", i%9), fmt.Sprint(float64(i%50)/4), fmt.Sprint(2+i%3)
+		switch {
+		case i%97 == 0:
+			note = "\"one\nn1,2,3,0\n# two \"\"\"" // Its second line would pass for a row.
+		case i%89 == 0:
+			file.WriteString("# n1,2\n\n")
+		case i%83 == 0:
+			note, a = "", "NA"
+		case i > rows*3/4 && i%2 == 0:
+			doors = "more"
+		}
+		fmt.Fprintf(&file, "%s,%s,%s,%d\n", note, a, doors, i%2)
+	}
+	text := file.String() + "Total,9,9,9\n"
+	want, err := load(text, table.Options{})
+	require.NoError(t, err)
+	require.Len(t, want.Lines, rows)
+	require.ElementsMatch(t, []string{"2", "3", "4", "more"}, want.Columns[2].Text)
+
+	options := table.Options{Copy: io.NewSectionReader(strings.NewReader(text), 0, int64(len(text)))}
+	got, err := load(text, options)
+	require.NoError(t, err)
+	require.Equal(t, want.Layout, got.Layout)
+	require.Equal(t, want.Lines, got.Lines)
+	require.Equal(t, spell(want), spell(got))
+
+	reader, err := table.NewReader("f", strings.NewReader(text), options)
+	require.NoError(t, err)
+	var lines []int
+	require.NoError(t, reader.Batches(func(*table.Row) error { return nil }, func(batch *table.Batch) bool {
+		lines = append(lines, batch.Lines...)
+		return true
+	}))
+	require.Equal(t, want.Lines, lines)
+}
+
 func FuzzLoad(f *testing.F) {
 	for _, form := range forms {
 		f.Add(form.text, uint8(0))

@@ -49,6 +49,11 @@ func (r record) cell(column int) string {
 	return r.cells[column]
 }
 
+// pad gives r at least so many cells.
+func (r *record) pad(width int) {
+	r.cells = append(r.cells, make([]string, max(0, width-len(r.cells)))...)
+}
+
 func (r record) count(matches func(cell string) bool) int {
 	n := 0
 	for _, cell := range r.cells {

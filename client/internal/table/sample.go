@@ -101,8 +101,8 @@ func chooseSeparator(sample []line, expect *Expectation) Separator {
 	type votes struct{ clean, numbered, any int }
 	best, most := Comma, votes{}
 	for _, separator := range separators {
-		byWidth := map[int]votes{}
-		for _, r := range splitAll(sample, separator, line.isComment) {
+		byWidth, records := map[int]votes{}, splitAll(sample, separator, line.isComment)
+		for _, r := range records {
 			if r.width() < 2 && (len(r.cells) < 2 || separator == Spaces) {
 				continue
 			}
@@ -114,8 +114,9 @@ func chooseSeparator(sample []line, expect *Expectation) Separator {
 				v.clean++
 			}
 			byWidth[len(r.cells)] = v
-			// Spaces split any title, so they need numbers in their favour.
-			if (separator != Spaces || v.clean > 0) && cmp.Or(v.clean-most.clean, v.numbered-most.numbered, v.any-most.any) > 0 {
+			// Spaces split any title, so they need numbers in their favour, or to be all that splits every line alike.
+			unrivalled := most.any == 0 && v.any == len(records) && v.any > 2
+			if (separator != Spaces || v.clean > 0 || unrivalled) && cmp.Or(v.clean-most.clean, v.numbered-most.numbered, v.any-most.any) > 0 {
 				best, most = separator, v
 			}
 		}

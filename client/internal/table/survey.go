@@ -88,14 +88,14 @@ func (s survey) spansTable(r record) bool {
 	return len(r.cells) >= s.width && r.width() <= max(s.cells, s.width) && 2*filled > columns
 }
 
-// hasMisplacedWord reports whether r has a word in a column of numbers.
-func (s survey) hasMisplacedWord(r record) bool {
+// misplacedWords counts the words of r that are in columns of numbers.
+func (s survey) misplacedWords(r record) (n int) {
 	for j, c := range s.columns {
 		if !c.isText() && isWord(r.cell(j)) {
-			return true
+			n++
 		}
 	}
-	return false
+	return n
 }
 
 // hasKnownWord reports whether r shares a text, such as a class, with a row.
@@ -126,9 +126,10 @@ func (s survey) hasLoneWord(r record) bool {
 	return false
 }
 
-// isRow reports whether r is plainly data.
+// isRow reports whether r is plainly data. A header may have a class for a name, as in "size,links,spam".
 func (s survey) isRow(r record) bool {
-	return s.spansTable(r) && (s.hasKnownWord(r) || !s.hasMisplacedWord(r) && r.hasValue())
+	misplaced := s.misplacedWords(r)
+	return s.spansTable(r) && (s.hasKnownWord(r) && (misplaced < 2 || r.hasValue()) || misplaced == 0 && r.hasValue())
 }
 
 // numbersOf returns the numbers among cells.

@@ -141,7 +141,7 @@ func open(name string, input io.Reader, options Options, gzipLimit int64) (*Read
 		if sample, err = takeSample(lines, options); err != nil {
 			return nil, err
 		}
-		if options.Separator == AnySeparator && looksSparse(sample) {
+		if options.Separator == AnySeparator && !options.Expect.takesOnlyText() && looksSparse(sample) {
 			r.format, err = newSparse(lines, sample, options)
 			return r, err
 		}

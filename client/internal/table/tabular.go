@@ -22,6 +22,7 @@ type tabular struct {
 	x            []float64
 	header       []string // its cells, if a line that repeats them cannot be a row
 	repeats      int      // of the header, among the rows
+	footer       *footer  // nil for a format that holds nothing but rows
 	guessedLabel constancy
 	suspects     *suspects  // nil if no feature may hold ids
 	provisional  bool       // the suspects were judged by the sample alone
@@ -38,6 +39,10 @@ func newTabular(lines *lines, g *grid, options Options) (*tabular, error) {
 		d.header = g.names
 	}
 	rows := slices.DeleteFunc(g.first, d.repeatsHeader)
+	if g.bodyLine > 0 {
+		d.footer = &footer{source: g.next, width: g.width, predicting: options.Expect.predicting()}
+		g.next, rows = d.footer.next, d.footer.trim(rows)
+	}
 	d.sample = rows
 	if g.names == nil && options.Header == 0 {
 		d.presumedRow = g.bodyLine
@@ -107,7 +112,7 @@ func (d *tabular) nextRecord() (r record, plain bool, err error) {
 		d.wantNumbers(slices.DeleteFunc(d.numeric(), d.wantsSpelling))
 		d.wantNumbers = nil
 	}
-	if d.delimited != nil {
+	if d.delimited != nil && !d.footer.isHolding() {
 		r, plain, err = d.nextPlainRow()
 	}
 	if err == nil && !plain {
@@ -233,6 +238,7 @@ func (d *tabular) describe() Layout {
 	if d.repeats > 0 {
 		layout.Notes = append(layout.Notes, "skipped "+plural(d.repeats, "repeat")+" of the header")
 	}
+	layout.Notes = append(layout.Notes, d.footer.notes()...)
 	if d.weight != noColumn {
 		layout.WeightName = cmp.Or(d.weightName, d.columns[d.weight].name)
 	}
