@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -17,24 +18,23 @@ type bookmark struct {
 	resume  *pb.Resume
 	// counted is the time up to which resume.TimeUsed is right; zero during a replay.
 	counted time.Time
+	// unnumbered counts the plans, scores and trials so far, and repeated those that this attempt has yet to send again.
+	unnumbered, repeated int
 }
 
 // advance takes a batch that is about to be handed on, and returns the events in it that are new.
 // It keeps copies, since the caller owns the events.
 func (b *bookmark) advance(events []*pb.Event) ([]*pb.Event, error) {
-	if len(events) > 0 && events[0].GetStarted() != nil {
-		switch started := events[0].GetStarted(); {
-		case b.started == nil:
-			b.started = proto.CloneOf(identity(started))
-			if b.resume == nil {
-				b.resume = &pb.Resume{}
-			}
-		case proto.Equal(b.started, identity(started)):
-			events, b.counted = events[1:], time.Time{}
-		default:
-			return nil, status.Error(codes.FailedPrecondition, "the resumed stream starts differently, so it is another run")
+	fresh := events[:0]
+	for _, event := range events {
+		isNew, err := b.isNew(event)
+		if err != nil {
+			return nil, err
+		} else if isNew {
+			fresh = append(fresh, event)
 		}
 	}
+	events = fresh
 	if len(events) == 0 || b.resume == nil {
 		return events, nil
 	}
@@ -53,6 +53,28 @@ func (b *bookmark) advance(events []*pb.Event) ([]*pb.Event, error) {
 	}
 	b.resume, b.counted = next, now
 	return events, nil
+}
+
+// isNew reports whether the caller has yet to see an event.
+func (b *bookmark) isNew(event *pb.Event) (bool, error) {
+	switch kind := event.GetKind().(type) {
+	case *pb.Event_Plan, *pb.Event_Score, *pb.Event_Trial:
+		if b.repeated > 0 {
+			b.repeated--
+			return false, nil
+		}
+		b.unnumbered++
+	case *pb.Event_Started:
+		if b.started == nil {
+			b.started, b.resume = proto.CloneOf(identity(kind.Started)), cmp.Or(b.resume, &pb.Resume{})
+			return true, nil
+		} else if !proto.Equal(b.started, identity(kind.Started)) {
+			return false, status.Error(codes.FailedPrecondition, "the resumed stream starts differently, so it is another run")
+		}
+		b.counted = time.Time{}
+		return false, nil
+	}
+	return true, nil
 }
 
 // keep returns a copy of what the server needs of event, an update or an improvement, to resume after it.

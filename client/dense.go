@@ -65,6 +65,9 @@ func weightCount(model *pb.Model) int64 {
 			n += int64(e.Width())
 		}
 	}
+	if radial := model.GetRadial(); radial != nil && n > 0 {
+		return int64(len(radial.GetCentres())) / n
+	}
 	count := n + 1
 	for d := int64(2); n > 0 && d <= int64(model.GetDegree()) && count-1 <= mostWeights; d++ {
 		count = count * (n + d) / d

@@ -102,7 +102,7 @@ func (l *Latest) Model() *pb.Model {
 	m := &pb.Model{
 		FeatureNames: s.GetFeatureNames(), Classes: s.GetClasses(), OneAgainstRest: s.GetOneAgainstRest(),
 		Degree: s.GetSettings().GetDegree(), ClassWeights: slices.Clone(l.classes), LabelCase: s.GetLabelCase(),
-		Centre: s.GetCentre(), Encodings: s.GetEncodings(),
+		Centre: s.GetCentre(), Encodings: s.GetEncodings(), Radial: s.GetRadial(),
 	}
 	if s.GetTraining() != nil {
 		m.Training = shallowCopy(s.GetTraining())

@@ -12,7 +12,8 @@ import (
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-// maxSkeletonBytes is several times the JSON of any model without its long lists, unless it has a vocabulary.
+// maxSkeletonBytes is several times the JSON of any model without its long lists, unless it has a vocabulary or
+// bumps.
 const maxSkeletonBytes = 32 << 20
 
 // longLists holds the lists of numbers that can make a model file long. protojson would need all of their text at
@@ -49,7 +50,7 @@ func readSkeleton(file io.Reader) ([]byte, *longLists, error) {
 			key = nil
 		case c == '[':
 			name, _ := strconv.Unquote(string(key))
-			bounded = bounded && name != "vocabulary"
+			bounded = bounded && name != "vocabulary" && name != "centres"
 			if text, err = lists.take(name, in, text); err != nil {
 				return text, lists, ignoreEOF(err)
 			}

@@ -44,6 +44,27 @@ func (c *Client) PocketEvents(ctx context.Context, request *pb.PocketRequest) it
 	return runEvents(ctx, c, request.GetResume(), open)
 }
 
+// FitEvents cross-validates some candidates, and trains the best on all the rows. It yields one Plan, a Score for each
+// candidate, and then the winner's run as [Client.TrainEvents] does.
+func (c *Client) FitEvents(ctx context.Context, request *pb.FitRequest) iter.Seq2[*pb.Event, error] {
+	open := func(ctx context.Context, a *attempts, resume *pb.Resume) (_ pb.PerceptronService_FitClient, err error) {
+		r := shallowCopy(request)
+		r.Resume = resume
+		if r.Dataset, r.Holdout, err = a.stageRun(ctx, r.Dataset, r.Holdout); err != nil {
+			return nil, err
+		}
+		return c.rpc.Fit(ctx, r)
+	}
+	return runEvents(ctx, c, request.GetResume(), open)
+}
+
+// Fit returns the result of the best candidate, whose Choice has the errors to expect. It ignores request.Stream.
+func (c *Client) Fit(ctx context.Context, request *pb.FitRequest) (*pb.Result, error) {
+	quiet := shallowCopy(request)
+	quiet.Stream = silence()
+	return resultOf(c.FitEvents(ctx, quiet))
+}
+
 // Train runs the perceptron and returns its result. It ignores request.Stream and asks for no updates.
 func (c *Client) Train(ctx context.Context, request *pb.TrainRequest) (*pb.Result, error) {
 	quiet := shallowCopy(request)
@@ -68,6 +89,7 @@ func runEvents[B batch[*pb.Event], S interface{ Recv() (B, error) }](
 		emit = withTraining(emit)
 		mark := bookmark{resume: resume}
 		return c.retry(ctx, func(ctx context.Context, a *attempts) error {
+			mark.repeated = mark.unnumbered
 			call, err := open(ctx, a, mark.resume)
 			if err != nil {
 				return err

@@ -10,16 +10,38 @@ import (
 )
 
 func (s *service) Train(request *pb.TrainRequest, rpc pb.PerceptronService_TrainServer) error {
-	return serveRun(s, wire.Train, request, rpc)
+	return serveRun(s, rpc, func(c *call, _ *stream.Batcher) (*wire.Job, error) {
+		return c.checker.Run(c.ctx, wire.Train, request, request.Folds, request.Repeat)
+	})
 }
 
 func (s *service) Pocket(request *pb.PocketRequest, rpc pb.PerceptronService_PocketServer) error {
-	return serveRun(s, wire.Pocket, request, rpc)
+	return serveRun(s, rpc, func(c *call, _ *stream.Batcher) (*wire.Job, error) {
+		return c.checker.Run(c.ctx, wire.Pocket, request, request.Folds, request.Repeat)
+	})
 }
 
-func serveRun[R any, P stream.Response[R]](s *service, kind wire.RPC, request wire.RunRequest, rpc sender[P]) error {
+func (s *service) Fit(request *pb.FitRequest, rpc pb.PerceptronService_FitServer) error {
+	return serveRun(s, rpc, func(c *call, out *stream.Batcher) (*wire.Job, error) {
+		contest, err := c.checker.Fit(c.ctx, request)
+		if err == nil {
+			err = out.Add(contest.Plan())
+		}
+		if err != nil {
+			return nil, err
+		}
+		choice, err := contest.Trials.Choose(c.ctx, func(score run.Score) error { return out.Add(contest.Score(score)) })
+		if err != nil {
+			return nil, err
+		}
+		return contest.Winner(c.ctx, choice)
+	})
+}
+
+// serveRun streams the run of the job that settle returns.
+func serveRun[R any, P stream.Response[R]](s *service, rpc sender[P], settle func(*call, *stream.Batcher) (*wire.Job, error)) error {
 	return admitStream(s, rpc, s.config.MaxRunTime, func(c *call, out *stream.Batcher) error {
-		job, err := c.checker.Run(c.ctx, kind, request)
+		job, err := settle(c, out)
 		if err != nil {
 			return err
 		}

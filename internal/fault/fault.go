@@ -39,9 +39,13 @@ type Place string
 // The engine's places, as parts of a run's specification.
 const (
 	Data        Place = "spec.data"
+	Features    Place = "spec.features"
 	Label       Place = "spec.label"
 	Positive    Place = "spec.positive"
 	Degree      Place = "spec.degree"
+	Radial      Place = "spec.radial"
+	RadialWidth Place = "spec.radial_width"
+	Folds       Place = "spec.folds"
 	Rate        Place = "spec.rate"
 	Standardize Place = "spec.standardize"
 	Holdout     Place = "spec.holdout"

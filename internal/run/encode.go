@@ -5,26 +5,20 @@ import (
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
-	"github.com/perceptron/perceptron/internal/ml/evaluate"
 	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/pace"
 )
 
-// Encode puts features in the place of the specification's tables, if it has any. Unless the run goes on from a model,
-// it first fits the encoder to the training rows. It needs the classes, the holdout and the seed, and comes before the
-// map is made.
-func (s *Spec) Encode(ctx context.Context, room feature.Room) (err error) {
+// encode puts features in the place of the specification's tables, if it has any. Unless the run goes on from a model,
+// it first fits the encoder to the training rows.
+func (s *Spec) encode(ctx context.Context, room feature.Room) (err error) {
 	isTable := func(set *data.Set) bool { return set != nil && set.Columns != nil }
 	if !isTable(s.Data) && !isTable(s.Test) && s.Encoder.Plain() {
 		return nil
 	}
-	table := feature.NewTable(s.Data, room)
+	table := s.table.In(room)
 	if s.From == nil && !s.Data.X.Sparse() {
-		rows, err := s.trainingRows()
-		if err == nil {
-			s.Encoder, s.Reports, err = feature.Fit(ctx, table, rows)
-		}
-		if err != nil {
+		if s.Encoder, s.Reports, err = feature.Fit(ctx, table, s.Split.Training); err != nil {
 			return fault.At(fault.Data, err)
 		}
 	} else if s.Encoder != nil {
@@ -51,19 +45,6 @@ func (s *Spec) Encode(ctx context.Context, room feature.Room) (err error) {
 		}
 	}
 	return err
-}
-
-// trainingRows returns those that the run will train on.
-func (s *Spec) trainingRows() ([]int32, error) {
-	if s.Holdout == 0 {
-		return s.Data.Rows, nil
-	}
-	p, err := s.Data.Problem(s.Labeling)
-	if err != nil {
-		return nil, err
-	}
-	training, _ := evaluate.Split(p, s.Data.Group, s.Holdout, s.Settings.Seed)
-	return training, nil
 }
 
 // bind returns the binding of an encoder to a set, or nil if the rows are features already. Without an encoder, the

@@ -86,7 +86,7 @@ func (m *Model) Predict(ctx context.Context, p *evaluate.Predictor, set *data.Se
 		if err != nil {
 			return nil, fault.At(fault.Data, err)
 		}
-		if m.Map.Degree > 1 {
+		if m.Map.Lifts() {
 			monomials = m.Map.Apply(monomials, x.Dense(monomials, len(m.Map.Inputs)))
 			x = linear.Vector{Values: monomials}
 		}

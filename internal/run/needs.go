@@ -1,9 +1,8 @@
 package run
 
 import (
-	"slices"
-
 	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/scan"
@@ -11,12 +10,38 @@ import (
 	"github.com/perceptron/perceptron/internal/proof/separate"
 )
 
-// Need is memory that a run will take: a new dense matrix if it has Rows, and some Bytes beside.
-type Need struct {
+// ModelBytes returns the memory of a model, which may have running weights and sums beside its own.
+func ModelBytes(l label.Labeling, features int, running bool) float64 {
+	copies := 2 // The second is in another order, to predict from.
+	if running {
+		copies = 5
+	}
+	return float64(8 * copies * linear.Hyperplanes(len(l.Classes)) * features)
+}
+
+// need is memory that a run will take: a new dense matrix if it has Rows, and some Bytes beside.
+type need struct {
 	Place          fault.Place // that calls for it
 	Rows, Features int
 	Bytes          float64
 	Why            fault.Text // may be empty
+}
+
+// Reserve takes from a budget all that the run will need beyond its data sets.
+func (s *Spec) Reserve(budget Budget) error {
+	for _, need := range s.needs() {
+		var err error
+		if need.Rows > 0 {
+			err = budget.TakeMatrix(need.Place, need.Rows, need.Features)
+		}
+		if err == nil {
+			err = budget.Take(need.Place, need.Bytes)
+		}
+		if err != nil {
+			return fault.Change(err, func(f *fault.Error) { f.Advice = need.Why })
+		}
+	}
+	return nil
 }
 
 // WeightBytes returns the memory of all the copies of a run's weights for so many features.
@@ -34,47 +59,47 @@ func (s *Spec) WeightBytes(features int) float64 {
 	return float64(8 * copies * linear.Hyperplanes(len(s.Classes)) * features)
 }
 
-// Needs returns all that the run will take beyond its data sets.
-func (s *Spec) Needs() []Need {
+func (s *Spec) needs() []need {
 	const rowBytes = 48 // a row's class, its sign, its weight and its place in the order
 	features := s.Map.Len()
-	needs := []Need{{Place: fault.Data, Bytes: s.WeightBytes(features)}}
+	needs := []need{{Place: fault.Data, Bytes: s.WeightBytes(features)}}
 	take := func(place fault.Place, set *data.Set) {
 		rows := set.X.Rows()
-		needs = append(needs, Need{Place: place, Bytes: rowBytes * float64(rows)})
+		needs = append(needs, need{Place: place, Bytes: rowBytes * float64(rows)})
 		if selection, _ := s.Map.Select(set); selection.Copies() && set.X.Sparse() {
-			needs = append(needs, Need{Place: place, Bytes: 12 * float64(len(set.X.Values()))})
+			needs = append(needs, need{Place: place, Bytes: 12 * float64(len(set.X.Values()))})
 		} else if selection.Copies() {
-			needs = append(needs, Need{Place: place, Rows: rows, Features: len(s.Map.Inputs)})
+			needs = append(needs, need{Place: place, Rows: rows, Features: len(s.Map.Inputs)})
 		}
 		if s.Map.Degree > 1 {
-			needs = append(needs, Need{Place: fault.Degree, Rows: rows, Features: features})
+			needs = append(needs, need{Place: fault.Degree, Rows: rows, Features: features})
+		} else if s.Map.Radial != nil {
+			needs = append(needs, need{Place: fault.Radial, Rows: rows, Features: features})
 		}
 	}
 	if s.Data == nil {
-		return append(needs, Need{Place: fault.Data, Bytes: 32 * float64(max(PartValues, len(s.Map.Names)))})
+		return append(needs, need{Place: fault.Data, Bytes: 32 * float64(max(PartValues, len(s.Map.Names)))})
 	}
 	take(fault.Data, s.Data)
-	rows, sparse := s.Data.X.Rows(), s.Data.X.Sparse()
+	rows, sparse := s.Data.X.Rows(), s.Data.X.Sparse() && s.Map.Radial == nil
 	if s.fillsZeros() {
-		needs, sparse = append(needs, Need{Place: fault.Data, Rows: rows, Features: len(s.Map.Inputs)}), false
+		needs, sparse = append(needs, need{Place: fault.Data, Rows: rows, Features: len(s.Map.Inputs)}), false
 	}
-	if s.Standardize && !s.Encoder.Plain() { // The scaler copies the features that are no indicators.
-		numbers := slices.DeleteFunc(s.Encoder.Indicators(s.Map), func(isIndicator bool) bool { return isIndicator })
-		needs = append(needs, Need{Place: fault.Data, Bytes: 8 * float64(rows) * float64(len(numbers))})
+	if indicators := s.indicators(); s.Standardize && indicators != nil { // The scaler copies the other features.
+		needs = append(needs, need{Place: fault.Data, Bytes: 8 * float64(rows) * float64(features-count(indicators))})
 	}
 	if s.Test != nil {
 		take(fault.Test, s.Test)
 	} else if s.Holdout > 0 {
-		needs = append(needs, Need{Place: fault.Holdout, Bytes: 2 * rowBytes * float64(rows)})
+		needs = append(needs, need{Place: fault.Holdout, Bytes: 2 * rowBytes * float64(rows)})
 	}
 	if s.Pocket && !s.Ratchet && !sparse {
-		needs = append(needs, Need{Place: fault.Data, Bytes: scan.BatchCounterBytes(rows, features, len(s.Classes))})
+		needs = append(needs, need{Place: fault.Data, Bytes: scan.BatchCounterBytes(rows, features, len(s.Classes))})
 	}
 	if !s.solves() {
 		return needs
 	}
-	solver := Need{Place: fault.Data}
+	solver := need{Place: fault.Data}
 	if sparse {
 		features = len(occurring(s.Data.X).Indices)
 		solver.Rows, solver.Features = rows, features

@@ -6,14 +6,22 @@ import (
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
-	"github.com/perceptron/perceptron/internal/ml/evaluate"
 	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/train"
 	"github.com/perceptron/perceptron/internal/proof/separate"
 )
 
-// New splits the rows of a specification, fits the features, and returns the run before its first update.
-func New(ctx context.Context, spec Spec) (_ *Run, err error) {
+// New returns the run of a fitted specification, before its first update.
+func New(ctx context.Context, spec Spec) (*Run, error) {
+	r, err := prepare(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	return r, r.begin()
+}
+
+// prepare returns a run that has its rows and its scaler. Copies of it may begin with other settings.
+func prepare(ctx context.Context, spec Spec) (_ *Run, err error) {
 	r := &Run{Spec: spec}
 	if r.Training, err = r.inputs(r.Data); err != nil {
 		return nil, fault.At(fault.Data, err)
@@ -21,18 +29,18 @@ func New(ctx context.Context, spec Spec) (_ *Run, err error) {
 	if err := r.split(); err != nil {
 		return nil, err
 	}
-	scaler, err := r.fit(ctx)
-	if err == nil && r.Test != nil {
+	if r.scaler, err = r.lift(ctx); err == nil && r.Test != nil {
 		err = fault.At(fault.Test, r.takeTest(ctx))
-	}
-	if err == nil {
-		err = r.weigh()
 	}
 	if err != nil {
 		return nil, err
 	}
-	if r.Start, err = r.start(scaler); err != nil {
-		return nil, advise(err)
+	return r, r.weigh()
+}
+
+func (r *Run) begin() (err error) {
+	if r.Start, err = r.start(r.scaler); err != nil {
+		return advise(err)
 	}
 	if !r.sameRows || r.Settings.Order == train.Cyclic {
 		r.Start.Earlier.Epochs = 0
@@ -43,7 +51,7 @@ func New(ctx context.Context, spec Spec) (_ *Run, err error) {
 	} else if r.Pocket {
 		r.pocket = train.NewPocket(r.trainer)
 	}
-	return r, nil
+	return nil
 }
 
 // inputs returns the problem of a set, with just the columns that the map takes.
@@ -61,12 +69,8 @@ func (r *Run) inputs(set *data.Set) (*data.Problem, error) {
 
 // split takes the holdout from the training rows, unless a model may have learned from those that it would take.
 func (r *Run) split() error {
-	if r.Holdout > 0 {
-		training, held := evaluate.Split(r.Training, r.Data.Group, r.Holdout, r.Settings.Seed)
-		if len(held) == 0 {
-			return fault.Invalid(fault.Holdout, "no row or group can be held out and leave each class a row to train on")
-		}
-		r.Training, r.HeldOut = r.Training.View(training), r.Training.View(held)
+	if r.Split.HeldOut != nil {
+		r.Training, r.HeldOut = r.Training.View(r.Split.Training), r.Training.View(r.Split.HeldOut)
 	}
 	digest := data.DigestOf(r.Training, r.Data)
 	switch r.sameRows = r.learnedJust(digest); {
@@ -106,8 +110,8 @@ func (r *Run) learnedJust(digest data.Digest) bool {
 	return r.From != nil && r.From.Digest != nil && *r.From.Digest == digest
 }
 
-// fit fits the map and the scaler to the training rows, and applies the map.
-func (r *Run) fit(ctx context.Context) (scaler *feature.Scaler, err error) {
+// lift applies the map, and fits the scaler to the training rows.
+func (r *Run) lift(ctx context.Context) (scaler *feature.Scaler, err error) {
 	if r.fillsZeros() {
 		r.Training.X = r.Training.X.Dense()
 	}
@@ -132,7 +136,7 @@ func (r *Run) fit(ctx context.Context) (scaler *feature.Scaler, err error) {
 	if !newScaler {
 		return scaler, nil
 	}
-	indicators := r.Encoder.Indicators(r.Map)
+	indicators := r.indicators()
 	switch {
 	case shift != nil:
 		scaler, err = feature.NewShiftedScaler(ctx, r.Training.X, rows, shift)
@@ -147,7 +151,7 @@ func (r *Run) fit(ctx context.Context) (scaler *feature.Scaler, err error) {
 // centre returns the shift between the monomials of the centred inputs and those of the inputs as given. Where
 // weights would lose their digits in that shift, it centres the map of a new model instead.
 func (r *Run) centre(ctx context.Context) (*feature.Shift, error) {
-	c, err := feature.Centre(ctx, r.Training.X, r.Training.Rows, r.Map.Degree, r.Encoder.Indicators(r.Map))
+	c, err := feature.Centre(ctx, r.Training.X, r.Training.Rows, r.Map.Degree, r.indicators())
 	switch {
 	case err != nil || !slices.ContainsFunc(c.Means, func(mean float64) bool { return mean != 0 }):
 	case c.Expandable:

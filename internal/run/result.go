@@ -23,7 +23,7 @@ type Result struct {
 
 	Training, HeldOut, RunningFit *Evaluation
 	Baseline                      int  // the commonest class among the training rows
-	BadlyScaled                   bool // standardizing may help a run that has not converged
+	BadlyScaled                   bool // standardizing has been found to help a run that has not converged
 	RoundingRow                   *int64
 	PocketUpdate, LowerBound      *int64
 	Reports                       []feature.Report // of [Online]
@@ -37,13 +37,19 @@ type Evaluation struct {
 	Weight float64 // of all the rows
 }
 
-// Result measures a run that has stopped.
-func (r *Run) Result(ctx context.Context) (result Result, err error) {
+// state returns that of the trainer, with the pocket's weights if there is one.
+func (r *Run) state() train.State {
 	state := r.trainer.State()
-	result = Result{Stop: r.trainer.Stop(), Counts: state.Counts}
 	if r.pocket != nil && r.best.Kind != train.Stopped {
 		state.Weights, state.Scaled = r.best.Weights, nil
 	}
+	return state
+}
+
+// Result measures a run that has stopped.
+func (r *Run) Result(ctx context.Context) (result Result, err error) {
+	state := r.state()
+	result = Result{Stop: r.trainer.Stop(), Counts: state.Counts}
 	if r.pocket != nil && r.best.Kind != train.Refined {
 		result.PocketUpdate = &r.best.Updates
 	}
@@ -85,24 +91,8 @@ func (r *Run) measure(ctx context.Context, result *Result, state train.State) (e
 	case result.Stop == train.Converged:
 		rounding := evaluate.Rounding{Updates: result.Model.State.Earlier.Updates, Rate: r.Settings.Rate, Scaled: r.Standardize}
 		result.RoundingRow, err = rounding.FirstRow(ctx, r.Training, state.Weights, cmp.Or(result.RunningFit, result.Training).Fit, r.Settings.MinScore)
-	case !r.Standardize && (!r.Large() || !r.Training.X.Sparse()): // Words are uneven by nature.
-		result.BadlyScaled, err = r.badlyScaled(ctx)
+	case !r.Standardize && r.Map.Radial == nil && r.Effort == 0 && (!r.Large() || !r.Training.X.Sparse()):
+		result.BadlyScaled, err = r.badlyScaled(ctx, result)
 	}
 	return err
-}
-
-// badlyScaled judges by rows spread evenly through the training rows, so that advice costs far less than an epoch.
-func (r *Run) badlyScaled(ctx context.Context) (bool, error) {
-	const sampleValues, leastRows = 1 << 15, 32
-	rows, bias := r.Training.Rows, !r.Settings.NoBias
-	features := r.Training.X.Features()
-	size := min(len(rows), max(leastRows, sampleValues/features))
-	sample, row := linear.NewMatrix(features, size), []float64(nil)
-	for i := range size {
-		row = r.Training.X.Vector(int(rows[i*len(rows)/size])).Dense(row, features)
-		sample.Append(row)
-	}
-	scaler, err := feature.NewScaler(ctx, sample, linear.InOrder(size), true)
-	scaler.Spare(r.Encoder.Indicators(r.Map))
-	return err == nil && scaler.Uneven(bias), err
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/scan"
 	"github.com/perceptron/perceptron/internal/ml/train"
@@ -20,6 +21,7 @@ type Run struct {
 	Digest            *data.Digest // that the result's model will have
 
 	sameRows bool             // as those of the model that the run goes on from
+	scaler   *feature.Scaler  // nil unless the run standardizes
 	origin   *separate.Origin // of the rows, if they are monomials
 	solvable *Solvable
 	trainer  *train.Trainer

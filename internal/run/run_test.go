@@ -45,10 +45,20 @@ func newSpec(t *testing.T, degree int, rows []data.Row, names []string) run.Spec
 	spec.Labeling, labelErr = spec.Data.Labeling("", label.CaseUnset)
 	spec.Map, mapErr = feature.NewMap(names, degree)
 	require.NoError(t, errors.Join(labelErr, mapErr))
+	spec.Lift.Degree = degree
 	return spec
 }
 
+// boundless is a budget that grants everything.
+type boundless struct{}
+
+func (boundless) Take(fault.Place, float64) error            { return nil }
+func (boundless) TakeMatrix(fault.Place, int, int) error     { return nil }
+func (boundless) CheckFeatures(fault.Place, float64) error   { return nil }
+func (boundless) CheckSparseFeatures(fault.Place, int) error { return nil }
+
 func start(t *testing.T, spec run.Spec) *run.Run {
+	require.NoError(t, spec.Fit(t.Context(), boundless{}))
 	r, err := run.New(t.Context(), spec)
 	require.NoError(t, err)
 	return r
@@ -128,6 +138,7 @@ func TestAFaultHasItsPlaceAndItsRow(t *testing.T) {
 	spec := newSpec(t, 2, rows, names)
 	rows[2].X[0] = 1e200
 	spec.Test = newSet(t, rows)
+	require.NoError(t, spec.Fit(t.Context(), boundless{}))
 	_, err := run.New(t.Context(), spec)
 	f, ok := errors.AsType[*fault.Error](err)
 	require.True(t, ok)

@@ -48,5 +48,9 @@ func (s *Solvable) Widen(h linear.Hyperplane) linear.Hyperplane {
 
 // Separate decides whether a hyperplane separates the [Solvable] rows, which must be of two classes.
 func (r *Run) Separate(ctx context.Context) (separate.Answer, error) {
-	return separate.Decide(ctx, r.Solvable().Problem, r.origin, r.Settings.NoBias)
+	answer, err := separate.Decide(ctx, r.Solvable().Problem, r.origin, r.Settings.NoBias)
+	if r.Map.Radial != nil && answer.Witness != nil && answer.Witness.Decimals {
+		answer.Witness = nil // Nobody has typed the bumps.
+	}
+	return answer, err
 }

@@ -15,6 +15,7 @@ type Spec struct {
 	Schema
 	Data     *data.Set // nil for [Online]
 	Settings train.Settings
+	Lift     Lift
 	Reports  []feature.Report // of the columns of a table, once it is encoded
 
 	// The start is the first of these that is set, and otherwise zero.
@@ -35,6 +36,11 @@ type Spec struct {
 	// The rows that only judge the result: a share of Data, or another set. At most one is set.
 	Holdout float64
 	Test    *data.Set
+	Split   *Split // of Data, once it is fitted
+
+	// Data and Test as they were given.
+	table   *feature.Table
+	rawTest *data.Set
 }
 
 // Weighted reports whether there are class weights, or rows with weights.
@@ -43,9 +49,9 @@ func (s *Spec) Weighted() bool {
 	return s.ClassWeight != nil || s.Balanced || weighted(s.Data) || weighted(s.Test)
 }
 
-// NeedsDense reports whether monomials, or the scaling of the model that the run goes on from, fill in a row's zeros.
+// NeedsDense reports whether the map, or the scaling of the model that the run goes on from, fill in a row's zeros.
 func (s *Spec) NeedsDense() bool {
-	return s.Map.Degree > 1 || s.keptScaler() != nil && s.keptScaler().Centres() && s.Encoder.Plain()
+	return s.Map.Lifts() || s.keptScaler() != nil && s.keptScaler().Centres() && s.Encoder.Plain()
 }
 
 // fillsZeros reports whether the run makes dense rows of sparse data.
@@ -57,6 +63,8 @@ func (s *Spec) fillsZeros() bool {
 	}
 	values := x.Rows() * len(s.Map.Inputs)
 	switch {
+	case s.Map.Radial != nil: // It takes its inputs a row at a time.
+		return false
 	case s.NeedsDense():
 		return true
 	case s.Standardize && s.keptScaler() == nil && s.Encoder.Plain():
@@ -86,6 +94,8 @@ func (s *Spec) start(scaler *feature.Scaler) (state train.State, _ error) {
 	case s.From != nil: // The run goes on from the mean.
 		state = train.State{Weights: s.From.Weights, Earlier: s.From.State.Earlier}.Scale(scaler)
 		state.Earlier.Visits = 0
+	case s.Given != nil && len(s.Given[0].W) != features:
+		return state, fault.Invalid(fault.Folds, "the runs have different features, so they cannot all start from the same weights")
 	case s.Given != nil:
 		state = train.State{Weights: s.Given}.Scale(scaler)
 	case s.RandomStart:

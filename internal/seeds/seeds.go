@@ -18,6 +18,9 @@ const (
 	Holdout
 	Refine
 	Trial
+	Radial
+	Folds
+	Bootstrap
 )
 
 // New returns the stream's generator.

@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"cmp"
 	"image"
 	"math"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/linear"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
 // mostRows is as many as can be told apart. Of more, an even sample is drawn.
@@ -22,17 +22,17 @@ const mostRows = 4000
 // featureSpace is rows of two features, with their classes under some model.
 type featureSpace struct {
 	window
-	names     []string
-	classes   []string
-	all       plotter.XYs // every row that is present
-	points    plotter.XYs // the rows that are drawn
-	class     []int       // for each of points
-	radius    vg.Length   // of a row's glyph
-	monomials *feature.Map
+	names   []string
+	classes []string
+	all     plotter.XYs // every row that is present
+	points  plotter.XYs // the rows that are drawn
+	class   []int       // for each of points
+	radius  vg.Length   // of a row's glyph
+	lift    *feature.Map
 }
 
-func newFeatureSpace(rows Rows, labeling label.Labeling, degree int) (*featureSpace, error) {
-	p := &featureSpace{names: rows.Features, classes: labeling.Classes, radius: 3}
+func newFeatureSpace(rows Rows, labeling label.Labeling, lift *feature.Map) (_ *featureSpace, err error) {
+	p := &featureSpace{lift: lift, names: rows.Features, classes: labeling.Classes, radius: 3}
 	for i := range rows.X {
 		p.all = append(p.all, rows.point(i))
 		if i%(1+(len(rows.X)-1)/mostRows) == 0 {
@@ -42,10 +42,20 @@ func newFeatureSpace(rows Rows, labeling label.Labeling, degree int) (*featureSp
 	if len(p.points) > 500 {
 		p.radius /= 2
 	}
-	var windowErr, mapErr error
-	p.window, windowErr = around(p.all)
-	p.monomials, mapErr = feature.NewMap(rows.Features, degree)
-	return p, cmp.Or(windowErr, mapErr)
+	p.window, err = around(p.all)
+	return p, err
+}
+
+// liftOf returns the map from some inputs to the features that a model's weights are for. The last two may be nil.
+func liftOf(inputs []string, degree int32, centre []float64, r *pb.Radial) (*feature.Map, error) {
+	if r != nil {
+		return feature.NewRadialMap(inputs, feature.Radial{Centres: r.GetCentres(), Scale: r.GetScale(), Width: r.GetWidth()})
+	}
+	monomials, err := feature.NewMap(inputs, int(max(1, degree)))
+	if err != nil {
+		return nil, err
+	}
+	return monomials.About(centre)
 }
 
 func (p *featureSpace) figure(title string) *figure { return newFigure(title, p.names[0], p.names[1]) }
@@ -55,7 +65,7 @@ func (p *featureSpace) predictor(c linear.Classifier) func(plotter.XY) (int, []f
 	var mapped []float64
 	var scores linear.Scores
 	return func(at plotter.XY) (int, []float64) {
-		mapped = p.monomials.Apply(mapped, []float64{at.X, at.Y})
+		mapped = p.lift.Apply(mapped, []float64{at.X, at.Y})
 		scores = c.Score(scores, mapped)
 		return scores.Predict(), scores
 	}
@@ -105,7 +115,7 @@ const regionTint = 0.14
 // only one square.
 func (p *featureSpace) contour(f *figure, w linear.Hyperplane, level float64, style draw.LineStyle) plot.Thumbnailer {
 	cells := 1
-	if p.monomials.Degree > 1 {
+	if p.lift.Lifts() {
 		cells = 90
 	}
 	predict := p.predictor(linear.Classifier{w})

@@ -13,6 +13,7 @@ import (
 	"github.com/perceptron/perceptron/client/internal/report"
 	"github.com/perceptron/perceptron/client/internal/trail"
 	"github.com/perceptron/perceptron/internal/label"
+	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
@@ -40,6 +41,7 @@ type Run struct {
 	format  Format
 	rows    Rows
 	started *pb.Started
+	lift    *feature.Map
 	space   *featureSpace
 	running client.Latest // sees no pocket events, so that it keeps the running weights
 	steps   *trail.Trail[step]
@@ -130,11 +132,13 @@ func (r *Run) start(s *pb.Started) (err error) {
 	case r.view == Boundary && len(r.rows.Features) != 2:
 		return fmt.Errorf("a boundary takes two features, but there are %d; choose two with --features",
 			len(r.rows.Features))
-	case r.view == Boundary:
-		r.space, err = newFeatureSpace(r.presentRows(), r.labeling(), int(s.GetSettings().GetDegree()))
-		if err == nil {
-			r.space.monomials, err = r.space.monomials.About(s.GetCentre())
-		}
+	case !flat && r.view == Weights:
+		return errEncoded
+	case r.drawsWeights():
+		r.lift, err = liftOf(r.rows.Features, s.GetSettings().GetDegree(), s.GetCentre(), s.GetRadial())
+	}
+	if err == nil && r.view == Boundary {
+		r.space, err = newFeatureSpace(r.presentRows(), r.labeling(), r.lift)
 	}
 	return err
 }
@@ -189,7 +193,7 @@ func (r *Run) Write(out io.Writer) error {
 	}
 	frame := func(title string, steps []step) *figure { return r.space.boundary(title, steps, fading) }
 	if r.view == Weights {
-		space, err := newWeightSpace(r.presentRows(), r.labeling(), r.started, steps)
+		space, err := newWeightSpace(r.presentRows(), r.labeling(), r.lift, r.started, steps)
 		if err != nil {
 			return err
 		}

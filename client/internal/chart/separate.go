@@ -25,7 +25,11 @@ func Separate(out io.Writer, format Format, rows Rows, request *pb.SeparateReque
 	labeling := label.Labeling{Classes: classes, Case: label.Case(request.GetDataset().GetLabelCase())}
 	present := rows.present(labeling, nil)
 	labeling.AgainstRest = slices.ContainsFunc(present.Labels, func(text string) bool { return labeling.Find(text) < 0 })
-	p, err := newFeatureSpace(present, labeling, int(max(1, request.GetDegree())))
+	lift, err := liftOf(rows.Features, request.GetDegree(), nil, response.GetRadial())
+	if err != nil {
+		return err
+	}
+	p, err := newFeatureSpace(present, labeling, lift)
 	if err != nil {
 		return err
 	}
@@ -38,8 +42,8 @@ func Separate(out io.Writer, format Format, rows Rows, request *pb.SeparateReque
 		p.contour(f, w[0], -level, pen(grey, 0.8))
 		f.addKey("margin", p.contour(f, w[0], level, pen(grey, 0.8)))
 	}
-	// With monomials, or without a bias, the proof is not about these hulls.
-	witness, flat := response.GetWitness(), p.monomials.Degree == 1 && !request.GetNoBias()
+	// With monomials or bumps, or without a bias, the proof is not about these hulls.
+	witness, flat := response.GetWitness(), !lift.Lifts() && !request.GetNoBias()
 	for k := 0; witness != nil && flat && k < 2; k++ {
 		points := where(p.all, func(i int) bool { return labeling.Find(present.Labels[i]) == k })
 		fill := colour(k)

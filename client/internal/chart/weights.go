@@ -23,7 +23,7 @@ type weightSpace struct {
 	solutions plotter.XYs
 }
 
-func newWeightSpace(rows Rows, labeling label.Labeling, started *pb.Started, steps []step) (*weightSpace, error) {
+func newWeightSpace(rows Rows, labeling label.Labeling, lift *feature.Map, started *pb.Started, steps []step) (*weightSpace, error) {
 	s := &weightSpace{axes: []string{"", "bias"}, classes: labeling.Classes, noBias: started.GetSettings().GetNoBias()}
 	for j, name := range started.GetFeatureNames() {
 		s.axes[j] = "weight of " + name
@@ -38,16 +38,12 @@ func newWeightSpace(rows Rows, labeling label.Labeling, started *pb.Started, ste
 	if s.window, err = around(points); err != nil {
 		return nil, err
 	}
-	monomials, err := feature.NewMap(rows.Features, int(started.GetSettings().GetDegree()))
-	if err != nil {
-		return nil, err
-	}
 	const mostLines = 300
 	whole := plotter.XYs{s.at(0, 0), s.at(1, 0), s.at(1, 1), s.at(0, 1)}
 	s.solutions = whole
 	for i, x := range rows.X {
 		class := labeling.Find(rows.Labels[i])
-		y, z := float64(2*class-1), append(monomials.Apply(nil, x), 1)
+		y, z := float64(2*class-1), append(lift.Apply(nil, x), 1)
 		normal := plotter.XY{X: y * z[0], Y: y * z[1]}
 		s.solutions, _ = cut(s.solutions, normal)
 		if _, ends := cut(whole, normal); len(ends) == 2 && i%(1+(len(rows.X)-1)/mostLines) == 0 {

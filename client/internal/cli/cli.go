@@ -76,7 +76,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		PersistentPreRun: func(*cobra.Command, []string) { parsed = true },
 	}
 	cobra.EnableCommandSorting = false
-	root.AddCommand(a.trainCommand(), a.pocketCommand(), a.separateCommand(), a.capacityCommand(),
+	root.AddCommand(a.trainCommand(), a.pocketCommand(), a.fitCommand(), a.separateCommand(), a.capacityCommand(),
 		a.predictCommand(), a.learnCommand())
 	root.SetArgs(args)
 	root.SetOut(a.stdout)

@@ -46,6 +46,8 @@ var flagOfField = map[string]string{
 
 func flagOf(field string) string {
 	switch message, name, nested := strings.Cut(field, "."); {
+	case strings.HasPrefix(message, "candidates"):
+		return candidateFlag(message, name)
 	case flagOfField[field] != "":
 		return flagOfField[field]
 	case nested && (message == "settings" || message == "stream"):

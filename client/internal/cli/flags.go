@@ -116,13 +116,19 @@ func (g group) int(target **int64, name, usage string) {
 	})
 }
 
-func (g group) degree(target **int32) {
-	const usage = "use all the monomials up to degree `K`, for a curved boundary (default 1)"
-	g.Func("degree", usage, func(text string) error {
+func (g group) int32(target **int32, name, usage string) {
+	g.Func(name, usage, func(text string) error {
 		v, err := strconv.ParseInt(text, 10, 32)
 		*target = new(int32(v))
 		return takes("a small whole number", err)
 	})
+}
+
+// lifts adds the flags that make a boundary curved.
+func (g group) lifts(degree, radial **int32, width **float64) {
+	g.int32(degree, "degree", "use all the monomials up to degree `K`, for a curved boundary (default 1)")
+	g.int32(radial, "radial", "use `N` Gaussian bumps, centred on training rows, for a boundary of any shape")
+	g.float(width, "radial-width", "the `distance` at which a bump falls to 0.61 (default: chosen from the rows)")
 }
 
 func (g group) seed(target **uint64, usage string) {

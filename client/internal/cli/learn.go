@@ -40,7 +40,7 @@ func (a *app) learnCommand() *cobra.Command {
 	}
 	withFlags(cmd, rows, l.ruleGroup(), l.weightsGroup(&l.data, false), l.startGroup("cyclic", "zero"),
 		l.limitsGroup(), output, l.data.fileGroup(), a.server.group(cmd))
-	return unlist(cmd, "standardize", "ratchet", "refine", "effort", "order", "epochs", "updates", "time-limit")
+	return unlist(cmd, "standardize", "radial", "radial-width", "ratchet", "refine", "effort", "order", "epochs", "updates", "time-limit")
 }
 
 type learnCommand struct {
@@ -143,6 +143,9 @@ func (l *learnCommand) follow(
 	err := each(c.LearnParts(ctx, setup, rows), func(event *pb.Event) error {
 		if started := event.GetStarted(); started != nil && !begun {
 			begin(l.labelChecker(labelingOf(started, label.CaseUnset), started.GetTraining().GetSettings()))
+		}
+		if started := event.GetStarted(); started != nil {
+			l.noteSeed(&l.settings, started.GetSettings())
 		}
 		l.noteColumns(event.GetResult().GetColumns())
 		// The server takes a bad line, which never reaches it, for the end of the input.

@@ -45,7 +45,7 @@ func (p *plotFlags) flag(g group, usage string, animated bool) {
 		p.path = path
 		p.format, err = chart.FormatOf(path)
 		if p.format == chart.GIF && !animated {
-			return errors.New("only train and pocket can be animated; use .png or .svg")
+			return errors.New("only a run can be animated; use .png or .svg")
 		}
 		return err
 	})
@@ -79,7 +79,7 @@ type runLog struct {
 func (r *runLog) observe(event *pb.Event) error {
 	r.latest.Observe(event)
 	r.result = event.GetResult()
-	if r.pipe.closed.Load() || r.wanted.muted && (event.GetUpdate() != nil || event.GetEpoch() != nil) {
+	if r.pipe.closed.Load() || r.wanted.muted && (event.GetUpdate() != nil || event.GetEpoch() != nil || event.GetTrial() != nil) {
 		return nil
 	}
 	return r.printer.Print(event)

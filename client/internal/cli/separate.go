@@ -17,7 +17,8 @@ func (a *app) separateCommand() *cobra.Command {
 	s := &separateCommand{app: a}
 	question := newGroup("The question")
 	question.BoolVar(&s.request.NoBias, "no-bias", false, "allow only hyperplanes through the origin")
-	question.degree(&s.request.Degree)
+	question.lifts(&s.request.Degree, &s.request.Radial, &s.request.RadialWidth)
+	question.seed(&s.request.Seed, "the seed `S` that draws the centres of --radial (default 0)")
 	question.duration(&s.request.TimeLimit, "time-limit", "answer \"undecided\" after this `time`, such as 30s")
 	s.data.rowWeightFlag(question, "leave out the rows that have a 0 in this `column` of weights")
 	output := a.outputGroup()
@@ -70,6 +71,7 @@ func (s *separateCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	s.noteColumns(response.GetColumns())
+	s.noteBumps(s.request.Radial, len(response.GetFeatureNames()))
 	if err := report.RestoreFeatures(response, d.table.Layout.Features, s.request.GetDegree()); err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func (f *trainingFlags) ruleGroup() group {
 	g.BoolVar(&s.NoBias, "no-bias", false, "keep the bias at 0")
 	g.BoolVar(&s.Standardize, "standardize", false,
 		"train on features of mean 0 and deviation 1; the weights stay in the data's units")
-	g.degree(&s.Degree)
+	g.lifts(&s.Degree, &s.Radial, &s.RadialWidth)
 	g.BoolVar(&s.Average, "average", false, "make the result the mean of the weights after every visit")
 	g.BoolVar(&s.Ratchet, "ratchet", false, "count errors only of weights that outlast the pocket's")
 	g.BoolVar(&s.Refine, "refine", false, "then search for fewer errors, and for a proof that there are no fewer")
@@ -65,7 +65,7 @@ func (f *trainingFlags) limitsGroup() group {
 }
 
 func (f *trainingFlags) outputFlags(g group) {
-	g.int(&f.stream.Every, "every", "show every `K`-th update; 0 shows no updates or epochs")
+	g.int(&f.stream.Every, "every", "show every `K`-th update; 0 shows no updates, epochs or trials")
 	g.float(&f.stream.MaxEventsPerSecond, "events-per-second",
 		"after 200 updates, show at most `N` updates and epochs a second")
 	g.BoolVar(&f.stream.Changes, "changes", false,
@@ -109,7 +109,7 @@ func mayBeLarge(layout table.Layout, columns []table.Column, classes int) bool {
 type subscription struct {
 	options *pb.StreamOptions
 	chosen  bool // the user has said how many to show
-	muted   bool // updates and epochs are not printed
+	muted   bool // updates, epochs and trials are not printed
 }
 
 // subscribe asks for a thinned stream where that is enough. Even a user who wants no updates printed gets a

@@ -59,7 +59,7 @@ func (c *counter) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// Run follows the events of Train or Pocket, for a scene of them.
+// Run follows the events of Train, Pocket or Fit, for a scene of them.
 type Run struct {
 	mu             sync.Mutex
 	began          time.Time
@@ -69,6 +69,9 @@ type Run struct {
 	refining       bool
 	mistakes       *trail.Trail[*pb.Epoch]
 	fewestMistakes int64
+	// Of the runs that come after the request's own, or of the candidates that come before it.
+	what        string
+	done, total int64
 }
 
 // errorCount is the errors of some weights, and their weight in a weighted run.
@@ -79,16 +82,24 @@ type errorCount struct {
 
 func (e *errorCount) cost() float64 { return report.Cost(e.plain, e.weighted) }
 
-// NewRun returns a run that has not started.
-func NewRun() *Run { return &Run{mistakes: trail.New[*pb.Epoch](256), fewestMistakes: math.MaxInt64} }
+// NewRun returns a run that has not started, and may be followed by so many trials.
+func NewRun(trials int64) *Run {
+	return &Run{mistakes: trail.New[*pb.Epoch](256), fewestMistakes: math.MaxInt64, total: trials}
+}
 
 // Observe takes the next event.
 func (r *Run) Observe(event *pb.Event) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch kind := event.GetKind().(type) {
+	case *pb.Event_Plan:
+		r.what, r.total = "candidates", int64(len(kind.Plan.GetCandidates()))
+	case *pb.Event_Score:
+		r.done++
+	case *pb.Event_Trial:
+		r.what, r.done = "runs", r.done+1
 	case *pb.Event_Started:
-		r.began, r.settings = time.Now(), kind.Started.GetSettings()
+		r.began, r.settings, r.what = time.Now(), kind.Started.GetSettings(), ""
 	case *pb.Event_Update:
 		r.epoch, r.updates = kind.Update.GetEpoch(), kind.Update.GetUpdate()
 	case *pb.Event_Epoch:
@@ -115,6 +126,9 @@ func (r *Run) consider(errors *int64, weighted *float64) {
 func (r *Run) Scene(width int) []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.what != "" {
+		return []string{bar(fmt.Sprintf("%s of %s %s", humanize.Comma(r.done), humanize.Comma(r.total), r.what), r.done, r.total)}
+	}
 	elapsed, s := time.Since(r.began), r.settings
 	// The run ends at whichever limit comes first.
 	const whole = 1000

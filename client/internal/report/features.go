@@ -80,6 +80,13 @@ func (r *record) features(f features) {
 	r.columns(f.columns)
 }
 
+func (r *record) bumps(radial *pb.Radial, names []string) {
+	if radial != nil {
+		r.int("radial", int64(len(names)))
+		r.float("radial_width", radial.GetWidth())
+	}
+}
+
 func (s *summary) features(f features) {
 	switch {
 	case f.columns != nil:

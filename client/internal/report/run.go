@@ -7,7 +7,7 @@ import (
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-// RunPrinter prints the events of Train, Pocket or Learn, in order.
+// RunPrinter prints the events of Train, Pocket, Fit or Learn, in order.
 type RunPrinter interface {
 	Print(*pb.Event) error
 	// CutShort takes the place of the result, for a run that started and did not end.
@@ -19,6 +19,9 @@ type RunOptions struct {
 	Pocket bool
 	Whole  bool // text output lists every update that it is given, however many
 	Curve  bool // text output lists epochs
+	Trials bool // there are folds or repeats
+	// Command is, for Fit, the words of the train command that gives the winner, but for its settings.
+	Command []string
 }
 
 // NewRunPrinter returns a printer.
@@ -26,7 +29,7 @@ func NewRunPrinter(format Format, out io.Writer, source Source, options RunOptio
 	if format == Text {
 		return &runText{out: out, source: source, options: options}
 	}
-	return &runRecords{record: &record{format: format}, out: out, source: source}
+	return &runRecords{record: &record{format: format}, out: out, source: source, options: options}
 }
 
 // weighted is any message that carries weights.

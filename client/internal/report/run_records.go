@@ -8,19 +8,39 @@ import (
 )
 
 type runRecords struct {
-	*record // which has no recorder until the first event has named the columns
+	*record // which has no recorder until an event has named the columns
 	out     io.Writer
 	source  Source
 	start   *pb.Started
 	names   features
 	extras  []extra
+	options RunOptions
+	contest contest
+	scores  []*pb.Score // that wait for the header of a CSV file
 }
 
 func (r *runRecords) Print(event *pb.Event) error {
 	switch kind := event.GetKind().(type) {
+	case *pb.Event_Plan:
+		if r.contest = newContest(kind.Plan, r.options.Command); r.format == JSONL {
+			r.record = newRecord(JSONL, r.out, columns{})
+			return r.plan()
+		}
+	case *pb.Event_Score:
+		if r.format == JSONL {
+			return r.score(kind.Score)
+		}
+		r.scores = append(r.scores, kind.Score)
+	case *pb.Event_Trial:
+		return r.trial(kind.Trial)
 	case *pb.Event_Started:
 		r.start, r.names, r.extras = kind.Started, featuresOf(r.source, kind.Started), extrasOf(r.source, kind.Started)
 		r.record = newRecord(r.format, r.out, r.header(kind.Started))
+		for _, score := range r.scores {
+			if err := r.score(score); err != nil {
+				return err
+			}
+		}
 		return r.started(kind.Started)
 	case *pb.Event_Update:
 		return r.update(kind.Update)
@@ -58,6 +78,11 @@ func (r *runRecords) header(started *pb.Started) columns {
 			c.add("held_out_weighted_errors", "held_out_total_weight")
 		}
 	}
+	if r.contest.Plan != nil {
+		c.add(fitColumns...)
+	} else if r.options.Trials {
+		c.add(trialColumns...)
+	}
 	if len(started.GetClassWeights()) > 0 {
 		c.add("class")
 	}
@@ -83,6 +108,7 @@ func (r *runRecords) started(s *pb.Started) error {
 		r.text("label", r.source.Label)
 	}
 	r.settings(s.GetSettings())
+	r.bumps(s.GetRadial(), s.GetFeatureNames())
 	r.weighting(s)
 	if b := s.GetBounds(); b != nil {
 		ifSet(r.float, "max_squared_norm", b.MaxSquaredNorm)
@@ -192,6 +218,11 @@ func (r *runRecords) result(result *pb.Result) error {
 		r.int("held_out_rows", held.GetRows())
 		r.int("held_out_errors", held.GetErrors())
 		r.evaluation("held_out_", held)
+	}
+	if choice := result.GetChoice(); choice != nil {
+		r.choice(choice)
+	} else if trials := result.GetTrials(); trials != nil {
+		r.trials(trials)
 	}
 	r.names = r.names.after(result)
 	r.columns(result.GetColumns())

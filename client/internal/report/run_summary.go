@@ -18,10 +18,14 @@ var limits = map[pb.Stop]string{
 	pb.Stop_STOP_TIME_LIMIT:  "time",
 }
 
-// run sums up a run of Train, Pocket or Learn.
-func (s *summary) run(source Source, started *pb.Started, result *pb.Result, pocket bool) {
+// summarize sums up a run that has ended.
+func (t *runText) summarize(s *summary, result *pb.Result) {
+	source, started, choice := t.source, t.started, result.GetChoice()
 	rows, spent := started.GetRows(), plural(result.GetEpochs(), "epoch")+" and "+plural(result.GetUpdates(), "update")
 	switch converged := result.GetStop() == pb.Stop_STOP_CONVERGED; {
+	case choice != nil:
+		s.headline("Expect errors on %s of new rows; always answering %s makes %s.",
+			percent(choice.GetExpectedError()), clipName(result.GetTraining().GetBaselineLabel()), percent(choice.GetBaselineError()))
 	case isLearn(started):
 		rows = result.GetTally().GetRows()
 		s.headline("Learned from %s, with %s.", plural(rows, "row"), plural(result.GetUpdates(), "update"))
@@ -37,10 +41,10 @@ func (s *summary) run(source Source, started *pb.Started, result *pb.Result, poc
 	if row := result.RoundingRow; row != nil {
 		s.fact("rounding", "row %d is right by less than the rounding errors, so exact arithmetic might go on", *row)
 	}
-	if pocket {
+	if t.options.Pocket {
 		s.pocket(started, result)
 	}
-	if running := result.GetRunning(); running != nil {
+	if running := result.GetRunning(); running != nil && choice == nil {
 		s.fact("average", "all that follows is for the mean of the weights after every visit")
 		if running.Errors != nil {
 			s.fact("running", "the last weights themselves make %s", errorCount(running.GetErrors(), running.WeightedErrors))
@@ -49,15 +53,25 @@ func (s *summary) run(source Source, started *pb.Started, result *pb.Result, poc
 	if tally := result.GetTally(); tally != nil {
 		s.fact("errors", "%s, each row predicted before it was learned from", outOf(tally.GetErrors(), rows))
 		s.weightedErrors(tally.WeightedErrors, tally.Weight)
+	} else if choice != nil {
+		s.choice(choice)
+		s.evaluation("training", result.GetTraining(), false)
 	} else {
 		s.evaluation("errors", result.GetTraining(), result.GetErrors() > 0 || result.GetHeldOut() != nil)
 	}
 	if result.GetHeldOut() != nil {
 		s.evaluation("held out", result.GetHeldOut(), true)
 	}
-	s.optional("loss", result.Loss)
-	s.optional("margin", result.Margin)
+	if choice == nil {
+		s.optional("loss", result.Loss)
+		s.optional("margin", result.Margin)
+	}
 	s.weights(f, result.GetModel())
+	if choice != nil {
+		s.WriteString("\nThe same model, bit for bit:\n  " + Printable(t.contest.command(choice)) + "\n")
+	} else if trials := result.GetTrials(); trials != nil {
+		s.trials(trials, started.GetSettings().GetSeed(), t.byFold)
+	}
 }
 
 func (s *summary) cutShort(source Source, latest *client.Latest) {
@@ -104,6 +118,7 @@ func (s *summary) dataAndSettings(source Source, started *pb.Started, inputs fea
 	}
 	settings := describeSettings(started.GetSettings())
 	s.list("settings", len(settings), func(i int) string { return settings[i] })
+	s.bumps(started.GetRadial(), started.GetFeatureNames())
 	s.weighting(source, started)
 	switch b := started.GetBounds(); {
 	case b == nil:
@@ -191,8 +206,7 @@ func describeSettings(s *pb.Settings) []string {
 	add(s.GetMinScore() != 0, "least score "+brief(s.GetMinScore()))
 	add(true, enumWord(s.GetOrder())+" order")
 	add(true, enumWord(s.GetInit())+" start")
-	random := s.GetOrder() != pb.Order_ORDER_CYCLIC || s.GetInit() == pb.Init_INIT_RANDOM || s.GetRefine()
-	add(random, fmt.Sprint("seed ", s.GetSeed()))
+	add(s.IsRandom(), fmt.Sprint("seed ", s.GetSeed()))
 	add(s.GetNoBias(), "no bias")
 	add(s.GetDegree() > 1, fmt.Sprint("degree ", s.GetDegree()))
 	add(s.GetStandardize(), "standardized")

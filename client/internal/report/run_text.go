@@ -33,6 +33,8 @@ type runText struct {
 	extras   []extra
 	shown    int // the weights that fit the page
 	headed   bool
+	contest  contest
+	byFold   []int64 // the held-out errors of the first seed's folds
 
 	// Until a run proves long or short, lines past the opening wait in both forms.
 	long            bool
@@ -43,6 +45,15 @@ type runText struct {
 
 func (t *runText) Print(event *pb.Event) error {
 	switch kind := event.GetKind().(type) {
+	case *pb.Event_Plan:
+		t.contest = newContest(kind.Plan, t.options.Command)
+		return t.write(t.contest.heading())
+	case *pb.Event_Score:
+		return t.write(t.contest.line(kind.Score))
+	case *pb.Event_Trial:
+		if int(kind.Trial.GetFold()) > len(t.byFold) {
+			t.byFold = append(t.byFold, kind.Trial.GetHeldOutErrors())
+		}
 	case *pb.Event_Started:
 		t.layOut(kind.Started)
 	case *pb.Event_Update:
@@ -53,7 +64,7 @@ func (t *runText) Print(event *pb.Event) error {
 		return t.pocket(kind.Pocket)
 	case *pb.Event_Result:
 		result := kind.Result
-		return t.sumUp(result.GetUpdates(), func(s *summary) { s.run(t.source, t.started, result, t.options.Pocket) })
+		return t.sumUp(result.GetUpdates(), func(s *summary) { t.summarize(s, result) })
 	}
 	return nil
 }
@@ -223,7 +234,7 @@ func (t *runText) sumUp(updates int64, write func(*summary)) error {
 	} else if err := t.turnLong(); err != nil {
 		return err
 	}
-	if t.headed || t.long || t.options.Pocket {
+	if t.headed || t.long || t.options.Pocket || t.contest.Plan != nil {
 		s.WriteString("\n")
 	}
 	write(&s)

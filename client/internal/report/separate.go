@@ -51,7 +51,7 @@ func RestoreFeatures(response *pb.SeparateResponse, inputs []string, degree int3
 	if response.GetColumns() != nil {
 		inputs = encodedNames(response)
 	}
-	if len(inputs) == 0 || len(indices) == 0 && len(response.GetFeatureNames()) > 0 {
+	if len(inputs) == 0 || response.GetRadial() != nil || len(indices) == 0 && len(response.GetFeatureNames()) > 0 {
 		return nil
 	}
 	monomials, err := feature.NewMap(inputs, int(max(1, degree)))
@@ -127,6 +127,7 @@ func (r *record) verdict(source Source, response *pb.SeparateResponse) {
 	r.nested("classes", response.GetClasses())
 	f := features{names: response.GetFeatureNames(), firstIndex: source.FirstIndex, columns: response.GetColumns()}
 	r.features(f)
+	r.bumps(response.GetRadial(), f.names)
 	if f.wide() && len(response.GetIndices()) > 0 {
 		r.nested("indices", response.GetIndices())
 	}
@@ -154,6 +155,7 @@ func (s *summary) verdict(source Source, noBias bool, response *pb.SeparateRespo
 			"features are too far from zero.")
 	}
 	s.data(source, response.GetRows(), response.GetClasses(), f)
+	s.bumps(response.GetRadial(), f.names)
 	if response.GetModel() != nil {
 		s.margin(response)
 		if response.UpdateBound != nil {

@@ -78,8 +78,23 @@ func (s *summary) byFeature(name string, features []string, values []float64) {
 	s.list(name, len(values), func(j int) string { return clipName(features[j]) + " = " + precise(values[j]) })
 }
 
+// bumps says what the features have been lifted to, if radial is not nil.
+func (s *summary) bumps(radial *pb.Radial, names []string) {
+	if radial == nil {
+		return
+	}
+	unit := ""
+	if radial.GetScale() != nil {
+		unit = " deviations"
+	}
+	s.fact("radial", "%s of width %s%s", plural(int64(len(names)), "bump"), brief(radial.GetWidth()), unit)
+}
+
 func (s *summary) weights(f features, model *pb.Model) {
-	if s.large || f.columns != nil && len(f.names) > 2*briefItems {
+	if model.GetRadial() != nil && len(f.names) > briefItems {
+		s.fact("weights", "one for each bump; --output jsonl and --save have them")
+		return
+	} else if s.large || f.columns != nil && len(f.names) > 2*briefItems {
 		s.strongestWeights(f, model)
 		return
 	}

@@ -22,6 +22,8 @@ func outOf(part, whole int64) string {
 	return fmt.Sprintf("%s of %s (%.3g%%)", humanize.Comma(part), humanize.Comma(whole), 100*float64(part)/float64(whole))
 }
 
+func percent(share float64) string { return fmt.Sprintf("%.3g%%", 100*share) }
+
 // brief writes a number for reading, and precise one that reads back as the same bits.
 func brief(v float64) string   { return strconv.FormatFloat(v, 'g', 5, 64) }
 func precise(v float64) string { return string(appendFloat(nil, v)) }

@@ -77,7 +77,7 @@ func (b *Builder) Add(r Row) (err error) {
 	if present {
 		s.Rows = append(s.Rows, int32(row))
 	}
-	s.Class, s.hash = append(s.Class, class), append(s.hash, hashOf(linear.Vector{Indices: r.Indices, Values: r.X}))
+	s.Class, s.hash = append(s.Class, class), append(s.hash, HashOf(linear.Vector{Indices: r.Indices, Values: r.X}))
 	if s.Open && len(r.Indices) > 0 {
 		s.spans = append(s.spans, slices.Max(r.Indices)+1)
 	} else if s.Open {

@@ -11,8 +11,8 @@ import (
 // add up to that of both. Saved models hold one, so its definition must not change.
 type Digest uint64
 
-// hashOf is a sum over the values that are not 0, so a row has the same hash whether it is dense or sparse.
-func hashOf(x linear.Vector) (sum uint64) {
+// HashOf is a sum over the values that are not 0, so a row has the same hash whether it is dense or sparse.
+func HashOf(x linear.Vector) (sum uint64) {
 	const odd = 0x9e3779b97f4a7c15
 	mix := func(a, b uint64) uint64 {
 		high, low := bits.Mul64(a, b)
@@ -31,7 +31,7 @@ func hashOf(x linear.Vector) (sum uint64) {
 
 // DigestOf returns the digest of a problem. If it has the features of set, which may be nil, no row is read again.
 func DigestOf(p *Problem, set *Set) (d Digest) {
-	hash := func(row int32) uint64 { return hashOf(p.X.Vector(int(row))) }
+	hash := func(row int32) uint64 { return HashOf(p.X.Vector(int(row))) }
 	if set != nil && (set.X == p.X || !set.Named) {
 		hash = func(row int32) uint64 { return set.hash[row] }
 	}

@@ -66,7 +66,7 @@ func (s Set) Encoded(x *linear.Matrix, names []string, hashed bool) *Set {
 	if x != s.X {
 		s.hash = make([]uint64, x.Rows())
 		for row := range s.hash {
-			s.hash[row] = hashOf(x.Vector(row))
+			s.hash[row] = HashOf(x.Vector(row))
 		}
 	}
 	s.X, s.Columns, s.Features, s.FeatureNames, s.Named = x, nil, x.Features(), names, names != nil

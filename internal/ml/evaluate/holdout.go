@@ -1,12 +1,10 @@
 package evaluate
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
 	"github.com/perceptron/perceptron/internal/ml/data"
-	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/seeds"
 )
 
@@ -15,17 +13,7 @@ import (
 // may be nil, stay together. Every class keeps a row to train on; if that leaves
 // none to hold out, held is empty.
 func Split(p *data.Problem, group []int32, fraction float64, seed uint64) (training, held []int32) {
-	if group == nil {
-		group = linear.InOrder(len(p.Class))
-	}
-	rows := slices.Clone(p.Rows)
-	slices.SortStableFunc(rows, func(a, b int32) int { return cmp.Compare(group[a], group[b]) })
-	var groups [][]int32
-	for start, end := 0, 1; start < len(rows); end++ {
-		if end == len(rows) || group[rows[end]] != group[rows[start]] {
-			groups, start = append(groups, rows[start:end]), end
-		}
-	}
+	groups := Groups(p, group)
 	seeds.Holdout.New(seed).Shuffle(len(groups), func(i, j int) { groups[i], groups[j] = groups[j], groups[i] })
 
 	b := balance{class: p.Class, fraction: fraction, sizes: p.Sizes(), held: make([]int64, p.Classes)}

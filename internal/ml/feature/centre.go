@@ -3,7 +3,6 @@ package feature
 import (
 	"context"
 	"math"
-	"strconv"
 
 	"github.com/perceptron/perceptron/internal/ml/linear"
 )
@@ -47,9 +46,7 @@ func Centre(ctx context.Context, x *linear.Matrix, rows []int32, degree int, ind
 func shorten(mean, deviation float64) float64 {
 	_, high := math.Frexp(mean)
 	_, low := math.Frexp(deviation)
-	digits := min(max((high-low)*3/10+4, 1), 17)
-	short, _ := strconv.ParseFloat(strconv.FormatFloat(mean, 'g', digits, 64), 64)
-	return short
+	return Round(mean, min(max((high-low)*3/10+4, 1), 17))
 }
 
 // NewShiftedScaler is like [NewScaler] with centred set, for the monomials that shift makes of the rows.

@@ -1,5 +1,5 @@
-// Package feature turns the rows that a user gives into those that are trained on: it picks their columns, makes
-// their monomials, and scales them. What it fits, it fits on the training rows alone.
+// Package feature turns the rows that a user gives into those that are trained on: it encodes or picks their
+// columns, lifts them to monomials or bumps, and scales them. What it fits, it fits on the training rows alone.
 package feature
 
 import (
@@ -23,6 +23,7 @@ type Map struct {
 	Centre   []float64 // subtracted from the inputs first, unless it is nil
 	Names    []string  // of the monomials
 	Products []Product // for each monomial past the inputs
+	Radial   *Radial   // unless it is nil, its bumps take the place of the monomials
 
 	// A wide map has so many Features, with no names and no monomials. It keeps those at Indices, and drops the rest.
 	Features int
@@ -31,6 +32,9 @@ type Map struct {
 
 // Wide reports whether the map is for sparse rows with more features than can have names.
 func (m *Map) Wide() bool { return m.Features > 0 }
+
+// Lifts reports whether the map makes new features, which are dense.
+func (m *Map) Lifts() bool { return m.Degree > 1 || m.Radial != nil }
 
 // Width returns the number of features in the rows that the map takes.
 func (m *Map) Width() int { return m.Features + len(m.Inputs) }
@@ -103,9 +107,11 @@ func (m *Map) About(centre []float64) (*Map, error) {
 	return about, nil
 }
 
-// Apply overwrites into with the monomials of a row of inputs, and returns it. They may share memory.
+// Apply overwrites into with the features of a row of inputs, and returns it. They may share memory.
 func (m *Map) Apply(into, row []float64) []float64 {
-	into = append(into[:0], row...)
+	if into = append(into[:0], row...); m.Radial != nil {
+		return m.Radial.apply(into)
+	}
 	for j, c := range m.Centre {
 		into[j] -= c
 	}
@@ -118,7 +124,7 @@ func (m *Map) Apply(into, row []float64) []float64 {
 // Matrix applies the map to every row of x. It returns x itself if that would change nothing. If a monomial
 // overflows, it returns the rows before that one, with the fault.
 func (m *Map) Matrix(ctx context.Context, x *linear.Matrix) (*linear.Matrix, error) {
-	if m.Degree == 1 {
+	if !m.Lifts() {
 		return x, nil
 	}
 	mapped := linear.NewMatrix(len(m.Names), x.Rows())

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/ml/scan"
 	"github.com/perceptron/perceptron/internal/pace"
 )
 
@@ -142,21 +143,15 @@ func UnitsOf(sizes []float64) []float64 {
 
 // Apply writes the standardized features of x to z.
 func (s *Scaler) Apply(z, x []float64) {
-	for j, v := range s.shifted(z, x) {
-		z[j] = (float64(v*s.Unit[j]) - s.Centre[j]) / s.Spread[j]
-	}
+	scan.Standardize(z, s.shifted(z, x), s.Unit, s.Centre, s.Spread)
 }
 
 // Fold turns weights for the standardized features into weights for the user's,
-// which give the same scores but for rounding. It writes them to into.
+// which give the same scores but for rounding. It writes them to into, whose spare capacity it may use.
 func (s *Scaler) Fold(into []float64, w linear.Hyperplane) linear.Hyperplane {
-	shift := 0.0
-	for j, wj := range w.W {
-		wj /= s.Spread[j]
-		into[j] = wj * s.Unit[j]
-		shift += float64(wj * s.Centre[j])
-	}
-	folded := linear.Hyperplane{W: into, B: w.B - shift}
+	d := len(w.W)
+	scratch := slices.Grow(into[d:d], d)
+	folded := linear.Hyperplane{W: into[:d], B: w.B - scan.Fold(into, scratch, w.W, s.Unit, s.Centre, s.Spread)}
 	if s.Shift != nil {
 		s.Shift.Expand(&folded)
 	}

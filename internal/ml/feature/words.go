@@ -15,15 +15,26 @@ import (
 // text is split once. Any number of goroutines may use it.
 type Table struct {
 	*data.Set
-	room  Room
-	mu    sync.Mutex
-	words map[int]*wordIndex // by column
+	room Room
+	*foundWords
+}
+
+type foundWords struct {
+	mu        sync.Mutex
+	words     map[int]*wordIndex // by column
+	wordsRoom Room
 }
 
 // NewTable returns a table that takes from room, which must be safe for concurrent use, the memory of all that is made
 // of it. Room may be nil if rows will only be encoded one at a time.
 func NewTable(set *data.Set, room Room) *Table {
-	return &Table{Set: set, room: room, words: map[int]*wordIndex{}}
+	return &Table{set, room, &foundWords{words: map[int]*wordIndex{}, wordsRoom: room}}
+}
+
+// In returns the table with another room for all but the words that it shares.
+func (t Table) In(room Room) *Table {
+	t.room = room
+	return &t
 }
 
 // wordIndex lists the words of each text of a column.
@@ -44,7 +55,7 @@ func (t *Table) findWords(ctx context.Context, column int, texts []string) (_ *w
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.words[column] == nil {
-		t.words[column], err = indexWords(ctx, texts, t.room)
+		t.words[column], err = indexWords(ctx, texts, t.wordsRoom)
 	}
 	return t.words[column], err
 }

@@ -29,10 +29,13 @@ type backend struct {
 	// sumRows sets sums to the sum of times[i] * the row at indices[i], in order and with each product rounded. A row
 	// is as long as sums, which is padded. A vector may be read past the last row.
 	sumRows func(sums, rows []float64, indices []int32, times []float64)
+	elementwise
 }
 
 // backends lists what this CPU can run, fastest first.
-var backends = append(vectorBackends(), &backend{"go", scanGo, fuseGo, addGo, belowGo, scanSparseGo, sumRowsGo})
+var backends = append(vectorBackends(), &backend{
+	"go", scanGo, fuseGo, addGo, belowGo, scanSparseGo, sumRowsGo, elementwise{addMultipleGo, standardizeGo, foldGo, distancesGo},
+})
 
 var chosen = backends[0]
 

@@ -8,9 +8,15 @@ func vectorBackends() []*backend {
 	var list []*backend
 	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
 		if cpu.X86.HasAVX512F {
-			list = append(list, &backend{"avx512", scanAVX512, fuseAVX512, addAVX512, belowAVX512, scanSparseFMA, sumRowsAVX512})
+			list = append(list, &backend{
+				"avx512", scanAVX512, fuseAVX512, addAVX512, belowAVX512, scanSparseFMA, sumRowsAVX512,
+				elementwise{addMultipleAVX512, standardizeAVX512, foldAVX512, distancesAVX512},
+			})
 		}
-		list = append(list, &backend{"avx2", scanAVX2, fuseAVX2, addAVX2, belowAVX2, scanSparseFMA, sumRowsAVX2})
+		list = append(list, &backend{
+			"avx2", scanAVX2, fuseAVX2, addAVX2, belowAVX2, scanSparseFMA, sumRowsAVX2,
+			elementwise{addMultipleAVX2, standardizeAVX2, foldAVX2, distancesAVX2},
+		})
 	}
 	return list
 }

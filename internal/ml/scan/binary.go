@@ -88,11 +88,8 @@ func (s *BinaryScanner) Set(h linear.Hyperplane) bool {
 	own := &s.weights[0]
 	copy(own.W, h.W[:len(own.W)])
 	own.B = h.B
-	terms := 0.0
-	for j, w := range own.W {
-		terms += math.Abs(w) * s.columnMaxAbs[j]
-	}
-	return s.setBounds(terms)
+	// Adding -0 times a magnitude changes no bit, not even the sign of a zero.
+	return s.setBounds(s.backend.add(own.W, s.columnMaxAbs, s.columnMaxAbs, math.Copysign(0, -1)))
 }
 
 // Apply implements [Scanner].

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/perceptron/perceptron/internal/ml/data"
@@ -21,7 +22,7 @@ type MulticlassScanner struct {
 }
 
 func newMulticlassScanner(p *data.Problem) *MulticlassScanner {
-	m := &MulticlassScanner{weights: make(linear.Classifier, p.Classes)}
+	m := &MulticlassScanner{weights: make(linear.Classifier, p.Classes), scores: make(linear.Scores, p.Classes)}
 	for k := range m.weights {
 		m.weights[k].W = padded(p.X.Features())
 		m.byClass = append(m.byClass, &BinaryScanner{weights: m.weights[k : k+1], backend: chosen})
@@ -60,11 +61,10 @@ func (m *MulticlassScanner) Next(ctx context.Context, visits []int32, from int, 
 		}
 		row := int(visits[visit])
 		own := int(m.Class[row])
-		if m.surelyLeads(visits[visit:], own, t.MinScore) {
-			continue
-		}
-		if m.scores = m.weights.Score(m.scores, m.X.Row(row)); !m.scores.Finite() {
-			return visit, overflow(row)
+		if !m.estimate(visits[visit:], own, t.MinScore) {
+			if m.scores = m.weights.Score(m.scores, m.X.Row(row)); !m.scores.Finite() {
+				return visit, overflow(row)
+			}
 		}
 		if t.fires(m.scores, own) {
 			return visit, nil
@@ -73,15 +73,18 @@ func (m *MulticlassScanner) Next(ctx context.Context, visits []int32, from int, 
 	return len(visits), nil
 }
 
-// surelyLeads judges the first of visits by the vector sums alone.
-func (m *MulticlassScanner) surelyLeads(visits []int32, own int, minScore float64) bool {
-	least := m.byClass[own].estimate(visits) - m.byClass[own].roundingBound
+// estimate sets the scores of the first of visits to their vector sums. It reports whether the defined scores would
+// surely lead to the same verdict and, for a mistake, to the same rival and prediction.
+func (m *MulticlassScanner) estimate(visits []int32, own int, minScore float64) bool {
+	doubt, rival, third := 0.0, math.Inf(-1), math.Inf(-1)
 	for k, s := range m.byClass {
-		if k != own && !(least-(s.estimate(visits)+s.roundingBound) > minScore) {
-			return false
+		score := s.estimate(visits)
+		if m.scores[k], doubt = score, max(doubt, 2*s.roundingBound); k != own {
+			rival, third = max(rival, score), max(third, min(rival, score))
 		}
 	}
-	return true
+	lead := m.scores[own] - rival
+	return lead > minScore+doubt || lead < minScore-doubt && math.Abs(lead) > doubt && rival-third > doubt
 }
 
 // Mistake implements [Scanner].

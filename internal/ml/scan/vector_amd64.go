@@ -20,6 +20,18 @@ func belowAVX2(tiles []float32, panel []float32, worth []int32, limit float32, c
 func sumRowsAVX2(sums []float64, rows []float64, indices []int32, times []float64)
 
 //go:noescape
+func addMultipleAVX2(w []float64, x []float64, u float64)
+
+//go:noescape
+func standardizeAVX2(z []float64, x []float64, unit []float64, centre []float64, spread []float64)
+
+//go:noescape
+func foldAVX2(into []float64, shifts []float64, w []float64, unit []float64, centre []float64, spread []float64)
+
+//go:noescape
+func distancesAVX2(sums []float64, points []float64, x []float64, factors []float64)
+
+//go:noescape
 func scanAVX512(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)
 
 //go:noescape
@@ -33,6 +45,18 @@ func belowAVX512(tiles []float32, panel []float32, worth []int32, limit float32,
 
 //go:noescape
 func sumRowsAVX512(sums []float64, rows []float64, indices []int32, times []float64)
+
+//go:noescape
+func addMultipleAVX512(w []float64, x []float64, u float64)
+
+//go:noescape
+func standardizeAVX512(z []float64, x []float64, unit []float64, centre []float64, spread []float64)
+
+//go:noescape
+func foldAVX512(into []float64, shifts []float64, w []float64, unit []float64, centre []float64, spread []float64)
+
+//go:noescape
+func distancesAVX512(sums []float64, points []float64, x []float64, factors []float64)
 
 //go:noescape
 func scanSparseFMA(indices []int32, starts []int, x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)

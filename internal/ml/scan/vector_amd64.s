@@ -713,6 +713,128 @@ fewer1:
 	VZEROUPPER
 	RET
 
+// func addMultipleAVX2(w []float64, x []float64, u float64)
+// Requires: AVX
+TEXT ·addMultipleAVX2(SB), NOSPLIT, $0-56
+	MOVQ         w_len+8(FP), CX
+	MOVQ         w_base+0(FP), DX
+	MOVQ         x_base+24(FP), BX
+	VBROADCASTSD u+48(FP), Y0
+	XORQ         AX, AX
+
+vector:
+	VMOVUPD (BX)(AX*8), Y1
+	VMULPD  Y0, Y1, Y1
+	VADDPD  (DX)(AX*8), Y1, Y1
+	VMOVUPD Y1, (DX)(AX*8)
+	ADDQ    $0x04, AX
+	CMPQ    AX, CX
+	JLT     vector
+	VZEROUPPER
+	RET
+
+// func standardizeAVX2(z []float64, x []float64, unit []float64, centre []float64, spread []float64)
+// Requires: AVX
+TEXT ·standardizeAVX2(SB), NOSPLIT, $0-120
+	MOVQ z_len+8(FP), CX
+	MOVQ z_base+0(FP), DX
+	MOVQ x_base+24(FP), BX
+	MOVQ unit_base+48(FP), SI
+	MOVQ centre_base+72(FP), DI
+	MOVQ spread_base+96(FP), R8
+	XORQ AX, AX
+
+vector:
+	VMOVUPD (BX)(AX*8), Y0
+	VMULPD  (SI)(AX*8), Y0, Y0
+	VSUBPD  (DI)(AX*8), Y0, Y0
+	VDIVPD  (R8)(AX*8), Y0, Y0
+	VMOVUPD Y0, (DX)(AX*8)
+	ADDQ    $0x04, AX
+	CMPQ    AX, CX
+	JLT     vector
+	VZEROUPPER
+	RET
+
+// func foldAVX2(into []float64, shifts []float64, w []float64, unit []float64, centre []float64, spread []float64)
+// Requires: AVX
+TEXT ·foldAVX2(SB), NOSPLIT, $0-144
+	MOVQ into_len+8(FP), CX
+	MOVQ into_base+0(FP), DX
+	MOVQ shifts_base+24(FP), BX
+	MOVQ w_base+48(FP), SI
+	MOVQ unit_base+72(FP), DI
+	MOVQ centre_base+96(FP), R8
+	MOVQ spread_base+120(FP), R9
+	XORQ AX, AX
+
+vector:
+	VMOVUPD (SI)(AX*8), Y0
+	VDIVPD  (R9)(AX*8), Y0, Y0
+	VMULPD  (DI)(AX*8), Y0, Y1
+	VMOVUPD Y1, (DX)(AX*8)
+	VMULPD  (R8)(AX*8), Y0, Y1
+	VMOVUPD Y1, (BX)(AX*8)
+	ADDQ    $0x04, AX
+	CMPQ    AX, CX
+	JLT     vector
+	VZEROUPPER
+	RET
+
+// func distancesAVX2(sums []float64, points []float64, x []float64, factors []float64)
+// Requires: AVX
+TEXT ·distancesAVX2(SB), NOSPLIT, $0-96
+	MOVQ sums_base+0(FP), AX
+	MOVQ points_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ factors_base+72(FP), BX
+	MOVQ sums_len+8(FP), SI
+	MOVQ x_len+56(FP), DI
+	MOVQ sums_len+8(FP), R8
+	SHLQ $0x03, R8
+
+points:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	XORQ   R9, R9
+	MOVQ   CX, R10
+
+feature:
+	VBROADCASTSD (DX)(R9*8), Y4
+	VBROADCASTSD (BX)(R9*8), Y5
+	VSUBPD       (R10), Y4, Y6
+	VMULPD       Y5, Y6, Y6
+	VMULPD       Y6, Y6, Y6
+	VADDPD       Y6, Y0, Y0
+	VSUBPD       32(R10), Y4, Y6
+	VMULPD       Y5, Y6, Y6
+	VMULPD       Y6, Y6, Y6
+	VADDPD       Y6, Y1, Y1
+	VSUBPD       64(R10), Y4, Y6
+	VMULPD       Y5, Y6, Y6
+	VMULPD       Y6, Y6, Y6
+	VADDPD       Y6, Y2, Y2
+	VSUBPD       96(R10), Y4, Y4
+	VMULPD       Y5, Y4, Y4
+	VMULPD       Y4, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	ADDQ         R8, R10
+	INCQ         R9
+	CMPQ         R9, DI
+	JLT          feature
+	VMOVUPD      Y0, (AX)
+	VMOVUPD      Y1, 32(AX)
+	VMOVUPD      Y2, 64(AX)
+	VMOVUPD      Y3, 96(AX)
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000080, CX
+	SUBQ         $0x10, SI
+	JGT          points
+	VZEROUPPER
+	RET
+
 // func scanAVX512(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)
 // Requires: AVX, AVX512F, CMOV, MMX+, SSE2
 TEXT ·scanAVX512(SB), NOSPLIT, $0-144
@@ -1338,6 +1460,128 @@ test1:
 	JMP     columns1
 
 fewer1:
+	VZEROUPPER
+	RET
+
+// func addMultipleAVX512(w []float64, x []float64, u float64)
+// Requires: AVX, AVX512F
+TEXT ·addMultipleAVX512(SB), NOSPLIT, $0-56
+	MOVQ         w_len+8(FP), CX
+	MOVQ         w_base+0(FP), DX
+	MOVQ         x_base+24(FP), BX
+	VBROADCASTSD u+48(FP), Z0
+	XORQ         AX, AX
+
+vector:
+	VMOVUPD (BX)(AX*8), Z1
+	VMULPD  Z0, Z1, Z1
+	VADDPD  (DX)(AX*8), Z1, Z1
+	VMOVUPD Z1, (DX)(AX*8)
+	ADDQ    $0x08, AX
+	CMPQ    AX, CX
+	JLT     vector
+	VZEROUPPER
+	RET
+
+// func standardizeAVX512(z []float64, x []float64, unit []float64, centre []float64, spread []float64)
+// Requires: AVX, AVX512F
+TEXT ·standardizeAVX512(SB), NOSPLIT, $0-120
+	MOVQ z_len+8(FP), CX
+	MOVQ z_base+0(FP), DX
+	MOVQ x_base+24(FP), BX
+	MOVQ unit_base+48(FP), SI
+	MOVQ centre_base+72(FP), DI
+	MOVQ spread_base+96(FP), R8
+	XORQ AX, AX
+
+vector:
+	VMOVUPD (BX)(AX*8), Z0
+	VMULPD  (SI)(AX*8), Z0, Z0
+	VSUBPD  (DI)(AX*8), Z0, Z0
+	VDIVPD  (R8)(AX*8), Z0, Z0
+	VMOVUPD Z0, (DX)(AX*8)
+	ADDQ    $0x08, AX
+	CMPQ    AX, CX
+	JLT     vector
+	VZEROUPPER
+	RET
+
+// func foldAVX512(into []float64, shifts []float64, w []float64, unit []float64, centre []float64, spread []float64)
+// Requires: AVX, AVX512F
+TEXT ·foldAVX512(SB), NOSPLIT, $0-144
+	MOVQ into_len+8(FP), CX
+	MOVQ into_base+0(FP), DX
+	MOVQ shifts_base+24(FP), BX
+	MOVQ w_base+48(FP), SI
+	MOVQ unit_base+72(FP), DI
+	MOVQ centre_base+96(FP), R8
+	MOVQ spread_base+120(FP), R9
+	XORQ AX, AX
+
+vector:
+	VMOVUPD (SI)(AX*8), Z0
+	VDIVPD  (R9)(AX*8), Z0, Z0
+	VMULPD  (DI)(AX*8), Z0, Z1
+	VMOVUPD Z1, (DX)(AX*8)
+	VMULPD  (R8)(AX*8), Z0, Z1
+	VMOVUPD Z1, (BX)(AX*8)
+	ADDQ    $0x08, AX
+	CMPQ    AX, CX
+	JLT     vector
+	VZEROUPPER
+	RET
+
+// func distancesAVX512(sums []float64, points []float64, x []float64, factors []float64)
+// Requires: AVX, AVX512F
+TEXT ·distancesAVX512(SB), NOSPLIT, $0-96
+	MOVQ sums_base+0(FP), AX
+	MOVQ points_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ factors_base+72(FP), BX
+	MOVQ sums_len+8(FP), SI
+	MOVQ x_len+56(FP), DI
+	MOVQ sums_len+8(FP), R8
+	SHLQ $0x03, R8
+
+points:
+	VPXORQ Z0, Z0, Z0
+	VPXORQ Z1, Z1, Z1
+	VPXORQ Z2, Z2, Z2
+	VPXORQ Z3, Z3, Z3
+	XORQ   R9, R9
+	MOVQ   CX, R10
+
+feature:
+	VBROADCASTSD (DX)(R9*8), Z4
+	VBROADCASTSD (BX)(R9*8), Z5
+	VSUBPD       (R10), Z4, Z6
+	VMULPD       Z5, Z6, Z6
+	VMULPD       Z6, Z6, Z6
+	VADDPD       Z6, Z0, Z0
+	VSUBPD       64(R10), Z4, Z6
+	VMULPD       Z5, Z6, Z6
+	VMULPD       Z6, Z6, Z6
+	VADDPD       Z6, Z1, Z1
+	VSUBPD       128(R10), Z4, Z6
+	VMULPD       Z5, Z6, Z6
+	VMULPD       Z6, Z6, Z6
+	VADDPD       Z6, Z2, Z2
+	VSUBPD       192(R10), Z4, Z4
+	VMULPD       Z5, Z4, Z4
+	VMULPD       Z4, Z4, Z4
+	VADDPD       Z4, Z3, Z3
+	ADDQ         R8, R10
+	INCQ         R9
+	CMPQ         R9, DI
+	JLT          feature
+	VMOVUPD      Z0, (AX)
+	VMOVUPD      Z1, 64(AX)
+	VMOVUPD      Z2, 128(AX)
+	VMOVUPD      Z3, 192(AX)
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000100, CX
+	SUBQ         $0x20, SI
+	JGT          points
 	VZEROUPPER
 	RET
 

@@ -1,6 +1,9 @@
 package train
 
-import "github.com/perceptron/perceptron/internal/ml/linear"
+import (
+	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/ml/scan"
+)
 
 // Sum is a hyperplane's weights, added up after each visit, but for the present ones at every visit past Visits.
 // They change only at updates, so each is added once, times the number of visits that it lasted.
@@ -11,7 +14,7 @@ type Sum struct {
 
 // extend brings the sum up to so many visits, over which the weights have been h.
 func (s *Sum) extend(h linear.Hyperplane, visits int64) {
-	s.Add(float64(visits-s.Visits), h)
+	scan.Add(&s.Hyperplane, float64(visits-s.Visits), h, nil)
 	s.Visits = visits
 }
 

@@ -1,6 +1,8 @@
 package train
 
 import (
+	"slices"
+
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/scan"
 )
@@ -18,11 +20,14 @@ type standardized struct {
 func (s *standardized) Weights() linear.Classifier { return s.state.Scaled }
 
 func (s *standardized) Apply(step *linear.Step) bool {
-	s.state.Scaled.Apply(step)
-	for k := range step.Changes {
-		scaled := s.state.Scaled[k]
-		s.folded = linear.Gather(s.folded, scaled.W, step.At)
-		folded := s.state.Scaler.FoldAt(s.folded, linear.Hyperplane{W: s.folded, B: scaled.B}, step.At)
+	for k, size := range step.Changes {
+		scaled := &s.state.Scaled[k]
+		scan.Add(scaled, size, step.Z, step.At)
+		changed := *scaled
+		if s.folded = slices.Grow(s.folded[:0], 2*len(step.Z.W)); step.At != nil {
+			changed.W = linear.Gather(s.folded, scaled.W, step.At)
+		}
+		folded := s.state.Scaler.FoldAt(s.folded[:len(changed.W)], changed, step.At)
 		if !s.scanner.SetHyperplane(k, folded, step.At) {
 			return false
 		}

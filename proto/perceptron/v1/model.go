@@ -35,7 +35,7 @@ func IsPlain(encodings []*Encoding) bool {
 // OldestVersion returns the oldest format that predicts rightly from the model, whatever its Version says.
 func (m *Model) OldestVersion() int32 {
 	switch {
-	case !IsPlain(m.GetEncodings()):
+	case !IsPlain(m.GetEncodings()) || m.GetRadial() != nil:
 		return 4
 	case m.IsLarge():
 		return 3
@@ -43,4 +43,9 @@ func (m *Model) OldestVersion() int32 {
 		return 2
 	}
 	return 1
+}
+
+// IsRandom reports whether a run depends on its seed, apart from any split of its rows. s has its defaults filled in.
+func (s *Settings) IsRandom() bool {
+	return s.GetOrder() != Order_ORDER_CYCLIC || s.GetInit() == Init_INIT_RANDOM || s.GetRefine() || s.GetRadial() > 0
 }

@@ -31,9 +31,9 @@ const (
 // UploadModel.
 type Model struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The oldest format that predicts rightly from this model: 4 if its `encodings` do
-	// more than fill gaps, 3 if it is large, 2 if it has a `centre`, and otherwise 1.
-	// Required.
+	// The oldest format that predicts rightly from this model: 4 if it has `radial`, or
+	// `encodings` that do more than fill gaps; 3 if it is large; 2 if it has a `centre`;
+	// and otherwise 1. Required.
 	Version int32 `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
 	// The features that a row must have, in order; with `encodings`, the columns.
 	// Required, unless the model is wide and has no encodings.
@@ -86,7 +86,10 @@ type Model struct {
 	// For a model that was trained on a `Table`, how each of `feature_names` becomes
 	// features. The weights are for those, column after column. Unset: the columns are
 	// the features, and may have no gaps.
-	Encodings     []*Encoding `protobuf:"bytes,18,rep,name=encodings,proto3" json:"encodings,omitempty"`
+	Encodings []*Encoding `protobuf:"bytes,18,rep,name=encodings,proto3" json:"encodings,omitempty"`
+	// The weights apply to these bumps of the features. Unset: to the features themselves,
+	// or to their monomials.
+	Radial        *Radial `protobuf:"bytes,19,opt,name=radial,proto3" json:"radial,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -254,6 +257,79 @@ func (x *Model) GetEncodings() []*Encoding {
 	return nil
 }
 
+func (x *Model) GetRadial() *Radial {
+	if x != nil {
+		return x.Radial
+	}
+	return nil
+}
+
+// Gaussian bumps. That about the centre c is exp(-d/2), where d is the sum over the
+// features, from left to right, of ((x - c) * (scale / width))^2.
+type Radial struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The features of each centre, one centre after another: at most 2^22 values.
+	// Required.
+	Centres []float64 `protobuf:"fixed64,1,rep,packed,name=centres,proto3" json:"centres,omitempty"`
+	// A positive number for each feature. Unset: 1 for each.
+	Scale []float64 `protobuf:"fixed64,2,rep,packed,name=scale,proto3" json:"scale,omitempty"`
+	// Positive. Required.
+	Width         float64 `protobuf:"fixed64,3,opt,name=width,proto3" json:"width,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Radial) Reset() {
+	*x = Radial{}
+	mi := &file_perceptron_v1_model_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Radial) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Radial) ProtoMessage() {}
+
+func (x *Radial) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_model_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Radial.ProtoReflect.Descriptor instead.
+func (*Radial) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Radial) GetCentres() []float64 {
+	if x != nil {
+		return x.Centres
+	}
+	return nil
+}
+
+func (x *Radial) GetScale() []float64 {
+	if x != nil {
+		return x.Scale
+	}
+	return nil
+}
+
+func (x *Radial) GetWidth() float64 {
+	if x != nil {
+		return x.Width
+	}
+	return 0
+}
+
 // How a column of a table becomes features. Numbers and times make one. Categories and
 // words make an indicator, 0 or 1, for each entry of `vocabulary`. That of `gaps` comes last.
 type Encoding struct {
@@ -284,7 +360,7 @@ type Encoding struct {
 
 func (x *Encoding) Reset() {
 	*x = Encoding{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[1]
+	mi := &file_perceptron_v1_model_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -296,7 +372,7 @@ func (x *Encoding) String() string {
 func (*Encoding) ProtoMessage() {}
 
 func (x *Encoding) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[1]
+	mi := &file_perceptron_v1_model_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -309,7 +385,7 @@ func (x *Encoding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Encoding.ProtoReflect.Descriptor instead.
 func (*Encoding) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{1}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Encoding) GetKind() ColumnKind {
@@ -392,7 +468,7 @@ type Training struct {
 
 func (x *Training) Reset() {
 	*x = Training{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[2]
+	mi := &file_perceptron_v1_model_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -404,7 +480,7 @@ func (x *Training) String() string {
 func (*Training) ProtoMessage() {}
 
 func (x *Training) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[2]
+	mi := &file_perceptron_v1_model_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -417,7 +493,7 @@ func (x *Training) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Training.ProtoReflect.Descriptor instead.
 func (*Training) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{2}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Training) GetSettings() *Settings {
@@ -496,7 +572,7 @@ type Scaling struct {
 
 func (x *Scaling) Reset() {
 	*x = Scaling{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[3]
+	mi := &file_perceptron_v1_model_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -508,7 +584,7 @@ func (x *Scaling) String() string {
 func (*Scaling) ProtoMessage() {}
 
 func (x *Scaling) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[3]
+	mi := &file_perceptron_v1_model_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -521,7 +597,7 @@ func (x *Scaling) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Scaling.ProtoReflect.Descriptor instead.
 func (*Scaling) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{3}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Scaling) GetExponent() []int32 {
@@ -574,7 +650,7 @@ type Hyperplane struct {
 
 func (x *Hyperplane) Reset() {
 	*x = Hyperplane{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[4]
+	mi := &file_perceptron_v1_model_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -586,7 +662,7 @@ func (x *Hyperplane) String() string {
 func (*Hyperplane) ProtoMessage() {}
 
 func (x *Hyperplane) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[4]
+	mi := &file_perceptron_v1_model_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -599,7 +675,7 @@ func (x *Hyperplane) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hyperplane.ProtoReflect.Descriptor instead.
 func (*Hyperplane) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{4}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Hyperplane) GetWeights() []float64 {
@@ -637,7 +713,7 @@ type WeightSum struct {
 
 func (x *WeightSum) Reset() {
 	*x = WeightSum{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[5]
+	mi := &file_perceptron_v1_model_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -649,7 +725,7 @@ func (x *WeightSum) String() string {
 func (*WeightSum) ProtoMessage() {}
 
 func (x *WeightSum) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[5]
+	mi := &file_perceptron_v1_model_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -662,7 +738,7 @@ func (x *WeightSum) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WeightSum.ProtoReflect.Descriptor instead.
 func (*WeightSum) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{5}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *WeightSum) GetSum() *Hyperplane {
@@ -699,7 +775,7 @@ type ClassWeights struct {
 
 func (x *ClassWeights) Reset() {
 	*x = ClassWeights{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[6]
+	mi := &file_perceptron_v1_model_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -711,7 +787,7 @@ func (x *ClassWeights) String() string {
 func (*ClassWeights) ProtoMessage() {}
 
 func (x *ClassWeights) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[6]
+	mi := &file_perceptron_v1_model_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -724,7 +800,7 @@ func (x *ClassWeights) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClassWeights.ProtoReflect.Descriptor instead.
 func (*ClassWeights) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{6}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ClassWeights) GetLabel() string {
@@ -775,7 +851,7 @@ type UploadModelRequest struct {
 
 func (x *UploadModelRequest) Reset() {
 	*x = UploadModelRequest{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[7]
+	mi := &file_perceptron_v1_model_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -787,7 +863,7 @@ func (x *UploadModelRequest) String() string {
 func (*UploadModelRequest) ProtoMessage() {}
 
 func (x *UploadModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[7]
+	mi := &file_perceptron_v1_model_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -800,7 +876,7 @@ func (x *UploadModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadModelRequest.ProtoReflect.Descriptor instead.
 func (*UploadModelRequest) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{7}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *UploadModelRequest) GetPart() []byte {
@@ -829,7 +905,7 @@ type UploadModelResponse struct {
 
 func (x *UploadModelResponse) Reset() {
 	*x = UploadModelResponse{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[8]
+	mi := &file_perceptron_v1_model_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -841,7 +917,7 @@ func (x *UploadModelResponse) String() string {
 func (*UploadModelResponse) ProtoMessage() {}
 
 func (x *UploadModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[8]
+	mi := &file_perceptron_v1_model_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -854,7 +930,7 @@ func (x *UploadModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadModelResponse.ProtoReflect.Descriptor instead.
 func (*UploadModelResponse) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{8}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *UploadModelResponse) GetId() string {
@@ -875,7 +951,7 @@ type DeleteModelRequest struct {
 
 func (x *DeleteModelRequest) Reset() {
 	*x = DeleteModelRequest{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[9]
+	mi := &file_perceptron_v1_model_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -887,7 +963,7 @@ func (x *DeleteModelRequest) String() string {
 func (*DeleteModelRequest) ProtoMessage() {}
 
 func (x *DeleteModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[9]
+	mi := &file_perceptron_v1_model_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -900,7 +976,7 @@ func (x *DeleteModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteModelRequest.ProtoReflect.Descriptor instead.
 func (*DeleteModelRequest) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{9}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *DeleteModelRequest) GetId() string {
@@ -919,7 +995,7 @@ type DeleteModelResponse struct {
 
 func (x *DeleteModelResponse) Reset() {
 	*x = DeleteModelResponse{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[10]
+	mi := &file_perceptron_v1_model_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -931,7 +1007,7 @@ func (x *DeleteModelResponse) String() string {
 func (*DeleteModelResponse) ProtoMessage() {}
 
 func (x *DeleteModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[10]
+	mi := &file_perceptron_v1_model_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -944,7 +1020,7 @@ func (x *DeleteModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteModelResponse.ProtoReflect.Descriptor instead.
 func (*DeleteModelResponse) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{10}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{11}
 }
 
 // Asks what a model makes of some rows.
@@ -964,7 +1040,7 @@ type PredictRequest struct {
 
 func (x *PredictRequest) Reset() {
 	*x = PredictRequest{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[11]
+	mi := &file_perceptron_v1_model_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -976,7 +1052,7 @@ func (x *PredictRequest) String() string {
 func (*PredictRequest) ProtoMessage() {}
 
 func (x *PredictRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[11]
+	mi := &file_perceptron_v1_model_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -989,7 +1065,7 @@ func (x *PredictRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PredictRequest.ProtoReflect.Descriptor instead.
 func (*PredictRequest) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{11}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *PredictRequest) GetModel() *Model {
@@ -1027,7 +1103,7 @@ type PredictResponse struct {
 
 func (x *PredictResponse) Reset() {
 	*x = PredictResponse{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[12]
+	mi := &file_perceptron_v1_model_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1039,7 +1115,7 @@ func (x *PredictResponse) String() string {
 func (*PredictResponse) ProtoMessage() {}
 
 func (x *PredictResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[12]
+	mi := &file_perceptron_v1_model_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1052,7 +1128,7 @@ func (x *PredictResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PredictResponse.ProtoReflect.Descriptor instead.
 func (*PredictResponse) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{12}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *PredictResponse) GetPredictions() []*Prediction {
@@ -1093,7 +1169,7 @@ type Prediction struct {
 
 func (x *Prediction) Reset() {
 	*x = Prediction{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[13]
+	mi := &file_perceptron_v1_model_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1105,7 +1181,7 @@ func (x *Prediction) String() string {
 func (*Prediction) ProtoMessage() {}
 
 func (x *Prediction) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[13]
+	mi := &file_perceptron_v1_model_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1118,7 +1194,7 @@ func (x *Prediction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Prediction.ProtoReflect.Descriptor instead.
 func (*Prediction) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{13}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Prediction) GetLabel() string {
@@ -1160,7 +1236,7 @@ var File_perceptron_v1_model_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_model_proto_rawDesc = "" +
 	"\n" +
-	"\x19perceptron/v1/model.proto\x12\rperceptron.v1\x1a\x1bperceptron/v1/dataset.proto\x1a\x1cperceptron/v1/settings.proto\"\xc2\x05\n" +
+	"\x19perceptron/v1/model.proto\x12\rperceptron.v1\x1a\x1bperceptron/v1/dataset.proto\x1a\x1cperceptron/v1/settings.proto\"\xf1\x05\n" +
 	"\x05Model\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\x05R\aversion\x12#\n" +
 	"\rfeature_names\x18\x02 \x03(\tR\ffeatureNames\x12\x18\n" +
@@ -1185,8 +1261,13 @@ const file_perceptron_v1_model_proto_rawDesc = "" +
 	"firstIndex\x12\x0e\n" +
 	"\x02id\x18\x10 \x01(\tR\x02id\x12'\n" +
 	"\x0fignored_indices\x18\x11 \x03(\tR\x0eignoredIndices\x125\n" +
-	"\tencodings\x18\x12 \x03(\v2\x17.perceptron.v1.EncodingR\tencodingsB\a\n" +
-	"\x05_bias\"\x87\x02\n" +
+	"\tencodings\x18\x12 \x03(\v2\x17.perceptron.v1.EncodingR\tencodings\x12-\n" +
+	"\x06radial\x18\x13 \x01(\v2\x15.perceptron.v1.RadialR\x06radialB\a\n" +
+	"\x05_bias\"N\n" +
+	"\x06Radial\x12\x18\n" +
+	"\acentres\x18\x01 \x03(\x01R\acentres\x12\x14\n" +
+	"\x05scale\x18\x02 \x03(\x01R\x05scale\x12\x14\n" +
+	"\x05width\x18\x03 \x01(\x01R\x05width\"\x87\x02\n" +
 	"\bEncoding\x12-\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x19.perceptron.v1.ColumnKindR\x04kind\x12\x16\n" +
 	"\x06median\x18\x02 \x01(\x01R\x06median\x12\x12\n" +
@@ -1268,53 +1349,55 @@ func file_perceptron_v1_model_proto_rawDescGZIP() []byte {
 	return file_perceptron_v1_model_proto_rawDescData
 }
 
-var file_perceptron_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_perceptron_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_perceptron_v1_model_proto_goTypes = []any{
 	(*Model)(nil),               // 0: perceptron.v1.Model
-	(*Encoding)(nil),            // 1: perceptron.v1.Encoding
-	(*Training)(nil),            // 2: perceptron.v1.Training
-	(*Scaling)(nil),             // 3: perceptron.v1.Scaling
-	(*Hyperplane)(nil),          // 4: perceptron.v1.Hyperplane
-	(*WeightSum)(nil),           // 5: perceptron.v1.WeightSum
-	(*ClassWeights)(nil),        // 6: perceptron.v1.ClassWeights
-	(*UploadModelRequest)(nil),  // 7: perceptron.v1.UploadModelRequest
-	(*UploadModelResponse)(nil), // 8: perceptron.v1.UploadModelResponse
-	(*DeleteModelRequest)(nil),  // 9: perceptron.v1.DeleteModelRequest
-	(*DeleteModelResponse)(nil), // 10: perceptron.v1.DeleteModelResponse
-	(*PredictRequest)(nil),      // 11: perceptron.v1.PredictRequest
-	(*PredictResponse)(nil),     // 12: perceptron.v1.PredictResponse
-	(*Prediction)(nil),          // 13: perceptron.v1.Prediction
-	(LabelCase)(0),              // 14: perceptron.v1.LabelCase
-	(*Sparse)(nil),              // 15: perceptron.v1.Sparse
-	(ColumnKind)(0),             // 16: perceptron.v1.ColumnKind
-	(DateOrder)(0),              // 17: perceptron.v1.DateOrder
-	(*Settings)(nil),            // 18: perceptron.v1.Settings
-	(*Dataset)(nil),             // 19: perceptron.v1.Dataset
+	(*Radial)(nil),              // 1: perceptron.v1.Radial
+	(*Encoding)(nil),            // 2: perceptron.v1.Encoding
+	(*Training)(nil),            // 3: perceptron.v1.Training
+	(*Scaling)(nil),             // 4: perceptron.v1.Scaling
+	(*Hyperplane)(nil),          // 5: perceptron.v1.Hyperplane
+	(*WeightSum)(nil),           // 6: perceptron.v1.WeightSum
+	(*ClassWeights)(nil),        // 7: perceptron.v1.ClassWeights
+	(*UploadModelRequest)(nil),  // 8: perceptron.v1.UploadModelRequest
+	(*UploadModelResponse)(nil), // 9: perceptron.v1.UploadModelResponse
+	(*DeleteModelRequest)(nil),  // 10: perceptron.v1.DeleteModelRequest
+	(*DeleteModelResponse)(nil), // 11: perceptron.v1.DeleteModelResponse
+	(*PredictRequest)(nil),      // 12: perceptron.v1.PredictRequest
+	(*PredictResponse)(nil),     // 13: perceptron.v1.PredictResponse
+	(*Prediction)(nil),          // 14: perceptron.v1.Prediction
+	(LabelCase)(0),              // 15: perceptron.v1.LabelCase
+	(*Sparse)(nil),              // 16: perceptron.v1.Sparse
+	(ColumnKind)(0),             // 17: perceptron.v1.ColumnKind
+	(DateOrder)(0),              // 18: perceptron.v1.DateOrder
+	(*Settings)(nil),            // 19: perceptron.v1.Settings
+	(*Dataset)(nil),             // 20: perceptron.v1.Dataset
 }
 var file_perceptron_v1_model_proto_depIdxs = []int32{
-	14, // 0: perceptron.v1.Model.label_case:type_name -> perceptron.v1.LabelCase
-	6,  // 1: perceptron.v1.Model.class_weights:type_name -> perceptron.v1.ClassWeights
-	2,  // 2: perceptron.v1.Model.training:type_name -> perceptron.v1.Training
-	15, // 3: perceptron.v1.Model.sparse:type_name -> perceptron.v1.Sparse
-	1,  // 4: perceptron.v1.Model.encodings:type_name -> perceptron.v1.Encoding
-	16, // 5: perceptron.v1.Encoding.kind:type_name -> perceptron.v1.ColumnKind
-	17, // 6: perceptron.v1.Encoding.date_order:type_name -> perceptron.v1.DateOrder
-	18, // 7: perceptron.v1.Training.settings:type_name -> perceptron.v1.Settings
-	3,  // 8: perceptron.v1.Training.scaling:type_name -> perceptron.v1.Scaling
-	4,  // 9: perceptron.v1.Training.running:type_name -> perceptron.v1.Hyperplane
-	5,  // 10: perceptron.v1.Training.sums:type_name -> perceptron.v1.WeightSum
-	15, // 11: perceptron.v1.Hyperplane.sparse:type_name -> perceptron.v1.Sparse
-	4,  // 12: perceptron.v1.WeightSum.sum:type_name -> perceptron.v1.Hyperplane
-	15, // 13: perceptron.v1.ClassWeights.sparse:type_name -> perceptron.v1.Sparse
-	15, // 14: perceptron.v1.ClassWeights.changes:type_name -> perceptron.v1.Sparse
-	0,  // 15: perceptron.v1.PredictRequest.model:type_name -> perceptron.v1.Model
-	19, // 16: perceptron.v1.PredictRequest.dataset:type_name -> perceptron.v1.Dataset
-	13, // 17: perceptron.v1.PredictResponse.predictions:type_name -> perceptron.v1.Prediction
-	18, // [18:18] is the sub-list for method output_type
-	18, // [18:18] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	15, // 0: perceptron.v1.Model.label_case:type_name -> perceptron.v1.LabelCase
+	7,  // 1: perceptron.v1.Model.class_weights:type_name -> perceptron.v1.ClassWeights
+	3,  // 2: perceptron.v1.Model.training:type_name -> perceptron.v1.Training
+	16, // 3: perceptron.v1.Model.sparse:type_name -> perceptron.v1.Sparse
+	2,  // 4: perceptron.v1.Model.encodings:type_name -> perceptron.v1.Encoding
+	1,  // 5: perceptron.v1.Model.radial:type_name -> perceptron.v1.Radial
+	17, // 6: perceptron.v1.Encoding.kind:type_name -> perceptron.v1.ColumnKind
+	18, // 7: perceptron.v1.Encoding.date_order:type_name -> perceptron.v1.DateOrder
+	19, // 8: perceptron.v1.Training.settings:type_name -> perceptron.v1.Settings
+	4,  // 9: perceptron.v1.Training.scaling:type_name -> perceptron.v1.Scaling
+	5,  // 10: perceptron.v1.Training.running:type_name -> perceptron.v1.Hyperplane
+	6,  // 11: perceptron.v1.Training.sums:type_name -> perceptron.v1.WeightSum
+	16, // 12: perceptron.v1.Hyperplane.sparse:type_name -> perceptron.v1.Sparse
+	5,  // 13: perceptron.v1.WeightSum.sum:type_name -> perceptron.v1.Hyperplane
+	16, // 14: perceptron.v1.ClassWeights.sparse:type_name -> perceptron.v1.Sparse
+	16, // 15: perceptron.v1.ClassWeights.changes:type_name -> perceptron.v1.Sparse
+	0,  // 16: perceptron.v1.PredictRequest.model:type_name -> perceptron.v1.Model
+	20, // 17: perceptron.v1.PredictRequest.dataset:type_name -> perceptron.v1.Dataset
+	14, // 18: perceptron.v1.PredictResponse.predictions:type_name -> perceptron.v1.Prediction
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_model_proto_init() }
@@ -1325,16 +1408,16 @@ func file_perceptron_v1_model_proto_init() {
 	file_perceptron_v1_dataset_proto_init()
 	file_perceptron_v1_settings_proto_init()
 	file_perceptron_v1_model_proto_msgTypes[0].OneofWrappers = []any{}
-	file_perceptron_v1_model_proto_msgTypes[2].OneofWrappers = []any{}
-	file_perceptron_v1_model_proto_msgTypes[6].OneofWrappers = []any{}
-	file_perceptron_v1_model_proto_msgTypes[13].OneofWrappers = []any{}
+	file_perceptron_v1_model_proto_msgTypes[3].OneofWrappers = []any{}
+	file_perceptron_v1_model_proto_msgTypes[7].OneofWrappers = []any{}
+	file_perceptron_v1_model_proto_msgTypes[14].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_perceptron_v1_model_proto_rawDesc), len(file_perceptron_v1_model_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -90,7 +90,14 @@ type SeparateRequest struct {
 	Degree *int32 `protobuf:"varint,3,opt,name=degree,proto3,oneof" json:"degree,omitempty"`
 	// Answer "undecided" after this long: positive, and no more than the server
 	// allows. Unset: no limit.
-	TimeLimit     *durationpb.Duration `protobuf:"bytes,4,opt,name=time_limit,json=timeLimit,proto3" json:"time_limit,omitempty"`
+	TimeLimit *durationpb.Duration `protobuf:"bytes,4,opt,name=time_limit,json=timeLimit,proto3" json:"time_limit,omitempty"`
+	// Ask about this many bumps, as in `Settings.radial`. The verdict is then about their
+	// float64 values. Unset: none.
+	Radial *int32 `protobuf:"varint,5,opt,name=radial,proto3,oneof" json:"radial,omitempty"`
+	// As in `Settings.radial_width`.
+	RadialWidth *float64 `protobuf:"fixed64,6,opt,name=radial_width,json=radialWidth,proto3,oneof" json:"radial_width,omitempty"`
+	// Draws the centres of `radial`. Unset: 0.
+	Seed          *uint64 `protobuf:"varint,7,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -153,6 +160,27 @@ func (x *SeparateRequest) GetTimeLimit() *durationpb.Duration {
 	return nil
 }
 
+func (x *SeparateRequest) GetRadial() int32 {
+	if x != nil && x.Radial != nil {
+		return *x.Radial
+	}
+	return 0
+}
+
+func (x *SeparateRequest) GetRadialWidth() float64 {
+	if x != nil && x.RadialWidth != nil {
+		return *x.RadialWidth
+	}
+	return 0
+}
+
+func (x *SeparateRequest) GetSeed() uint64 {
+	if x != nil && x.Seed != nil {
+		return *x.Seed
+	}
+	return 0
+}
+
 // A verdict with its proof.
 type SeparateResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -196,7 +224,9 @@ type SeparateResponse struct {
 	// As in `Started`.
 	Columns []*ColumnReport `protobuf:"bytes,16,rep,name=columns,proto3" json:"columns,omitempty"`
 	// With `columns`, the `Model.encodings`, whatever the verdict.
-	Encodings     []*Encoding `protobuf:"bytes,17,rep,name=encodings,proto3" json:"encodings,omitempty"`
+	Encodings []*Encoding `protobuf:"bytes,17,rep,name=encodings,proto3" json:"encodings,omitempty"`
+	// The `Model.radial`, whatever the verdict.
+	Radial        *Radial `protobuf:"bytes,18,opt,name=radial,proto3" json:"radial,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -350,6 +380,13 @@ func (x *SeparateResponse) GetEncodings() []*Encoding {
 	return nil
 }
 
+func (x *SeparateResponse) GetRadial() *Radial {
+	if x != nil {
+		return x.Radial
+	}
+	return nil
+}
+
 // A point that is a convex combination of positive rows and also of negative rows,
 // so that no hyperplane has them on different sides. Without a bias: a convex
 // combination of the y*x that is zero.
@@ -460,14 +497,20 @@ var File_perceptron_v1_separate_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_separate_proto_rawDesc = "" +
 	"\n" +
-	"\x1cperceptron/v1/separate.proto\x12\rperceptron.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bperceptron/v1/dataset.proto\x1a\x19perceptron/v1/model.proto\"\xbe\x01\n" +
+	"\x1cperceptron/v1/separate.proto\x12\rperceptron.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bperceptron/v1/dataset.proto\x1a\x19perceptron/v1/model.proto\"\xc1\x02\n" +
 	"\x0fSeparateRequest\x120\n" +
 	"\adataset\x18\x01 \x01(\v2\x16.perceptron.v1.DatasetR\adataset\x12\x17\n" +
 	"\ano_bias\x18\x02 \x01(\bR\x06noBias\x12\x1b\n" +
 	"\x06degree\x18\x03 \x01(\x05H\x00R\x06degree\x88\x01\x01\x128\n" +
 	"\n" +
-	"time_limit\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\ttimeLimitB\t\n" +
-	"\a_degree\"\xc0\x05\n" +
+	"time_limit\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\ttimeLimit\x12\x1b\n" +
+	"\x06radial\x18\x05 \x01(\x05H\x01R\x06radial\x88\x01\x01\x12&\n" +
+	"\fradial_width\x18\x06 \x01(\x01H\x02R\vradialWidth\x88\x01\x01\x12\x17\n" +
+	"\x04seed\x18\a \x01(\x04H\x03R\x04seed\x88\x01\x01B\t\n" +
+	"\a_degreeB\t\n" +
+	"\a_radialB\x0f\n" +
+	"\r_radial_widthB\a\n" +
+	"\x05_seed\"\xef\x05\n" +
 	"\x10SeparateResponse\x120\n" +
 	"\averdict\x18\x01 \x01(\x0e2\x16.perceptron.v1.VerdictR\averdict\x12\x19\n" +
 	"\x05exact\x18\x02 \x01(\bH\x00R\x05exact\x88\x01\x01\x12\x12\n" +
@@ -486,7 +529,8 @@ const file_perceptron_v1_separate_proto_rawDesc = "" +
 	"\fmargin_bound\x18\x0e \x01(\x01H\x05R\vmarginBound\x88\x01\x01\x12\x18\n" +
 	"\aindices\x18\x0f \x03(\x05R\aindices\x125\n" +
 	"\acolumns\x18\x10 \x03(\v2\x1b.perceptron.v1.ColumnReportR\acolumns\x125\n" +
-	"\tencodings\x18\x11 \x03(\v2\x17.perceptron.v1.EncodingR\tencodingsB\b\n" +
+	"\tencodings\x18\x11 \x03(\v2\x17.perceptron.v1.EncodingR\tencodings\x12-\n" +
+	"\x06radial\x18\x12 \x01(\v2\x15.perceptron.v1.RadialR\x06radialB\b\n" +
 	"\x06_exactB\a\n" +
 	"\x05_biasB\t\n" +
 	"\a_marginB\x0f\n" +
@@ -533,6 +577,7 @@ var file_perceptron_v1_separate_proto_goTypes = []any{
 	(*Model)(nil),               // 6: perceptron.v1.Model
 	(*ColumnReport)(nil),        // 7: perceptron.v1.ColumnReport
 	(*Encoding)(nil),            // 8: perceptron.v1.Encoding
+	(*Radial)(nil),              // 9: perceptron.v1.Radial
 }
 var file_perceptron_v1_separate_proto_depIdxs = []int32{
 	4, // 0: perceptron.v1.SeparateRequest.dataset:type_name -> perceptron.v1.Dataset
@@ -542,11 +587,12 @@ var file_perceptron_v1_separate_proto_depIdxs = []int32{
 	3, // 4: perceptron.v1.SeparateResponse.witness:type_name -> perceptron.v1.Witness
 	7, // 5: perceptron.v1.SeparateResponse.columns:type_name -> perceptron.v1.ColumnReport
 	8, // 6: perceptron.v1.SeparateResponse.encodings:type_name -> perceptron.v1.Encoding
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	9, // 7: perceptron.v1.SeparateResponse.radial:type_name -> perceptron.v1.Radial
+	8, // [8:8] is the sub-list for method output_type
+	8, // [8:8] is the sub-list for method input_type
+	8, // [8:8] is the sub-list for extension type_name
+	8, // [8:8] is the sub-list for extension extendee
+	0, // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_separate_proto_init() }

@@ -24,10 +24,11 @@ var File_perceptron_v1_service_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1bperceptron/v1/service.proto\x12\rperceptron.v1\x1a\x1cperceptron/v1/capacity.proto\x1a\x1bperceptron/v1/dataset.proto\x1a\x19perceptron/v1/learn.proto\x1a\x19perceptron/v1/model.proto\x1a\x1cperceptron/v1/separate.proto\x1a\x1cperceptron/v1/training.proto2\xb8\x06\n" +
+	"\x1bperceptron/v1/service.proto\x12\rperceptron.v1\x1a\x1cperceptron/v1/capacity.proto\x1a\x1bperceptron/v1/dataset.proto\x1a\x17perceptron/v1/fit.proto\x1a\x19perceptron/v1/learn.proto\x1a\x19perceptron/v1/model.proto\x1a\x1cperceptron/v1/separate.proto\x1a\x1cperceptron/v1/training.proto2\xf8\x06\n" +
 	"\x11PerceptronService\x12D\n" +
 	"\x05Train\x12\x1b.perceptron.v1.TrainRequest\x1a\x1c.perceptron.v1.TrainResponse0\x01\x12G\n" +
-	"\x06Pocket\x12\x1c.perceptron.v1.PocketRequest\x1a\x1d.perceptron.v1.PocketResponse0\x01\x12M\n" +
+	"\x06Pocket\x12\x1c.perceptron.v1.PocketRequest\x1a\x1d.perceptron.v1.PocketResponse0\x01\x12>\n" +
+	"\x03Fit\x12\x19.perceptron.v1.FitRequest\x1a\x1a.perceptron.v1.FitResponse0\x01\x12M\n" +
 	"\bCapacity\x12\x1e.perceptron.v1.CapacityRequest\x1a\x1f.perceptron.v1.CapacityResponse0\x01\x12K\n" +
 	"\bSeparate\x12\x1e.perceptron.v1.SeparateRequest\x1a\x1f.perceptron.v1.SeparateResponse\x12H\n" +
 	"\aPredict\x12\x1d.perceptron.v1.PredictRequest\x1a\x1e.perceptron.v1.PredictResponse\x12F\n" +
@@ -40,48 +41,52 @@ const file_perceptron_v1_service_proto_rawDesc = "" +
 var file_perceptron_v1_service_proto_goTypes = []any{
 	(*TrainRequest)(nil),          // 0: perceptron.v1.TrainRequest
 	(*PocketRequest)(nil),         // 1: perceptron.v1.PocketRequest
-	(*CapacityRequest)(nil),       // 2: perceptron.v1.CapacityRequest
-	(*SeparateRequest)(nil),       // 3: perceptron.v1.SeparateRequest
-	(*PredictRequest)(nil),        // 4: perceptron.v1.PredictRequest
-	(*LearnRequest)(nil),          // 5: perceptron.v1.LearnRequest
-	(*UploadDatasetRequest)(nil),  // 6: perceptron.v1.UploadDatasetRequest
-	(*DeleteDatasetRequest)(nil),  // 7: perceptron.v1.DeleteDatasetRequest
-	(*UploadModelRequest)(nil),    // 8: perceptron.v1.UploadModelRequest
-	(*DeleteModelRequest)(nil),    // 9: perceptron.v1.DeleteModelRequest
-	(*TrainResponse)(nil),         // 10: perceptron.v1.TrainResponse
-	(*PocketResponse)(nil),        // 11: perceptron.v1.PocketResponse
-	(*CapacityResponse)(nil),      // 12: perceptron.v1.CapacityResponse
-	(*SeparateResponse)(nil),      // 13: perceptron.v1.SeparateResponse
-	(*PredictResponse)(nil),       // 14: perceptron.v1.PredictResponse
-	(*LearnResponse)(nil),         // 15: perceptron.v1.LearnResponse
-	(*UploadDatasetResponse)(nil), // 16: perceptron.v1.UploadDatasetResponse
-	(*DeleteDatasetResponse)(nil), // 17: perceptron.v1.DeleteDatasetResponse
-	(*UploadModelResponse)(nil),   // 18: perceptron.v1.UploadModelResponse
-	(*DeleteModelResponse)(nil),   // 19: perceptron.v1.DeleteModelResponse
+	(*FitRequest)(nil),            // 2: perceptron.v1.FitRequest
+	(*CapacityRequest)(nil),       // 3: perceptron.v1.CapacityRequest
+	(*SeparateRequest)(nil),       // 4: perceptron.v1.SeparateRequest
+	(*PredictRequest)(nil),        // 5: perceptron.v1.PredictRequest
+	(*LearnRequest)(nil),          // 6: perceptron.v1.LearnRequest
+	(*UploadDatasetRequest)(nil),  // 7: perceptron.v1.UploadDatasetRequest
+	(*DeleteDatasetRequest)(nil),  // 8: perceptron.v1.DeleteDatasetRequest
+	(*UploadModelRequest)(nil),    // 9: perceptron.v1.UploadModelRequest
+	(*DeleteModelRequest)(nil),    // 10: perceptron.v1.DeleteModelRequest
+	(*TrainResponse)(nil),         // 11: perceptron.v1.TrainResponse
+	(*PocketResponse)(nil),        // 12: perceptron.v1.PocketResponse
+	(*FitResponse)(nil),           // 13: perceptron.v1.FitResponse
+	(*CapacityResponse)(nil),      // 14: perceptron.v1.CapacityResponse
+	(*SeparateResponse)(nil),      // 15: perceptron.v1.SeparateResponse
+	(*PredictResponse)(nil),       // 16: perceptron.v1.PredictResponse
+	(*LearnResponse)(nil),         // 17: perceptron.v1.LearnResponse
+	(*UploadDatasetResponse)(nil), // 18: perceptron.v1.UploadDatasetResponse
+	(*DeleteDatasetResponse)(nil), // 19: perceptron.v1.DeleteDatasetResponse
+	(*UploadModelResponse)(nil),   // 20: perceptron.v1.UploadModelResponse
+	(*DeleteModelResponse)(nil),   // 21: perceptron.v1.DeleteModelResponse
 }
 var file_perceptron_v1_service_proto_depIdxs = []int32{
 	0,  // 0: perceptron.v1.PerceptronService.Train:input_type -> perceptron.v1.TrainRequest
 	1,  // 1: perceptron.v1.PerceptronService.Pocket:input_type -> perceptron.v1.PocketRequest
-	2,  // 2: perceptron.v1.PerceptronService.Capacity:input_type -> perceptron.v1.CapacityRequest
-	3,  // 3: perceptron.v1.PerceptronService.Separate:input_type -> perceptron.v1.SeparateRequest
-	4,  // 4: perceptron.v1.PerceptronService.Predict:input_type -> perceptron.v1.PredictRequest
-	5,  // 5: perceptron.v1.PerceptronService.Learn:input_type -> perceptron.v1.LearnRequest
-	6,  // 6: perceptron.v1.PerceptronService.UploadDataset:input_type -> perceptron.v1.UploadDatasetRequest
-	7,  // 7: perceptron.v1.PerceptronService.DeleteDataset:input_type -> perceptron.v1.DeleteDatasetRequest
-	8,  // 8: perceptron.v1.PerceptronService.UploadModel:input_type -> perceptron.v1.UploadModelRequest
-	9,  // 9: perceptron.v1.PerceptronService.DeleteModel:input_type -> perceptron.v1.DeleteModelRequest
-	10, // 10: perceptron.v1.PerceptronService.Train:output_type -> perceptron.v1.TrainResponse
-	11, // 11: perceptron.v1.PerceptronService.Pocket:output_type -> perceptron.v1.PocketResponse
-	12, // 12: perceptron.v1.PerceptronService.Capacity:output_type -> perceptron.v1.CapacityResponse
-	13, // 13: perceptron.v1.PerceptronService.Separate:output_type -> perceptron.v1.SeparateResponse
-	14, // 14: perceptron.v1.PerceptronService.Predict:output_type -> perceptron.v1.PredictResponse
-	15, // 15: perceptron.v1.PerceptronService.Learn:output_type -> perceptron.v1.LearnResponse
-	16, // 16: perceptron.v1.PerceptronService.UploadDataset:output_type -> perceptron.v1.UploadDatasetResponse
-	17, // 17: perceptron.v1.PerceptronService.DeleteDataset:output_type -> perceptron.v1.DeleteDatasetResponse
-	18, // 18: perceptron.v1.PerceptronService.UploadModel:output_type -> perceptron.v1.UploadModelResponse
-	19, // 19: perceptron.v1.PerceptronService.DeleteModel:output_type -> perceptron.v1.DeleteModelResponse
-	10, // [10:20] is the sub-list for method output_type
-	0,  // [0:10] is the sub-list for method input_type
+	2,  // 2: perceptron.v1.PerceptronService.Fit:input_type -> perceptron.v1.FitRequest
+	3,  // 3: perceptron.v1.PerceptronService.Capacity:input_type -> perceptron.v1.CapacityRequest
+	4,  // 4: perceptron.v1.PerceptronService.Separate:input_type -> perceptron.v1.SeparateRequest
+	5,  // 5: perceptron.v1.PerceptronService.Predict:input_type -> perceptron.v1.PredictRequest
+	6,  // 6: perceptron.v1.PerceptronService.Learn:input_type -> perceptron.v1.LearnRequest
+	7,  // 7: perceptron.v1.PerceptronService.UploadDataset:input_type -> perceptron.v1.UploadDatasetRequest
+	8,  // 8: perceptron.v1.PerceptronService.DeleteDataset:input_type -> perceptron.v1.DeleteDatasetRequest
+	9,  // 9: perceptron.v1.PerceptronService.UploadModel:input_type -> perceptron.v1.UploadModelRequest
+	10, // 10: perceptron.v1.PerceptronService.DeleteModel:input_type -> perceptron.v1.DeleteModelRequest
+	11, // 11: perceptron.v1.PerceptronService.Train:output_type -> perceptron.v1.TrainResponse
+	12, // 12: perceptron.v1.PerceptronService.Pocket:output_type -> perceptron.v1.PocketResponse
+	13, // 13: perceptron.v1.PerceptronService.Fit:output_type -> perceptron.v1.FitResponse
+	14, // 14: perceptron.v1.PerceptronService.Capacity:output_type -> perceptron.v1.CapacityResponse
+	15, // 15: perceptron.v1.PerceptronService.Separate:output_type -> perceptron.v1.SeparateResponse
+	16, // 16: perceptron.v1.PerceptronService.Predict:output_type -> perceptron.v1.PredictResponse
+	17, // 17: perceptron.v1.PerceptronService.Learn:output_type -> perceptron.v1.LearnResponse
+	18, // 18: perceptron.v1.PerceptronService.UploadDataset:output_type -> perceptron.v1.UploadDatasetResponse
+	19, // 19: perceptron.v1.PerceptronService.DeleteDataset:output_type -> perceptron.v1.DeleteDatasetResponse
+	20, // 20: perceptron.v1.PerceptronService.UploadModel:output_type -> perceptron.v1.UploadModelResponse
+	21, // 21: perceptron.v1.PerceptronService.DeleteModel:output_type -> perceptron.v1.DeleteModelResponse
+	11, // [11:22] is the sub-list for method output_type
+	0,  // [0:11] is the sub-list for method input_type
 	0,  // [0:0] is the sub-list for extension type_name
 	0,  // [0:0] is the sub-list for extension extendee
 	0,  // [0:0] is the sub-list for field type_name
@@ -94,6 +99,7 @@ func file_perceptron_v1_service_proto_init() {
 	}
 	file_perceptron_v1_capacity_proto_init()
 	file_perceptron_v1_dataset_proto_init()
+	file_perceptron_v1_fit_proto_init()
 	file_perceptron_v1_learn_proto_init()
 	file_perceptron_v1_model_proto_init()
 	file_perceptron_v1_separate_proto_init()

@@ -21,6 +21,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	PerceptronService_Train_FullMethodName         = "/perceptron.v1.PerceptronService/Train"
 	PerceptronService_Pocket_FullMethodName        = "/perceptron.v1.PerceptronService/Pocket"
+	PerceptronService_Fit_FullMethodName           = "/perceptron.v1.PerceptronService/Fit"
 	PerceptronService_Capacity_FullMethodName      = "/perceptron.v1.PerceptronService/Capacity"
 	PerceptronService_Separate_FullMethodName      = "/perceptron.v1.PerceptronService/Separate"
 	PerceptronService_Predict_FullMethodName       = "/perceptron.v1.PerceptronService/Predict"
@@ -84,6 +85,10 @@ type PerceptronServiceClient interface {
 	// event for the start and after each update that improves on the pocket. The
 	// result holds the pocket's weights, or the last ones if the run converged.
 	Pocket(ctx context.Context, in *PocketRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[PocketResponse], error)
+	// Cross-validates some candidates, and trains the best on all the rows. The stream is
+	// one `plan`; a `score` for each candidate; and then the winner's run, as in Train,
+	// whose `result` has the `choice`.
+	Fit(ctx context.Context, in *FitRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[FitResponse], error)
 	// Counts the labelings that a hyperplane can separate. The stream is one
 	// `point` for each pair, all of the first N's before the next N's, each after
 	// the `trial` and `progress` events of its experiment; then exactly one `result`.
@@ -158,9 +163,28 @@ func (c *perceptronServiceClient) Pocket(ctx context.Context, in *PocketRequest,
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type PerceptronService_PocketClient = grpc.ServerStreamingClient[PocketResponse]
 
+func (c *perceptronServiceClient) Fit(ctx context.Context, in *FitRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[FitResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &PerceptronService_ServiceDesc.Streams[2], PerceptronService_Fit_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[FitRequest, FitResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type PerceptronService_FitClient = grpc.ServerStreamingClient[FitResponse]
+
 func (c *perceptronServiceClient) Capacity(ctx context.Context, in *CapacityRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[CapacityResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &PerceptronService_ServiceDesc.Streams[2], PerceptronService_Capacity_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &PerceptronService_ServiceDesc.Streams[3], PerceptronService_Capacity_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -199,7 +223,7 @@ func (c *perceptronServiceClient) Predict(ctx context.Context, in *PredictReques
 
 func (c *perceptronServiceClient) Learn(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[LearnRequest, LearnResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &PerceptronService_ServiceDesc.Streams[3], PerceptronService_Learn_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &PerceptronService_ServiceDesc.Streams[4], PerceptronService_Learn_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -212,7 +236,7 @@ type PerceptronService_LearnClient = grpc.BidiStreamingClient[LearnRequest, Lear
 
 func (c *perceptronServiceClient) UploadDataset(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[UploadDatasetRequest, UploadDatasetResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &PerceptronService_ServiceDesc.Streams[4], PerceptronService_UploadDataset_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &PerceptronService_ServiceDesc.Streams[5], PerceptronService_UploadDataset_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -235,7 +259,7 @@ func (c *perceptronServiceClient) DeleteDataset(ctx context.Context, in *DeleteD
 
 func (c *perceptronServiceClient) UploadModel(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[UploadModelRequest, UploadModelResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &PerceptronService_ServiceDesc.Streams[5], PerceptronService_UploadModel_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &PerceptronService_ServiceDesc.Streams[6], PerceptronService_UploadModel_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -309,6 +333,10 @@ type PerceptronServiceServer interface {
 	// event for the start and after each update that improves on the pocket. The
 	// result holds the pocket's weights, or the last ones if the run converged.
 	Pocket(*PocketRequest, grpc.ServerStreamingServer[PocketResponse]) error
+	// Cross-validates some candidates, and trains the best on all the rows. The stream is
+	// one `plan`; a `score` for each candidate; and then the winner's run, as in Train,
+	// whose `result` has the `choice`.
+	Fit(*FitRequest, grpc.ServerStreamingServer[FitResponse]) error
 	// Counts the labelings that a hyperplane can separate. The stream is one
 	// `point` for each pair, all of the first N's before the next N's, each after
 	// the `trial` and `progress` events of its experiment; then exactly one `result`.
@@ -350,6 +378,9 @@ func (UnimplementedPerceptronServiceServer) Train(*TrainRequest, grpc.ServerStre
 }
 func (UnimplementedPerceptronServiceServer) Pocket(*PocketRequest, grpc.ServerStreamingServer[PocketResponse]) error {
 	return status.Error(codes.Unimplemented, "method Pocket not implemented")
+}
+func (UnimplementedPerceptronServiceServer) Fit(*FitRequest, grpc.ServerStreamingServer[FitResponse]) error {
+	return status.Error(codes.Unimplemented, "method Fit not implemented")
 }
 func (UnimplementedPerceptronServiceServer) Capacity(*CapacityRequest, grpc.ServerStreamingServer[CapacityResponse]) error {
 	return status.Error(codes.Unimplemented, "method Capacity not implemented")
@@ -417,6 +448,17 @@ func _PerceptronService_Pocket_Handler(srv interface{}, stream grpc.ServerStream
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type PerceptronService_PocketServer = grpc.ServerStreamingServer[PocketResponse]
+
+func _PerceptronService_Fit_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(FitRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(PerceptronServiceServer).Fit(m, &grpc.GenericServerStream[FitRequest, FitResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type PerceptronService_FitServer = grpc.ServerStreamingServer[FitResponse]
 
 func _PerceptronService_Capacity_Handler(srv interface{}, stream grpc.ServerStream) error {
 	m := new(CapacityRequest)
@@ -555,6 +597,11 @@ var PerceptronService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "Pocket",
 			Handler:       _PerceptronService_Pocket_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "Fit",
+			Handler:       _PerceptronService_Fit_Handler,
 			ServerStreams: true,
 		},
 		{

@@ -327,7 +327,16 @@ type Settings struct {
 	// to be taken from this message all the same, such as "average". Unset: none.
 	Overrides []string `protobuf:"bytes,20,rep,name=overrides,proto3" json:"overrides,omitempty"`
 	// How much the rows of each class count. Unset: 1 each.
-	ClassWeight   *ClassWeighting `protobuf:"bytes,21,opt,name=class_weight,json=classWeight,proto3" json:"class_weight,omitempty"`
+	ClassWeight *ClassWeighting `protobuf:"bytes,21,opt,name=class_weight,json=classWeight,proto3" json:"class_weight,omitempty"`
+	// Train on this many Gaussian bumps in place of the features: at least 1, and not
+	// with a `degree` above 1. They are centred on different training rows, drawn with
+	// `seed`, so there are fewer if the rows run out. With `standardize`, distances are
+	// measured in standard deviations, and the bumps are standardized too. Unset: none,
+	// or the model's.
+	Radial *int32 `protobuf:"varint,22,opt,name=radial,proto3,oneof" json:"radial,omitempty"`
+	// The distance at which a bump has fallen to exp(-1/2): positive and finite. Unset:
+	// 0.7 times the distance within which a tenth of the pairs of rows lie.
+	RadialWidth   *float64 `protobuf:"fixed64,23,opt,name=radial_width,json=radialWidth,proto3,oneof" json:"radial_width,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -509,6 +518,20 @@ func (x *Settings) GetClassWeight() *ClassWeighting {
 	return nil
 }
 
+func (x *Settings) GetRadial() int32 {
+	if x != nil && x.Radial != nil {
+		return *x.Radial
+	}
+	return 0
+}
+
+func (x *Settings) GetRadialWidth() float64 {
+	if x != nil && x.RadialWidth != nil {
+		return *x.RadialWidth
+	}
+	return 0
+}
+
 // A weight for each class, which multiplies the `Row.weight` of its rows. Set at
 // most one field.
 //
@@ -633,7 +656,7 @@ func (x *LabelWeight) GetWeight() float64 {
 type StreamOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Send the updates whose number is a multiple of this, and every epoch event.
-	// 0 sends no update or epoch events. Unset: 1, which is every update.
+	// 0 sends no update, epoch or trial events. Unset: 1, which is every update.
 	Every *int64 `protobuf:"varint,1,opt,name=every,proto3,oneof" json:"every,omitempty"`
 	// Once the first 200 updates have passed, send at most this many update and
 	// epoch events a second, half of each kind: positive and finite. It thins
@@ -732,7 +755,7 @@ var File_perceptron_v1_settings_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_settings_proto_rawDesc = "" +
 	"\n" +
-	"\x1cperceptron/v1/settings.proto\x12\rperceptron.v1\x1a\x1egoogle/protobuf/duration.proto\"\xb4\x06\n" +
+	"\x1cperceptron/v1/settings.proto\x12\rperceptron.v1\x1a\x1egoogle/protobuf/duration.proto\"\x95\a\n" +
 	"\bSettings\x12\x17\n" +
 	"\x04rate\x18\x01 \x01(\x01H\x00R\x04rate\x88\x01\x01\x12\"\n" +
 	"\n" +
@@ -758,14 +781,18 @@ const file_perceptron_v1_settings_proto_rawDesc = "" +
 	"\x06refine\x18\x12 \x01(\bR\x06refine\x12\x1b\n" +
 	"\x06effort\x18\x13 \x01(\x01H\x06R\x06effort\x88\x01\x01\x12\x1c\n" +
 	"\toverrides\x18\x14 \x03(\tR\toverrides\x12@\n" +
-	"\fclass_weight\x18\x15 \x01(\v2\x1d.perceptron.v1.ClassWeightingR\vclassWeightB\a\n" +
+	"\fclass_weight\x18\x15 \x01(\v2\x1d.perceptron.v1.ClassWeightingR\vclassWeight\x12\x1b\n" +
+	"\x06radial\x18\x16 \x01(\x05H\aR\x06radial\x88\x01\x01\x12&\n" +
+	"\fradial_width\x18\x17 \x01(\x01H\bR\vradialWidth\x88\x01\x01B\a\n" +
 	"\x05_rateB\r\n" +
 	"\v_max_epochsB\x0e\n" +
 	"\f_max_updatesB\a\n" +
 	"\x05_seedB\a\n" +
 	"\x05_biasB\t\n" +
 	"\a_degreeB\t\n" +
-	"\a_effort\"c\n" +
+	"\a_effortB\t\n" +
+	"\a_radialB\x0f\n" +
+	"\r_radial_width\"c\n" +
 	"\x0eClassWeighting\x12\x1a\n" +
 	"\bbalanced\x18\x01 \x01(\bR\bbalanced\x125\n" +
 	"\bby_label\x18\x02 \x03(\v2\x1a.perceptron.v1.LabelWeightR\abyLabel\"K\n" +

@@ -109,7 +109,13 @@ type TrainRequest struct {
 	// Rows to judge the result on. Unset: none.
 	Holdout *Holdout `protobuf:"bytes,5,opt,name=holdout,proto3" json:"holdout,omitempty"`
 	// Where an earlier stream of this same request broke off. Unset: a new run.
-	Resume        *Resume `protobuf:"bytes,6,opt,name=resume,proto3" json:"resume,omitempty"`
+	Resume *Resume `protobuf:"bytes,6,opt,name=resume,proto3" json:"resume,omitempty"`
+	// Also cross-validate the settings, on this many folds of the training rows: at least
+	// 2. See `TrialRun`. Not with `model`. Unset: do not.
+	Folds *int32 `protobuf:"varint,7,opt,name=folds,proto3,oneof" json:"folds,omitempty"`
+	// Also run, or cross-validate, with this many seeds from `Settings.seed` on: at least
+	// 1, and at most 100,000 runs in all. Unset: only that seed.
+	Repeat        *int32 `protobuf:"varint,8,opt,name=repeat,proto3,oneof" json:"repeat,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -186,6 +192,20 @@ func (x *TrainRequest) GetResume() *Resume {
 	return nil
 }
 
+func (x *TrainRequest) GetFolds() int32 {
+	if x != nil && x.Folds != nil {
+		return *x.Folds
+	}
+	return 0
+}
+
+func (x *TrainRequest) GetRepeat() int32 {
+	if x != nil && x.Repeat != nil {
+		return *x.Repeat
+	}
+	return 0
+}
+
 // A batch of a Train stream. Where one batch ends and the next begins has no
 // meaning.
 type TrainResponse struct {
@@ -250,7 +270,13 @@ type PocketRequest struct {
 	// Rows to judge the result on. Unset: none.
 	Holdout *Holdout `protobuf:"bytes,5,opt,name=holdout,proto3" json:"holdout,omitempty"`
 	// Where an earlier stream of this same request broke off. Unset: a new run.
-	Resume        *Resume `protobuf:"bytes,6,opt,name=resume,proto3" json:"resume,omitempty"`
+	Resume *Resume `protobuf:"bytes,6,opt,name=resume,proto3" json:"resume,omitempty"`
+	// Also cross-validate the settings, on this many folds of the training rows: at least
+	// 2. See `TrialRun`. Not with `model`. Unset: do not.
+	Folds *int32 `protobuf:"varint,7,opt,name=folds,proto3,oneof" json:"folds,omitempty"`
+	// Also run, or cross-validate, with this many seeds from `Settings.seed` on: at least
+	// 1, and at most 100,000 runs in all. Unset: only that seed.
+	Repeat        *int32 `protobuf:"varint,8,opt,name=repeat,proto3,oneof" json:"repeat,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -327,6 +353,20 @@ func (x *PocketRequest) GetResume() *Resume {
 	return nil
 }
 
+func (x *PocketRequest) GetFolds() int32 {
+	if x != nil && x.Folds != nil {
+		return *x.Folds
+	}
+	return 0
+}
+
+func (x *PocketRequest) GetRepeat() int32 {
+	if x != nil && x.Repeat != nil {
+		return *x.Repeat
+	}
+	return 0
+}
+
 // A batch of a Pocket stream. Where one batch ends and the next begins has no
 // meaning.
 type PocketResponse struct {
@@ -379,7 +419,8 @@ func (x *PocketResponse) GetEvents() []*Event {
 // does not pass through the events given here, the call fails with
 // FAILED_PRECONDITION, so two different runs are never spliced. That can happen
 // on another build or kind of CPU, once a refined improvement has been received.
-// Bounds and their limits are not compared, since they do not affect the run.
+// Bounds and their limits are not compared, since they do not affect the run. `plan`,
+// `score` and `trial` events all come again, so skip as many as you have had.
 type Resume struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The last `update` or `pocket` event received. If the stream carries changes, leave
@@ -467,6 +508,9 @@ type Event struct {
 	//	*Event_Result
 	//	*Event_Checkpoint
 	//	*Event_Part
+	//	*Event_Trial
+	//	*Event_Plan
+	//	*Event_Score
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -572,12 +616,39 @@ func (x *Event) GetPart() *Part {
 	return nil
 }
 
+func (x *Event) GetTrial() *TrialRun {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Trial); ok {
+			return x.Trial
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetPlan() *Plan {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Plan); ok {
+			return x.Plan
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetScore() *Score {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Score); ok {
+			return x.Score
+		}
+	}
+	return nil
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
 
 type Event_Started struct {
-	// The first event of every stream.
+	// The first event of every run.
 	Started *Started `protobuf:"bytes,1,opt,name=started,proto3,oneof"`
 }
 
@@ -608,8 +679,23 @@ type Event_Checkpoint struct {
 
 type Event_Part struct {
 	// A piece of an event that does not fit a message. Only with a large model,
-	// or with a table.
+	// a table or bumps.
 	Part *Part `protobuf:"bytes,7,opt,name=part,proto3,oneof"`
+}
+
+type Event_Trial struct {
+	// One of the runs of `folds` or `repeat` ended. They come after the request's own run.
+	Trial *TrialRun `protobuf:"bytes,8,opt,name=trial,proto3,oneof"`
+}
+
+type Event_Plan struct {
+	// The first event of Fit.
+	Plan *Plan `protobuf:"bytes,9,opt,name=plan,proto3,oneof"`
+}
+
+type Event_Score struct {
+	// A candidate was cross-validated. Fit only.
+	Score *Score `protobuf:"bytes,10,opt,name=score,proto3,oneof"`
 }
 
 func (*Event_Started) isEvent_Kind() {}
@@ -625,6 +711,12 @@ func (*Event_Result) isEvent_Kind() {}
 func (*Event_Checkpoint) isEvent_Kind() {}
 
 func (*Event_Part) isEvent_Kind() {}
+
+func (*Event_Trial) isEvent_Kind() {}
+
+func (*Event_Plan) isEvent_Kind() {}
+
+func (*Event_Score) isEvent_Kind() {}
 
 // The parts of an event come one after another. Join their bytes, and decode those as
 // an `Event`.
@@ -780,7 +872,7 @@ type Started struct {
 	// How labels are matched to the classes.
 	LabelCase LabelCase `protobuf:"varint,20,opt,name=label_case,json=labelCase,proto3,enum=perceptron.v1.LabelCase" json:"label_case,omitempty"`
 	// The `Model.feature_names`, if they are not `feature_names`: the columns of a table,
-	// or the features that monomials are made of.
+	// or the features that monomials or bumps are made of.
 	InputNames []string `protobuf:"bytes,10,rep,name=input_names,json=inputNames,proto3" json:"input_names,omitempty"`
 	// The number of rows that only judge the result.
 	HeldOutRows int64 `protobuf:"varint,11,opt,name=held_out_rows,json=heldOutRows,proto3" json:"held_out_rows,omitempty"`
@@ -805,7 +897,9 @@ type Started struct {
 	// The `Model.encodings`.
 	Encodings []*Encoding `protobuf:"bytes,21,rep,name=encodings,proto3" json:"encodings,omitempty"`
 	// What each column of a table has become. Unset if all are numbers without gaps.
-	Columns       []*ColumnReport `protobuf:"bytes,22,rep,name=columns,proto3" json:"columns,omitempty"`
+	Columns []*ColumnReport `protobuf:"bytes,22,rep,name=columns,proto3" json:"columns,omitempty"`
+	// The `Model.radial`.
+	Radial        *Radial `protobuf:"bytes,23,opt,name=radial,proto3" json:"radial,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -990,6 +1084,13 @@ func (x *Started) GetEncodings() []*Encoding {
 func (x *Started) GetColumns() []*ColumnReport {
 	if x != nil {
 		return x.Columns
+	}
+	return nil
+}
+
+func (x *Started) GetRadial() *Radial {
+	if x != nil {
+		return x.Radial
 	}
 	return nil
 }
@@ -1629,8 +1730,8 @@ type Result struct {
 	HeldOut *Evaluation `protobuf:"bytes,14,opt,name=held_out,json=heldOut,proto3" json:"held_out,omitempty"`
 	// How the predictions fared. Learn only.
 	Tally *Tally `protobuf:"bytes,15,opt,name=tally,proto3" json:"tally,omitempty"`
-	// Whether a run that did not converge had features that are badly scaled or far
-	// from zero, so that `Settings.standardize` may help.
+	// Whether the features are badly scaled or far from zero, and a short run with
+	// `Settings.standardize` on some of the rows has made clearly fewer errors there.
 	BadlyScaled bool `protobuf:"varint,16,opt,name=badly_scaled,json=badlyScaled,proto3" json:"badly_scaled,omitempty"`
 	// No hyperplane makes fewer errors than this, by a proof in exact arithmetic.
 	// Only with `Settings.refine`.
@@ -1644,7 +1745,11 @@ type Result struct {
 	// The sum of the weights of `errors`. Only in a weighted run.
 	WeightedErrors *float64 `protobuf:"fixed64,20,opt,name=weighted_errors,json=weightedErrors,proto3,oneof" json:"weighted_errors,omitempty"`
 	// As in `Started`, for the rows so far. Learn only.
-	Columns       []*ColumnReport `protobuf:"bytes,21,rep,name=columns,proto3" json:"columns,omitempty"`
+	Columns []*ColumnReport `protobuf:"bytes,21,rep,name=columns,proto3" json:"columns,omitempty"`
+	// Only with `folds` or `repeat`.
+	Trials *TrialSummary `protobuf:"bytes,22,opt,name=trials,proto3" json:"trials,omitempty"`
+	// Fit only.
+	Choice        *Choice `protobuf:"bytes,23,opt,name=choice,proto3" json:"choice,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1826,6 +1931,20 @@ func (x *Result) GetColumns() []*ColumnReport {
 	return nil
 }
 
+func (x *Result) GetTrials() *TrialSummary {
+	if x != nil {
+		return x.Trials
+	}
+	return nil
+}
+
+func (x *Result) GetChoice() *Choice {
+	if x != nil {
+		return x.Choice
+	}
+	return nil
+}
+
 // The weights that training ended with, where the result holds their mean. Those of a
 // large model are only in `Training.running`.
 type Running struct {
@@ -1913,30 +2032,38 @@ var File_perceptron_v1_training_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\n" +
-	"\x1cperceptron/v1/training.proto\x12\rperceptron.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bperceptron/v1/dataset.proto\x1a\x1eperceptron/v1/evaluation.proto\x1a\x19perceptron/v1/model.proto\x1a\x1cperceptron/v1/settings.proto\"\xb8\x02\n" +
+	"\x1cperceptron/v1/training.proto\x12\rperceptron.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bperceptron/v1/dataset.proto\x1a\x1eperceptron/v1/evaluation.proto\x1a\x19perceptron/v1/model.proto\x1a\x1cperceptron/v1/settings.proto\x1a\x1aperceptron/v1/trials.proto\"\x85\x03\n" +
 	"\fTrainRequest\x120\n" +
 	"\adataset\x18\x01 \x01(\v2\x16.perceptron.v1.DatasetR\adataset\x123\n" +
 	"\bsettings\x18\x02 \x01(\v2\x17.perceptron.v1.SettingsR\bsettings\x124\n" +
 	"\x06stream\x18\x03 \x01(\v2\x1c.perceptron.v1.StreamOptionsR\x06stream\x12*\n" +
 	"\x05model\x18\x04 \x01(\v2\x14.perceptron.v1.ModelR\x05model\x120\n" +
 	"\aholdout\x18\x05 \x01(\v2\x16.perceptron.v1.HoldoutR\aholdout\x12-\n" +
-	"\x06resume\x18\x06 \x01(\v2\x15.perceptron.v1.ResumeR\x06resume\"=\n" +
+	"\x06resume\x18\x06 \x01(\v2\x15.perceptron.v1.ResumeR\x06resume\x12\x19\n" +
+	"\x05folds\x18\a \x01(\x05H\x00R\x05folds\x88\x01\x01\x12\x1b\n" +
+	"\x06repeat\x18\b \x01(\x05H\x01R\x06repeat\x88\x01\x01B\b\n" +
+	"\x06_foldsB\t\n" +
+	"\a_repeat\"=\n" +
 	"\rTrainResponse\x12,\n" +
-	"\x06events\x18\x01 \x03(\v2\x14.perceptron.v1.EventR\x06events\"\xb9\x02\n" +
+	"\x06events\x18\x01 \x03(\v2\x14.perceptron.v1.EventR\x06events\"\x86\x03\n" +
 	"\rPocketRequest\x120\n" +
 	"\adataset\x18\x01 \x01(\v2\x16.perceptron.v1.DatasetR\adataset\x123\n" +
 	"\bsettings\x18\x02 \x01(\v2\x17.perceptron.v1.SettingsR\bsettings\x124\n" +
 	"\x06stream\x18\x03 \x01(\v2\x1c.perceptron.v1.StreamOptionsR\x06stream\x12*\n" +
 	"\x05model\x18\x04 \x01(\v2\x14.perceptron.v1.ModelR\x05model\x120\n" +
 	"\aholdout\x18\x05 \x01(\v2\x16.perceptron.v1.HoldoutR\aholdout\x12-\n" +
-	"\x06resume\x18\x06 \x01(\v2\x15.perceptron.v1.ResumeR\x06resume\">\n" +
+	"\x06resume\x18\x06 \x01(\v2\x15.perceptron.v1.ResumeR\x06resume\x12\x19\n" +
+	"\x05folds\x18\a \x01(\x05H\x00R\x05folds\x88\x01\x01\x12\x1b\n" +
+	"\x06repeat\x18\b \x01(\x05H\x01R\x06repeat\x88\x01\x01B\b\n" +
+	"\x06_foldsB\t\n" +
+	"\a_repeat\">\n" +
 	"\x0ePocketResponse\x12,\n" +
 	"\x06events\x18\x01 \x03(\v2\x14.perceptron.v1.EventR\x06events\"\xae\x01\n" +
 	"\x06Resume\x127\n" +
 	"\flast_weights\x18\x01 \x01(\v2\x14.perceptron.v1.EventR\vlastWeights\x123\n" +
 	"\n" +
 	"last_epoch\x18\x02 \x01(\v2\x14.perceptron.v1.EpochR\tlastEpoch\x126\n" +
-	"\ttime_used\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\btimeUsed\"\xf1\x02\n" +
+	"\ttime_used\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\btimeUsed\"\xfb\x03\n" +
 	"\x05Event\x122\n" +
 	"\astarted\x18\x01 \x01(\v2\x16.perceptron.v1.StartedH\x00R\astarted\x12/\n" +
 	"\x06update\x18\x02 \x01(\v2\x15.perceptron.v1.UpdateH\x00R\x06update\x12,\n" +
@@ -1946,7 +2073,11 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\n" +
 	"checkpoint\x18\x06 \x01(\v2\x19.perceptron.v1.CheckpointH\x00R\n" +
 	"checkpoint\x12)\n" +
-	"\x04part\x18\a \x01(\v2\x13.perceptron.v1.PartH\x00R\x04partB\x06\n" +
+	"\x04part\x18\a \x01(\v2\x13.perceptron.v1.PartH\x00R\x04part\x12/\n" +
+	"\x05trial\x18\b \x01(\v2\x17.perceptron.v1.TrialRunH\x00R\x05trial\x12)\n" +
+	"\x04plan\x18\t \x01(\v2\x13.perceptron.v1.PlanH\x00R\x04plan\x12,\n" +
+	"\x05score\x18\n" +
+	" \x01(\v2\x14.perceptron.v1.ScoreH\x00R\x05scoreB\x06\n" +
 	"\x04kind\";\n" +
 	"\x04Part\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x1f\n" +
@@ -1956,7 +2087,7 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"Checkpoint\x12*\n" +
 	"\x05model\x18\x01 \x01(\v2\x14.perceptron.v1.ModelR\x05model\x12\x18\n" +
 	"\aupdates\x18\x02 \x01(\x03R\aupdates\x12*\n" +
-	"\x05tally\x18\x03 \x01(\v2\x14.perceptron.v1.TallyR\x05tally\"\xd9\x06\n" +
+	"\x05tally\x18\x03 \x01(\v2\x14.perceptron.v1.TallyR\x05tally\"\x88\a\n" +
 	"\aStarted\x12\x12\n" +
 	"\x04rows\x18\x01 \x01(\x03R\x04rows\x12\x1a\n" +
 	"\bfeatures\x18\x02 \x01(\x05R\bfeatures\x12#\n" +
@@ -1983,7 +2114,8 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\x05large\x18\x12 \x01(\bR\x05large\x12\x18\n" +
 	"\achanges\x18\x13 \x01(\bR\achanges\x125\n" +
 	"\tencodings\x18\x15 \x03(\v2\x17.perceptron.v1.EncodingR\tencodings\x125\n" +
-	"\acolumns\x18\x16 \x03(\v2\x1b.perceptron.v1.ColumnReportR\acolumnsB\a\n" +
+	"\acolumns\x18\x16 \x03(\v2\x1b.perceptron.v1.ColumnReportR\acolumns\x12-\n" +
+	"\x06radial\x18\x17 \x01(\v2\x15.perceptron.v1.RadialR\x06radialB\a\n" +
 	"\x05_bias\"\xad\x01\n" +
 	"\x06Bounds\x12-\n" +
 	"\x10max_squared_norm\x18\x01 \x01(\x01H\x00R\x0emaxSquaredNorm\x88\x01\x01\x12\x1b\n" +
@@ -2057,7 +2189,7 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\x06_epochB\t\n" +
 	"\a_errorsB\a\n" +
 	"\x05_biasB\x12\n" +
-	"\x10_weighted_errors\"\xdd\a\n" +
+	"\x10_weighted_errors\"\xc1\b\n" +
 	"\x06Result\x12'\n" +
 	"\x04stop\x18\x01 \x01(\x0e2\x13.perceptron.v1.StopR\x04stop\x12\x1b\n" +
 	"\x06epochs\x18\x02 \x01(\x03H\x00R\x06epochs\x88\x01\x01\x12\x1d\n" +
@@ -2082,7 +2214,9 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\frounding_row\x18\x13 \x01(\x03H\tR\vroundingRow\x88\x01\x01\x12,\n" +
 	"\x0fweighted_errors\x18\x14 \x01(\x01H\n" +
 	"R\x0eweightedErrors\x88\x01\x01\x125\n" +
-	"\acolumns\x18\x15 \x03(\v2\x1b.perceptron.v1.ColumnReportR\acolumnsB\t\n" +
+	"\acolumns\x18\x15 \x03(\v2\x1b.perceptron.v1.ColumnReportR\acolumns\x123\n" +
+	"\x06trials\x18\x16 \x01(\v2\x1b.perceptron.v1.TrialSummaryR\x06trials\x12-\n" +
+	"\x06choice\x18\x17 \x01(\v2\x15.perceptron.v1.ChoiceR\x06choiceB\t\n" +
 	"\a_epochsB\n" +
 	"\n" +
 	"\b_updatesB\t\n" +
@@ -2153,13 +2287,19 @@ var file_perceptron_v1_training_proto_goTypes = []any{
 	(*Model)(nil),               // 21: perceptron.v1.Model
 	(*Holdout)(nil),             // 22: perceptron.v1.Holdout
 	(*durationpb.Duration)(nil), // 23: google.protobuf.Duration
-	(*ClassWeights)(nil),        // 24: perceptron.v1.ClassWeights
-	(LabelCase)(0),              // 25: perceptron.v1.LabelCase
-	(*Training)(nil),            // 26: perceptron.v1.Training
-	(*Sparse)(nil),              // 27: perceptron.v1.Sparse
-	(*Encoding)(nil),            // 28: perceptron.v1.Encoding
-	(*ColumnReport)(nil),        // 29: perceptron.v1.ColumnReport
-	(*Evaluation)(nil),          // 30: perceptron.v1.Evaluation
+	(*TrialRun)(nil),            // 24: perceptron.v1.TrialRun
+	(*Plan)(nil),                // 25: perceptron.v1.Plan
+	(*Score)(nil),               // 26: perceptron.v1.Score
+	(*ClassWeights)(nil),        // 27: perceptron.v1.ClassWeights
+	(LabelCase)(0),              // 28: perceptron.v1.LabelCase
+	(*Training)(nil),            // 29: perceptron.v1.Training
+	(*Sparse)(nil),              // 30: perceptron.v1.Sparse
+	(*Encoding)(nil),            // 31: perceptron.v1.Encoding
+	(*ColumnReport)(nil),        // 32: perceptron.v1.ColumnReport
+	(*Radial)(nil),              // 33: perceptron.v1.Radial
+	(*Evaluation)(nil),          // 34: perceptron.v1.Evaluation
+	(*TrialSummary)(nil),        // 35: perceptron.v1.TrialSummary
+	(*Choice)(nil),              // 36: perceptron.v1.Choice
 }
 var file_perceptron_v1_training_proto_depIdxs = []int32{
 	18, // 0: perceptron.v1.TrainRequest.dataset:type_name -> perceptron.v1.Dataset
@@ -2186,36 +2326,42 @@ var file_perceptron_v1_training_proto_depIdxs = []int32{
 	16, // 21: perceptron.v1.Event.result:type_name -> perceptron.v1.Result
 	8,  // 22: perceptron.v1.Event.checkpoint:type_name -> perceptron.v1.Checkpoint
 	7,  // 23: perceptron.v1.Event.part:type_name -> perceptron.v1.Part
-	21, // 24: perceptron.v1.Checkpoint.model:type_name -> perceptron.v1.Model
-	13, // 25: perceptron.v1.Checkpoint.tally:type_name -> perceptron.v1.Tally
-	19, // 26: perceptron.v1.Started.settings:type_name -> perceptron.v1.Settings
-	24, // 27: perceptron.v1.Started.class_weights:type_name -> perceptron.v1.ClassWeights
-	25, // 28: perceptron.v1.Started.label_case:type_name -> perceptron.v1.LabelCase
-	10, // 29: perceptron.v1.Started.bounds:type_name -> perceptron.v1.Bounds
-	26, // 30: perceptron.v1.Started.training:type_name -> perceptron.v1.Training
-	27, // 31: perceptron.v1.Started.sparse:type_name -> perceptron.v1.Sparse
-	28, // 32: perceptron.v1.Started.encodings:type_name -> perceptron.v1.Encoding
-	29, // 33: perceptron.v1.Started.columns:type_name -> perceptron.v1.ColumnReport
-	24, // 34: perceptron.v1.Update.class_weights:type_name -> perceptron.v1.ClassWeights
-	13, // 35: perceptron.v1.Update.tally:type_name -> perceptron.v1.Tally
-	11, // 36: perceptron.v1.Update.norm:type_name -> perceptron.v1.SquaredNorm
-	27, // 37: perceptron.v1.Update.changes:type_name -> perceptron.v1.Sparse
-	24, // 38: perceptron.v1.Improvement.class_weights:type_name -> perceptron.v1.ClassWeights
-	27, // 39: perceptron.v1.Improvement.changes:type_name -> perceptron.v1.Sparse
-	0,  // 40: perceptron.v1.Result.stop:type_name -> perceptron.v1.Stop
-	24, // 41: perceptron.v1.Result.class_weights:type_name -> perceptron.v1.ClassWeights
-	17, // 42: perceptron.v1.Result.running:type_name -> perceptron.v1.Running
-	21, // 43: perceptron.v1.Result.model:type_name -> perceptron.v1.Model
-	30, // 44: perceptron.v1.Result.training:type_name -> perceptron.v1.Evaluation
-	30, // 45: perceptron.v1.Result.held_out:type_name -> perceptron.v1.Evaluation
-	13, // 46: perceptron.v1.Result.tally:type_name -> perceptron.v1.Tally
-	29, // 47: perceptron.v1.Result.columns:type_name -> perceptron.v1.ColumnReport
-	24, // 48: perceptron.v1.Running.class_weights:type_name -> perceptron.v1.ClassWeights
-	49, // [49:49] is the sub-list for method output_type
-	49, // [49:49] is the sub-list for method input_type
-	49, // [49:49] is the sub-list for extension type_name
-	49, // [49:49] is the sub-list for extension extendee
-	0,  // [0:49] is the sub-list for field type_name
+	24, // 24: perceptron.v1.Event.trial:type_name -> perceptron.v1.TrialRun
+	25, // 25: perceptron.v1.Event.plan:type_name -> perceptron.v1.Plan
+	26, // 26: perceptron.v1.Event.score:type_name -> perceptron.v1.Score
+	21, // 27: perceptron.v1.Checkpoint.model:type_name -> perceptron.v1.Model
+	13, // 28: perceptron.v1.Checkpoint.tally:type_name -> perceptron.v1.Tally
+	19, // 29: perceptron.v1.Started.settings:type_name -> perceptron.v1.Settings
+	27, // 30: perceptron.v1.Started.class_weights:type_name -> perceptron.v1.ClassWeights
+	28, // 31: perceptron.v1.Started.label_case:type_name -> perceptron.v1.LabelCase
+	10, // 32: perceptron.v1.Started.bounds:type_name -> perceptron.v1.Bounds
+	29, // 33: perceptron.v1.Started.training:type_name -> perceptron.v1.Training
+	30, // 34: perceptron.v1.Started.sparse:type_name -> perceptron.v1.Sparse
+	31, // 35: perceptron.v1.Started.encodings:type_name -> perceptron.v1.Encoding
+	32, // 36: perceptron.v1.Started.columns:type_name -> perceptron.v1.ColumnReport
+	33, // 37: perceptron.v1.Started.radial:type_name -> perceptron.v1.Radial
+	27, // 38: perceptron.v1.Update.class_weights:type_name -> perceptron.v1.ClassWeights
+	13, // 39: perceptron.v1.Update.tally:type_name -> perceptron.v1.Tally
+	11, // 40: perceptron.v1.Update.norm:type_name -> perceptron.v1.SquaredNorm
+	30, // 41: perceptron.v1.Update.changes:type_name -> perceptron.v1.Sparse
+	27, // 42: perceptron.v1.Improvement.class_weights:type_name -> perceptron.v1.ClassWeights
+	30, // 43: perceptron.v1.Improvement.changes:type_name -> perceptron.v1.Sparse
+	0,  // 44: perceptron.v1.Result.stop:type_name -> perceptron.v1.Stop
+	27, // 45: perceptron.v1.Result.class_weights:type_name -> perceptron.v1.ClassWeights
+	17, // 46: perceptron.v1.Result.running:type_name -> perceptron.v1.Running
+	21, // 47: perceptron.v1.Result.model:type_name -> perceptron.v1.Model
+	34, // 48: perceptron.v1.Result.training:type_name -> perceptron.v1.Evaluation
+	34, // 49: perceptron.v1.Result.held_out:type_name -> perceptron.v1.Evaluation
+	13, // 50: perceptron.v1.Result.tally:type_name -> perceptron.v1.Tally
+	32, // 51: perceptron.v1.Result.columns:type_name -> perceptron.v1.ColumnReport
+	35, // 52: perceptron.v1.Result.trials:type_name -> perceptron.v1.TrialSummary
+	36, // 53: perceptron.v1.Result.choice:type_name -> perceptron.v1.Choice
+	27, // 54: perceptron.v1.Running.class_weights:type_name -> perceptron.v1.ClassWeights
+	55, // [55:55] is the sub-list for method output_type
+	55, // [55:55] is the sub-list for method input_type
+	55, // [55:55] is the sub-list for extension type_name
+	55, // [55:55] is the sub-list for extension extendee
+	0,  // [0:55] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_training_proto_init() }
@@ -2227,6 +2373,9 @@ func file_perceptron_v1_training_proto_init() {
 	file_perceptron_v1_evaluation_proto_init()
 	file_perceptron_v1_model_proto_init()
 	file_perceptron_v1_settings_proto_init()
+	file_perceptron_v1_trials_proto_init()
+	file_perceptron_v1_training_proto_msgTypes[0].OneofWrappers = []any{}
+	file_perceptron_v1_training_proto_msgTypes[2].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[5].OneofWrappers = []any{
 		(*Event_Started)(nil),
 		(*Event_Update)(nil),
@@ -2235,6 +2384,9 @@ func file_perceptron_v1_training_proto_init() {
 		(*Event_Result)(nil),
 		(*Event_Checkpoint)(nil),
 		(*Event_Part)(nil),
+		(*Event_Trial)(nil),
+		(*Event_Plan)(nil),
+		(*Event_Score)(nil),
 	}
 	file_perceptron_v1_training_proto_msgTypes[8].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[9].OneofWrappers = []any{}

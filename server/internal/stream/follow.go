@@ -60,7 +60,21 @@ func (s *Sender) Follow(ctx context.Context, r *run.Run) (err error) {
 	if err := cmp.Or(err, replay.missed()); err != nil {
 		return err
 	}
-	return s.Result(job.Result(result))
+	message := job.Result(result)
+	if job.Trials != nil {
+		summary, err := job.Trials.Summarize(ctx, func(trial run.Trial) error {
+			s.updates.Add(trial.Updates)
+			if job.Stream.GetEvery() == 0 {
+				return nil
+			}
+			return s.add(job.Trial(trial))
+		})
+		if err != nil {
+			return err
+		}
+		message.Trials = job.Summary(summary)
+	}
+	return s.Result(message)
 }
 
 func (s *Sender) start(ctx context.Context, r *run.Run) error {

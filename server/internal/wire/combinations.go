@@ -38,6 +38,8 @@ func (j *Job) checkCombinations() error {
 		{learn && j.Spec.Balanced, classWeightField, "balanced needs all the rows, and " + endless + "; give each class its weight"},
 		{learn && j.Spec.Map.Wide() && s.GetInit() == pb.Init_INIT_RANDOM, "settings.init",
 			"a wide model has weights only for the features that have occurred, so Learn starts them at 0"},
+		{learn && s.Radial != nil, "settings.radial",
+			"bumps are centred on rows drawn from all, so Learn can only keep those of a model"},
 		{learn && !cyclic, "settings.order", endless},
 		{learn && batch, "settings.rule", "the batch rule needs all the rows, and " + endless},
 		{learn && s.GetStandardize() && !scaled, "settings.standardize", "it needs all the rows, and " + endless},

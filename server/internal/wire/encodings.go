@@ -53,7 +53,7 @@ func (c Checker) checkEncodings(m *pb.Model) (*feature.Encoder, error) {
 	return feature.NewEncoder(columns), c.Lease.Take("model", float64(size))
 }
 
-// inputsOfEncoder returns the features that an encoder makes, as newMap takes them. Of hashed ones it lists none.
+// inputsOfEncoder returns the features that an encoder makes, as [run.NewMap] takes them. Of hashed ones it lists none.
 func inputsOfEncoder(e *feature.Encoder) feature.Map {
 	if names := e.Names(); names != nil {
 		return feature.Map{Inputs: names}
@@ -92,9 +92,4 @@ func reportsOf(reports []feature.Report) (messages []*pb.ColumnReport) {
 		})
 	}
 	return messages
-}
-
-// room leases memory in the name of a place.
-func (c Checker) room(place fault.Place) feature.Room {
-	return func(bytes float64) error { return c.Lease.Take(place, bytes) }
 }

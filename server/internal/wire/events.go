@@ -26,7 +26,7 @@ func (j *Job) Started(fitted *run.Spec, start train.State, digest *data.Digest) 
 	}
 	s.Weights, s.Sparse, s.Bias, s.ClassWeights = formOf(fitted.Schema).weights(start.Weights)
 	s.Encodings, s.Columns = encodingsOf(fitted.Encoder), reportsOf(fitted.Reports)
-	if m.Degree > 1 || !fitted.Encoder.Plain() {
+	if s.Radial = radialOf(m); m.Lifts() || !fitted.Encoder.Plain() {
 		s.InputNames = fitted.Columns()
 	}
 	return s

@@ -21,6 +21,8 @@ type Job struct {
 	Settings *pb.Settings
 	Stream   *pb.StreamOptions
 	Resume   *pb.Resume
+	Trials   *run.Trials // nil unless there are folds, repeats or candidates
+	choice   *run.Choice // that Fit has made of this job, or nil
 	rpc      RPC
 	model    *pb.Model // the header of the one that the job goes on from, or nil
 	// Of Learn: whether a label has the class weight 0, if any has; and the classes of the labels so far.
@@ -50,14 +52,34 @@ func (c Checker) newJob(rpc RPC, request trainingRequest) (*Job, error) {
 	j := &Job{rpc: rpc, Settings: resolveSettings(rpc, request.GetSettings(), header), model: header}
 	j.Stream = &pb.StreamOptions{Every: new(int64(1))}
 	proto.Merge(j.Stream, request.GetStream())
-	return j, cmp.Or(err, checkWeighting(j.Settings.GetClassWeight()))
+	return j, cmp.Or(err, checkWeighting(j.Settings.GetClassWeight()), j.takeFeatureSettings())
+}
+
+// takeFeatureSettings gives the specification those that [run.Spec.Fit] needs.
+func (j *Job) takeFeatureSettings() (err error) {
+	s := j.Settings
+	j.Spec.Settings.Seed, j.Spec.Standardize = s.GetSeed(), s.GetStandardize()
+	j.Spec.Lift, err = liftOf(s.GetDegree(), s.Radial, s.RadialWidth)
+	return err
 }
 
 // Changes reports whether updates and improvements carry only the weights that have changed.
 func (j *Job) Changes() bool { return j.Stream.GetChanges() || j.Spec.Large() }
 
 // Run checks a request to Train or Pocket, and leases the memory of its run.
-func (c Checker) Run(ctx context.Context, rpc RPC, request RunRequest) (j *Job, err error) {
+func (c Checker) Run(ctx context.Context, rpc RPC, request RunRequest, folds, repeat *int32) (*Job, error) {
+	j, err := c.fitted(ctx, rpc, request)
+	if err == nil {
+		err = c.checkTrials(j, folds, repeat)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return j, j.Spec.Reserve(c.Lease)
+}
+
+// fitted returns the job of a request, with its features fitted.
+func (c Checker) fitted(ctx context.Context, rpc RPC, request RunRequest) (j *Job, err error) {
 	if j, err = c.newJob(rpc, request); err != nil {
 		return nil, err
 	}
@@ -83,16 +105,13 @@ func (c Checker) Run(ctx context.Context, rpc RPC, request RunRequest) (j *Job, 
 		err = c.checkHoldout(&j.Spec, request.GetHoldout())
 		j.Spec.Test, _ = j.present(j.Spec.Test, labelCase)
 	}
-	if j.Spec.Settings.Seed = j.Settings.GetSeed(); err == nil {
-		err = c.fitFeatures(ctx, &j.Spec, "settings.degree", j.Settings.GetDegree())
+	if err == nil {
+		err = j.Spec.Fit(ctx, c.Lease)
 	}
 	if err == nil {
 		err = c.checkOptions(j, request)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return j, c.lease(&j.Spec)
+	return j, err
 }
 
 // labelChoices is the part of a request that says how labels become classes.
@@ -112,6 +131,8 @@ func (c Checker) goOn(j *Job, m *pb.Model, positiveField fault.Place, labels lab
 	case j.Settings.GetDegree() != m.GetDegree():
 		return fault.Invalid("settings.degree", "it is %d, but the model's is %d; leave it out",
 			j.Settings.GetDegree(), m.GetDegree())
+	case j.Settings.Radial != nil:
+		return fault.Invalid("settings.radial", "the model has its own features; leave it out")
 	case positive != "" && (len(from.Classes) != 2 || from.Find(positive) != 1):
 		return fault.Invalid(positiveField, "the model has its own classes, %s; leave it out", fault.QuoteList(from.Classes))
 	}
@@ -159,20 +180,4 @@ func (c Checker) checkHoldout(spec *run.Spec, h *pb.Holdout) (err error) {
 		return fault.Invalid("holdout.fraction", "%v is not above 0 and below 1", spec.Holdout)
 	}
 	return err
-}
-
-func (c Checker) lease(spec *run.Spec) error {
-	for _, need := range spec.Needs() {
-		var err error
-		if need.Rows > 0 {
-			err = c.Lease.TakeMatrix(need.Place, need.Rows, need.Features)
-		}
-		if err == nil {
-			err = c.Lease.Take(need.Place, need.Bytes)
-		}
-		if err != nil {
-			return fault.Change(err, func(f *fault.Error) { f.Advice = need.Why })
-		}
-	}
-	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/run"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
@@ -31,7 +32,7 @@ func (c Checker) Learn(ctx context.Context, setup *pb.LearnSetup, part *pb.Datas
 	if err != nil {
 		return nil, err
 	}
-	return j, c.lease(&j.Spec)
+	return j, j.Spec.Reserve(c.Lease)
 }
 
 func (c Checker) learnFromModel(j *Job, setup *pb.LearnSetup) error {
@@ -79,11 +80,11 @@ func (c Checker) learnAfresh(ctx context.Context, j *Job, setup *pb.LearnSetup, 
 	} else if inputs, err = c.inputsOf(setup, part); err != nil {
 		return err
 	}
-	spec.Map, err = c.newMap(spec.Labeling, inputs, "settings.degree", j.Settings.GetDegree())
+	spec.Map, err = run.NewMap(c.Lease, spec.Labeling, inputs, spec.Lift.Degree)
 	return err
 }
 
-// inputsOf finds the features of a Learn stream, as newMap takes them.
+// inputsOf finds the features of a Learn stream, as [run.NewMap] takes them.
 func (c Checker) inputsOf(setup *pb.LearnSetup, part *pb.Dataset) (inputs feature.Map, err error) {
 	names, features := setup.GetFeatureNames(), int(setup.GetFeatures())
 	if len(names) > 0 && features != 0 && features != len(names) {

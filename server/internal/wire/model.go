@@ -46,7 +46,7 @@ func (c Checker) model(m *pb.Model, training bool) (_ *Model, err error) {
 	if model.Schema, err = c.checkSchema(m, t); err != nil {
 		return nil, err
 	}
-	if err := c.Lease.Take("model", modelBytes(model.Labeling, model.Map.Len(), len(t.GetRunning()) > 0)); err != nil {
+	if err := c.Lease.Take("model", run.ModelBytes(model.Labeling, model.Map.Len(), len(t.GetRunning()) > 0)); err != nil {
 		return nil, err
 	}
 	if model.Weights, err = checkClassifier(m, model.Map); err != nil {
@@ -54,15 +54,6 @@ func (c Checker) model(m *pb.Model, training bool) (_ *Model, err error) {
 	}
 	model.predictor = evaluate.NewPredictor(model.Weights)
 	return model, checkTraining(t, &model.Model)
-}
-
-// modelBytes returns the memory of a model, which may have running weights and sums beside its own.
-func modelBytes(l label.Labeling, features int, running bool) float64 {
-	copies := 2 // The second is in another order, to predict from.
-	if running {
-		copies = 5
-	}
-	return float64(8 * copies * linear.Hyperplanes(len(l.Classes)) * features)
 }
 
 // header returns what a request's settings depend on, in its model, which may be nil.
@@ -99,8 +90,13 @@ func (c Checker) checkSchema(m *pb.Model, t *pb.Training) (s run.Schema, err err
 		}
 	}
 	s.Labeling = label.Labeling{Classes: m.GetClasses(), AgainstRest: m.GetOneAgainstRest(), Case: label.Case(m.GetLabelCase())}
-	if s.Map, err = c.newMap(s.Labeling, inputs, "model.degree", m.GetDegree()); err != nil {
-		return s, err
+	if m.GetRadial() != nil {
+		s.Map, err = c.checkRadial(m, s.Labeling, inputs)
+	} else {
+		s.Map, err = run.NewMap(c.Lease, s.Labeling, inputs, int(m.GetDegree()))
+	}
+	if err != nil {
+		return s, liftIn("model.", err)
 	}
 	centre := m.GetCentre()
 	fits := m.GetVersion() >= 2 && m.GetDegree() > 1 && checkWeights("", centre, len(s.Map.Inputs)) == nil
@@ -191,7 +187,7 @@ func modelOf(s run.Schema, c linear.Classifier, training *pb.Training) *pb.Model
 	m := &pb.Model{
 		FeatureNames: s.Columns(), Encodings: encodingsOf(s.Encoder), Degree: int32(s.Map.Degree), Centre: s.Map.Centre,
 		Classes: s.Classes, OneAgainstRest: s.AgainstRest, LabelCase: pb.LabelCase(s.Case), Training: training,
-		Features: int32(s.Map.Features),
+		Features: int32(s.Map.Features), Radial: radialOf(s.Map),
 	}
 	m.Weights, m.Sparse, m.Bias, m.ClassWeights = formOf(s).weights(c)
 	m.Version = m.OldestVersion()

@@ -25,6 +25,7 @@ func (j *Job) Result(r run.Result) *pb.Result {
 		BadlyScaled: r.BadlyScaled, RoundingRow: r.RoundingRow, PocketUpdate: r.PocketUpdate, LowerBound: r.LowerBound,
 		Tally: tally(r.Tally), Columns: reportsOf(r.Reports),
 	}
+	result.Choice = j.choiceOf(result.GetTraining())
 	if result.Bias = result.Model.Bias; !m.Large() {
 		result.Weights, result.ClassWeights = result.GetModel().GetWeights(), result.GetModel().GetClassWeights()
 	}
@@ -51,13 +52,19 @@ func (j *Job) evaluation(r run.Result, fit *run.Evaluation) *pb.Evaluation {
 	if fit == nil {
 		return nil
 	}
-	e := &pb.Evaluation{Errors: &fit.Errors, BaselineLabel: r.Model.Classes[r.Baseline]}
+	e := byClass(r.Model.Classes, r.Baseline, fit.Sizes, fit.ByClass)
 	e.Weight, e.WeightedErrors = j.ifWeighted(fit.Weight), j.ifWeighted(fit.Cost)
-	for k, class := range r.Model.Classes {
-		e.Rows += fit.Sizes[k]
-		e.ByClass = append(e.ByClass, &pb.ClassErrors{Label: class, Rows: &fit.Sizes[k], Errors: &fit.ByClass[k]})
+	return e
+}
+
+// byClass returns the evaluation of so many rows and errors in each class, beside always answering one.
+func byClass(classes []string, baseline int, sizes, errors []int64) *pb.Evaluation {
+	e := &pb.Evaluation{Errors: new(int64), BaselineLabel: classes[baseline]}
+	for k, class := range classes {
+		e.Rows, *e.Errors = e.Rows+sizes[k], *e.Errors+errors[k]
+		e.ByClass = append(e.ByClass, &pb.ClassErrors{Label: class, Rows: &sizes[k], Errors: &errors[k]})
 	}
-	e.BaselineErrors = new(e.Rows - fit.Sizes[r.Baseline])
+	e.BaselineErrors = new(e.Rows - sizes[baseline])
 	return e
 }
 

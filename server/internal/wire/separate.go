@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/proof/separate"
 	"github.com/perceptron/perceptron/internal/run"
@@ -25,16 +26,25 @@ func (c Checker) Separate(ctx context.Context, request *pb.SeparateRequest) (spe
 	if spec.Labeling, err = labelingOf(spec.Data, request.GetDataset()); err != nil {
 		return spec, err
 	}
-	if err := c.fitFeatures(ctx, &spec, "degree", *cmp.Or(request.Degree, new(int32(1)))); err != nil {
-		return spec, err
+	spec.Settings.Seed = request.GetSeed()
+	spec.Lift, err = liftOf(*cmp.Or(request.Degree, new(int32(1))), request.Radial, request.RadialWidth)
+	if err == nil && request.Seed != nil && request.Radial == nil {
+		err = fault.Invalid("seed", "it draws the centres of %v, which is not set", fault.Radial)
 	}
-	return spec, cmp.Or(checkTwoClasses("dataset", spec.Classes), c.lease(&spec))
+	if err == nil {
+		err = spec.Fit(ctx, c.Lease)
+	}
+	if err == nil {
+		err = cmp.Or(checkTwoClasses("dataset", spec.Classes), spec.Reserve(c.Lease))
+	}
+	return spec, liftIn("", err)
 }
 
 // Answer returns the response that has an answer about the rows of r.
 func Answer(r *run.Run, answer separate.Answer, outOfTime bool) *pb.SeparateResponse {
 	response := &pb.SeparateResponse{
 		Verdict: verdictOf(answer.Verdict), Rows: int64(len(r.Training.Rows)), FeatureNames: r.Map.Names, Classes: r.Classes,
+		Radial: radialOf(r.Map),
 	}
 	if response.Columns = reportsOf(r.Reports); response.Columns != nil {
 		response.Encodings = encodingsOf(r.Encoder)

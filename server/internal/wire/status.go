@@ -38,9 +38,13 @@ var statuses = map[fault.Kind]struct {
 // perceptrond that sets a limit.
 var paths = map[fault.Place]fault.Place{
 	fault.Data:        "dataset",
+	fault.Features:    "dataset.features",
 	fault.Label:       "dataset.label",
 	fault.Positive:    "dataset.positive",
 	fault.Degree:      "settings.degree",
+	fault.Radial:      "settings.radial",
+	fault.RadialWidth: "settings.radial_width",
+	fault.Folds:       "folds",
 	fault.Rate:        "settings.rate",
 	fault.Standardize: "settings.standardize",
 	fault.Holdout:     "holdout.fraction",

@@ -23,6 +23,10 @@ func main() {
 		add(set)
 		below(set)
 		sumRows(set)
+		addMultiple(set)
+		standardize(set)
+		fold(set)
+		distances(set)
 	}
 	scanSparse()
 	asm.Generate()

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"strings"
+
+	asm "github.com/mmcloughlin/avo/build"
+	op "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// elementwise emits a function that does the same to each vector of some arrays. The first of them has a whole number
+// of vectors, and at least one. prepare returns the body, which addresses the arrays by their names.
+func elementwise(set instructionSet, name, scalars string, arrays []string, prepare func() func(at func(string) op.Mem)) {
+	asm.TEXT(name+set.name, asm.NOSPLIT, "func("+strings.Join(arrays, ", ")+" []float64"+scalars+")")
+	asm.Pragma("noescape")
+	bases, i, n := map[string]reg.Register{}, asm.GP64(), length(arrays[0])
+	for _, array := range arrays {
+		bases[array] = base(array)
+	}
+	body := prepare()
+	asm.XORQ(i, i)
+	asm.Label("vector")
+	body(func(array string) op.Mem { return op.Mem{Base: bases[array], Index: i, Scale: 8} })
+	asm.ADDQ(op.U8(set.bytes/8), i)
+	asm.CMPQ(i, n)
+	asm.JLT(op.LabelRef("vector"))
+	asm.VZEROUPPER()
+	asm.RET()
+}
+
+func addMultiple(set instructionSet) {
+	elementwise(set, "addMultiple", ", u float64", []string{"w", "x"}, func() func(func(string) op.Mem) {
+		u, v := set.vector(), set.vector()
+		asm.VBROADCASTSD(address(asm.Param("u")), u)
+		return func(at func(string) op.Mem) {
+			asm.VMOVUPD(at("x"), v)
+			addProducts(u, v, at("w"))
+		}
+	})
+}
+
+func standardize(set instructionSet) {
+	elementwise(set, "standardize", "", []string{"z", "x", "unit", "centre", "spread"}, func() func(func(string) op.Mem) {
+		return func(at func(string) op.Mem) {
+			v := set.vector()
+			asm.VMOVUPD(at("x"), v)
+			asm.VMULPD(at("unit"), v, v)
+			asm.VSUBPD(at("centre"), v, v)
+			asm.VDIVPD(at("spread"), v, v)
+			asm.VMOVUPD(v, at("z"))
+		}
+	})
+}
+
+func fold(set instructionSet) {
+	elementwise(set, "fold", "", []string{"into", "shifts", "w", "unit", "centre", "spread"}, func() func(func(string) op.Mem) {
+		return func(at func(string) op.Mem) {
+			v, product := set.vector(), set.vector()
+			asm.VMOVUPD(at("w"), v)
+			asm.VDIVPD(at("spread"), v, v)
+			asm.VMULPD(at("unit"), v, product)
+			asm.VMOVUPD(product, at("into"))
+			asm.VMULPD(at("centre"), v, product)
+			asm.VMOVUPD(product, at("shifts"))
+		}
+	})
+}
+
+// distances keeps the sums of a few vectors of points in registers, for a pass over all the features.
+func distances(set instructionSet) {
+	asm.TEXT("distances"+set.name, asm.NOSPLIT, "func(sums, points, x, factors []float64)")
+	asm.Pragma("noescape")
+	out, points, x, factors, left, features := base("sums"), base("points"), base("x"), base("factors"), length("sums"), length("x")
+	rowBytes, j, row := length("sums"), asm.GP64(), asm.GP64()
+	asm.SHLQ(op.U8(3), rowBytes)
+	asm.Label("points")
+	sums := set.zeros(unroll)
+	asm.XORQ(j, j)
+	asm.MOVQ(points, row)
+	asm.Label("feature")
+	value, factor := set.vector(), set.vector()
+	asm.VBROADCASTSD(op.Mem{Base: x, Index: j, Scale: 8}, value)
+	asm.VBROADCASTSD(op.Mem{Base: factors, Index: j, Scale: 8}, factor)
+	for k, sum := range sums {
+		gap := set.vector()
+		asm.VSUBPD(op.Mem{Base: row, Disp: k * set.bytes}, value, gap)
+		asm.VMULPD(factor, gap, gap)
+		asm.VMULPD(gap, gap, gap)
+		asm.VADDPD(gap, sum, sum)
+	}
+	asm.ADDQ(rowBytes, row)
+	asm.INCQ(j)
+	asm.CMPQ(j, features)
+	asm.JLT(op.LabelRef("feature"))
+	for k, sum := range sums {
+		asm.VMOVUPD(sum, op.Mem{Base: out, Disp: k * set.bytes})
+	}
+	asm.ADDQ(op.U32(unroll*set.bytes), out)
+	asm.ADDQ(op.U32(unroll*set.bytes), points)
+	asm.SUBQ(op.U8(unroll*set.bytes/8), left)
+	asm.JGT(op.LabelRef("points"))
+	asm.VZEROUPPER()
+	asm.RET()
+}

@@ -1,0 +1,112 @@
+package scan
+
+import (
+	"slices"
+
+	"github.com/perceptron/perceptron/internal/ml/linear"
+)
+
+// elementwise is a back end's loops whose lanes do not mix, and so have the defined bits. Those in assembly take only
+// a whole number of the widest vectors, and leave the rest to their Go twins.
+type elementwise struct {
+	addMultiple func(w, x []float64, u float64)
+	standardize func(z, x, unit, centre, spread []float64)
+	fold        func(into, shifts, w, unit, centre, spread []float64)
+	// distances takes a whole number of blocks of points.
+	distances func(sums, points, x, factors []float64)
+}
+
+func inVectors(n int) int { return n &^ (widest - 1) }
+
+// Add is [linear.Hyperplane.AddAt].
+func Add(h *linear.Hyperplane, size float64, z linear.Hyperplane, at []int32) {
+	n := inVectors(len(z.W))
+	if at != nil || n == 0 {
+		h.AddAt(size, z, at)
+		return
+	}
+	chosen.addMultiple(h.W[:n], z.W, size)
+	addMultipleGo(h.W[n:len(z.W)], z.W[n:], size)
+	h.B += float64(size * z.B)
+}
+
+func addMultipleGo(w, x []float64, u float64) {
+	for j, v := range x[:len(w)] {
+		w[j] += float64(u * v)
+	}
+}
+
+// Standardize sets each z to (x*unit - centre) / spread. The last three are as long as x.
+func Standardize(z, x, unit, centre, spread []float64) {
+	d, n := len(x), inVectors(len(x))
+	if unit, centre, spread = unit[:d], centre[:d], spread[:d]; n > 0 {
+		chosen.standardize(z[:n], x, unit, centre, spread)
+	}
+	standardizeGo(z[n:d], x[n:], unit[n:], centre[n:], spread[n:])
+}
+
+func standardizeGo(z, x, unit, centre, spread []float64) {
+	for j, v := range x[:len(z)] {
+		z[j] = (float64(v*unit[j]) - centre[j]) / spread[j]
+	}
+}
+
+// Fold sets each of into, which may be w, to w/spread*unit. It returns the sum of w/spread*centre, from left to right.
+// scratch is as long as w.
+func Fold(into, scratch, w, unit, centre, spread []float64) (shift float64) {
+	d, n := len(w), inVectors(len(w))
+	if scratch, unit, centre, spread = scratch[:d], unit[:d], centre[:d], spread[:d]; n > 0 {
+		chosen.fold(into[:n], scratch, w, unit, centre, spread)
+	}
+	foldGo(into[n:d], scratch[n:], w[n:], unit[n:], centre[n:], spread[n:])
+	for _, v := range scratch {
+		shift += v
+	}
+	return shift
+}
+
+func foldGo(into, shifts, w, unit, centre, spread []float64) {
+	for j, wj := range w[:len(into)] {
+		wj /= spread[j]
+		into[j], shifts[j] = wj*unit[j], wj*centre[j]
+	}
+}
+
+// Points holds some points so that a row's distances from all of them are quick to find. It never changes.
+type Points struct {
+	byFeature []float64 // padded with zeros, for each feature, to a whole number of blocks
+	factors   []float64
+	n         int
+}
+
+const pointsInBlock = 32
+
+// NewPoints copies points, which stand one after another. A difference in feature j counts factors[j] times.
+func NewPoints(points, factors []float64) *Points {
+	p := &Points{factors: factors, n: len(points) / len(factors)}
+	p.byFeature = make([]float64, p.padded()*len(factors))
+	for i, v := range points {
+		p.byFeature[i%len(factors)*p.padded()+i/len(factors)] = v
+	}
+	return p
+}
+
+func (p *Points) padded() int { return (p.n + pointsInBlock - 1) / pointsInBlock * pointsInBlock }
+
+// SquaredDistances appends that from x to each point, summed over the features from left to right.
+func (p *Points) SquaredDistances(to, x []float64) []float64 {
+	had := len(to)
+	to = slices.Grow(to, p.padded())
+	chosen.distances(to[had:had+p.padded()], p.byFeature, x[:len(p.factors)], p.factors)
+	return to[:had+p.n]
+}
+
+func distancesGo(sums, points, x, factors []float64) {
+	clear(sums)
+	for j, v := range x {
+		for k, point := range points[j*len(sums):][:len(sums)] {
+			gap := (v - point) * factors[j]
+			sums[k] += float64(gap * gap)
+		}
+	}
+}

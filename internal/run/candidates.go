@@ -1,0 +1,83 @@
+package run
+
+import (
+	"math"
+
+	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/feature"
+)
+
+// Candidate is an averaged perceptron in shuffled order, with a least score of 1.
+//
+// That is stochastic descent on the hinge loss, in which rate times epochs plays the part of a support vector machine's
+// C. So candidates that stop at several epochs of one run are a path from strong regularization to weak, at the cost of
+// that one run.
+type Candidate struct {
+	Standardize bool
+	Bumps       int
+	Rate        float64
+	Epochs      int64
+}
+
+// Candidates returns some that suit the shape of a fitted specification's rows, from the plainest on. They depend on no
+// label, but for its weight.
+func (s *Spec) Candidates() (candidates []Candidate, _ error) {
+	p, err := s.Data.Problem(s.Labeling)
+	if err == nil {
+		p, err = p.View(s.Split.Training).Weigh(s.ClassWeight)
+	}
+	if err != nil {
+		return nil, fault.At(fault.Data, err)
+	}
+	rows, features, indicators := len(p.Rows), s.Map.Len(), s.indicators()
+	most := int64(min(50, max(10, 200_000/rows))) // Many rows need fewer epochs.
+	few, some := most/10, most*3/10
+	// add takes the score that an update adds to its own row, on average, and the mean squared norm of the rows.
+	add := func(c Candidate, gain, size float64, epochs ...int64) {
+		c.Rate = feature.Round(gain/size/(p.TotalWeight()/float64(rows)), 2)
+		for i := 0; i < len(epochs) && c.Rate > 0 && !math.IsInf(c.Rate, 0); i++ {
+			c.Epochs = epochs[i]
+			candidates = append(candidates, c)
+		}
+	}
+	plain, marked, mostlyZeros := sizesOf(p, indicators)
+	// Counts of words would be worse for scaling, and too many to measure distances in.
+	words := features > 512 && mostlyZeros
+	scaled := features - count(indicators)
+	if scaled == 0 || words && indicators == nil && p.X.Sparse() {
+		add(Candidate{}, 0.3, plain, few, some, most)
+		add(Candidate{}, 3, plain, some, most)
+	} else {
+		add(Candidate{Standardize: true}, 0.3, marked+float64(scaled), few, some, most)
+		add(Candidate{Standardize: true}, 3, marked+float64(scaled), most)
+		add(Candidate{}, 3, plain, some) // Features in one unit can be better as they are.
+	}
+	const mostBumps, fewestBumps, mostValues, mostInputs = 512, 64, 1 << 26, 2048
+	if room := mostValues / s.Data.X.Rows(); !words && !s.Map.Wide() && features <= mostInputs && room >= fewestBumps {
+		bumps := min(mostBumps, rows, room)
+		add(Candidate{Standardize: true, Bumps: bumps}, 2, float64(bumps+1), few, some, most)
+	}
+	if candidates == nil {
+		return nil, fault.Invalid(fault.Data, "the weights of the rows are too large or too small for any rate")
+	}
+	return candidates, nil
+}
+
+// sizesOf returns the mean squared norm of the rows, and that of just their marked features, each with a 1 for the bias.
+func sizesOf(p *data.Problem, marks []bool) (all, marked float64, mostlyZeros bool) {
+	nonZeros, n := 0, float64(len(p.Rows))
+	for _, row := range p.Rows {
+		x := p.X.Vector(int(row))
+		for k, v := range x.Values {
+			if v == 0 {
+				continue
+			}
+			all, nonZeros = all+float64(v*v), nonZeros+1
+			if marks != nil && marks[x.Index(k)] {
+				marked++
+			}
+		}
+	}
+	return 1 + all/n, 1 + marked/n, 8*float64(nonZeros) < n*float64(p.X.Features())
+}
