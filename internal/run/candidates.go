@@ -15,9 +15,9 @@ import (
 // that one run.
 type Candidate struct {
 	Standardize bool
-	Bumps       int
-	Rate        float64
-	Epochs      int64
+	Lift
+	Rate   float64
+	Epochs int64
 }
 
 // Candidates returns some that suit the shape of a fitted specification's rows, from the plainest on. They depend on no
@@ -53,10 +53,15 @@ func (s *Spec) Candidates() (candidates []Candidate, _ error) {
 		add(Candidate{Standardize: true}, 3, marked+float64(scaled), most)
 		add(Candidate{}, 3, plain, some) // Features in one unit can be better as they are.
 	}
-	const mostBumps, fewestBumps, mostValues, mostInputs = 512, 64, 1 << 26, 2048
-	if room := mostValues / s.Data.X.Rows(); !words && !s.Map.Wide() && features <= mostInputs && room >= fewestBumps {
-		bumps := min(mostBumps, rows, room)
-		add(Candidate{Standardize: true, Bumps: bumps}, 2, float64(bumps+1), few, some, most)
+	// A curved boundary has at most so many weights for a class, and a few rows for each of them where there are enough.
+	const mostLifted, fewestBumps, rowsEach, mostValues, mostInputs = 512, 256, 4, 1 << 26, 2048
+	room := min(mostLifted, mostValues/s.Data.X.Rows())
+	if monomials := feature.Size(features, 2); scaled > 0 && monomials <= float64(min(room, rows/rowsEach)) && !s.Map.Wide() {
+		add(Candidate{Standardize: true, Lift: Lift{Degree: 2}}, 0.5, monomials+1, some, most)
+	}
+	if !words && !s.Map.Wide() && features <= mostInputs && room >= fewestBumps/4 {
+		bumps := min(room, rows, max(fewestBumps, rows/rowsEach))
+		add(Candidate{Standardize: true, Lift: Lift{Bumps: bumps}}, 2, float64(bumps+1), some, most)
 	}
 	if candidates == nil {
 		return nil, fault.Invalid(fault.Data, "the weights of the rows are too large or too small for any rate")

@@ -9,6 +9,7 @@ from typing import Any
 
 import grpc
 import numpy as np
+import peer_fit
 import peer_tables
 from perceptron.v1.settings_pb2 import Settings
 from scipy.optimize import nnls
@@ -134,6 +135,12 @@ def answer(request: dict[str, Any]) -> Answer:
         return peer_tables.train(request["Data"], request["Text"], request["Count"])
     if request["Task"] == "write table":
         return peer_tables.write(request["Data"], request["Rows"])
+    if request["Task"] == "accuracy":
+        return peer_fit.accuracy(request["Data"], request["Text"])
+    if request["Task"] == "write clusters":
+        return peer_fit.write(request["Data"], request["Rows"], request["Count"])
+    if request["Task"] == "search":
+        return peer_fit.search(request["Data"])
     values, rows = np.fromfile(request["Data"], "<f8"), request["Rows"]
     job = Job(values[:-rows].reshape(rows, -1), values[-rows:], request["Count"], request["Text"])
     return TASKS[request["Task"]](job)

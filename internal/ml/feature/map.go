@@ -13,6 +13,7 @@ import (
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/pace"
 )
 
 // Map takes a row to the monomials of some of its columns, by degree and then in dictionary order: a, b, a^2, a*b,
@@ -127,14 +128,21 @@ func (m *Map) Matrix(ctx context.Context, x *linear.Matrix) (*linear.Matrix, err
 	if !m.Lifts() {
 		return x, nil
 	}
+	const leastValues = 1 << 15 // of a part that is worth a core
 	mapped := linear.NewMatrix(len(m.Names), x.Rows())
-	var row []float64
-	for i := 0; i < x.Rows() && ctx.Err() == nil; i++ {
-		row = m.Apply(row, x.Vector(i).Dense(row, len(m.Inputs)))
-		if j := mapped.Append(row); j >= 0 {
-			err := fault.Overflow(i, "the monomial %s is not finite", fault.Quote(m.Names[j]))
-			return mapped, fault.Advise(err, fault.KindNotFinite, "scale the features down or lower %v", fault.Degree)
+	size := max(leastValues/len(m.Names), x.Rows()/64) + 1
+	parts := mapped.Parts(size)
+	err := pace.Each(ctx, pace.Workers(len(parts)), len(parts), func(k int) error {
+		var row []float64
+		for i := k * size; i < min((k+1)*size, x.Rows()) && ctx.Err() == nil; i++ {
+			row = m.Apply(row, x.Vector(i).Dense(row, len(m.Inputs)))
+			if j := parts[k].Append(row); j >= 0 {
+				err := fault.Overflow(i, "the monomial %s is not finite", fault.Quote(m.Names[j]))
+				return fault.Advise(err, fault.KindNotFinite, "scale the features down or lower %v", fault.Degree)
+			}
 		}
-	}
-	return mapped, context.Cause(ctx)
+		return context.Cause(ctx)
+	})
+	mapped.Join(parts)
+	return mapped, err
 }

@@ -46,10 +46,8 @@ func NewRadialMap(inputs []string, r Radial) (*Map, error) {
 func (r *Radial) apply(row []float64) []float64 {
 	inputs := len(row)
 	row = r.points.SquaredDistances(row, row)
-	for k, d := range row[inputs:] {
-		row[k] = exponential(-0.5 * d)
-	}
-	return row[:len(row)-inputs]
+	scan.Gaussian(row[inputs:])
+	return row[:copy(row, row[inputs:])]
 }
 
 // RadialOptions says how to fit bumps.

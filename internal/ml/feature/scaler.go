@@ -95,24 +95,20 @@ func (s *Scaler) Fit(ctx context.Context, x *linear.Matrix, rows []int32, centre
 	}
 	sweep(func(row []float64) { RaiseMaxAbs(largest, row) })
 	s.Unit, s.Centre, s.Spread, s.deviation = UnitsOf(largest), make([]float64, d), make([]float64, d), make([]float64, d)
+	sums := largest
+	measure := func() {
+		clear(sums)
+		clear(s.deviation)
+		sweep(func(row []float64) { scan.AddMoments(sums, s.deviation, row, s.Unit, s.Centre) })
+	}
 	// The second round adds back what the first one's sum rounded away.
 	for round := 0; centred && round < 2; round++ {
-		sums := make([]float64, d)
-		sweep(func(row []float64) {
-			for j, v := range row {
-				sums[j] += float64(v*s.Unit[j]) - s.Centre[j]
-			}
-		})
+		measure()
 		for j, sum := range sums {
 			s.Centre[j] += sum / n
 		}
 	}
-	sweep(func(row []float64) {
-		for j, v := range row {
-			gap := float64(v*s.Unit[j]) - s.Centre[j]
-			s.deviation[j] += float64(gap * gap)
-		}
-	})
+	measure()
 	for j, squares := range s.deviation {
 		if s.deviation[j] = math.Sqrt(squares / n); s.deviation[j] <= noise*math.Abs(s.Centre[j]) {
 			s.deviation[j] = 0

@@ -65,6 +65,28 @@ func (m *Matrix) Append(x []float64) (bad int) {
 	return -1
 }
 
+// Parts divides the room of an empty dense matrix among empty ones of so many rows, which can be filled at the same time.
+func (m *Matrix) Parts(rows int) (parts []*Matrix) {
+	for room := range slices.Chunk(m.values[:cap(m.values)], rows*m.features) {
+		part := NewMatrix(m.features, 0)
+		part.values, parts = room[:0], append(parts, part)
+	}
+	return parts
+}
+
+// Join gives the matrix the rows of its parts, up to the end of the first that is not full.
+func (m *Matrix) Join(parts []*Matrix) {
+	for _, part := range parts {
+		m.values = m.values[:len(m.values)+len(part.values)]
+		for j := range m.lowest {
+			m.lowest[j], m.highest[j] = min(m.lowest[j], part.lowest[j]), max(m.highest[j], part.highest[j])
+		}
+		if len(part.values) < cap(part.values) {
+			return
+		}
+	}
+}
+
 // Rows returns the number of rows.
 func (m *Matrix) Rows() int {
 	if m.Sparse() {

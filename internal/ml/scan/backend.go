@@ -34,7 +34,8 @@ type backend struct {
 
 // backends lists what this CPU can run, fastest first.
 var backends = append(vectorBackends(), &backend{
-	"go", scanGo, fuseGo, addGo, belowGo, scanSparseGo, sumRowsGo, elementwise{addMultipleGo, standardizeGo, foldGo, distancesGo},
+	"go", scanGo, fuseGo, addGo, belowGo, scanSparseGo, sumRowsGo,
+	elementwise{addMultipleGo, standardizeGo, foldGo, momentsGo, distancesGo, gaussianGo},
 })
 
 var chosen = backends[0]

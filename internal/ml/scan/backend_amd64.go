@@ -10,12 +10,12 @@ func vectorBackends() []*backend {
 		if cpu.X86.HasAVX512F {
 			list = append(list, &backend{
 				"avx512", scanAVX512, fuseAVX512, addAVX512, belowAVX512, scanSparseFMA, sumRowsAVX512,
-				elementwise{addMultipleAVX512, standardizeAVX512, foldAVX512, distancesAVX512},
+				elementwise{addMultipleAVX512, standardizeAVX512, foldAVX512, momentsAVX512, distancesAVX512, gaussianAVX512},
 			})
 		}
 		list = append(list, &backend{
 			"avx2", scanAVX2, fuseAVX2, addAVX2, belowAVX2, scanSparseFMA, sumRowsAVX2,
-			elementwise{addMultipleAVX2, standardizeAVX2, foldAVX2, distancesAVX2},
+			elementwise{addMultipleAVX2, standardizeAVX2, foldAVX2, momentsAVX2, distancesAVX2, gaussianAVX2},
 		})
 	}
 	return list

@@ -1,8 +1,6 @@
 package scan
 
 import (
-	"slices"
-
 	"github.com/perceptron/perceptron/internal/ml/linear"
 )
 
@@ -12,8 +10,10 @@ type elementwise struct {
 	addMultiple func(w, x []float64, u float64)
 	standardize func(z, x, unit, centre, spread []float64)
 	fold        func(into, shifts, w, unit, centre, spread []float64)
+	moments     func(sums, squares, x, unit, centre []float64)
 	// distances takes a whole number of blocks of points.
 	distances func(sums, points, x, factors []float64)
+	gaussian  func(d, constants []float64)
 }
 
 func inVectors(n int) int { return n &^ (widest - 1) }
@@ -72,41 +72,18 @@ func foldGo(into, shifts, w, unit, centre, spread []float64) {
 	}
 }
 
-// Points holds some points so that a row's distances from all of them are quick to find. It never changes.
-type Points struct {
-	byFeature []float64 // padded with zeros, for each feature, to a whole number of blocks
-	factors   []float64
-	n         int
-}
-
-const pointsInBlock = 32
-
-// NewPoints copies points, which stand one after another. A difference in feature j counts factors[j] times.
-func NewPoints(points, factors []float64) *Points {
-	p := &Points{factors: factors, n: len(points) / len(factors)}
-	p.byFeature = make([]float64, p.padded()*len(factors))
-	for i, v := range points {
-		p.byFeature[i%len(factors)*p.padded()+i/len(factors)] = v
+// AddMoments adds each x*unit - centre to sums, and its square to squares. All are as long as x.
+func AddMoments(sums, squares, x, unit, centre []float64) {
+	d, n := len(x), inVectors(len(x))
+	if squares, unit, centre = squares[:d], unit[:d], centre[:d]; n > 0 {
+		chosen.moments(sums[:n], squares, x, unit, centre)
 	}
-	return p
+	momentsGo(sums[n:d], squares[n:], x[n:], unit[n:], centre[n:])
 }
 
-func (p *Points) padded() int { return (p.n + pointsInBlock - 1) / pointsInBlock * pointsInBlock }
-
-// SquaredDistances appends that from x to each point, summed over the features from left to right.
-func (p *Points) SquaredDistances(to, x []float64) []float64 {
-	had := len(to)
-	to = slices.Grow(to, p.padded())
-	chosen.distances(to[had:had+p.padded()], p.byFeature, x[:len(p.factors)], p.factors)
-	return to[:had+p.n]
-}
-
-func distancesGo(sums, points, x, factors []float64) {
-	clear(sums)
-	for j, v := range x {
-		for k, point := range points[j*len(sums):][:len(sums)] {
-			gap := (v - point) * factors[j]
-			sums[k] += float64(gap * gap)
-		}
+func momentsGo(sums, squares, x, unit, centre []float64) {
+	for j, v := range x[:len(sums)] {
+		gap := float64(v*unit[j]) - centre[j]
+		sums[j], squares[j] = sums[j]+gap, squares[j]+float64(gap*gap)
 	}
 }

@@ -29,7 +29,13 @@ func standardizeAVX2(z []float64, x []float64, unit []float64, centre []float64,
 func foldAVX2(into []float64, shifts []float64, w []float64, unit []float64, centre []float64, spread []float64)
 
 //go:noescape
+func momentsAVX2(sums []float64, squares []float64, x []float64, unit []float64, centre []float64)
+
+//go:noescape
 func distancesAVX2(sums []float64, points []float64, x []float64, factors []float64)
+
+//go:noescape
+func gaussianAVX2(d []float64, constants []float64)
 
 //go:noescape
 func scanAVX512(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)
@@ -56,7 +62,13 @@ func standardizeAVX512(z []float64, x []float64, unit []float64, centre []float6
 func foldAVX512(into []float64, shifts []float64, w []float64, unit []float64, centre []float64, spread []float64)
 
 //go:noescape
+func momentsAVX512(sums []float64, squares []float64, x []float64, unit []float64, centre []float64)
+
+//go:noescape
 func distancesAVX512(sums []float64, points []float64, x []float64, factors []float64)
+
+//go:noescape
+func gaussianAVX512(d []float64, constants []float64)
 
 //go:noescape
 func scanSparseFMA(indices []int32, starts []int, x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)

@@ -781,6 +781,32 @@ vector:
 	VZEROUPPER
 	RET
 
+// func momentsAVX2(sums []float64, squares []float64, x []float64, unit []float64, centre []float64)
+// Requires: AVX
+TEXT ·momentsAVX2(SB), NOSPLIT, $0-120
+	MOVQ sums_len+8(FP), CX
+	MOVQ sums_base+0(FP), DX
+	MOVQ squares_base+24(FP), BX
+	MOVQ x_base+48(FP), SI
+	MOVQ unit_base+72(FP), DI
+	MOVQ centre_base+96(FP), R8
+	XORQ AX, AX
+
+vector:
+	VMOVUPD (SI)(AX*8), Y0
+	VMULPD  (DI)(AX*8), Y0, Y0
+	VSUBPD  (R8)(AX*8), Y0, Y0
+	VADDPD  (DX)(AX*8), Y0, Y1
+	VMOVUPD Y1, (DX)(AX*8)
+	VMULPD  Y0, Y0, Y0
+	VADDPD  (BX)(AX*8), Y0, Y0
+	VMOVUPD Y0, (BX)(AX*8)
+	ADDQ    $0x04, AX
+	CMPQ    AX, CX
+	JLT     vector
+	VZEROUPPER
+	RET
+
 // func distancesAVX2(sums []float64, points []float64, x []float64, factors []float64)
 // Requires: AVX
 TEXT ·distancesAVX2(SB), NOSPLIT, $0-96
@@ -832,6 +858,82 @@ feature:
 	ADDQ         $0x00000080, CX
 	SUBQ         $0x10, SI
 	JGT          points
+	VZEROUPPER
+	RET
+
+// func gaussianAVX2(d []float64, constants []float64)
+// Requires: AVX, AVX2
+TEXT ·gaussianAVX2(SB), NOSPLIT, $0-48
+	MOVQ d_len+8(FP), CX
+	MOVQ d_base+0(FP), DX
+	MOVQ constants_base+24(FP), AX
+	MOVQ constants_base+24(FP), BX
+	XORQ AX, AX
+
+vector:
+	VBROADCASTSD (BX), Y0
+	VMULPD       (DX)(AX*8), Y0, Y0
+	VBROADCASTSD 8(BX), Y1
+	VMAXPD       Y1, Y0, Y0
+	VBROADCASTSD 16(BX), Y1
+	VMULPD       Y1, Y0, Y1
+	VBROADCASTSD 24(BX), Y2
+	VADDPD       Y2, Y1, Y1
+	VSUBPD       Y2, Y1, Y2
+	VBROADCASTSD 32(BX), Y3
+	VMULPD       Y2, Y3, Y3
+	VSUBPD       Y3, Y0, Y0
+	VBROADCASTSD 40(BX), Y3
+	VMULPD       Y2, Y3, Y3
+	VSUBPD       Y3, Y0, Y0
+	VBROADCASTSD 48(BX), Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD 56(BX), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD 64(BX), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD 72(BX), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD 80(BX), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD 88(BX), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD 96(BX), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD 104(BX), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD 112(BX), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD 120(BX), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD 128(BX), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD 136(BX), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD 144(BX), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD 152(BX), Y0
+	VADDPD       Y0, Y2, Y2
+	VPSLLQ       $0x34, Y1, Y1
+	VPADDQ       Y1, Y2, Y2
+	VBROADCASTSD 160(BX), Y0
+	VSUBPD       Y0, Y2, Y2
+	VMOVUPD      Y2, (DX)(AX*8)
+	ADDQ         $0x04, AX
+	CMPQ         AX, CX
+	JLT          vector
 	VZEROUPPER
 	RET
 
@@ -1531,6 +1633,32 @@ vector:
 	VZEROUPPER
 	RET
 
+// func momentsAVX512(sums []float64, squares []float64, x []float64, unit []float64, centre []float64)
+// Requires: AVX, AVX512F
+TEXT ·momentsAVX512(SB), NOSPLIT, $0-120
+	MOVQ sums_len+8(FP), CX
+	MOVQ sums_base+0(FP), DX
+	MOVQ squares_base+24(FP), BX
+	MOVQ x_base+48(FP), SI
+	MOVQ unit_base+72(FP), DI
+	MOVQ centre_base+96(FP), R8
+	XORQ AX, AX
+
+vector:
+	VMOVUPD (SI)(AX*8), Z0
+	VMULPD  (DI)(AX*8), Z0, Z0
+	VSUBPD  (R8)(AX*8), Z0, Z0
+	VADDPD  (DX)(AX*8), Z0, Z1
+	VMOVUPD Z1, (DX)(AX*8)
+	VMULPD  Z0, Z0, Z0
+	VADDPD  (BX)(AX*8), Z0, Z0
+	VMOVUPD Z0, (BX)(AX*8)
+	ADDQ    $0x08, AX
+	CMPQ    AX, CX
+	JLT     vector
+	VZEROUPPER
+	RET
+
 // func distancesAVX512(sums []float64, points []float64, x []float64, factors []float64)
 // Requires: AVX, AVX512F
 TEXT ·distancesAVX512(SB), NOSPLIT, $0-96
@@ -1582,6 +1710,82 @@ feature:
 	ADDQ         $0x00000100, CX
 	SUBQ         $0x20, SI
 	JGT          points
+	VZEROUPPER
+	RET
+
+// func gaussianAVX512(d []float64, constants []float64)
+// Requires: AVX, AVX512F
+TEXT ·gaussianAVX512(SB), NOSPLIT, $0-48
+	MOVQ d_len+8(FP), CX
+	MOVQ d_base+0(FP), DX
+	MOVQ constants_base+24(FP), AX
+	MOVQ constants_base+24(FP), BX
+	XORQ AX, AX
+
+vector:
+	VBROADCASTSD (BX), Z0
+	VMULPD       (DX)(AX*8), Z0, Z0
+	VBROADCASTSD 8(BX), Z1
+	VMAXPD       Z1, Z0, Z0
+	VBROADCASTSD 16(BX), Z1
+	VMULPD       Z1, Z0, Z1
+	VBROADCASTSD 24(BX), Z2
+	VADDPD       Z2, Z1, Z1
+	VSUBPD       Z2, Z1, Z2
+	VBROADCASTSD 32(BX), Z3
+	VMULPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z0
+	VBROADCASTSD 40(BX), Z3
+	VMULPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z0
+	VBROADCASTSD 48(BX), Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD 56(BX), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD 64(BX), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD 72(BX), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD 80(BX), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD 88(BX), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD 96(BX), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD 104(BX), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD 112(BX), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD 120(BX), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD 128(BX), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD 136(BX), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD 144(BX), Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD 152(BX), Z0
+	VADDPD       Z0, Z2, Z2
+	VPSLLQ       $0x34, Z1, Z1
+	VPADDQ       Z1, Z2, Z2
+	VBROADCASTSD 160(BX), Z0
+	VSUBPD       Z0, Z2, Z2
+	VMOVUPD      Z2, (DX)(AX*8)
+	ADDQ         $0x08, AX
+	CMPQ         AX, CX
+	JLT          vector
 	VZEROUPPER
 	RET
 

@@ -265,7 +265,7 @@ func (x *Model) GetRadial() *Radial {
 }
 
 // Gaussian bumps. That about the centre c is exp(-d/2), where d is the sum over the
-// features, from left to right, of ((x - c) * (scale / width))^2.
+// features, from left to right, of ((x - c) * (scale / width))^2. It is 0 if d passes 1,000.
 type Radial struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The features of each centre, one centre after another: at most 2^22 values.

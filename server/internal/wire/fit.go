@@ -83,6 +83,9 @@ func settingsOf(c run.Candidate) *pb.Settings {
 	s := &pb.Settings{
 		Standardize: c.Standardize, Order: pb.Order_ORDER_SHUFFLE, Average: true, Rate: &c.Rate, MinScore: 1, MaxEpochs: &c.Epochs,
 	}
+	if c.Degree > 0 {
+		s.Degree = new(int32(c.Degree))
+	}
 	if c.Bumps > 0 {
 		s.Radial = new(int32(c.Bumps))
 	}

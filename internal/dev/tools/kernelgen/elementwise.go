@@ -66,6 +66,57 @@ func fold(set instructionSet) {
 	})
 }
 
+func moments(set instructionSet) {
+	elementwise(set, "moments", "", []string{"sums", "squares", "x", "unit", "centre"}, func() func(func(string) op.Mem) {
+		return func(at func(string) op.Mem) {
+			gap, sum := set.vector(), set.vector()
+			asm.VMOVUPD(at("x"), gap)
+			asm.VMULPD(at("unit"), gap, gap)
+			asm.VSUBPD(at("centre"), gap, gap)
+			asm.VADDPD(at("sums"), gap, sum)
+			asm.VMOVUPD(sum, at("sums"))
+			addProducts(gap, gap, at("squares"))
+		}
+	})
+}
+
+// gaussian takes the constants in the order of its Go twin.
+func gaussian(set instructionSet) {
+	const terms = 14
+	elementwise(set, "gaussian", "", []string{"d", "constants"}, func() func(func(string) op.Mem) {
+		constants, used := base("constants"), 0
+		next := func() reg.VecVirtual {
+			v := set.vector()
+			asm.VBROADCASTSD(op.Mem{Base: constants, Disp: 8 * used}, v)
+			used++
+			return v
+		}
+		return func(at func(string) op.Mem) {
+			r, rounded, whole := next(), set.vector(), set.vector()
+			asm.VMULPD(at("d"), r, r)
+			asm.VMAXPD(next(), r, r)
+			asm.VMULPD(next(), r, rounded)
+			rounder := next()
+			asm.VADDPD(rounder, rounded, rounded)
+			asm.VSUBPD(rounder, rounded, whole)
+			for range 2 {
+				part := next()
+				asm.VMULPD(whole, part, part)
+				asm.VSUBPD(part, r, r)
+			}
+			series := next()
+			for range terms - 1 {
+				asm.VMULPD(r, series, series)
+				asm.VADDPD(next(), series, series)
+			}
+			asm.VPSLLQ(op.U8(52), rounded, rounded)
+			asm.VPADDQ(rounded, series, series)
+			asm.VSUBPD(next(), series, series)
+			asm.VMOVUPD(series, at("d"))
+		}
+	})
+}
+
 // distances keeps the sums of a few vectors of points in registers, for a pass over all the features.
 func distances(set instructionSet) {
 	asm.TEXT("distances"+set.name, asm.NOSPLIT, "func(sums, points, x, factors []float64)")

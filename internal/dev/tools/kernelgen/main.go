@@ -26,7 +26,9 @@ func main() {
 		addMultiple(set)
 		standardize(set)
 		fold(set)
+		moments(set)
 		distances(set)
+		gaussian(set)
 	}
 	scanSparse()
 	asm.Generate()
