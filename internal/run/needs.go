@@ -88,6 +88,9 @@ func (s *Spec) needs() []need {
 	if indicators := s.indicators(); s.Standardize && indicators != nil { // The scaler copies the other features.
 		needs = append(needs, need{Place: fault.Data, Bytes: 8 * float64(rows) * float64(features-count(indicators))})
 	}
+	if s.prescales() && !sparse {
+		needs = append(needs, need{Place: fault.Data, Bytes: 8 * float64(rows*features)})
+	}
 	if s.Test != nil {
 		take(fault.Test, s.Test)
 	} else if s.Holdout > 0 {

@@ -35,6 +35,9 @@ func prepare(ctx context.Context, spec Spec) (_ *Run, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if x := r.Training.X; r.prescales() && !x.Sparse() {
+		r.prescaled = train.Prescale(x, r.scaler)
+	}
 	return r, r.weigh()
 }
 
@@ -46,6 +49,9 @@ func (r *Run) begin() (err error) {
 		r.Start.Earlier.Epochs = 0
 	}
 	r.trainer = train.New(r.Training, r.Settings, r.Start)
+	if r.prescaled != nil {
+		r.trainer.ScanPrescaled(r.prescaled)
+	}
 	if r.Ratchet {
 		r.pocket = train.NewRatchet(r.trainer)
 	} else if r.Pocket {

@@ -20,12 +20,13 @@ type Run struct {
 	Start             train.State
 	Digest            *data.Digest // that the result's model will have
 
-	sameRows bool             // as those of the model that the run goes on from
-	scaler   *feature.Scaler  // nil unless the run standardizes
-	origin   *separate.Origin // of the rows, if they are monomials
-	solvable *Solvable
-	trainer  *train.Trainer
-	pocket   interface {
+	sameRows  bool             // as those of the model that the run goes on from
+	scaler    *feature.Scaler  // nil unless the run standardizes
+	prescaled *linear.Matrix   // the training rows in its units, if that is worth their memory
+	origin    *separate.Origin // of the rows, if they are monomials
+	solvable  *Solvable
+	trainer   *train.Trainer
+	pocket    interface {
 		Next(context.Context) (*train.Event, error)
 	}
 	best   train.Event    // the last improvement

@@ -75,6 +75,16 @@ func (s *Spec) fillsZeros() bool {
 	return s.solves() && values <= mostSmall
 }
 
+// prescales reports whether the run may keep a standardized copy of its rows, if they are dense. The pocket would gain
+// nothing, since it needs the user's weights after every update.
+func (s *Spec) prescales() bool {
+	mostValues := 1 << 24
+	if s.Map.Degree > 1 { // Folding the weights of monomials costs the most.
+		mostValues *= 4
+	}
+	return s.Standardize && !s.Pocket && s.Data.X.Rows()*s.Map.Len() <= mostValues
+}
+
 func (s *Spec) solves() bool { return s.Solve || s.Effort > 0 }
 
 // keptScaler returns the scaler of the model that the run goes on from, if the run standardizes too.

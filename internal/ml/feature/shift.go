@@ -1,6 +1,10 @@
 package feature
 
-import "github.com/perceptron/perceptron/internal/ml/linear"
+import (
+	"math"
+
+	"github.com/perceptron/perceptron/internal/ml/linear"
+)
 
 // Shift carries a polynomial between the monomials of x and those of x - Centre.
 type Shift struct {
@@ -62,6 +66,16 @@ func (m *Map) Shift(centre []float64) *Shift {
 
 // Centre returns what is subtracted from x.
 func (s *Shift) Centre() []float64 { return s.about.Centre }
+
+// TermSizes takes bounds on the magnitudes of x, and returns one for each monomial of x - Centre: on the sum of the
+// magnitudes of its terms, multiplied out.
+func (s *Shift) TermSizes(sizes []float64) []float64 {
+	away := Map{Products: s.about.Products}
+	for _, c := range s.about.Centre {
+		away.Centre = append(away.Centre, -math.Abs(c))
+	}
+	return away.Apply(nil, sizes[:len(away.Centre)])
+}
 
 // Expand turns weights for the monomials of x - Centre into weights for those of x, in place.
 func (s *Shift) Expand(w *linear.Hyperplane) { s.substitute(w, -1) }

@@ -87,6 +87,20 @@ func (m *Matrix) Join(parts []*Matrix) {
 	}
 }
 
+// Mapped returns the dense matrix of the rows that f writes for those of m. Their magnitudes must be at most sizes,
+// which the matrix gives as its ranges.
+func (m *Matrix) Mapped(sizes []float64, f func(to, from []float64)) *Matrix {
+	mapped := NewMatrix(m.features, m.Rows())
+	mapped.values = mapped.values[:len(m.values)]
+	for j, size := range sizes {
+		mapped.lowest[j], mapped.highest[j] = -size, size
+	}
+	for i := range m.Rows() {
+		f(mapped.Row(i), m.Row(i))
+	}
+	return mapped
+}
+
 // Rows returns the number of rows.
 func (m *Matrix) Rows() int {
 	if m.Sparse() {

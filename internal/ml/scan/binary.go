@@ -30,6 +30,8 @@ type BinaryScanner struct {
 	roundingBound float64
 	found         float64 // y*s of the row that Next stopped at, to within the rounding bound
 	mistake       Mistake
+	defined       Definition
+	scores        linear.Scores // its memory
 	backend       *backend
 	pacer         pace.Pacer
 }
@@ -56,6 +58,7 @@ func newDenseRows(x *linear.Matrix, y []int8) denseRows {
 // NewBinaryScanner returns zero weights for the dense rows x with labels y, each -1 or +1.
 func NewBinaryScanner(x *linear.Matrix, y []int8) *BinaryScanner {
 	s := &BinaryScanner{weights: linear.Classifier{{W: padded(x.Features())}}, backend: chosen}
+	s.defined = func(into linear.Scores, row int) linear.Scores { return s.weights.Score(into, s.x.Row(row)) }
 	s.bind(newDenseRows(x, y))
 	return s
 }
@@ -167,11 +170,10 @@ func (s *BinaryScanner) Next(ctx context.Context, visits []int32, from int, t Tr
 			return visit, nil
 		}
 		row := int(visits[visit])
-		scores := linear.Scores{0, s.weights[0].Score(s.x.Row(row))}
-		if !scores.Finite() {
+		if s.scores = s.defined(s.scores, row); !s.scores.Finite() {
 			return visit, overflow(row)
 		}
-		if t.fires(scores, s.class(row)) {
+		if t.fires(s.scores, s.class(row)) {
 			return visit, nil
 		}
 		visit++
@@ -186,7 +188,7 @@ func (s *BinaryScanner) Mistake(row int) *Mistake {
 	own, m := s.class(row), &s.mistake
 	m.Row, m.Raise, m.Lower, m.Mispredicted = row, s.weights.Index(own), s.weights.Index(1-own), s.found < 0
 	if !(math.Abs(s.found) > s.roundingBound) {
-		m.Mispredicted = linear.Scores{0, s.weights[0].Score(s.x.Row(row))}.Predict() != own
+		m.Mispredicted = s.defined(s.scores, row).Predict() != own
 	}
 	return m
 }

@@ -17,6 +17,7 @@ type MulticlassScanner struct {
 	// byClass scores every row as if it were positive, each with its part of weights.
 	byClass []*BinaryScanner
 	scores  linear.Scores // of the row that Next stopped at
+	defined Definition
 	mistake Mistake
 	pacer   pace.Pacer
 }
@@ -27,6 +28,7 @@ func newMulticlassScanner(p *data.Problem) *MulticlassScanner {
 		m.weights[k].W = padded(p.X.Features())
 		m.byClass = append(m.byClass, &BinaryScanner{weights: m.weights[k : k+1], backend: chosen})
 	}
+	m.defined = func(into linear.Scores, row int) linear.Scores { return m.weights.Score(into, m.X.Row(row)) }
 	m.Bind(p)
 	return m
 }
@@ -62,7 +64,7 @@ func (m *MulticlassScanner) Next(ctx context.Context, visits []int32, from int, 
 		row := int(visits[visit])
 		own := int(m.Class[row])
 		if !m.estimate(visits[visit:], own, t.MinScore) {
-			if m.scores = m.weights.Score(m.scores, m.X.Row(row)); !m.scores.Finite() {
+			if m.scores = m.defined(m.scores, row); !m.scores.Finite() {
 				return visit, overflow(row)
 			}
 		}

@@ -75,7 +75,7 @@ type Event struct {
 type Trainer struct {
 	problem  *data.Problem
 	settings Settings
-	state    State // its Weights are the scanner's
+	state    State // its Weights are those of [Trainer.Scanner]
 	stop     Stop
 
 	scanner scan.Scanner
@@ -83,14 +83,16 @@ type Trainer struct {
 	rule    rule
 	weights weights
 	fused   *fused // nil unless the rule and the weights both allow it
-	orders  orders
-	visits  []int32       // of the current epoch
-	scaled  []float64     // the memory of z
-	centred []int32       // the features that the scaler moves
-	listed  linear.Vector // the memory of a sparse row with those
-	cause   *scan.Mistake // of the last update
-	changed []int32       // by that update
-	last    Event
+	// prescaled is nil unless the scanner works on standardized rows.
+	prescaled *prescaled
+	orders    orders
+	visits    []int32       // of the current epoch
+	scaled    []float64     // the memory of z
+	centred   []int32       // the features that the scaler moves
+	listed    linear.Vector // the memory of a sparse row with those
+	cause     *scan.Mistake // of the last update
+	changed   []int32       // by that update
+	last      Event
 	// pauseVisits is about a millisecond's work.
 	pauseVisits int64
 }
@@ -208,7 +210,12 @@ func (t *Trainer) Halt(why Stop) { t.stop = cmp.Or(t.stop, why) }
 func (t *Trainer) Stop() Stop { return t.stop }
 
 // Scanner returns the scanner of the running weights, which the caller must not change.
-func (t *Trainer) Scanner() scan.Scanner { return t.scanner }
+func (t *Trainer) Scanner() scan.Scanner {
+	if t.fold(); t.prescaled != nil {
+		return t.prescaled.own
+	}
+	return t.scanner
+}
 
 // Features returns the number of weights in a hyperplane.
 func (t *Trainer) Features() int { return t.problem.X.Features() }
@@ -217,10 +224,14 @@ func (t *Trainer) Features() int { return t.problem.X.Features() }
 func (t *Trainer) Position() Position { return t.state.Position }
 
 // State returns the state, and changes nothing. Its weights belong to the trainer, and change when that advances.
-func (t *Trainer) State() State { return t.state }
+func (t *Trainer) State() State {
+	t.fold()
+	return t.state
+}
 
 // event sets its fields one by one, since a copy of a whole struct would cost as much as an update of a few features.
 func (t *Trainer) event(kind Kind) *Event {
+	t.fold()
 	e, s := &t.last, &t.state
 	e.Kind, e.Epochs, e.Updates, e.Visits, e.Mistakes, e.Weights = kind, s.Epochs, s.Updates, s.Visits, s.Mistakes, s.Weights
 	e.Row, e.Raise, e.Lower, e.Mispredicted, e.Changed = fault.NoRow, 0, 0, false, nil
@@ -249,14 +260,18 @@ func (t *Trainer) row(i int) linear.Vector {
 // setZ gives a mistake its row as training sees it, with the constant that stands for the bias. It is valid until the
 // next call.
 func (t *Trainer) setZ(m *scan.Mistake) {
+	if m.Z.B = 1; t.settings.NoBias {
+		m.Z.B = 0
+	}
+	if t.prescaled != nil {
+		m.Z.W = t.prescaled.rows.Row(m.Row)
+		return
+	}
 	x := t.row(m.Row)
-	m.Z.W, m.Z.B, m.At = x.Values, 1, x.Indices
+	m.Z.W, m.At = x.Values, x.Indices
 	if t.state.Scaler != nil {
 		t.scaled = slices.Grow(t.scaled[:0], len(x.Values))[:len(x.Values)]
 		t.state.Scaler.ApplyAt(t.scaled, x.Values, x.Indices)
 		m.Z.W = t.scaled
-	}
-	if t.settings.NoBias {
-		m.Z.B = 0
 	}
 }
