@@ -54,6 +54,17 @@ func ExampleClient_TrainEvents() {
 	// row 2 gives [1 1] 1
 }
 
+func ExampleClient_Fit() {
+	c := connect()
+	defer c.Close()
+
+	result, err := c.Fit(context.Background(), &pb.FitRequest{Dataset: &pb.Dataset{Example: "iris"}})
+	check(err)
+	choice := result.GetChoice()
+	fmt.Printf("expect %.2f of new rows to be errors, beside %.2f\n", choice.GetExpectedError(), choice.GetBaselineError())
+	// Output: expect 0.04 of new rows to be errors, beside 0.67
+}
+
 func ExampleClient_Pocket() {
 	c := connect()
 	defer c.Close()

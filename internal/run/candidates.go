@@ -31,8 +31,8 @@ func (s *Spec) Candidates() (candidates []Candidate, _ error) {
 		return nil, fault.At(fault.Data, err)
 	}
 	rows, features, indicators := len(p.Rows), s.Map.Len(), s.indicators()
-	most := int64(min(50, max(10, 200_000/rows))) // Many rows need fewer epochs.
-	few, some := most/10, most*3/10
+	most := int64(min(40, max(6, 160_000/rows))) // Many rows need fewer epochs.
+	few, some := max(1, most/10), max(2, most*3/10)
 	// add takes the score that an update adds to its own row, on average, and the mean squared norm of the rows.
 	add := func(c Candidate, gain, size float64, epochs ...int64) {
 		c.Rate = feature.Round(gain/size/(p.TotalWeight()/float64(rows)), 2)

@@ -66,6 +66,9 @@ func (f *fitCommand) run(cmd *cobra.Command, args []string) error {
 }
 
 func (f *fitCommand) fitEvents(ctx context.Context, c *client.Client, t *pb.TrainRequest) iter.Seq2[*pb.Event, error] {
+	if f.plot.path != "" && t.Stream.Every == nil {
+		t.Stream.Every = new(int64(1)) // For Fit, unset sends none.
+	}
 	return c.FitEvents(ctx, &pb.FitRequest{
 		Dataset: t.Dataset, Holdout: t.Holdout, ClassWeight: t.Settings.ClassWeight, Seed: t.Settings.Seed, Folds: t.Folds,
 		Candidates: f.candidates, Stream: t.Stream,

@@ -28,6 +28,12 @@ func result(t *testing.T, command string) (last map[string]any) {
 	return last
 }
 
+func TestFitAndRepeatsMeetThePublishedFigures(t *testing.T) {
+	course := result(t, "pocket @hw1_18_train.dat --test @hw1_18_test.dat --init zero --updates 50 --repeat 2000 --every 0")
+	assert.InDelta(t, 0.13, course["mean_held_out_errors"].(float64)/500, 0.005)
+	assert.Less(t, result(t, "fit @SMSSpamCollection.gz --label 1")["expected_error"], 0.016)
+}
+
 func TestPublishedTablesTrainAsTheyAre(t *testing.T) {
 	adult := result(t, "train @adult.data.gz --test @adult.test.gz --label-case fold --standardize --order shuffle --average --epochs 10 --every 0")
 	assert.LessOrEqual(t, adult["held_out_errors"], 2500.0)

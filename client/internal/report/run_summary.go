@@ -66,7 +66,11 @@ func (t *runText) summarize(s *summary, result *pb.Result) {
 		s.optional("loss", result.Loss)
 		s.optional("margin", result.Margin)
 	}
-	s.weights(f, result.GetModel())
+	if choice != nil && started.GetSettings().GetDegree() > 1 {
+		s.fact("weights", "one for each monomial; --output jsonl and --save have them")
+	} else {
+		s.weights(f, result.GetModel())
+	}
 	if choice != nil {
 		s.WriteString("\nThe same model, bit for bit:\n  " + Printable(t.contest.command(choice)) + "\n")
 	} else if trials := result.GetTrials(); trials != nil {

@@ -41,7 +41,7 @@ func (b *bench) fit() {
 
 // accuracy prints a table of its own, on the published sets in PERCEPTRON_DATA.
 func (b *bench) accuracy() {
-	const folds = 5
+	const folds, mostSplits, enoughRows = 5, 10, 3000 // On a small set one split is mostly luck.
 	folder := os.Getenv("PERCEPTRON_DATA")
 	if folder == "" {
 		return
@@ -58,12 +58,16 @@ func (b *bench) accuracy() {
 	var mean [4]float64
 	worst := 0.0
 	for _, name := range names {
-		peer := b.peer.task("accuracy", filepath.Join(folder, name), 0, 0, b.peer.folder)().Numbers
-		errors, rows := [4]float64{2: peer[0], 3: peer[1]}, peer[2]
-		for fold := range folds {
-			file := func(side string) string { return filepath.Join(b.peer.folder, fmt.Sprint(side, fold, ".csv")) }
-			r := b.runFit(file("training"), "--test", file("test"))
-			errors[0], errors[1] = errors[0]+r.Errors, errors[1]+r.Expected*rows/folds
+		var errors [4]float64
+		rows := 0.0
+		for seed := 0; seed < mostSplits && rows < enoughRows; seed++ {
+			peer := b.peer.task("accuracy", filepath.Join(folder, name), 0, seed, b.peer.folder)().Numbers
+			errors[2], errors[3], rows = errors[2]+peer[0], errors[3]+peer[1], rows+peer[2]
+			for fold := range folds {
+				file := func(side string) string { return filepath.Join(b.peer.folder, fmt.Sprint(side, fold, ".csv")) }
+				r := b.runFit(file("training"), "--test", file("test"))
+				errors[0], errors[1] = errors[0]+r.Errors, errors[1]+r.Expected*peer[2]/folds
+			}
 		}
 		var right [4]float64
 		for k := range right {

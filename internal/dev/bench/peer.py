@@ -136,7 +136,7 @@ def answer(request: dict[str, Any]) -> Answer:
     if request["Task"] == "write table":
         return peer_tables.write(request["Data"], request["Rows"])
     if request["Task"] == "accuracy":
-        return peer_fit.accuracy(request["Data"], request["Text"])
+        return peer_fit.accuracy(request["Data"], request["Text"], request["Count"])
     if request["Task"] == "write clusters":
         return peer_fit.write(request["Data"], request["Rows"], request["Count"])
     if request["Task"] == "search":

@@ -48,11 +48,11 @@ def read(path: Path) -> pd.DataFrame:
     return table.dropna(subset="label").astype({"label": str})
 
 
-def accuracy(path: str, folder: str) -> tuple[float, list[float]]:
+def accuracy(path: str, folder: str, seed: int) -> tuple[float, list[float]]:
     """Save a file's outer folds in file order. Return the errors of logistic regression and of SVC, and the rows."""
     table, errors = read(Path(path)), [0.0, 0.0]
     x, y = table.iloc[:, :-1], table["label"]
-    for fold, (training, test) in enumerate(StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(x, y)):
+    for fold, (training, test) in enumerate(StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(x, y)):
         table.iloc[training].to_csv(f"{folder}/training{fold}.csv", index=False)
         table.iloc[test].to_csv(f"{folder}/test{fold}.csv", index=False)
         for k, classifier in enumerate([LogisticRegression(max_iter=1000), SVC()]):

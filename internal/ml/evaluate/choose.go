@@ -44,11 +44,13 @@ func (t *tally) add(weight, times float64) {
 	t.rows, t.weight, t.squares = t.rows+times, t.weight+float64(weight*times), t.squares+float64(float64(weight*weight)*times)
 }
 
-// choose returns the plainest candidate that is within half a standard error of the best, on rows of some patterns.
-// The error is that of the difference, so it comes only from the rows on which the two disagree.
+// choose returns the plainest candidate that is within a row or half a standard error of the best, on rows of some
+// patterns. The error is that of the difference, so it comes only from the rows on which the two disagree.
 func choose(entered uint64, patterns []pattern, tallies []tally) int {
 	var costs, variances [MaxCandidates]float64
+	var all tally
 	for i, p := range patterns {
+		all.join(tallies[i])
 		for wrong := p.wrong; wrong != 0; wrong &= wrong - 1 {
 			costs[bits.TrailingZeros64(wrong)] += tallies[i].weight
 		}
@@ -65,7 +67,7 @@ func choose(entered uint64, patterns []pattern, tallies []tally) int {
 		}
 	}
 	for k := range best {
-		if entered>>k&1 != 0 && costs[k] <= costs[best]+math.Sqrt(variances[k])/2 {
+		if entered>>k&1 != 0 && costs[k] <= costs[best]+max(all.weight/all.rows, math.Sqrt(variances[k])/2) {
 			return k
 		}
 	}

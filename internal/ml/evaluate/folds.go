@@ -50,8 +50,8 @@ func Rarest(p *data.Problem, groups [][]int32) (class, count int) {
 func Folds(ctx context.Context, p *data.Problem, groups [][]int32, folds int, seed uint64) ([]int32, error) {
 	groups = slices.Clone(groups)
 	seeds.Folds.New(seed).Shuffle(len(groups), func(i, j int) { groups[i], groups[j] = groups[j], groups[i] })
-	// The large groups go first, so that the small ones can even out what they leave.
-	slices.SortStableFunc(groups, func(a, b []int32) int { return len(b) - len(a) })
+	// The large groups go first, so that the small ones can even out what they leave. So too each class after the last.
+	slices.SortStableFunc(groups, func(a, b []int32) int { return cmp.Or(len(b)-len(a), int(p.Class[a[0]]-p.Class[b[0]])) })
 	sizes, foldOf := p.Sizes(), make([]int32, len(p.Class))
 	held, total := make([][]float64, p.Classes), make([]int, folds) // held counts the rows of each class in each fold
 	for c := range held {

@@ -542,8 +542,8 @@ func (x *Score) GetFailure() string {
 
 // The candidate that Fit has trained, and the errors to expect of it.
 //
-// It is the first whose score is within half a standard error of the best. Since the
-// winner's own score flatters it, the choice is made again on bootstrap samples of the
+// It is the first whose score is within a row or half a standard error of the best. Since
+// the winner's own score flatters it, the choice is made again on bootstrap samples of the
 // rows or groups, and each time judged on those that the sample has left out.
 type Choice struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
