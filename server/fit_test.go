@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+	"github.com/perceptron/perceptron/server"
 )
 
 func TestFitGivesTheBitsOfTrainAndTheScoresOfItsFolds(t *testing.T) {
@@ -86,12 +87,25 @@ func TestACallersCandidatesAreCheckedAndMayFail(t *testing.T) {
 	_, err = fit(`{"rate":1e308}`)
 	requireRefusal(t, err, codes.OutOfRange, "not finite")
 	for candidates, message := range map[string]string{
-		`{},{"rate":-1}`: "candidates[1].rate", `{"seed":1}`: "candidates[0]: a candidate takes the request's seed",
+		`{},{"rate":-1}`: "candidates[1].rate", `{"seed":1}`: "candidates[0].seed: it is the same for all",
+		`{"bias":1}`: "candidates[0].bias", `{"time_limit":"1s"}`: "candidates[0].time_limit",
 		`{"refine":true}`: "candidates[0].refine",
 	} {
 		_, err = fit(candidates)
 		requireRefusal(t, err, codes.InvalidArgument, message)
 	}
+}
+
+func TestACandidateThatIsTooLargeForTheMemoryDropsOut(t *testing.T) {
+	c := start(t, func(c *server.Config) { c.MaxMemory = 6 << 20 })
+	x, y := moons(1, 1000)
+	// The bumps take 4 MB, and their standardized copy as much again.
+	request := parse[pb.FitRequest](t, `{"candidates":[{"max_epochs":1},{"max_epochs":1,"radial":500,"standardize":true}]}`)
+	request.Dataset = rows(t, x, y)
+	events, err := collect(c.FitEvents(t.Context(), request))
+	require.NoError(t, err)
+	assert.Contains(t, events[2].GetScore().GetFailure(), "--max-memory")
+	requireFields(t, `{"candidate":0}`, resultOf(events).GetChoice())
 }
 
 func TestFitAndTrialsSurviveALostServer(t *testing.T) {

@@ -52,7 +52,7 @@ func (t *Trials) Choose(ctx context.Context, visit func(Score) error) (c Choice,
 	if err != nil {
 		return c, err
 	} else if contest.Entered == 0 {
-		return c, scores[0].Failure
+		return c, fault.Change(scores[0].Failure, func(f *fault.Error) { f.Cause = "every candidate has failed; in the first, " + f.Cause })
 	}
 	c.Winner, c.Estimate, err = contest.Decide(ctx, first.Settings.Seed)
 	return c, err

@@ -42,7 +42,7 @@ type Trial struct {
 	Rows, Errors int     // of the training rows; Errors is counted only if there is one candidate
 	HeldOutRows  int     // 0 if there are none
 	Wrong        []int32 // the held-out rows that are errors
-	// Failure is set if the run has overflowed, and there are other candidates.
+	// Failure is set if the run has overflowed or is too large, and there are other candidates.
 	Failure error
 }
 
@@ -61,7 +61,7 @@ func NewTrials(candidates []Spec, repeats, folds int, share func() (Budget, func
 	if t.groups = evaluate.Groups(t.problem, first.Data.Group); len(t.groups) < 2 {
 		return nil, fault.Invalid(fault.Folds, "the training rows are all in one group, so none can be held out")
 	}
-	if class, count := evaluate.Rarest(t.problem, t.groups); count < folds && folds != len(t.groups) {
+	if class, count := evaluate.Rarest(t.problem, t.groups); max(2, count) < folds && folds != len(t.groups) {
 		t.Folds, t.Rarest = max(2, count), class
 	}
 	return t, nil
@@ -202,7 +202,7 @@ func (t *Trials) runFamily(ctx context.Context, d *dealer, f family, repeat, fol
 				failure = r.judge(ctx, t.Candidates[k].Settings.MaxEpochs, len(t.Candidates) == 1, &trial)
 			}
 			if trial.Failure = failure; failure != nil && (len(t.Candidates) == 1 || !isCandidates(failure)) {
-				return nil, failure
+				return nil, t.locate(failure, trial)
 			}
 			trials = append(trials, trial)
 		}
@@ -210,11 +210,23 @@ func (t *Trials) runFamily(ctx context.Context, d *dealer, f family, repeat, fol
 	return trials, nil
 }
 
+// locate says which trial has failed, since the same may not be true of the whole data set or of the first seed.
+func (t *Trials) locate(failure error, trial Trial) error {
+	where := fault.Textf("with the seed %d, ", trial.Seed)
+	if t.Folds > 0 {
+		where += fault.Textf("once fold %d of %d is held out, ", trial.Fold+1, t.Folds)
+	}
+	return fault.Change(failure, func(f *fault.Error) { f.Cause = where + f.Cause })
+}
+
 // isCandidates reports whether a failure may be the fault of one candidate alone.
 func isCandidates(failure error) bool {
 	f, ok := errors.AsType[*fault.Error](failure)
-	return ok && (f.Kind == fault.KindNotFinite || f.Place == fault.Radial || f.Place == fault.RadialWidth || f.Place == fault.Degree) &&
-		f.Kind != fault.KindBusy
+	if !ok || f.Kind == fault.KindBusy {
+		return false
+	}
+	return f.Kind == fault.KindNotFinite || f.Kind == fault.KindTooLarge ||
+		f.Place == fault.Radial || f.Place == fault.RadialWidth || f.Place == fault.Degree
 }
 
 // advanceTo goes on to the end of so many epochs, or with 0 to the end of the run.

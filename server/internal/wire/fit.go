@@ -56,8 +56,20 @@ func (c Checker) Fit(ctx context.Context, request *pb.FitRequest) (*Contest, err
 
 // candidate returns a copy of the job with other settings.
 func (c Checker) candidate(j Job, common, given *pb.Settings, request *pb.FitRequest) (Job, error) {
-	if given.Seed != nil || given.GetClassWeight() != nil || given.GetTimeLimit() != nil || givesStart(given) {
-		return j, fault.Invalid("settings", "a candidate takes the request's seed and class weights, and has no time limit or starting weights")
+	const shared = "it is the same for all the candidates, so give it once, outside them"
+	const start = "each fold may have other features, so a candidate has no starting weights"
+	switch {
+	case given.Seed != nil:
+		return j, fault.Invalid("settings.seed", shared)
+	case given.GetClassWeight() != nil:
+		return j, fault.Invalid("settings.class_weight", shared)
+	case given.GetTimeLimit() != nil:
+		return j, fault.Invalid("settings.time_limit", "runs that the clock cuts short cannot be compared; "+
+			"use ${settings.max_epochs} or ${settings.max_updates}")
+	case len(given.GetWeights()) > 0:
+		return j, fault.Invalid("settings.weights", start)
+	case given.Bias != nil:
+		return j, fault.Invalid("settings.bias", start)
 	}
 	settings := proto.CloneOf(given)
 	proto.Merge(settings, common)
