@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"slices"
 
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/feature"
@@ -18,14 +17,13 @@ func (r *Run) badlyScaled(ctx context.Context, result *Result) (bool, error) {
 		return false, nil
 	}
 	sample := r.sample()
-	values, bias := sample.X.Values(), !r.Settings.NoBias
-	zeros := len(values) - len(slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return v == 0 }))
+	indicators, bias := r.indicators(), !r.Settings.NoBias
 	// Counts of words are mostly zeros. They are uneven by nature, and scaling them fits the rows and not the next ones.
-	if r.Encoder.Plain() && 4*zeros > 3*len(values) {
+	if mostlyZeros(sample.X, indicators) {
 		return false, nil
 	}
 	scaler, err := feature.NewScaler(ctx, sample.X, sample.Rows, true)
-	if scaler.Spare(r.indicators()); err != nil || !scaler.Uneven(bias) {
+	if scaler.Spare(indicators); err != nil || !scaler.Uneven(bias) {
 		return false, err
 	} else if !bias {
 		clear(scaler.Centre)
@@ -44,6 +42,22 @@ func (r *Run) badlyScaled(ctx context.Context, result *Result) (bool, error) {
 	without, _ := wrongRows(ctx, sample, result.Model.Weights)
 	helps := trial.trainer.Stop() == train.Converged && len(without) > 0 || 5*len(with) <= 4*len(without) && len(without) > len(with)+1
 	return helps, context.Cause(ctx)
+}
+
+// mostlyZeros reports whether over three quarters of the values of dense rows are 0, leaving out the indicators.
+func mostlyZeros(x *linear.Matrix, indicators []bool) bool {
+	zeros, values := 0, 0
+	for row := range x.Rows() {
+		for j, v := range x.Row(row) {
+			if indicators != nil && indicators[j] {
+				continue
+			}
+			if values++; v == 0 {
+				zeros++
+			}
+		}
+	}
+	return 4*zeros > 3*values
 }
 
 // sample returns a dense copy of some of the training rows.

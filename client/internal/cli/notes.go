@@ -53,7 +53,7 @@ func leftUncentred(layout table.Layout, started *pb.Started) bool {
 
 func (a *app) noteBumps(wanted *int32, made int) {
 	if wanted != nil && made < int(*wanted) {
-		a.say("--radial: only %d training rows differ, so there are that many bumps", made)
+		a.say("--radial: there is a bump for each different training row, which makes %d and not %d", made, *wanted)
 	}
 }
 
@@ -77,9 +77,10 @@ func (r *runCommand) hint(s *pb.Settings, result *pb.Result) {
 	}
 }
 
-// isPoor reports whether there are over half as many errors as the baseline makes, among enough rows to say so. A weighted
-// run may make those on purpose, so a quarter of the weight must be wrong too.
+// isPoor reports whether there are over half as many errors as the baseline makes, among enough rows and classes to say
+// so. A weighted run may make those on purpose, so a quarter of the weight must be wrong too.
 func isPoor(e *pb.Evaluation) bool {
 	const fewestRows = 20
-	return e.GetRows() >= fewestRows && 2*e.GetErrors() > e.GetBaselineErrors() && 4*e.GetWeightedErrors() >= e.GetWeight()
+	return e.GetRows() >= fewestRows && e.GetBaselineErrors() > 0 &&
+		2*e.GetErrors() > e.GetBaselineErrors() && 4*e.GetWeightedErrors() >= e.GetWeight()
 }

@@ -100,7 +100,8 @@ func (s *summary) choice(c *pb.Choice) {
 
 // fitColumns are those that CSV has for the records of Fit.
 var fitColumns = []string{
-	"candidate", "flags", "error_rate", "failure", "expected_error", "expected_error_low", "expected_error_high", "baseline_error", "command",
+	"candidate", "flags", "error_rate", "failure", "expected_error", "expected_error_low", "expected_error_high",
+	"expected_weighted_error", "baseline_error", "command",
 }
 
 func (r *runRecords) plan() error {

@@ -18,13 +18,13 @@ func (s *summary) trials(t *pb.TrialSummary, seed uint64, byFold []int64) {
 	if seeds > 1 {
 		with = fmt.Sprintf("each of the seeds %d to %d", seed, seed+uint64(seeds-1))
 	}
+	converged := fmt.Sprintf("%s of %s converged", humanize.Comma(t.GetConverged()), plural(runs, "run"))
 	s.WriteString("\n")
 	if t.GetFolds() > 0 {
-		s.headline("Cross-validated on %s, drawn with %s; %s of the %s converged.",
-			plural(int64(t.GetFolds()), "fold"), with, humanize.Comma(t.GetConverged()), plural(runs, "run"))
+		s.headline("Cross-validated on %s, drawn with %s; %s.", plural(int64(t.GetFolds()), "fold"), with, converged)
 		s.evaluation("held out", t.GetCrossValidated(), true)
 	} else {
-		s.headline("Ran with %s; %s of the %s converged.", with, humanize.Comma(t.GetConverged()), plural(runs, "run"))
+		s.headline("Ran with %s; %s.", with, converged)
 	}
 	if seeds == 1 && len(byFold) > 0 && len(byFold) <= briefItems {
 		s.list("by fold", len(byFold), func(k int) string { return humanize.Comma(byFold[k]) })

@@ -87,10 +87,13 @@ func FitRadial(ctx context.Context, x *linear.Matrix, rows []int32, o RadialOpti
 	if r.Centres, r.Width = points[:min(len(points), o.Bumps*d)], o.Width; r.Width == 0 {
 		r.Width = usualWidth(points[:min(len(points), sampled*d)], r.Scale, d)
 	}
-	if !(r.Width > 0 && linear.Finite(r.Width)) {
-		return r, fault.Invalid(fault.Radial, "the distances between the rows are out of range; try %v", fault.Standardize)
+	switch {
+	case r.Width > 0 && linear.Finite(r.Width):
+		return r, nil
+	case o.Standardize:
+		return r, fault.Invalid(fault.Radial, "the distances between the rows are out of range; give the features units that bring them nearer to 1")
 	}
-	return r, nil
+	return r, fault.Invalid(fault.Radial, "the distances between the rows are out of range; try %v", fault.Standardize)
 }
 
 // differentRows returns up to n rows that all differ, one after another, in a seeded order.
