@@ -18,8 +18,17 @@ type bookmark struct {
 	resume  *pb.Resume
 	// counted is the time up to which resume.TimeUsed is right; zero during a replay.
 	counted time.Time
-	// unnumbered counts the plans, scores and trials so far, and repeated those that this attempt has yet to send again.
+	// unnumbered counts the events so far that come again in every attempt, and repeated those that this one has yet to send.
 	unnumbered, repeated int
+	callID               string
+}
+
+// identify lets the attempts of a request take up its name, if it has one. Once the run has begun, the name is no longer
+// to be taken from another.
+func (b *bookmark) identify(name string, callID *string, replace *bool) {
+	if name != "" {
+		*callID, *replace = cmp.Or(*callID, b.callID), *replace && b.started == nil && b.unnumbered == 0
+	}
 }
 
 // advance takes a batch that is about to be handed on, and returns the events in it that are new.
@@ -41,7 +50,9 @@ func (b *bookmark) advance(events []*pb.Event) ([]*pb.Event, error) {
 	next := shallowCopy(b.resume) // The last one may still be in a request.
 	var weights, epoch bool
 	for i := len(events) - 1; i >= 0 && (!weights || !epoch); i-- {
-		if e := events[i]; !weights && (e.GetUpdate() != nil || e.GetPocket() != nil) {
+		if e := events[i]; e.GetStarted() != nil {
+			break
+		} else if !weights && (e.GetUpdate() != nil || e.GetPocket() != nil) {
 			next.LastWeights, weights = b.keep(e), true
 		} else if !epoch && e.GetEpoch() != nil {
 			next.LastEpoch, epoch = proto.CloneOf(e.GetEpoch()), true
@@ -58,15 +69,20 @@ func (b *bookmark) advance(events []*pb.Event) ([]*pb.Event, error) {
 // isNew reports whether the caller has yet to see an event.
 func (b *bookmark) isNew(event *pb.Event) (bool, error) {
 	switch kind := event.GetKind().(type) {
-	case *pb.Event_Plan, *pb.Event_Score, *pb.Event_Trial:
-		if b.repeated > 0 {
+	case *pb.Event_Plan, *pb.Event_Score, *pb.Event_Trial, *pb.Event_Named, *pb.Event_Rows, *pb.Event_Checkpoint:
+		if event.GetCheckpoint().GetTally() != nil {
+			break // It is of a model that is learning.
+		} else if b.repeated > 0 {
 			b.repeated--
 			return false, nil
 		}
 		b.unnumbered++
 	case *pb.Event_Started:
-		if b.started == nil {
+		if live := kind.Started.GetRows() == 0; b.started == nil || live {
 			b.started, b.resume = proto.CloneOf(identity(kind.Started)), cmp.Or(b.resume, &pb.Resume{})
+			if live {
+				b.resume = &pb.Resume{LastWeights: &pb.Event{Kind: &pb.Event_Update{Update: &pb.Update{Update: kind.Started.GetUpdates()}}}}
+			}
 			return true, nil
 		} else if !proto.Equal(b.started, identity(kind.Started)) {
 			return false, status.Error(codes.FailedPrecondition, "the resumed stream starts differently, so it is another run")

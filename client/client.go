@@ -11,12 +11,15 @@
 // afterwards. An event that comes in parts is joined, so the caller never sees a Part.
 //
 // If the server is lost, a call reconnects, uploads again if it must, and resumes, so the caller sees each event
-// once. The exceptions are Learn, and the calls that upload or delete, which return the error.
+// once. The exceptions are the calls that upload, put, cancel or delete, which return the error.
 package client
 
 import (
+	"cmp"
+	"context"
 	"crypto/rand"
 	"crypto/tls"
+	"net/url"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -24,6 +27,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/metadata"
 
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
@@ -31,9 +35,9 @@ import (
 // Client is a connection to a server. It is safe for concurrent use.
 type Client struct {
 	options
-	conn   *grpc.ClientConn
-	rpc    pb.PerceptronServiceClient
-	header []string // the metadata of every call, as keys and values
+	conn     *grpc.ClientConn
+	rpc      pb.PerceptronServiceClient
+	affinity string
 	// reached is set once a connection has succeeded. Until then a failure is more likely a wrong address than a
 	// passing fault.
 	reached atomic.Bool
@@ -81,6 +85,25 @@ func WithDialOptions(dial ...grpc.DialOption) Option {
 // one replica.
 const affinityKey = "perceptron-affinity"
 
+type nameKey struct{}
+
+// atName has the calls under ctx go to the replica that all clients use for a name, unless that is "".
+func atName(ctx context.Context, name string) context.Context {
+	if name == "" {
+		return ctx
+	}
+	return context.WithValue(ctx, nameKey{}, url.QueryEscape(name))
+}
+
+// withHeader adds the metadata of every call.
+func (c *Client) withHeader(ctx context.Context) context.Context {
+	name, _ := ctx.Value(nameKey{}).(string)
+	if ctx = metadata.AppendToOutgoingContext(ctx, affinityKey, cmp.Or(name, c.affinity)); c.token == "" {
+		return ctx
+	}
+	return metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+c.token)
+}
+
 // New returns a client of the server at address, such as "localhost:50051". It
 // connects at the first call.
 func New(address string, opts ...Option) (*Client, error) {
@@ -92,10 +115,7 @@ func New(address string, opts ...Option) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.header = []string{affinityKey, rand.Text()}
-	if c.token != "" {
-		c.header = append(c.header, "authorization", "Bearer "+c.token)
-	}
+	c.affinity = rand.Text()
 	own := []grpc.DialOption{
 		grpc.WithChainUnaryInterceptor(c.interceptUnary),
 		grpc.WithChainStreamInterceptor(c.interceptStream),

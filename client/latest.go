@@ -37,6 +37,7 @@ func (l *Latest) Observe(event *pb.Event) {
 	switch kind := event.GetKind().(type) {
 	case *pb.Event_Started:
 		*l = Latest{started: kind.Started, weights: kind.Started, classes: slices.Clone(kind.Started.GetClassWeights())}
+		l.update = kind.Started.GetUpdates()
 		if kind.Started.GetChanges() {
 			l.changed = newChangedWeights(kind.Started)
 		}
@@ -59,8 +60,10 @@ func (l *Latest) Observe(event *pb.Event) {
 		l.pocket = kind.Pocket
 		l.take(kind.Pocket.GetUpdate(), kind.Pocket)
 	case *pb.Event_Checkpoint:
-		l.take(kind.Checkpoint.GetUpdates(), kind.Checkpoint.GetModel())
-		l.whole = kind.Checkpoint.GetModel()
+		if model := kind.Checkpoint.GetModel(); model != nil { // That of a name is in the store.
+			l.take(kind.Checkpoint.GetUpdates(), model)
+			l.whole = model
+		}
 	case *pb.Event_Result:
 		l.take(*cmp.Or(kind.Result.PocketUpdate, new(kind.Result.GetUpdates())), kind.Result)
 		l.whole = kind.Result.GetModel()
@@ -106,7 +109,11 @@ func (l *Latest) Model() *pb.Model {
 	}
 	if s.GetTraining() != nil {
 		m.Training = shallowCopy(s.GetTraining())
-		m.Training.Updates += l.update
+		if m.Training.Scaling.GetMean() != nil && l.update > s.GetUpdates() {
+			m.Training = &pb.Training{Settings: shallowCopy(m.Training.Settings), Updates: m.Training.Updates} // That scaling has moved on.
+			m.Training.Settings.Standardize = false
+		}
+		m.Training.Updates += l.update - s.GetUpdates()
 	}
 	if len(s.GetInputNames()) > 0 {
 		m.FeatureNames = s.GetInputNames()

@@ -1,11 +1,11 @@
 package client
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"iter"
-	"math"
 	"slices"
-	"sync"
 
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
@@ -17,7 +17,9 @@ import (
 // A row must not change once it is sent. Nothing receives from rows after the sequence has ended, so the sender
 // should also watch a context.
 //
-// A lost stream is not resumed. To continue, start a new one from [Latest.Model].
+// The client keeps the rows since the last Checkpoint, about 64 MiB of them at most. After a lost server it sends them
+// again, so each counts once, and the model has the bits of an undisturbed run. Under a Name, the updates that were
+// stored and never received are reported as a Gap.
 func (c *Client) LearnEvents(ctx context.Context, setup *pb.LearnSetup, rows <-chan *pb.Row) iter.Seq2[*pb.Event, error] {
 	return c.learnEvents(ctx, setup, func(ctx context.Context) (*pb.Dataset, bool) {
 		ready := readyRows(ctx, rows)
@@ -43,76 +45,27 @@ type rowSource func(ctx context.Context) (*pb.Dataset, bool)
 
 func (c *Client) learnEvents(ctx context.Context, setup *pb.LearnSetup, next rowSource) iter.Seq2[*pb.Event, error] {
 	return sequence(func(emit func(*pb.Event) error) error {
-		emit = withTraining(emit)
 		if err := checkText(&pb.LearnRequest{Setup: setup}, 0); err != nil {
 			return err
 		}
-		staged := staging{Client: c}
-		defer staged.deleteUploads(ctx)
-		model, err := staged.stageModel(ctx, setup, setup.GetModel())
-		if err != nil {
-			return err
+		ctx := ctx
+		l := &learning{setup: shallowCopy(setup), emit: withTraining(emit), rows: newBacklog(next, setup.GetFirstRow(), c.patience > 0)}
+		if setup.GetName() != "" {
+			l.setup.CallId = cmp.Or(setup.GetCallId(), rand.Text())
 		}
-		setup := setup
-		if model != setup.GetModel() {
-			setup = shallowCopy(setup)
-			setup.Model = model
+		if setup.GetModel().GetId() == "" {
+			ctx = atName(ctx, setup.GetName())
 		}
-		var sender sync.WaitGroup
-		defer sender.Wait()
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		call, err := c.rpc.Learn(ctx)
-		if err != nil {
-			return err
+		err := c.retry(ctx, l.attempt)
+		if l.failed != nil {
+			err = cmp.Or(l.emit(l.failed), err)
 		}
-		badRow := make(chan error, 1)
-		sender.Go(func() {
-			// A send fails only with the stream, and then Recv says why.
-			if call.Send(&pb.LearnRequest{Setup: setup}) == nil && sendRows(ctx, call, next, badRow) == nil {
-				_ = call.CloseSend()
-			}
-		})
-		err = receive(joinParts(call.Recv), isResult, func(events []*pb.Event) (err error) {
-			for i := 0; i < len(events) && err == nil; i++ {
-				err = emit(events[i])
-			}
-			return err
-		})
 		// If the first row was the bad one, the server knows only that it got none.
-		about := errorInfo(err).GetMetadata()
-		if len(badRow) > 0 && (err == nil || about["field"] == "part" && about["row"] == "") {
-			return <-badRow
+		if about := errorInfo(err).GetMetadata(); l.rows.refused != nil && (err == nil || about["field"] == "part" && about["row"] == "") {
+			return l.rows.refused
 		}
 		return err
 	})
-}
-
-// sendRows sends rows to their end, or up to one that cannot be sent, whose refusal it puts in badRow. To send that
-// row would break the stream, and lose the result.
-func sendRows(ctx context.Context, call pb.PerceptronService_LearnClient, next rowSource, badRow chan<- error) error {
-	sent := 0
-	for data, more := next(ctx); more; data, more = next(ctx) {
-		names := data.GetFeatureNames()
-		for part := range parts(data, math.MaxInt32) {
-			part.FeatureNames, part.Positive, part.LabelCase = names, data.GetPositive(), data.GetLabelCase()
-			names = nil
-			good, refused := sendable(part, sent)
-			if refused != nil {
-				badRow <- refused
-			}
-			if good != nil {
-				if err := call.Send(&pb.LearnRequest{Part: good}); err != nil {
-					return err
-				}
-			}
-			if refused != nil {
-				return ctx.Err()
-			}
-			sent += rowCount(part)
-		}
-	}
-	return ctx.Err()
 }
 
 // sendable returns the rows of part that come before the first that cannot be sent, or nil if there are none, and the
@@ -154,7 +107,7 @@ func readyRows(ctx context.Context, rows <-chan *pb.Row) (ready []*pb.Row) {
 			}
 			ready, size = append(ready, row), size+rowBytes(row)
 		case <-ctx.Done():
-			return nil
+			return ready
 		}
 	}
 	return ready

@@ -2,6 +2,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,21 +30,21 @@ func SaveModel(path string, model *pb.Model) error {
 	if model.GetId() != "" {
 		return fmt.Errorf("%s: the model cannot be saved: %w", path, errOnlyID)
 	}
+	return writeFile(path, func(w io.Writer) error { return WriteModel(w, model) })
+}
+
+// WriteModel writes to w what [SaveModel] would to a file.
+func WriteModel(w io.Writer, model *pb.Model) error {
 	if model.IsLarge() {
-		return writeFile(path, func(w io.Writer) error { return writeLargeModel(w, model) })
+		return writeLargeModel(w, model)
 	}
 	compact, err := compactJSON(model)
-	if err != nil {
-		return err
-	}
 	var text bytes.Buffer
-	if err := json.Indent(&text, append(compact, '\n'), "", "  "); err != nil {
+	if err := cmp.Or(err, json.Indent(&text, append(compact, '\n'), "", "  ")); err != nil {
 		return err
 	}
-	return writeFile(path, func(w io.Writer) error {
-		_, err := w.Write(text.Bytes())
-		return err
-	})
+	_, err = text.WriteTo(w)
+	return err
 }
 
 // LoadModel reads the model file at path. It refuses a format newer than [ModelVersion]. It does not check that the

@@ -28,12 +28,25 @@ func (c *Client) Predict(ctx context.Context, model *pb.Model, data *pb.Dataset)
 		model = shallowCopy(model)
 		model.Training = nil // Prediction ignores it, and it can be several times the size of the rest.
 	}
+	return c.predict(ctx, model, "", data)
+}
+
+// PredictNamed is like [Client.Predict] with the latest weights under a name, which may be learning. Each prediction says
+// which update has answered.
+func (c *Client) PredictNamed(ctx context.Context, name string, data *pb.Dataset) ([]*pb.Prediction, error) {
+	if data.GetId() == "" {
+		ctx = atName(ctx, name)
+	}
+	return c.predict(ctx, nil, name, data)
+}
+
+func (c *Client) predict(ctx context.Context, model *pb.Model, name string, data *pb.Dataset) ([]*pb.Prediction, error) {
 	var predictions []*pb.Prediction
 	pending, first := slices.Collect(parts(data, predictRows)), 0 // first is the number of pending's first row
 	worthUploading := proto.Size(model) > resentModelBytes
 	err := c.retry(ctx, func(ctx context.Context, a *attempts) (err error) {
 		for len(pending) > 0 {
-			request := &pb.PredictRequest{Dataset: pending[0], SkipRows: int64(len(predictions) - first), Model: model}
+			request := &pb.PredictRequest{Dataset: pending[0], SkipRows: int64(len(predictions) - first), Model: model, Name: name}
 			request.Dataset.FeatureNames = data.GetFeatureNames()
 			if err := checkSize(request.Dataset, "dataset", 0); err != nil {
 				return err

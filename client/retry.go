@@ -82,7 +82,7 @@ func (a *attempts) retryable(err error) bool {
 		// A proxy resets the stream when its replica dies. The server's own errors have a reason.
 		return reason == "" && a.conn.GetState() != connectivity.Shutdown
 	case codes.NotFound:
-		return a.mayHaveLost(errorInfo(err).GetMetadata()["field"])
+		return reason != "UNKNOWN_NAME" && a.mayHaveLost(errorInfo(err).GetMetadata()["field"])
 	default:
 		return reason == "STALLED" || reason == "BUSY" && a.waited > 0
 	}

@@ -12,7 +12,6 @@ import (
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protopath"
@@ -88,7 +87,7 @@ func (c *Client) interceptUnary(
 	ctx context.Context, method string, request, response any, conn *grpc.ClientConn, next grpc.UnaryInvoker,
 	opts ...grpc.CallOption,
 ) error {
-	ctx = metadata.AppendToOutgoingContext(ctx, c.header...)
+	ctx = c.withHeader(ctx)
 	return explainSend(next(ctx, method, request, response, conn, opts...), request, 0)
 }
 
@@ -96,7 +95,7 @@ func (c *Client) interceptStream(
 	ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, next grpc.Streamer,
 	opts ...grpc.CallOption,
 ) (grpc.ClientStream, error) {
-	stream, err := next(metadata.AppendToOutgoingContext(ctx, c.header...), desc, conn, method, opts...)
+	stream, err := next(c.withHeader(ctx), desc, conn, method, opts...)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"crypto/rand"
 	"iter"
 
 	"google.golang.org/protobuf/proto"
@@ -12,10 +13,14 @@ import (
 // TrainEvents runs the perceptron and yields its events: one Started, the
 // updates and epochs, and one Result. An error ends the sequence. The caller
 // owns each event, and must not change request while the loop runs.
+//
+// With a Name, the server keeps the run for [Client.PredictNamed] and [Client.WatchEvents]. With Detach too, the only
+// event is a NamedModel, and the forms that return a result return nil.
 func (c *Client) TrainEvents(ctx context.Context, request *pb.TrainRequest) iter.Seq2[*pb.Event, error] {
-	open := func(ctx context.Context, a *attempts, resume *pb.Resume) (_ pb.PerceptronService_TrainClient, err error) {
+	open := func(ctx context.Context, a *attempts, mark *bookmark) (_ pb.PerceptronService_TrainClient, err error) {
 		r := shallowCopy(request)
-		r.Resume = resume
+		r.Resume = mark.resume
+		mark.identify(r.Name, &r.CallId, &r.Replace)
 		if r.Dataset, r.Holdout, err = a.stageRun(ctx, r.Dataset, r.Holdout); err != nil {
 			return nil, err
 		}
@@ -24,15 +29,16 @@ func (c *Client) TrainEvents(ctx context.Context, request *pb.TrainRequest) iter
 		}
 		return c.rpc.Train(ctx, r)
 	}
-	return runEvents(ctx, c, request.GetResume(), open)
+	return runEvents(ctx, c, request.GetResume(), request.GetDetach(), open)
 }
 
 // PocketEvents is like [Client.TrainEvents] for the pocket algorithm. It also yields an event each time the pocket
 // gets better weights.
 func (c *Client) PocketEvents(ctx context.Context, request *pb.PocketRequest) iter.Seq2[*pb.Event, error] {
-	open := func(ctx context.Context, a *attempts, resume *pb.Resume) (_ pb.PerceptronService_PocketClient, err error) {
+	open := func(ctx context.Context, a *attempts, mark *bookmark) (_ pb.PerceptronService_PocketClient, err error) {
 		r := shallowCopy(request)
-		r.Resume = resume
+		r.Resume = mark.resume
+		mark.identify(r.Name, &r.CallId, &r.Replace)
 		if r.Dataset, r.Holdout, err = a.stageRun(ctx, r.Dataset, r.Holdout); err != nil {
 			return nil, err
 		}
@@ -41,21 +47,22 @@ func (c *Client) PocketEvents(ctx context.Context, request *pb.PocketRequest) it
 		}
 		return c.rpc.Pocket(ctx, r)
 	}
-	return runEvents(ctx, c, request.GetResume(), open)
+	return runEvents(ctx, c, request.GetResume(), request.GetDetach(), open)
 }
 
 // FitEvents cross-validates some candidates, and trains the best on all the rows. It yields one Plan, a Score for each
 // candidate, and then the winner's run as [Client.TrainEvents] does.
 func (c *Client) FitEvents(ctx context.Context, request *pb.FitRequest) iter.Seq2[*pb.Event, error] {
-	open := func(ctx context.Context, a *attempts, resume *pb.Resume) (_ pb.PerceptronService_FitClient, err error) {
+	open := func(ctx context.Context, a *attempts, mark *bookmark) (_ pb.PerceptronService_FitClient, err error) {
 		r := shallowCopy(request)
-		r.Resume = resume
+		r.Resume = mark.resume
+		mark.identify(r.Name, &r.CallId, &r.Replace)
 		if r.Dataset, r.Holdout, err = a.stageRun(ctx, r.Dataset, r.Holdout); err != nil {
 			return nil, err
 		}
 		return c.rpc.Fit(ctx, r)
 	}
-	return runEvents(ctx, c, request.GetResume(), open)
+	return runEvents(ctx, c, request.GetResume(), request.GetDetach(), open)
 }
 
 // Fit returns the result of the best candidate, whose Choice has the errors to expect. It ignores request.Stream.
@@ -83,21 +90,22 @@ func silence() *pb.StreamOptions { return &pb.StreamOptions{Every: new(int64(0))
 
 // runEvents yields the events of the stream that open starts, and opens it again to resume after a failure.
 func runEvents[B batch[*pb.Event], S interface{ Recv() (B, error) }](
-	ctx context.Context, c *Client, resume *pb.Resume, open func(context.Context, *attempts, *pb.Resume) (S, error),
+	ctx context.Context, c *Client, resume *pb.Resume, detached bool, open func(context.Context, *attempts, *bookmark) (S, error),
 ) iter.Seq2[*pb.Event, error] {
 	return sequence(func(emit func(*pb.Event) error) error {
 		emit = withTraining(emit)
-		mark := bookmark{resume: resume}
+		mark := &bookmark{resume: resume, callID: rand.Text()}
+		isLast := func(event *pb.Event) bool { return isResult(event) || detached && event.GetNamed() != nil }
 		return c.retry(ctx, func(ctx context.Context, a *attempts) error {
 			mark.repeated = mark.unnumbered
-			call, err := open(ctx, a, mark.resume)
+			call, err := open(ctx, a, mark)
 			if err != nil {
 				return err
 			}
-			return receive(joinParts(call.Recv), isResult, func(events []*pb.Event) error {
+			return receive(joinParts(call.Recv), isLast, func(events []*pb.Event) error {
 				events, err := mark.advance(events)
 				for i := 0; i < len(events) && err == nil; i++ {
-					a.waited, a.finished = 0, isResult(events[i])
+					a.waited, a.finished = 0, isLast(events[i])
 					err = emit(events[i])
 				}
 				return err
@@ -107,17 +115,12 @@ func runEvents[B batch[*pb.Event], S interface{ Recv() (B, error) }](
 }
 
 // withTraining restores the training state of a result's model. When that state is too large for the result, the
-// server sends it in a checkpoint just before. Of the checkpoints, only Learn's reach emit.
+// server sends it in a checkpoint just before.
 func withTraining(emit func(*pb.Event) error) func(*pb.Event) error {
 	var training *pb.Training
 	return func(event *pb.Event) error {
-		if checkpoint := event.GetCheckpoint(); checkpoint != nil {
-			if model := checkpoint.GetModel(); !model.IsLarge() { // A large model's result is whole.
-				training = proto.CloneOf(model.GetTraining())
-			}
-			if checkpoint.GetTally() == nil {
-				return nil
-			}
+		if model := event.GetCheckpoint().GetModel(); model != nil && !model.IsLarge() { // A large model's result is whole.
+			training = proto.CloneOf(model.GetTraining())
 		}
 		if model := event.GetResult().GetModel(); model != nil && model.Training == nil {
 			model.Training = training

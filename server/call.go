@@ -21,18 +21,22 @@ type call struct {
 
 // admit runs the work of a call for at most limit, where zero is no limit. It refuses if the server is full.
 func (s *service) admit(ctx context.Context, limit time.Duration, work func(*call) error) error {
+	return s.admitAmong(ctx, s.calls, limit, work)
+}
+
+func (s *service) admitAmong(ctx context.Context, others *calls, limit time.Duration, work func(*call) error) error {
 	c := &call{}
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
 	defer c.cancel(nil)
-	if err := s.calls.add(c, s.config.MaxRuns); err != nil {
+	if err := others.add(c); err != nil {
 		return err
 	}
-	defer s.calls.remove(c)
+	defer others.remove(c)
 	timer := time.AfterFunc(cmp.Or(limit, math.MaxInt64), func() {
 		c.cancel(fault.TooLarge("", "the run has reached the limit of %v${--max-run-time}", limit))
 	})
 	defer timer.Stop()
-	uploads := &uploadUser{store: s.uploads}
+	uploads := &uploadUser{uploadStore: s.uploads}
 	defer uploads.release()
 	c.checker = wire.Checker{Lease: s.memory.Lease(), MaxRunTime: s.config.MaxRunTime}
 	c.checker.UploadedSet, c.checker.UploadedModel = finder[*data.Set](uploads), finder[*wire.Model](uploads)
@@ -42,6 +46,8 @@ func (s *service) admit(ctx context.Context, limit time.Duration, work func(*cal
 
 // calls is the calls that are at work.
 type calls struct {
+	limit    int
+	full     string // the format of a refusal, with their number and the limit
 	mu       sync.Mutex
 	active   map[*call]bool
 	draining bool
@@ -50,16 +56,18 @@ type calls struct {
 
 var errStopping = fault.New(fault.KindStopping, "the server is shutting down")
 
-func newCalls() *calls { return &calls{active: map[*call]bool{}} }
+func newCalls(limit int, full string) *calls {
+	return &calls{limit: limit, full: full, active: map[*call]bool{}}
+}
 
-func (cs *calls) add(c *call, limit int) error {
+func (cs *calls) add(c *call) error {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	switch {
 	case cs.draining:
 		return errStopping
-	case len(cs.active) >= limit:
-		return fault.New(fault.KindBusy, "%d runs are at work; the limit is %d${--max-runs}", len(cs.active), limit)
+	case len(cs.active) >= cs.limit:
+		return fault.New(fault.KindBusy, cs.full, len(cs.active), cs.limit)
 	}
 	cs.active[c] = true
 	cs.done.Add(1)
@@ -71,6 +79,12 @@ func (cs *calls) remove(c *call) {
 	defer cs.mu.Unlock()
 	delete(cs.active, c)
 	cs.done.Done()
+}
+
+func (cs *calls) hasRoom() bool {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	return !cs.draining && len(cs.active) < cs.limit
 }
 
 func (cs *calls) count() int {

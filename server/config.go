@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/server/internal/store"
 )
 
 // Config is a server's limits, security and monitoring. Start from [DefaultConfig], since zero lifts a limit only
@@ -37,6 +38,16 @@ type Config struct {
 	// and zero keeps it until it is deleted.
 	UploadIdle time.Duration
 
+	// Store keeps the names. Nil refuses them.
+	Store Database
+	// MaxNames and MaxStored bound the names in the store, and their bytes. The defaults are 10,000 and 16 GiB.
+	MaxNames  int
+	MaxStored int64
+	// MaxWatchers bounds the calls of Watch, which do not count among MaxRuns. The default is 4,096.
+	MaxWatchers int
+	// Lease is how long a name stays with a server that has died. The default is 2 seconds.
+	Lease time.Duration
+
 	// TLS secures connections. Nil is plain text.
 	TLS *tls.Config
 	// Token is the bearer token that every call but health must bring. Empty asks for
@@ -47,6 +58,9 @@ type Config struct {
 	// Metrics gets the server's collectors. Nil exports nothing.
 	Metrics prometheus.Registerer
 }
+
+// Database is where names are kept. perceptrond has those for SQLite and PostgreSQL.
+type Database = store.Database
 
 // DefaultConfig returns the limits that perceptrond starts with.
 func DefaultConfig() Config {
@@ -59,6 +73,10 @@ func DefaultConfig() Config {
 		MaxCapacityWork: 1e12,
 		StallTimeout:    10 * time.Minute,
 		UploadIdle:      time.Hour,
+		MaxNames:        10_000,
+		MaxStored:       16 << 30,
+		MaxWatchers:     4096,
+		Lease:           2 * time.Second,
 	}
 }
 

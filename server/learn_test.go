@@ -46,7 +46,7 @@ func TestLearnEqualsOneCyclicEpochOfTheReference(t *testing.T) {
 		require.NoError(t, err)
 		requireSame(t, resultOf(want).GetModel(), resultOf(got).GetModel())
 		updates := only(want, (*pb.Event).GetUpdate)
-		require.Len(t, got, len(updates)+2)
+		require.Len(t, only(got, (*pb.Event).GetUpdate), len(updates))
 		for i, u := range only(got, (*pb.Event).GetUpdate) {
 			u.Tally = nil
 			requireSame(t, updates[i], u)
@@ -58,14 +58,17 @@ func TestLearnAnswersEachRowBeforeTheNextComes(t *testing.T) {
 	feed := make(chan *pb.Row, 1)
 	// The first row scores 0: it is predicted rightly, and still updates.
 	script := []struct{ row, update string }{
-		{`{"x":[2],"label":"yes"}`, `{"row":0,"weights":[2],"bias":1,"tally":{"rows":1,"errors":0,"error_rate":0}}`},
-		{`{"x":[1],"label":"no"}`, `{"row":1,"weights":[1],"bias":0,"tally":{"rows":2,"errors":1,"error_rate":0.5}}`},
+		{`{"x":[2],"label":"yes"}`, `{"row":0,"weights":[2],"bias":1,"tally":{"rows":1,"errors":0,"error_rate":0,"recent_error_rate":0}}`},
+		{`{"x":[1],"label":"no"}`, `{"row":1,"weights":[1],"bias":0,"tally":{"rows":2,"errors":1,"error_rate":0.5,"recent_error_rate":0.5}}`},
 	}
 	step := 0
 	for event, err := range start(t).LearnEvents(t.Context(), parse[pb.LearnSetup](t, `{"classes":["yes","no"],"feature_names":["a"]}`), feed) {
 		require.NoError(t, err)
 		if event.GetUpdate() != nil {
 			requireFields(t, script[step-1].update, event.GetUpdate())
+		}
+		if event.GetCheckpoint() != nil || event.GetTally() != nil {
+			continue
 		}
 		switch step++; {
 		case step <= len(script):
@@ -83,7 +86,7 @@ func TestABadRowEndsLearnButKeepsTheModel(t *testing.T) {
 	c := start(t)
 	for row, code := range map[string]codes.Code{
 		`{"x":[1,2],"y":0}`: codes.InvalidArgument, `{"x":["NaN"],"y":0}`: codes.InvalidArgument, `{"x":[1],"y":7}`: codes.InvalidArgument,
-		`{"x":[1]}`: codes.InvalidArgument, `{"x":[1e308],"y":0}`: codes.OutOfRange,
+		`{"x":[1e308],"y":0}`: codes.OutOfRange,
 	} {
 		good := parse[pb.Row](t, `{"x":[2],"y":1}`)
 		result, err := c.Learn(t.Context(), &pb.LearnSetup{Classes: []string{"0", "1"}}, fed(good, good, parse[pb.Row](t, row), good))
@@ -98,7 +101,7 @@ func TestABadRowEndsLearnButKeepsTheModel(t *testing.T) {
 
 func TestLearnRefusesWhatNeedsAllTheRows(t *testing.T) {
 	c := start(t)
-	for _, setting := range []string{`"max_epochs":2`, `"max_updates":2`, `"time_limit":"1s"`, `"order":"ORDER_SHUFFLE"`, `"rule":"RULE_BATCH"`, `"standardize":true`} {
+	for _, setting := range []string{`"max_epochs":2`, `"max_updates":2`, `"time_limit":"1s"`, `"order":"ORDER_SHUFFLE"`, `"rule":"RULE_BATCH"`} {
 		_, err := c.Learn(t.Context(), parse[pb.LearnSetup](t, `{"classes":["0","1"],"feature_names":["a"],"settings":{`+setting+`}}`), fed())
 		requireRefusal(t, err, codes.InvalidArgument, "Learn is one endless pass")
 	}

@@ -137,7 +137,7 @@ func (s *sample) call(from *pb.Model) *pb.Model {
 
 func (s *sample) follow(events iter.Seq2[*pb.Event, error]) (model *pb.Model) {
 	for event, err := range events {
-		if event.GetCheckpoint() == nil { // Those depend on the clock.
+		if event.GetCheckpoint() == nil && event.GetTally() == nil { // Those depend on the clock.
 			s.note(event, err)
 			model = event.GetResult().GetModel()
 		}

@@ -8,9 +8,11 @@ import (
 	"context"
 	"log/slog"
 	"net"
+	"runtime"
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/encoding"
@@ -23,6 +25,8 @@ import (
 	"github.com/perceptron/perceptron/internal/ml/data"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 	"github.com/perceptron/perceptron/server/internal/quota"
+	"github.com/perceptron/perceptron/server/internal/registry"
+	"github.com/perceptron/perceptron/server/internal/store"
 )
 
 // Server serves PerceptronService, with health and reflection.
@@ -34,11 +38,16 @@ type Server struct {
 
 type service struct {
 	pb.UnimplementedPerceptronServiceServer
-	config  Config
-	calls   *calls
-	memory  *quota.Pool
-	uploads *store
-	updates atomic.Int64 // made by all runs so far
+	config   Config
+	calls    *calls
+	memory   *quota.Pool
+	uploads  *uploadStore
+	watchers *calls
+	turns    *semaphore.Weighted // the cores that watchers may keep busy
+	names    *registry.Registry
+	learners learners
+	detached detachedRuns
+	updates  atomic.Int64 // made by all runs so far
 }
 
 const (
@@ -56,11 +65,15 @@ func New(config Config) *Server {
 	limits := quota.Limits{Features: min(config.MaxFeatures, data.MaxFeatures), DatasetBytes: config.MaxDataset}
 	limits.TotalBytes = config.MaxMemory
 	s := &service{
-		config:  config,
-		calls:   newCalls(),
-		memory:  quota.NewPool(limits),
-		uploads: newStore(config.UploadIdle),
+		config:   config,
+		calls:    newCalls(config.MaxRuns, "%d runs are at work; the limit is %d${--max-runs}"),
+		watchers: newCalls(config.MaxWatchers, "there are %d watchers; the limit is %d${--max-watchers}"),
+		turns:    semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/2))),
+		memory:   quota.NewPool(limits),
+		uploads:  newUploadStore(config.UploadIdle),
 	}
+	s.names = registry.New(store.New(config.Store, store.Limits{Names: config.MaxNames, Bytes: config.MaxStored}), s.memory, config.Lease)
+	s.detached.start(s)
 	options := append(s.middleware(),
 		grpc.WaitForHandlers(true),
 		grpc.ForceServerCodecV2(lateCodec{encoding.GetCodecV2("proto")}),
@@ -89,6 +102,7 @@ func (s *Server) Serve(listener net.Listener) error { return s.grpc.Serve(listen
 func (s *Server) Shutdown(grace time.Duration) {
 	s.health.Shutdown()
 	s.service.calls.drain(grace)
+	s.service.watchers.drain(0)
 	// GracefulStop alone would wait for a stalled reader or a health watch, and even Stop waits for a peer that
 	// is silent in its handshake.
 	force := time.AfterFunc(flushGrace, s.grpc.Stop)
@@ -96,6 +110,7 @@ func (s *Server) Shutdown(grace time.Duration) {
 	waiting, stopped := context.WithTimeout(context.Background(), 2*flushGrace)
 	go func() {
 		s.grpc.GracefulStop()
+		s.service.close()
 		stopped()
 	}()
 	<-waiting.Done()
@@ -105,5 +120,12 @@ func (s *Server) Shutdown(grace time.Duration) {
 // Stop cuts every connection, and returns when the calls' work has ended.
 func (s *Server) Stop() {
 	s.grpc.Stop()
-	s.service.uploads.clear()
+	s.service.close()
+}
+
+// close frees all that the service holds, once no call is at work.
+func (s *service) close() {
+	s.detached.stop()
+	s.names.Close()
+	s.uploads.clear()
 }

@@ -21,16 +21,18 @@ type sender[P any] interface {
 func admitStream[R any, P stream.Response[R]](
 	s *service, to sender[P], limit time.Duration, work func(*call, *stream.Batcher) error,
 ) error {
-	return s.admit(to.Context(), limit, func(c *call) (err error) {
-		// Once the server has ended a call, a reader that has stalled must not keep it waiting.
-		ctx, abandon := context.WithCancelCause(to.Context())
-		defer abandon(nil)
-		stop := context.AfterFunc(c.ctx, func() { time.AfterFunc(flushGrace, func() { abandon(context.Cause(c.ctx)) }) })
-		defer stop()
-		out := stream.NewBatcher(ctx, to.Send, s.config.StallTimeout, c.cancel)
-		defer func() { err = cmp.Or(err, out.Close()) }()
-		return work(c, out)
-	})
+	return s.admit(to.Context(), limit, func(c *call) error { return streamTo(s, c, to, work) })
+}
+
+func streamTo[R any, P stream.Response[R]](s *service, c *call, to sender[P], work func(*call, *stream.Batcher) error) (err error) {
+	// Once the server has ended a call, a reader that has stalled must not keep it waiting.
+	ctx, abandon := context.WithCancelCause(to.Context())
+	defer abandon(nil)
+	stop := context.AfterFunc(c.ctx, func() { time.AfterFunc(flushGrace, func() { abandon(context.Cause(c.ctx)) }) })
+	defer stop()
+	out := stream.NewBatcher(ctx, to.Send, s.config.StallTimeout, c.cancel)
+	defer func() { err = cmp.Or(err, out.Close()) }()
+	return work(c, out)
 }
 
 // receive yields a client's messages until it closes its side. Recv can wait for ever,

@@ -9,7 +9,6 @@ import (
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
-	"github.com/perceptron/perceptron/server/internal/wire"
 )
 
 func (s *service) UploadDataset(rpc pb.PerceptronService_UploadDatasetServer) error {
@@ -75,8 +74,4 @@ func receiveParts[M any](ctx context.Context, recv func() (*M, error), patience 
 
 func (s *service) DeleteDataset(_ context.Context, request *pb.DeleteDatasetRequest) (*pb.DeleteDatasetResponse, error) {
 	return &pb.DeleteDatasetResponse{}, forget[*data.Set](s.uploads, request.GetId())
-}
-
-func (s *service) DeleteModel(_ context.Context, request *pb.DeleteModelRequest) (*pb.DeleteModelResponse, error) {
-	return &pb.DeleteModelResponse{}, forget[*wire.Model](s.uploads, request.GetId())
 }

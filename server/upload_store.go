@@ -12,9 +12,9 @@ import (
 	"github.com/perceptron/perceptron/server/internal/quota"
 )
 
-// store holds uploads under ids that cannot be guessed. One that is in use neither
+// uploadStore holds uploads under ids that cannot be guessed. One that is in use neither
 // expires nor gives back its memory.
-type store struct {
+type uploadStore struct {
 	idle    time.Duration
 	mu      sync.Mutex
 	uploads map[string]*upload
@@ -30,7 +30,7 @@ type upload struct {
 }
 
 // find returns the upload of a T with an id. The caller holds the lock.
-func find[T any](s *store, id string) (*upload, error) {
+func find[T any](s *uploadStore, id string) (*upload, error) {
 	if u, known := s.uploads[id]; known {
 		if _, ok := u.value.(T); ok {
 			return u, nil
@@ -42,12 +42,12 @@ func find[T any](s *store, id string) (*upload, error) {
 	return nil, fault.New(fault.KindUnknownModel, "no model has this id; upload it again")
 }
 
-func newStore(idle time.Duration) *store {
-	return &store{idle: cmp.Or(idle, math.MaxInt64), uploads: map[string]*upload{}}
+func newUploadStore(idle time.Duration) *uploadStore {
+	return &uploadStore{idle: cmp.Or(idle, math.MaxInt64), uploads: map[string]*upload{}}
 }
 
 // put takes over the value's lease.
-func (s *store) put(value any, lease *quota.Lease) string {
+func (s *uploadStore) put(value any, lease *quota.Lease) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	u := &upload{id: rand.Text(), value: value, lease: lease, lastUsed: time.Now()}
@@ -64,7 +64,7 @@ func (s *store) put(value any, lease *quota.Lease) string {
 
 // uploadUser keeps the uploads of one call in memory until it releases them.
 type uploadUser struct {
-	*store
+	*uploadStore
 	used []*upload
 }
 
@@ -73,7 +73,7 @@ func finder[T any](s *uploadUser) func(id string) (T, error) {
 	return func(id string) (value T, _ error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		u, err := find[T](s.store, id)
+		u, err := find[T](s.uploadStore, id)
 		if err != nil {
 			return value, err
 		}
@@ -97,7 +97,7 @@ func (s *uploadUser) release() {
 }
 
 // forget deletes an upload of a T.
-func forget[T any](s *store, id string) error {
+func forget[T any](s *uploadStore, id string) error {
 	if id == "" {
 		return fault.Invalid("id", "it is empty")
 	}
@@ -110,7 +110,7 @@ func forget[T any](s *store, id string) error {
 	return fault.At("id", err)
 }
 
-func (s *store) clear() {
+func (s *uploadStore) clear() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, u := range s.uploads {
@@ -118,7 +118,7 @@ func (s *store) clear() {
 	}
 }
 
-func (s *store) remove(u *upload) {
+func (s *uploadStore) remove(u *upload) {
 	delete(s.uploads, u.id)
 	u.expiry.Stop()
 	if u.users == 0 {

@@ -28,6 +28,14 @@ const (
 	KindStopping
 	KindUnauthenticated
 	KindInternal
+	KindUnknownName
+	KindNameTaken
+	KindNameHeld
+	KindEnded
+	KindNoStore
+	KindNoWeights
+	KindStoreFull
+	KindStoreFailed
 )
 
 // NoRow is the Row of a fault that concerns no row in particular.
@@ -159,6 +167,12 @@ func Advise(err error, kind Kind, format string, args ...any) error {
 			f.Advice = Textf(format, args...)
 		}
 	})
+}
+
+// Is reports whether err is a fault of some kind.
+func Is(err error, kind Kind) bool {
+	f, ok := errors.AsType[*Error](err)
+	return ok && f.Kind == kind
 }
 
 // Change returns a changed copy of err if it is a fault, and otherwise err.

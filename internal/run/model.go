@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"slices"
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/label"
@@ -55,6 +56,41 @@ func (s *Spec) model(state train.State, digest *data.Digest) (Model, error) {
 		return m, fault.Overflow(fault.NoRow, "the mean of the weights is not finite")
 	}
 	return m, nil
+}
+
+// Clone returns a model that stays as it is while the run of m goes on.
+func (m Model) Clone() Model {
+	averaged := m.State.Sums != nil && m.State.Earlier.Visits > 0 // Its weights are then a copy already.
+	m.State = m.State.Clone()
+	if m.State.Scaler, m.Map = m.State.Scaler.Clone(), new(*m.Map); !averaged {
+		m.Weights = m.State.Weights
+	}
+	return m
+}
+
+// WithClass returns a model that has one more class, whose weights are 0. It may share memory with m.
+func (m Model) WithClass(name string) Model {
+	old, zero := m.Weights, linear.Hyperplane{W: make([]float64, m.Map.Len())}
+	classes, classOf := label.Sort(append(slices.Clone(m.Classes), name), m.Case)
+	m.Classes, m.Digest = classes, nil // The digest goes by the numbers of the classes.
+	// Of two classes the negative one scores 0 already, so no row changes sides.
+	movedTo := classOf[old.Classes()-len(old) : old.Classes()]
+	m.Weights, m.State.Weights = spread(m.Weights, movedTo, classes, zero), spread(m.State.Weights, movedTo, classes, zero)
+	m.State.Scaled = spread(m.State.Scaled, movedTo, classes, zero)
+	m.State.Sums = spread(m.State.Sums, movedTo, classes, train.Sum{Hyperplane: zero})
+	return m
+}
+
+// spread returns an item for each class: item k of list at movedTo[k], and blank elsewhere. Nil stays nil.
+func spread[T any](list []T, movedTo []int32, classes []string, blank T) []T {
+	if list == nil {
+		return nil
+	}
+	all := slices.Repeat([]T{blank}, len(classes))
+	for k, item := range list {
+		all[movedTo[k]] = item
+	}
+	return all
 }
 
 // Widen returns a wide model that can go on with the features at some rising indices, which include its own.

@@ -27,6 +27,7 @@ type Result struct {
 	RoundingRow                   *int64
 	PocketUpdate, LowerBound      *int64
 	Reports                       []feature.Report // of [Online]
+	Recent                        Recent           // of [Online]
 	Tally                         *Tally           // of [Online]
 }
 
@@ -44,6 +45,16 @@ func (r *Run) state() train.State {
 		state.Weights, state.Scaled = r.best.Weights, nil
 	}
 	return state
+}
+
+// Latest returns a copy of the model that the run would end with now, and the update that made its weights.
+func (r *Run) Latest() (Model, int64, error) {
+	state := r.state()
+	m, err := r.model(state, r.Digest)
+	if r.pocket != nil {
+		return m.Clone(), r.best.Updates, err
+	}
+	return m.Clone(), state.Updates, err
 }
 
 // Result measures a run that has stopped.

@@ -153,7 +153,7 @@ func TestOnlineStandsBeforeTheRowThatOverflowed(t *testing.T) {
 		online, err := run.NewOnline(spec, nil)
 		require.NoError(t, err)
 		for _, x := range parts {
-			online.Feed(t.Context(), testenv.Problem(x, []int32{1, 0, 1}[:len(x)], 2))
+			online.Feed(t.Context(), testenv.Problem(x, []int32{1, 0, 1}[:len(x)], 2), nil)
 			for event := new(train.Event); err == nil && event.Kind == train.Updated; {
 				event, err = online.Advance(t.Context())
 			}

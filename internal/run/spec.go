@@ -49,9 +49,14 @@ func (s *Spec) Weighted() bool {
 	return s.ClassWeight != nil || s.Balanced || weighted(s.Data) || weighted(s.Test)
 }
 
-// NeedsDense reports whether the map, or the scaling of the model that the run goes on from, fill in a row's zeros.
+// NeedsDense reports whether the map, or a scaling that is not fitted to the run's own data, fill in a row's zeros.
 func (s *Spec) NeedsDense() bool {
-	return s.Map.Lifts() || s.keptScaler() != nil && s.keptScaler().Centres() && s.Encoder.Plain()
+	return s.Map.Lifts() || (s.runningScaler() || s.keptScaler() != nil && s.keptScaler().Centres()) && s.Encoder.Plain()
+}
+
+// runningScaler reports whether the run is of a stream, and standardizes by its rows so far.
+func (s *Spec) runningScaler() bool {
+	return s.Data == nil && s.Standardize && (s.From == nil || s.keptScaler() != nil && s.keptScaler().Running != nil)
 }
 
 // fillsZeros reports whether the run makes dense rows of sparse data.

@@ -1,8 +1,13 @@
 package chart
 
 import (
+	"cmp"
+	"slices"
+
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
+
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
 // mistakes draws the mistakes by epoch, and the pocket's staircase. A weighted pocket's plain errors can rise, so its
@@ -50,5 +55,25 @@ func (r *Run) mistakes() *figure {
 	}
 	f.show(window{max: plotter.XY{X: end, Y: 1.05 * max(f.Y.Max, 1)}})
 	f.X.Tick.Marker, f.Y.Tick.Marker = ticks{whole: true}, ticks{whole: true}
+	return f
+}
+
+// errorRates draws those of a model that is learning, by its rows.
+func (r *Run) errorRates() *figure {
+	tallies := slices.SortedStableFunc(slices.Values(r.tallies.Items()), func(a, b *pb.Tally) int { return cmp.Compare(a.GetRows(), b.GetRows()) })
+	f := newFigure("Errors, each row predicted before it was learned from", "rows", "% of the rows")
+	var overall, recent plotter.XYs
+	for _, t := range tallies {
+		overall = append(overall, plotter.XY{X: float64(t.GetRows()), Y: 100 * t.GetErrorRate()})
+		recent = append(recent, plotter.XY{X: float64(t.GetRows()), Y: 100 * t.GetRecentErrorRate()})
+	}
+	f.addKey("of the last 1,000", f.line(recent, pen(colour(0), 1)))
+	f.addKey("of all", f.line(overall, pen(colour(1), 2)))
+	shown := window{max: plotter.XY{X: max(f.X.Max, 1), Y: 1.05 * max(f.Y.Max, 1)}}
+	if len(overall) > 0 {
+		shown.min.X = min(overall[0].X, shown.max.X-1)
+	}
+	f.show(shown)
+	f.X.Tick.Marker = ticks{whole: true}
 	return f
 }

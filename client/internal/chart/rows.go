@@ -17,6 +17,23 @@ type Rows struct {
 	Weights  []float64 // nil if the rows have none
 }
 
+// rowsOf returns those of a table of numbers. One with no label is absent.
+func rowsOf(t *pb.Table) Rows {
+	rows := Rows{Labels: t.GetLabels(), X: make([][]float64, len(t.GetLabels())), Weights: slices.Repeat([]float64{1}, len(t.GetLabels()))}
+	for _, c := range t.GetColumns() {
+		rows.Features = append(rows.Features, c.GetName())
+		for i, v := range c.GetNumbers() {
+			rows.X[i] = append(rows.X[i], v)
+		}
+	}
+	for i, label := range rows.Labels {
+		if label == "" {
+			rows.Weights[i] = 0
+		}
+	}
+	return rows
+}
+
 // areFeatures reports whether the rows are just what a model with these encodings weighs.
 func (r Rows) areFeatures(encodings []*pb.Encoding) bool {
 	return encodings == nil || pb.IsPlain(encodings) && len(encodings) == len(r.Features)

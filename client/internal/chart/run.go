@@ -47,6 +47,7 @@ type Run struct {
 	steps   *trail.Trail[step]
 	final   *step
 	epochs  *trail.Trail[*pb.Epoch]
+	tallies *trail.Trail[*pb.Tally] // of a model that is learning
 	pockets *trail.Trail[stair]
 	norms   plotter.XYs // the squared norm of the weights, by update
 	refined *int64
@@ -76,18 +77,26 @@ func NewRun(view View, format Format, rows Rows) *Run {
 	return &Run{
 		view: view, format: format, rows: rows,
 		steps: trail.New[step](steps), epochs: trail.New[*pb.Epoch](2000), pockets: trail.New[stair](2000),
+		tallies: trail.New[*pb.Tally](2000),
 	}
 }
 
 // Observe takes the next event. At the first, it fails if the view does not suit the run.
 func (r *Run) Observe(event *pb.Event) error {
 	switch kind := event.GetKind().(type) {
+	case *pb.Event_Rows:
+		r.rows = rowsOf(kind.Rows.GetTable())
+	case *pb.Event_Tally:
+		r.tallies.Add(kind.Tally)
 	case *pb.Event_Started:
 		if err := r.start(kind.Started); err != nil {
 			return err
 		}
 		r.step(event)
 	case *pb.Event_Update:
+		if kind.Update.GetTally() != nil {
+			r.tallies.Add(kind.Update.GetTally())
+		}
 		r.step(event)
 		r.noteNorm(kind.Update)
 	case *pb.Event_Epoch:
@@ -120,6 +129,10 @@ func (r *Run) start(s *pb.Started) (err error) {
 		}
 	}
 	switch {
+	case s.GetRows() == 0 && (r.view != Mistakes || r.format == GIF):
+		return errors.New("a model that is learning keeps no rows, so only its error rates can be drawn, to a .png or an .svg")
+	case r.drawsWeights() && r.rows.Features == nil && len(s.GetInputNames())+len(s.GetFeatureNames()) > 0 && s.GetEncodings() == nil:
+		return errors.New("a boundary or a path takes at most two features; draw the mistakes, with --view mistakes")
 	case r.view == Boundary && !flat:
 		return errEncoded
 	case r.format == GIF && !r.drawsWeights():
@@ -180,6 +193,9 @@ func classifier(m *pb.Model) (c linear.Classifier) {
 
 // Write draws a run that has ended.
 func (r *Run) Write(out io.Writer) error {
+	if r.started.GetRows() == 0 {
+		return r.errorRates().write(out, r.format)
+	}
 	if r.view == Mistakes {
 		return r.mistakes().write(out, r.format)
 	}

@@ -19,9 +19,9 @@ import (
 
 // places is where the parts of a request came from.
 type places struct {
-	data, test report.Source
-	model      string
-	anyIndex   bool // the rows are wide only because nothing says how many features they have
+	data, test  report.Source
+	model, name string
+	anyIndex    bool // the rows are wide only because nothing says how many features they have
 }
 
 // flagOfField says which flag sets each field that the server may name. For the other settings, stream
@@ -35,6 +35,10 @@ var flagOfField = map[string]string{
 	"dataset.positive":             "--positive",
 	"setup.features":               "--features",
 	"setup.classes":                "--classes",
+	"setup.replace":                "--replace",
+	"setup.producer":               "--producer",
+	"setup.first_row":              "--first-row",
+	"setup.new_classes":            "--new-classes",
 	"setup.positive":               "--positive",
 	"settings.max_epochs":          "--epochs",
 	"settings.max_updates":         "--updates",
@@ -83,7 +87,7 @@ func (a *app) explain(err error) error {
 		return fmt.Errorf("%s: %s; pass --token-file or set %s", a.server.address, s.Message(), access.TokenVariable)
 	case s.Code() == codes.Unavailable && strings.Contains(s.Message(), "server preface") && !a.server.usesTLS():
 		return fmt.Errorf("no answer from the server at %s; if it uses TLS, pass --tls or --tls-ca", a.server.address)
-	case s.Code() == codes.Unavailable || info == nil:
+	case info == nil || info.GetReason() == "STOPPING":
 		return fmt.Errorf("no answer from the server at %s: %s", cmp.Or(a.server.address, "this process"), s.Message())
 	}
 	field, row := info.GetMetadata()["field"], info.GetMetadata()["row"]
@@ -100,7 +104,8 @@ func (a *app) explain(err error) error {
 		text += "; if the indices end at N, pass --features 1-N"
 	}
 	switch {
-	case s.Code() == codes.InvalidArgument || info.GetReason() == "TOO_LARGE" && field != "":
+	case s.Code() == codes.InvalidArgument || s.Code() == codes.AlreadyExists || info.GetReason() == "UNKNOWN_NAME" ||
+		info.GetReason() == "TOO_LARGE" && field != "":
 		return badInput("%s", text)
 	case s.Code() == codes.OutOfRange:
 		return overflow{errors.New(text)}
@@ -136,6 +141,8 @@ type overflow struct{ error }
 func (p places) of(field, row string) string {
 	source := p.data
 	switch {
+	case field == "name" && p.name != "":
+		return p.name
 	case strings.HasPrefix(field, "model"):
 		return strings.TrimSuffix(p.model+": "+strings.TrimPrefix(field, "model."), ": model")
 	case strings.HasPrefix(field, "holdout.test"):

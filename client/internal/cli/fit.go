@@ -40,7 +40,7 @@ func (a *app) fitCommand() *cobra.Command {
 		RunE: f.run,
 	}
 	data, weights, judging, file := f.data.dataGroup(), f.weightsGroup(&f.data, true), f.judgingGroup(), f.data.fileGroup()
-	withFlags(cmd, data, choosing, weights, judging, output, file, a.server.group(cmd))
+	withFlags(cmd, data, choosing, weights, judging, output, f.namingGroup(), file, a.server.group(cmd))
 	for _, g := range []group{data, weights, judging, file} {
 		g.VisitAll(f.passOn)
 	}
@@ -71,7 +71,7 @@ func (f *fitCommand) fitEvents(ctx context.Context, c *client.Client, t *pb.Trai
 	}
 	return c.FitEvents(ctx, &pb.FitRequest{
 		Dataset: t.Dataset, Holdout: t.Holdout, ClassWeight: t.Settings.ClassWeight, Seed: t.Settings.Seed, Folds: t.Folds,
-		Candidates: f.candidates, Stream: t.Stream,
+		Candidates: f.candidates, Stream: t.Stream, Name: t.Name, Replace: t.Replace, Detach: t.Detach, Origin: t.Origin,
 	})
 }
 

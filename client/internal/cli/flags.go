@@ -40,6 +40,12 @@ func withFlags(cmd *cobra.Command, groups ...group) *cobra.Command {
 	}
 	cmd.SetUsageFunc(func(cmd *cobra.Command) error {
 		cmd.Printf("Usage:\n  %s\n\nExamples:\n%s\n", cmd.UseLine(), cmd.Example)
+		if cmd.HasSubCommands() {
+			cmd.Printf("\nCommands:\n")
+		}
+		for _, sub := range cmd.Commands() {
+			cmd.Printf("  %-17s %s\n", sub.Use, sub.Short)
+		}
 		for _, g := range groups {
 			if g.HasAvailableFlags() {
 				cmd.Printf("\n%s:\n%s", g.Name(), g.FlagUsagesWrapped(100))

@@ -24,6 +24,10 @@ func originOf(layout table.Layout, from *pb.Model) origin {
 	}
 }
 
+func originOfModel(m *pb.Model) origin {
+	return origin{labelName: m.GetLabelName(), weightName: m.GetWeightName(), firstIndex: int(m.GetFirstIndex()), ignored: m.GetIgnoredIndices()}
+}
+
 // record writes o into model.
 func (o origin) record(model *pb.Model) {
 	model.LabelName, model.WeightName = o.labelName, o.weightName

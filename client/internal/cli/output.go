@@ -51,6 +51,33 @@ func (p *plotFlags) flag(g group, usage string, animated bool) {
 	})
 }
 
+// check has the stream carry what the view needs.
+func (p *plotFlags) check(stream *pb.StreamOptions) error {
+	if p.view != chart.AnyView && p.path == "" {
+		return badInput("--view says what --plot draws, and there is no --plot")
+	}
+	stream.Bounds = stream.Bounds || p.view == chart.Bounds
+	return nil
+}
+
+const plotHelp = "draw the run to this .png or .svg `file`, or animate it in a .gif"
+
+// runOutputGroup says what to show of a run of Train or Pocket.
+func (a *app) runOutputGroup(f *trainingFlags, plot *plotFlags) group {
+	output := a.outputGroup()
+	f.outputFlags(output)
+	output.int(&f.stream.FromUpdate, "from-update",
+		"show nothing before update `N`; with --updates, a window of a long run")
+	output.BoolVar(&f.stream.Curve, "curve", false, "give each epoch's errors and loss over all the rows")
+	output.BoolVar(&f.stream.Bounds, "bounds", false,
+		"give the squared norm of the weights, and the convergence theorem's limits on it")
+	plot.flag(output, plotHelp, true)
+	output.Var(oneOf(&plot.view, "boundary|mistakes|weights|bounds",
+		chart.Boundary, chart.Mistakes, chart.Weights, chart.Bounds),
+		"view", "what --plot draws (default: the boundary if there are two features)")
+	return output
+}
+
 // writePlot saves the picture that draw makes.
 func (a *app) writePlot(p *plotFlags, draw func(io.Writer) error) error {
 	var picture bytes.Buffer
@@ -70,13 +97,24 @@ func (a *app) writePlot(p *plotFlags, draw func(io.Writer) error) error {
 // runLog prints the events of a run, and keeps what the command needs of them afterwards.
 type runLog struct {
 	*app
-	printer report.RunPrinter
-	wanted  subscription
-	latest  client.Latest
-	result  *pb.Result // nil unless it was the last event
+	printer  report.RunPrinter
+	wanted   subscription
+	picture  *chart.Run // or nil
+	progress *live.Run  // or nil
+	latest   client.Latest
+	result   *pb.Result // nil unless it was the last event
 }
 
 func (r *runLog) observe(event *pb.Event) error {
+	if r.picture != nil {
+		if err := r.picture.Observe(event); err != nil {
+			return badInput("--plot: %w", err)
+		}
+	}
+	if r.progress != nil && r.view.Visible() {
+		r.progress.Observe(event)
+		r.view.Show(r.progress.Scene)
+	}
 	r.latest.Observe(event)
 	r.result = event.GetResult()
 	if r.pipe.closed.Load() || r.wanted.muted && (event.GetUpdate() != nil || event.GetEpoch() != nil || event.GetTrial() != nil) {
@@ -85,13 +123,21 @@ func (r *runLog) observe(event *pb.Event) error {
 	return r.printer.Print(event)
 }
 
+// saveAndDraw writes the files of a run that has ended, and returns any failure.
+func (r *runLog) saveAndDraw(failure error, model *pb.Model, path string, o origin, plot *plotFlags) error {
+	if failed := r.save(path, model, o); failed != nil || r.picture == nil {
+		return cmp.Or(failed, failure)
+	}
+	return cmp.Or(r.writePlot(plot, r.picture.Write), failure)
+}
+
 // savePartial prints and saves the latest weights of a run that failure has cut short, and returns failure.
 func (r *runLog) savePartial(failure error, path string, o origin) error {
 	model := r.latest.Model()
 	if _, useless := errors.AsType[overflow](failure); useless || model == nil {
 		return failure
 	}
-	if r.latest.Update() == 0 && !r.latest.Pocket().GetRefined() {
+	if r.latest.Update() == r.latest.Started().GetUpdates() && !r.latest.Pocket().GetRefined() {
 		if path != "" {
 			r.say("no weights but the starting ones had arrived, so %s is left as it was", path)
 		}

@@ -26,10 +26,11 @@ func (a *app) predictCommand() *cobra.Command {
 	data := newGroup("Data")
 	p.data.exampleFlag(data)
 	data.BoolVar(&p.data.options.NoLabel, "no-label", false, "only predict, and pass over any labels")
+	data.StringVar(&p.name, "name", "", "in place of MODEL, use the latest weights that the daemon has under this `name`")
 	output := a.outputGroup()
 	output.StringSliceVar(&p.data.options.Keep, "keep", nil, "`columns` of DATA, such as an id, to pass through to the output")
 	cmd := &cobra.Command{
-		Use:   "predict MODEL [DATA]",
+		Use:   "predict (MODEL | --name NAME) [DATA]",
 		Short: "Classify rows with a saved model",
 		Long: "Give the class, the score and the distance to the boundary of each row. Under a header, columns are\n" +
 			"matched by name. If there are labels too, end with the errors and the confusion matrix.",
@@ -45,7 +46,8 @@ func (a *app) predictCommand() *cobra.Command {
 type predictCommand struct {
 	*app
 	data     dataFlags
-	model    *pb.Model
+	name     string
+	model    *pb.Model // of a name, only its header
 	uploaded *pb.Model // the server's copy of a large model
 	printer  *report.PredictPrinter
 	rows     int // printed so far
@@ -56,17 +58,25 @@ type predictCommand struct {
 }
 
 func (p *predictCommand) run(cmd *cobra.Command, args []string) (err error) {
-	if len(args) == 0 || args[0] == "" {
+	if p.name == "" && (len(args) == 0 || args[0] == "") {
 		return badInput("name a model file, which --save writes, and then the data")
+	} else if p.name != "" && len(args) == 2 {
+		return badInput("there is both a model file and --name; leave one out")
 	}
 	if p.data.options.NoLabel && p.data.options.Label != "" {
 		return badInput("there is both --label and --no-label; leave one out")
 	}
-	if p.model, err = p.loadModel(args[0]); err != nil {
+	if p.name == "" {
+		p.model, err = p.loadModel(args[0])
+		args = args[1:]
+	} else if err = p.checkName(p.name); err == nil {
+		p.model, err = p.namedHeader(cmd.Context(), p.name, true)
+	}
+	if err != nil {
 		return err
 	}
 	p.labels.Labeling = labelingOf(p.model, p.data.options.LabelCase)
-	reader, in, err := p.openReader(&p.data, args[1:], p.model, true)
+	reader, in, err := p.openReader(&p.data, args, p.model, true)
 	if err != nil {
 		return err
 	}
@@ -80,7 +90,7 @@ func (p *predictCommand) run(cmd *cobra.Command, args []string) (err error) {
 		p.columns = append(p.columns, &pb.ColumnReport{Name: name})
 	}
 	p.notes(p.places.data.Name, firstNotes)
-	p.printer = report.NewPredictPrinter(p.format, p.stdout, p.places.data, p.model)
+	p.printer = report.NewPredictPrinter(p.format, p.stdout, p.places.data, p.model, p.name != "")
 	err = p.call(cmd.Context(), func(ctx context.Context, c *client.Client) error { return p.classifyAll(ctx, c, reader) })
 	if err != nil {
 		return err
@@ -175,6 +185,8 @@ func (p *predictCommand) classify(ctx context.Context, c *client.Client, batch *
 		return err
 	} else if p.isTable {
 		p.data.describeColumns(set, batch.Columns)
+	} else if p.name != "" && batch.Starts == nil {
+		set.FeatureNames = p.model.GetFeatureNames() // The name may come to stand for another model.
 	}
 	predictions, err := p.predict(ctx, c, set)
 	about := errorInfo(status.Convert(err)).GetMetadata()
@@ -191,6 +203,10 @@ func (p *predictCommand) classify(ctx context.Context, c *client.Client, batch *
 		return &table.Error{File: p.places.data.Name, Line: batch.Lines[bad], Cause: cause}
 	}
 	for i, prediction := range predictions {
+		if p.name != "" && !slices.Contains(p.labels.Classes, prediction.GetLabel()) { // The model has gained it.
+			p.labels.Classes = append(slices.Clip(p.labels.Classes), prediction.GetLabel())
+			p.printer.AddClass(prediction.GetLabel())
+		}
 		row := report.PredictedRow{Line: batch.Lines[i], Label: batch.Labels[i], Class: p.labels.Find(batch.Labels[i])}
 		if batch.Kept != nil {
 			row.Kept = batch.Kept[i]
@@ -200,6 +216,9 @@ func (p *predictCommand) classify(ctx context.Context, c *client.Client, batch *
 		}
 		p.rows++
 		p.labels.add(row.Label, row.Class, prediction.GetLabel())
+		if noted := slices.Concat(prediction.GetUnseen(), prediction.GetNewGaps()); noted != nil && int(slices.Max(noted)) >= len(p.columns) {
+			return fmt.Errorf("%s: it has been replaced by a model of other columns", p.name)
+		}
 		for _, k := range prediction.GetUnseen() {
 			p.columns[k].Unseen++
 		}
@@ -212,7 +231,9 @@ func (p *predictCommand) classify(ctx context.Context, c *client.Client, batch *
 
 // predict uploads a large model once, and again only if the server has lost it.
 func (p *predictCommand) predict(ctx context.Context, c *client.Client, rows *pb.Dataset) (_ []*pb.Prediction, err error) {
-	if !p.model.IsLarge() {
+	if p.name != "" {
+		return c.PredictNamed(ctx, p.name, rows)
+	} else if !p.model.IsLarge() {
 		return c.Predict(ctx, p.model, rows)
 	}
 	if p.uploaded != nil {

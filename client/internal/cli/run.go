@@ -19,6 +19,7 @@ import (
 type runCommand struct {
 	*app
 	trainingFlags
+	nameFlags
 	// events makes the command's own call, with what a request to Train would have.
 	events        func(context.Context, *client.Client, *pb.TrainRequest) iter.Seq2[*pb.Event, error]
 	printing      report.RunOptions
@@ -32,7 +33,11 @@ type runCommand struct {
 	checkHeldOut func(*pb.Evaluation) error
 }
 
-const plotHelp = "draw the run to this .png or .svg `file`, or animate it in a .gif"
+func (r *runCommand) namingGroup() group {
+	g := r.nameGroup("keep the run, its data and its latest weights under this `name`")
+	g.BoolVar(&r.detach, "detach", false, "leave the run to the daemon, and return at once")
+	return g
+}
 
 func (r *runCommand) judgingGroup() group {
 	g := newGroup("Judging the result")
@@ -43,7 +48,12 @@ func (r *runCommand) judgingGroup() group {
 	return g
 }
 
-func (r *runCommand) checkFlags(args []string) error {
+func (r *runCommand) checkFlags(cmd *cobra.Command, args []string) error {
+	for _, flag := range []string{"save", "plot", "every", "events-per-second", "changes", "from-update", "curve", "bounds"} {
+		if r.detach && cmd.Flags().Changed(flag) {
+			return badInput("--detach shows and saves nothing; give --%s to perceptron watch", flag)
+		}
+	}
 	switch {
 	case r.testPath == "-" && slices.Contains(args, "-"):
 		return badInput("DATA and --test cannot both be standard input")
@@ -51,20 +61,17 @@ func (r *runCommand) checkFlags(args []string) error {
 		return badInput("there is both --test and --holdout; leave one out")
 	case r.data.options.Group != "" && r.fraction == nil && r.folds == nil:
 		return badInput("--group keeps rows on one side of --holdout or in one of --folds, and neither is set")
-	case r.plot.view != chart.AnyView && r.plot.path == "":
-		return badInput("--view says what --plot draws, and there is no --plot")
 	}
-	r.stream.Bounds = r.stream.Bounds || r.plot.view == chart.Bounds
-	return nil
+	return cmp.Or(r.plot.check(&r.stream), r.checkName(r.name))
 }
 
 // request reads the files into a request to Train.
 func (r *runCommand) request(cmd *cobra.Command, args []string) (request *pb.TrainRequest, d loaded, err error) {
-	request = &pb.TrainRequest{Settings: &r.settings, Folds: r.folds, Repeat: r.repeat}
+	request = &pb.TrainRequest{Settings: &r.settings, Folds: r.folds, Repeat: r.repeat, Name: r.name, Replace: r.replace, Detach: r.detach}
 	if request.Model, err = r.loadFrom(cmd, &r.trainingFlags); err != nil {
 		return nil, d, err
 	}
-	r.data.options.AbsentLabels, r.data.wantMedians = r.absentLabels(request.GetModel()), r.savePath != "" && r.from == ""
+	r.data.options.AbsentLabels, r.data.wantMedians = r.absentLabels(request.GetModel()), r.savePath+r.name != "" && r.from == ""
 	if d, err = r.load(&r.data, args, request.GetModel()); err != nil {
 		return nil, d, err
 	}
@@ -114,25 +121,29 @@ func (r *runCommand) loadTest(training loaded, model *pb.Model) (*pb.Dataset, er
 }
 
 func (r *runCommand) run(cmd *cobra.Command, args []string) error {
-	if err := r.checkFlags(args); err != nil {
+	if err := r.checkFlags(cmd, args); err != nil {
 		return err
 	}
 	request, d, err := r.request(cmd, args)
 	if err != nil {
 		return err
 	}
-	var picture *chart.Run
-	if r.plot.path != "" {
-		picture = chart.NewRun(r.plot.view, r.plot.format, d.chartRows())
-	}
-	wanted := r.subscribe(r.format, picture != nil, mayBeLarge(d.table.Layout, d.table.Columns, len(d.table.Classes)))
+	wanted := r.subscribe(r.format, r.plot.path != "", mayBeLarge(d.table.Layout, d.table.Columns, len(d.table.Classes)))
 	source := originOf(d.table.Layout, request.GetModel())
-	request.Stream = wanted.options
+	if request.Stream = wanted.options; r.name != "" {
+		request.Origin = source.message()
+	}
+	if r.detach {
+		request.Stream = nil
+	}
 	options := r.printing
 	options.Whole, options.Curve = wanted.chosen, r.stream.GetCurve()
 	options.Trials = r.folds != nil || r.repeat != nil
 	log := runLog{app: r.app, wanted: wanted, printer: report.NewRunPrinter(r.format, r.stdout, d.Source, options)}
-	progress := live.NewRun(int64(max(1, request.GetFolds())) * int64(max(1, request.GetRepeat())))
+	log.progress = live.NewRun(int64(max(1, request.GetFolds())) * int64(max(1, request.GetRepeat())))
+	if r.plot.path != "" {
+		log.picture = chart.NewRun(r.plot.view, r.plot.format, d.chartRows())
+	}
 	var mismatch error
 	err = r.call(cmd.Context(), func(ctx context.Context, c *client.Client) error {
 		for _, rows := range []loaded{d, r.test} {
@@ -142,19 +153,14 @@ func (r *runCommand) run(cmd *cobra.Command, args []string) error {
 		}
 		return each(r.events(ctx, c, request), func(event *pb.Event) error {
 			r.note(event, d.table.Layout)
-			if picture != nil {
-				if err := picture.Observe(event); err != nil {
-					return badInput("--plot: %w", err)
-				}
+			if named := event.GetNamed(); named != nil {
+				r.say("the daemon runs %s; perceptron watch %[1]s follows it, and perceptron models cancel %[1]s ends it", r.name)
+				return report.Models(r.format, r.stdout, []*pb.NamedModel{named})
 			}
 			if result := event.GetResult(); result != nil && r.checkHeldOut != nil {
 				if mismatch = r.checkHeldOut(result.GetHeldOut()); mismatch != nil {
 					result.HeldOut = nil // The model is sound, and is still printed and saved.
 				}
-			}
-			if r.view.Visible() {
-				progress.Observe(event)
-				r.view.Show(progress.Scene)
 			}
 			return log.observe(event)
 		})
@@ -164,8 +170,5 @@ func (r *runCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	err = cmp.Or(err, mismatch)
 	r.hint(log.latest.Started().GetSettings(), log.result)
-	if failed := r.save(r.savePath, log.result.GetModel(), source); failed != nil || picture == nil {
-		return cmp.Or(failed, err)
-	}
-	return cmp.Or(r.writePlot(&r.plot, picture.Write), err)
+	return log.saveAndDraw(err, log.result.GetModel(), r.savePath, source, &r.plot)
 }

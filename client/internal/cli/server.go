@@ -57,10 +57,16 @@ func (a *app) connect() (c *client.Client, disconnect func() error, err error) {
 			}
 		}),
 		client.WithPatience(f.retryFor),
-		client.OnRetry(func(error) { a.say("lost the server at %s; trying again", f.address) }),
+		client.OnRetry(func(err error) {
+			if info := errorInfo(status.Convert(err)); info.GetReason() == "NAME_HELD" || info.GetReason() == "STORE_FAILED" {
+				a.say("%v; trying again", a.explain(err))
+			} else {
+				a.say("lost the server at %s; trying again", f.address)
+			}
+		}),
 	}
 	if f.address == "" {
-		own, err := local.New(options...)
+		own, err := local.New(append(options, client.WithPatience(0))...) // It cannot be lost, so Learn need keep no rows.
 		if err != nil {
 			return nil, nil, err
 		}

@@ -82,13 +82,17 @@ func (a *app) loadFrom(cmd *cobra.Command, f *trainingFlags) (*pb.Model, error) 
 	if model.GetTraining() == nil {
 		a.say("%s holds no settings, so the run goes on with the defaults and the flags given", f.from)
 	}
-	// These look unset when they are false or 0.
+	f.overrideFrom(cmd)
+	return model, nil
+}
+
+// overrideFrom has the flags that are given override a model's settings, even those that look unset when false or 0.
+func (f *trainingFlags) overrideFrom(cmd *cobra.Command) {
 	for _, name := range []string{"min-score", "no-bias", "standardize", "average", "ratchet", "refine"} {
 		if cmd.Flags().Changed(name) {
 			f.settings.Overrides = append(f.settings.Overrides, strings.ReplaceAll(name, "-", "_"))
 		}
 	}
-	return model, nil
 }
 
 // thinnedRate is enough events a second for a person to follow, and too few to slow a run. An update of a large

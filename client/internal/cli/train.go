@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/perceptron/perceptron/client"
-	"github.com/perceptron/perceptron/client/internal/chart"
 	"github.com/perceptron/perceptron/client/internal/report"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
@@ -47,6 +46,7 @@ func (a *app) pocketCommand() *cobra.Command {
 func pocketEvents(ctx context.Context, c *client.Client, t *pb.TrainRequest) iter.Seq2[*pb.Event, error] {
 	return c.PocketEvents(ctx, &pb.PocketRequest{
 		Dataset: t.Dataset, Settings: t.Settings, Stream: t.Stream, Model: t.Model, Holdout: t.Holdout, Folds: t.Folds, Repeat: t.Repeat,
+		Name: t.Name, Replace: t.Replace, Detach: t.Detach, Origin: t.Origin,
 	})
 }
 
@@ -56,19 +56,7 @@ func (r *runCommand) withTrainFlags(cmd *cobra.Command, order, init string, unli
 	judging.int32(&r.folds, "folds", "also cross-validate the settings, on `K` folds")
 	judging.int32(&r.repeat, "repeat", "also run with `N` seeds, from --seed on, and sum the runs up")
 
-	output := r.outputGroup()
-	r.outputFlags(output)
-	output.int(&r.stream.FromUpdate, "from-update",
-		"show nothing before update `N`; with --updates, a window of a long run")
-	output.BoolVar(&r.stream.Curve, "curve", false, "give each epoch's errors and loss over all the rows")
-	output.BoolVar(&r.stream.Bounds, "bounds", false,
-		"give the squared norm of the weights, and the convergence theorem's limits on it")
-	r.plot.flag(output, plotHelp, true)
-	output.Var(oneOf(&r.plot.view, "boundary|mistakes|weights|bounds",
-		chart.Boundary, chart.Mistakes, chart.Weights, chart.Bounds),
-		"view", "what --plot draws (default: the boundary if there are two features)")
-
 	withFlags(cmd, r.data.dataGroup(), r.ruleGroup(), r.weightsGroup(&r.data, true), r.startGroup(order, init),
-		r.limitsGroup(), judging, output, r.data.fileGroup(), r.server.group(cmd))
+		r.limitsGroup(), judging, r.runOutputGroup(&r.trainingFlags, &r.plot), r.namingGroup(), r.data.fileGroup(), r.server.group(cmd))
 	return unlist(cmd, unlisted...)
 }

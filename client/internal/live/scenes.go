@@ -72,6 +72,7 @@ type Run struct {
 	// Of the runs that come after the request's own, or of the candidates that come before it.
 	what        string
 	done, total int64
+	tally       *pb.Tally // of a model that is learning
 }
 
 // errorCount is the errors of some weights, and their weight in a weighted run.
@@ -94,6 +95,8 @@ func (r *Run) Observe(event *pb.Event) {
 	switch kind := event.GetKind().(type) {
 	case *pb.Event_Plan:
 		r.what, r.total = "candidates", int64(len(kind.Plan.GetCandidates()))
+	case *pb.Event_Tally:
+		r.tally = kind.Tally
 	case *pb.Event_Score:
 		r.done++
 	case *pb.Event_Trial:
@@ -126,7 +129,12 @@ func (r *Run) consider(errors *int64, weighted *float64) {
 func (r *Run) Scene(width int) []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.what != "" {
+	switch {
+	case r.what != "" && r.total == 0:
+		return []string{humanize.Comma(r.done) + " " + r.what}
+	case r.what == "" && r.settings.GetMaxEpochs() == 0:
+		return []string{"watching; " + report.DescribeTally(r.tally)}
+	case r.what != "":
 		return []string{bar(fmt.Sprintf("%s of %s %s", humanize.Comma(r.done), humanize.Comma(r.total), r.what), r.done, r.total)}
 	}
 	elapsed, s := time.Since(r.began), r.settings

@@ -146,5 +146,7 @@ func (r *runRecords) choice(c *pb.Choice) {
 	ifSet(r.float, "expected_weighted_error", c.ExpectedWeightedError)
 	r.float("baseline_error", c.GetBaselineError())
 	r.nested("expected_by_class", classes)
-	r.text("command", r.contest.command(c))
+	if !r.options.Watching {
+		r.text("command", r.contest.command(c))
+	}
 }

@@ -24,14 +24,17 @@ type PredictPrinter struct {
 	classIndex                      map[string]int
 }
 
-// NewPredictPrinter returns a printer.
-func NewPredictPrinter(format Format, out io.Writer, source Source, model *pb.Model) *PredictPrinter {
+// NewPredictPrinter returns a printer. For a named model it says which update has answered.
+func NewPredictPrinter(format Format, out io.Writer, source Source, model *pb.Model, named bool) *PredictPrinter {
 	p := &PredictPrinter{out: out, source: source, model: model, classIndex: map[string]int{}}
 	p.confusion = confusion{model.GetClasses(), map[cell]int64{}}
 	for k, class := range model.GetClasses() {
 		p.classIndex[class] = k
 	}
 	own, c := []string{"row", "line", "class", "score", "distance"}, newColumns()
+	if named {
+		own = append(own, "update")
+	}
 	for _, name := range source.Kept {
 		p.grid.add(clipName(name), numberWidth)
 		for slices.Contains(own, name) || name == "label" || name == "event" || slices.Contains(p.keys, name) {
@@ -45,6 +48,9 @@ func NewPredictPrinter(format Format, out io.Writer, source Source, model *pb.Mo
 	p.grid.add("class", widest(model.GetClasses(), nameWidth))
 	p.grid.add("score", numberWidth)
 	p.grid.add("distance", numberWidth)
+	if named {
+		p.grid.add("update", 7)
+	}
 	if source.Label != "" {
 		c.add("label")
 		p.grid.add("label", p.grid.widths[len(p.keys)+1])
@@ -53,6 +59,18 @@ func NewPredictPrinter(format Format, out io.Writer, source Source, model *pb.Mo
 		p.record = newRecord(format, out, c)
 	}
 	return p
+}
+
+// AddClass takes one that the model has gained.
+func (p *PredictPrinter) AddClass(class string) {
+	c, unknown := &p.confusion, len(p.confusion.classes)
+	for predicted := range unknown {
+		if n := c.counts[cell{unknown, predicted}]; n > 0 {
+			c.counts[cell{unknown + 1, predicted}] = n
+			delete(c.counts, cell{unknown, predicted})
+		}
+	}
+	p.classIndex[class], c.classes = unknown, append(slices.Clip(c.classes), class)
 }
 
 // PredictedRow is what a file says of a row.
@@ -78,6 +96,7 @@ func (p *PredictPrinter) Print(prediction *pb.Prediction, of PredictedRow) error
 		r.float("score", prediction.GetScore())
 		ifSet(r.float, "distance", prediction.Distance)
 		r.int("line", int64(of.Line))
+		ifSet(r.int, "update", prediction.Update)
 		if label != "" {
 			r.text("label", label)
 		}
@@ -89,6 +108,9 @@ func (p *PredictPrinter) Print(prediction *pb.Prediction, of PredictedRow) error
 		cells = append(cells, clipName(text))
 	}
 	cells = append(cells, fmt.Sprint(row), clipName(prediction.GetLabel()), score, distance)
+	if prediction.Update != nil {
+		cells = append(cells, fmt.Sprint(prediction.GetUpdate()))
+	}
 	if label != "" {
 		cells = append(cells, clipName(label))
 	}
@@ -106,7 +128,7 @@ func (p *PredictPrinter) Print(prediction *pb.Prediction, of PredictedRow) error
 // tally counts the prediction for a row with a label, and reports whether it is right.
 func (p *PredictPrinter) tally(prediction *pb.Prediction, class int) bool {
 	if class < 0 {
-		class = len(p.model.GetClasses())
+		class = len(p.confusion.classes)
 		p.unknown++
 	}
 	predicted := p.classIndex[prediction.GetLabel()]
@@ -127,7 +149,7 @@ func (p *PredictPrinter) Result() error {
 		r.int("labelled", p.labelled)
 		r.int("errors", p.errors)
 		r.float("accuracy", float64(p.labelled-p.errors)/float64(p.labelled))
-		r.nested("classes", p.model.GetClasses())
+		r.nested("classes", p.confusion.classes)
 		r.confusion(p.confusion)
 		r.int("unknown_labels", p.unknown)
 	}
@@ -138,7 +160,7 @@ func (p *PredictPrinter) Result() error {
 func (p *PredictPrinter) Summary(out io.Writer) error {
 	s := summary{large: p.model.IsLarge()}
 	s.WriteString("\n")
-	classes := p.model.GetClasses()
+	classes := p.confusion.classes
 	s.data(p.source, p.rows, classes, features{names: p.model.GetFeatureNames(), width: p.model.GetFeatures(), firstIndex: p.model.GetFirstIndex()})
 	if p.labelled == 0 {
 		return s.writeTo(out)

@@ -16,10 +16,12 @@ type RunPrinter interface {
 
 // RunOptions is what a printer cannot tell from the events.
 type RunOptions struct {
-	Pocket bool
-	Whole  bool // text output lists every update that it is given, however many
-	Curve  bool // text output lists epochs
-	Trials bool // there are folds or repeats
+	Pocket     bool
+	Whole      bool // text output lists every update that it is given, however many
+	Curve      bool // text output lists epochs
+	Trials     bool // there are folds or repeats
+	NewClasses bool // Learn may gain some
+	Watching   bool // the run is another's
 	// Command is, for Fit, the words of the train command that gives the winner, but for its settings.
 	Command []string
 }

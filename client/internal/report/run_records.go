@@ -2,6 +2,7 @@ package report
 
 import (
 	"io"
+	"slices"
 
 	"github.com/perceptron/perceptron/client"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -12,6 +13,7 @@ type runRecords struct {
 	out     io.Writer
 	source  Source
 	start   *pb.Started
+	titles  []string // of its columns
 	names   features
 	extras  []extra
 	options RunOptions
@@ -35,7 +37,9 @@ func (r *runRecords) Print(event *pb.Event) error {
 		return r.trial(kind.Trial)
 	case *pb.Event_Started:
 		r.start, r.names, r.extras = kind.Started, featuresOf(r.source, kind.Started), extrasOf(r.source, kind.Started)
-		r.record = newRecord(r.format, r.out, r.header(kind.Started))
+		if header := r.header(kind.Started); r.record == nil || !slices.Equal(header.header, r.titles) {
+			r.record, r.titles = newRecord(r.format, r.out, header), header.header
+		}
 		for _, score := range r.scores {
 			if err := r.score(score); err != nil {
 				return err
@@ -50,6 +54,8 @@ func (r *runRecords) Print(event *pb.Event) error {
 		return r.pocket(kind.Pocket)
 	case *pb.Event_Result:
 		return r.result(kind.Result)
+	default:
+		return r.streamEvent(event)
 	}
 	return nil
 }
@@ -83,7 +89,7 @@ func (r *runRecords) header(started *pb.Started) columns {
 	} else if r.options.Trials {
 		c.add(trialColumns...)
 	}
-	if len(started.GetClassWeights()) > 0 {
+	if len(started.GetClassWeights()) > 0 || r.options.NewClasses || r.options.Watching && isLearn(started) {
 		c.add("class")
 	}
 	if started.GetChanges() {
@@ -91,7 +97,9 @@ func (r *runRecords) header(started *pb.Started) columns {
 	} else {
 		c.addFeatures("weights", "w_", started.GetFeatureNames())
 	}
-	c.add("bias")
+	if c.add("bias"); isLearn(started) {
+		c.add(streamColumns...)
+	}
 	return c
 }
 
@@ -99,6 +107,9 @@ func (r *runRecords) started(s *pb.Started) error {
 	r.begin("started")
 	if !isLearn(s) {
 		r.int("rows", s.GetRows())
+	}
+	if s.GetUpdates() > 0 {
+		r.int("update", s.GetUpdates())
 	}
 	r.int("features", int64(s.GetFeatures()))
 	r.nested("classes", s.GetClasses())
@@ -188,9 +199,7 @@ func (r *runRecords) result(result *pb.Result) error {
 	r.int("updates", result.GetUpdates())
 	ifSet(r.int, "errors", result.Errors)
 	if t := result.GetTally(); t != nil {
-		r.tally(t)
-		ifSet(r.float, "error_rate", t.ErrorRate)
-		ifSet(r.float, "weighted_error_rate", weightedRate(t))
+		r.wholeTally(t)
 	}
 	ifSet(r.float, "loss", result.Loss)
 	ifSet(r.float, "margin", result.Margin)

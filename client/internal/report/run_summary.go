@@ -53,6 +53,7 @@ func (t *runText) summarize(s *summary, result *pb.Result) {
 	if tally := result.GetTally(); tally != nil {
 		s.fact("errors", "%s, each row predicted before it was learned from", outOf(tally.GetErrors(), rows))
 		s.weightedErrors(tally.WeightedErrors, tally.Weight)
+		s.otherRows(tally)
 	} else if choice != nil {
 		s.choice(choice)
 		s.evaluation("training", result.GetTraining(), false)
@@ -71,16 +72,19 @@ func (t *runText) summarize(s *summary, result *pb.Result) {
 	} else {
 		s.weights(f, result.GetModel())
 	}
-	if choice != nil {
+	if choice != nil && !t.options.Watching {
 		s.WriteString("\nThe same model, bit for bit:\n  " + Printable(t.contest.command(choice)) + "\n")
 	} else if trials := result.GetTrials(); trials != nil {
 		s.trials(trials, started.GetSettings().GetSeed(), t.byFold)
 	}
 }
 
-func (s *summary) cutShort(source Source, latest *client.Latest) {
-	started := latest.Started()
-	s.headline("Cut short. The weights are %s.", Provenance(latest))
+func (s *summary) cutShort(source Source, latest *client.Latest, watching bool) {
+	started, how := latest.Started(), "Cut short"
+	if watching {
+		how = "Stopped watching"
+	}
+	s.headline("%s. The weights are %s.", how, Provenance(latest))
 	f := featuresOf(source, started)
 	s.dataAndSettings(source, started, f, started.GetRows())
 	if p := latest.Pocket(); p != nil {

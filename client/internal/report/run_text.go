@@ -55,7 +55,9 @@ func (t *runText) Print(event *pb.Event) error {
 			t.byFold = append(t.byFold, kind.Trial.GetHeldOutErrors())
 		}
 	case *pb.Event_Started:
-		t.layOut(kind.Started)
+		return t.start(kind.Started)
+	case *pb.Event_Tally, *pb.Event_Prediction, *pb.Event_Gap:
+		return t.write(streamLine(event))
 	case *pb.Event_Update:
 		return t.update(kind.Update)
 	case *pb.Event_Epoch:
@@ -69,7 +71,26 @@ func (t *runText) Print(event *pb.Event) error {
 	return nil
 }
 
+// start may come again, with more classes or after a gap. A watcher of a model that is learning is shown its weights.
+func (t *runText) start(started *pb.Started) error {
+	var s summary
+	if t.started != nil && len(started.GetClasses()) > len(t.started.GetClasses()) {
+		s.list("classes", len(started.GetClasses()), func(k int) string { return clipName(started.Classes[k]) })
+		t.headed = false
+	}
+	t.layOut(started)
+	if t.options.Watching && isLearn(started) {
+		var latest client.Latest
+		latest.Observe(&pb.Event{Kind: &pb.Event_Started{Started: started}})
+		s.large = started.GetLarge()
+		s.fact("update", "%s", humanize.Comma(started.GetUpdates()))
+		s.weights(t.features, latest.Model())
+	}
+	return s.writeTo(t.out)
+}
+
 func (t *runText) layOut(started *pb.Started) {
+	t.grid, t.shown = grid{}, 0
 	t.started, t.features, t.extras = started, featuresOf(t.source, started), extrasOf(t.source, started)
 	t.grid.add("update", 0)
 	t.grid.add("epoch", 0)
@@ -224,7 +245,7 @@ func (t *runText) turnLong() error {
 }
 
 func (t *runText) CutShort(latest *client.Latest) error {
-	return t.sumUp(latest.Update(), func(s *summary) { s.cutShort(t.source, latest) })
+	return t.sumUp(latest.Update(), func(s *summary) { s.cutShort(t.source, latest, t.options.Watching) })
 }
 
 func (t *runText) sumUp(updates int64, write func(*summary)) error {

@@ -40,14 +40,20 @@ func (r *Reader) Batches(check func(*Row) error, emit func(*Batch) bool) error {
 	defer r.readAhead()()
 	defer flush()
 	var row Row
+	skipped := 0 // the line of the last bad row
 	for wanted {
 		var err error
 		if row, err = r.Next(); errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
-			return err
+		} else if err == nil {
+			err = check(&row)
 		}
-		if err := check(&row); err != nil {
+		// A failure that is met again at the same line is the file's, and not a row's.
+		if bad, ok := errors.AsType[*Error](err); ok && r.options.OnBadRow != nil && bad.Line > skipped && bad.Kind == nil && !r.finished {
+			skipped = bad.Line
+			r.options.OnBadRow(err)
+			continue
+		} else if err != nil {
 			return err
 		}
 		rows.add(&row)

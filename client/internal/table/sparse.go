@@ -119,7 +119,7 @@ func (s *sparse) next() (Row, error) {
 	row := Row{Line: l.number, Label: s.intern(first)}
 	var missing error
 	switch lacking := s.options.lacksLabel(row.Label); {
-	case s.options.NoLabel, lacking && s.options.Expect.predicting():
+	case s.options.NoLabel, lacking && (s.options.Expect.predicting() || s.options.Unlabelled):
 		row.Label = ""
 	case lacking:
 		missing = &missingError{place: "the label", cell: row.Label, isLabel: true}

@@ -27,6 +27,9 @@ type Options struct {
 	Keep              []string // the columns whose cells each row carries along
 	NoLabel           bool
 	DropMissing       bool
+	Unlabelled        bool // a row with no label is handed out, and not left out
+	// OnBadRow, if set, is told of each row that cannot be read, which is then left out.
+	OnBadRow func(error)
 	// Expect, if set, is the model that the rows must line up with.
 	Expect *Expectation
 	// Classes is those of the run, if they are known before the file is read.

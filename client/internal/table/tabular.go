@@ -155,7 +155,7 @@ func (d *tabular) next() (Row, error) {
 	if d.label != noColumn {
 		if label := r.cells[d.label]; !d.options.lacksLabel(label) {
 			row.Label = d.labelOf(r)
-		} else if !d.options.Expect.predicting() {
+		} else if !d.options.Expect.predicting() && !d.options.Unlabelled {
 			return row, &missingError{place: "the label, " + d.columns[d.label].place() + ",", cell: label, isLabel: true}
 		}
 	}

@@ -30,9 +30,14 @@ type Daemon struct {
 
 var listening = regexp.MustCompile(`msg=listening address=(\S+)`)
 
-// Start runs program with more variables in its environment. The caller must call Kill.
+// Start runs program with no store, and with more variables in its environment. The caller must call Kill.
 func Start(ctx context.Context, program string, env ...string) (*Daemon, error) {
-	d := &Daemon{process: exec.CommandContext(ctx, program, "--listen", "127.0.0.1:0")}
+	return StartWith(ctx, program, []string{"--store", "none"}, env...)
+}
+
+// StartWith is like Start, with more flags.
+func StartWith(ctx context.Context, program string, flags []string, env ...string) (*Daemon, error) {
+	d := &Daemon{process: exec.CommandContext(ctx, program, append([]string{"--listen", "127.0.0.1:0"}, flags...)...)}
 	d.process.Env = append(os.Environ(), env...)
 	log, err := d.process.StderrPipe()
 	if err != nil {
@@ -59,7 +64,10 @@ func Start(ctx context.Context, program string, env ...string) (*Daemon, error) 
 }
 
 // Terminate sends SIGTERM.
-func (d *Daemon) Terminate() error { return d.process.Process.Signal(syscall.SIGTERM) }
+func (d *Daemon) Terminate() error { return d.Signal(syscall.SIGTERM) }
+
+// Signal sends any.
+func (d *Daemon) Signal(s os.Signal) error { return d.process.Process.Signal(s) }
 
 // Kill sends SIGKILL, and waits for the end.
 func (d *Daemon) Kill() {

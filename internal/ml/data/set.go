@@ -3,6 +3,7 @@
 package data
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/perceptron/perceptron/internal/fault"
@@ -51,6 +52,23 @@ type Set struct {
 	hash         []uint64  // of each row's features
 	// Unlabelled is the fault of the first row without a label. It is raised only if the labels are needed.
 	Unlabelled error
+}
+
+// Listed returns row i of a sparse set with the user's indices, in the memory of into. In an open set it lists the
+// highest index that the row came with.
+func (s *Set) Listed(into linear.Vector, i int) linear.Vector {
+	row := s.X.Vector(i)
+	into = into.Emptied()
+	for k, j := range row.Indices {
+		if s.Indices != nil {
+			j = s.Indices[j]
+		}
+		into.Indices, into.Values = append(into.Indices, j), append(into.Values, row.Values[k])
+	}
+	if s.Open && s.spans[i] > 0 && !slices.Contains(into.Indices, s.spans[i]-1) {
+		into.Indices, into.Values = append(into.Indices, s.spans[i]-1), append(into.Values, 0)
+	}
+	return into
 }
 
 // DefaultNames returns x1, x2 and so on.

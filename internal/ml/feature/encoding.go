@@ -170,6 +170,16 @@ func (e *Encoder) locate(feature int32) (column *Encoding, i int) {
 	return &e.Columns[j], int(feature - e.first[j])
 }
 
+// Values returns the features that are numbers or times.
+func (e *Encoder) Values() (features []int32) {
+	for k := range e.Columns {
+		if e.Columns[k].isValue() {
+			features = append(features, e.first[k])
+		}
+	}
+	return features
+}
+
 // Indicators returns which of the features that m makes of the encoder's are only ever 0 or 1, or nil if none are.
 func (e *Encoder) Indicators(m *Map) []bool {
 	if e.Plain() {

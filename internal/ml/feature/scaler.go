@@ -19,6 +19,8 @@ type Scaler struct {
 	Unit, Centre, Spread []float64
 	// Shift, unless it is nil, first makes a row's monomials again from its centred features.
 	Shift *Shift
+	// Running, unless it is nil, is the statistics of a stream that the scaler follows.
+	Running *Running
 	// deviation is that of x*Unit, if the scaler was fitted here. It is 0 for a constant column.
 	deviation []float64
 }

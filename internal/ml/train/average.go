@@ -21,6 +21,10 @@ func (s *Sum) extend(h linear.Hyperplane, visits int64) {
 // mean returns the mean over so many visits, the last of which had the weights h. It leaves the sum as it is.
 func (s Sum) mean(h linear.Hyperplane, visits int64) linear.Hyperplane {
 	s.Hyperplane = s.Clone()
+	return s.meanInPlace(h, visits)
+}
+
+func (s Sum) meanInPlace(h linear.Hyperplane, visits int64) linear.Hyperplane {
 	s.extend(h, visits)
 	for j := range s.W {
 		s.W[j] /= float64(visits)

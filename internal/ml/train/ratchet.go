@@ -70,7 +70,7 @@ func (r *Ratchet) Next(ctx context.Context) (_ *Event, err error) {
 // follow copies the weights that the waiting update has changed.
 func (r *Ratchet) follow() {
 	e := r.event
-	for k := range (&linear.Step{Raise: e.Raise, Lower: e.Lower}).Changes {
+	for k := range e.Hyperplanes {
 		r.changed = linear.Gather(r.changed, e.Weights[k].W, e.Changed)
 		r.running.SetHyperplane(k, linear.Hyperplane{W: r.changed, B: e.Weights[k].B}, e.Changed)
 	}

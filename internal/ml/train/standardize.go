@@ -21,16 +21,21 @@ func (s *standardized) Weights() linear.Classifier { return s.state.Scaled }
 
 func (s *standardized) Apply(step *linear.Step) bool {
 	for k, size := range step.Changes {
-		scaled := &s.state.Scaled[k]
-		scan.Add(scaled, size, step.Z, step.At)
-		changed := *scaled
-		if s.folded = slices.Grow(s.folded[:0], 2*len(step.Z.W)); step.At != nil {
-			changed.W = linear.Gather(s.folded, scaled.W, step.At)
-		}
-		folded := s.state.Scaler.FoldAt(s.folded[:len(changed.W)], changed, step.At)
-		if !s.scanner.SetHyperplane(k, folded, step.At) {
+		if scan.Add(&s.state.Scaled[k], size, step.Z, step.At); !s.fold(k, step.At) {
 			return false
 		}
 	}
 	return true
+}
+
+// fold gives the scanner hyperplane k at some indices, or at all if at is nil, and reports whether it is finite.
+func (s *standardized) fold(k int, at []int32) bool {
+	changed := s.state.Scaled[k]
+	if at != nil {
+		s.folded = linear.Gather(s.folded, changed.W, at)
+		changed.W = s.folded
+	} else {
+		s.folded = slices.Grow(s.folded[:0], 2*len(changed.W))
+	}
+	return s.scanner.SetHyperplane(k, s.state.Scaler.FoldAt(s.folded[:len(changed.W)], changed, at), at)
 }

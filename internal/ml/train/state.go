@@ -72,6 +72,9 @@ func (s State) Renumber(positions []int32, features int) State {
 	}
 	if old := s.Scaler; old != nil {
 		s.Scaler = &feature.Scaler{Unit: move(old.Unit, 1), Centre: move(old.Centre, 0), Spread: move(old.Spread, 1)}
+		if r := old.Running; r != nil {
+			s.Scaler.Running = &feature.Running{Rows: r.Rows, Mean: move(r.Mean, 0), Squares: move(r.Squares, 0)}
+		}
 	}
 	return s
 }

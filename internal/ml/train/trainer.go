@@ -54,6 +54,7 @@ const (
 	EpochEnded      // after its last visit, and not at a limit
 	Refined         // a search after the run has found still fewer errors
 	Stopped
+	Predicted // a row of a stream has no label
 )
 
 // Event is something that has happened in a run. One that comes by pointer is valid, with its weights, only until
@@ -69,6 +70,21 @@ type Event struct {
 	Row, Raise, Lower int
 	Mispredicted      bool
 	Changed           []int32 // the only indices at which it has changed them; nil if that may be any
+	Rescaled          bool    // the other hyperplanes have changed there too
+}
+
+// Hyperplanes yields the index of each that an update has changed.
+func (e *Event) Hyperplanes(yield func(k int) bool) {
+	for k := 0; e.Rescaled && k < len(e.Weights); k++ {
+		if !yield(k) {
+			return
+		}
+	}
+	for k := range (&linear.Step{Raise: e.Raise, Lower: e.Lower}).Changes {
+		if e.Rescaled || !yield(k) {
+			return
+		}
+	}
 }
 
 // Trainer is a run of the perceptron, which goes only as far as it is told. It is for one goroutine.
@@ -78,17 +94,19 @@ type Trainer struct {
 	state    State // its Weights are those of [Trainer.Scanner]
 	stop     Stop
 
-	scanner scan.Scanner
-	trigger scan.Trigger
-	rule    rule
-	weights weights
-	fused   *fused // nil unless the rule and the weights both allow it
+	scanner      scan.Scanner
+	trigger      scan.Trigger
+	rule         rule
+	weights      weights
+	fused        *fused        // nil unless the rule and the weights both allow it
+	standardized *standardized // nil without a scaler
 	// prescaled is nil unless the scanner works on standardized rows.
 	prescaled *prescaled
 	orders    orders
 	visits    []int32       // of the current epoch
 	scaled    []float64     // the memory of z
 	centred   []int32       // the features that the scaler moves
+	mean      [2][]float64  // the memory of Scores
 	listed    linear.Vector // the memory of a sparse row with those
 	cause     *scan.Mistake // of the last update
 	changed   []int32       // by that update
@@ -112,7 +130,8 @@ func New(problem *data.Problem, settings Settings, from State) *Trainer {
 	t.state = from.Clone()
 	t.state.Weights, t.weights = t.scanner.Weights(), t.scanner
 	if from.Scaler != nil {
-		t.weights, t.centred = &standardized{state: &t.state, scanner: t.scanner}, from.Scaler.Centred()
+		t.standardized = &standardized{state: &t.state, scanner: t.scanner}
+		t.weights, t.centred = t.standardized, from.Scaler.Centred()
 	}
 	if from.Sums != nil {
 		t.weights = averaged{t.weights, &t.state}
@@ -123,14 +142,6 @@ func New(problem *data.Problem, settings Settings, from State) *Trainer {
 	t.orders = orders{Order: settings.Order, drawer: seeds.Order.Drawer(settings.Seed)}
 	t.bind(problem)
 	return t
-}
-
-// Feed has a trainer in cyclic order go on with the rows of another problem, in a first epoch. The problem must suit
-// [scan.Scanner.Bind].
-func (t *Trainer) Feed(problem *data.Problem) {
-	t.state.Position = Position{Counts: Counts{Updates: t.state.Updates, Visits: t.state.Visits}}
-	t.scanner.Bind(problem)
-	t.bind(problem)
 }
 
 func (t *Trainer) bind(problem *data.Problem) {

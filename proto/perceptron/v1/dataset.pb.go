@@ -349,8 +349,8 @@ func (x *Dataset) GetTable() *Table {
 // features, by an `Encoding` of each that it fits to the training rows alone and saves
 // in the model. `Packed.columns` gives a table in a quicker form.
 //
-// A row of a table that has no label is absent, like one of weight 0. Capacity
-// takes no table.
+// A row of a table that has no label is absent, like one of weight 0, but Learn
+// predicts it. Capacity takes no table.
 type Table struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The columns that make the features, all of one length. Required.
@@ -662,7 +662,7 @@ type Row struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The features of a dense row. Every row has as many as the first.
 	X []float64 `protobuf:"fixed64,1,rep,packed,name=x,proto3" json:"x,omitempty"`
-	// The row's class. Required, except by Predict and Capacity.
+	// The row's class. Required, except by Predict, Learn and Capacity.
 	//
 	// Types that are valid to be assigned to Class:
 	//
@@ -792,7 +792,7 @@ type Packed struct {
 	// The features, row after row: 8 * rows * features bytes. For sparse rows, the
 	// values that are listed: scipy's `data`.
 	X []byte `protobuf:"bytes,2,opt,name=x,proto3" json:"x,omitempty"`
-	// The labels: 8 * rows bytes. Required, except by Predict and Capacity.
+	// The labels: 8 * rows bytes. Required, except by Predict, Learn and Capacity.
 	Y []byte `protobuf:"bytes,3,opt,name=y,proto3" json:"y,omitempty"`
 	// Text labels. When set, each value of `y` is an index into this list.
 	// Unset: the values of `y` are the labels.

@@ -42,7 +42,21 @@ type FitRequest struct {
 	// or epochs.
 	Stream *StreamOptions `protobuf:"bytes,7,opt,name=stream,proto3" json:"stream,omitempty"`
 	// Where an earlier stream of this same request broke off. Unset: a new one.
-	Resume        *Resume `protobuf:"bytes,8,opt,name=resume,proto3" json:"resume,omitempty"`
+	Resume *Resume `protobuf:"bytes,8,opt,name=resume,proto3" json:"resume,omitempty"`
+	// Keep the run and its latest weights under this name, for Predict and Watch. See
+	// `NamedModel`. The server then stores the data too. Unset: it keeps nothing.
+	Name string `protobuf:"bytes,9,opt,name=name,proto3" json:"name,omitempty"`
+	// Take the name over if it is in use, and end any call that writes to it. Its old
+	// weights answer until the run has some. Unset: refuse.
+	Replace bool `protobuf:"varint,10,opt,name=replace,proto3" json:"replace,omitempty"`
+	// Answer with one `named` event, and run on with no client. If the server is lost, the
+	// next one on its store runs it again. It takes a name, and no `stream` or `resume`.
+	Detach bool `protobuf:"varint,11,opt,name=detach,proto3" json:"detach,omitempty"`
+	// Any text of up to 128 bytes that no other call has. The same request with the same id
+	// may take its name up again, after a lost server. The Go library makes one.
+	CallId string `protobuf:"bytes,12,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	// For the CLI. Unset: none.
+	Origin        *Origin `protobuf:"bytes,13,opt,name=origin,proto3" json:"origin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -133,6 +147,41 @@ func (x *FitRequest) GetResume() *Resume {
 	return nil
 }
 
+func (x *FitRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *FitRequest) GetReplace() bool {
+	if x != nil {
+		return x.Replace
+	}
+	return false
+}
+
+func (x *FitRequest) GetDetach() bool {
+	if x != nil {
+		return x.Detach
+	}
+	return false
+}
+
+func (x *FitRequest) GetCallId() string {
+	if x != nil {
+		return x.CallId
+	}
+	return ""
+}
+
+func (x *FitRequest) GetOrigin() *Origin {
+	if x != nil {
+		return x.Origin
+	}
+	return nil
+}
+
 // A batch of a Fit stream. Where one batch ends and the next begins has no meaning.
 type FitResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -183,7 +232,7 @@ var File_perceptron_v1_fit_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_fit_proto_rawDesc = "" +
 	"\n" +
-	"\x17perceptron/v1/fit.proto\x12\rperceptron.v1\x1a\x1bperceptron/v1/dataset.proto\x1a\x1eperceptron/v1/evaluation.proto\x1a\x1cperceptron/v1/settings.proto\x1a\x1cperceptron/v1/training.proto\"\x97\x03\n" +
+	"\x17perceptron/v1/fit.proto\x12\rperceptron.v1\x1a\x1bperceptron/v1/dataset.proto\x1a\x1eperceptron/v1/evaluation.proto\x1a\x19perceptron/v1/names.proto\x1a\x1cperceptron/v1/settings.proto\x1a\x1cperceptron/v1/training.proto\"\xa5\x04\n" +
 	"\n" +
 	"FitRequest\x120\n" +
 	"\adataset\x18\x01 \x01(\v2\x16.perceptron.v1.DatasetR\adataset\x120\n" +
@@ -195,7 +244,13 @@ const file_perceptron_v1_fit_proto_rawDesc = "" +
 	"candidates\x18\x06 \x03(\v2\x17.perceptron.v1.SettingsR\n" +
 	"candidates\x124\n" +
 	"\x06stream\x18\a \x01(\v2\x1c.perceptron.v1.StreamOptionsR\x06stream\x12-\n" +
-	"\x06resume\x18\b \x01(\v2\x15.perceptron.v1.ResumeR\x06resumeB\a\n" +
+	"\x06resume\x18\b \x01(\v2\x15.perceptron.v1.ResumeR\x06resume\x12\x12\n" +
+	"\x04name\x18\t \x01(\tR\x04name\x12\x18\n" +
+	"\areplace\x18\n" +
+	" \x01(\bR\areplace\x12\x16\n" +
+	"\x06detach\x18\v \x01(\bR\x06detach\x12\x17\n" +
+	"\acall_id\x18\f \x01(\tR\x06callId\x12-\n" +
+	"\x06origin\x18\r \x01(\v2\x15.perceptron.v1.OriginR\x06originB\a\n" +
 	"\x05_seedB\b\n" +
 	"\x06_folds\";\n" +
 	"\vFitResponse\x12,\n" +
@@ -223,7 +278,8 @@ var file_perceptron_v1_fit_proto_goTypes = []any{
 	(*Settings)(nil),       // 5: perceptron.v1.Settings
 	(*StreamOptions)(nil),  // 6: perceptron.v1.StreamOptions
 	(*Resume)(nil),         // 7: perceptron.v1.Resume
-	(*Event)(nil),          // 8: perceptron.v1.Event
+	(*Origin)(nil),         // 8: perceptron.v1.Origin
+	(*Event)(nil),          // 9: perceptron.v1.Event
 }
 var file_perceptron_v1_fit_proto_depIdxs = []int32{
 	2, // 0: perceptron.v1.FitRequest.dataset:type_name -> perceptron.v1.Dataset
@@ -232,12 +288,13 @@ var file_perceptron_v1_fit_proto_depIdxs = []int32{
 	5, // 3: perceptron.v1.FitRequest.candidates:type_name -> perceptron.v1.Settings
 	6, // 4: perceptron.v1.FitRequest.stream:type_name -> perceptron.v1.StreamOptions
 	7, // 5: perceptron.v1.FitRequest.resume:type_name -> perceptron.v1.Resume
-	8, // 6: perceptron.v1.FitResponse.events:type_name -> perceptron.v1.Event
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	8, // 6: perceptron.v1.FitRequest.origin:type_name -> perceptron.v1.Origin
+	9, // 7: perceptron.v1.FitResponse.events:type_name -> perceptron.v1.Event
+	8, // [8:8] is the sub-list for method output_type
+	8, // [8:8] is the sub-list for method input_type
+	8, // [8:8] is the sub-list for extension type_name
+	8, // [8:8] is the sub-list for extension extendee
+	0, // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_fit_proto_init() }
@@ -247,6 +304,7 @@ func file_perceptron_v1_fit_proto_init() {
 	}
 	file_perceptron_v1_dataset_proto_init()
 	file_perceptron_v1_evaluation_proto_init()
+	file_perceptron_v1_names_proto_init()
 	file_perceptron_v1_settings_proto_init()
 	file_perceptron_v1_training_proto_init()
 	file_perceptron_v1_fit_proto_msgTypes[0].OneofWrappers = []any{}

@@ -27,12 +27,15 @@ type LearnRequest struct {
 	// Required in the first message, and refused in any other.
 	Setup *LearnSetup `protobuf:"bytes,1,opt,name=setup,proto3" json:"setup,omitempty"`
 	// The next rows, as `rows`, `table` or `packed`. They count from 0 over the whole
-	// stream. Only the first message may leave this unset.
+	// stream. Only the first message, and one that sets `checkpoint`, may leave this unset.
+	// A row with no label is predicted, and not learned from.
 	//
 	// To learn a new model from a table, leave the setup's `feature_names` and `features`
 	// unset. A column with no `kind` is judged by the first part. Categories and words
 	// are hashed, a gap in numbers is filled with 0, and times count from the first.
-	Part          *Dataset `protobuf:"bytes,2,opt,name=part,proto3" json:"part,omitempty"`
+	Part *Dataset `protobuf:"bytes,2,opt,name=part,proto3" json:"part,omitempty"`
+	// Send a checkpoint straight after these rows. Unset: within a tenth of a second.
+	Checkpoint    bool `protobuf:"varint,3,opt,name=checkpoint,proto3" json:"checkpoint,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -81,15 +84,22 @@ func (x *LearnRequest) GetPart() *Dataset {
 	return nil
 }
 
+func (x *LearnRequest) GetCheckpoint() bool {
+	if x != nil {
+		return x.Checkpoint
+	}
+	return false
+}
+
 // What to learn, and how.
 type LearnSetup struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// How to train. There is one endless cyclic epoch, so the limits, the other
-	// orders and the batch rule are refused. So is `standardize`, unless `model`
-	// brings its scaling. Unset: as for Train.
+	// orders and the batch rule are refused. `standardize` goes by the rows so far,
+	// unless a model brings the scaling of Train. Unset: as for Train.
 	Settings *Settings `protobuf:"bytes,1,opt,name=settings,proto3" json:"settings,omitempty"`
 	// Every label that will occur: 2 to 4,096, in any order. Required, unless
-	// `positive` or `model` is set.
+	// there is `positive` or a model.
 	Classes []string `protobuf:"bytes,2,rep,name=classes,proto3" json:"classes,omitempty"`
 	// The class that is +1; every other label is then -1. Unset: the greater of
 	// two classes.
@@ -109,7 +119,35 @@ type LearnSetup struct {
 	// The number of features of sparse rows. Unset: the number of the model's names, or
 	// of `feature_names`, or the `features` of the first part. Without any of those, or
 	// from a wide model, it is 2^26.
-	Features      int32 `protobuf:"varint,7,opt,name=features,proto3" json:"features,omitempty"`
+	Features int32 `protobuf:"varint,7,opt,name=features,proto3" json:"features,omitempty"`
+	// Learn under this name: see `NamedModel`. If it has a model, go on from that. Any
+	// number of streams may feed a name, on one replica at a time and with the same
+	// settings. Each gets the updates of its own rows. Unset: the server keeps nothing.
+	Name string `protobuf:"bytes,8,opt,name=name,proto3" json:"name,omitempty"`
+	// Start the name anew, and end any call that writes to it. Unset: go on.
+	Replace bool `protobuf:"varint,9,opt,name=replace,proto3" json:"replace,omitempty"`
+	// With a name, who sends these rows: up to 128 bytes. The store keeps how far each of
+	// up to 1,000 producers has got, and those of its rows that come again are passed
+	// over. Unset: `call_id` serves.
+	Producer string `protobuf:"bytes,10,opt,name=producer,proto3" json:"producer,omitempty"`
+	// As in `TrainRequest`. With neither this nor `producer`, a named stream cannot be resumed.
+	CallId string `protobuf:"bytes,11,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	// The number of the first row that this stream sends. It may not be past the rows
+	// that were learned. Unset: 0.
+	FirstRow int64 `protobuf:"varint,12,opt,name=first_row,json=firstRow,proto3" json:"first_row,omitempty"`
+	// To resume a stream that has no name, its last checkpoint, with the rest of the setup as it
+	// was. The checkpoint's model may be the id of an upload. Unset: there was none.
+	Checkpoint *Checkpoint `protobuf:"bytes,13,opt,name=checkpoint,proto3" json:"checkpoint,omitempty"`
+	// To resume, the last update that was received, or `Started.updates`. None up to it is
+	// sent again. Unset: there was no `started`.
+	LastUpdate *int64 `protobuf:"varint,14,opt,name=last_update,json=lastUpdate,proto3,oneof" json:"last_update,omitempty"`
+	// Count a bad row and go on. It keeps its number. Unset: it ends the stream.
+	SkipBad bool `protobuf:"varint,15,opt,name=skip_bad,json=skipBad,proto3" json:"skip_bad,omitempty"`
+	// Make a class of a label that is none, with weights of 0, and send `started` again. It
+	// takes the fixed rule, and no `positive`. Unset: such a row is bad.
+	NewClasses bool `protobuf:"varint,16,opt,name=new_classes,json=newClasses,proto3" json:"new_classes,omitempty"`
+	// For the CLI. Unset: none, or the model's.
+	Origin        *Origin `protobuf:"bytes,17,opt,name=origin,proto3" json:"origin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -200,12 +238,82 @@ func (x *LearnSetup) GetFeatures() int32 {
 	return 0
 }
 
+func (x *LearnSetup) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *LearnSetup) GetReplace() bool {
+	if x != nil {
+		return x.Replace
+	}
+	return false
+}
+
+func (x *LearnSetup) GetProducer() string {
+	if x != nil {
+		return x.Producer
+	}
+	return ""
+}
+
+func (x *LearnSetup) GetCallId() string {
+	if x != nil {
+		return x.CallId
+	}
+	return ""
+}
+
+func (x *LearnSetup) GetFirstRow() int64 {
+	if x != nil {
+		return x.FirstRow
+	}
+	return 0
+}
+
+func (x *LearnSetup) GetCheckpoint() *Checkpoint {
+	if x != nil {
+		return x.Checkpoint
+	}
+	return nil
+}
+
+func (x *LearnSetup) GetLastUpdate() int64 {
+	if x != nil && x.LastUpdate != nil {
+		return *x.LastUpdate
+	}
+	return 0
+}
+
+func (x *LearnSetup) GetSkipBad() bool {
+	if x != nil {
+		return x.SkipBad
+	}
+	return false
+}
+
+func (x *LearnSetup) GetNewClasses() bool {
+	if x != nil {
+		return x.NewClasses
+	}
+	return false
+}
+
+func (x *LearnSetup) GetOrigin() *Origin {
+	if x != nil {
+		return x.Origin
+	}
+	return nil
+}
+
 // A batch of a Learn stream. Where one batch ends and the next begins has no
 // meaning.
 type LearnResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One or more events, in the order in which they happened: `started`, `update`,
-	// `checkpoint` and `result`.
+	// `prediction`, `tally`, `checkpoint` and `result`.
 	Events        []*Event `protobuf:"bytes,1,rep,name=events,proto3" json:"events,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -252,10 +360,13 @@ var File_perceptron_v1_learn_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_learn_proto_rawDesc = "" +
 	"\n" +
-	"\x19perceptron/v1/learn.proto\x12\rperceptron.v1\x1a\x1bperceptron/v1/dataset.proto\x1a\x19perceptron/v1/model.proto\x1a\x1cperceptron/v1/settings.proto\x1a\x1cperceptron/v1/training.proto\"k\n" +
+	"\x19perceptron/v1/learn.proto\x12\rperceptron.v1\x1a\x1bperceptron/v1/dataset.proto\x1a\x19perceptron/v1/model.proto\x1a\x19perceptron/v1/names.proto\x1a\x1cperceptron/v1/settings.proto\x1a\x1cperceptron/v1/training.proto\"\x8b\x01\n" +
 	"\fLearnRequest\x12/\n" +
 	"\x05setup\x18\x01 \x01(\v2\x19.perceptron.v1.LearnSetupR\x05setup\x12*\n" +
-	"\x04part\x18\x02 \x01(\v2\x16.perceptron.v1.DatasetR\x04part\"\xd3\x02\n" +
+	"\x04part\x18\x02 \x01(\v2\x16.perceptron.v1.DatasetR\x04part\x12\x1e\n" +
+	"\n" +
+	"checkpoint\x18\x03 \x01(\bR\n" +
+	"checkpoint\"\xaf\x05\n" +
 	"\n" +
 	"LearnSetup\x123\n" +
 	"\bsettings\x18\x01 \x01(\v2\x17.perceptron.v1.SettingsR\bsettings\x12\x18\n" +
@@ -266,7 +377,23 @@ const file_perceptron_v1_learn_proto_rawDesc = "" +
 	"\rfeature_names\x18\x04 \x03(\tR\ffeatureNames\x12*\n" +
 	"\x05model\x18\x05 \x01(\v2\x14.perceptron.v1.ModelR\x05model\x124\n" +
 	"\x06stream\x18\x06 \x01(\v2\x1c.perceptron.v1.StreamOptionsR\x06stream\x12\x1a\n" +
-	"\bfeatures\x18\a \x01(\x05R\bfeatures\"=\n" +
+	"\bfeatures\x18\a \x01(\x05R\bfeatures\x12\x12\n" +
+	"\x04name\x18\b \x01(\tR\x04name\x12\x18\n" +
+	"\areplace\x18\t \x01(\bR\areplace\x12\x1a\n" +
+	"\bproducer\x18\n" +
+	" \x01(\tR\bproducer\x12\x17\n" +
+	"\acall_id\x18\v \x01(\tR\x06callId\x12\x1b\n" +
+	"\tfirst_row\x18\f \x01(\x03R\bfirstRow\x129\n" +
+	"\n" +
+	"checkpoint\x18\r \x01(\v2\x19.perceptron.v1.CheckpointR\n" +
+	"checkpoint\x12$\n" +
+	"\vlast_update\x18\x0e \x01(\x03H\x00R\n" +
+	"lastUpdate\x88\x01\x01\x12\x19\n" +
+	"\bskip_bad\x18\x0f \x01(\bR\askipBad\x12\x1f\n" +
+	"\vnew_classes\x18\x10 \x01(\bR\n" +
+	"newClasses\x12-\n" +
+	"\x06origin\x18\x11 \x01(\v2\x15.perceptron.v1.OriginR\x06originB\x0e\n" +
+	"\f_last_update\"=\n" +
 	"\rLearnResponse\x12,\n" +
 	"\x06events\x18\x01 \x03(\v2\x14.perceptron.v1.EventR\x06eventsBFZDgithub.com/perceptron/perceptron/proto/perceptron/v1;perceptronv1b\x06proto3"
 
@@ -292,21 +419,25 @@ var file_perceptron_v1_learn_proto_goTypes = []any{
 	(LabelCase)(0),        // 5: perceptron.v1.LabelCase
 	(*Model)(nil),         // 6: perceptron.v1.Model
 	(*StreamOptions)(nil), // 7: perceptron.v1.StreamOptions
-	(*Event)(nil),         // 8: perceptron.v1.Event
+	(*Checkpoint)(nil),    // 8: perceptron.v1.Checkpoint
+	(*Origin)(nil),        // 9: perceptron.v1.Origin
+	(*Event)(nil),         // 10: perceptron.v1.Event
 }
 var file_perceptron_v1_learn_proto_depIdxs = []int32{
-	1, // 0: perceptron.v1.LearnRequest.setup:type_name -> perceptron.v1.LearnSetup
-	3, // 1: perceptron.v1.LearnRequest.part:type_name -> perceptron.v1.Dataset
-	4, // 2: perceptron.v1.LearnSetup.settings:type_name -> perceptron.v1.Settings
-	5, // 3: perceptron.v1.LearnSetup.label_case:type_name -> perceptron.v1.LabelCase
-	6, // 4: perceptron.v1.LearnSetup.model:type_name -> perceptron.v1.Model
-	7, // 5: perceptron.v1.LearnSetup.stream:type_name -> perceptron.v1.StreamOptions
-	8, // 6: perceptron.v1.LearnResponse.events:type_name -> perceptron.v1.Event
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	1,  // 0: perceptron.v1.LearnRequest.setup:type_name -> perceptron.v1.LearnSetup
+	3,  // 1: perceptron.v1.LearnRequest.part:type_name -> perceptron.v1.Dataset
+	4,  // 2: perceptron.v1.LearnSetup.settings:type_name -> perceptron.v1.Settings
+	5,  // 3: perceptron.v1.LearnSetup.label_case:type_name -> perceptron.v1.LabelCase
+	6,  // 4: perceptron.v1.LearnSetup.model:type_name -> perceptron.v1.Model
+	7,  // 5: perceptron.v1.LearnSetup.stream:type_name -> perceptron.v1.StreamOptions
+	8,  // 6: perceptron.v1.LearnSetup.checkpoint:type_name -> perceptron.v1.Checkpoint
+	9,  // 7: perceptron.v1.LearnSetup.origin:type_name -> perceptron.v1.Origin
+	10, // 8: perceptron.v1.LearnResponse.events:type_name -> perceptron.v1.Event
+	9,  // [9:9] is the sub-list for method output_type
+	9,  // [9:9] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_learn_proto_init() }
@@ -316,8 +447,10 @@ func file_perceptron_v1_learn_proto_init() {
 	}
 	file_perceptron_v1_dataset_proto_init()
 	file_perceptron_v1_model_proto_init()
+	file_perceptron_v1_names_proto_init()
 	file_perceptron_v1_settings_proto_init()
 	file_perceptron_v1_training_proto_init()
+	file_perceptron_v1_learn_proto_msgTypes[1].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -565,7 +565,13 @@ type Scaling struct {
 	// features less these means. Unset: those of the features themselves.
 	FeatureMeans []float64 `protobuf:"fixed64,4,rep,packed,name=feature_means,json=featureMeans,proto3" json:"feature_means,omitempty"`
 	// In a wide model, the features that the lists above are for, in rising order.
-	Indices       []int32 `protobuf:"varint,5,rep,packed,name=indices,proto3" json:"indices,omitempty"`
+	Indices []int32 `protobuf:"varint,5,rep,packed,name=indices,proto3" json:"indices,omitempty"`
+	// If Learn has made the scaling, the rows that it is over. Learn then goes on with it.
+	Rows *int64 `protobuf:"varint,6,opt,name=rows,proto3,oneof" json:"rows,omitempty"`
+	// With `rows`, the mean of each feature.
+	Mean []float64 `protobuf:"fixed64,7,rep,packed,name=mean,proto3" json:"mean,omitempty"`
+	// With `rows`, the sum of its squared distances from the mean.
+	Squares       []float64 `protobuf:"fixed64,8,rep,packed,name=squares,proto3" json:"squares,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -631,6 +637,27 @@ func (x *Scaling) GetFeatureMeans() []float64 {
 func (x *Scaling) GetIndices() []int32 {
 	if x != nil {
 		return x.Indices
+	}
+	return nil
+}
+
+func (x *Scaling) GetRows() int64 {
+	if x != nil && x.Rows != nil {
+		return *x.Rows
+	}
+	return 0
+}
+
+func (x *Scaling) GetMean() []float64 {
+	if x != nil {
+		return x.Mean
+	}
+	return nil
+}
+
+func (x *Scaling) GetSquares() []float64 {
+	if x != nil {
+		return x.Squares
 	}
 	return nil
 }
@@ -943,8 +970,10 @@ func (x *UploadModelResponse) GetId() string {
 // Names the model to forget.
 type DeleteModelRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The id that UploadModel returned. Required.
-	Id            string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The id that UploadModel returned. Set it or `name`.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// A name. Any call that writes to it, or watches it, is ended.
+	Name          string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -982,6 +1011,13 @@ func (*DeleteModelRequest) Descriptor() ([]byte, []int) {
 func (x *DeleteModelRequest) GetId() string {
 	if x != nil {
 		return x.Id
+	}
+	return ""
+}
+
+func (x *DeleteModelRequest) GetName() string {
+	if x != nil {
+		return x.Name
 	}
 	return ""
 }
@@ -1026,14 +1062,17 @@ func (*DeleteModelResponse) Descriptor() ([]byte, []int) {
 // Asks what a model makes of some rows.
 type PredictRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// Set it or `name`.
 	Model *Model `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
 	// At most 10,000 rows, unless they are an upload. Labels are not needed.
 	// Features that have names are matched to the model's by name, and extra ones
 	// are passed over. Required.
 	Dataset *Dataset `protobuf:"bytes,2,opt,name=dataset,proto3" json:"dataset,omitempty"`
 	// The rows to pass over, since a call may not answer for all. Unset: none.
-	SkipRows      int64 `protobuf:"varint,3,opt,name=skip_rows,json=skipRows,proto3" json:"skip_rows,omitempty"`
+	SkipRows int64 `protobuf:"varint,3,opt,name=skip_rows,json=skipRows,proto3" json:"skip_rows,omitempty"`
+	// Predict with the latest weights under this name. On a replica that is not the one
+	// learning, they are the latest in the store.
+	Name          string `protobuf:"bytes,4,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1087,6 +1126,13 @@ func (x *PredictRequest) GetSkipRows() int64 {
 		return x.SkipRows
 	}
 	return 0
+}
+
+func (x *PredictRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
 }
 
 // A model's answers.
@@ -1162,7 +1208,11 @@ type Prediction struct {
 	// nothing: indices into `Model.feature_names`.
 	Unseen []int32 `protobuf:"varint,4,rep,packed,name=unseen,proto3" json:"unseen,omitempty"`
 	// The same for the columns that have a gap here, and had none in training.
-	NewGaps       []int32 `protobuf:"varint,5,rep,packed,name=new_gaps,json=newGaps,proto3" json:"new_gaps,omitempty"`
+	NewGaps []int32 `protobuf:"varint,5,rep,packed,name=new_gaps,json=newGaps,proto3" json:"new_gaps,omitempty"`
+	// By name, and in Learn, the update whose weights have answered.
+	Update *int64 `protobuf:"varint,6,opt,name=update,proto3,oneof" json:"update,omitempty"`
+	// In Learn, the row. There is then no `distance`.
+	Row           *int64 `protobuf:"varint,7,opt,name=row,proto3,oneof" json:"row,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1232,6 +1282,20 @@ func (x *Prediction) GetNewGaps() []int32 {
 	return nil
 }
 
+func (x *Prediction) GetUpdate() int64 {
+	if x != nil && x.Update != nil {
+		return *x.Update
+	}
+	return 0
+}
+
+func (x *Prediction) GetRow() int64 {
+	if x != nil && x.Row != nil {
+		return *x.Row
+	}
+	return 0
+}
+
 var File_perceptron_v1_model_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_model_proto_rawDesc = "" +
@@ -1289,13 +1353,17 @@ const file_perceptron_v1_model_proto_rawDesc = "" +
 	"\arunning\x18\x06 \x03(\v2\x19.perceptron.v1.HyperplaneR\arunning\x12,\n" +
 	"\x04sums\x18\a \x03(\v2\x18.perceptron.v1.WeightSumR\x04sums\x12'\n" +
 	"\x0faveraged_visits\x18\b \x01(\x03R\x0eaveragedVisitsB\x0e\n" +
-	"\f_rows_digest\"\x94\x01\n" +
+	"\f_rows_digest\"\xe4\x01\n" +
 	"\aScaling\x12\x1a\n" +
 	"\bexponent\x18\x01 \x03(\x11R\bexponent\x12\x16\n" +
 	"\x06centre\x18\x02 \x03(\x01R\x06centre\x12\x16\n" +
 	"\x06spread\x18\x03 \x03(\x01R\x06spread\x12#\n" +
 	"\rfeature_means\x18\x04 \x03(\x01R\ffeatureMeans\x12\x18\n" +
-	"\aindices\x18\x05 \x03(\x05R\aindices\"i\n" +
+	"\aindices\x18\x05 \x03(\x05R\aindices\x12\x17\n" +
+	"\x04rows\x18\x06 \x01(\x03H\x00R\x04rows\x88\x01\x01\x12\x12\n" +
+	"\x04mean\x18\a \x03(\x01R\x04mean\x12\x18\n" +
+	"\asquares\x18\b \x03(\x01R\asquaresB\a\n" +
+	"\x05_rows\"i\n" +
 	"\n" +
 	"Hyperplane\x12\x18\n" +
 	"\aweights\x18\x01 \x03(\x01R\aweights\x12\x12\n" +
@@ -1316,26 +1384,32 @@ const file_perceptron_v1_model_proto_rawDesc = "" +
 	"\vtotal_bytes\x18\x02 \x01(\x03R\n" +
 	"totalBytes\"%\n" +
 	"\x13UploadModelResponse\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"$\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"8\n" +
 	"\x12DeleteModelRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"\x15\n" +
-	"\x13DeleteModelResponse\"\x8b\x01\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\"\x15\n" +
+	"\x13DeleteModelResponse\"\x9f\x01\n" +
 	"\x0ePredictRequest\x12*\n" +
 	"\x05model\x18\x01 \x01(\v2\x14.perceptron.v1.ModelR\x05model\x120\n" +
 	"\adataset\x18\x02 \x01(\v2\x16.perceptron.v1.DatasetR\adataset\x12\x1b\n" +
-	"\tskip_rows\x18\x03 \x01(\x03R\bskipRows\"k\n" +
+	"\tskip_rows\x18\x03 \x01(\x03R\bskipRows\x12\x12\n" +
+	"\x04name\x18\x04 \x01(\tR\x04name\"k\n" +
 	"\x0fPredictResponse\x12;\n" +
 	"\vpredictions\x18\x01 \x03(\v2\x19.perceptron.v1.PredictionR\vpredictions\x12\x1b\n" +
-	"\trows_left\x18\x02 \x01(\x03R\browsLeft\"\xa8\x01\n" +
+	"\trows_left\x18\x02 \x01(\x03R\browsLeft\"\xef\x01\n" +
 	"\n" +
 	"Prediction\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x19\n" +
 	"\x05score\x18\x02 \x01(\x01H\x00R\x05score\x88\x01\x01\x12\x1f\n" +
 	"\bdistance\x18\x03 \x01(\x01H\x01R\bdistance\x88\x01\x01\x12\x16\n" +
 	"\x06unseen\x18\x04 \x03(\x05R\x06unseen\x12\x19\n" +
-	"\bnew_gaps\x18\x05 \x03(\x05R\anewGapsB\b\n" +
+	"\bnew_gaps\x18\x05 \x03(\x05R\anewGaps\x12\x1b\n" +
+	"\x06update\x18\x06 \x01(\x03H\x02R\x06update\x88\x01\x01\x12\x15\n" +
+	"\x03row\x18\a \x01(\x03H\x03R\x03row\x88\x01\x01B\b\n" +
 	"\x06_scoreB\v\n" +
-	"\t_distanceBFZDgithub.com/perceptron/perceptron/proto/perceptron/v1;perceptronv1b\x06proto3"
+	"\t_distanceB\t\n" +
+	"\a_updateB\x06\n" +
+	"\x04_rowBFZDgithub.com/perceptron/perceptron/proto/perceptron/v1;perceptronv1b\x06proto3"
 
 var (
 	file_perceptron_v1_model_proto_rawDescOnce sync.Once
@@ -1409,6 +1483,7 @@ func file_perceptron_v1_model_proto_init() {
 	file_perceptron_v1_settings_proto_init()
 	file_perceptron_v1_model_proto_msgTypes[0].OneofWrappers = []any{}
 	file_perceptron_v1_model_proto_msgTypes[3].OneofWrappers = []any{}
+	file_perceptron_v1_model_proto_msgTypes[4].OneofWrappers = []any{}
 	file_perceptron_v1_model_proto_msgTypes[7].OneofWrappers = []any{}
 	file_perceptron_v1_model_proto_msgTypes[14].OneofWrappers = []any{}
 	type x struct{}

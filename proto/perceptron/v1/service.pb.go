@@ -24,7 +24,7 @@ var File_perceptron_v1_service_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1bperceptron/v1/service.proto\x12\rperceptron.v1\x1a\x1cperceptron/v1/capacity.proto\x1a\x1bperceptron/v1/dataset.proto\x1a\x17perceptron/v1/fit.proto\x1a\x19perceptron/v1/learn.proto\x1a\x19perceptron/v1/model.proto\x1a\x1cperceptron/v1/separate.proto\x1a\x1cperceptron/v1/training.proto2\xf8\x06\n" +
+	"\x1bperceptron/v1/service.proto\x12\rperceptron.v1\x1a\x1cperceptron/v1/capacity.proto\x1a\x1bperceptron/v1/dataset.proto\x1a\x17perceptron/v1/fit.proto\x1a\x19perceptron/v1/learn.proto\x1a\x19perceptron/v1/model.proto\x1a\x19perceptron/v1/names.proto\x1a\x1cperceptron/v1/separate.proto\x1a\x1cperceptron/v1/training.proto\x1a\x19perceptron/v1/watch.proto2\xfd\t\n" +
 	"\x11PerceptronService\x12D\n" +
 	"\x05Train\x12\x1b.perceptron.v1.TrainRequest\x1a\x1c.perceptron.v1.TrainResponse0\x01\x12G\n" +
 	"\x06Pocket\x12\x1c.perceptron.v1.PocketRequest\x1a\x1d.perceptron.v1.PocketResponse0\x01\x12>\n" +
@@ -36,7 +36,13 @@ const file_perceptron_v1_service_proto_rawDesc = "" +
 	"\rUploadDataset\x12#.perceptron.v1.UploadDatasetRequest\x1a$.perceptron.v1.UploadDatasetResponse(\x01\x12Z\n" +
 	"\rDeleteDataset\x12#.perceptron.v1.DeleteDatasetRequest\x1a$.perceptron.v1.DeleteDatasetResponse\x12V\n" +
 	"\vUploadModel\x12!.perceptron.v1.UploadModelRequest\x1a\".perceptron.v1.UploadModelResponse(\x01\x12T\n" +
-	"\vDeleteModel\x12!.perceptron.v1.DeleteModelRequest\x1a\".perceptron.v1.DeleteModelResponseBFZDgithub.com/perceptron/perceptron/proto/perceptron/v1;perceptronv1b\x06proto3"
+	"\vDeleteModel\x12!.perceptron.v1.DeleteModelRequest\x1a\".perceptron.v1.DeleteModelResponse\x12D\n" +
+	"\x05Watch\x12\x1b.perceptron.v1.WatchRequest\x1a\x1c.perceptron.v1.WatchResponse0\x01\x12Q\n" +
+	"\n" +
+	"ListModels\x12 .perceptron.v1.ListModelsRequest\x1a!.perceptron.v1.ListModelsResponse\x12M\n" +
+	"\bGetModel\x12\x1e.perceptron.v1.GetModelRequest\x1a\x1f.perceptron.v1.GetModelResponse0\x01\x12K\n" +
+	"\bPutModel\x12\x1e.perceptron.v1.PutModelRequest\x1a\x1f.perceptron.v1.PutModelResponse\x12N\n" +
+	"\tCancelRun\x12\x1f.perceptron.v1.CancelRunRequest\x1a .perceptron.v1.CancelRunResponseBFZDgithub.com/perceptron/perceptron/proto/perceptron/v1;perceptronv1b\x06proto3"
 
 var file_perceptron_v1_service_proto_goTypes = []any{
 	(*TrainRequest)(nil),          // 0: perceptron.v1.TrainRequest
@@ -50,17 +56,27 @@ var file_perceptron_v1_service_proto_goTypes = []any{
 	(*DeleteDatasetRequest)(nil),  // 8: perceptron.v1.DeleteDatasetRequest
 	(*UploadModelRequest)(nil),    // 9: perceptron.v1.UploadModelRequest
 	(*DeleteModelRequest)(nil),    // 10: perceptron.v1.DeleteModelRequest
-	(*TrainResponse)(nil),         // 11: perceptron.v1.TrainResponse
-	(*PocketResponse)(nil),        // 12: perceptron.v1.PocketResponse
-	(*FitResponse)(nil),           // 13: perceptron.v1.FitResponse
-	(*CapacityResponse)(nil),      // 14: perceptron.v1.CapacityResponse
-	(*SeparateResponse)(nil),      // 15: perceptron.v1.SeparateResponse
-	(*PredictResponse)(nil),       // 16: perceptron.v1.PredictResponse
-	(*LearnResponse)(nil),         // 17: perceptron.v1.LearnResponse
-	(*UploadDatasetResponse)(nil), // 18: perceptron.v1.UploadDatasetResponse
-	(*DeleteDatasetResponse)(nil), // 19: perceptron.v1.DeleteDatasetResponse
-	(*UploadModelResponse)(nil),   // 20: perceptron.v1.UploadModelResponse
-	(*DeleteModelResponse)(nil),   // 21: perceptron.v1.DeleteModelResponse
+	(*WatchRequest)(nil),          // 11: perceptron.v1.WatchRequest
+	(*ListModelsRequest)(nil),     // 12: perceptron.v1.ListModelsRequest
+	(*GetModelRequest)(nil),       // 13: perceptron.v1.GetModelRequest
+	(*PutModelRequest)(nil),       // 14: perceptron.v1.PutModelRequest
+	(*CancelRunRequest)(nil),      // 15: perceptron.v1.CancelRunRequest
+	(*TrainResponse)(nil),         // 16: perceptron.v1.TrainResponse
+	(*PocketResponse)(nil),        // 17: perceptron.v1.PocketResponse
+	(*FitResponse)(nil),           // 18: perceptron.v1.FitResponse
+	(*CapacityResponse)(nil),      // 19: perceptron.v1.CapacityResponse
+	(*SeparateResponse)(nil),      // 20: perceptron.v1.SeparateResponse
+	(*PredictResponse)(nil),       // 21: perceptron.v1.PredictResponse
+	(*LearnResponse)(nil),         // 22: perceptron.v1.LearnResponse
+	(*UploadDatasetResponse)(nil), // 23: perceptron.v1.UploadDatasetResponse
+	(*DeleteDatasetResponse)(nil), // 24: perceptron.v1.DeleteDatasetResponse
+	(*UploadModelResponse)(nil),   // 25: perceptron.v1.UploadModelResponse
+	(*DeleteModelResponse)(nil),   // 26: perceptron.v1.DeleteModelResponse
+	(*WatchResponse)(nil),         // 27: perceptron.v1.WatchResponse
+	(*ListModelsResponse)(nil),    // 28: perceptron.v1.ListModelsResponse
+	(*GetModelResponse)(nil),      // 29: perceptron.v1.GetModelResponse
+	(*PutModelResponse)(nil),      // 30: perceptron.v1.PutModelResponse
+	(*CancelRunResponse)(nil),     // 31: perceptron.v1.CancelRunResponse
 }
 var file_perceptron_v1_service_proto_depIdxs = []int32{
 	0,  // 0: perceptron.v1.PerceptronService.Train:input_type -> perceptron.v1.TrainRequest
@@ -74,19 +90,29 @@ var file_perceptron_v1_service_proto_depIdxs = []int32{
 	8,  // 8: perceptron.v1.PerceptronService.DeleteDataset:input_type -> perceptron.v1.DeleteDatasetRequest
 	9,  // 9: perceptron.v1.PerceptronService.UploadModel:input_type -> perceptron.v1.UploadModelRequest
 	10, // 10: perceptron.v1.PerceptronService.DeleteModel:input_type -> perceptron.v1.DeleteModelRequest
-	11, // 11: perceptron.v1.PerceptronService.Train:output_type -> perceptron.v1.TrainResponse
-	12, // 12: perceptron.v1.PerceptronService.Pocket:output_type -> perceptron.v1.PocketResponse
-	13, // 13: perceptron.v1.PerceptronService.Fit:output_type -> perceptron.v1.FitResponse
-	14, // 14: perceptron.v1.PerceptronService.Capacity:output_type -> perceptron.v1.CapacityResponse
-	15, // 15: perceptron.v1.PerceptronService.Separate:output_type -> perceptron.v1.SeparateResponse
-	16, // 16: perceptron.v1.PerceptronService.Predict:output_type -> perceptron.v1.PredictResponse
-	17, // 17: perceptron.v1.PerceptronService.Learn:output_type -> perceptron.v1.LearnResponse
-	18, // 18: perceptron.v1.PerceptronService.UploadDataset:output_type -> perceptron.v1.UploadDatasetResponse
-	19, // 19: perceptron.v1.PerceptronService.DeleteDataset:output_type -> perceptron.v1.DeleteDatasetResponse
-	20, // 20: perceptron.v1.PerceptronService.UploadModel:output_type -> perceptron.v1.UploadModelResponse
-	21, // 21: perceptron.v1.PerceptronService.DeleteModel:output_type -> perceptron.v1.DeleteModelResponse
-	11, // [11:22] is the sub-list for method output_type
-	0,  // [0:11] is the sub-list for method input_type
+	11, // 11: perceptron.v1.PerceptronService.Watch:input_type -> perceptron.v1.WatchRequest
+	12, // 12: perceptron.v1.PerceptronService.ListModels:input_type -> perceptron.v1.ListModelsRequest
+	13, // 13: perceptron.v1.PerceptronService.GetModel:input_type -> perceptron.v1.GetModelRequest
+	14, // 14: perceptron.v1.PerceptronService.PutModel:input_type -> perceptron.v1.PutModelRequest
+	15, // 15: perceptron.v1.PerceptronService.CancelRun:input_type -> perceptron.v1.CancelRunRequest
+	16, // 16: perceptron.v1.PerceptronService.Train:output_type -> perceptron.v1.TrainResponse
+	17, // 17: perceptron.v1.PerceptronService.Pocket:output_type -> perceptron.v1.PocketResponse
+	18, // 18: perceptron.v1.PerceptronService.Fit:output_type -> perceptron.v1.FitResponse
+	19, // 19: perceptron.v1.PerceptronService.Capacity:output_type -> perceptron.v1.CapacityResponse
+	20, // 20: perceptron.v1.PerceptronService.Separate:output_type -> perceptron.v1.SeparateResponse
+	21, // 21: perceptron.v1.PerceptronService.Predict:output_type -> perceptron.v1.PredictResponse
+	22, // 22: perceptron.v1.PerceptronService.Learn:output_type -> perceptron.v1.LearnResponse
+	23, // 23: perceptron.v1.PerceptronService.UploadDataset:output_type -> perceptron.v1.UploadDatasetResponse
+	24, // 24: perceptron.v1.PerceptronService.DeleteDataset:output_type -> perceptron.v1.DeleteDatasetResponse
+	25, // 25: perceptron.v1.PerceptronService.UploadModel:output_type -> perceptron.v1.UploadModelResponse
+	26, // 26: perceptron.v1.PerceptronService.DeleteModel:output_type -> perceptron.v1.DeleteModelResponse
+	27, // 27: perceptron.v1.PerceptronService.Watch:output_type -> perceptron.v1.WatchResponse
+	28, // 28: perceptron.v1.PerceptronService.ListModels:output_type -> perceptron.v1.ListModelsResponse
+	29, // 29: perceptron.v1.PerceptronService.GetModel:output_type -> perceptron.v1.GetModelResponse
+	30, // 30: perceptron.v1.PerceptronService.PutModel:output_type -> perceptron.v1.PutModelResponse
+	31, // 31: perceptron.v1.PerceptronService.CancelRun:output_type -> perceptron.v1.CancelRunResponse
+	16, // [16:32] is the sub-list for method output_type
+	0,  // [0:16] is the sub-list for method input_type
 	0,  // [0:0] is the sub-list for extension type_name
 	0,  // [0:0] is the sub-list for extension extendee
 	0,  // [0:0] is the sub-list for field type_name
@@ -102,8 +128,10 @@ func file_perceptron_v1_service_proto_init() {
 	file_perceptron_v1_fit_proto_init()
 	file_perceptron_v1_learn_proto_init()
 	file_perceptron_v1_model_proto_init()
+	file_perceptron_v1_names_proto_init()
 	file_perceptron_v1_separate_proto_init()
 	file_perceptron_v1_training_proto_init()
+	file_perceptron_v1_watch_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -30,6 +30,11 @@ const (
 	PerceptronService_DeleteDataset_FullMethodName = "/perceptron.v1.PerceptronService/DeleteDataset"
 	PerceptronService_UploadModel_FullMethodName   = "/perceptron.v1.PerceptronService/UploadModel"
 	PerceptronService_DeleteModel_FullMethodName   = "/perceptron.v1.PerceptronService/DeleteModel"
+	PerceptronService_Watch_FullMethodName         = "/perceptron.v1.PerceptronService/Watch"
+	PerceptronService_ListModels_FullMethodName    = "/perceptron.v1.PerceptronService/ListModels"
+	PerceptronService_GetModel_FullMethodName      = "/perceptron.v1.PerceptronService/GetModel"
+	PerceptronService_PutModel_FullMethodName      = "/perceptron.v1.PerceptronService/PutModel"
+	PerceptronService_CancelRun_FullMethodName     = "/perceptron.v1.PerceptronService/CancelRun"
 )
 
 // PerceptronServiceClient is the client API for PerceptronService service.
@@ -47,9 +52,9 @@ const (
 //     Only a time limit can cut it short. `Settings.refine`, the last digits of
 //     `Bounds`, and the solver's weights and witnesses repeat only on the same
 //     build and kind of CPU.
-//   - Cancellable. Cancelling the call stops its work at once.
+//   - Cancellable. Cancelling the call stops its work at once, unless it is detached.
 //   - Resumable. A broken stream can go on from any event, on any server; see
-//     `Resume`. Learn goes on from its model instead.
+//     `Resume`. Learn goes on from a `Checkpoint`.
 //   - Bounded. No message passes 4 MiB, and a reader that stalls holds about 4 MB
 //     of the server's memory and no CPU. A larger event comes in parts: see `Part`.
 //
@@ -68,6 +73,14 @@ const (
 //   - RESOURCE_EXHAUSTED (BUSY): other calls hold the runs or the memory that it
 //     needs. Try again later.
 //   - NOT_FOUND (UNKNOWN_DATASET, UNKNOWN_MODEL): the server holds no upload with that id.
+//   - NOT_FOUND (UNKNOWN_NAME): nothing has that name.
+//   - ALREADY_EXISTS (NAME_TAKEN): something has, and `replace` is not set.
+//   - UNAVAILABLE (NAME_HELD): another replica is learning on the name. Try again.
+//   - ABORTED (ENDED): the name was replaced or deleted, or its run has ended early.
+//   - FAILED_PRECONDITION (NO_STORE, NO_WEIGHTS): the server keeps no names; or the run
+//     under the name has no weights yet.
+//   - RESOURCE_EXHAUSTED (STORE_FULL): the store cannot be written. It keeps its last state.
+//   - UNAVAILABLE (STORE_FAILED): the store does not answer. Try again.
 //   - OUT_OF_RANGE (NOT_FINITE): a score or a weight overflowed. The events
 //     before it are still delivered.
 //   - FAILED_PRECONDITION (DIVERGED): a replay did not reach the client's events.
@@ -113,8 +126,25 @@ type PerceptronServiceClient interface {
 	// Stores a model that is too large for one message, or that many calls will use.
 	// It is kept, and expires, like a data set.
 	UploadModel(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[UploadModelRequest, UploadModelResponse], error)
-	// Forgets an uploaded model. Calls that are using it go on to their end.
+	// Forgets an uploaded model, or a name. Calls that are using an upload go on to their end.
 	DeleteModel(ctx context.Context, in *DeleteModelRequest, opts ...grpc.CallOption) (*DeleteModelResponse, error)
+	// Follows a name. Nothing that writes to it ever waits for a watcher. The stream is one
+	// `named`, and then:
+	//
+	//   - For Train, Pocket and Fit, the run's own stream from its start, made again by replay.
+	//     It keeps behind the run, and may be had after the run has ended.
+	//   - Otherwise `started`, with the current weights, and then each `update` and `tally`,
+	//     without end. A watcher that falls behind gets a `gap`, and `started` again. So does
+	//     one on a replica that is not the one learning, in place of the updates.
+	Watch(ctx context.Context, in *WatchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchResponse], error)
+	// Lists the names.
+	ListModels(ctx context.Context, in *ListModelsRequest, opts ...grpc.CallOption) (*ListModelsResponse, error)
+	// Gives the latest model under a name, and how far each of its producers has got.
+	GetModel(ctx context.Context, in *GetModelRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[GetModelResponse], error)
+	// Keeps a model under a name.
+	PutModel(ctx context.Context, in *PutModelRequest, opts ...grpc.CallOption) (*PutModelResponse, error)
+	// Ends whatever writes to a name, on any replica.
+	CancelRun(ctx context.Context, in *CancelRunRequest, opts ...grpc.CallOption) (*CancelRunResponse, error)
 }
 
 type perceptronServiceClient struct {
@@ -280,6 +310,74 @@ func (c *perceptronServiceClient) DeleteModel(ctx context.Context, in *DeleteMod
 	return out, nil
 }
 
+func (c *perceptronServiceClient) Watch(ctx context.Context, in *WatchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &PerceptronService_ServiceDesc.Streams[7], PerceptronService_Watch_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[WatchRequest, WatchResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type PerceptronService_WatchClient = grpc.ServerStreamingClient[WatchResponse]
+
+func (c *perceptronServiceClient) ListModels(ctx context.Context, in *ListModelsRequest, opts ...grpc.CallOption) (*ListModelsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListModelsResponse)
+	err := c.cc.Invoke(ctx, PerceptronService_ListModels_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *perceptronServiceClient) GetModel(ctx context.Context, in *GetModelRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[GetModelResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &PerceptronService_ServiceDesc.Streams[8], PerceptronService_GetModel_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[GetModelRequest, GetModelResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type PerceptronService_GetModelClient = grpc.ServerStreamingClient[GetModelResponse]
+
+func (c *perceptronServiceClient) PutModel(ctx context.Context, in *PutModelRequest, opts ...grpc.CallOption) (*PutModelResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PutModelResponse)
+	err := c.cc.Invoke(ctx, PerceptronService_PutModel_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *perceptronServiceClient) CancelRun(ctx context.Context, in *CancelRunRequest, opts ...grpc.CallOption) (*CancelRunResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CancelRunResponse)
+	err := c.cc.Invoke(ctx, PerceptronService_CancelRun_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // PerceptronServiceServer is the server API for PerceptronService service.
 // All implementations must embed UnimplementedPerceptronServiceServer
 // for forward compatibility.
@@ -295,9 +393,9 @@ func (c *perceptronServiceClient) DeleteModel(ctx context.Context, in *DeleteMod
 //     Only a time limit can cut it short. `Settings.refine`, the last digits of
 //     `Bounds`, and the solver's weights and witnesses repeat only on the same
 //     build and kind of CPU.
-//   - Cancellable. Cancelling the call stops its work at once.
+//   - Cancellable. Cancelling the call stops its work at once, unless it is detached.
 //   - Resumable. A broken stream can go on from any event, on any server; see
-//     `Resume`. Learn goes on from its model instead.
+//     `Resume`. Learn goes on from a `Checkpoint`.
 //   - Bounded. No message passes 4 MiB, and a reader that stalls holds about 4 MB
 //     of the server's memory and no CPU. A larger event comes in parts: see `Part`.
 //
@@ -316,6 +414,14 @@ func (c *perceptronServiceClient) DeleteModel(ctx context.Context, in *DeleteMod
 //   - RESOURCE_EXHAUSTED (BUSY): other calls hold the runs or the memory that it
 //     needs. Try again later.
 //   - NOT_FOUND (UNKNOWN_DATASET, UNKNOWN_MODEL): the server holds no upload with that id.
+//   - NOT_FOUND (UNKNOWN_NAME): nothing has that name.
+//   - ALREADY_EXISTS (NAME_TAKEN): something has, and `replace` is not set.
+//   - UNAVAILABLE (NAME_HELD): another replica is learning on the name. Try again.
+//   - ABORTED (ENDED): the name was replaced or deleted, or its run has ended early.
+//   - FAILED_PRECONDITION (NO_STORE, NO_WEIGHTS): the server keeps no names; or the run
+//     under the name has no weights yet.
+//   - RESOURCE_EXHAUSTED (STORE_FULL): the store cannot be written. It keeps its last state.
+//   - UNAVAILABLE (STORE_FAILED): the store does not answer. Try again.
 //   - OUT_OF_RANGE (NOT_FINITE): a score or a weight overflowed. The events
 //     before it are still delivered.
 //   - FAILED_PRECONDITION (DIVERGED): a replay did not reach the client's events.
@@ -361,8 +467,25 @@ type PerceptronServiceServer interface {
 	// Stores a model that is too large for one message, or that many calls will use.
 	// It is kept, and expires, like a data set.
 	UploadModel(grpc.ClientStreamingServer[UploadModelRequest, UploadModelResponse]) error
-	// Forgets an uploaded model. Calls that are using it go on to their end.
+	// Forgets an uploaded model, or a name. Calls that are using an upload go on to their end.
 	DeleteModel(context.Context, *DeleteModelRequest) (*DeleteModelResponse, error)
+	// Follows a name. Nothing that writes to it ever waits for a watcher. The stream is one
+	// `named`, and then:
+	//
+	//   - For Train, Pocket and Fit, the run's own stream from its start, made again by replay.
+	//     It keeps behind the run, and may be had after the run has ended.
+	//   - Otherwise `started`, with the current weights, and then each `update` and `tally`,
+	//     without end. A watcher that falls behind gets a `gap`, and `started` again. So does
+	//     one on a replica that is not the one learning, in place of the updates.
+	Watch(*WatchRequest, grpc.ServerStreamingServer[WatchResponse]) error
+	// Lists the names.
+	ListModels(context.Context, *ListModelsRequest) (*ListModelsResponse, error)
+	// Gives the latest model under a name, and how far each of its producers has got.
+	GetModel(*GetModelRequest, grpc.ServerStreamingServer[GetModelResponse]) error
+	// Keeps a model under a name.
+	PutModel(context.Context, *PutModelRequest) (*PutModelResponse, error)
+	// Ends whatever writes to a name, on any replica.
+	CancelRun(context.Context, *CancelRunRequest) (*CancelRunResponse, error)
 	mustEmbedUnimplementedPerceptronServiceServer()
 }
 
@@ -405,6 +528,21 @@ func (UnimplementedPerceptronServiceServer) UploadModel(grpc.ClientStreamingServ
 }
 func (UnimplementedPerceptronServiceServer) DeleteModel(context.Context, *DeleteModelRequest) (*DeleteModelResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteModel not implemented")
+}
+func (UnimplementedPerceptronServiceServer) Watch(*WatchRequest, grpc.ServerStreamingServer[WatchResponse]) error {
+	return status.Error(codes.Unimplemented, "method Watch not implemented")
+}
+func (UnimplementedPerceptronServiceServer) ListModels(context.Context, *ListModelsRequest) (*ListModelsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListModels not implemented")
+}
+func (UnimplementedPerceptronServiceServer) GetModel(*GetModelRequest, grpc.ServerStreamingServer[GetModelResponse]) error {
+	return status.Error(codes.Unimplemented, "method GetModel not implemented")
+}
+func (UnimplementedPerceptronServiceServer) PutModel(context.Context, *PutModelRequest) (*PutModelResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method PutModel not implemented")
+}
+func (UnimplementedPerceptronServiceServer) CancelRun(context.Context, *CancelRunRequest) (*CancelRunResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CancelRun not implemented")
 }
 func (UnimplementedPerceptronServiceServer) mustEmbedUnimplementedPerceptronServiceServer() {}
 func (UnimplementedPerceptronServiceServer) testEmbeddedByValue()                           {}
@@ -564,6 +702,82 @@ func _PerceptronService_DeleteModel_Handler(srv interface{}, ctx context.Context
 	return interceptor(ctx, in, info, handler)
 }
 
+func _PerceptronService_Watch_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(WatchRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(PerceptronServiceServer).Watch(m, &grpc.GenericServerStream[WatchRequest, WatchResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type PerceptronService_WatchServer = grpc.ServerStreamingServer[WatchResponse]
+
+func _PerceptronService_ListModels_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListModelsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PerceptronServiceServer).ListModels(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PerceptronService_ListModels_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PerceptronServiceServer).ListModels(ctx, req.(*ListModelsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PerceptronService_GetModel_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(GetModelRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(PerceptronServiceServer).GetModel(m, &grpc.GenericServerStream[GetModelRequest, GetModelResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type PerceptronService_GetModelServer = grpc.ServerStreamingServer[GetModelResponse]
+
+func _PerceptronService_PutModel_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PutModelRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PerceptronServiceServer).PutModel(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PerceptronService_PutModel_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PerceptronServiceServer).PutModel(ctx, req.(*PutModelRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PerceptronService_CancelRun_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CancelRunRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PerceptronServiceServer).CancelRun(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PerceptronService_CancelRun_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PerceptronServiceServer).CancelRun(ctx, req.(*CancelRunRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // PerceptronService_ServiceDesc is the grpc.ServiceDesc for PerceptronService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -586,6 +800,18 @@ var PerceptronService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "DeleteModel",
 			Handler:    _PerceptronService_DeleteModel_Handler,
+		},
+		{
+			MethodName: "ListModels",
+			Handler:    _PerceptronService_ListModels_Handler,
+		},
+		{
+			MethodName: "PutModel",
+			Handler:    _PerceptronService_PutModel_Handler,
+		},
+		{
+			MethodName: "CancelRun",
+			Handler:    _PerceptronService_CancelRun_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{
@@ -624,6 +850,16 @@ var PerceptronService_ServiceDesc = grpc.ServiceDesc{
 			StreamName:    "UploadModel",
 			Handler:       _PerceptronService_UploadModel_Handler,
 			ClientStreams: true,
+		},
+		{
+			StreamName:    "Watch",
+			Handler:       _PerceptronService_Watch_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "GetModel",
+			Handler:       _PerceptronService_GetModel_Handler,
+			ServerStreams: true,
 		},
 	},
 	Metadata: "perceptron/v1/service.proto",

@@ -115,7 +115,21 @@ type TrainRequest struct {
 	Folds *int32 `protobuf:"varint,7,opt,name=folds,proto3,oneof" json:"folds,omitempty"`
 	// Also run, or cross-validate, with this many seeds from `Settings.seed` on: at least
 	// 1, and at most 100,000 runs in all. Unset: only that seed.
-	Repeat        *int32 `protobuf:"varint,8,opt,name=repeat,proto3,oneof" json:"repeat,omitempty"`
+	Repeat *int32 `protobuf:"varint,8,opt,name=repeat,proto3,oneof" json:"repeat,omitempty"`
+	// Keep the run and its latest weights under this name, for Predict and Watch. See
+	// `NamedModel`. The server then stores the data too. Unset: it keeps nothing.
+	Name string `protobuf:"bytes,9,opt,name=name,proto3" json:"name,omitempty"`
+	// Take the name over if it is in use, and end any call that writes to it. Its old
+	// weights answer until the run has some. Unset: refuse.
+	Replace bool `protobuf:"varint,10,opt,name=replace,proto3" json:"replace,omitempty"`
+	// Answer with one `named` event, and run on with no client. If the server is lost, the
+	// next one on its store runs it again. It takes a name, and no `stream` or `resume`.
+	Detach bool `protobuf:"varint,11,opt,name=detach,proto3" json:"detach,omitempty"`
+	// Any text of up to 128 bytes that no other call has. The same request with the same id
+	// may take its name up again, after a lost server. The Go library makes one.
+	CallId string `protobuf:"bytes,12,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	// For the CLI. Unset: none.
+	Origin        *Origin `protobuf:"bytes,13,opt,name=origin,proto3" json:"origin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -206,6 +220,41 @@ func (x *TrainRequest) GetRepeat() int32 {
 	return 0
 }
 
+func (x *TrainRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *TrainRequest) GetReplace() bool {
+	if x != nil {
+		return x.Replace
+	}
+	return false
+}
+
+func (x *TrainRequest) GetDetach() bool {
+	if x != nil {
+		return x.Detach
+	}
+	return false
+}
+
+func (x *TrainRequest) GetCallId() string {
+	if x != nil {
+		return x.CallId
+	}
+	return ""
+}
+
+func (x *TrainRequest) GetOrigin() *Origin {
+	if x != nil {
+		return x.Origin
+	}
+	return nil
+}
+
 // A batch of a Train stream. Where one batch ends and the next begins has no
 // meaning.
 type TrainResponse struct {
@@ -276,7 +325,21 @@ type PocketRequest struct {
 	Folds *int32 `protobuf:"varint,7,opt,name=folds,proto3,oneof" json:"folds,omitempty"`
 	// Also run, or cross-validate, with this many seeds from `Settings.seed` on: at least
 	// 1, and at most 100,000 runs in all. Unset: only that seed.
-	Repeat        *int32 `protobuf:"varint,8,opt,name=repeat,proto3,oneof" json:"repeat,omitempty"`
+	Repeat *int32 `protobuf:"varint,8,opt,name=repeat,proto3,oneof" json:"repeat,omitempty"`
+	// Keep the run and its latest weights under this name, for Predict and Watch. See
+	// `NamedModel`. The server then stores the data too. Unset: it keeps nothing.
+	Name string `protobuf:"bytes,9,opt,name=name,proto3" json:"name,omitempty"`
+	// Take the name over if it is in use, and end any call that writes to it. Its old
+	// weights answer until the run has some. Unset: refuse.
+	Replace bool `protobuf:"varint,10,opt,name=replace,proto3" json:"replace,omitempty"`
+	// Answer with one `named` event, and run on with no client. If the server is lost, the
+	// next one on its store runs it again. It takes a name, and no `stream` or `resume`.
+	Detach bool `protobuf:"varint,11,opt,name=detach,proto3" json:"detach,omitempty"`
+	// Any text of up to 128 bytes that no other call has. The same request with the same id
+	// may take its name up again, after a lost server. The Go library makes one.
+	CallId string `protobuf:"bytes,12,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	// For the CLI. Unset: none.
+	Origin        *Origin `protobuf:"bytes,13,opt,name=origin,proto3" json:"origin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -367,6 +430,41 @@ func (x *PocketRequest) GetRepeat() int32 {
 	return 0
 }
 
+func (x *PocketRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *PocketRequest) GetReplace() bool {
+	if x != nil {
+		return x.Replace
+	}
+	return false
+}
+
+func (x *PocketRequest) GetDetach() bool {
+	if x != nil {
+		return x.Detach
+	}
+	return false
+}
+
+func (x *PocketRequest) GetCallId() string {
+	if x != nil {
+		return x.CallId
+	}
+	return ""
+}
+
+func (x *PocketRequest) GetOrigin() *Origin {
+	if x != nil {
+		return x.Origin
+	}
+	return nil
+}
+
 // A batch of a Pocket stream. Where one batch ends and the next begins has no
 // meaning.
 type PocketResponse struct {
@@ -420,7 +518,7 @@ func (x *PocketResponse) GetEvents() []*Event {
 // FAILED_PRECONDITION, so two different runs are never spliced. That can happen
 // on another build or kind of CPU, once a refined improvement has been received.
 // Bounds and their limits are not compared, since they do not affect the run. `plan`,
-// `score` and `trial` events all come again, so skip as many as you have had.
+// `score`, `checkpoint` and `trial` events all come again, so skip as many as you have had.
 type Resume struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The last `update` or `pocket` event received. If the stream carries changes, leave
@@ -511,6 +609,11 @@ type Event struct {
 	//	*Event_Trial
 	//	*Event_Plan
 	//	*Event_Score
+	//	*Event_Named
+	//	*Event_Tally
+	//	*Event_Prediction
+	//	*Event_Gap
+	//	*Event_Rows
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -643,6 +746,51 @@ func (x *Event) GetScore() *Score {
 	return nil
 }
 
+func (x *Event) GetNamed() *NamedModel {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Named); ok {
+			return x.Named
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetTally() *Tally {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Tally); ok {
+			return x.Tally
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetPrediction() *Prediction {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Prediction); ok {
+			return x.Prediction
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetGap() *Gap {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Gap); ok {
+			return x.Gap
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetRows() *Dataset {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Rows); ok {
+			return x.Rows
+		}
+	}
+	return nil
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
@@ -698,6 +846,31 @@ type Event_Score struct {
 	Score *Score `protobuf:"bytes,10,opt,name=score,proto3,oneof"`
 }
 
+type Event_Named struct {
+	// The first event of Watch, and the only one of a detached run.
+	Named *NamedModel `protobuf:"bytes,11,opt,name=named,proto3,oneof"`
+}
+
+type Event_Tally struct {
+	// How Learn's predictions have fared. It comes once a second while rows do.
+	Tally *Tally `protobuf:"bytes,12,opt,name=tally,proto3,oneof"`
+}
+
+type Event_Prediction struct {
+	// What Learn makes of a row that has no label. It is never thinned.
+	Prediction *Prediction `protobuf:"bytes,13,opt,name=prediction,proto3,oneof"`
+}
+
+type Event_Gap struct {
+	// Updates that will not be sent. The next weights are whole.
+	Gap *Gap `protobuf:"bytes,14,opt,name=gap,proto3,oneof"`
+}
+
+type Event_Rows struct {
+	// The rows of a run, as `WatchRequest.rows` asks.
+	Rows *Dataset `protobuf:"bytes,15,opt,name=rows,proto3,oneof"`
+}
+
 func (*Event_Started) isEvent_Kind() {}
 
 func (*Event_Update) isEvent_Kind() {}
@@ -718,6 +891,71 @@ func (*Event_Plan) isEvent_Kind() {}
 
 func (*Event_Score) isEvent_Kind() {}
 
+func (*Event_Named) isEvent_Kind() {}
+
+func (*Event_Tally) isEvent_Kind() {}
+
+func (*Event_Prediction) isEvent_Kind() {}
+
+func (*Event_Gap) isEvent_Kind() {}
+
+func (*Event_Rows) isEvent_Kind() {}
+
+// Updates that a client has missed.
+type Gap struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The first of them.
+	FirstUpdate int64 `protobuf:"varint,1,opt,name=first_update,json=firstUpdate,proto3" json:"first_update,omitempty"`
+	// The last.
+	LastUpdate    int64 `protobuf:"varint,2,opt,name=last_update,json=lastUpdate,proto3" json:"last_update,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Gap) Reset() {
+	*x = Gap{}
+	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Gap) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Gap) ProtoMessage() {}
+
+func (x *Gap) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Gap.ProtoReflect.Descriptor instead.
+func (*Gap) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Gap) GetFirstUpdate() int64 {
+	if x != nil {
+		return x.FirstUpdate
+	}
+	return 0
+}
+
+func (x *Gap) GetLastUpdate() int64 {
+	if x != nil {
+		return x.LastUpdate
+	}
+	return 0
+}
+
 // The parts of an event come one after another. Join their bytes, and decode those as
 // an `Event`.
 type Part struct {
@@ -732,7 +970,7 @@ type Part struct {
 
 func (x *Part) Reset() {
 	*x = Part{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	mi := &file_perceptron_v1_training_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -744,7 +982,7 @@ func (x *Part) String() string {
 func (*Part) ProtoMessage() {}
 
 func (x *Part) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	mi := &file_perceptron_v1_training_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -757,7 +995,7 @@ func (x *Part) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Part.ProtoReflect.Descriptor instead.
 func (*Part) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{6}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Part) GetData() []byte {
@@ -776,12 +1014,12 @@ func (x *Part) GetTotalBytes() int64 {
 
 // A model with all its state.
 //
-// Learn sends one within a tenth of a second of learning from a row, unless the
-// updates tell the model by themselves: that is, if the stream is thinned or the
-// run averages or standardizes. With a large model they come further apart, so that
-// they take a small share of the time. A run whose model is not large sends one just
+// Learn sends one within a tenth of a second of a row, and with a large model further
+// apart, so that they take a small share of the time. It says that the rows before `rows`
+// are in this state, so a client need keep only the later ones. Under a name it says that
+// they are in the store, and has no model. A run whose model is not large sends one just
 // before a result that has no room for `Model.training`, which takes a mean of over
-// 50,000 weights.
+// 50,000 weights. Any run sends one before its trials.
 type Checkpoint struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The model that the run would end with now.
@@ -789,14 +1027,20 @@ type Checkpoint struct {
 	// The updates in the run so far.
 	Updates int64 `protobuf:"varint,2,opt,name=updates,proto3" json:"updates,omitempty"`
 	// The rows that the model has learned from in this run. Learn only.
-	Tally         *Tally `protobuf:"bytes,3,opt,name=tally,proto3" json:"tally,omitempty"`
+	Tally *Tally `protobuf:"bytes,3,opt,name=tally,proto3" json:"tally,omitempty"`
+	// The number of the stream's next row after this state. Learn only.
+	Rows int64 `protobuf:"varint,4,opt,name=rows,proto3" json:"rows,omitempty"`
+	// A bit for each of the last 1,000 rows that was an error, from which `tally` goes on.
+	Recent []byte `protobuf:"bytes,5,opt,name=recent,proto3" json:"recent,omitempty"`
+	// As in `Result`. Learn only.
+	Columns       []*ColumnReport `protobuf:"bytes,6,rep,name=columns,proto3" json:"columns,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Checkpoint) Reset() {
 	*x = Checkpoint{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[7]
+	mi := &file_perceptron_v1_training_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -808,7 +1052,7 @@ func (x *Checkpoint) String() string {
 func (*Checkpoint) ProtoMessage() {}
 
 func (x *Checkpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[7]
+	mi := &file_perceptron_v1_training_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -821,7 +1065,7 @@ func (x *Checkpoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Checkpoint.ProtoReflect.Descriptor instead.
 func (*Checkpoint) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{7}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Checkpoint) GetModel() *Model {
@@ -841,6 +1085,27 @@ func (x *Checkpoint) GetUpdates() int64 {
 func (x *Checkpoint) GetTally() *Tally {
 	if x != nil {
 		return x.Tally
+	}
+	return nil
+}
+
+func (x *Checkpoint) GetRows() int64 {
+	if x != nil {
+		return x.Rows
+	}
+	return 0
+}
+
+func (x *Checkpoint) GetRecent() []byte {
+	if x != nil {
+		return x.Recent
+	}
+	return nil
+}
+
+func (x *Checkpoint) GetColumns() []*ColumnReport {
+	if x != nil {
+		return x.Columns
 	}
 	return nil
 }
@@ -899,14 +1164,19 @@ type Started struct {
 	// What each column of a table has become. Unset if all are numbers without gaps.
 	Columns []*ColumnReport `protobuf:"bytes,22,rep,name=columns,proto3" json:"columns,omitempty"`
 	// The `Model.radial`.
-	Radial        *Radial `protobuf:"bytes,23,opt,name=radial,proto3" json:"radial,omitempty"`
+	Radial *Radial `protobuf:"bytes,23,opt,name=radial,proto3" json:"radial,omitempty"`
+	// The updates that came before these weights, from which the next are numbered: in a
+	// Learn stream that is resumed or named, or that has gained a class, and in Watch.
+	Updates int64 `protobuf:"varint,24,opt,name=updates,proto3" json:"updates,omitempty"`
+	// The rows of this producer that were learned before. They are passed over if they come again.
+	LearnedRows   int64 `protobuf:"varint,25,opt,name=learned_rows,json=learnedRows,proto3" json:"learned_rows,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Started) Reset() {
 	*x = Started{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[8]
+	mi := &file_perceptron_v1_training_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -918,7 +1188,7 @@ func (x *Started) String() string {
 func (*Started) ProtoMessage() {}
 
 func (x *Started) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[8]
+	mi := &file_perceptron_v1_training_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -931,7 +1201,7 @@ func (x *Started) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Started.ProtoReflect.Descriptor instead.
 func (*Started) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{8}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Started) GetRows() int64 {
@@ -1095,6 +1365,20 @@ func (x *Started) GetRadial() *Radial {
 	return nil
 }
 
+func (x *Started) GetUpdates() int64 {
+	if x != nil {
+		return x.Updates
+	}
+	return 0
+}
+
+func (x *Started) GetLearnedRows() int64 {
+	if x != nil {
+		return x.LearnedRows
+	}
+	return 0
+}
+
 // After k updates, (rate*k*g)^2 <= norm(weights, bias)^2 <= rate^2*k*M. So there
 // can be no more than M/g^2 updates.
 type Bounds struct {
@@ -1114,7 +1398,7 @@ type Bounds struct {
 
 func (x *Bounds) Reset() {
 	*x = Bounds{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[9]
+	mi := &file_perceptron_v1_training_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1126,7 +1410,7 @@ func (x *Bounds) String() string {
 func (*Bounds) ProtoMessage() {}
 
 func (x *Bounds) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[9]
+	mi := &file_perceptron_v1_training_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1139,7 +1423,7 @@ func (x *Bounds) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Bounds.ProtoReflect.Descriptor instead.
 func (*Bounds) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{9}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Bounds) GetMaxSquaredNorm() float64 {
@@ -1180,7 +1464,7 @@ type SquaredNorm struct {
 
 func (x *SquaredNorm) Reset() {
 	*x = SquaredNorm{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[10]
+	mi := &file_perceptron_v1_training_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1192,7 +1476,7 @@ func (x *SquaredNorm) String() string {
 func (*SquaredNorm) ProtoMessage() {}
 
 func (x *SquaredNorm) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[10]
+	mi := &file_perceptron_v1_training_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1205,7 +1489,7 @@ func (x *SquaredNorm) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SquaredNorm.ProtoReflect.Descriptor instead.
 func (*SquaredNorm) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{10}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *SquaredNorm) GetValue() float64 {
@@ -1267,7 +1551,7 @@ type Update struct {
 
 func (x *Update) Reset() {
 	*x = Update{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[11]
+	mi := &file_perceptron_v1_training_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1279,7 +1563,7 @@ func (x *Update) String() string {
 func (*Update) ProtoMessage() {}
 
 func (x *Update) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[11]
+	mi := &file_perceptron_v1_training_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1292,7 +1576,7 @@ func (x *Update) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Update.ProtoReflect.Descriptor instead.
 func (*Update) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{11}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Update) GetUpdate() int64 {
@@ -1372,7 +1656,8 @@ func (x *Update) GetChanges() *Sparse {
 	return nil
 }
 
-// The record of Learn's predictions, each made before its row was learned from.
+// The record of Learn's predictions, each made before its row was learned from. Under
+// `Settings.average` they are those of the mean. Under a name it covers every producer.
 type Tally struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The rows so far, but for those of weight 0. Always set.
@@ -1386,13 +1671,19 @@ type Tally struct {
 	Weight *float64 `protobuf:"fixed64,4,opt,name=weight,proto3,oneof" json:"weight,omitempty"`
 	// The sum of the errors' weights, on the same terms.
 	WeightedErrors *float64 `protobuf:"fixed64,5,opt,name=weighted_errors,json=weightedErrors,proto3,oneof" json:"weighted_errors,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The share of errors among the last 1,000 rows. Unset if there have been no rows.
+	RecentErrorRate *float64 `protobuf:"fixed64,6,opt,name=recent_error_rate,json=recentErrorRate,proto3,oneof" json:"recent_error_rate,omitempty"`
+	// The rows that had no label. They are not among `rows`.
+	Unlabelled int64 `protobuf:"varint,7,opt,name=unlabelled,proto3" json:"unlabelled,omitempty"`
+	// The bad rows that `LearnSetup.skip_bad` has passed over. Nor are they.
+	Skipped       int64 `protobuf:"varint,8,opt,name=skipped,proto3" json:"skipped,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Tally) Reset() {
 	*x = Tally{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[12]
+	mi := &file_perceptron_v1_training_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1404,7 +1695,7 @@ func (x *Tally) String() string {
 func (*Tally) ProtoMessage() {}
 
 func (x *Tally) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[12]
+	mi := &file_perceptron_v1_training_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1417,7 +1708,7 @@ func (x *Tally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tally.ProtoReflect.Descriptor instead.
 func (*Tally) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{12}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Tally) GetRows() int64 {
@@ -1455,6 +1746,27 @@ func (x *Tally) GetWeightedErrors() float64 {
 	return 0
 }
 
+func (x *Tally) GetRecentErrorRate() float64 {
+	if x != nil && x.RecentErrorRate != nil {
+		return *x.RecentErrorRate
+	}
+	return 0
+}
+
+func (x *Tally) GetUnlabelled() int64 {
+	if x != nil {
+		return x.Unlabelled
+	}
+	return 0
+}
+
+func (x *Tally) GetSkipped() int64 {
+	if x != nil {
+		return x.Skipped
+	}
+	return 0
+}
+
 // The end of an epoch. An epoch that a limit cuts short has no such event.
 type Epoch struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1479,7 +1791,7 @@ type Epoch struct {
 
 func (x *Epoch) Reset() {
 	*x = Epoch{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[13]
+	mi := &file_perceptron_v1_training_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1491,7 +1803,7 @@ func (x *Epoch) String() string {
 func (*Epoch) ProtoMessage() {}
 
 func (x *Epoch) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[13]
+	mi := &file_perceptron_v1_training_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1504,7 +1816,7 @@ func (x *Epoch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Epoch.ProtoReflect.Descriptor instead.
 func (*Epoch) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{13}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Epoch) GetEpoch() int64 {
@@ -1589,7 +1901,7 @@ type Improvement struct {
 
 func (x *Improvement) Reset() {
 	*x = Improvement{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[14]
+	mi := &file_perceptron_v1_training_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1601,7 +1913,7 @@ func (x *Improvement) String() string {
 func (*Improvement) ProtoMessage() {}
 
 func (x *Improvement) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[14]
+	mi := &file_perceptron_v1_training_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1614,7 +1926,7 @@ func (x *Improvement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Improvement.ProtoReflect.Descriptor instead.
 func (*Improvement) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{14}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Improvement) GetUpdate() int64 {
@@ -1756,7 +2068,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[15]
+	mi := &file_perceptron_v1_training_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1768,7 +2080,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[15]
+	mi := &file_perceptron_v1_training_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1781,7 +2093,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{15}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Result) GetStop() Stop {
@@ -1965,7 +2277,7 @@ type Running struct {
 
 func (x *Running) Reset() {
 	*x = Running{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[16]
+	mi := &file_perceptron_v1_training_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1977,7 +2289,7 @@ func (x *Running) String() string {
 func (*Running) ProtoMessage() {}
 
 func (x *Running) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[16]
+	mi := &file_perceptron_v1_training_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1990,7 +2302,7 @@ func (x *Running) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Running.ProtoReflect.Descriptor instead.
 func (*Running) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{16}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Running) GetErrors() int64 {
@@ -2032,7 +2344,7 @@ var File_perceptron_v1_training_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\n" +
-	"\x1cperceptron/v1/training.proto\x12\rperceptron.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bperceptron/v1/dataset.proto\x1a\x1eperceptron/v1/evaluation.proto\x1a\x19perceptron/v1/model.proto\x1a\x1cperceptron/v1/settings.proto\x1a\x1aperceptron/v1/trials.proto\"\x85\x03\n" +
+	"\x1cperceptron/v1/training.proto\x12\rperceptron.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bperceptron/v1/dataset.proto\x1a\x1eperceptron/v1/evaluation.proto\x1a\x19perceptron/v1/model.proto\x1a\x19perceptron/v1/names.proto\x1a\x1cperceptron/v1/settings.proto\x1a\x1aperceptron/v1/trials.proto\"\x93\x04\n" +
 	"\fTrainRequest\x120\n" +
 	"\adataset\x18\x01 \x01(\v2\x16.perceptron.v1.DatasetR\adataset\x123\n" +
 	"\bsettings\x18\x02 \x01(\v2\x17.perceptron.v1.SettingsR\bsettings\x124\n" +
@@ -2041,11 +2353,17 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\aholdout\x18\x05 \x01(\v2\x16.perceptron.v1.HoldoutR\aholdout\x12-\n" +
 	"\x06resume\x18\x06 \x01(\v2\x15.perceptron.v1.ResumeR\x06resume\x12\x19\n" +
 	"\x05folds\x18\a \x01(\x05H\x00R\x05folds\x88\x01\x01\x12\x1b\n" +
-	"\x06repeat\x18\b \x01(\x05H\x01R\x06repeat\x88\x01\x01B\b\n" +
+	"\x06repeat\x18\b \x01(\x05H\x01R\x06repeat\x88\x01\x01\x12\x12\n" +
+	"\x04name\x18\t \x01(\tR\x04name\x12\x18\n" +
+	"\areplace\x18\n" +
+	" \x01(\bR\areplace\x12\x16\n" +
+	"\x06detach\x18\v \x01(\bR\x06detach\x12\x17\n" +
+	"\acall_id\x18\f \x01(\tR\x06callId\x12-\n" +
+	"\x06origin\x18\r \x01(\v2\x15.perceptron.v1.OriginR\x06originB\b\n" +
 	"\x06_foldsB\t\n" +
 	"\a_repeat\"=\n" +
 	"\rTrainResponse\x12,\n" +
-	"\x06events\x18\x01 \x03(\v2\x14.perceptron.v1.EventR\x06events\"\x86\x03\n" +
+	"\x06events\x18\x01 \x03(\v2\x14.perceptron.v1.EventR\x06events\"\x94\x04\n" +
 	"\rPocketRequest\x120\n" +
 	"\adataset\x18\x01 \x01(\v2\x16.perceptron.v1.DatasetR\adataset\x123\n" +
 	"\bsettings\x18\x02 \x01(\v2\x17.perceptron.v1.SettingsR\bsettings\x124\n" +
@@ -2054,7 +2372,13 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\aholdout\x18\x05 \x01(\v2\x16.perceptron.v1.HoldoutR\aholdout\x12-\n" +
 	"\x06resume\x18\x06 \x01(\v2\x15.perceptron.v1.ResumeR\x06resume\x12\x19\n" +
 	"\x05folds\x18\a \x01(\x05H\x00R\x05folds\x88\x01\x01\x12\x1b\n" +
-	"\x06repeat\x18\b \x01(\x05H\x01R\x06repeat\x88\x01\x01B\b\n" +
+	"\x06repeat\x18\b \x01(\x05H\x01R\x06repeat\x88\x01\x01\x12\x12\n" +
+	"\x04name\x18\t \x01(\tR\x04name\x12\x18\n" +
+	"\areplace\x18\n" +
+	" \x01(\bR\areplace\x12\x16\n" +
+	"\x06detach\x18\v \x01(\bR\x06detach\x12\x17\n" +
+	"\acall_id\x18\f \x01(\tR\x06callId\x12-\n" +
+	"\x06origin\x18\r \x01(\v2\x15.perceptron.v1.OriginR\x06originB\b\n" +
 	"\x06_foldsB\t\n" +
 	"\a_repeat\">\n" +
 	"\x0ePocketResponse\x12,\n" +
@@ -2063,7 +2387,7 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\flast_weights\x18\x01 \x01(\v2\x14.perceptron.v1.EventR\vlastWeights\x123\n" +
 	"\n" +
 	"last_epoch\x18\x02 \x01(\v2\x14.perceptron.v1.EpochR\tlastEpoch\x126\n" +
-	"\ttime_used\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\btimeUsed\"\xfb\x03\n" +
+	"\ttime_used\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\btimeUsed\"\xef\x05\n" +
 	"\x05Event\x122\n" +
 	"\astarted\x18\x01 \x01(\v2\x16.perceptron.v1.StartedH\x00R\astarted\x12/\n" +
 	"\x06update\x18\x02 \x01(\v2\x15.perceptron.v1.UpdateH\x00R\x06update\x12,\n" +
@@ -2077,17 +2401,31 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\x05trial\x18\b \x01(\v2\x17.perceptron.v1.TrialRunH\x00R\x05trial\x12)\n" +
 	"\x04plan\x18\t \x01(\v2\x13.perceptron.v1.PlanH\x00R\x04plan\x12,\n" +
 	"\x05score\x18\n" +
-	" \x01(\v2\x14.perceptron.v1.ScoreH\x00R\x05scoreB\x06\n" +
-	"\x04kind\";\n" +
+	" \x01(\v2\x14.perceptron.v1.ScoreH\x00R\x05score\x121\n" +
+	"\x05named\x18\v \x01(\v2\x19.perceptron.v1.NamedModelH\x00R\x05named\x12,\n" +
+	"\x05tally\x18\f \x01(\v2\x14.perceptron.v1.TallyH\x00R\x05tally\x12;\n" +
+	"\n" +
+	"prediction\x18\r \x01(\v2\x19.perceptron.v1.PredictionH\x00R\n" +
+	"prediction\x12&\n" +
+	"\x03gap\x18\x0e \x01(\v2\x12.perceptron.v1.GapH\x00R\x03gap\x12,\n" +
+	"\x04rows\x18\x0f \x01(\v2\x16.perceptron.v1.DatasetH\x00R\x04rowsB\x06\n" +
+	"\x04kind\"I\n" +
+	"\x03Gap\x12!\n" +
+	"\ffirst_update\x18\x01 \x01(\x03R\vfirstUpdate\x12\x1f\n" +
+	"\vlast_update\x18\x02 \x01(\x03R\n" +
+	"lastUpdate\";\n" +
 	"\x04Part\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x1f\n" +
 	"\vtotal_bytes\x18\x02 \x01(\x03R\n" +
-	"totalBytes\"~\n" +
+	"totalBytes\"\xe1\x01\n" +
 	"\n" +
 	"Checkpoint\x12*\n" +
 	"\x05model\x18\x01 \x01(\v2\x14.perceptron.v1.ModelR\x05model\x12\x18\n" +
 	"\aupdates\x18\x02 \x01(\x03R\aupdates\x12*\n" +
-	"\x05tally\x18\x03 \x01(\v2\x14.perceptron.v1.TallyR\x05tally\"\x88\a\n" +
+	"\x05tally\x18\x03 \x01(\v2\x14.perceptron.v1.TallyR\x05tally\x12\x12\n" +
+	"\x04rows\x18\x04 \x01(\x03R\x04rows\x12\x16\n" +
+	"\x06recent\x18\x05 \x01(\fR\x06recent\x125\n" +
+	"\acolumns\x18\x06 \x03(\v2\x1b.perceptron.v1.ColumnReportR\acolumns\"\xc5\a\n" +
 	"\aStarted\x12\x12\n" +
 	"\x04rows\x18\x01 \x01(\x03R\x04rows\x12\x1a\n" +
 	"\bfeatures\x18\x02 \x01(\x05R\bfeatures\x12#\n" +
@@ -2115,7 +2453,9 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\achanges\x18\x13 \x01(\bR\achanges\x125\n" +
 	"\tencodings\x18\x15 \x03(\v2\x17.perceptron.v1.EncodingR\tencodings\x125\n" +
 	"\acolumns\x18\x16 \x03(\v2\x1b.perceptron.v1.ColumnReportR\acolumns\x12-\n" +
-	"\x06radial\x18\x17 \x01(\v2\x15.perceptron.v1.RadialR\x06radialB\a\n" +
+	"\x06radial\x18\x17 \x01(\v2\x15.perceptron.v1.RadialR\x06radial\x12\x18\n" +
+	"\aupdates\x18\x18 \x01(\x03R\aupdates\x12!\n" +
+	"\flearned_rows\x18\x19 \x01(\x03R\vlearnedRowsB\a\n" +
 	"\x05_bias\"\xad\x01\n" +
 	"\x06Bounds\x12-\n" +
 	"\x10max_squared_norm\x18\x01 \x01(\x01H\x00R\x0emaxSquaredNorm\x88\x01\x01\x12\x1b\n" +
@@ -2146,19 +2486,25 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\achanges\x18\v \x01(\v2\x15.perceptron.v1.SparseR\achangesB\x06\n" +
 	"\x04_rowB\a\n" +
 	"\x05_biasB\a\n" +
-	"\x05_loss\"\xee\x01\n" +
+	"\x05_loss\"\xef\x02\n" +
 	"\x05Tally\x12\x17\n" +
 	"\x04rows\x18\x01 \x01(\x03H\x00R\x04rows\x88\x01\x01\x12\x1b\n" +
 	"\x06errors\x18\x02 \x01(\x03H\x01R\x06errors\x88\x01\x01\x12\"\n" +
 	"\n" +
 	"error_rate\x18\x03 \x01(\x01H\x02R\terrorRate\x88\x01\x01\x12\x1b\n" +
 	"\x06weight\x18\x04 \x01(\x01H\x03R\x06weight\x88\x01\x01\x12,\n" +
-	"\x0fweighted_errors\x18\x05 \x01(\x01H\x04R\x0eweightedErrors\x88\x01\x01B\a\n" +
+	"\x0fweighted_errors\x18\x05 \x01(\x01H\x04R\x0eweightedErrors\x88\x01\x01\x12/\n" +
+	"\x11recent_error_rate\x18\x06 \x01(\x01H\x05R\x0frecentErrorRate\x88\x01\x01\x12\x1e\n" +
+	"\n" +
+	"unlabelled\x18\a \x01(\x03R\n" +
+	"unlabelled\x12\x18\n" +
+	"\askipped\x18\b \x01(\x03R\askippedB\a\n" +
 	"\x05_rowsB\t\n" +
 	"\a_errorsB\r\n" +
 	"\v_error_rateB\t\n" +
 	"\a_weightB\x12\n" +
-	"\x10_weighted_errors\"\x9a\x02\n" +
+	"\x10_weighted_errorsB\x14\n" +
+	"\x12_recent_error_rate\"\x9a\x02\n" +
 	"\x05Epoch\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\x03R\x05epoch\x12\x1f\n" +
 	"\bmistakes\x18\x02 \x01(\x03H\x00R\bmistakes\x88\x01\x01\x12\x1d\n" +
@@ -2261,7 +2607,7 @@ func file_perceptron_v1_training_proto_rawDescGZIP() []byte {
 }
 
 var file_perceptron_v1_training_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_perceptron_v1_training_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_perceptron_v1_training_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_perceptron_v1_training_proto_goTypes = []any{
 	(Stop)(0),                   // 0: perceptron.v1.Stop
 	(*TrainRequest)(nil),        // 1: perceptron.v1.TrainRequest
@@ -2270,98 +2616,110 @@ var file_perceptron_v1_training_proto_goTypes = []any{
 	(*PocketResponse)(nil),      // 4: perceptron.v1.PocketResponse
 	(*Resume)(nil),              // 5: perceptron.v1.Resume
 	(*Event)(nil),               // 6: perceptron.v1.Event
-	(*Part)(nil),                // 7: perceptron.v1.Part
-	(*Checkpoint)(nil),          // 8: perceptron.v1.Checkpoint
-	(*Started)(nil),             // 9: perceptron.v1.Started
-	(*Bounds)(nil),              // 10: perceptron.v1.Bounds
-	(*SquaredNorm)(nil),         // 11: perceptron.v1.SquaredNorm
-	(*Update)(nil),              // 12: perceptron.v1.Update
-	(*Tally)(nil),               // 13: perceptron.v1.Tally
-	(*Epoch)(nil),               // 14: perceptron.v1.Epoch
-	(*Improvement)(nil),         // 15: perceptron.v1.Improvement
-	(*Result)(nil),              // 16: perceptron.v1.Result
-	(*Running)(nil),             // 17: perceptron.v1.Running
-	(*Dataset)(nil),             // 18: perceptron.v1.Dataset
-	(*Settings)(nil),            // 19: perceptron.v1.Settings
-	(*StreamOptions)(nil),       // 20: perceptron.v1.StreamOptions
-	(*Model)(nil),               // 21: perceptron.v1.Model
-	(*Holdout)(nil),             // 22: perceptron.v1.Holdout
-	(*durationpb.Duration)(nil), // 23: google.protobuf.Duration
-	(*TrialRun)(nil),            // 24: perceptron.v1.TrialRun
-	(*Plan)(nil),                // 25: perceptron.v1.Plan
-	(*Score)(nil),               // 26: perceptron.v1.Score
-	(*ClassWeights)(nil),        // 27: perceptron.v1.ClassWeights
-	(LabelCase)(0),              // 28: perceptron.v1.LabelCase
-	(*Training)(nil),            // 29: perceptron.v1.Training
-	(*Sparse)(nil),              // 30: perceptron.v1.Sparse
-	(*Encoding)(nil),            // 31: perceptron.v1.Encoding
-	(*ColumnReport)(nil),        // 32: perceptron.v1.ColumnReport
-	(*Radial)(nil),              // 33: perceptron.v1.Radial
-	(*Evaluation)(nil),          // 34: perceptron.v1.Evaluation
-	(*TrialSummary)(nil),        // 35: perceptron.v1.TrialSummary
-	(*Choice)(nil),              // 36: perceptron.v1.Choice
+	(*Gap)(nil),                 // 7: perceptron.v1.Gap
+	(*Part)(nil),                // 8: perceptron.v1.Part
+	(*Checkpoint)(nil),          // 9: perceptron.v1.Checkpoint
+	(*Started)(nil),             // 10: perceptron.v1.Started
+	(*Bounds)(nil),              // 11: perceptron.v1.Bounds
+	(*SquaredNorm)(nil),         // 12: perceptron.v1.SquaredNorm
+	(*Update)(nil),              // 13: perceptron.v1.Update
+	(*Tally)(nil),               // 14: perceptron.v1.Tally
+	(*Epoch)(nil),               // 15: perceptron.v1.Epoch
+	(*Improvement)(nil),         // 16: perceptron.v1.Improvement
+	(*Result)(nil),              // 17: perceptron.v1.Result
+	(*Running)(nil),             // 18: perceptron.v1.Running
+	(*Dataset)(nil),             // 19: perceptron.v1.Dataset
+	(*Settings)(nil),            // 20: perceptron.v1.Settings
+	(*StreamOptions)(nil),       // 21: perceptron.v1.StreamOptions
+	(*Model)(nil),               // 22: perceptron.v1.Model
+	(*Holdout)(nil),             // 23: perceptron.v1.Holdout
+	(*Origin)(nil),              // 24: perceptron.v1.Origin
+	(*durationpb.Duration)(nil), // 25: google.protobuf.Duration
+	(*TrialRun)(nil),            // 26: perceptron.v1.TrialRun
+	(*Plan)(nil),                // 27: perceptron.v1.Plan
+	(*Score)(nil),               // 28: perceptron.v1.Score
+	(*NamedModel)(nil),          // 29: perceptron.v1.NamedModel
+	(*Prediction)(nil),          // 30: perceptron.v1.Prediction
+	(*ColumnReport)(nil),        // 31: perceptron.v1.ColumnReport
+	(*ClassWeights)(nil),        // 32: perceptron.v1.ClassWeights
+	(LabelCase)(0),              // 33: perceptron.v1.LabelCase
+	(*Training)(nil),            // 34: perceptron.v1.Training
+	(*Sparse)(nil),              // 35: perceptron.v1.Sparse
+	(*Encoding)(nil),            // 36: perceptron.v1.Encoding
+	(*Radial)(nil),              // 37: perceptron.v1.Radial
+	(*Evaluation)(nil),          // 38: perceptron.v1.Evaluation
+	(*TrialSummary)(nil),        // 39: perceptron.v1.TrialSummary
+	(*Choice)(nil),              // 40: perceptron.v1.Choice
 }
 var file_perceptron_v1_training_proto_depIdxs = []int32{
-	18, // 0: perceptron.v1.TrainRequest.dataset:type_name -> perceptron.v1.Dataset
-	19, // 1: perceptron.v1.TrainRequest.settings:type_name -> perceptron.v1.Settings
-	20, // 2: perceptron.v1.TrainRequest.stream:type_name -> perceptron.v1.StreamOptions
-	21, // 3: perceptron.v1.TrainRequest.model:type_name -> perceptron.v1.Model
-	22, // 4: perceptron.v1.TrainRequest.holdout:type_name -> perceptron.v1.Holdout
+	19, // 0: perceptron.v1.TrainRequest.dataset:type_name -> perceptron.v1.Dataset
+	20, // 1: perceptron.v1.TrainRequest.settings:type_name -> perceptron.v1.Settings
+	21, // 2: perceptron.v1.TrainRequest.stream:type_name -> perceptron.v1.StreamOptions
+	22, // 3: perceptron.v1.TrainRequest.model:type_name -> perceptron.v1.Model
+	23, // 4: perceptron.v1.TrainRequest.holdout:type_name -> perceptron.v1.Holdout
 	5,  // 5: perceptron.v1.TrainRequest.resume:type_name -> perceptron.v1.Resume
-	6,  // 6: perceptron.v1.TrainResponse.events:type_name -> perceptron.v1.Event
-	18, // 7: perceptron.v1.PocketRequest.dataset:type_name -> perceptron.v1.Dataset
-	19, // 8: perceptron.v1.PocketRequest.settings:type_name -> perceptron.v1.Settings
-	20, // 9: perceptron.v1.PocketRequest.stream:type_name -> perceptron.v1.StreamOptions
-	21, // 10: perceptron.v1.PocketRequest.model:type_name -> perceptron.v1.Model
-	22, // 11: perceptron.v1.PocketRequest.holdout:type_name -> perceptron.v1.Holdout
-	5,  // 12: perceptron.v1.PocketRequest.resume:type_name -> perceptron.v1.Resume
-	6,  // 13: perceptron.v1.PocketResponse.events:type_name -> perceptron.v1.Event
-	6,  // 14: perceptron.v1.Resume.last_weights:type_name -> perceptron.v1.Event
-	14, // 15: perceptron.v1.Resume.last_epoch:type_name -> perceptron.v1.Epoch
-	23, // 16: perceptron.v1.Resume.time_used:type_name -> google.protobuf.Duration
-	9,  // 17: perceptron.v1.Event.started:type_name -> perceptron.v1.Started
-	12, // 18: perceptron.v1.Event.update:type_name -> perceptron.v1.Update
-	14, // 19: perceptron.v1.Event.epoch:type_name -> perceptron.v1.Epoch
-	15, // 20: perceptron.v1.Event.pocket:type_name -> perceptron.v1.Improvement
-	16, // 21: perceptron.v1.Event.result:type_name -> perceptron.v1.Result
-	8,  // 22: perceptron.v1.Event.checkpoint:type_name -> perceptron.v1.Checkpoint
-	7,  // 23: perceptron.v1.Event.part:type_name -> perceptron.v1.Part
-	24, // 24: perceptron.v1.Event.trial:type_name -> perceptron.v1.TrialRun
-	25, // 25: perceptron.v1.Event.plan:type_name -> perceptron.v1.Plan
-	26, // 26: perceptron.v1.Event.score:type_name -> perceptron.v1.Score
-	21, // 27: perceptron.v1.Checkpoint.model:type_name -> perceptron.v1.Model
-	13, // 28: perceptron.v1.Checkpoint.tally:type_name -> perceptron.v1.Tally
-	19, // 29: perceptron.v1.Started.settings:type_name -> perceptron.v1.Settings
-	27, // 30: perceptron.v1.Started.class_weights:type_name -> perceptron.v1.ClassWeights
-	28, // 31: perceptron.v1.Started.label_case:type_name -> perceptron.v1.LabelCase
-	10, // 32: perceptron.v1.Started.bounds:type_name -> perceptron.v1.Bounds
-	29, // 33: perceptron.v1.Started.training:type_name -> perceptron.v1.Training
-	30, // 34: perceptron.v1.Started.sparse:type_name -> perceptron.v1.Sparse
-	31, // 35: perceptron.v1.Started.encodings:type_name -> perceptron.v1.Encoding
-	32, // 36: perceptron.v1.Started.columns:type_name -> perceptron.v1.ColumnReport
-	33, // 37: perceptron.v1.Started.radial:type_name -> perceptron.v1.Radial
-	27, // 38: perceptron.v1.Update.class_weights:type_name -> perceptron.v1.ClassWeights
-	13, // 39: perceptron.v1.Update.tally:type_name -> perceptron.v1.Tally
-	11, // 40: perceptron.v1.Update.norm:type_name -> perceptron.v1.SquaredNorm
-	30, // 41: perceptron.v1.Update.changes:type_name -> perceptron.v1.Sparse
-	27, // 42: perceptron.v1.Improvement.class_weights:type_name -> perceptron.v1.ClassWeights
-	30, // 43: perceptron.v1.Improvement.changes:type_name -> perceptron.v1.Sparse
-	0,  // 44: perceptron.v1.Result.stop:type_name -> perceptron.v1.Stop
-	27, // 45: perceptron.v1.Result.class_weights:type_name -> perceptron.v1.ClassWeights
-	17, // 46: perceptron.v1.Result.running:type_name -> perceptron.v1.Running
-	21, // 47: perceptron.v1.Result.model:type_name -> perceptron.v1.Model
-	34, // 48: perceptron.v1.Result.training:type_name -> perceptron.v1.Evaluation
-	34, // 49: perceptron.v1.Result.held_out:type_name -> perceptron.v1.Evaluation
-	13, // 50: perceptron.v1.Result.tally:type_name -> perceptron.v1.Tally
-	32, // 51: perceptron.v1.Result.columns:type_name -> perceptron.v1.ColumnReport
-	35, // 52: perceptron.v1.Result.trials:type_name -> perceptron.v1.TrialSummary
-	36, // 53: perceptron.v1.Result.choice:type_name -> perceptron.v1.Choice
-	27, // 54: perceptron.v1.Running.class_weights:type_name -> perceptron.v1.ClassWeights
-	55, // [55:55] is the sub-list for method output_type
-	55, // [55:55] is the sub-list for method input_type
-	55, // [55:55] is the sub-list for extension type_name
-	55, // [55:55] is the sub-list for extension extendee
-	0,  // [0:55] is the sub-list for field type_name
+	24, // 6: perceptron.v1.TrainRequest.origin:type_name -> perceptron.v1.Origin
+	6,  // 7: perceptron.v1.TrainResponse.events:type_name -> perceptron.v1.Event
+	19, // 8: perceptron.v1.PocketRequest.dataset:type_name -> perceptron.v1.Dataset
+	20, // 9: perceptron.v1.PocketRequest.settings:type_name -> perceptron.v1.Settings
+	21, // 10: perceptron.v1.PocketRequest.stream:type_name -> perceptron.v1.StreamOptions
+	22, // 11: perceptron.v1.PocketRequest.model:type_name -> perceptron.v1.Model
+	23, // 12: perceptron.v1.PocketRequest.holdout:type_name -> perceptron.v1.Holdout
+	5,  // 13: perceptron.v1.PocketRequest.resume:type_name -> perceptron.v1.Resume
+	24, // 14: perceptron.v1.PocketRequest.origin:type_name -> perceptron.v1.Origin
+	6,  // 15: perceptron.v1.PocketResponse.events:type_name -> perceptron.v1.Event
+	6,  // 16: perceptron.v1.Resume.last_weights:type_name -> perceptron.v1.Event
+	15, // 17: perceptron.v1.Resume.last_epoch:type_name -> perceptron.v1.Epoch
+	25, // 18: perceptron.v1.Resume.time_used:type_name -> google.protobuf.Duration
+	10, // 19: perceptron.v1.Event.started:type_name -> perceptron.v1.Started
+	13, // 20: perceptron.v1.Event.update:type_name -> perceptron.v1.Update
+	15, // 21: perceptron.v1.Event.epoch:type_name -> perceptron.v1.Epoch
+	16, // 22: perceptron.v1.Event.pocket:type_name -> perceptron.v1.Improvement
+	17, // 23: perceptron.v1.Event.result:type_name -> perceptron.v1.Result
+	9,  // 24: perceptron.v1.Event.checkpoint:type_name -> perceptron.v1.Checkpoint
+	8,  // 25: perceptron.v1.Event.part:type_name -> perceptron.v1.Part
+	26, // 26: perceptron.v1.Event.trial:type_name -> perceptron.v1.TrialRun
+	27, // 27: perceptron.v1.Event.plan:type_name -> perceptron.v1.Plan
+	28, // 28: perceptron.v1.Event.score:type_name -> perceptron.v1.Score
+	29, // 29: perceptron.v1.Event.named:type_name -> perceptron.v1.NamedModel
+	14, // 30: perceptron.v1.Event.tally:type_name -> perceptron.v1.Tally
+	30, // 31: perceptron.v1.Event.prediction:type_name -> perceptron.v1.Prediction
+	7,  // 32: perceptron.v1.Event.gap:type_name -> perceptron.v1.Gap
+	19, // 33: perceptron.v1.Event.rows:type_name -> perceptron.v1.Dataset
+	22, // 34: perceptron.v1.Checkpoint.model:type_name -> perceptron.v1.Model
+	14, // 35: perceptron.v1.Checkpoint.tally:type_name -> perceptron.v1.Tally
+	31, // 36: perceptron.v1.Checkpoint.columns:type_name -> perceptron.v1.ColumnReport
+	20, // 37: perceptron.v1.Started.settings:type_name -> perceptron.v1.Settings
+	32, // 38: perceptron.v1.Started.class_weights:type_name -> perceptron.v1.ClassWeights
+	33, // 39: perceptron.v1.Started.label_case:type_name -> perceptron.v1.LabelCase
+	11, // 40: perceptron.v1.Started.bounds:type_name -> perceptron.v1.Bounds
+	34, // 41: perceptron.v1.Started.training:type_name -> perceptron.v1.Training
+	35, // 42: perceptron.v1.Started.sparse:type_name -> perceptron.v1.Sparse
+	36, // 43: perceptron.v1.Started.encodings:type_name -> perceptron.v1.Encoding
+	31, // 44: perceptron.v1.Started.columns:type_name -> perceptron.v1.ColumnReport
+	37, // 45: perceptron.v1.Started.radial:type_name -> perceptron.v1.Radial
+	32, // 46: perceptron.v1.Update.class_weights:type_name -> perceptron.v1.ClassWeights
+	14, // 47: perceptron.v1.Update.tally:type_name -> perceptron.v1.Tally
+	12, // 48: perceptron.v1.Update.norm:type_name -> perceptron.v1.SquaredNorm
+	35, // 49: perceptron.v1.Update.changes:type_name -> perceptron.v1.Sparse
+	32, // 50: perceptron.v1.Improvement.class_weights:type_name -> perceptron.v1.ClassWeights
+	35, // 51: perceptron.v1.Improvement.changes:type_name -> perceptron.v1.Sparse
+	0,  // 52: perceptron.v1.Result.stop:type_name -> perceptron.v1.Stop
+	32, // 53: perceptron.v1.Result.class_weights:type_name -> perceptron.v1.ClassWeights
+	18, // 54: perceptron.v1.Result.running:type_name -> perceptron.v1.Running
+	22, // 55: perceptron.v1.Result.model:type_name -> perceptron.v1.Model
+	38, // 56: perceptron.v1.Result.training:type_name -> perceptron.v1.Evaluation
+	38, // 57: perceptron.v1.Result.held_out:type_name -> perceptron.v1.Evaluation
+	14, // 58: perceptron.v1.Result.tally:type_name -> perceptron.v1.Tally
+	31, // 59: perceptron.v1.Result.columns:type_name -> perceptron.v1.ColumnReport
+	39, // 60: perceptron.v1.Result.trials:type_name -> perceptron.v1.TrialSummary
+	40, // 61: perceptron.v1.Result.choice:type_name -> perceptron.v1.Choice
+	32, // 62: perceptron.v1.Running.class_weights:type_name -> perceptron.v1.ClassWeights
+	63, // [63:63] is the sub-list for method output_type
+	63, // [63:63] is the sub-list for method input_type
+	63, // [63:63] is the sub-list for extension type_name
+	63, // [63:63] is the sub-list for extension extendee
+	0,  // [0:63] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_training_proto_init() }
@@ -2372,6 +2730,7 @@ func file_perceptron_v1_training_proto_init() {
 	file_perceptron_v1_dataset_proto_init()
 	file_perceptron_v1_evaluation_proto_init()
 	file_perceptron_v1_model_proto_init()
+	file_perceptron_v1_names_proto_init()
 	file_perceptron_v1_settings_proto_init()
 	file_perceptron_v1_trials_proto_init()
 	file_perceptron_v1_training_proto_msgTypes[0].OneofWrappers = []any{}
@@ -2387,8 +2746,12 @@ func file_perceptron_v1_training_proto_init() {
 		(*Event_Trial)(nil),
 		(*Event_Plan)(nil),
 		(*Event_Score)(nil),
+		(*Event_Named)(nil),
+		(*Event_Tally)(nil),
+		(*Event_Prediction)(nil),
+		(*Event_Gap)(nil),
+		(*Event_Rows)(nil),
 	}
-	file_perceptron_v1_training_proto_msgTypes[8].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[9].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[10].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[11].OneofWrappers = []any{}
@@ -2397,13 +2760,14 @@ func file_perceptron_v1_training_proto_init() {
 	file_perceptron_v1_training_proto_msgTypes[14].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[15].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[16].OneofWrappers = []any{}
+	file_perceptron_v1_training_proto_msgTypes[17].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_perceptron_v1_training_proto_rawDesc), len(file_perceptron_v1_training_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   17,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -9,9 +9,11 @@ import (
 	"log/slog"
 	"math"
 	"net"
+	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/adrg/xdg"
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
@@ -27,6 +29,7 @@ type daemon struct {
 	certFile, keyFile string
 	clientCAFile      string
 	tokenFile         string
+	store             string
 	insecure          bool
 	grace             time.Duration
 }
@@ -85,6 +88,12 @@ func (d *daemon) addFlags(command *cobra.Command) {
 	f.DurationVar(&c.StallTimeout, "stall-timeout", c.StallTimeout,
 		"cut off a client that reads or uploads nothing for this long; 0 is never")
 	f.DurationVar(&c.UploadIdle, "upload-idle", c.UploadIdle, "forget an upload that is not used for this long; 0 is never")
+	f.StringVar(&d.store, "store", filepath.Join(xdg.StateHome, "perceptron", "store.db"),
+		"keep names in this SQLite `file`, at this postgres:// URL, or with \"none\" not at all")
+	f.IntVar(&c.MaxNames, "max-names", c.MaxNames, "the most names in the store")
+	f.Var((*size)(&c.MaxStored), "max-stored", "the most bytes of their models and data")
+	f.IntVar(&c.MaxWatchers, "max-watchers", c.MaxWatchers, "the most calls that watch at once")
+	f.DurationVar(&c.Lease, "lease", c.Lease, "how long a name stays with a replica that has died")
 	f.DurationVar(&d.grace, "grace", 10*time.Second, "how long runs may go on after SIGTERM")
 }
 
@@ -114,6 +123,12 @@ func (d *daemon) check() (err error) {
 		return errors.New("--max-runs and --max-capacity-work must be positive")
 	case min(c.MaxRunTime, c.StallTimeout, c.UploadIdle, d.grace) < 0:
 		return errors.New("--max-run-time, --stall-timeout, --upload-idle and --grace cannot be negative")
+	case c.MaxNames < 1 || c.MaxNames > server.DefaultConfig().MaxNames:
+		return fmt.Errorf("--max-names: %d is not from 1 to %d, the most that fit one message", c.MaxNames, server.DefaultConfig().MaxNames)
+	case c.MaxWatchers < 0 || c.Lease < 100*time.Millisecond:
+		return errors.New("--max-watchers cannot be negative, and --lease is at least 100ms")
+	case d.store == "":
+		return errors.New("--store: it takes a file, a postgres:// URL or \"none\"")
 	case d.clientCAFile != "" && d.certFile == "":
 		return errors.New("--client-ca needs --tls-cert and --tls-key")
 	}

@@ -2,6 +2,8 @@ package daemon
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"os"
@@ -15,6 +17,7 @@ import (
 
 	"github.com/perceptron/perceptron/internal/version"
 	"github.com/perceptron/perceptron/server"
+	"github.com/perceptron/perceptron/server/internal/store/database"
 )
 
 // serve runs until SIGTERM or Ctrl-C. A second one ends the process at once.
@@ -23,6 +26,9 @@ func (d *daemon) serve(ctx context.Context) error {
 	defer stop()
 	defer collectOften(d.config.MaxMemory)()
 	log := d.config.Logger
+	if err := d.checkStore(ctx); err != nil {
+		return fmt.Errorf("--store: %w", err)
+	}
 	if d.metrics != "" {
 		registry := prometheus.NewRegistry()
 		registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
@@ -54,4 +60,17 @@ func (d *daemon) serve(ctx context.Context) error {
 	log.Info("stopping", "grace", d.grace)
 	s.Shutdown(d.grace)
 	return nil
+}
+
+// checkStore opens the store if it exists, so that one which is of no use stops the daemon at its start.
+func (d *daemon) checkStore(ctx context.Context) error {
+	if d.store == "none" {
+		return nil
+	}
+	d.config.Store = database.At(d.store)
+	reader, writer, err := d.config.Store.Open(ctx, false)
+	if reader == nil {
+		return err
+	}
+	return errors.Join(reader.Close(), writer.Close())
 }

@@ -57,12 +57,16 @@ func (p *Pool) Lease() *Lease { return &Lease{pool: p} }
 
 // Lease is the memory of one call or one upload. Take and Return are safe for concurrent use.
 type Lease struct {
-	pool  *Pool
-	bytes int64
+	pool   *Pool
+	bytes  int64
+	parent *Lease // whose bytes are held for as long; or nil
 }
 
 // Another starts an empty lease in the same pool.
 func (l *Lease) Another() *Lease { return l.pool.Lease() }
+
+// Beside is like Another, for a part of the same call. What cannot fit beside l is too large, and not worth waiting for.
+func (l *Lease) Beside() *Lease { return &Lease{pool: l.pool, parent: l} }
 
 // Take adds bytes to the lease, or refuses in the name of a place. A float64 cannot
 // overflow, whatever sizes a request multiplies.
@@ -72,8 +76,12 @@ func (l *Lease) Take(place fault.Place, bytes float64) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	const format = "it needs %.0f more bytes and %d are held; the limit is %d${--max-memory}"
+	own := l.bytes
+	if l.parent != nil {
+		own += l.parent.bytes
+	}
 	switch limit := p.limits.TotalBytes; {
-	case bytes > float64(limit-l.bytes):
+	case bytes > float64(limit-own):
 		return fault.TooLarge(place, format, bytes, p.held, limit)
 	case bytes > float64(limit-p.held):
 		return fault.At(place, fault.New(fault.KindBusy, format, bytes, p.held, limit))

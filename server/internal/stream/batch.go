@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"sync"
 	"time"
 
@@ -45,7 +46,10 @@ type Batcher struct {
 	mu    sync.Mutex // held across a handover, which keeps batches in order
 	batch []byte
 	timer *time.Timer
-	pacer pace.Pacer
+	// While holding is set, full batches wait in held.
+	holding bool
+	held    [][]byte
+	pacer   pace.Pacer
 }
 
 // NewBatcher starts sending responses. It gives up, and tells failed why, when a send
@@ -114,13 +118,26 @@ func (b *Batcher) Add(event proto.Message) error {
 	return nil
 }
 
+// Hold runs work, during which Add waits for no reader unless several megabytes have gathered. It is for work that others
+// wait for.
+func (b *Batcher) Hold(work func()) error {
+	b.mu.Lock()
+	b.holding = true
+	b.mu.Unlock()
+	work()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.holding = false
+	return b.sendHeld()
+}
+
 // Close sends what is left, and waits until it has gone or the call has ended.
 func (b *Batcher) Close() error {
 	defer b.end(nil)
 	b.mu.Lock()
 	b.timer.Stop()
 	err := b.handOver()
-	b.batch = nil
+	b.batch, b.held = nil, nil
 	close(b.ready)
 	b.mu.Unlock()
 	if err != nil {
@@ -135,15 +152,29 @@ func (b *Batcher) Close() error {
 }
 
 func (b *Batcher) handOver() error {
-	if len(b.batch) == 0 {
-		return nil
-	}
-	select {
-	case b.ready <- b.batch:
+	const mostHeld = 32
+	if len(b.batch) > 0 {
 		// A message must not change after Send, so its memory is never reused.
-		b.batch = make([]byte, 0, min(len(b.batch), batchBytes)*9/8)
-		return nil
-	case <-b.ctx.Done():
-		return context.Cause(b.ctx)
+		b.held, b.batch = append(b.held, b.batch), make([]byte, 0, min(len(b.batch), batchBytes)*9/8)
 	}
+	for b.holding && len(b.held) > 0 && len(b.held) <= mostHeld {
+		select {
+		case b.ready <- b.held[0]:
+			b.held = slices.Delete(b.held, 0, 1)
+		default:
+			return nil
+		}
+	}
+	return b.sendHeld()
+}
+
+func (b *Batcher) sendHeld() error {
+	for ; len(b.held) > 0; b.held = slices.Delete(b.held, 0, 1) {
+		select {
+		case b.ready <- b.held[0]:
+		case <-b.ctx.Done():
+			return context.Cause(b.ctx)
+		}
+	}
+	return nil
 }

@@ -12,13 +12,35 @@ import (
 	"github.com/perceptron/perceptron/internal/ml/train"
 	"github.com/perceptron/perceptron/internal/proof/separate"
 	"github.com/perceptron/perceptron/internal/run"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 	"github.com/perceptron/perceptron/server/internal/wire"
 )
+
+// An Escort goes with a run that has a name.
+type Escort interface {
+	// Advance stands in for [run.Run.Advance].
+	Advance(ctx context.Context, r *run.Run, updates int64) (*train.Event, error)
+	// End takes the result before the client does, and returns the one to send.
+	End(ctx context.Context, r *run.Run, result *pb.Result) (*pb.Result, error)
+}
+
+// Alone is the escort of a run that has no name.
+type Alone struct{}
+
+// Advance implements [Escort].
+func (Alone) Advance(ctx context.Context, r *run.Run, updates int64) (*train.Event, error) {
+	return r.Advance(ctx, updates)
+}
+
+// End implements [Escort].
+func (Alone) End(_ context.Context, _ *run.Run, result *pb.Result) (*pb.Result, error) {
+	return result, nil
+}
 
 // Follow advances the job's run to its end, and sends the whole stream.
 //
 // The run is replayed in silence up to where its client got to, or wants to look. The user's time starts there.
-func (s *Sender) Follow(ctx context.Context, r *run.Run) (err error) {
+func (s *Sender) Follow(ctx context.Context, r *run.Run, escort Escort) (err error) {
 	job, began := s.encoder.Job, time.Now()
 	replay, used := newReplay(job), job.Resume.GetTimeUsed().AsDuration()
 	if err := s.start(ctx, r); err != nil {
@@ -29,14 +51,18 @@ func (s *Sender) Follow(ctx context.Context, r *run.Run) (err error) {
 	}
 	event := &train.Event{}
 	for replay.silent() && event.Kind != train.Stopped {
-		if event, err = r.Advance(ctx, replay.nextWanted()-s.made); err != nil {
+		if event, err = escort.Advance(ctx, r, replay.nextWanted()-s.made); err != nil {
 			return err
 		}
 		if err := s.pass(ctx, event, replay); err != nil {
 			return err
 		}
 	}
-	timed, cancel := WithTimeLimit(ctx, job.Settings.GetTimeLimit(), used)
+	limit := job.Settings.GetTimeLimit()
+	if job.Untimed {
+		limit = nil
+	}
+	timed, cancel := WithTimeLimit(ctx, limit, used)
 	defer cancel()
 	// To know the changes of sparse rows without a pass over all the weights, the encoder must see every update.
 	observed := job.Changes() && job.Stream.GetEvery() > 0 && r.Training.X.Sparse()
@@ -45,7 +71,7 @@ func (s *Sender) Follow(ctx context.Context, r *run.Run) (err error) {
 		if observed {
 			updates = 1
 		}
-		event, err = r.Advance(timed, updates)
+		event, err = escort.Advance(timed, r, updates)
 		if err == nil {
 			_, err = s.Offer(ctx, event)
 		} else if TimeIsUp(ctx, err) {
@@ -62,6 +88,9 @@ func (s *Sender) Follow(ctx context.Context, r *run.Run) (err error) {
 	}
 	message := job.Result(result)
 	if job.Trials != nil {
+		if err := s.checkpoint(message); err != nil { // The run is then not lost if its trials are.
+			return err
+		}
 		summary, err := job.Trials.Summarize(ctx, func(trial run.Trial) error {
 			s.updates.Add(trial.Updates)
 			if job.Stream.GetEvery() == 0 {
@@ -73,6 +102,9 @@ func (s *Sender) Follow(ctx context.Context, r *run.Run) (err error) {
 			return err
 		}
 		message.Trials = job.Summary(summary)
+	}
+	if message, err = escort.End(ctx, r, message); err != nil {
+		return err
 	}
 	return s.Result(message)
 }
@@ -100,7 +132,7 @@ func (s *Sender) start(ctx context.Context, r *run.Run) error {
 		}
 		s.encoder.Bounds, started.Bounds = &answer.Bounds, wire.BoundsOf(answer.Bounds, r.Settings.Rate)
 	}
-	return s.Started(started, r.Start.Weights)
+	return s.Started(started, r.Start.Weights, job.Resume.GetLastWeights() != nil)
 }
 
 // pass takes an event of a silent run. It sends only the first of a window.

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -23,10 +24,14 @@ type Sender struct {
 	// updates is those of all runs, to which this one has added made.
 	updates *atomic.Int64
 	made    int64
+	// offered is the last update that this client was sent. Another producer of Learn may have made more.
+	offered int64
 }
 
-// NewSender returns a sender, whose Close the caller must call. It adds the run's updates to a counter.
+// NewSender returns a sender, whose Close the caller must call. It adds the run's updates to a counter, unless
+// that is nil.
 func NewSender(out *Batcher, job *wire.Job, updates *atomic.Int64) *Sender {
+	updates = cmp.Or(updates, new(atomic.Int64))
 	thinner := newThinner(job.Stream.GetEvery(), job.Stream.GetMaxEventsPerSecond())
 	return &Sender{out: out, encoder: wire.Encoder{Job: job}, thinner: thinner, large: job.Spec.Large(), updates: updates}
 }
@@ -37,27 +42,34 @@ func (s *Sender) Report(t *run.Tally) { s.encoder.Tally = t }
 // Close releases the timers.
 func (s *Sender) Close() { s.thinner.Stop() }
 
-// Started sends the first event, which holds these weights.
-func (s *Sender) Started(started *pb.Started, weights linear.Classifier) error {
-	s.encoder.Start(weights)
-	return s.add(&pb.Event{Kind: &pb.Event_Started{Started: started}})
+// Started sends the first event, which holds these weights. If the client has resumed, it will pass over that.
+func (s *Sender) Started(started *pb.Started, weights linear.Classifier, resumed bool) error {
+	s.encoder.Start(weights, resumed)
+	if s.made, s.offered = started.GetUpdates(), started.GetUpdates(); resumed {
+		s.offered = -1
+	}
+	return Send(s.out, &pb.Event{Kind: &pb.Event_Started{Started: started}})
 }
 
 // room is gRPC's limit on a message, less the framing.
 const room = 4<<20 - 64
 
-// add sends an event, in parts if it does not fit a message.
 func (s *Sender) add(event *pb.Event) error {
 	if !s.large && (event.GetUpdate() != nil || event.GetEpoch() != nil) {
 		return s.out.Add(event)
 	}
+	return Send(s.out, event)
+}
+
+// Send adds an event to a stream, in parts if it does not fit a message.
+func Send(out *Batcher, event *pb.Event) error {
 	size := proto.Size(event)
 	if size <= room {
-		return s.out.Add(event)
+		return out.Add(event)
 	}
 	encoded, err := proto.MarshalOptions{UseCachedSize: true}.MarshalAppend(linear.Allocate[byte](size)[:0], event)
 	for data := range slices.Chunk(encoded, 4*batchBytes) {
-		if err := s.out.Add(&pb.Event{Kind: &pb.Event_Part{Part: &pb.Part{Data: data, TotalBytes: int64(len(encoded))}}}); err != nil {
+		if err := out.Add(&pb.Event{Kind: &pb.Event_Part{Part: &pb.Part{Data: data, TotalBytes: int64(len(encoded))}}}); err != nil {
 			return err
 		}
 	}
@@ -97,20 +109,21 @@ func (s *Sender) count(updates int64) {
 // encode gives an update all its classes wherever the client may have missed the one before. That depends only on
 // the request, so a replay gives the same events.
 func (s *Sender) encode(ctx context.Context, event *train.Event) (*pb.Event, error) {
-	whole := s.thinner.MayDrop(event.Updates-1) || event.Updates == s.encoder.Stream.GetFromUpdate()
+	whole := s.thinner.MayDrop(event.Updates-1) || event.Updates == s.encoder.Stream.GetFromUpdate() ||
+		event.Rescaled || s.encoder.Tally != nil && event.Updates != s.offered+1
+	s.offered = event.Updates
 	return s.encoder.Event(ctx, event, whole)
 }
 
-// Checkpoint sends the model of a result.
-func (s *Sender) Checkpoint(result *pb.Result) error {
-	c := &pb.Checkpoint{Model: result.GetModel(), Updates: result.GetUpdates(), Tally: result.GetTally()}
+func (s *Sender) checkpoint(result *pb.Result) error {
+	c := &pb.Checkpoint{Model: result.GetModel(), Updates: *cmp.Or(result.PocketUpdate, result.Updates)}
 	return s.add(&pb.Event{Kind: &pb.Event_Checkpoint{Checkpoint: c}})
 }
 
 // Result sends the last event, after a checkpoint if it has no room for the model's training.
 func (s *Sender) Result(result *pb.Result) error {
 	if !s.large && proto.Size(result) > room {
-		if err := s.Checkpoint(result); err != nil {
+		if err := s.checkpoint(result); err != nil {
 			return err
 		}
 		result.Model.Training = nil

@@ -39,7 +39,7 @@ func (c *changes) observe(update *train.Event) {
 	if c.unknown {
 		return
 	}
-	for k := range (&linear.Step{Raise: update.Raise, Lower: update.Lower}).Changes {
+	for k := range update.Hyperplanes {
 		c.suspects[k] = append(c.suspects[k], update.Changed...)
 	}
 }

@@ -8,7 +8,7 @@ import (
 // checkCombinations refuses choices that are each valid, but have no meaning together.
 func (j *Job) checkCombinations() error {
 	rpc, s, o := j.rpc, j.Settings, j.Stream
-	scaled := j.Spec.From != nil && j.Spec.From.State.Scaler != nil
+	unscaled := rpc == Learn && s.GetStandardize() && (j.Spec.From == nil || j.Spec.From.State.Scaler == nil)
 	batch, fixed := s.GetRule() == pb.Rule_RULE_BATCH, s.GetRule() == pb.Rule_RULE_FIXED
 	cyclic, learn := s.GetOrder() == pb.Order_ORDER_CYCLIC, rpc == Learn
 	textbook := fixed && s.GetSchedule() == pb.Schedule_SCHEDULE_CONSTANT && s.GetInit() == pb.Init_INIT_ZERO &&
@@ -42,9 +42,10 @@ func (j *Job) checkCombinations() error {
 			"bumps are centred on rows drawn from all, so Learn can only keep those of a model"},
 		{learn && !cyclic, "settings.order", endless},
 		{learn && batch, "settings.rule", "the batch rule needs all the rows, and " + endless},
-		{learn && s.GetStandardize() && !scaled, "settings.standardize", "it needs all the rows, and " + endless},
-		{learn && (o.GetCurve() || o.GetBounds() || o.FromUpdate != nil), "stream",
-			"only every, max_events_per_second and changes apply to Learn"},
+		{unscaled && s.GetInit() == pb.Init_INIT_GIVEN, "settings.standardize",
+			"the starting weights are for the features as they are, and a scaling that changes with each row would spoil them"},
+		{unscaled && j.Spec.Map.Wide() && j.Spec.Encoder == nil, "settings.standardize",
+			"Learn cannot scale wide rows, whose features are still to come; state at most 65,536 in ${setup.features}"},
 	} {
 		if c.clash {
 			return &fault.Error{Kind: fault.KindInvalid, Place: c.field, Row: fault.NoRow, Cause: c.reason}

@@ -8,6 +8,7 @@ import (
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/evaluate"
+	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/train"
 	"github.com/perceptron/perceptron/internal/proof/separate"
@@ -32,6 +33,15 @@ func (j *Job) Started(fitted *run.Spec, start train.State, digest *data.Digest) 
 	return s
 }
 
+// StartedAt returns the first event of a job of Learn whose model stands as m, after so many updates.
+func (j *Job) StartedAt(m run.Model, updates int64, reports []feature.Report) *pb.Started {
+	spec := j.Spec
+	spec.Schema, spec.Reports = m.Schema, reports
+	s := j.Started(&spec, m.State, nil)
+	s.Updates = updates
+	return s
+}
+
 // Encoder turns the events of a job's run into messages.
 type Encoder struct {
 	*Job
@@ -47,13 +57,12 @@ type Encoder struct {
 	updates, improvements *changes
 }
 
-// Start tells the encoder the weights that its client has been sent first.
-func (e *Encoder) Start(weights linear.Classifier) {
+// Start tells the encoder the weights that its client has been sent first. One that has resumed may hold those of any
+// other event.
+func (e *Encoder) Start(weights linear.Classifier, resumed bool) {
 	if e.form = formOf(e.Spec.Schema); !e.Changes() {
 		return
 	}
-	// A client that has resumed may hold the weights of any earlier event.
-	resumed := e.Resume.GetLastWeights() != nil
 	e.updates, e.improvements = newChanges(e.form, weights, resumed), newChanges(e.form, weights, resumed)
 }
 
@@ -127,7 +136,7 @@ func (e *Encoder) encodeUpdate(ctx context.Context, event *train.Event, whole bo
 		value := linear.Hyperplane{W: c[0].W, B: c[0].B * c[0].B}.Score(c[0].W)
 		u.Norm = &pb.SquaredNorm{Value: ifFinite(value), Lower: ifFinite(lower), Upper: ifFinite(upper)}
 	}
-	u.Tally = tally(e.Tally)
+	u.Tally = TallyOf(e.Tally)
 	return err
 }
 

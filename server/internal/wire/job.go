@@ -22,9 +22,13 @@ type Job struct {
 	Stream   *pb.StreamOptions
 	Resume   *pb.Resume
 	Trials   *run.Trials // nil unless there are folds, repeats or candidates
-	choice   *run.Choice // that Fit has made of this job, or nil
-	rpc      RPC
-	model    *pb.Model // the header of the one that the job goes on from, or nil
+	Origin   *pb.Origin  // of a named model; nil to keep that of the one that the job goes on from
+	Untimed  bool        // the run is the replay of one that has had its time limit
+	// UnknownLabel is, in Learn, that of the last row if it was refused for being no class.
+	UnknownLabel string
+	choice       *run.Choice // that Fit has made of this job, or nil
+	rpc          RPC
+	model        *pb.Model // the header of the one that the job goes on from, or nil
 	// Of Learn: whether a label has the class weight 0, if any has; and the classes of the labels so far.
 	absent  func(label string) bool
 	classOf map[data.Label]int32
@@ -50,9 +54,14 @@ type trainingRequest interface {
 func (c Checker) newJob(rpc RPC, request trainingRequest) (*Job, error) {
 	header, err := c.header(request.GetModel())
 	j := &Job{rpc: rpc, Settings: resolveSettings(rpc, request.GetSettings(), header), model: header}
-	j.Stream = &pb.StreamOptions{Every: new(int64(1))}
-	proto.Merge(j.Stream, request.GetStream())
+	j.Stream = resolveStream(request.GetStream())
 	return j, cmp.Or(err, checkWeighting(j.Settings.GetClassWeight()), j.takeFeatureSettings())
+}
+
+func resolveStream(given *pb.StreamOptions) *pb.StreamOptions {
+	options := &pb.StreamOptions{Every: new(int64(1))}
+	proto.Merge(options, given)
+	return options
 }
 
 // takeFeatureSettings gives the specification those that [run.Spec.Fit] needs.
@@ -147,11 +156,17 @@ func (c Checker) goOn(j *Job, m *pb.Model, positiveField fault.Place, labels lab
 
 // checkOptions checks all that does not depend on the rows.
 func (c Checker) checkOptions(j *Job, request trainingRequest) error {
-	err := cmp.Or(c.checkSettings(j), j.checkClassWeights(),
-		checkAtLeast("stream.every", j.Stream.Every, 0), checkAtLeast("stream.from_update", j.Stream.FromUpdate, 1),
-		checkPositive("stream.max_events_per_second", j.Stream.MaxEventsPerSecond),
-		j.checkCombinations(), checkResume(j.Resume))
+	err := cmp.Or(c.checkSettings(j), j.checkClassWeights(), j.checkStream(), j.checkCombinations(), checkResume(j.Resume))
 	return blameModel(err, inherited(j.rpc, request.GetSettings(), j.model))
+}
+
+func (j *Job) checkStream() error {
+	o := j.Stream
+	if j.rpc == Learn && (o.GetCurve() || o.GetBounds() || o.FromUpdate != nil) {
+		return fault.Invalid("stream", "only every, max_events_per_second and changes apply to Learn")
+	}
+	return cmp.Or(checkAtLeast("stream.every", o.Every, 0), checkAtLeast("stream.from_update", o.FromUpdate, 1),
+		checkPositive("stream.max_events_per_second", o.MaxEventsPerSecond))
 }
 
 func checkResume(r *pb.Resume) error {

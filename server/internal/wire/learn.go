@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/ml/data"
@@ -14,11 +16,53 @@ import (
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
+// KnowsFeatures reports whether a stream of Learn can start before its first rows.
+func KnowsFeatures(setup *pb.LearnSetup) bool {
+	return len(setup.GetFeatureNames()) > 0 || setup.GetFeatures() != 0 || setup.GetModel() != nil
+}
+
+// LearnOn is like Learn, for a stream that goes on from a snapshot. If the stream has learned before, its setup's own start
+// and classes are in that already.
+func (c Checker) LearnOn(ctx context.Context, setup *pb.LearnSetup, from *Snapshot, again bool) (*Job, error) {
+	own := &pb.LearnSetup{
+		Settings: proto.CloneOf(setup.GetSettings()), Stream: setup.GetStream(), LabelCase: setup.GetLabelCase(), Model: &pb.Model{Id: "snapshot"},
+		NewClasses: setup.GetNewClasses(), Origin: setup.GetOrigin(), Features: setup.GetFeatures(),
+	}
+	if !again {
+		own.Classes, own.Positive, own.FeatureNames = setup.GetClasses(), setup.GetPositive(), setup.GetFeatureNames()
+	} else if s := own.GetSettings(); s != nil {
+		s.Init, s.Weights, s.Bias = pb.Init_INIT_UNSPECIFIED, nil, nil
+	}
+	if again && from.Encoder.Plain() {
+		own.Features = int32(from.Map.Features)
+	}
+	c.UploadedModel = func(string) (*Model, error) { return from.Model, nil }
+	return c.Learn(ctx, own, nil)
+}
+
+// Agrees reports whether two jobs learn alike.
+func (j *Job) Agrees(other *Job) bool {
+	return proto.Equal(j.keptSettings(), other.keptSettings()) && j.Spec.Case == other.Spec.Case
+}
+
+// Watching returns the job by which a model's updates are sent to a client that is not making them.
+func Watching(m *Model, stream *pb.StreamOptions) (*Job, error) {
+	j := &Job{rpc: Learn, Settings: resolveSettings(Learn, nil, m.header), Stream: resolveStream(stream), model: m.header}
+	j.Spec.Schema, j.Spec.ClassWeight = m.Schema, m.ClassWeight
+	return j, j.checkStream()
+}
+
+// For returns a copy of the job that sends other events.
+func (j Job) For(stream *pb.StreamOptions) *Job {
+	j.Stream = resolveStream(stream)
+	return &j
+}
+
 // Learn checks the setup of a Learn stream, and leases the memory of its run. The first part of the rows may be nil
 // if the setup tells their features.
 func (c Checker) Learn(ctx context.Context, setup *pb.LearnSetup, part *pb.Dataset) (*Job, error) {
 	j, err := c.newJob(Learn, setup)
-	j.classOf, j.spare = map[data.Label]int32{}, linear.NewSparseMatrix(0)
+	j.classOf, j.spare, j.Origin = map[data.Label]int32{}, linear.NewSparseMatrix(0), setup.GetOrigin()
 	err = cmp.Or(err, checkEnum("setup.label_case", setup.GetLabelCase()),
 		checkAtLeast("setup.features", new(int64(setup.GetFeatures())), 0), c.Lease.CheckSparseFeatures("setup.features", int(setup.GetFeatures())))
 	if err == nil && setup.GetModel() != nil {
@@ -28,6 +72,9 @@ func (c Checker) Learn(ctx context.Context, setup *pb.LearnSetup, part *pb.Datas
 	}
 	if err == nil {
 		err = c.checkOptions(j, setup)
+	}
+	if err == nil && setup.GetNewClasses() && (setup.GetPositive() != "" || j.Spec.AgainstRest || j.Settings.GetRule() != pb.Rule_RULE_FIXED) {
+		err = fault.Invalid("setup.new_classes", "more than two classes take the fixed rule, and no ${setup.positive}")
 	}
 	if err != nil {
 		return nil, err
@@ -55,7 +102,7 @@ func (c Checker) learnFromModel(j *Job, setup *pb.LearnSetup) error {
 	}
 	j.absent, _ = j.absence(j.Spec.Classes, j.Spec.Case) // A label need not be one of the model's.
 	for _, class := range setup.GetClasses() {
-		if j.Spec.Find(class) < 0 && (j.absent == nil || !j.absent(class)) {
+		if j.Spec.Find(class) < 0 && !setup.GetNewClasses() && (j.absent == nil || !j.absent(class)) {
 			return fault.At("setup.classes", j.Spec.Unknown(fault.NoRow, class))
 		}
 	}

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 
 	"github.com/perceptron/perceptron/internal/fault"
@@ -12,10 +13,11 @@ import (
 )
 
 // EachPart hands learn the rows of a Learn request, up to one that is bad. It cuts them into parts that suit the job's
-// run. A part is valid only until learn returns.
-func (c Checker) EachPart(j *Job, online *run.Online, part *pb.Dataset, learn func(*data.Problem) error) error {
+// run, as [run.Online.Feed] takes them. A part is valid only until learn returns.
+func (c Checker) EachPart(j *Job, online *run.Online, part *pb.Dataset, learn func(_ *data.Problem, unlabelled []int32) error) error {
 	source, stated, err := checkPart(part)
-	m, first, encoder := j.Spec.Map, online.Rows(), j.Spec.Encoder
+	m, first, encoder := j.Spec.Map, online.Rows, j.Spec.Encoder
+	j.UnknownLabel = ""
 	features := m.Width()
 	switch {
 	case err != nil:
@@ -36,7 +38,7 @@ func (c Checker) EachPart(j *Job, online *run.Online, part *pb.Dataset, learn fu
 	weighted := j.Spec.ClassWeight != nil || len(part.GetPacked().GetWeights())+len(part.GetTable().GetWeights()) > 0 ||
 		slices.ContainsFunc(part.GetRows(), func(row *pb.Row) bool { return row.Weight != nil })
 	var x *linear.Matrix
-	var classes []int32
+	var classes, unlabelled []int32
 	var weights []float64
 	var failure error // of learn, which is no fault of the field
 	flush := func() {
@@ -45,9 +47,9 @@ func (c Checker) EachPart(j *Job, online *run.Online, part *pb.Dataset, learn fu
 			if p.Rows = slices.DeleteFunc(p.Rows, func(row int32) bool { return weights[row] == 0 }); weighted {
 				p.Weight = weights
 			}
-			failure = learn(p)
+			failure = learn(p, unlabelled)
 		}
-		first, x, classes, weights = first+len(classes), nil, nil, weights[:0]
+		first, x, classes, unlabelled, weights = first+len(classes), nil, nil, nil, weights[:0]
 	}
 	add := func(row data.Row) error {
 		if x == nil && sparse {
@@ -69,6 +71,9 @@ func (c Checker) EachPart(j *Job, online *run.Online, part *pb.Dataset, learn fu
 		if err != nil {
 			return err
 		}
+		if row.Label == data.NoLabel && (row.Weight == nil || *row.Weight != 0) {
+			unlabelled = append(unlabelled, int32(len(classes)))
+		}
 		classes, weights = append(classes, class), append(weights, weight)
 		if len(classes) == capacity || sparse && len(x.Values()) >= run.PartValues {
 			flush()
@@ -84,13 +89,13 @@ func (c Checker) EachPart(j *Job, online *run.Online, part *pb.Dataset, learn fu
 	return cmp.Or(failure, err)
 }
 
-// classAndWeight checks a row's label and its weight, and multiplies that by its class's.
+// classAndWeight checks a row's label and its weight, and multiplies that by its class's. With no label it is 0.
 func (j *Job) classAndWeight(row data.Row, number int) (class int32, weight float64, err error) {
 	const absent = -1
 	if weight = 1; row.Weight != nil {
 		weight = *row.Weight
 	}
-	if err := data.CheckWeight(weight, number); err != nil || weight == 0 {
+	if err := data.CheckWeight(weight, number); err != nil || weight == 0 || row.Label == data.NoLabel {
 		return 0, 0, err
 	}
 	class, known := j.classOf[row.Label]
@@ -101,6 +106,7 @@ func (j *Job) classAndWeight(row data.Row, number int) (class int32, weight floa
 		if name := row.Label.String(); j.absent != nil && j.absent(name) {
 			class = absent
 		} else if class = int32(j.Spec.Find(name)); class < 0 {
+			j.UnknownLabel = name
 			return 0, 0, j.Spec.Unknown(number, name)
 		}
 		if len(j.classOf) < data.MaxLabels {
@@ -114,3 +120,36 @@ func (j *Job) classAndWeight(row data.Row, number int) (class int32, weight floa
 	}
 	return class, weight, data.CheckProduct(weight, number)
 }
+
+// RowCount returns the rows that a part has.
+func RowCount(part *pb.Dataset) int { return rowCount(part) }
+
+// RowsFrom returns a part without its first rows, of which it must have more than n. They share memory.
+func RowsFrom(part *pb.Dataset, n int) *pb.Dataset {
+	if n == 0 {
+		return part
+	}
+	rest := &pb.Dataset{Rows: after(part.GetRows(), n), Features: part.GetFeatures()}
+	if t := part.GetTable(); t != nil {
+		rest.Table = &pb.Table{Labels: after(t.GetLabels(), n), Weights: after(t.GetWeights(), n)}
+		for _, c := range t.GetColumns() {
+			rest.Table.Columns = append(rest.Table.Columns, &pb.Column{
+				Name: c.GetName(), Kind: c.GetKind(), DateOrder: c.GetDateOrder(), Numbers: after(c.GetNumbers(), n), Text: after(c.GetText(), n),
+			})
+		}
+	}
+	if p := part.GetPacked(); p != nil {
+		values := uint64(n) * uint64(p.GetFeatures())
+		if starts := p.GetStarts(); len(starts) > 0 {
+			values = binary.LittleEndian.Uint64(starts[8*n:]) - binary.LittleEndian.Uint64(starts)
+		}
+		skipped := int(min(values, uint64(len(p.GetX()))))
+		rest.Packed = &pb.Packed{
+			Features: p.GetFeatures(), Labels: p.GetLabels(), Columns: p.GetColumns(), Starts: after(p.GetStarts(), 8*n),
+			X: after(p.GetX(), 8*skipped), Indices: after(p.GetIndices(), 4*skipped), Y: after(p.GetY(), 8*n), Weights: after(p.GetWeights(), 8*n),
+		}
+	}
+	return rest
+}
+
+func after[T any](list []T, n int) []T { return list[min(n, len(list)):] }

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
@@ -47,15 +48,13 @@ func (c Checker) withTable(part *pb.Dataset, first int, use func(*data.Set, []da
 	return fromFirst(cmp.Or(err, bad))
 }
 
-// eachEncodedRow is like eachRow for a table. A row with no label gets the weight 0.
+// eachEncodedRow is like eachRow for a table.
 func (c Checker) eachEncodedRow(online *run.Online, part *pb.Dataset, sparse bool, visit func(data.Row) error) error {
 	var failure error // of visit, which numbers the rows itself
-	err := c.withTable(part, online.Rows(), func(table *data.Set, rows []data.Row) error {
+	err := c.withTable(part, online.Rows, func(table *data.Set, rows []data.Row) error {
 		var present []int32
 		for i, row := range rows {
-			if row.Label == data.NoLabel {
-				rows[i].Weight = new(0.0)
-			} else if row.Weight == nil || *row.Weight != 0 {
+			if row.Weight == nil || *row.Weight != 0 {
 				present = append(present, int32(i))
 			}
 		}
@@ -77,10 +76,11 @@ func (c Checker) eachEncodedRow(online *run.Online, part *pb.Dataset, sparse boo
 			return failure
 		}
 		err := online.Encode(table, present, func(row int32, x linear.Vector) error { return visitUpTo(int(row)+1, x) })
-		if err != nil {
-			return err
+		end := len(rows)
+		if f, ok := errors.AsType[*fault.Error](err); ok && failure == nil {
+			end = f.Row
 		}
-		return visitUpTo(len(rows), linear.Vector{}.Emptied())
+		return cmp.Or(visitUpTo(end, linear.Vector{}.Emptied()), err)
 	})
 	return cmp.Or(fault.At("part", failure), err)
 }

@@ -23,7 +23,7 @@ const newestVersion = 4
 type Model struct {
 	run.Model
 	predictor *evaluate.Predictor
-	header    *pb.Model // with just what a request's settings depend on
+	header    *pb.Model // with just what a request's settings depend on, and its origin
 }
 
 // model checks the model in a request, or finds the upload that it names. It passes over the training unless that is
@@ -39,6 +39,7 @@ func (c Checker) model(m *pb.Model, training bool) (_ *Model, err error) {
 	model := &Model{header: &pb.Model{
 		Degree: m.GetDegree(), LabelCase: m.GetLabelCase(), Training: &pb.Training{Settings: m.GetTraining().GetSettings()},
 	}}
+	setOrigin(model.header, m)
 	var t *pb.Training
 	if training {
 		t = m.GetTraining()

@@ -12,13 +12,16 @@ import (
 type Query struct {
 	Model      *Model
 	Data       *data.Set
-	First, End int // of the rows to answer for
+	First, End int    // of the rows to answer for
+	update     *int64 // of a named model
 }
 
-// Predict checks a request.
-func (c Checker) Predict(request *pb.PredictRequest) (q Query, err error) {
+// Predict checks a request. named is the model under its name, if it has one.
+func (c Checker) Predict(request *pb.PredictRequest, named *Snapshot) (q Query, err error) {
 	const mostRows = 10_000 // that fit one response, with the longest labels
-	if q.Model, err = c.model(request.GetModel(), false); err != nil {
+	if named != nil {
+		q.Model, q.update = named.Model, &named.Progress.Updates
+	} else if q.Model, err = c.model(request.GetModel(), false); err != nil {
 		return q, err
 	}
 	if request.GetDataset().GetPositive() != "" {
@@ -51,6 +54,7 @@ func (q Query) Answer(ctx context.Context) (*pb.PredictResponse, error) {
 		}
 		response.Predictions = append(response.Predictions, &pb.Prediction{
 			Label: q.Model.Classes[p.Class], Score: &p.Score, Distance: ifFinite(p.Distance), Unseen: p.Unseen, NewGaps: p.Filled,
+			Update: q.update,
 		})
 	}
 	return response, err

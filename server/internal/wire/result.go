@@ -23,7 +23,7 @@ func (j *Job) Result(r run.Result) *pb.Result {
 		Model:    modelOf(m.Schema, m.Weights, j.training(m)),
 		Training: j.evaluation(r, r.Training), HeldOut: j.evaluation(r, r.HeldOut),
 		BadlyScaled: r.BadlyScaled, RoundingRow: r.RoundingRow, PocketUpdate: r.PocketUpdate, LowerBound: r.LowerBound,
-		Tally: tally(r.Tally), Columns: reportsOf(r.Reports),
+		Tally: TallyOf(r.Tally), Columns: reportsOf(r.Reports),
 	}
 	result.Choice = j.choiceOf(result.GetTraining())
 	if result.Bias = result.Model.Bias; !m.Large() {
@@ -68,11 +68,15 @@ func byClass(classes []string, baseline int, sizes, errors []int64) *pb.Evaluati
 	return e
 }
 
-func tally(t *run.Tally) *pb.Tally {
+// TallyOf returns the message of t, which may be nil.
+func TallyOf(t *run.Tally) *pb.Tally {
 	if t == nil {
 		return nil
 	}
-	message := &pb.Tally{Rows: new(t.Rows), Errors: new(t.Errors), ErrorRate: ifFinite(float64(t.Errors) / float64(t.Rows))}
+	message := &pb.Tally{
+		Rows: new(t.Rows), Errors: new(t.Errors), ErrorRate: ifFinite(float64(t.Errors) / float64(t.Rows)),
+		RecentErrorRate: ifFinite(float64(t.RecentErrors) / float64(min(t.Rows, run.RecentRows))), Unlabelled: t.Unlabelled, Skipped: t.Skipped,
+	}
 	if t.Weighted {
 		message.Weight, message.WeightedErrors = ifFinite(t.Weight.Value()), ifFinite(t.Cost.Value())
 	}

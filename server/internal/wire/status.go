@@ -32,6 +32,14 @@ var statuses = map[fault.Kind]struct {
 	fault.KindStopping:        {codes.Unavailable, "STOPPING"},
 	fault.KindUnauthenticated: {codes.Unauthenticated, "BAD_TOKEN"},
 	fault.KindInternal:        {codes.Internal, "PANIC"},
+	fault.KindUnknownName:     {codes.NotFound, "UNKNOWN_NAME"},
+	fault.KindNameTaken:       {codes.AlreadyExists, "NAME_TAKEN"},
+	fault.KindNameHeld:        {codes.Unavailable, "NAME_HELD"},
+	fault.KindEnded:           {codes.Aborted, "ENDED"},
+	fault.KindNoStore:         {codes.FailedPrecondition, "NO_STORE"},
+	fault.KindNoWeights:       {codes.FailedPrecondition, "NO_WEIGHTS"},
+	fault.KindStoreFull:       {codes.ResourceExhausted, "STORE_FULL"},
+	fault.KindStoreFailed:     {codes.Unavailable, "STORE_FAILED"},
 }
 
 // paths is the field for each of the engine's places. Any other place is a field's path already, or the flag of
@@ -62,6 +70,9 @@ func spell(place fault.Place) string {
 	}
 	return string(pathOf(place))
 }
+
+// Reason returns the message of an error's status.
+func Reason(err error) string { return status.Convert(Status(err)).Message() }
 
 // Status is the one place where errors become statuses.
 func Status(err error) error {

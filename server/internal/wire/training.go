@@ -131,6 +131,13 @@ func checkScaling(given *pb.Scaling, m *feature.Map) (*feature.Scaler, error) {
 	for _, exponent := range exponents {
 		scaler.Unit = append(scaler.Unit, math.Ldexp(1, int(exponent)))
 	}
+	if r := (&feature.Running{Rows: given.GetRows(), Mean: given.GetMean(), Squares: given.GetSquares()}); given.Rows != nil {
+		if cmp.Or(checkWeights(field, r.Mean, features), checkWeights(field, r.Squares, features)) != nil || r.Rows < 0 ||
+			slices.Min(r.Squares) < 0 || slices.Min(exponents) != 0 || slices.Max(exponents) != 0 || len(given.GetFeatureMeans()) > 0 {
+			return nil, fault.Invalid(field, "with rows, each of %d weights needs a mean, squares and the exponent 0", features)
+		}
+		scaler.Running = r
+	}
 	if means := given.GetFeatureMeans(); len(means) > 0 {
 		if m.Degree < 2 || m.Degree > feature.MaxShiftDegree {
 			return nil, fault.Invalid(field, "feature_means goes with a degree from 2 to %d", feature.MaxShiftDegree)
@@ -153,13 +160,20 @@ func (j *Job) keptSettings() *pb.Settings {
 }
 
 // training returns what a model keeps of the job.
-func (j *Job) training(m run.Model) *pb.Training {
+func (j *Job) training(m run.Model) *pb.Training { return trainingOf(m, j.settingsOf(m)) }
+
+func (j *Job) settingsOf(m run.Model) *pb.Settings {
+	kept := j.keptSettings()
+	kept.ClassWeight = j.keptWeighting(m.ClassWeight)
+	return kept
+}
+
+func trainingOf(m run.Model, settings *pb.Settings) *pb.Training {
 	state, f := m.State, formOf(m.Schema)
 	t := &pb.Training{
-		Settings: j.keptSettings(), RowsDigest: (*uint64)(m.Digest),
+		Settings: settings, RowsDigest: (*uint64)(m.Digest),
 		Updates: state.Earlier.Updates, DrawnEpochs: state.Earlier.Epochs, AveragedVisits: state.Earlier.Visits,
 	}
-	t.Settings.ClassWeight = j.keptWeighting(m.ClassWeight)
 	if scaler := state.Scaler; scaler != nil {
 		t.Scaling = &pb.Scaling{Centre: scaler.Centre, Spread: scaler.Spread, Indices: m.Map.Indices}
 		for _, unit := range scaler.Unit {
@@ -167,6 +181,9 @@ func (j *Job) training(m run.Model) *pb.Training {
 		}
 		if scaler.Shift != nil {
 			t.Scaling.FeatureMeans = scaler.Shift.Centre()
+		}
+		if r := scaler.Running; r != nil {
+			t.Scaling.Rows, t.Scaling.Mean, t.Scaling.Squares = &r.Rows, r.Mean, r.Squares
 		}
 	}
 	if state.Scaler != nil || state.Sums != nil {

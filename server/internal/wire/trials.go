@@ -42,7 +42,7 @@ func (c Checker) newTrials(j *Job, candidates []run.Spec, folds *int32, repeat i
 		return err
 	}
 	j.Trials, err = run.NewTrials(candidates, int(repeat), int(count), func() (run.Budget, func()) {
-		lease := c.Lease.Another()
+		lease := c.Lease.Beside()
 		return lease, lease.Release
 	})
 	return err

@@ -96,7 +96,7 @@ func (f form) hyperplane(h linear.Hyperplane) *pb.Hyperplane {
 
 // weights returns the fields that carry c: the first three with two classes, and otherwise the last.
 func (f form) weights(c linear.Classifier) (whole []float64, sparse *pb.Sparse, bias *float64, byClass []*pb.ClassWeights) {
-	if c.Classes() == 2 {
+	if len(c) == 1 {
 		whole, sparse = f.of(c[0].W)
 		return whole, sparse, &c[0].B, nil
 	}

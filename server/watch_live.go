@@ -1,0 +1,147 @@
+package server
+
+import (
+	"context"
+	"time"
+
+	"github.com/perceptron/perceptron/internal/run"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+	"github.com/perceptron/perceptron/server/internal/registry"
+	"github.com/perceptron/perceptron/server/internal/stream"
+	"github.com/perceptron/perceptron/server/internal/wire"
+)
+
+// liveWatcher follows a model that may be learning. It makes each update on a copy of the weights, so it can thin its
+// stream as a learner does.
+type liveWatcher struct {
+	*watcher
+	events    *stream.Sender // nil before the first weights
+	mirror    *registry.Mirror
+	leased    int64 // for that
+	average   bool
+	updates   int64     // the last that the client has had the chance of
+	tally     run.Tally // at that one
+	rollbacks int
+	startedAt time.Time
+	tallies   tallyClock
+}
+
+func (w *liveWatcher) follow() error {
+	defer func() {
+		if w.events != nil {
+			w.events.Close()
+		}
+	}()
+	w.updates = w.request.GetResume().GetLastWeights().GetUpdate().GetUpdate()
+	for {
+		news := w.topic.News() // An update is in the feed before any news has it.
+		next := w.topic.Feed.After(w.updates)
+		err := w.takeTurn()
+		switch {
+		case err != nil:
+		case w.events == nil || news.Rollbacks != w.rollbacks || next == nil && news.Snapshot.Progress.GetUpdates() > w.updates:
+			err = w.catchUp(news)
+		case next != nil:
+			err = w.apply(next)
+		default:
+			err = w.rest(news)
+		}
+		if err == nil {
+			err = w.sendTally(news.Snapshot)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// catchUp gives a watcher whole weights, at most ten times a second.
+func (w *liveWatcher) catchUp(news *registry.News) error {
+	if wait := 100*time.Millisecond - time.Since(w.startedAt); wait > 0 {
+		time.Sleep(wait)
+		news = w.topic.News()
+	}
+	w.rollbacks = news.Rollbacks
+	if last := news.Snapshot.Progress.GetUpdates(); last > w.updates && (w.events != nil || w.updates > 0) {
+		if err := w.out.Add(&pb.Event{Kind: &pb.Event_Gap{Gap: &pb.Gap{FirstUpdate: w.updates + 1, LastUpdate: last}}}); err != nil {
+			return err
+		}
+	}
+	return w.start(news.Snapshot)
+}
+
+func (w *liveWatcher) start(s *wire.Snapshot) error {
+	job, err := wire.Watching(s.Model, w.request.GetStream())
+	if err != nil {
+		return err
+	}
+	bytes := run.ModelBytes(s.Labeling, s.Map.Len(), true)
+	if err := w.checker.Lease.Take("name", max(0, bytes-float64(w.leased))); err != nil {
+		return err
+	}
+	if w.leased = max(w.leased, int64(bytes)); w.events != nil {
+		w.events.Close()
+	}
+	w.mirror, w.updates, w.startedAt = registry.NewMirror(&s.Model.Model), s.Progress.GetUpdates(), time.Now()
+	job.Spec.Map, w.average, w.tallies = w.mirror.Map, job.Settings.GetAverage(), tallyClock{}
+	w.events = stream.NewSender(w.out, job, nil)
+	w.events.Report(&w.tally)
+	started := job.StartedAt(s.Model.Model, w.updates, nil)
+	started.Columns, started.Weighted = s.Progress.GetColumns(), s.Progress.GetTally() != nil && s.Progress.GetTally().Weight != nil
+	return w.events.Started(started, s.State.Weights, false)
+}
+
+func (w *liveWatcher) apply(updates []*registry.Update) error {
+	for _, u := range updates {
+		if u.Before != nil && len(u.Before.Weights) != len(w.mirror.Weights) {
+			if err := w.start(u.Before); err != nil {
+				return err
+			}
+		}
+		w.updates, w.tally = u.Updates, u.Tally
+		if _, err := w.events.Offer(w.ctx, w.mirror.Apply(u)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rest waits for news, or for the time of a tally that is owed.
+func (w *liveWatcher) rest(news *registry.News) error {
+	if w.tallies.owes(news.Snapshot.Progress.GetTally()) {
+		select {
+		case <-time.After(time.Until(w.tallies.next)):
+		case <-news.Stale:
+		case <-w.ctx.Done():
+		}
+		return context.Cause(w.ctx)
+	}
+	return w.awaitMore(news)
+}
+
+// sendTally also sends the mean, if the model has one, which no update tells.
+func (w *liveWatcher) sendTally(s *wire.Snapshot) error {
+	sent, err := w.tallies.send(w.out, s.Progress.GetTally())
+	if err != nil || !sent || !w.average {
+		return err
+	}
+	return stream.Send(w.out, &pb.Event{Kind: &pb.Event_Checkpoint{Checkpoint: s.Checkpoint()}})
+}
+
+// tallyClock spaces a stream's tallies. The zero value sends the first at once.
+type tallyClock struct {
+	next time.Time
+	rows int64 // of every kind, in the last
+}
+
+func (c *tallyClock) owes(t *pb.Tally) bool {
+	return t.GetRows()+t.GetUnlabelled()+t.GetSkipped() > c.rows
+}
+
+func (c *tallyClock) send(out *stream.Batcher, t *pb.Tally) (sent bool, _ error) {
+	if !c.owes(t) || time.Now().Before(c.next) {
+		return false, nil
+	}
+	c.next, c.rows = time.Now().Add(time.Second), t.GetRows()+t.GetUnlabelled()+t.GetSkipped()
+	return true, out.Add(&pb.Event{Kind: &pb.Event_Tally{Tally: t}})
+}
