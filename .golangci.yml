@@ -51,6 +51,12 @@ linters:
             - { pkg: github.com/perceptron/perceptron/client, desc: only server/local joins the server and the client }
             - { pkg: github.com/perceptron/perceptron/server/local, desc: only server/local joins the server and the client }
             - { pkg: github.com/perceptron/perceptron/internal/dev, desc: only server/local joins the server and the client }
+        databases:
+          files: ["!**/server/internal/daemon/*", "!**/server/internal/store/database/*", "!$test"]
+          deny:
+            - { pkg: github.com/perceptron/perceptron/server/internal/store/database, desc: only the daemon links a database }
+            - { pkg: modernc.org/sqlite, desc: only the daemon links a database }
+            - { pkg: github.com/jackc, desc: only the daemon links a database }
         library:
           files: ["**/client/*", "!$test"]
           deny:

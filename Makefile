@@ -27,7 +27,7 @@ test: ## Run the tests, and those that compare runs again on the other back ends
 	GODEBUG=cpu.avx512f=off go test $(TESTFLAGS) -count 1 -run 'Reference|Recorded' ./server ./internal/ml/...
 	go test $(TESTFLAGS) -tags purego -run 'Reference|Recorded' ./server ./internal/ml/...
 
-interop: build $(STUBS) $(NODE)/node_modules .cache/grpcurl ## Test Python, Node, grpcurl and a proxy (needs node, jq, haproxy)
+interop: build $(STUBS) $(NODE)/node_modules .cache/grpcurl ## Test Python, Node, grpcurl, a proxy and killed daemons (needs node, jq, haproxy, PostgreSQL)
 	go test -tags interop -count 1 ./internal/dev/interop
 
 cross: ## Test arm64 and 32 bits for the same answers (needs qemu-user), and build for macOS and Windows
@@ -73,7 +73,7 @@ bench: build $(STUBS) .cache/text/emails ## Measure the product beside scikit-le
 	go build -tags purego -o .cache/perceptrond-purego ./server/cmd/perceptrond
 	go run ./internal/dev/bench -only '$(ONLY)'
 
-load: build ## Run 200 streams for a minute, and check them
+load: build ## Run 200 streams for a minute, then 1,000 stalled watchers, and check them
 	go run ./internal/dev/load
 
 .cache/golangci-lint: internal/dev/tools/golangci/go.mod

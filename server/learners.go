@@ -164,7 +164,7 @@ func (s *service) startNamedLearner(c *call, l *learner, part *pb.Dataset) (*pro
 	blobs := registry.NoRecipe()
 	blobs[store.State] = registry.Cut(first.Checkpoint())
 	l.hold, err = s.names.Claim(c.ctx, setup.GetName(), first, func(e *store.Entry) (store.Blobs, error) {
-		if !(anew && setup.GetReplace()) && (e.ID != view.ID || e.Version != view.Version+1) {
+		if changed := e.ID != view.ID || e.Version != view.Version+1; changed && (!anew || !setup.GetReplace()) {
 			return nil, errHeld
 		} else if anew || registry.IsRun(e.Named) {
 			e.ID = rand.Text()

@@ -18,6 +18,7 @@ import (
 
 	"github.com/perceptron/perceptron/client"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
+	"github.com/perceptron/perceptron/server"
 )
 
 func TestStreamIsResumableFromAnyEvent(t *testing.T) {
@@ -77,9 +78,9 @@ func TestAReplayIsOutsideTheTimeLimit(t *testing.T) {
 	requireFields(t, `{"stop":"STOP_TIME_LIMIT"}`, resultOf(events))
 }
 
-// replaceable returns a client, and a function that replaces its server with one that knows nothing.
-func replaceable(t *testing.T) (c *client.Client, replace func()) {
-	s, address := serve(t)
+// replaceable returns a client, and a function that replaces its server with one that knows only what is stored.
+func replaceable(t *testing.T, changes ...func(*server.Config)) (c *client.Client, replace func()) {
+	s, address := serve(t, changes...)
 	var current atomic.Pointer[string]
 	current.Store(&address)
 	c = connect(t, address, client.WithDialOptions(grpc.WithStaticStreamWindowSize(1<<16),
@@ -89,7 +90,7 @@ func replaceable(t *testing.T) (c *client.Client, replace func()) {
 	return c, func() {
 		s.Stop()
 		var next string
-		s, next = serve(t)
+		s, next = serve(t, changes...)
 		current.Store(&next)
 	}
 }

@@ -30,6 +30,7 @@ func (s *service) Watch(request *pb.WatchRequest, rpc pb.PerceptronService_Watch
 				return err
 			}
 			defer leave()
+			out.KeepSmall()
 			w, first := &watcher{call: c, out: out, request: request, topic: topic, turns: s.turns}, topic.News()
 			if err := sendNamed(out, first.Entry); err != nil {
 				return err

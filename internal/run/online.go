@@ -184,7 +184,7 @@ func (o *Online) learn(ctx context.Context, end int) (event *train.Event, err er
 	if o.follower != nil || o.Average { // Then every row changes the model, and not only an update.
 		end = o.tallied + 1
 	}
-	if o.follower != nil && !(o.follower.Add(o.trainer.State().Scaler, o.part.X.Vector(row)) && o.rescale()) {
+	if o.follower != nil && (!o.follower.Add(o.trainer.State().Scaler, o.part.X.Vector(row)) || !o.rescale()) {
 		err = fault.Overflow(row, "the deviation of a feature is out of range")
 	}
 	if err == nil && o.Average {

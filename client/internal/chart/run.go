@@ -131,8 +131,8 @@ func (r *Run) start(s *pb.Started) (err error) {
 	switch {
 	case s.GetRows() == 0 && (r.view != Mistakes || r.format == GIF):
 		return errors.New("a model that is learning keeps no rows, so only its error rates can be drawn, to a .png or an .svg")
-	case r.drawsWeights() && r.rows.Features == nil && len(s.GetInputNames())+len(s.GetFeatureNames()) > 0 && s.GetEncodings() == nil:
-		return errors.New("a boundary or a path takes at most two features; draw the mistakes, with --view mistakes")
+	case r.drawsWeights() && r.rows.Labels == nil: // The server has sent a watcher none.
+		return errors.New("a boundary or a path takes at most two features that are numbers; draw the mistakes, with --view mistakes")
 	case r.view == Boundary && !flat:
 		return errEncoded
 	case r.format == GIF && !r.drawsWeights():

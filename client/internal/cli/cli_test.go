@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"context"
 	"errors"
 	"image/gif"
 	"net"
@@ -14,6 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/perceptron/perceptron/client/internal/cli"
+	"github.com/perceptron/perceptron/internal/dev/harness"
 	"github.com/perceptron/perceptron/server"
 )
 
@@ -36,7 +38,9 @@ func TestTranscripts(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return err
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "serve": serve, "frames": frames, "unquote-go": unquoteGo},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"status": status, "serve": serve, "daemon": daemon(filepath.Join(t.TempDir(), "perceptrond.exe")), "frames": frames, "unquote-go": unquoteGo,
+		},
 	})
 }
 
@@ -45,6 +49,18 @@ func status(ts *testscript.TestScript, _ bool, args []string) {
 	err := ts.Exec(args[1], args[2:]...)
 	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || strconv.Itoa(exit.ExitCode()) != args[0] {
 		ts.Fatalf("got %v, want exit status %s", err, args[0])
+	}
+}
+
+// daemon starts a perceptrond on loopback with a store of its own, and puts the flag that names it in $DAEMON.
+func daemon(program string) func(*testscript.TestScript, bool, []string) {
+	return func(ts *testscript.TestScript, _ bool, _ []string) {
+		ctx := context.Background()
+		ts.Check(exec.CommandContext(ctx, "go", "build", "-o", program, "../../../server/cmd/perceptrond").Run())
+		d, err := harness.StartWith(ctx, program, []string{"--store", ts.MkAbs("store.db")})
+		ts.Check(err)
+		ts.Defer(d.Kill)
+		ts.Setenv("DAEMON", "--server="+d.Address)
 	}
 }
 

@@ -276,13 +276,14 @@ func (l *learnCommand) labelChecker(labeling label.Labeling, settings *pb.Settin
 		if class == 1 {
 			l.sawPositive.Store(true)
 		}
-		if i := absent.Find(row.Label); i >= 0 {
+		switch i := absent.Find(row.Label); {
+		case i >= 0:
 			spelling = absent.Classes[i]
-		} else if class >= 0 {
+		case class >= 0:
 			spelling = labeling.Classes[class]
-		} else if l.setup.GetNewClasses() {
+		case l.setup.GetNewClasses():
 			spelling = row.Label
-		} else {
+		default:
 			return &table.Error{File: name, Line: row.Line, Cause: labeling.Unknown(fault.NoRow, row.Label).Error()}
 		}
 		if len(respelled) < data.MaxLabels {

@@ -183,7 +183,8 @@ func (p *predictCommand) classify(ctx context.Context, c *client.Client, batch *
 	set, err := datasetOf[int](batch.Slice(0, end), nil)
 	if err != nil {
 		return err
-	} else if p.isTable {
+	}
+	if p.isTable {
 		p.data.describeColumns(set, batch.Columns)
 	} else if p.name != "" && batch.Starts == nil {
 		set.FeatureNames = p.model.GetFeatureNames() // The name may come to stand for another model.

@@ -37,7 +37,7 @@ func main() {
 		{"stream", b.stream}, {"python", b.python}, {"jsonl", b.jsonl}, {"memory", b.memory},
 		{"separate", b.separate}, {"trials", b.trials}, {"read", b.read},
 		{"weights", b.weights}, {"sparse", b.sparse}, {"learn", b.learn}, {"growth", b.growth}, {"peak", b.cliPeaks},
-		{"tables", b.tables}, {"fit", b.fit}, {"accuracy", b.accuracy},
+		{"tables", b.tables}, {"names", b.names}, {"fit", b.fit}, {"accuracy", b.accuracy},
 	} {
 		if regexp.MustCompile(*only).MatchString(part.name) {
 			part.run()

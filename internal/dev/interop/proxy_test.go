@@ -25,6 +25,10 @@ import (
 // startProxy runs HAProxy with the configuration that ships, on a socket that it inherits.
 func startProxy(t *testing.T) (address string, replicas []*harness.Daemon) {
 	replicas = []*harness.Daemon{startDaemon(t), startDaemon(t)}
+	return startProxyOf(t, replicas), replicas
+}
+
+func startProxyOf(t *testing.T, replicas []*harness.Daemon) (address string) {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	require.NoError(t, err)
 	defer listener.Close()
@@ -37,7 +41,7 @@ func startProxy(t *testing.T) (address string, replicas []*harness.Daemon) {
 	proxy.ExtraFiles, proxy.Stderr = []*os.File{socket}, os.Stderr
 	require.NoError(t, proxy.Start())
 	t.Cleanup(func() { _ = proxy.Wait() })
-	return listener.Addr().String(), replicas
+	return listener.Addr().String()
 }
 
 func TestTheProxyKeepsAnUploadAndItsRunTogether(t *testing.T) {

@@ -1,5 +1,5 @@
-// Command load keeps 200 streams open on a perceptrond for a minute, and checks what they and the server do.
-// Run it with `make load`, on Linux.
+// Command load keeps 200 streams open on a perceptrond for a minute, and then 1,000 watchers, and checks what
+// they and the server do. Run it with `make load`, on Linux.
 package main
 
 import (
@@ -30,7 +30,7 @@ func main() {
 	if len(os.Args) > 1 {
 		err = (&run{address: os.Args[1]}).all()
 	} else {
-		err = oversee()
+		err = errors.Join(oversee(), stallWatchers())
 	}
 	if err != nil {
 		log.Fatal(err)

@@ -69,7 +69,7 @@ func run(t *testing.T, flags string) map[string]string {
 	log, writer := io.Pipe()
 	exit := make(chan int)
 	go func() {
-		status := daemon.Main(strings.Fields("--listen 127.0.0.1:0 "+flags), io.Discard, writer)
+		status := daemon.Main(strings.Fields("--listen 127.0.0.1:0 --store none "+flags), io.Discard, writer)
 		_ = writer.Close()
 		exit <- status
 	}()

@@ -40,6 +40,7 @@ type Response[R any] interface {
 type Batcher struct {
 	ctx   context.Context // ends with the call, or when a send fails
 	end   context.CancelCauseFunc
+	bytes int // of a full batch
 	ready chan []byte
 	sent  chan struct{} // closed when every batch has gone
 
@@ -58,7 +59,7 @@ type Batcher struct {
 func NewBatcher[R any, P Response[R]](
 	ctx context.Context, send func(P) error, patience time.Duration, failed func(error),
 ) *Batcher {
-	b := &Batcher{ready: make(chan []byte), sent: make(chan struct{})}
+	b := &Batcher{bytes: batchBytes, ready: make(chan []byte), sent: make(chan struct{})}
 	b.ctx, b.end = context.WithCancelCause(ctx)
 	b.timer = time.AfterFunc(time.Hour, func() {
 		b.mu.Lock()
@@ -97,7 +98,7 @@ func (b *Batcher) Add(event proto.Message) error {
 	if err := b.pacer.Step(b.ctx, eventWork+size); err != nil {
 		return err
 	}
-	if size >= batchBytes {
+	if size >= b.bytes {
 		// The largest events fit a message only by themselves.
 		if err := b.handOver(); err != nil {
 			return err
@@ -112,11 +113,14 @@ func (b *Batcher) Add(event proto.Message) error {
 	if err != nil {
 		return err
 	}
-	if b.batch = batch; len(batch) >= batchBytes {
+	if b.batch = batch; len(batch) >= b.bytes {
 		return b.handOver()
 	}
 	return nil
 }
+
+// KeepSmall makes the batches a sixteenth of their size, for one of thousands of streams that may stall. Call it first.
+func (b *Batcher) KeepSmall() { b.bytes = batchBytes / 16 }
 
 // Hold runs work, during which Add waits for no reader unless several megabytes have gathered. It is for work that others
 // wait for.
@@ -155,7 +159,7 @@ func (b *Batcher) handOver() error {
 	const mostHeld = 32
 	if len(b.batch) > 0 {
 		// A message must not change after Send, so its memory is never reused.
-		b.held, b.batch = append(b.held, b.batch), make([]byte, 0, min(len(b.batch), batchBytes)*9/8)
+		b.held, b.batch = append(b.held, b.batch), make([]byte, 0, min(len(b.batch), b.bytes)*9/8)
 	}
 	for b.holding && len(b.held) > 0 && len(b.held) <= mostHeld {
 		select {
