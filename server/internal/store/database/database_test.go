@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -39,4 +40,19 @@ func TestAMigrationIsMadeOnceAndWhollyAndANewerSchemaIsRefused(t *testing.T) {
 	}
 	_, err = open("SELECT 1")
 	require.ErrorContains(t, err, "upgrade perceptrond")
+}
+
+func TestManyCanMakeOneStoreAtOnce(t *testing.T) {
+	for range 20 {
+		file := At(filepath.Join(t.TempDir(), "store.db"))
+		var daemons sync.WaitGroup
+		for range 4 {
+			daemons.Go(func() {
+				if reader, writer, err := file.Open(t.Context(), true); assert.NoError(t, err) {
+					assert.NoError(t, errors.Join(reader.Close(), writer.Close()))
+				}
+			})
+		}
+		daemons.Wait()
+	}
 }

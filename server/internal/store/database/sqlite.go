@@ -8,7 +8,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
+	"time"
 
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
@@ -37,7 +39,13 @@ func (f sqliteFile) Open(ctx context.Context, create bool) (reader, writer *sql.
 	reader.SetMaxOpenConns(16)
 	reader.SetMaxIdleConns(16)
 	writer.SetMaxOpenConns(1) // Writers then queue in order, where SQLite would have them poll.
-	if err := migrate(ctx, writer, ""); err != nil {
+	// Of two processes that turn a new file to WAL at once, SQLite fails one without waiting.
+	err = migrate(ctx, writer, "")
+	for giveUp := time.Now().Add(10 * time.Second); hasCode(err, codes.SQLITE_BUSY) && time.Now().Before(giveUp); {
+		time.Sleep(10 * time.Millisecond)
+		err = migrate(ctx, writer, "")
+	}
+	if err != nil {
 		return nil, nil, errors.Join(err, reader.Close(), writer.Close())
 	}
 	return reader, writer, nil
@@ -56,8 +64,10 @@ func createPrivate(path string) error {
 }
 
 func (sqliteFile) IsFull(err error) bool {
-	if e, ok := errors.AsType[*sqlite.Error](err); ok {
-		return e.Code() == codes.SQLITE_FULL || e.Code() == codes.SQLITE_IOERR_WRITE || e.Code() == codes.SQLITE_IOERR_SHMSIZE
-	}
-	return errors.Is(err, syscall.ENOSPC)
+	return hasCode(err, codes.SQLITE_FULL, codes.SQLITE_IOERR_WRITE, codes.SQLITE_IOERR_SHMSIZE) || errors.Is(err, syscall.ENOSPC)
+}
+
+func hasCode(err error, among ...int) bool {
+	e, ok := errors.AsType[*sqlite.Error](err)
+	return ok && slices.Contains(among, e.Code())
 }
