@@ -163,12 +163,12 @@ func (p *producer) sendStart() error {
 func (p *producer) learnRows(part *pb.Dataset) error {
 	l, first, rows := p.learner, p.next, wire.RowCount(part)
 	p.next += int64(rows)
-	for done := p.record.rows - first; done < int64(rows) || done == 0; done = p.record.rows - first {
+	for p.record.rows < p.next || rows == 0 { // A part that seems to have no rows is still checked.
 		l.run.Rows = int(p.record.rows)
-		err := l.checker.EachPart(l.job, l.run, wire.RowsFrom(part, int(done)), p.learn)
+		err := l.checker.EachPart(l.job, l.run, wire.RowsFrom(part, min(rows, int(p.record.rows-first))), p.learn)
 		if p.record.rows, l.changed = int64(l.run.Rows), true; err == nil {
 			break
-		} else if err := p.overcome(err); err != nil {
+		} else if err := cmp.Or(p.overcome(err), context.Cause(p.ctx)); err != nil {
 			return err
 		}
 	}
@@ -180,7 +180,8 @@ func (p *producer) overcome(failure error) error {
 	l := p.learner
 	f, ok := errors.AsType[*fault.Error](failure)
 	switch {
-	case !ok || p.broken != nil || int64(f.Row) != p.record.rows || strings.HasSuffix(string(f.Place), ".starts"):
+	case !ok || p.broken != nil || p.record.rows >= p.next:
+	case int64(f.Row) != p.record.rows || strings.HasSuffix(string(f.Place), ".starts"):
 	case f.Kind == fault.KindInvalid && l.job.UnknownLabel != "" && p.setup.GetNewClasses():
 		return cmp.Or(l.addClass(p.ctx, l.job.UnknownLabel), p.sendStart())
 	case (f.Kind == fault.KindInvalid || f.Kind == fault.KindNotFinite) && p.setup.GetSkipBad():
@@ -208,8 +209,8 @@ func (p *producer) learn(rows *data.Problem, unlabelled []int32) error {
 				Label: l.run.Classes[predicted.Class], Score: &predicted.Score, Row: new(int64(event.Row)), Update: &event.Updates,
 			}}}))
 		default:
-			l.feed().Add(event, l.run.Map, &l.run.Tally, l.regrown)
-			l.regrown = nil
+			l.feed().Add(event, l.run.Map, &l.run.Tally, l.altered)
+			l.altered = nil
 			if p.broken == nil && event.Updates > p.setup.GetLastUpdate() {
 				p.last, p.tally = *event, l.run.Tally
 				p.heldBack, p.broken = p.events.Offer(ctx, &p.last)

@@ -22,8 +22,8 @@ type learner struct {
 	setup   *pb.LearnSetup
 	job     *wire.Job
 	run     *run.Online
-	// regrown is the model that has gained a class since the last update, or nil.
-	regrown *wire.Snapshot
+	// altered is the model that has gained a class or other settings since the last update, or nil.
+	altered *wire.Snapshot
 
 	// The rest is for a name.
 	hold      *registry.Hold
@@ -83,7 +83,7 @@ func (l *learner) addClass(ctx context.Context, name string) error {
 		err = l.start(l.checker.Lease, from, func(c wire.Checker) (*wire.Job, error) { return c.LearnOn(ctx, l.setup, from, true) })
 	}
 	if err == nil {
-		l.regrown, l.job.Settings.Init = from, start
+		l.altered, l.job.Settings.Init = from, start
 	}
 	return err
 }

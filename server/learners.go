@@ -96,7 +96,12 @@ func learnOn(ctx context.Context, checker wire.Checker, setup *pb.LearnSetup, vi
 	if setup.GetModel() != nil && !again {
 		return nil, fault.At("name", fault.New(fault.KindNameTaken, "it has a model already; leave out ${model}, or take it over with ${replace}"))
 	}
-	return checker.LearnOn(ctx, setup, view.Snapshot, again)
+	job, err := checker.LearnOn(ctx, setup, view.Snapshot, again)
+	return job, fault.Change(err, func(f *fault.Error) {
+		if f.Place == "model" {
+			f.Place = "name"
+		}
+	})
 }
 
 // admit adds a producer to a learner that is at work.
@@ -160,6 +165,9 @@ func (s *service) startNamedLearner(c *call, l *learner, part *pb.Dataset) (*pro
 	first, err := l.snapshot()
 	if err := cmp.Or(err, checkFirstRow(setup, record)); err != nil {
 		return nil, err
+	}
+	if !anew && !first.LearnsLike(view.Snapshot) {
+		l.altered = first
 	}
 	blobs := registry.NoRecipe()
 	blobs[store.State] = registry.Cut(first.Checkpoint())

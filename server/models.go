@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -43,7 +45,7 @@ func (s *service) ListModels(ctx context.Context, _ *pb.ListModelsRequest) (*pb.
 }
 
 func (s *service) GetModel(request *pb.GetModelRequest, rpc pb.PerceptronService_GetModelServer) error {
-	return s.admit(rpc.Context(), s.config.StallTimeout, func(c *call) error {
+	return s.admit(rpc.Context(), s.config.MaxRunTime, func(c *call) error {
 		if err := wire.CheckName(request.GetName()); err != nil {
 			return err
 		}
@@ -70,10 +72,24 @@ func (s *service) GetModel(request *pb.GetModelRequest, rpc pb.PerceptronService
 		for more := true; more && err == nil; more = len(encoded) > 0 {
 			n := min(len(encoded), 1<<20)
 			response.Part, encoded = encoded[:n], encoded[n:]
-			err, response = rpc.Send(response), &pb.GetModelResponse{}
+			err, response = s.sendPart(c, rpc, response), &pb.GetModelResponse{}
 		}
 		return err
 	})
+}
+
+// sendPart gives up on a client that reads nothing. Only the handler's return frees a send that is stuck.
+func (s *service) sendPart(c *call, rpc pb.PerceptronService_GetModelServer, response *pb.GetModelResponse) error {
+	sent, patience := make(chan error, 1), s.config.StallTimeout
+	go func() { sent <- rpc.Send(response) }()
+	select {
+	case err := <-sent:
+		return err
+	case <-time.After(cmp.Or(patience, math.MaxInt64)):
+		return fault.New(fault.KindStalled, "the client has made no room for more of the model in %v${--stall-timeout}", patience)
+	case <-c.ctx.Done():
+		return context.Cause(c.ctx)
+	}
 }
 
 func (s *service) PutModel(ctx context.Context, request *pb.PutModelRequest) (response *pb.PutModelResponse, err error) {

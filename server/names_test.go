@@ -276,3 +276,36 @@ func TestTheFirstStoreOpensWhole(t *testing.T) {
 	require.NoError(t, err)
 	requireFields(t, `{"updates":3,"weights":[0],"bias":1}`, result)
 }
+
+func TestAProducerThatComesBackMustStillSuitTheModel(t *testing.T) {
+	c := start(t, withStore(t))
+	learn := func(fields string) error {
+		_, err := c.Learn(t.Context(), parse[pb.LearnSetup](t, `{"name":"m",`+fields+`}`), fed(noisyRows(5, 2)...))
+		return err
+	}
+	for range 2 {
+		require.NoError(t, learn(`"producer":"p","positive":"d","feature_names":["a","b","c"],"settings":{"bias":1}`))
+	}
+	requireRefusal(t, learn(`"producer":"p","positive":"e"`), codes.InvalidArgument, "setup.positive: the model has its own classes")
+	requireRefusal(t, learn(`"producer":"p","feature_names":["b","a","c"]`), codes.InvalidArgument, "in that order")
+	for _, part := range []string{`{"packed":{"features":3,"starts":"AAAA"}}`, `{"positive":"e","rows":[{},{},{},{},{},{"x":[1,2,3],"label":"d"}]}`} {
+		_, err := collect(c.LearnParts(t.Context(), &pb.LearnSetup{Name: "m", Producer: "p"}, fedParts(parse[pb.Dataset](t, part))))
+		requireRefusal(t, err, codes.InvalidArgument, "part")
+	}
+	requireRefusal(t, learn(`"producer":"q","settings":{"bias":1}`), codes.InvalidArgument, "name: it gives the start already")
+}
+
+func TestAClientThatDoesNotReadItsModelIsCutOff(t *testing.T) {
+	_, address := serve(t, withStore(t), func(c *server.Config) { c.StallTimeout, c.MaxRuns = 500*time.Millisecond, 1 })
+	c, model := connect(t, address), parse[pb.Model](t, `{"version":3,"classes":["a","b"],"degree":1,"bias":0,"features":300000,"sparse":{}}`)
+	for j := range model.GetFeatures() {
+		model.Sparse.Indices, model.Sparse.Values = append(model.Sparse.Indices, j), append(model.Sparse.Values, 1)
+	}
+	_, err := c.PutModel(t.Context(), &pb.PutModelRequest{Name: "m", Model: model})
+	require.NoError(t, err)
+	stalled, err := pb.NewPerceptronServiceClient(dial(t, address)).GetModel(t.Context(), &pb.GetModelRequest{Name: "m"})
+	require.NoError(t, err)
+	_, err = stalled.Header()
+	require.NoError(t, err)
+	awaitName(t, c, "m", func(n *pb.NamedModel) bool { return n != nil })
+}

@@ -109,8 +109,21 @@ func (p *replay) follow() error {
 			return err
 		}
 	}
+	if r.contest != nil {
+		go p.endWithContest()
+	}
 	r.untimed = true
 	return r.follow(p.ctx, p.out, p, nil)
+}
+
+// endWithContest ends the call if the real run ends before its first update. Nothing else keeps Fit's contest behind that.
+func (p *replay) endWithContest() {
+	for news := p.topic.News(); news.Named.GetUpdates() == 0 && news.Named.GetState() != pb.State_STATE_FINISHED; news = p.topic.News() {
+		if err := p.awaitRun(p.ctx, news); err != nil {
+			p.cancel(err)
+			return
+		}
+	}
 }
 
 func (p *replay) Advance(ctx context.Context, r *run.Run, updates int64) (*train.Event, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/perceptron/perceptron/internal/ml/train"
 	"github.com/perceptron/perceptron/internal/run"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 	"github.com/perceptron/perceptron/server/internal/registry"
@@ -16,11 +17,13 @@ import (
 type liveWatcher struct {
 	*watcher
 	events    *stream.Sender // nil before the first weights
+	from      *wire.Snapshot // the last whole weights
 	mirror    *registry.Mirror
 	leased    int64 // for that
 	average   bool
-	updates   int64     // the last that the client has had the chance of
-	tally     run.Tally // at that one
+	heldBack  *train.Event // the last update, if only the rate has kept it from the client
+	updates   int64        // the last that the client has had the chance of
+	tally     run.Tally    // at that one
 	rollbacks int
 	startedAt time.Time
 	tallies   tallyClock
@@ -84,7 +87,7 @@ func (w *liveWatcher) start(s *wire.Snapshot) error {
 	}
 	w.mirror, w.updates, w.startedAt = registry.NewMirror(&s.Model.Model), s.Progress.GetUpdates(), time.Now()
 	job.Spec.Map, w.average, w.tallies = w.mirror.Map, job.Settings.GetAverage(), tallyClock{}
-	w.events = stream.NewSender(w.out, job, nil)
+	w.events, w.from, w.heldBack = stream.NewSender(w.out, job, nil), s, nil
 	w.events.Report(&w.tally)
 	started := job.StartedAt(s.Model.Model, w.updates, nil)
 	started.Columns, started.Weighted = s.Progress.GetColumns(), s.Progress.GetTally() != nil && s.Progress.GetTally().Weight != nil
@@ -93,30 +96,45 @@ func (w *liveWatcher) start(s *wire.Snapshot) error {
 
 func (w *liveWatcher) apply(updates []*registry.Update) error {
 	for _, u := range updates {
-		if u.Before != nil && len(u.Before.Weights) != len(w.mirror.Weights) {
+		if u.Before != nil && !u.Before.LearnsLike(w.from) {
 			if err := w.start(u.Before); err != nil {
 				return err
 			}
 		}
 		w.updates, w.tally = u.Updates, u.Tally
-		if _, err := w.events.Offer(w.ctx, w.mirror.Apply(u)); err != nil {
+		if err := w.offer(w.mirror.Apply(u)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// rest waits for news, or for the time of a tally that is owed.
-func (w *liveWatcher) rest(news *registry.News) error {
-	if w.tallies.owes(news.Snapshot.Progress.GetTally()) {
-		select {
-		case <-time.After(time.Until(w.tallies.next)):
-		case <-news.Stale:
-		case <-w.ctx.Done():
-		}
-		return context.Cause(w.ctx)
+func (w *liveWatcher) offer(update *train.Event) error {
+	heldBack, err := w.events.Offer(w.ctx, update)
+	w.heldBack = nil
+	if heldBack {
+		w.heldBack = update
 	}
-	return w.awaitMore(news)
+	return err
+}
+
+// rest waits for news, or for the time of an update or a tally that is owed.
+func (w *liveWatcher) rest(news *registry.News) error {
+	wait := time.Until(w.tallies.next)
+	if w.heldBack != nil && news.Err == nil {
+		wait = catchUpDelay
+	} else if !w.tallies.owes(news.Snapshot.Progress.GetTally()) {
+		return w.awaitMore(news)
+	}
+	select {
+	case <-time.After(wait):
+		if w.heldBack != nil {
+			return w.offer(w.heldBack)
+		}
+	case <-news.Stale:
+	case <-w.ctx.Done():
+	}
+	return context.Cause(w.ctx)
 }
 
 // sendTally also sends the mean, if the model has one, which no update tells.

@@ -143,3 +143,36 @@ func TestAWatcherOnAnotherReplicaFollowsTheStoreUntilTheNameIsDeleted(t *testing
 	}
 	requireRefusal(t, err, codes.Aborted, "it has been deleted")
 }
+
+func TestAWatcherHasTheLastUpdateThatARateHasKeptBack(t *testing.T) {
+	c := start(t, withStore(t))
+	setup, parts := streamOf(t, "plain", `,"name":"m"`, 2000)
+	learnAll(t, c, setup, parts[0])
+	until := watch(t, c, `{"name":"m","stream":{"max_events_per_second":4}}`)
+	want := resultOf(learnAll(t, c, &pb.LearnSetup{Name: "m"}, parts[1:]...))
+	require.Greater(t, want.GetUpdates(), int64(200), "the rate spares so many")
+	assert.Equal(t, want.GetWeights(), runningWeights(until(want.GetUpdates()))[want.GetUpdates()].GetWeights())
+}
+
+// Without averaging a stream goes on from the mean, which no update has told.
+func TestAWatcherStartsAgainWhenTheSettingsChange(t *testing.T) {
+	c := start(t, withStore(t))
+	setup, parts := streamOf(t, "wide", `,"name":"m"`, 200)
+	learnAll(t, c, setup, parts[0])
+	until := watch(t, c, `{"name":"m"}`)
+	learnAll(t, c, setup, parts[1])
+	after := learnAll(t, c, parse[pb.LearnSetup](t, `{"name":"m","new_classes":true,"settings":{"average":false}}`), parts[1])
+	requireSameWeights(t, runningWeights(until(resultOf(after).GetUpdates())), runningWeights(after))
+}
+
+func TestAWatcherOfFitEndsWithItsContest(t *testing.T) {
+	c := start(t, withStore(t))
+	x, y := cloud(1, 20_000, 50, false)
+	_, err := collect(c.FitEvents(t.Context(), &pb.FitRequest{Dataset: rows(t, x, y), Name: "m", Detach: true}))
+	require.NoError(t, err)
+	_, err = c.CancelRun(t.Context(), "m")
+	require.NoError(t, err)
+	events, err := collect(c.WatchEvents(t.Context(), &pb.WatchRequest{Name: "m"}))
+	requireRefusal(t, err, codes.Aborted, "cancelled after 0 updates")
+	assert.Empty(t, only(events, (*pb.Event).GetStarted))
+}

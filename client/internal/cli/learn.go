@@ -27,8 +27,8 @@ func (a *app) learnCommand() *cobra.Command {
 	rows.BoolVar(&l.setup.NewClasses, "new-classes", false, "make a class of any other label, when it first occurs")
 	rows.BoolVar(&l.setup.SkipBad, "skip-bad", false, "count the rows that cannot be learned from, and go on")
 	naming := l.nameGroup("learn under this `name`, and go on from the model that it has")
-	naming.StringVar(&l.setup.Producer, "producer", "",
-		"who sends these rows; after a restart, those that this `id` has sent before are passed over")
+	naming.Func("producer", "who sends these rows; after a restart, those that this `id` has sent before are passed over",
+		notEmpty(&l.setup.Producer))
 	naming.Int64Var(&l.setup.FirstRow, "first-row", 0, "the producer's `number`, from 0, for the first row of DATA")
 	output := a.outputGroup()
 	l.outputFlags(output)

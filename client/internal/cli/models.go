@@ -19,7 +19,9 @@ func (a *app) modelsCommand() *cobra.Command {
 		cmd := &cobra.Command{Use: use, Short: short, Example: "  perceptron models " + example + " --server localhost:50051", Args: args}
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				a.places.name = args[0]
+				if a.places.name = args[0]; args[0] == "" {
+					return badInput("the name is empty")
+				}
 			}
 			if err := a.needDaemon(); err != nil {
 				return err

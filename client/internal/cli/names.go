@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"google.golang.org/grpc/codes"
@@ -19,9 +20,19 @@ type nameFlags struct {
 
 func (f *nameFlags) nameGroup(usage string) group {
 	g := newGroup("A name, which others can predict with and watch (it needs --server)")
-	g.StringVar(&f.name, "name", "", usage)
+	g.Func("name", usage, notEmpty(&f.name))
 	g.BoolVar(&f.replace, "replace", false, "take the name over if it is in use")
 	return g
+}
+
+// notEmpty sets a flag that would otherwise be passed over if a shell variable were not set.
+func notEmpty(to *string) func(string) error {
+	return func(text string) error {
+		if *to = text; text == "" {
+			return errors.New("it is empty")
+		}
+		return nil
+	}
 }
 
 // checkName refuses a name without a daemon to keep it. It may be "".

@@ -62,7 +62,18 @@ func (w *watchCommand) run(cmd *cobra.Command, args []string) error {
 		if w.plot.path != "" {
 			log.picture = chart.NewRun(w.plot.view, w.plot.format, chart.Rows{})
 		}
-		return each(c.WatchEvents(ctx, &pb.WatchRequest{Name: name, Stream: wanted.options, Rows: log.picture != nil}), log.observe)
+		// The header may be missing, or that of an earlier run. The run has its own once its replay is past the start.
+		stale := isRun && w.savePath != ""
+		return each(c.WatchEvents(ctx, &pb.WatchRequest{Name: name, Stream: wanted.options, Rows: log.picture != nil}), func(event *pb.Event) (err error) {
+			if stale && log.latest.Started() != nil {
+				stale = false
+				_, header, err = c.GetModel(ctx, &pb.GetModelRequest{Name: name, HeaderOnly: true})
+			}
+			if err != nil {
+				return err
+			}
+			return log.observe(event)
+		})
 	})
 	switch {
 	case log == nil:

@@ -21,6 +21,7 @@ import (
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/version"
 	"github.com/perceptron/perceptron/server"
+	"github.com/perceptron/perceptron/server/internal/store/database"
 )
 
 type daemon struct {
@@ -127,7 +128,7 @@ func (d *daemon) check() (err error) {
 		return fmt.Errorf("--max-names: %d is not from 1 to %d, the most that fit one message", c.MaxNames, server.DefaultConfig().MaxNames)
 	case c.MaxWatchers < 0 || c.Lease < 100*time.Millisecond:
 		return errors.New("--max-watchers cannot be negative, and --lease is at least 100ms")
-	case d.store == "":
+	case d.store == "" || strings.Contains(d.store, "://") && !database.IsURL(d.store):
 		return errors.New("--store: it takes a file, a postgres:// URL or \"none\"")
 	case d.clientCAFile != "" && d.certFile == "":
 		return errors.New("--client-ca needs --tls-cert and --tls-key")

@@ -69,7 +69,9 @@ func (d *daemon) checkStore(ctx context.Context) error {
 	}
 	d.config.Store = database.At(d.store)
 	reader, writer, err := d.config.Store.Open(ctx, false)
-	if reader == nil {
+	if err != nil && !database.IsURL(d.store) { // A URL may hold a password.
+		return fmt.Errorf("%s: %w", d.store, err)
+	} else if reader == nil {
 		return err
 	}
 	return errors.Join(reader.Close(), writer.Close())

@@ -25,7 +25,7 @@ type Feed struct {
 type Update struct {
 	train.Event // without its weights; Changed has features, and not columns
 	Tally       run.Tally
-	// Before is the model just before, if that has gained a class since the last update.
+	// Before is the model just before, if that has gained a class or other settings since the last update.
 	Before  *wire.Snapshot
 	changes []change
 	bytes   int
@@ -54,6 +54,9 @@ func (f *Feed) Add(event *train.Event, m *feature.Map, tally *run.Tally, before 
 		return
 	}
 	u := &Update{Event: *event, Tally: *tally, Before: before, bytes: overhead}
+	if before != nil {
+		u.bytes += int(run.ModelBytes(before.Labeling, before.Map.Len(), true))
+	}
 	for k := range event.Hyperplanes {
 		h := event.Weights[k]
 		u.changes = append(u.changes, change{k, linear.Hyperplane{W: linear.Gather(nil, h.W, event.Changed), B: h.B}})

@@ -32,6 +32,7 @@ type Hold struct {
 // Claim has decide change a name, and holds it if that succeeds. first, which may be nil, is the model that it then
 // stands for. The caller must call Release.
 func (r *Registry) Claim(ctx context.Context, name string, first *wire.Snapshot, decide func(*store.Entry) (store.Blobs, error)) (*Hold, error) {
+	defer r.taking.Lock(name)()
 	var err error
 	h := &Hold{registry: r, name: name, kept: make(chan struct{}), written: &View{Snapshot: first}}
 	h.written.Entry, err = r.Store.Change(ctx, name, func(e *store.Entry) (store.Blobs, error) {

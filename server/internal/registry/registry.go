@@ -8,7 +8,6 @@ package registry
 import (
 	"cmp"
 	"context"
-	"hash/maphash"
 	"iter"
 	"slices"
 	"sync"
@@ -30,22 +29,29 @@ type Registry struct {
 	lease  time.Duration
 
 	loading Locks
+	taking  Locks // so that holds change hands in the store's order
 	mu      sync.Mutex
 	holds   map[string]*Hold
 	cache   map[string]*cached
 	topics  map[topicKey]*Topic
 }
 
-// Locks has a lock for every name. Some names share one.
-type Locks [64]sync.Mutex
-
-var lockSeed = maphash.MakeSeed()
+// Locks has a lock for every name.
+type Locks struct{ held sync.Map }
 
 // Lock returns the function that unlocks.
 func (l *Locks) Lock(name string) (unlock func()) {
-	mu := &l[maphash.String(lockSeed, name)%uint64(len(l))]
-	mu.Lock()
-	return mu.Unlock
+	unlocked := make(chan struct{})
+	for {
+		other, taken := l.held.LoadOrStore(name, unlocked)
+		if !taken {
+			return func() {
+				l.held.Delete(name)
+				close(unlocked)
+			}
+		}
+		<-other.(chan struct{})
+	}
 }
 
 // View is a name at some moment. It never changes.
@@ -207,6 +213,7 @@ func Describe(named *pb.NamedModel, s *wire.Snapshot) *pb.NamedModel {
 
 // Override changes a name whoever holds it, and ends that hold.
 func (r *Registry) Override(ctx context.Context, name string, decide func(*store.Entry) (store.Blobs, error)) (store.Entry, error) {
+	defer r.taking.Lock(name)()
 	e, err := r.Store.Change(ctx, name, func(e *store.Entry) (store.Blobs, error) {
 		blobs, err := decide(e)
 		e.HeldUntil, e.Restarts = time.Time{}, 0
@@ -220,10 +227,10 @@ func (r *Registry) Override(ctx context.Context, name string, decide func(*store
 	return e, err
 }
 
-// dispossess ends this server's hold on a name, unless it is newer than the entry e.
+// dispossess ends this server's hold on a name, which now has the entry e.
 func (r *Registry) dispossess(name string, e store.Entry) {
 	r.evict(name)
-	if h := r.holds[name]; h != nil && (h.saved.Load().Version < e.Version || h.saved.Load().ID != e.ID) {
+	if h := r.holds[name]; h != nil {
 		h.cancel(h.lostTo(e))
 	}
 }

@@ -108,7 +108,7 @@ func (s *Store) explain(ctx context.Context, err *error) {
 	case ctx.Err() != nil:
 		*err = context.Cause(ctx)
 	case s.database.IsFull(*err):
-		*err = fault.New(fault.KindStoreFull, "the store cannot be written, and keeps its last state: %v", *err)
+		*err = fault.New(fault.KindStoreFull, "the store cannot be written, and keeps its last state: %v; make room on its disk, or delete a name", *err)
 	default:
 		*err = fault.New(fault.KindStoreFailed, "the store has failed: %v", *err)
 	}

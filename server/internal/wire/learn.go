@@ -22,15 +22,14 @@ func KnowsFeatures(setup *pb.LearnSetup) bool {
 }
 
 // LearnOn is like Learn, for a stream that goes on from a snapshot. If the stream has learned before, its setup's own start
-// and classes are in that already.
+// is in that already.
 func (c Checker) LearnOn(ctx context.Context, setup *pb.LearnSetup, from *Snapshot, again bool) (*Job, error) {
 	own := &pb.LearnSetup{
 		Settings: proto.CloneOf(setup.GetSettings()), Stream: setup.GetStream(), LabelCase: setup.GetLabelCase(), Model: &pb.Model{Id: "snapshot"},
-		NewClasses: setup.GetNewClasses(), Origin: setup.GetOrigin(), Features: setup.GetFeatures(),
+		Classes: setup.GetClasses(), Positive: setup.GetPositive(), NewClasses: setup.GetNewClasses(),
+		FeatureNames: setup.GetFeatureNames(), Features: setup.GetFeatures(), Origin: setup.GetOrigin(),
 	}
-	if !again {
-		own.Classes, own.Positive, own.FeatureNames = setup.GetClasses(), setup.GetPositive(), setup.GetFeatureNames()
-	} else if s := own.GetSettings(); s != nil {
+	if s := own.GetSettings(); again && s != nil {
 		s.Init, s.Weights, s.Bias = pb.Init_INIT_UNSPECIFIED, nil, nil
 	}
 	if again && from.Encoder.Plain() {
@@ -47,6 +46,15 @@ func (j *Job) Agrees(other *Job) bool {
 
 // Watching returns the job by which a model's updates are sent to a client that is not making them.
 func Watching(m *Model, stream *pb.StreamOptions) (*Job, error) {
+	const forRuns = "it is for a run of Train, Pocket or Fit, and this name has none; leave it out"
+	switch {
+	case stream.GetCurve():
+		return nil, fault.Invalid("stream.curve", forRuns)
+	case stream.GetBounds():
+		return nil, fault.Invalid("stream.bounds", forRuns)
+	case stream.GetFromUpdate() != 0:
+		return nil, fault.Invalid("stream.from_update", forRuns)
+	}
 	j := &Job{rpc: Learn, Settings: resolveSettings(Learn, nil, m.header), Stream: resolveStream(stream), model: m.header}
 	j.Spec.Schema, j.Spec.ClassWeight = m.Schema, m.ClassWeight
 	return j, j.checkStream()

@@ -129,7 +129,10 @@ func RowsFrom(part *pb.Dataset, n int) *pb.Dataset {
 	if n == 0 {
 		return part
 	}
-	rest := &pb.Dataset{Rows: after(part.GetRows(), n), Features: part.GetFeatures()}
+	rest := &pb.Dataset{
+		Rows: after(part.GetRows(), n), Features: part.GetFeatures(),
+		FeatureNames: part.GetFeatureNames(), Positive: part.GetPositive(), LabelCase: part.GetLabelCase(), // to be refused
+	}
 	if t := part.GetTable(); t != nil {
 		rest.Table = &pb.Table{Labels: after(t.GetLabels(), n), Weights: after(t.GetWeights(), n)}
 		for _, c := range t.GetColumns() {

@@ -95,6 +95,13 @@ func (m *Model) Header() *pb.Model {
 	return message
 }
 
+// LearnsLike reports whether two snapshots of one model have the same classes and settings. If not, the running weights
+// may have changed between them with no update.
+func (s *Snapshot) LearnsLike(other *Snapshot) bool {
+	return len(s.Classes) == len(other.Classes) &&
+		proto.Equal(s.header.GetTraining().GetSettings(), other.header.GetTraining().GetSettings())
+}
+
 // WithClass returns a snapshot whose model has one more class.
 func (s *Snapshot) WithClass(name string) (*Snapshot, error) {
 	m := s.Model.WithClass(name)

@@ -12,10 +12,15 @@ import (
 
 // At returns the database at a postgres:// URL, or in the file at any other path.
 func At(location string) store.Database {
-	if strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://") {
+	if IsURL(location) {
 		return postgres(location)
 	}
 	return sqliteFile(location)
+}
+
+// IsURL reports whether a location is that of a PostgreSQL database.
+func IsURL(location string) bool {
+	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
 }
 
 // migrations take the schema from each version to the next. One that has been released never changes.
