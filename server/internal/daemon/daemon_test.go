@@ -152,3 +152,15 @@ func TestOnlyAGuardedServerMayReachBeyondLoopback(t *testing.T) {
 		}
 	}
 }
+
+func TestAStoreOfNoUseStopsTheDaemonAtItsStart(t *testing.T) {
+	secrets(t)
+	for store, refusal := range map[string]string{
+		"mysql://localhost/models": "--store: it takes a file, a postgres:// URL",
+		"server.pem":               "--store: server.pem: file is not a database",
+	} {
+		var said strings.Builder
+		assert.NotZero(t, daemon.Main([]string{"--listen", "127.0.0.1:0", "--store", store}, io.Discard, &said))
+		assert.Contains(t, said.String(), refusal)
+	}
+}
