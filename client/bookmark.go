@@ -70,7 +70,7 @@ func (b *bookmark) advance(events []*pb.Event) ([]*pb.Event, error) {
 func (b *bookmark) isNew(event *pb.Event) (bool, error) {
 	switch kind := event.GetKind().(type) {
 	case *pb.Event_Plan, *pb.Event_Score, *pb.Event_Trial, *pb.Event_Named, *pb.Event_Rows, *pb.Event_Checkpoint:
-		if event.GetCheckpoint().GetTally() != nil {
+		if event.GetCheckpoint() != nil && b.started != nil && b.started.GetRows() == 0 {
 			break // It is of a model that is learning.
 		} else if b.repeated > 0 {
 			b.repeated--

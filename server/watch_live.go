@@ -91,7 +91,10 @@ func (w *liveWatcher) start(s *wire.Snapshot) error {
 	w.events.Report(&w.tally)
 	started := job.StartedAt(s.Model.Model, w.updates, nil)
 	started.Columns, started.Weighted = s.Progress.GetColumns(), s.Progress.GetTally() != nil && s.Progress.GetTally().Weight != nil
-	return w.events.Started(started, s.State.Weights, false)
+	if err := w.events.Started(started, s.State.Weights, false); err != nil {
+		return err
+	}
+	return w.sendMean(s)
 }
 
 func (w *liveWatcher) apply(updates []*registry.Update) error {
@@ -137,11 +140,18 @@ func (w *liveWatcher) rest(news *registry.News) error {
 	return context.Cause(w.ctx)
 }
 
-// sendTally also sends the mean, if the model has one, which no update tells.
 func (w *liveWatcher) sendTally(s *wire.Snapshot) error {
 	sent, err := w.tallies.send(w.out, s.Progress.GetTally())
-	if err != nil || !sent || !w.average {
+	if err != nil || !sent || s == w.from {
 		return err
+	}
+	return w.sendMean(s)
+}
+
+// sendMean does so if the model has one, which no update tells.
+func (w *liveWatcher) sendMean(s *wire.Snapshot) error {
+	if !w.average {
+		return nil
 	}
 	return stream.Send(w.out, &pb.Event{Kind: &pb.Event_Checkpoint{Checkpoint: s.Checkpoint()}})
 }

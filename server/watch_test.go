@@ -176,3 +176,18 @@ func TestAWatcherOfFitEndsWithItsContest(t *testing.T) {
 	requireRefusal(t, err, codes.Aborted, "cancelled after 0 updates")
 	assert.Empty(t, only(events, (*pb.Event).GetStarted))
 }
+
+func TestAWatcherHasTheMeanOfAModelAtRest(t *testing.T) {
+	c := start(t, withStore(t))
+	want, err := c.Train(t.Context(), parse[pb.TrainRequest](t, `{"dataset":{"example":"and"},"settings":{"average":true}}`))
+	require.NoError(t, err)
+	_, err = c.PutModel(t.Context(), &pb.PutModelRequest{Name: "m", Model: want.GetModel()})
+	require.NoError(t, err)
+	for event, err := range c.WatchEvents(t.Context(), &pb.WatchRequest{Name: "m"}) {
+		require.NoError(t, err)
+		if event.GetCheckpoint() != nil {
+			requireSame(t, want.GetModel(), event.GetCheckpoint().GetModel())
+			break
+		}
+	}
+}
