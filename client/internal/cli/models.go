@@ -73,7 +73,7 @@ func (a *app) showModel(ctx context.Context, c *client.Client, args []string) er
 
 func (a *app) getModel(ctx context.Context, c *client.Client, args []string) error {
 	path := append(args, "")[1]
-	if err := a.checkOutputs(path, ""); err != nil {
+	if err := cmp.Or(a.checkOutput("FILE", path, "model", isModel), a.checkOutputs(path, "")); err != nil {
 		return err
 	}
 	_, model, err := c.GetModel(ctx, &pb.GetModelRequest{Name: args[0]})

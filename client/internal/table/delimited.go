@@ -48,6 +48,9 @@ func delimitedGrid(lines *lines, sample []line, options Options) (*grid, error) 
 		if _, quotes := errors.AsType[*csv.ParseError](err); quotes {
 			err = lines.errorf(r.line, `a quote is left open or stands inside a cell; `+
 				`put the whole cell in quotes, and write "" for a quote in it`)
+			if r.lastLine > r.line { // The lines that it has taken may be good rows.
+				err = lostPlace(err)
+			}
 		}
 		return r, err
 	}

@@ -14,6 +14,17 @@ import (
 // learned from them is of no use.
 var ErrMisread = errors.New("the rows were misread")
 
+// errLostPlace marks a failure after which it is not known where the next row starts, so that no row can be skipped.
+var errLostPlace = errors.New("the next row cannot be found")
+
+// lostPlace marks err so, if it is an [Error].
+func lostPlace(err error) error {
+	if bad, ok := errors.AsType[*Error](err); ok && bad.Kind == nil {
+		bad.Kind = errLostPlace
+	}
+	return err
+}
+
 // Error is something wrong with a file, or with what was asked of it.
 type Error struct {
 	File  string

@@ -91,7 +91,7 @@ func jsonGrid(lines *lines, options Options) (*grid, error) {
 			o.line = j.line
 		}
 		if o.fields == nil {
-			return record{}, failure
+			return record{}, lostPlace(failure)
 		}
 		clear(cells)
 		clear(filled)
