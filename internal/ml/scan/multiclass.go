@@ -57,6 +57,9 @@ func (m *MulticlassScanner) Apply(step *linear.Step) bool {
 
 // Next implements [Scanner].
 func (m *MulticlassScanner) Next(ctx context.Context, visits []int32, from int, t Trigger) (int, error) {
+	if m.X.Features() <= mostNarrowFeatures {
+		return m.nextNarrow(ctx, visits, from, t)
+	}
 	for visit := from; visit < len(visits); visit++ {
 		if err := m.pacer.Step(ctx, m.Classes*(m.X.Features()+4*visitWork)); err != nil {
 			return visit, err
@@ -69,6 +72,42 @@ func (m *MulticlassScanner) Next(ctx context.Context, visits []int32, from int, 
 			}
 		}
 		if t.fires(m.scores, own) {
+			return visit, nil
+		}
+	}
+	return len(visits), nil
+}
+
+// mostNarrowFeatures is the width up to which a defined score costs less than the call for a vector sum.
+const mostNarrowFeatures = 12
+
+// nextNarrow is Next with the defined scores.
+func (m *MulticlassScanner) nextNarrow(ctx context.Context, visits []int32, from int, t Trigger) (int, error) {
+	const visitsInStep = 32
+	scores := m.scores[:len(m.weights)]
+	for visit := from; visit < len(visits); visit++ {
+		if (visit-from)%visitsInStep == 0 {
+			if err := m.pacer.Step(ctx, visitsInStep*m.Classes*(m.X.Features()+visitWork)); err != nil {
+				return visit, err
+			}
+		}
+		row := int(visits[visit])
+		x, own := m.X.Row(row), int(m.Class[row])
+		for k := range scores {
+			scores[k] = m.weights[k].Score(x)
+		}
+		// A row is surely right if it leads every other class by a finite amount.
+		leads := 0
+		for _, s := range scores {
+			if lead := scores[own] - s; lead > t.MinScore && lead <= math.MaxFloat64 {
+				leads++
+			}
+		}
+		if leads == len(scores)-1 {
+			continue
+		} else if !scores.Finite() {
+			return visit, overflow(row)
+		} else if t.fires(scores, own) {
 			return visit, nil
 		}
 	}
