@@ -52,7 +52,7 @@ func (b *bookmark) advance(events []*pb.Event) ([]*pb.Event, error) {
 	for i := len(events) - 1; i >= 0 && (!weights || !epoch); i-- {
 		if e := events[i]; e.GetStarted() != nil {
 			break
-		} else if !weights && (e.GetUpdate() != nil || e.GetPocket() != nil) {
+		} else if !weights && (e.GetUpdate() != nil || e.GetPocket() != nil || e.GetSnapshots().Len() > 0) {
 			next.LastWeights, weights = b.keep(e), true
 		} else if !epoch && e.GetEpoch() != nil {
 			next.LastEpoch, epoch = proto.CloneOf(e.GetEpoch()), true
@@ -93,9 +93,11 @@ func (b *bookmark) isNew(event *pb.Event) (bool, error) {
 	return true, nil
 }
 
-// keep returns a copy of what the server needs of event, an update or an improvement, to resume after it.
+// keep returns a copy of what the server needs of event, which has weights, to resume after it.
 func (b *bookmark) keep(event *pb.Event) *pb.Event {
 	switch {
+	case event.GetSnapshots() != nil:
+		event = &pb.Event{Kind: &pb.Event_Snapshots{Snapshots: event.GetSnapshots().Last()}}
 	case !b.started.GetChanges():
 	case event.GetUpdate() != nil:
 		update := shallowCopy(event.GetUpdate())

@@ -41,14 +41,15 @@ func (l *Latest) Observe(event *pb.Event) {
 		if kind.Started.GetChanges() {
 			l.changed = newChangedWeights(kind.Started)
 		}
-	case *pb.Event_Update:
+	case *pb.Event_Update, *pb.Event_Snapshots:
+		update := event.LastUpdate(l.started.GetClasses())
 		if l.changed != nil && l.pocket == nil {
-			l.changed.apply(kind.Update)
+			l.changed.apply(update)
 		}
 		// An update does not carry the mean, so with averaging an earlier checkpoint is the better model.
-		supersedes := kind.Update.GetUpdate() > l.update && !l.started.GetSettings().GetAverage()
+		supersedes := update.GetUpdate() > l.update && !l.started.GetSettings().GetAverage()
 		if l.pocket == nil && (l.whole == nil || supersedes) {
-			l.take(kind.Update.GetUpdate(), kind.Update)
+			l.take(update.GetUpdate(), update)
 		}
 	case *pb.Event_Pocket:
 		if l.changed != nil {

@@ -66,8 +66,8 @@ func (l *learning) take(event *pb.Event, a *attempts) error {
 			a.waited = 0
 		}
 		return l.start(event, kind.Started)
-	case *pb.Event_Update:
-		*l.setup.LastUpdate = kind.Update.GetUpdate()
+	case *pb.Event_Update, *pb.Event_Snapshots:
+		*l.setup.LastUpdate = event.LastUpdate(nil).GetUpdate()
 	case *pb.Event_Prediction:
 		if kind.Prediction.GetRow() < l.predicted {
 			return nil

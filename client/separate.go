@@ -18,3 +18,18 @@ func (c *Client) Separate(ctx context.Context, request *pb.SeparateRequest) (res
 	})
 	return response, err
 }
+
+// Check reports whether request's model makes no mistake on its data, and returns the rows on which it does worst.
+func (c *Client) Check(ctx context.Context, request *pb.CheckRequest) (response *pb.CheckResponse, err error) {
+	err = c.retry(ctx, func(ctx context.Context, a *attempts) (err error) {
+		r := shallowCopy(request)
+		if r.Dataset, err = a.stage(ctx, r.Dataset); err != nil {
+			return err
+		}
+		if r.Model, err = a.stageModel(ctx, r, r.Model); err == nil {
+			response, err = c.rpc.Check(ctx, r)
+		}
+		return err
+	})
+	return response, err
+}

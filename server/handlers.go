@@ -63,3 +63,11 @@ func (s *service) Separate(ctx context.Context, request *pb.SeparateRequest) (re
 	})
 	return response, err
 }
+
+func (s *service) Check(ctx context.Context, request *pb.CheckRequest) (response *pb.CheckResponse, err error) {
+	err = s.admit(ctx, s.config.MaxRunTime, func(c *call) (err error) {
+		response, err = c.checker.Check(c.ctx, request)
+		return err
+	})
+	return response, err
+}

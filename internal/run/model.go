@@ -104,37 +104,39 @@ func (m Model) Widen(indices []int32, features int) *Model {
 
 // Prediction is what a model makes of a row.
 type Prediction struct {
-	evaluate.Prediction
-	Unseen, Filled []int32 // as in [feature.Binding]
+	Row            int
+	Scores         linear.Scores // of each class
+	Unseen, Filled []int32       // as in [feature.Binding]
 }
 
-// Predict classifies the rows of set from first up to end, with a predictor that has the model's weights.
-func (m *Model) Predict(ctx context.Context, p *evaluate.Predictor, set *data.Set, first, end int) ([]Prediction, error) {
+// Predict scores the rows of set from first up to end, with a predictor that has the model's weights. Each prediction is
+// valid until visit returns, and false ends them.
+func (m *Model) Predict(ctx context.Context, p *evaluate.Predictor, set *data.Set, first, end int, visit func(*Prediction) bool) error {
 	inputsOf, err := m.inputs(set)
 	if err != nil {
-		return nil, fault.At(fault.Data, err)
+		return fault.At(fault.Data, err)
 	}
-	predictions := make([]Prediction, end-first)
 	var monomials []float64
 	var pacer pace.Pacer
-	for i := range predictions {
-		x, err := inputsOf(first+i, &predictions[i])
+	for made := (&Prediction{Row: first}); made.Row < end; made.Row++ {
+		x, err := inputsOf(made.Row, made)
 		if err != nil {
-			return nil, fault.At(fault.Data, err)
+			return fault.At(fault.Data, err)
 		}
 		if m.Map.Lifts() {
 			monomials = m.Map.Apply(monomials, x.Dense(monomials, len(m.Map.Inputs)))
 			x = linear.Vector{Values: monomials}
 		}
 		if err := pacer.Step(ctx, len(m.Weights)*len(x.Values)); err != nil {
-			return nil, err
+			return err
 		}
-		var finite bool
-		if predictions[i].Prediction, finite = p.Predict(x); !finite {
-			return nil, fault.Overflow(first+i, "the score is not finite")
+		if made.Scores = p.Score(x); !made.Scores.Finite() {
+			return fault.Overflow(made.Row, "the score is not finite")
+		} else if !visit(made) {
+			break
 		}
 	}
-	return predictions, nil
+	return nil
 }
 
 // inputs returns a function that gives the inputs of the map in a row of set, and notes what its cells lack.
@@ -153,7 +155,7 @@ func (m *Model) inputs(set *data.Set) (func(row int, notes *Prediction) (linear.
 	hashed := b.Hashed()
 	return func(row int, notes *Prediction) (linear.Vector, error) {
 		x, err := b.Row(int32(row))
-		notes.Unseen, notes.Filled = append([]int32(nil), b.Unseen...), append([]int32(nil), b.Filled...)
+		notes.Unseen, notes.Filled = b.Unseen, b.Filled
 		if hashed {
 			x.Indices = feature.Positions(x.Indices, m.Map.Indices)
 			memory = x.Without(memory, -1)

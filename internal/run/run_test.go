@@ -82,9 +82,12 @@ func TestARunGoesFromASpecificationToAModelThatPredicts(t *testing.T) {
 	result, _ := finish(t, start(t, spec))
 	assert.Equal(t, train.Converged, result.Stop)
 	assert.Zero(t, result.Training.Errors)
-	predictions, err := result.Model.Predict(t.Context(), evaluate.NewPredictor(result.Model.Weights), spec.Data, 1, 4)
-	require.NoError(t, err)
-	assert.Equal(t, []int{1, 1, 0}, []int{predictions[0].Class, predictions[1].Class, predictions[2].Class})
+	var classes []int
+	require.NoError(t, result.Model.Predict(t.Context(), evaluate.NewPredictor(result.Model.Weights), spec.Data, 1, 4, func(p *run.Prediction) bool {
+		classes = append(classes, p.Scores.Predict())
+		return true
+	}))
+	assert.Equal(t, []int{1, 1, 0}, classes)
 }
 
 func TestHeldOutRowsShapeNeitherTheCentreNorTheScaling(t *testing.T) {

@@ -19,8 +19,10 @@ func HashOf(x linear.Vector) (sum uint64) {
 		return high ^ low
 	}
 	if x.Indices == nil {
-		for j, v := range x.Values {
-			sum += mix(math.Float64bits(v+0), uint64(2*j+1)*odd) // Adding zero turns -0 into 0.
+		key := uint64(odd) // (2*j+1)*odd
+		for _, v := range x.Values {
+			sum += mix(math.Float64bits(v+0), key) // Adding zero turns -0 into 0.
+			key += 2 * odd % (1 << 64)
 		}
 	}
 	for i, j := range x.Indices {

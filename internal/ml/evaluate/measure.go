@@ -46,7 +46,7 @@ func MeasureWith(ctx context.Context, problem *data.Problem, scanner scan.Scanne
 		}
 		row := int(problem.Rows[visit])
 		own := int(problem.Class[row])
-		p.score(problem.X.Vector(row))
+		p.Score(problem.X.Vector(row))
 		if lead := p.scores.Lead(own); lead < 0 || lead == 0 && p.scores.Predict() != own {
 			fit.Errors++
 			fit.ByClass[own]++

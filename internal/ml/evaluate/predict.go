@@ -48,23 +48,24 @@ func (p Predictor) Copy() *Predictor {
 	return &p
 }
 
-func (p *Predictor) score(x linear.Vector) {
+// Score returns the scores of x, which are valid until the next call.
+func (p *Predictor) Score(x linear.Vector) linear.Scores {
 	if c := p.classifier; x.Indices != nil && len(c) > 1 && p.values.Add(int64(len(x.Values))) > int64(len(c[0].W)/2) {
 		p.scores = p.byFeature().Score(p.scores, x)
 	} else {
 		p.scores = c.ScoreOf(p.scores, x)
 	}
+	return p.scores
 }
 
-// Predict classifies x, and reports whether its scores are finite.
-func (p *Predictor) Predict(x linear.Vector) (Prediction, bool) {
-	p.score(x)
+// Predict classifies the row that was last scored.
+func (p *Predictor) Predict() Prediction {
 	class := p.scores.Predict()
 	shown := class
 	if p.classifier.Index(class) == linear.None {
 		shown = 1
 	}
-	return Prediction{class, p.scores[shown], p.depth(shown)}, p.scores.Finite()
+	return Prediction{class, p.scores[shown], p.depth(shown)}
 }
 
 // depth returns the least signed distance from the row last scored to a boundary between class and another.

@@ -112,7 +112,7 @@ type LearnSetup struct {
 	// Go on from this model, with its classes, features, degree, settings and
 	// state. Unset: start as `settings` says.
 	Model *Model `protobuf:"bytes,5,opt,name=model,proto3" json:"model,omitempty"`
-	// Which updates to send. Only `every`, `max_events_per_second` and `changes` apply.
+	// Which updates to send. Only `every`, `max_events_per_second`, `changes` and `packed` apply.
 	// If the rate holds back the last update of a burst, it is sent as soon as the rate
 	// allows. Unset: all of them.
 	Stream *StreamOptions `protobuf:"bytes,6,opt,name=stream,proto3" json:"stream,omitempty"`

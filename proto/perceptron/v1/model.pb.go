@@ -1064,7 +1064,7 @@ type PredictRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Set it or `name`.
 	Model *Model `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
-	// At most 10,000 rows, unless they are an upload. Labels are not needed.
+	// At most 10,000 rows, unless they are an upload or `packed` is set. Labels are not needed.
 	// Features that have names are matched to the model's by name, and extra ones
 	// are passed over. Required.
 	Dataset *Dataset `protobuf:"bytes,2,opt,name=dataset,proto3" json:"dataset,omitempty"`
@@ -1072,7 +1072,12 @@ type PredictRequest struct {
 	SkipRows int64 `protobuf:"varint,3,opt,name=skip_rows,json=skipRows,proto3" json:"skip_rows,omitempty"`
 	// Predict with the latest weights under this name. On a replica that is not the one
 	// learning, they are the latest in the store.
-	Name          string `protobuf:"bytes,4,opt,name=name,proto3" json:"name,omitempty"`
+	Name string `protobuf:"bytes,4,opt,name=name,proto3" json:"name,omitempty"`
+	// Answer in `PredictResponse.packed`, which is far quicker to read into an array.
+	// Unset: a message for each row.
+	Packed bool `protobuf:"varint,5,opt,name=packed,proto3" json:"packed,omitempty"`
+	// With `packed`, give the scores too. Unset: only the classes.
+	Scores        bool `protobuf:"varint,6,opt,name=scores,proto3" json:"scores,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1135,14 +1140,30 @@ func (x *PredictRequest) GetName() string {
 	return ""
 }
 
+func (x *PredictRequest) GetPacked() bool {
+	if x != nil {
+		return x.Packed
+	}
+	return false
+}
+
+func (x *PredictRequest) GetScores() bool {
+	if x != nil {
+		return x.Scores
+	}
+	return false
+}
+
 // A model's answers.
 type PredictResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One for each row, in order.
 	Predictions []*Prediction `protobuf:"bytes,1,rep,name=predictions,proto3" json:"predictions,omitempty"`
-	// The rows that come after these: those of an upload past 10,000, or of a table with
-	// very many unseen values and new gaps.
-	RowsLeft      int64 `protobuf:"varint,2,opt,name=rows_left,json=rowsLeft,proto3" json:"rows_left,omitempty"`
+	// The rows that come after these, and did not fit the message: those of an upload past
+	// 10,000, of a table with very many unseen values and new gaps, or past 2 MiB in `packed`.
+	RowsLeft int64 `protobuf:"varint,2,opt,name=rows_left,json=rowsLeft,proto3" json:"rows_left,omitempty"`
+	// In place of `predictions`, if the request asks for it.
+	Packed        *PackedPredictions `protobuf:"bytes,3,opt,name=packed,proto3" json:"packed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1191,6 +1212,104 @@ func (x *PredictResponse) GetRowsLeft() int64 {
 	return 0
 }
 
+func (x *PredictResponse) GetPacked() *PackedPredictions {
+	if x != nil {
+		return x.Packed
+	}
+	return nil
+}
+
+// What a model makes of some rows, as little-endian values.
+type PackedPredictions struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The model's classes.
+	Labels []string `protobuf:"bytes,1,rep,name=labels,proto3" json:"labels,omitempty"`
+	// Each row's predicted class, as an int32 index into `labels`.
+	Classes []byte `protobuf:"bytes,2,opt,name=classes,proto3" json:"classes,omitempty"`
+	// Each row's float64 scores: one with two classes, and otherwise one for each class.
+	Scores []byte `protobuf:"bytes,3,opt,name=scores,proto3" json:"scores,omitempty"`
+	// For each column of a table that is in some `Prediction.unseen`, how many times.
+	Unseen map[int32]int64 `protobuf:"bytes,4,rep,name=unseen,proto3" json:"unseen,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	// The same for `Prediction.new_gaps`.
+	NewGaps map[int32]int64 `protobuf:"bytes,5,rep,name=new_gaps,json=newGaps,proto3" json:"new_gaps,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	// By name, the update whose weights have answered.
+	Update        *int64 `protobuf:"varint,6,opt,name=update,proto3,oneof" json:"update,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PackedPredictions) Reset() {
+	*x = PackedPredictions{}
+	mi := &file_perceptron_v1_model_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PackedPredictions) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PackedPredictions) ProtoMessage() {}
+
+func (x *PackedPredictions) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_model_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PackedPredictions.ProtoReflect.Descriptor instead.
+func (*PackedPredictions) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *PackedPredictions) GetLabels() []string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *PackedPredictions) GetClasses() []byte {
+	if x != nil {
+		return x.Classes
+	}
+	return nil
+}
+
+func (x *PackedPredictions) GetScores() []byte {
+	if x != nil {
+		return x.Scores
+	}
+	return nil
+}
+
+func (x *PackedPredictions) GetUnseen() map[int32]int64 {
+	if x != nil {
+		return x.Unseen
+	}
+	return nil
+}
+
+func (x *PackedPredictions) GetNewGaps() map[int32]int64 {
+	if x != nil {
+		return x.NewGaps
+	}
+	return nil
+}
+
+func (x *PackedPredictions) GetUpdate() int64 {
+	if x != nil && x.Update != nil {
+		return *x.Update
+	}
+	return 0
+}
+
 // What a model makes of one row.
 type Prediction struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1219,7 +1338,7 @@ type Prediction struct {
 
 func (x *Prediction) Reset() {
 	*x = Prediction{}
-	mi := &file_perceptron_v1_model_proto_msgTypes[14]
+	mi := &file_perceptron_v1_model_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1231,7 +1350,7 @@ func (x *Prediction) String() string {
 func (*Prediction) ProtoMessage() {}
 
 func (x *Prediction) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_model_proto_msgTypes[14]
+	mi := &file_perceptron_v1_model_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1244,7 +1363,7 @@ func (x *Prediction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Prediction.ProtoReflect.Descriptor instead.
 func (*Prediction) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{14}
+	return file_perceptron_v1_model_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Prediction) GetLabel() string {
@@ -1388,15 +1507,32 @@ const file_perceptron_v1_model_proto_rawDesc = "" +
 	"\x12DeleteModelRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\"\x15\n" +
-	"\x13DeleteModelResponse\"\x9f\x01\n" +
+	"\x13DeleteModelResponse\"\xcf\x01\n" +
 	"\x0ePredictRequest\x12*\n" +
 	"\x05model\x18\x01 \x01(\v2\x14.perceptron.v1.ModelR\x05model\x120\n" +
 	"\adataset\x18\x02 \x01(\v2\x16.perceptron.v1.DatasetR\adataset\x12\x1b\n" +
 	"\tskip_rows\x18\x03 \x01(\x03R\bskipRows\x12\x12\n" +
-	"\x04name\x18\x04 \x01(\tR\x04name\"k\n" +
+	"\x04name\x18\x04 \x01(\tR\x04name\x12\x16\n" +
+	"\x06packed\x18\x05 \x01(\bR\x06packed\x12\x16\n" +
+	"\x06scores\x18\x06 \x01(\bR\x06scores\"\xa5\x01\n" +
 	"\x0fPredictResponse\x12;\n" +
 	"\vpredictions\x18\x01 \x03(\v2\x19.perceptron.v1.PredictionR\vpredictions\x12\x1b\n" +
-	"\trows_left\x18\x02 \x01(\x03R\browsLeft\"\xef\x01\n" +
+	"\trows_left\x18\x02 \x01(\x03R\browsLeft\x128\n" +
+	"\x06packed\x18\x03 \x01(\v2 .perceptron.v1.PackedPredictionsR\x06packed\"\x8c\x03\n" +
+	"\x11PackedPredictions\x12\x16\n" +
+	"\x06labels\x18\x01 \x03(\tR\x06labels\x12\x18\n" +
+	"\aclasses\x18\x02 \x01(\fR\aclasses\x12\x16\n" +
+	"\x06scores\x18\x03 \x01(\fR\x06scores\x12D\n" +
+	"\x06unseen\x18\x04 \x03(\v2,.perceptron.v1.PackedPredictions.UnseenEntryR\x06unseen\x12H\n" +
+	"\bnew_gaps\x18\x05 \x03(\v2-.perceptron.v1.PackedPredictions.NewGapsEntryR\anewGaps\x12\x1b\n" +
+	"\x06update\x18\x06 \x01(\x03H\x00R\x06update\x88\x01\x01\x1a9\n" +
+	"\vUnseenEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\x05R\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\x1a:\n" +
+	"\fNewGapsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\x05R\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01B\t\n" +
+	"\a_update\"\xef\x01\n" +
 	"\n" +
 	"Prediction\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x19\n" +
@@ -1423,7 +1559,7 @@ func file_perceptron_v1_model_proto_rawDescGZIP() []byte {
 	return file_perceptron_v1_model_proto_rawDescData
 }
 
-var file_perceptron_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_perceptron_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_perceptron_v1_model_proto_goTypes = []any{
 	(*Model)(nil),               // 0: perceptron.v1.Model
 	(*Radial)(nil),              // 1: perceptron.v1.Radial
@@ -1439,39 +1575,45 @@ var file_perceptron_v1_model_proto_goTypes = []any{
 	(*DeleteModelResponse)(nil), // 11: perceptron.v1.DeleteModelResponse
 	(*PredictRequest)(nil),      // 12: perceptron.v1.PredictRequest
 	(*PredictResponse)(nil),     // 13: perceptron.v1.PredictResponse
-	(*Prediction)(nil),          // 14: perceptron.v1.Prediction
-	(LabelCase)(0),              // 15: perceptron.v1.LabelCase
-	(*Sparse)(nil),              // 16: perceptron.v1.Sparse
-	(ColumnKind)(0),             // 17: perceptron.v1.ColumnKind
-	(DateOrder)(0),              // 18: perceptron.v1.DateOrder
-	(*Settings)(nil),            // 19: perceptron.v1.Settings
-	(*Dataset)(nil),             // 20: perceptron.v1.Dataset
+	(*PackedPredictions)(nil),   // 14: perceptron.v1.PackedPredictions
+	(*Prediction)(nil),          // 15: perceptron.v1.Prediction
+	nil,                         // 16: perceptron.v1.PackedPredictions.UnseenEntry
+	nil,                         // 17: perceptron.v1.PackedPredictions.NewGapsEntry
+	(LabelCase)(0),              // 18: perceptron.v1.LabelCase
+	(*Sparse)(nil),              // 19: perceptron.v1.Sparse
+	(ColumnKind)(0),             // 20: perceptron.v1.ColumnKind
+	(DateOrder)(0),              // 21: perceptron.v1.DateOrder
+	(*Settings)(nil),            // 22: perceptron.v1.Settings
+	(*Dataset)(nil),             // 23: perceptron.v1.Dataset
 }
 var file_perceptron_v1_model_proto_depIdxs = []int32{
-	15, // 0: perceptron.v1.Model.label_case:type_name -> perceptron.v1.LabelCase
+	18, // 0: perceptron.v1.Model.label_case:type_name -> perceptron.v1.LabelCase
 	7,  // 1: perceptron.v1.Model.class_weights:type_name -> perceptron.v1.ClassWeights
 	3,  // 2: perceptron.v1.Model.training:type_name -> perceptron.v1.Training
-	16, // 3: perceptron.v1.Model.sparse:type_name -> perceptron.v1.Sparse
+	19, // 3: perceptron.v1.Model.sparse:type_name -> perceptron.v1.Sparse
 	2,  // 4: perceptron.v1.Model.encodings:type_name -> perceptron.v1.Encoding
 	1,  // 5: perceptron.v1.Model.radial:type_name -> perceptron.v1.Radial
-	17, // 6: perceptron.v1.Encoding.kind:type_name -> perceptron.v1.ColumnKind
-	18, // 7: perceptron.v1.Encoding.date_order:type_name -> perceptron.v1.DateOrder
-	19, // 8: perceptron.v1.Training.settings:type_name -> perceptron.v1.Settings
+	20, // 6: perceptron.v1.Encoding.kind:type_name -> perceptron.v1.ColumnKind
+	21, // 7: perceptron.v1.Encoding.date_order:type_name -> perceptron.v1.DateOrder
+	22, // 8: perceptron.v1.Training.settings:type_name -> perceptron.v1.Settings
 	4,  // 9: perceptron.v1.Training.scaling:type_name -> perceptron.v1.Scaling
 	5,  // 10: perceptron.v1.Training.running:type_name -> perceptron.v1.Hyperplane
 	6,  // 11: perceptron.v1.Training.sums:type_name -> perceptron.v1.WeightSum
-	16, // 12: perceptron.v1.Hyperplane.sparse:type_name -> perceptron.v1.Sparse
+	19, // 12: perceptron.v1.Hyperplane.sparse:type_name -> perceptron.v1.Sparse
 	5,  // 13: perceptron.v1.WeightSum.sum:type_name -> perceptron.v1.Hyperplane
-	16, // 14: perceptron.v1.ClassWeights.sparse:type_name -> perceptron.v1.Sparse
-	16, // 15: perceptron.v1.ClassWeights.changes:type_name -> perceptron.v1.Sparse
+	19, // 14: perceptron.v1.ClassWeights.sparse:type_name -> perceptron.v1.Sparse
+	19, // 15: perceptron.v1.ClassWeights.changes:type_name -> perceptron.v1.Sparse
 	0,  // 16: perceptron.v1.PredictRequest.model:type_name -> perceptron.v1.Model
-	20, // 17: perceptron.v1.PredictRequest.dataset:type_name -> perceptron.v1.Dataset
-	14, // 18: perceptron.v1.PredictResponse.predictions:type_name -> perceptron.v1.Prediction
-	19, // [19:19] is the sub-list for method output_type
-	19, // [19:19] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	23, // 17: perceptron.v1.PredictRequest.dataset:type_name -> perceptron.v1.Dataset
+	15, // 18: perceptron.v1.PredictResponse.predictions:type_name -> perceptron.v1.Prediction
+	14, // 19: perceptron.v1.PredictResponse.packed:type_name -> perceptron.v1.PackedPredictions
+	16, // 20: perceptron.v1.PackedPredictions.unseen:type_name -> perceptron.v1.PackedPredictions.UnseenEntry
+	17, // 21: perceptron.v1.PackedPredictions.new_gaps:type_name -> perceptron.v1.PackedPredictions.NewGapsEntry
+	22, // [22:22] is the sub-list for method output_type
+	22, // [22:22] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_model_proto_init() }
@@ -1486,13 +1628,14 @@ func file_perceptron_v1_model_proto_init() {
 	file_perceptron_v1_model_proto_msgTypes[4].OneofWrappers = []any{}
 	file_perceptron_v1_model_proto_msgTypes[7].OneofWrappers = []any{}
 	file_perceptron_v1_model_proto_msgTypes[14].OneofWrappers = []any{}
+	file_perceptron_v1_model_proto_msgTypes[15].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_perceptron_v1_model_proto_rawDesc), len(file_perceptron_v1_model_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -493,6 +493,208 @@ func (x *Witness) GetErrorBound() bool {
 	return false
 }
 
+// Asks whether a model makes no mistake.
+type CheckRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Dense rows, and not a table. Their labels are matched to the model's classes. Required.
+	Dataset *Dataset `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	// A model of two classes, with no `encodings`. Required.
+	Model *Model `protobuf:"bytes,2,opt,name=model,proto3" json:"model,omitempty"`
+	// How many of the worst rows to send. There are fewer if they would pass 2 MiB.
+	// Unset: none.
+	Worst         int32 `protobuf:"varint,3,opt,name=worst,proto3" json:"worst,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CheckRequest) Reset() {
+	*x = CheckRequest{}
+	mi := &file_perceptron_v1_separate_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckRequest) ProtoMessage() {}
+
+func (x *CheckRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_separate_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckRequest.ProtoReflect.Descriptor instead.
+func (*CheckRequest) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_separate_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *CheckRequest) GetDataset() *Dataset {
+	if x != nil {
+		return x.Dataset
+	}
+	return nil
+}
+
+func (x *CheckRequest) GetModel() *Model {
+	if x != nil {
+		return x.Model
+	}
+	return nil
+}
+
+func (x *CheckRequest) GetWorst() int32 {
+	if x != nil {
+		return x.Worst
+	}
+	return 0
+}
+
+// How a model does on some rows.
+type CheckResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Whether y*s > 0 on every row, both in exact arithmetic and as scores are computed.
+	Separates bool `protobuf:"varint,1,opt,name=separates,proto3" json:"separates,omitempty"`
+	// If so, as in `SeparateResponse`.
+	Margin *float64 `protobuf:"fixed64,2,opt,name=margin,proto3,oneof" json:"margin,omitempty"`
+	// The rows of the least y*s, from the least on, and in their own order on a tie.
+	Worst         []*ScoredRow `protobuf:"bytes,3,rep,name=worst,proto3" json:"worst,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CheckResponse) Reset() {
+	*x = CheckResponse{}
+	mi := &file_perceptron_v1_separate_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckResponse) ProtoMessage() {}
+
+func (x *CheckResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_separate_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckResponse.ProtoReflect.Descriptor instead.
+func (*CheckResponse) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_separate_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *CheckResponse) GetSeparates() bool {
+	if x != nil {
+		return x.Separates
+	}
+	return false
+}
+
+func (x *CheckResponse) GetMargin() float64 {
+	if x != nil && x.Margin != nil {
+		return *x.Margin
+	}
+	return 0
+}
+
+func (x *CheckResponse) GetWorst() []*ScoredRow {
+	if x != nil {
+		return x.Worst
+	}
+	return nil
+}
+
+// A row of a data set, and what a model makes of it.
+type ScoredRow struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its number, from 0. Always set.
+	Row *int64 `protobuf:"varint,1,opt,name=row,proto3,oneof" json:"row,omitempty"`
+	// Its features.
+	X []float64 `protobuf:"fixed64,2,rep,packed,name=x,proto3" json:"x,omitempty"`
+	// Its class: -1 or +1.
+	Y int32 `protobuf:"zigzag32,3,opt,name=y,proto3" json:"y,omitempty"`
+	// Its score. Always set.
+	Score         *float64 `protobuf:"fixed64,4,opt,name=score,proto3,oneof" json:"score,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ScoredRow) Reset() {
+	*x = ScoredRow{}
+	mi := &file_perceptron_v1_separate_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ScoredRow) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ScoredRow) ProtoMessage() {}
+
+func (x *ScoredRow) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_separate_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ScoredRow.ProtoReflect.Descriptor instead.
+func (*ScoredRow) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_separate_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ScoredRow) GetRow() int64 {
+	if x != nil && x.Row != nil {
+		return *x.Row
+	}
+	return 0
+}
+
+func (x *ScoredRow) GetX() []float64 {
+	if x != nil {
+		return x.X
+	}
+	return nil
+}
+
+func (x *ScoredRow) GetY() int32 {
+	if x != nil {
+		return x.Y
+	}
+	return 0
+}
+
+func (x *ScoredRow) GetScore() float64 {
+	if x != nil && x.Score != nil {
+		return *x.Score
+	}
+	return 0
+}
+
 var File_perceptron_v1_separate_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_separate_proto_rawDesc = "" +
@@ -546,7 +748,23 @@ const file_perceptron_v1_separate_proto_rawDesc = "" +
 	"\bdecimals\x18\x06 \x01(\bR\bdecimals\x12\x1f\n" +
 	"\verror_bound\x18\a \x01(\bR\n" +
 	"errorBoundB\v\n" +
-	"\t_residual*k\n" +
+	"\t_residual\"\x82\x01\n" +
+	"\fCheckRequest\x120\n" +
+	"\adataset\x18\x01 \x01(\v2\x16.perceptron.v1.DatasetR\adataset\x12*\n" +
+	"\x05model\x18\x02 \x01(\v2\x14.perceptron.v1.ModelR\x05model\x12\x14\n" +
+	"\x05worst\x18\x03 \x01(\x05R\x05worst\"\x85\x01\n" +
+	"\rCheckResponse\x12\x1c\n" +
+	"\tseparates\x18\x01 \x01(\bR\tseparates\x12\x1b\n" +
+	"\x06margin\x18\x02 \x01(\x01H\x00R\x06margin\x88\x01\x01\x12.\n" +
+	"\x05worst\x18\x03 \x03(\v2\x18.perceptron.v1.ScoredRowR\x05worstB\t\n" +
+	"\a_margin\"k\n" +
+	"\tScoredRow\x12\x15\n" +
+	"\x03row\x18\x01 \x01(\x03H\x00R\x03row\x88\x01\x01\x12\f\n" +
+	"\x01x\x18\x02 \x03(\x01R\x01x\x12\f\n" +
+	"\x01y\x18\x03 \x01(\x11R\x01y\x12\x19\n" +
+	"\x05score\x18\x04 \x01(\x01H\x01R\x05score\x88\x01\x01B\x06\n" +
+	"\x04_rowB\b\n" +
+	"\x06_score*k\n" +
 	"\aVerdict\x12\x17\n" +
 	"\x13VERDICT_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11VERDICT_SEPARABLE\x10\x01\x12\x19\n" +
@@ -566,33 +784,39 @@ func file_perceptron_v1_separate_proto_rawDescGZIP() []byte {
 }
 
 var file_perceptron_v1_separate_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_perceptron_v1_separate_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_perceptron_v1_separate_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_perceptron_v1_separate_proto_goTypes = []any{
 	(Verdict)(0),                // 0: perceptron.v1.Verdict
 	(*SeparateRequest)(nil),     // 1: perceptron.v1.SeparateRequest
 	(*SeparateResponse)(nil),    // 2: perceptron.v1.SeparateResponse
 	(*Witness)(nil),             // 3: perceptron.v1.Witness
-	(*Dataset)(nil),             // 4: perceptron.v1.Dataset
-	(*durationpb.Duration)(nil), // 5: google.protobuf.Duration
-	(*Model)(nil),               // 6: perceptron.v1.Model
-	(*ColumnReport)(nil),        // 7: perceptron.v1.ColumnReport
-	(*Encoding)(nil),            // 8: perceptron.v1.Encoding
-	(*Radial)(nil),              // 9: perceptron.v1.Radial
+	(*CheckRequest)(nil),        // 4: perceptron.v1.CheckRequest
+	(*CheckResponse)(nil),       // 5: perceptron.v1.CheckResponse
+	(*ScoredRow)(nil),           // 6: perceptron.v1.ScoredRow
+	(*Dataset)(nil),             // 7: perceptron.v1.Dataset
+	(*durationpb.Duration)(nil), // 8: google.protobuf.Duration
+	(*Model)(nil),               // 9: perceptron.v1.Model
+	(*ColumnReport)(nil),        // 10: perceptron.v1.ColumnReport
+	(*Encoding)(nil),            // 11: perceptron.v1.Encoding
+	(*Radial)(nil),              // 12: perceptron.v1.Radial
 }
 var file_perceptron_v1_separate_proto_depIdxs = []int32{
-	4, // 0: perceptron.v1.SeparateRequest.dataset:type_name -> perceptron.v1.Dataset
-	5, // 1: perceptron.v1.SeparateRequest.time_limit:type_name -> google.protobuf.Duration
-	0, // 2: perceptron.v1.SeparateResponse.verdict:type_name -> perceptron.v1.Verdict
-	6, // 3: perceptron.v1.SeparateResponse.model:type_name -> perceptron.v1.Model
-	3, // 4: perceptron.v1.SeparateResponse.witness:type_name -> perceptron.v1.Witness
-	7, // 5: perceptron.v1.SeparateResponse.columns:type_name -> perceptron.v1.ColumnReport
-	8, // 6: perceptron.v1.SeparateResponse.encodings:type_name -> perceptron.v1.Encoding
-	9, // 7: perceptron.v1.SeparateResponse.radial:type_name -> perceptron.v1.Radial
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	7,  // 0: perceptron.v1.SeparateRequest.dataset:type_name -> perceptron.v1.Dataset
+	8,  // 1: perceptron.v1.SeparateRequest.time_limit:type_name -> google.protobuf.Duration
+	0,  // 2: perceptron.v1.SeparateResponse.verdict:type_name -> perceptron.v1.Verdict
+	9,  // 3: perceptron.v1.SeparateResponse.model:type_name -> perceptron.v1.Model
+	3,  // 4: perceptron.v1.SeparateResponse.witness:type_name -> perceptron.v1.Witness
+	10, // 5: perceptron.v1.SeparateResponse.columns:type_name -> perceptron.v1.ColumnReport
+	11, // 6: perceptron.v1.SeparateResponse.encodings:type_name -> perceptron.v1.Encoding
+	12, // 7: perceptron.v1.SeparateResponse.radial:type_name -> perceptron.v1.Radial
+	7,  // 8: perceptron.v1.CheckRequest.dataset:type_name -> perceptron.v1.Dataset
+	9,  // 9: perceptron.v1.CheckRequest.model:type_name -> perceptron.v1.Model
+	6,  // 10: perceptron.v1.CheckResponse.worst:type_name -> perceptron.v1.ScoredRow
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_separate_proto_init() }
@@ -605,13 +829,15 @@ func file_perceptron_v1_separate_proto_init() {
 	file_perceptron_v1_separate_proto_msgTypes[0].OneofWrappers = []any{}
 	file_perceptron_v1_separate_proto_msgTypes[1].OneofWrappers = []any{}
 	file_perceptron_v1_separate_proto_msgTypes[2].OneofWrappers = []any{}
+	file_perceptron_v1_separate_proto_msgTypes[4].OneofWrappers = []any{}
+	file_perceptron_v1_separate_proto_msgTypes[5].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_perceptron_v1_separate_proto_rawDesc), len(file_perceptron_v1_separate_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   3,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

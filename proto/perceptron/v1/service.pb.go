@@ -24,13 +24,15 @@ var File_perceptron_v1_service_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1bperceptron/v1/service.proto\x12\rperceptron.v1\x1a\x1cperceptron/v1/capacity.proto\x1a\x1bperceptron/v1/dataset.proto\x1a\x17perceptron/v1/fit.proto\x1a\x19perceptron/v1/learn.proto\x1a\x19perceptron/v1/model.proto\x1a\x19perceptron/v1/names.proto\x1a\x1cperceptron/v1/separate.proto\x1a\x1cperceptron/v1/training.proto\x1a\x19perceptron/v1/watch.proto2\xfd\t\n" +
+	"\x1bperceptron/v1/service.proto\x12\rperceptron.v1\x1a\x1cperceptron/v1/capacity.proto\x1a\x1bperceptron/v1/dataset.proto\x1a\x17perceptron/v1/fit.proto\x1a\x19perceptron/v1/learn.proto\x1a\x19perceptron/v1/model.proto\x1a\x19perceptron/v1/names.proto\x1a\x1cperceptron/v1/separate.proto\x1a\x1cperceptron/v1/training.proto\x1a\x19perceptron/v1/watch.proto2\xc1\n" +
+	"\n" +
 	"\x11PerceptronService\x12D\n" +
 	"\x05Train\x12\x1b.perceptron.v1.TrainRequest\x1a\x1c.perceptron.v1.TrainResponse0\x01\x12G\n" +
 	"\x06Pocket\x12\x1c.perceptron.v1.PocketRequest\x1a\x1d.perceptron.v1.PocketResponse0\x01\x12>\n" +
 	"\x03Fit\x12\x19.perceptron.v1.FitRequest\x1a\x1a.perceptron.v1.FitResponse0\x01\x12M\n" +
 	"\bCapacity\x12\x1e.perceptron.v1.CapacityRequest\x1a\x1f.perceptron.v1.CapacityResponse0\x01\x12K\n" +
-	"\bSeparate\x12\x1e.perceptron.v1.SeparateRequest\x1a\x1f.perceptron.v1.SeparateResponse\x12H\n" +
+	"\bSeparate\x12\x1e.perceptron.v1.SeparateRequest\x1a\x1f.perceptron.v1.SeparateResponse\x12B\n" +
+	"\x05Check\x12\x1b.perceptron.v1.CheckRequest\x1a\x1c.perceptron.v1.CheckResponse\x12H\n" +
 	"\aPredict\x12\x1d.perceptron.v1.PredictRequest\x1a\x1e.perceptron.v1.PredictResponse\x12F\n" +
 	"\x05Learn\x12\x1b.perceptron.v1.LearnRequest\x1a\x1c.perceptron.v1.LearnResponse(\x010\x01\x12\\\n" +
 	"\rUploadDataset\x12#.perceptron.v1.UploadDatasetRequest\x1a$.perceptron.v1.UploadDatasetResponse(\x01\x12Z\n" +
@@ -50,33 +52,35 @@ var file_perceptron_v1_service_proto_goTypes = []any{
 	(*FitRequest)(nil),            // 2: perceptron.v1.FitRequest
 	(*CapacityRequest)(nil),       // 3: perceptron.v1.CapacityRequest
 	(*SeparateRequest)(nil),       // 4: perceptron.v1.SeparateRequest
-	(*PredictRequest)(nil),        // 5: perceptron.v1.PredictRequest
-	(*LearnRequest)(nil),          // 6: perceptron.v1.LearnRequest
-	(*UploadDatasetRequest)(nil),  // 7: perceptron.v1.UploadDatasetRequest
-	(*DeleteDatasetRequest)(nil),  // 8: perceptron.v1.DeleteDatasetRequest
-	(*UploadModelRequest)(nil),    // 9: perceptron.v1.UploadModelRequest
-	(*DeleteModelRequest)(nil),    // 10: perceptron.v1.DeleteModelRequest
-	(*WatchRequest)(nil),          // 11: perceptron.v1.WatchRequest
-	(*ListModelsRequest)(nil),     // 12: perceptron.v1.ListModelsRequest
-	(*GetModelRequest)(nil),       // 13: perceptron.v1.GetModelRequest
-	(*PutModelRequest)(nil),       // 14: perceptron.v1.PutModelRequest
-	(*CancelRunRequest)(nil),      // 15: perceptron.v1.CancelRunRequest
-	(*TrainResponse)(nil),         // 16: perceptron.v1.TrainResponse
-	(*PocketResponse)(nil),        // 17: perceptron.v1.PocketResponse
-	(*FitResponse)(nil),           // 18: perceptron.v1.FitResponse
-	(*CapacityResponse)(nil),      // 19: perceptron.v1.CapacityResponse
-	(*SeparateResponse)(nil),      // 20: perceptron.v1.SeparateResponse
-	(*PredictResponse)(nil),       // 21: perceptron.v1.PredictResponse
-	(*LearnResponse)(nil),         // 22: perceptron.v1.LearnResponse
-	(*UploadDatasetResponse)(nil), // 23: perceptron.v1.UploadDatasetResponse
-	(*DeleteDatasetResponse)(nil), // 24: perceptron.v1.DeleteDatasetResponse
-	(*UploadModelResponse)(nil),   // 25: perceptron.v1.UploadModelResponse
-	(*DeleteModelResponse)(nil),   // 26: perceptron.v1.DeleteModelResponse
-	(*WatchResponse)(nil),         // 27: perceptron.v1.WatchResponse
-	(*ListModelsResponse)(nil),    // 28: perceptron.v1.ListModelsResponse
-	(*GetModelResponse)(nil),      // 29: perceptron.v1.GetModelResponse
-	(*PutModelResponse)(nil),      // 30: perceptron.v1.PutModelResponse
-	(*CancelRunResponse)(nil),     // 31: perceptron.v1.CancelRunResponse
+	(*CheckRequest)(nil),          // 5: perceptron.v1.CheckRequest
+	(*PredictRequest)(nil),        // 6: perceptron.v1.PredictRequest
+	(*LearnRequest)(nil),          // 7: perceptron.v1.LearnRequest
+	(*UploadDatasetRequest)(nil),  // 8: perceptron.v1.UploadDatasetRequest
+	(*DeleteDatasetRequest)(nil),  // 9: perceptron.v1.DeleteDatasetRequest
+	(*UploadModelRequest)(nil),    // 10: perceptron.v1.UploadModelRequest
+	(*DeleteModelRequest)(nil),    // 11: perceptron.v1.DeleteModelRequest
+	(*WatchRequest)(nil),          // 12: perceptron.v1.WatchRequest
+	(*ListModelsRequest)(nil),     // 13: perceptron.v1.ListModelsRequest
+	(*GetModelRequest)(nil),       // 14: perceptron.v1.GetModelRequest
+	(*PutModelRequest)(nil),       // 15: perceptron.v1.PutModelRequest
+	(*CancelRunRequest)(nil),      // 16: perceptron.v1.CancelRunRequest
+	(*TrainResponse)(nil),         // 17: perceptron.v1.TrainResponse
+	(*PocketResponse)(nil),        // 18: perceptron.v1.PocketResponse
+	(*FitResponse)(nil),           // 19: perceptron.v1.FitResponse
+	(*CapacityResponse)(nil),      // 20: perceptron.v1.CapacityResponse
+	(*SeparateResponse)(nil),      // 21: perceptron.v1.SeparateResponse
+	(*CheckResponse)(nil),         // 22: perceptron.v1.CheckResponse
+	(*PredictResponse)(nil),       // 23: perceptron.v1.PredictResponse
+	(*LearnResponse)(nil),         // 24: perceptron.v1.LearnResponse
+	(*UploadDatasetResponse)(nil), // 25: perceptron.v1.UploadDatasetResponse
+	(*DeleteDatasetResponse)(nil), // 26: perceptron.v1.DeleteDatasetResponse
+	(*UploadModelResponse)(nil),   // 27: perceptron.v1.UploadModelResponse
+	(*DeleteModelResponse)(nil),   // 28: perceptron.v1.DeleteModelResponse
+	(*WatchResponse)(nil),         // 29: perceptron.v1.WatchResponse
+	(*ListModelsResponse)(nil),    // 30: perceptron.v1.ListModelsResponse
+	(*GetModelResponse)(nil),      // 31: perceptron.v1.GetModelResponse
+	(*PutModelResponse)(nil),      // 32: perceptron.v1.PutModelResponse
+	(*CancelRunResponse)(nil),     // 33: perceptron.v1.CancelRunResponse
 }
 var file_perceptron_v1_service_proto_depIdxs = []int32{
 	0,  // 0: perceptron.v1.PerceptronService.Train:input_type -> perceptron.v1.TrainRequest
@@ -84,35 +88,37 @@ var file_perceptron_v1_service_proto_depIdxs = []int32{
 	2,  // 2: perceptron.v1.PerceptronService.Fit:input_type -> perceptron.v1.FitRequest
 	3,  // 3: perceptron.v1.PerceptronService.Capacity:input_type -> perceptron.v1.CapacityRequest
 	4,  // 4: perceptron.v1.PerceptronService.Separate:input_type -> perceptron.v1.SeparateRequest
-	5,  // 5: perceptron.v1.PerceptronService.Predict:input_type -> perceptron.v1.PredictRequest
-	6,  // 6: perceptron.v1.PerceptronService.Learn:input_type -> perceptron.v1.LearnRequest
-	7,  // 7: perceptron.v1.PerceptronService.UploadDataset:input_type -> perceptron.v1.UploadDatasetRequest
-	8,  // 8: perceptron.v1.PerceptronService.DeleteDataset:input_type -> perceptron.v1.DeleteDatasetRequest
-	9,  // 9: perceptron.v1.PerceptronService.UploadModel:input_type -> perceptron.v1.UploadModelRequest
-	10, // 10: perceptron.v1.PerceptronService.DeleteModel:input_type -> perceptron.v1.DeleteModelRequest
-	11, // 11: perceptron.v1.PerceptronService.Watch:input_type -> perceptron.v1.WatchRequest
-	12, // 12: perceptron.v1.PerceptronService.ListModels:input_type -> perceptron.v1.ListModelsRequest
-	13, // 13: perceptron.v1.PerceptronService.GetModel:input_type -> perceptron.v1.GetModelRequest
-	14, // 14: perceptron.v1.PerceptronService.PutModel:input_type -> perceptron.v1.PutModelRequest
-	15, // 15: perceptron.v1.PerceptronService.CancelRun:input_type -> perceptron.v1.CancelRunRequest
-	16, // 16: perceptron.v1.PerceptronService.Train:output_type -> perceptron.v1.TrainResponse
-	17, // 17: perceptron.v1.PerceptronService.Pocket:output_type -> perceptron.v1.PocketResponse
-	18, // 18: perceptron.v1.PerceptronService.Fit:output_type -> perceptron.v1.FitResponse
-	19, // 19: perceptron.v1.PerceptronService.Capacity:output_type -> perceptron.v1.CapacityResponse
-	20, // 20: perceptron.v1.PerceptronService.Separate:output_type -> perceptron.v1.SeparateResponse
-	21, // 21: perceptron.v1.PerceptronService.Predict:output_type -> perceptron.v1.PredictResponse
-	22, // 22: perceptron.v1.PerceptronService.Learn:output_type -> perceptron.v1.LearnResponse
-	23, // 23: perceptron.v1.PerceptronService.UploadDataset:output_type -> perceptron.v1.UploadDatasetResponse
-	24, // 24: perceptron.v1.PerceptronService.DeleteDataset:output_type -> perceptron.v1.DeleteDatasetResponse
-	25, // 25: perceptron.v1.PerceptronService.UploadModel:output_type -> perceptron.v1.UploadModelResponse
-	26, // 26: perceptron.v1.PerceptronService.DeleteModel:output_type -> perceptron.v1.DeleteModelResponse
-	27, // 27: perceptron.v1.PerceptronService.Watch:output_type -> perceptron.v1.WatchResponse
-	28, // 28: perceptron.v1.PerceptronService.ListModels:output_type -> perceptron.v1.ListModelsResponse
-	29, // 29: perceptron.v1.PerceptronService.GetModel:output_type -> perceptron.v1.GetModelResponse
-	30, // 30: perceptron.v1.PerceptronService.PutModel:output_type -> perceptron.v1.PutModelResponse
-	31, // 31: perceptron.v1.PerceptronService.CancelRun:output_type -> perceptron.v1.CancelRunResponse
-	16, // [16:32] is the sub-list for method output_type
-	0,  // [0:16] is the sub-list for method input_type
+	5,  // 5: perceptron.v1.PerceptronService.Check:input_type -> perceptron.v1.CheckRequest
+	6,  // 6: perceptron.v1.PerceptronService.Predict:input_type -> perceptron.v1.PredictRequest
+	7,  // 7: perceptron.v1.PerceptronService.Learn:input_type -> perceptron.v1.LearnRequest
+	8,  // 8: perceptron.v1.PerceptronService.UploadDataset:input_type -> perceptron.v1.UploadDatasetRequest
+	9,  // 9: perceptron.v1.PerceptronService.DeleteDataset:input_type -> perceptron.v1.DeleteDatasetRequest
+	10, // 10: perceptron.v1.PerceptronService.UploadModel:input_type -> perceptron.v1.UploadModelRequest
+	11, // 11: perceptron.v1.PerceptronService.DeleteModel:input_type -> perceptron.v1.DeleteModelRequest
+	12, // 12: perceptron.v1.PerceptronService.Watch:input_type -> perceptron.v1.WatchRequest
+	13, // 13: perceptron.v1.PerceptronService.ListModels:input_type -> perceptron.v1.ListModelsRequest
+	14, // 14: perceptron.v1.PerceptronService.GetModel:input_type -> perceptron.v1.GetModelRequest
+	15, // 15: perceptron.v1.PerceptronService.PutModel:input_type -> perceptron.v1.PutModelRequest
+	16, // 16: perceptron.v1.PerceptronService.CancelRun:input_type -> perceptron.v1.CancelRunRequest
+	17, // 17: perceptron.v1.PerceptronService.Train:output_type -> perceptron.v1.TrainResponse
+	18, // 18: perceptron.v1.PerceptronService.Pocket:output_type -> perceptron.v1.PocketResponse
+	19, // 19: perceptron.v1.PerceptronService.Fit:output_type -> perceptron.v1.FitResponse
+	20, // 20: perceptron.v1.PerceptronService.Capacity:output_type -> perceptron.v1.CapacityResponse
+	21, // 21: perceptron.v1.PerceptronService.Separate:output_type -> perceptron.v1.SeparateResponse
+	22, // 22: perceptron.v1.PerceptronService.Check:output_type -> perceptron.v1.CheckResponse
+	23, // 23: perceptron.v1.PerceptronService.Predict:output_type -> perceptron.v1.PredictResponse
+	24, // 24: perceptron.v1.PerceptronService.Learn:output_type -> perceptron.v1.LearnResponse
+	25, // 25: perceptron.v1.PerceptronService.UploadDataset:output_type -> perceptron.v1.UploadDatasetResponse
+	26, // 26: perceptron.v1.PerceptronService.DeleteDataset:output_type -> perceptron.v1.DeleteDatasetResponse
+	27, // 27: perceptron.v1.PerceptronService.UploadModel:output_type -> perceptron.v1.UploadModelResponse
+	28, // 28: perceptron.v1.PerceptronService.DeleteModel:output_type -> perceptron.v1.DeleteModelResponse
+	29, // 29: perceptron.v1.PerceptronService.Watch:output_type -> perceptron.v1.WatchResponse
+	30, // 30: perceptron.v1.PerceptronService.ListModels:output_type -> perceptron.v1.ListModelsResponse
+	31, // 31: perceptron.v1.PerceptronService.GetModel:output_type -> perceptron.v1.GetModelResponse
+	32, // 32: perceptron.v1.PerceptronService.PutModel:output_type -> perceptron.v1.PutModelResponse
+	33, // 33: perceptron.v1.PerceptronService.CancelRun:output_type -> perceptron.v1.CancelRunResponse
+	17, // [17:34] is the sub-list for method output_type
+	0,  // [0:17] is the sub-list for method input_type
 	0,  // [0:0] is the sub-list for extension type_name
 	0,  // [0:0] is the sub-list for extension extendee
 	0,  // [0:0] is the sub-list for field type_name

@@ -24,6 +24,7 @@ const (
 	PerceptronService_Fit_FullMethodName           = "/perceptron.v1.PerceptronService/Fit"
 	PerceptronService_Capacity_FullMethodName      = "/perceptron.v1.PerceptronService/Capacity"
 	PerceptronService_Separate_FullMethodName      = "/perceptron.v1.PerceptronService/Separate"
+	PerceptronService_Check_FullMethodName         = "/perceptron.v1.PerceptronService/Check"
 	PerceptronService_Predict_FullMethodName       = "/perceptron.v1.PerceptronService/Predict"
 	PerceptronService_Learn_FullMethodName         = "/perceptron.v1.PerceptronService/Learn"
 	PerceptronService_UploadDataset_FullMethodName = "/perceptron.v1.PerceptronService/UploadDataset"
@@ -108,6 +109,10 @@ type PerceptronServiceClient interface {
 	Capacity(ctx context.Context, in *CapacityRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[CapacityResponse], error)
 	// Decides whether a hyperplane separates two classes, and gives the proof.
 	Separate(ctx context.Context, in *SeparateRequest, opts ...grpc.CallOption) (*SeparateResponse, error)
+	// Checks whether a model makes no mistake, as Separate checks its own answer, and gives
+	// the rows on which it does worst. With it, rows that are spread over many servers can
+	// be decided: separate a sample, add each server's worst rows to that, and repeat.
+	Check(ctx context.Context, in *CheckRequest, opts ...grpc.CallOption) (*CheckResponse, error)
 	// Classifies rows with a model.
 	Predict(ctx context.Context, in *PredictRequest, opts ...grpc.CallOption) (*PredictResponse, error)
 	// Learns from rows as they arrive, in constant memory and without end. Each row
@@ -235,6 +240,16 @@ func (c *perceptronServiceClient) Separate(ctx context.Context, in *SeparateRequ
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(SeparateResponse)
 	err := c.cc.Invoke(ctx, PerceptronService_Separate_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *perceptronServiceClient) Check(ctx context.Context, in *CheckRequest, opts ...grpc.CallOption) (*CheckResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CheckResponse)
+	err := c.cc.Invoke(ctx, PerceptronService_Check_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -449,6 +464,10 @@ type PerceptronServiceServer interface {
 	Capacity(*CapacityRequest, grpc.ServerStreamingServer[CapacityResponse]) error
 	// Decides whether a hyperplane separates two classes, and gives the proof.
 	Separate(context.Context, *SeparateRequest) (*SeparateResponse, error)
+	// Checks whether a model makes no mistake, as Separate checks its own answer, and gives
+	// the rows on which it does worst. With it, rows that are spread over many servers can
+	// be decided: separate a sample, add each server's worst rows to that, and repeat.
+	Check(context.Context, *CheckRequest) (*CheckResponse, error)
 	// Classifies rows with a model.
 	Predict(context.Context, *PredictRequest) (*PredictResponse, error)
 	// Learns from rows as they arrive, in constant memory and without end. Each row
@@ -510,6 +529,9 @@ func (UnimplementedPerceptronServiceServer) Capacity(*CapacityRequest, grpc.Serv
 }
 func (UnimplementedPerceptronServiceServer) Separate(context.Context, *SeparateRequest) (*SeparateResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Separate not implemented")
+}
+func (UnimplementedPerceptronServiceServer) Check(context.Context, *CheckRequest) (*CheckResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Check not implemented")
 }
 func (UnimplementedPerceptronServiceServer) Predict(context.Context, *PredictRequest) (*PredictResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Predict not implemented")
@@ -623,6 +645,24 @@ func _PerceptronService_Separate_Handler(srv interface{}, ctx context.Context, d
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(PerceptronServiceServer).Separate(ctx, req.(*SeparateRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PerceptronService_Check_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CheckRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PerceptronServiceServer).Check(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PerceptronService_Check_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PerceptronServiceServer).Check(ctx, req.(*CheckRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -788,6 +828,10 @@ var PerceptronService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Separate",
 			Handler:    _PerceptronService_Separate_Handler,
+		},
+		{
+			MethodName: "Check",
+			Handler:    _PerceptronService_Check_Handler,
 		},
 		{
 			MethodName: "Predict",

@@ -674,7 +674,11 @@ type StreamOptions struct {
 	Bounds bool `protobuf:"varint,5,opt,name=bounds,proto3" json:"bounds,omitempty"`
 	// Send in each update and improvement only the weights that have changed: see
 	// `Update.changes`. A run with a large model always does. Unset: whole weights.
-	Changes       bool `protobuf:"varint,6,opt,name=changes,proto3" json:"changes,omitempty"`
+	Changes bool `protobuf:"varint,6,opt,name=changes,proto3" json:"changes,omitempty"`
+	// Send `snapshots` in place of `update` events, which is far quicker to read into an
+	// array. Not with `changes` or `bounds`. A large model has no such form, and its
+	// `Started.changes` says so. Unset: an event for each update.
+	Packed        bool `protobuf:"varint,7,opt,name=packed,proto3" json:"packed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -751,6 +755,13 @@ func (x *StreamOptions) GetChanges() bool {
 	return false
 }
 
+func (x *StreamOptions) GetPacked() bool {
+	if x != nil {
+		return x.Packed
+	}
+	return false
+}
+
 var File_perceptron_v1_settings_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_settings_proto_rawDesc = "" +
@@ -799,7 +810,7 @@ const file_perceptron_v1_settings_proto_rawDesc = "" +
 	"\vLabelWeight\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x1b\n" +
 	"\x06weight\x18\x02 \x01(\x01H\x00R\x06weight\x88\x01\x01B\t\n" +
-	"\a_weight\"\x84\x02\n" +
+	"\a_weight\"\x9c\x02\n" +
 	"\rStreamOptions\x12\x19\n" +
 	"\x05every\x18\x01 \x01(\x03H\x00R\x05every\x88\x01\x01\x126\n" +
 	"\x15max_events_per_second\x18\x02 \x01(\x01H\x01R\x12maxEventsPerSecond\x88\x01\x01\x12\x14\n" +
@@ -807,7 +818,8 @@ const file_perceptron_v1_settings_proto_rawDesc = "" +
 	"\vfrom_update\x18\x04 \x01(\x03H\x02R\n" +
 	"fromUpdate\x88\x01\x01\x12\x16\n" +
 	"\x06bounds\x18\x05 \x01(\bR\x06bounds\x12\x18\n" +
-	"\achanges\x18\x06 \x01(\bR\achangesB\b\n" +
+	"\achanges\x18\x06 \x01(\bR\achanges\x12\x16\n" +
+	"\x06packed\x18\a \x01(\bR\x06packedB\b\n" +
 	"\x06_everyB\x18\n" +
 	"\x16_max_events_per_secondB\x0e\n" +
 	"\f_from_update*j\n" +

@@ -522,7 +522,8 @@ func (x *PocketResponse) GetEvents() []*Event {
 type Resume struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The last `update` or `pocket` event received. If the stream carries changes, leave
-	// out its `changes` and `class_weights`. Unset: there was none.
+	// out its `changes` and `class_weights`. Of `snapshots`, give only the last record.
+	// Unset: there was none.
 	LastWeights *Event `protobuf:"bytes,1,opt,name=last_weights,json=lastWeights,proto3" json:"last_weights,omitempty"`
 	// The last `epoch` event received. Unset: there was none.
 	LastEpoch *Epoch `protobuf:"bytes,2,opt,name=last_epoch,json=lastEpoch,proto3" json:"last_epoch,omitempty"`
@@ -614,6 +615,7 @@ type Event struct {
 	//	*Event_Prediction
 	//	*Event_Gap
 	//	*Event_Rows
+	//	*Event_Snapshots
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -791,6 +793,15 @@ func (x *Event) GetRows() *Dataset {
 	return nil
 }
 
+func (x *Event) GetSnapshots() *Snapshots {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Snapshots); ok {
+			return x.Snapshots
+		}
+	}
+	return nil
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
@@ -871,6 +882,11 @@ type Event_Rows struct {
 	Rows *Dataset `protobuf:"bytes,15,opt,name=rows,proto3,oneof"`
 }
 
+type Event_Snapshots struct {
+	// Some updates, as `StreamOptions.packed` asks.
+	Snapshots *Snapshots `protobuf:"bytes,16,opt,name=snapshots,proto3,oneof"`
+}
+
 func (*Event_Started) isEvent_Kind() {}
 
 func (*Event_Update) isEvent_Kind() {}
@@ -901,6 +917,76 @@ func (*Event_Gap) isEvent_Kind() {}
 
 func (*Event_Rows) isEvent_Kind() {}
 
+func (*Event_Snapshots) isEvent_Kind() {}
+
+// The weights after each of some updates, as raw bytes. Where one such event ends and the
+// next begins has no meaning. The loss of the batch rule is only in `Epoch`, and Learn's
+// tally only in its own events.
+type Snapshots struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A record for each update, of little-endian values of 8 bytes. The first three are
+	// int64: its `Update.update`, `epoch` and `row`, which is -1 if there is none. Then come
+	// the float64 weights and bias of each hyperplane in turn.
+	Records []byte `protobuf:"bytes,1,opt,name=records,proto3" json:"records,omitempty"`
+	// 1 for two classes, and otherwise one for each of `Started.classes`.
+	Hyperplanes int32 `protobuf:"varint,2,opt,name=hyperplanes,proto3" json:"hyperplanes,omitempty"`
+	// The weights of a hyperplane, not counting its bias.
+	Features      int32 `protobuf:"varint,3,opt,name=features,proto3" json:"features,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Snapshots) Reset() {
+	*x = Snapshots{}
+	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Snapshots) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Snapshots) ProtoMessage() {}
+
+func (x *Snapshots) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Snapshots.ProtoReflect.Descriptor instead.
+func (*Snapshots) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Snapshots) GetRecords() []byte {
+	if x != nil {
+		return x.Records
+	}
+	return nil
+}
+
+func (x *Snapshots) GetHyperplanes() int32 {
+	if x != nil {
+		return x.Hyperplanes
+	}
+	return 0
+}
+
+func (x *Snapshots) GetFeatures() int32 {
+	if x != nil {
+		return x.Features
+	}
+	return 0
+}
+
 // Updates that a client has missed.
 type Gap struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -914,7 +1000,7 @@ type Gap struct {
 
 func (x *Gap) Reset() {
 	*x = Gap{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	mi := &file_perceptron_v1_training_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -926,7 +1012,7 @@ func (x *Gap) String() string {
 func (*Gap) ProtoMessage() {}
 
 func (x *Gap) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	mi := &file_perceptron_v1_training_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -939,7 +1025,7 @@ func (x *Gap) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Gap.ProtoReflect.Descriptor instead.
 func (*Gap) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{6}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Gap) GetFirstUpdate() int64 {
@@ -970,7 +1056,7 @@ type Part struct {
 
 func (x *Part) Reset() {
 	*x = Part{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[7]
+	mi := &file_perceptron_v1_training_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -982,7 +1068,7 @@ func (x *Part) String() string {
 func (*Part) ProtoMessage() {}
 
 func (x *Part) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[7]
+	mi := &file_perceptron_v1_training_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -995,7 +1081,7 @@ func (x *Part) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Part.ProtoReflect.Descriptor instead.
 func (*Part) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{7}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Part) GetData() []byte {
@@ -1040,7 +1126,7 @@ type Checkpoint struct {
 
 func (x *Checkpoint) Reset() {
 	*x = Checkpoint{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[8]
+	mi := &file_perceptron_v1_training_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1052,7 +1138,7 @@ func (x *Checkpoint) String() string {
 func (*Checkpoint) ProtoMessage() {}
 
 func (x *Checkpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[8]
+	mi := &file_perceptron_v1_training_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1065,7 +1151,7 @@ func (x *Checkpoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Checkpoint.ProtoReflect.Descriptor instead.
 func (*Checkpoint) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{8}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Checkpoint) GetModel() *Model {
@@ -1176,7 +1262,7 @@ type Started struct {
 
 func (x *Started) Reset() {
 	*x = Started{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[9]
+	mi := &file_perceptron_v1_training_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1188,7 +1274,7 @@ func (x *Started) String() string {
 func (*Started) ProtoMessage() {}
 
 func (x *Started) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[9]
+	mi := &file_perceptron_v1_training_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1201,7 +1287,7 @@ func (x *Started) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Started.ProtoReflect.Descriptor instead.
 func (*Started) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{9}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Started) GetRows() int64 {
@@ -1398,7 +1484,7 @@ type Bounds struct {
 
 func (x *Bounds) Reset() {
 	*x = Bounds{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[10]
+	mi := &file_perceptron_v1_training_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1410,7 +1496,7 @@ func (x *Bounds) String() string {
 func (*Bounds) ProtoMessage() {}
 
 func (x *Bounds) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[10]
+	mi := &file_perceptron_v1_training_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1423,7 +1509,7 @@ func (x *Bounds) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Bounds.ProtoReflect.Descriptor instead.
 func (*Bounds) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{10}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Bounds) GetMaxSquaredNorm() float64 {
@@ -1464,7 +1550,7 @@ type SquaredNorm struct {
 
 func (x *SquaredNorm) Reset() {
 	*x = SquaredNorm{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[11]
+	mi := &file_perceptron_v1_training_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1476,7 +1562,7 @@ func (x *SquaredNorm) String() string {
 func (*SquaredNorm) ProtoMessage() {}
 
 func (x *SquaredNorm) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[11]
+	mi := &file_perceptron_v1_training_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1489,7 +1575,7 @@ func (x *SquaredNorm) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SquaredNorm.ProtoReflect.Descriptor instead.
 func (*SquaredNorm) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{11}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *SquaredNorm) GetValue() float64 {
@@ -1551,7 +1637,7 @@ type Update struct {
 
 func (x *Update) Reset() {
 	*x = Update{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[12]
+	mi := &file_perceptron_v1_training_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1563,7 +1649,7 @@ func (x *Update) String() string {
 func (*Update) ProtoMessage() {}
 
 func (x *Update) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[12]
+	mi := &file_perceptron_v1_training_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1576,7 +1662,7 @@ func (x *Update) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Update.ProtoReflect.Descriptor instead.
 func (*Update) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{12}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Update) GetUpdate() int64 {
@@ -1683,7 +1769,7 @@ type Tally struct {
 
 func (x *Tally) Reset() {
 	*x = Tally{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[13]
+	mi := &file_perceptron_v1_training_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1695,7 +1781,7 @@ func (x *Tally) String() string {
 func (*Tally) ProtoMessage() {}
 
 func (x *Tally) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[13]
+	mi := &file_perceptron_v1_training_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1708,7 +1794,7 @@ func (x *Tally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tally.ProtoReflect.Descriptor instead.
 func (*Tally) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{13}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Tally) GetRows() int64 {
@@ -1791,7 +1877,7 @@ type Epoch struct {
 
 func (x *Epoch) Reset() {
 	*x = Epoch{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[14]
+	mi := &file_perceptron_v1_training_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1803,7 +1889,7 @@ func (x *Epoch) String() string {
 func (*Epoch) ProtoMessage() {}
 
 func (x *Epoch) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[14]
+	mi := &file_perceptron_v1_training_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1816,7 +1902,7 @@ func (x *Epoch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Epoch.ProtoReflect.Descriptor instead.
 func (*Epoch) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{14}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Epoch) GetEpoch() int64 {
@@ -1901,7 +1987,7 @@ type Improvement struct {
 
 func (x *Improvement) Reset() {
 	*x = Improvement{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[15]
+	mi := &file_perceptron_v1_training_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1913,7 +1999,7 @@ func (x *Improvement) String() string {
 func (*Improvement) ProtoMessage() {}
 
 func (x *Improvement) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[15]
+	mi := &file_perceptron_v1_training_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1926,7 +2012,7 @@ func (x *Improvement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Improvement.ProtoReflect.Descriptor instead.
 func (*Improvement) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{15}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Improvement) GetUpdate() int64 {
@@ -2068,7 +2154,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[16]
+	mi := &file_perceptron_v1_training_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2080,7 +2166,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[16]
+	mi := &file_perceptron_v1_training_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2093,7 +2179,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{16}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Result) GetStop() Stop {
@@ -2277,7 +2363,7 @@ type Running struct {
 
 func (x *Running) Reset() {
 	*x = Running{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[17]
+	mi := &file_perceptron_v1_training_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2289,7 +2375,7 @@ func (x *Running) String() string {
 func (*Running) ProtoMessage() {}
 
 func (x *Running) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[17]
+	mi := &file_perceptron_v1_training_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2302,7 +2388,7 @@ func (x *Running) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Running.ProtoReflect.Descriptor instead.
 func (*Running) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{17}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Running) GetErrors() int64 {
@@ -2387,7 +2473,7 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\flast_weights\x18\x01 \x01(\v2\x14.perceptron.v1.EventR\vlastWeights\x123\n" +
 	"\n" +
 	"last_epoch\x18\x02 \x01(\v2\x14.perceptron.v1.EpochR\tlastEpoch\x126\n" +
-	"\ttime_used\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\btimeUsed\"\xef\x05\n" +
+	"\ttime_used\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\btimeUsed\"\xa9\x06\n" +
 	"\x05Event\x122\n" +
 	"\astarted\x18\x01 \x01(\v2\x16.perceptron.v1.StartedH\x00R\astarted\x12/\n" +
 	"\x06update\x18\x02 \x01(\v2\x15.perceptron.v1.UpdateH\x00R\x06update\x12,\n" +
@@ -2408,8 +2494,13 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"prediction\x18\r \x01(\v2\x19.perceptron.v1.PredictionH\x00R\n" +
 	"prediction\x12&\n" +
 	"\x03gap\x18\x0e \x01(\v2\x12.perceptron.v1.GapH\x00R\x03gap\x12,\n" +
-	"\x04rows\x18\x0f \x01(\v2\x16.perceptron.v1.DatasetH\x00R\x04rowsB\x06\n" +
-	"\x04kind\"I\n" +
+	"\x04rows\x18\x0f \x01(\v2\x16.perceptron.v1.DatasetH\x00R\x04rows\x128\n" +
+	"\tsnapshots\x18\x10 \x01(\v2\x18.perceptron.v1.SnapshotsH\x00R\tsnapshotsB\x06\n" +
+	"\x04kind\"c\n" +
+	"\tSnapshots\x12\x18\n" +
+	"\arecords\x18\x01 \x01(\fR\arecords\x12 \n" +
+	"\vhyperplanes\x18\x02 \x01(\x05R\vhyperplanes\x12\x1a\n" +
+	"\bfeatures\x18\x03 \x01(\x05R\bfeatures\"I\n" +
 	"\x03Gap\x12!\n" +
 	"\ffirst_update\x18\x01 \x01(\x03R\vfirstUpdate\x12\x1f\n" +
 	"\vlast_update\x18\x02 \x01(\x03R\n" +
@@ -2607,7 +2698,7 @@ func file_perceptron_v1_training_proto_rawDescGZIP() []byte {
 }
 
 var file_perceptron_v1_training_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_perceptron_v1_training_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_perceptron_v1_training_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_perceptron_v1_training_proto_goTypes = []any{
 	(Stop)(0),                   // 0: perceptron.v1.Stop
 	(*TrainRequest)(nil),        // 1: perceptron.v1.TrainRequest
@@ -2616,110 +2707,112 @@ var file_perceptron_v1_training_proto_goTypes = []any{
 	(*PocketResponse)(nil),      // 4: perceptron.v1.PocketResponse
 	(*Resume)(nil),              // 5: perceptron.v1.Resume
 	(*Event)(nil),               // 6: perceptron.v1.Event
-	(*Gap)(nil),                 // 7: perceptron.v1.Gap
-	(*Part)(nil),                // 8: perceptron.v1.Part
-	(*Checkpoint)(nil),          // 9: perceptron.v1.Checkpoint
-	(*Started)(nil),             // 10: perceptron.v1.Started
-	(*Bounds)(nil),              // 11: perceptron.v1.Bounds
-	(*SquaredNorm)(nil),         // 12: perceptron.v1.SquaredNorm
-	(*Update)(nil),              // 13: perceptron.v1.Update
-	(*Tally)(nil),               // 14: perceptron.v1.Tally
-	(*Epoch)(nil),               // 15: perceptron.v1.Epoch
-	(*Improvement)(nil),         // 16: perceptron.v1.Improvement
-	(*Result)(nil),              // 17: perceptron.v1.Result
-	(*Running)(nil),             // 18: perceptron.v1.Running
-	(*Dataset)(nil),             // 19: perceptron.v1.Dataset
-	(*Settings)(nil),            // 20: perceptron.v1.Settings
-	(*StreamOptions)(nil),       // 21: perceptron.v1.StreamOptions
-	(*Model)(nil),               // 22: perceptron.v1.Model
-	(*Holdout)(nil),             // 23: perceptron.v1.Holdout
-	(*Origin)(nil),              // 24: perceptron.v1.Origin
-	(*durationpb.Duration)(nil), // 25: google.protobuf.Duration
-	(*TrialRun)(nil),            // 26: perceptron.v1.TrialRun
-	(*Plan)(nil),                // 27: perceptron.v1.Plan
-	(*Score)(nil),               // 28: perceptron.v1.Score
-	(*NamedModel)(nil),          // 29: perceptron.v1.NamedModel
-	(*Prediction)(nil),          // 30: perceptron.v1.Prediction
-	(*ColumnReport)(nil),        // 31: perceptron.v1.ColumnReport
-	(*ClassWeights)(nil),        // 32: perceptron.v1.ClassWeights
-	(LabelCase)(0),              // 33: perceptron.v1.LabelCase
-	(*Training)(nil),            // 34: perceptron.v1.Training
-	(*Sparse)(nil),              // 35: perceptron.v1.Sparse
-	(*Encoding)(nil),            // 36: perceptron.v1.Encoding
-	(*Radial)(nil),              // 37: perceptron.v1.Radial
-	(*Evaluation)(nil),          // 38: perceptron.v1.Evaluation
-	(*TrialSummary)(nil),        // 39: perceptron.v1.TrialSummary
-	(*Choice)(nil),              // 40: perceptron.v1.Choice
+	(*Snapshots)(nil),           // 7: perceptron.v1.Snapshots
+	(*Gap)(nil),                 // 8: perceptron.v1.Gap
+	(*Part)(nil),                // 9: perceptron.v1.Part
+	(*Checkpoint)(nil),          // 10: perceptron.v1.Checkpoint
+	(*Started)(nil),             // 11: perceptron.v1.Started
+	(*Bounds)(nil),              // 12: perceptron.v1.Bounds
+	(*SquaredNorm)(nil),         // 13: perceptron.v1.SquaredNorm
+	(*Update)(nil),              // 14: perceptron.v1.Update
+	(*Tally)(nil),               // 15: perceptron.v1.Tally
+	(*Epoch)(nil),               // 16: perceptron.v1.Epoch
+	(*Improvement)(nil),         // 17: perceptron.v1.Improvement
+	(*Result)(nil),              // 18: perceptron.v1.Result
+	(*Running)(nil),             // 19: perceptron.v1.Running
+	(*Dataset)(nil),             // 20: perceptron.v1.Dataset
+	(*Settings)(nil),            // 21: perceptron.v1.Settings
+	(*StreamOptions)(nil),       // 22: perceptron.v1.StreamOptions
+	(*Model)(nil),               // 23: perceptron.v1.Model
+	(*Holdout)(nil),             // 24: perceptron.v1.Holdout
+	(*Origin)(nil),              // 25: perceptron.v1.Origin
+	(*durationpb.Duration)(nil), // 26: google.protobuf.Duration
+	(*TrialRun)(nil),            // 27: perceptron.v1.TrialRun
+	(*Plan)(nil),                // 28: perceptron.v1.Plan
+	(*Score)(nil),               // 29: perceptron.v1.Score
+	(*NamedModel)(nil),          // 30: perceptron.v1.NamedModel
+	(*Prediction)(nil),          // 31: perceptron.v1.Prediction
+	(*ColumnReport)(nil),        // 32: perceptron.v1.ColumnReport
+	(*ClassWeights)(nil),        // 33: perceptron.v1.ClassWeights
+	(LabelCase)(0),              // 34: perceptron.v1.LabelCase
+	(*Training)(nil),            // 35: perceptron.v1.Training
+	(*Sparse)(nil),              // 36: perceptron.v1.Sparse
+	(*Encoding)(nil),            // 37: perceptron.v1.Encoding
+	(*Radial)(nil),              // 38: perceptron.v1.Radial
+	(*Evaluation)(nil),          // 39: perceptron.v1.Evaluation
+	(*TrialSummary)(nil),        // 40: perceptron.v1.TrialSummary
+	(*Choice)(nil),              // 41: perceptron.v1.Choice
 }
 var file_perceptron_v1_training_proto_depIdxs = []int32{
-	19, // 0: perceptron.v1.TrainRequest.dataset:type_name -> perceptron.v1.Dataset
-	20, // 1: perceptron.v1.TrainRequest.settings:type_name -> perceptron.v1.Settings
-	21, // 2: perceptron.v1.TrainRequest.stream:type_name -> perceptron.v1.StreamOptions
-	22, // 3: perceptron.v1.TrainRequest.model:type_name -> perceptron.v1.Model
-	23, // 4: perceptron.v1.TrainRequest.holdout:type_name -> perceptron.v1.Holdout
+	20, // 0: perceptron.v1.TrainRequest.dataset:type_name -> perceptron.v1.Dataset
+	21, // 1: perceptron.v1.TrainRequest.settings:type_name -> perceptron.v1.Settings
+	22, // 2: perceptron.v1.TrainRequest.stream:type_name -> perceptron.v1.StreamOptions
+	23, // 3: perceptron.v1.TrainRequest.model:type_name -> perceptron.v1.Model
+	24, // 4: perceptron.v1.TrainRequest.holdout:type_name -> perceptron.v1.Holdout
 	5,  // 5: perceptron.v1.TrainRequest.resume:type_name -> perceptron.v1.Resume
-	24, // 6: perceptron.v1.TrainRequest.origin:type_name -> perceptron.v1.Origin
+	25, // 6: perceptron.v1.TrainRequest.origin:type_name -> perceptron.v1.Origin
 	6,  // 7: perceptron.v1.TrainResponse.events:type_name -> perceptron.v1.Event
-	19, // 8: perceptron.v1.PocketRequest.dataset:type_name -> perceptron.v1.Dataset
-	20, // 9: perceptron.v1.PocketRequest.settings:type_name -> perceptron.v1.Settings
-	21, // 10: perceptron.v1.PocketRequest.stream:type_name -> perceptron.v1.StreamOptions
-	22, // 11: perceptron.v1.PocketRequest.model:type_name -> perceptron.v1.Model
-	23, // 12: perceptron.v1.PocketRequest.holdout:type_name -> perceptron.v1.Holdout
+	20, // 8: perceptron.v1.PocketRequest.dataset:type_name -> perceptron.v1.Dataset
+	21, // 9: perceptron.v1.PocketRequest.settings:type_name -> perceptron.v1.Settings
+	22, // 10: perceptron.v1.PocketRequest.stream:type_name -> perceptron.v1.StreamOptions
+	23, // 11: perceptron.v1.PocketRequest.model:type_name -> perceptron.v1.Model
+	24, // 12: perceptron.v1.PocketRequest.holdout:type_name -> perceptron.v1.Holdout
 	5,  // 13: perceptron.v1.PocketRequest.resume:type_name -> perceptron.v1.Resume
-	24, // 14: perceptron.v1.PocketRequest.origin:type_name -> perceptron.v1.Origin
+	25, // 14: perceptron.v1.PocketRequest.origin:type_name -> perceptron.v1.Origin
 	6,  // 15: perceptron.v1.PocketResponse.events:type_name -> perceptron.v1.Event
 	6,  // 16: perceptron.v1.Resume.last_weights:type_name -> perceptron.v1.Event
-	15, // 17: perceptron.v1.Resume.last_epoch:type_name -> perceptron.v1.Epoch
-	25, // 18: perceptron.v1.Resume.time_used:type_name -> google.protobuf.Duration
-	10, // 19: perceptron.v1.Event.started:type_name -> perceptron.v1.Started
-	13, // 20: perceptron.v1.Event.update:type_name -> perceptron.v1.Update
-	15, // 21: perceptron.v1.Event.epoch:type_name -> perceptron.v1.Epoch
-	16, // 22: perceptron.v1.Event.pocket:type_name -> perceptron.v1.Improvement
-	17, // 23: perceptron.v1.Event.result:type_name -> perceptron.v1.Result
-	9,  // 24: perceptron.v1.Event.checkpoint:type_name -> perceptron.v1.Checkpoint
-	8,  // 25: perceptron.v1.Event.part:type_name -> perceptron.v1.Part
-	26, // 26: perceptron.v1.Event.trial:type_name -> perceptron.v1.TrialRun
-	27, // 27: perceptron.v1.Event.plan:type_name -> perceptron.v1.Plan
-	28, // 28: perceptron.v1.Event.score:type_name -> perceptron.v1.Score
-	29, // 29: perceptron.v1.Event.named:type_name -> perceptron.v1.NamedModel
-	14, // 30: perceptron.v1.Event.tally:type_name -> perceptron.v1.Tally
-	30, // 31: perceptron.v1.Event.prediction:type_name -> perceptron.v1.Prediction
-	7,  // 32: perceptron.v1.Event.gap:type_name -> perceptron.v1.Gap
-	19, // 33: perceptron.v1.Event.rows:type_name -> perceptron.v1.Dataset
-	22, // 34: perceptron.v1.Checkpoint.model:type_name -> perceptron.v1.Model
-	14, // 35: perceptron.v1.Checkpoint.tally:type_name -> perceptron.v1.Tally
-	31, // 36: perceptron.v1.Checkpoint.columns:type_name -> perceptron.v1.ColumnReport
-	20, // 37: perceptron.v1.Started.settings:type_name -> perceptron.v1.Settings
-	32, // 38: perceptron.v1.Started.class_weights:type_name -> perceptron.v1.ClassWeights
-	33, // 39: perceptron.v1.Started.label_case:type_name -> perceptron.v1.LabelCase
-	11, // 40: perceptron.v1.Started.bounds:type_name -> perceptron.v1.Bounds
-	34, // 41: perceptron.v1.Started.training:type_name -> perceptron.v1.Training
-	35, // 42: perceptron.v1.Started.sparse:type_name -> perceptron.v1.Sparse
-	36, // 43: perceptron.v1.Started.encodings:type_name -> perceptron.v1.Encoding
-	31, // 44: perceptron.v1.Started.columns:type_name -> perceptron.v1.ColumnReport
-	37, // 45: perceptron.v1.Started.radial:type_name -> perceptron.v1.Radial
-	32, // 46: perceptron.v1.Update.class_weights:type_name -> perceptron.v1.ClassWeights
-	14, // 47: perceptron.v1.Update.tally:type_name -> perceptron.v1.Tally
-	12, // 48: perceptron.v1.Update.norm:type_name -> perceptron.v1.SquaredNorm
-	35, // 49: perceptron.v1.Update.changes:type_name -> perceptron.v1.Sparse
-	32, // 50: perceptron.v1.Improvement.class_weights:type_name -> perceptron.v1.ClassWeights
-	35, // 51: perceptron.v1.Improvement.changes:type_name -> perceptron.v1.Sparse
-	0,  // 52: perceptron.v1.Result.stop:type_name -> perceptron.v1.Stop
-	32, // 53: perceptron.v1.Result.class_weights:type_name -> perceptron.v1.ClassWeights
-	18, // 54: perceptron.v1.Result.running:type_name -> perceptron.v1.Running
-	22, // 55: perceptron.v1.Result.model:type_name -> perceptron.v1.Model
-	38, // 56: perceptron.v1.Result.training:type_name -> perceptron.v1.Evaluation
-	38, // 57: perceptron.v1.Result.held_out:type_name -> perceptron.v1.Evaluation
-	14, // 58: perceptron.v1.Result.tally:type_name -> perceptron.v1.Tally
-	31, // 59: perceptron.v1.Result.columns:type_name -> perceptron.v1.ColumnReport
-	39, // 60: perceptron.v1.Result.trials:type_name -> perceptron.v1.TrialSummary
-	40, // 61: perceptron.v1.Result.choice:type_name -> perceptron.v1.Choice
-	32, // 62: perceptron.v1.Running.class_weights:type_name -> perceptron.v1.ClassWeights
-	63, // [63:63] is the sub-list for method output_type
-	63, // [63:63] is the sub-list for method input_type
-	63, // [63:63] is the sub-list for extension type_name
-	63, // [63:63] is the sub-list for extension extendee
-	0,  // [0:63] is the sub-list for field type_name
+	16, // 17: perceptron.v1.Resume.last_epoch:type_name -> perceptron.v1.Epoch
+	26, // 18: perceptron.v1.Resume.time_used:type_name -> google.protobuf.Duration
+	11, // 19: perceptron.v1.Event.started:type_name -> perceptron.v1.Started
+	14, // 20: perceptron.v1.Event.update:type_name -> perceptron.v1.Update
+	16, // 21: perceptron.v1.Event.epoch:type_name -> perceptron.v1.Epoch
+	17, // 22: perceptron.v1.Event.pocket:type_name -> perceptron.v1.Improvement
+	18, // 23: perceptron.v1.Event.result:type_name -> perceptron.v1.Result
+	10, // 24: perceptron.v1.Event.checkpoint:type_name -> perceptron.v1.Checkpoint
+	9,  // 25: perceptron.v1.Event.part:type_name -> perceptron.v1.Part
+	27, // 26: perceptron.v1.Event.trial:type_name -> perceptron.v1.TrialRun
+	28, // 27: perceptron.v1.Event.plan:type_name -> perceptron.v1.Plan
+	29, // 28: perceptron.v1.Event.score:type_name -> perceptron.v1.Score
+	30, // 29: perceptron.v1.Event.named:type_name -> perceptron.v1.NamedModel
+	15, // 30: perceptron.v1.Event.tally:type_name -> perceptron.v1.Tally
+	31, // 31: perceptron.v1.Event.prediction:type_name -> perceptron.v1.Prediction
+	8,  // 32: perceptron.v1.Event.gap:type_name -> perceptron.v1.Gap
+	20, // 33: perceptron.v1.Event.rows:type_name -> perceptron.v1.Dataset
+	7,  // 34: perceptron.v1.Event.snapshots:type_name -> perceptron.v1.Snapshots
+	23, // 35: perceptron.v1.Checkpoint.model:type_name -> perceptron.v1.Model
+	15, // 36: perceptron.v1.Checkpoint.tally:type_name -> perceptron.v1.Tally
+	32, // 37: perceptron.v1.Checkpoint.columns:type_name -> perceptron.v1.ColumnReport
+	21, // 38: perceptron.v1.Started.settings:type_name -> perceptron.v1.Settings
+	33, // 39: perceptron.v1.Started.class_weights:type_name -> perceptron.v1.ClassWeights
+	34, // 40: perceptron.v1.Started.label_case:type_name -> perceptron.v1.LabelCase
+	12, // 41: perceptron.v1.Started.bounds:type_name -> perceptron.v1.Bounds
+	35, // 42: perceptron.v1.Started.training:type_name -> perceptron.v1.Training
+	36, // 43: perceptron.v1.Started.sparse:type_name -> perceptron.v1.Sparse
+	37, // 44: perceptron.v1.Started.encodings:type_name -> perceptron.v1.Encoding
+	32, // 45: perceptron.v1.Started.columns:type_name -> perceptron.v1.ColumnReport
+	38, // 46: perceptron.v1.Started.radial:type_name -> perceptron.v1.Radial
+	33, // 47: perceptron.v1.Update.class_weights:type_name -> perceptron.v1.ClassWeights
+	15, // 48: perceptron.v1.Update.tally:type_name -> perceptron.v1.Tally
+	13, // 49: perceptron.v1.Update.norm:type_name -> perceptron.v1.SquaredNorm
+	36, // 50: perceptron.v1.Update.changes:type_name -> perceptron.v1.Sparse
+	33, // 51: perceptron.v1.Improvement.class_weights:type_name -> perceptron.v1.ClassWeights
+	36, // 52: perceptron.v1.Improvement.changes:type_name -> perceptron.v1.Sparse
+	0,  // 53: perceptron.v1.Result.stop:type_name -> perceptron.v1.Stop
+	33, // 54: perceptron.v1.Result.class_weights:type_name -> perceptron.v1.ClassWeights
+	19, // 55: perceptron.v1.Result.running:type_name -> perceptron.v1.Running
+	23, // 56: perceptron.v1.Result.model:type_name -> perceptron.v1.Model
+	39, // 57: perceptron.v1.Result.training:type_name -> perceptron.v1.Evaluation
+	39, // 58: perceptron.v1.Result.held_out:type_name -> perceptron.v1.Evaluation
+	15, // 59: perceptron.v1.Result.tally:type_name -> perceptron.v1.Tally
+	32, // 60: perceptron.v1.Result.columns:type_name -> perceptron.v1.ColumnReport
+	40, // 61: perceptron.v1.Result.trials:type_name -> perceptron.v1.TrialSummary
+	41, // 62: perceptron.v1.Result.choice:type_name -> perceptron.v1.Choice
+	33, // 63: perceptron.v1.Running.class_weights:type_name -> perceptron.v1.ClassWeights
+	64, // [64:64] is the sub-list for method output_type
+	64, // [64:64] is the sub-list for method input_type
+	64, // [64:64] is the sub-list for extension type_name
+	64, // [64:64] is the sub-list for extension extendee
+	0,  // [0:64] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_training_proto_init() }
@@ -2751,8 +2844,8 @@ func file_perceptron_v1_training_proto_init() {
 		(*Event_Prediction)(nil),
 		(*Event_Gap)(nil),
 		(*Event_Rows)(nil),
+		(*Event_Snapshots)(nil),
 	}
-	file_perceptron_v1_training_proto_msgTypes[9].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[10].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[11].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[12].OneofWrappers = []any{}
@@ -2761,13 +2854,14 @@ func file_perceptron_v1_training_proto_init() {
 	file_perceptron_v1_training_proto_msgTypes[15].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[16].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[17].OneofWrappers = []any{}
+	file_perceptron_v1_training_proto_msgTypes[18].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_perceptron_v1_training_proto_rawDesc), len(file_perceptron_v1_training_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   18,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

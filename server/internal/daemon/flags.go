@@ -31,7 +31,7 @@ type daemon struct {
 	clientCAFile      string
 	tokenFile         string
 	store             string
-	insecure          bool
+	insecure, private bool
 	grace             time.Duration
 }
 
@@ -48,6 +48,12 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if d.private && cmd.Flags().NFlag() > 1 {
+				return errors.New("--private takes no other flag")
+			} else if d.private {
+				failure = 1
+				return servePrivately(cmd)
+			}
 			if err := d.check(); err != nil {
 				return err
 			}
@@ -78,6 +84,8 @@ func (d *daemon) addFlags(command *cobra.Command) {
 	f.StringVar(&d.tokenFile, "token-file", "",
 		"accept only calls with the bearer token in this `file` (default: $"+access.TokenVariable+")")
 	f.BoolVar(&d.insecure, "insecure", false, "serve beyond loopback without TLS and authentication")
+	f.BoolVar(&d.private, "private", false,
+		"serve only this user, on a new socket whose address is printed, until standard input ends")
 	f.IntVar(&c.MaxFeatures, "max-features", c.MaxFeatures, "the most features in a row")
 	f.Var((*size)(&c.MaxDataset), "max-dataset", "the most bytes in one data set")
 	f.Var((*size)(&c.MaxMemory), "max-memory",

@@ -20,9 +20,13 @@ import (
 	"github.com/perceptron/perceptron/server/internal/store/database"
 )
 
+func untilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+}
+
 // serve runs until SIGTERM or Ctrl-C. A second one ends the process at once.
 func (d *daemon) serve(ctx context.Context) error {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilSignal(ctx)
 	defer stop()
 	defer collectOften(d.config.MaxMemory)()
 	log := d.config.Logger

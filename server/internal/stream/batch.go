@@ -14,6 +14,7 @@ import (
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/pace"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
 const (
@@ -46,7 +47,9 @@ type Batcher struct {
 
 	mu    sync.Mutex // held across a handover, which keeps batches in order
 	batch []byte
-	timer *time.Timer
+	// snapshots come after the events in batch, and become one event.
+	snapshots pb.Snapshots
+	timer     *time.Timer
 	// While holding is set, full batches wait in held.
 	holding bool
 	held    [][]byte
@@ -98,25 +101,56 @@ func (b *Batcher) Add(event proto.Message) error {
 	if err := b.pacer.Step(b.ctx, eventWork+size); err != nil {
 		return err
 	}
-	if size >= b.bytes {
+	if len(b.batch) == 0 && len(b.snapshots.Records) == 0 {
+		b.timer.Reset(batchAge)
+	}
+	if b.encodeSnapshots(); size >= b.bytes {
 		// The largest events fit a message only by themselves.
 		if err := b.handOver(); err != nil {
 			return err
 		}
 	}
-	if len(b.batch) == 0 {
+	if err := b.encode(event, size); err != nil || len(b.batch) < b.bytes {
+		return err
+	}
+	return b.handOver()
+}
+
+// AddSnapshots is like Add, but joins snapshots to any that were added just before.
+func (b *Batcher) AddSnapshots(more *pb.Snapshots) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if err := b.pacer.Step(b.ctx, eventWork+len(more.Records)); err != nil {
+		return err
+	}
+	s := &b.snapshots
+	if len(b.batch) == 0 && len(s.Records) == 0 {
 		b.timer.Reset(batchAge)
 	}
+	s.Hyperplanes, s.Features, s.Records = more.Hyperplanes, more.Features, append(s.Records, more.Records...)
+	if len(b.batch)+len(s.Records) < b.bytes {
+		return nil
+	}
+	return b.handOver()
+}
+
+func (b *Batcher) encodeSnapshots() {
+	if len(b.snapshots.Records) > 0 {
+		event := &pb.Event{Kind: &pb.Event_Snapshots{Snapshots: &b.snapshots}}
+		_ = b.encode(event, proto.Size(event)) // Only text can fail to encode.
+		b.snapshots.Records = b.snapshots.Records[:0]
+	}
+}
+
+// encode appends an event to the batch. size must have just come from [proto.Size].
+func (b *Batcher) encode(event proto.Message, size int) error {
 	batch := protowire.AppendTag(b.batch, eventsField, protowire.BytesType)
 	batch = protowire.AppendVarint(batch, uint64(size))
 	batch, err := proto.MarshalOptions{UseCachedSize: true}.MarshalAppend(batch, event)
-	if err != nil {
-		return err
+	if err == nil {
+		b.batch = batch
 	}
-	if b.batch = batch; len(batch) >= b.bytes {
-		return b.handOver()
-	}
-	return nil
+	return err
 }
 
 // KeepSmall makes the batches a sixteenth of their size, for one of thousands of streams that may stall. Call it first.
@@ -157,7 +191,7 @@ func (b *Batcher) Close() error {
 
 func (b *Batcher) handOver() error {
 	const mostHeld = 32
-	if len(b.batch) > 0 {
+	if b.encodeSnapshots(); len(b.batch) > 0 {
 		// A message must not change after Send, so its memory is never reused.
 		b.held, b.batch = append(b.held, b.batch), make([]byte, 0, min(len(b.batch), b.bytes)*9/8)
 	}

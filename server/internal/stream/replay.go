@@ -40,7 +40,8 @@ func positionOfMessage(event *pb.Event) eventPosition {
 	case event.GetEpoch() != nil:
 		return eventPosition{event.GetEpoch().GetUpdates(), event.GetEpoch().GetEpoch(), train.EpochEnded, 0}
 	}
-	return eventPosition{event.GetUpdate().GetUpdate(), event.GetUpdate().GetEpoch(), train.Updated, 0}
+	u := event.LastUpdate(nil)
+	return eventPosition{u.GetUpdate(), u.GetEpoch(), train.Updated, 0}
 }
 
 // replay is what a run has to pass through before its client hears of it.

@@ -55,7 +55,9 @@ func (s *Sender) Started(started *pb.Started, weights linear.Classifier, resumed
 const room = 4<<20 - 64
 
 func (s *Sender) add(event *pb.Event) error {
-	if !s.large && (event.GetUpdate() != nil || event.GetEpoch() != nil) {
+	if snapshots := event.GetSnapshots(); snapshots != nil {
+		return s.out.AddSnapshots(snapshots)
+	} else if !s.large && (event.GetUpdate() != nil || event.GetEpoch() != nil) {
 		return s.out.Add(event)
 	}
 	return Send(s.out, event)

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"context"
+	"encoding/binary"
 	"math"
 	"math/bits"
 
@@ -53,6 +54,7 @@ type Encoder struct {
 	update pb.Event
 	row    int64
 	form   form
+	packs  bool
 	// These are nil unless the stream carries changes.
 	updates, improvements *changes
 }
@@ -60,7 +62,7 @@ type Encoder struct {
 // Start tells the encoder the weights that its client has been sent first. One that has resumed may hold those of any
 // other event.
 func (e *Encoder) Start(weights linear.Classifier, resumed bool) {
-	if e.form = formOf(e.Spec.Schema); !e.Changes() {
+	if e.form, e.packs = formOf(e.Spec.Schema), e.Packs(); !e.Changes() {
 		return
 	}
 	e.updates, e.improvements = newChanges(e.form, weights, resumed), newChanges(e.form, weights, resumed)
@@ -79,6 +81,9 @@ func (e *Encoder) Observe(event *train.Event) {
 func (e *Encoder) Event(ctx context.Context, event *train.Event, whole bool) (_ *pb.Event, err error) {
 	switch event.Kind {
 	case train.Updated:
+		if e.packs {
+			return e.snapshot(event), nil
+		}
 		return &e.update, e.encodeUpdate(ctx, event, whole)
 	case train.EpochEnded:
 		epoch := &pb.Epoch{
@@ -103,8 +108,23 @@ func (e *Encoder) Event(ctx context.Context, event *train.Event, whole bool) (_ 
 	}
 }
 
+func (e *Encoder) snapshot(event *train.Event) *pb.Event {
+	if e.update.GetSnapshots() == nil {
+		e.update.Kind = &pb.Event_Snapshots{Snapshots: &pb.Snapshots{}}
+	}
+	s, c := e.update.GetSnapshots(), event.Weights
+	s.Hyperplanes, s.Features, s.Records = int32(len(c)), int32(len(c[0].W)), s.Records[:0]
+	for _, number := range [...]int64{event.Updates, event.Epochs, int64(max(event.Row, -1))} {
+		s.Records = binary.LittleEndian.AppendUint64(s.Records, uint64(number))
+	}
+	for _, h := range c {
+		s.Records = appendFloat64s(appendFloat64s(s.Records, h.W...), h.B)
+	}
+	return &e.update
+}
+
 func (e *Encoder) encodeUpdate(ctx context.Context, event *train.Event, whole bool) (err error) {
-	if e.update.Kind == nil {
+	if e.update.GetUpdate() == nil {
 		e.update.Kind = &pb.Event_Update{Update: &pb.Update{}}
 	}
 	u, c := e.update.GetUpdate(), event.Weights

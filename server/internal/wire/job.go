@@ -75,6 +75,9 @@ func (j *Job) takeFeatureSettings() (err error) {
 // Changes reports whether updates and improvements carry only the weights that have changed.
 func (j *Job) Changes() bool { return j.Stream.GetChanges() || j.Spec.Large() }
 
+// Packs reports whether updates are sent as snapshots.
+func (j *Job) Packs() bool { return j.Stream.GetPacked() && !j.Changes() }
+
 // Run checks a request to Train or Pocket, and leases the memory of its run.
 func (c Checker) Run(ctx context.Context, rpc RPC, request RunRequest, folds, repeat *int32) (*Job, error) {
 	j, err := c.fitted(ctx, rpc, request)
@@ -163,18 +166,24 @@ func (c Checker) checkOptions(j *Job, request trainingRequest) error {
 func (j *Job) checkStream() error {
 	o := j.Stream
 	if j.rpc == Learn && (o.GetCurve() || o.GetBounds() || o.FromUpdate != nil) {
-		return fault.Invalid("stream", "only every, max_events_per_second and changes apply to Learn")
+		return fault.Invalid("stream", "only every, max_events_per_second, changes and packed apply to Learn")
+	} else if o.GetPacked() && (o.GetChanges() || o.GetBounds()) {
+		return fault.Invalid("stream.packed", "a snapshot has whole weights and no more, so it goes with neither %v nor %v",
+			fault.Place("stream.changes"), fault.Place("stream.bounds"))
 	}
 	return cmp.Or(checkAtLeast("stream.every", o.Every, 0), checkAtLeast("stream.from_update", o.FromUpdate, 1),
 		checkPositive("stream.max_events_per_second", o.MaxEventsPerSecond))
 }
 
 func checkResume(r *pb.Resume) error {
+	if s := r.GetLastWeights().GetSnapshots(); s != nil && (s.GetHyperplanes() < 1 || s.GetFeatures() < 0) {
+		return fault.Invalid("resume.last_weights", "the snapshot does not have the shape that it came with")
+	}
 	if used := r.GetTimeUsed().AsDuration(); used < 0 {
 		return fault.Invalid("resume.time_used", "%v is negative", used)
 	}
-	if last := r.GetLastWeights(); last != nil && last.GetUpdate() == nil && last.GetPocket() == nil {
-		return fault.Invalid("resume.last_weights", "it must be an update or a pocket event")
+	if last := r.GetLastWeights(); last != nil && last.GetUpdate() == nil && last.GetPocket() == nil && last.GetSnapshots().Len() != 1 {
+		return fault.Invalid("resume.last_weights", "it must be an update, a pocket event or one snapshot")
 	}
 	return nil
 }

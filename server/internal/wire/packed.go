@@ -5,6 +5,9 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
@@ -30,9 +33,7 @@ func eachPacked(packed *pb.Packed, field fault.Place, first int, table bool, vis
 	for i := range rows {
 		from, length := start(i), start(i+1)-start(i)
 		r.X = slices.Grow(r.X[:0], length)[:length]
-		for j, row := 0, packed.GetX()[8*from:]; j < length; j, row = j+1, row[8:] {
-			r.X[j] = float64At(row, 0)
-		}
+		readFloat64s(r.X, packed.GetX()[8*from:])
 		if r.Indices != nil {
 			r.Indices = slices.Grow(r.Indices[:0], length)[:length]
 			for j, row := 0, packed.GetIndices()[4*from:]; j < length; j, row = j+1, row[4:] {
@@ -119,4 +120,22 @@ func packedLabel(y float64, names []string, row int) (data.Label, error) {
 
 func float64At(packed []byte, i int) float64 {
 	return math.Float64frombits(binary.LittleEndian.Uint64(packed[8*i:]))
+}
+
+func appendFloat64s(packed []byte, values ...float64) []byte {
+	for _, v := range values {
+		packed = binary.LittleEndian.AppendUint64(packed, math.Float64bits(v))
+	}
+	return packed
+}
+
+// readFloat64s fills values from the start of packed.
+func readFloat64s(values []float64, packed []byte) {
+	if !cpu.IsBigEndian {
+		copy(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 8*len(values)), packed)
+		return
+	}
+	for j := range values {
+		values[j] = float64At(packed, j)
+	}
 }

@@ -3,6 +3,7 @@ package wire
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/linear"
@@ -93,4 +94,39 @@ func witnessOf(w *separate.Witness, y []int8) *pb.Witness {
 		witness.Residual = ifFinite(w.Residual)
 	}
 	return witness
+}
+
+// Check answers a request to Check.
+func (c Checker) Check(ctx context.Context, request *pb.CheckRequest) (*pb.CheckResponse, error) {
+	model, err := c.model(request.GetModel(), false)
+	if err != nil {
+		return nil, err
+	}
+	set, err := c.dataset("dataset", request.GetDataset())
+	switch {
+	case err != nil:
+		return nil, err
+	case set.X.Sparse() || set.Columns != nil:
+		return nil, fault.Invalid("dataset", "the rows must be dense numbers, and not a table")
+	case request.GetDataset().GetPositive() != "" || request.GetDataset().GetLabelCase() != pb.LabelCase_LABEL_CASE_UNSPECIFIED:
+		return nil, fault.Invalid("dataset", "the model has its own classes; leave out positive and label_case")
+	case len(model.Classes) != 2 || model.Encoder != nil || model.Map.Wide():
+		return nil, fault.Invalid("model", "it must have two classes, and be for dense numbers")
+	case request.GetWorst() < 0:
+		return nil, fault.Invalid("worst", "%d is negative", request.GetWorst())
+	}
+	spec := run.Spec{Schema: model.Schema, Data: set, From: &run.Model{Schema: model.Schema, Weights: model.Weights}}
+	if err := spec.Fit(ctx, c.Lease); err != nil {
+		return nil, err
+	} else if err := spec.Reserve(c.Lease); err != nil {
+		return nil, err
+	}
+	const framing = 32
+	checked, err := run.Check(ctx, spec, min(int(request.GetWorst()), answerBytes/(8*set.X.Features()+framing)))
+	response := &pb.CheckResponse{Separates: checked.Separates, Margin: ifKnown(checked.Margin)}
+	for _, s := range checked.Worst {
+		x := slices.Clone(set.X.Row(int(s.Row))) // An upload may be deleted before the answer has gone.
+		response.Worst = append(response.Worst, &pb.ScoredRow{Row: new(int64(s.Row)), X: x, Y: int32(s.Y), Score: &s.Score})
+	}
+	return response, err
 }
