@@ -77,7 +77,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 	cobra.EnableCommandSorting = false
 	root.AddCommand(a.trainCommand(), a.pocketCommand(), a.fitCommand(), a.separateCommand(), a.capacityCommand(),
-		a.predictCommand(), a.learnCommand(), a.watchCommand(), a.modelsCommand())
+		a.predictCommand(), a.learnCommand(), a.watchCommand(), a.modelsCommand(), a.exportCommand())
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(stderr)

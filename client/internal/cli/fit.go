@@ -28,6 +28,7 @@ func (a *app) fitCommand() *cobra.Command {
 	output := a.outputGroup()
 	output.int(&f.stream.Every, "every", "show every `K`-th update of the winner's run (default: none)")
 	saveFlag(output, &f.savePath)
+	tensorboardFlag(output, &f.boardFolder)
 	f.plot.flag(output, plotHelp, true)
 	cmd := &cobra.Command{
 		Use:   "fit [DATA]",
@@ -66,9 +67,6 @@ func (f *fitCommand) run(cmd *cobra.Command, args []string) error {
 }
 
 func (f *fitCommand) fitEvents(ctx context.Context, c *client.Client, t *pb.TrainRequest) iter.Seq2[*pb.Event, error] {
-	if f.plot.path != "" && t.Stream.Every == nil {
-		t.Stream.Every = new(int64(1)) // For Fit, unset sends none.
-	}
 	return c.FitEvents(ctx, &pb.FitRequest{
 		Dataset: t.Dataset, Holdout: t.Holdout, ClassWeight: t.Settings.ClassWeight, Seed: t.Settings.Seed, Folds: t.Folds,
 		Candidates: f.candidates, Stream: t.Stream, Name: t.Name, Replace: t.Replace, Detach: t.Detach, Origin: t.Origin,

@@ -109,7 +109,7 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	printer := report.NewRunPrinter(l.format, l.stdout, l.places.data, report.RunOptions{Whole: true, NewClasses: setup.GetNewClasses()})
 	log := runLog{app: l.app, wanted: wanted, printer: printer}
-	err = l.call(cmd.Context(), func(ctx context.Context, c *client.Client) error {
+	err = log.call(cmd.Context(), l.boardFolder, func(ctx context.Context, c *client.Client) error {
 		l.view.Show(nil)
 		return l.follow(ctx, c, model != nil, reader, log.observe)
 	})

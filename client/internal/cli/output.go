@@ -11,6 +11,7 @@ import (
 
 	"github.com/perceptron/perceptron/client"
 	"github.com/perceptron/perceptron/client/internal/chart"
+	"github.com/perceptron/perceptron/client/internal/export"
 	"github.com/perceptron/perceptron/client/internal/live"
 	"github.com/perceptron/perceptron/client/internal/report"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -99,8 +100,9 @@ type runLog struct {
 	*app
 	printer  report.RunPrinter
 	wanted   subscription
-	picture  *chart.Run // or nil
-	progress *live.Run  // or nil
+	picture  *chart.Run    // or nil
+	progress *live.Run     // or nil
+	board    *export.Board // or nil
 	latest   client.Latest
 	result   *pb.Result // nil unless it was the last event
 }
@@ -109,6 +111,11 @@ func (r *runLog) observe(event *pb.Event) error {
 	if r.picture != nil {
 		if err := r.picture.Observe(event); err != nil {
 			return badInput("--plot: %w", err)
+		}
+	}
+	if r.board != nil {
+		if err := r.board.Observe(event); err != nil {
+			return fmt.Errorf("--tensorboard: %w", err)
 		}
 	}
 	if r.progress != nil && r.view.Visible() {

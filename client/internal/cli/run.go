@@ -49,7 +49,7 @@ func (r *runCommand) judgingGroup() group {
 }
 
 func (r *runCommand) checkFlags(cmd *cobra.Command, args []string) error {
-	for _, flag := range []string{"save", "plot", "every", "events-per-second", "changes", "from-update", "curve", "bounds"} {
+	for _, flag := range []string{"save", "plot", "tensorboard", "every", "events-per-second", "changes", "from-update", "curve", "bounds"} {
 		if r.detach && cmd.Flags().Changed(flag) {
 			return badInput("--detach shows and saves nothing; give --%s to perceptron watch", flag)
 		}
@@ -129,6 +129,7 @@ func (r *runCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	wanted := r.subscribe(r.format, r.plot.path != "", mayBeLarge(d.table.Layout, d.table.Columns, len(d.table.Classes)))
+	wanted.options.Curve = wanted.options.Curve || r.boardFolder != ""
 	source := originOf(d.table.Layout, request.GetModel())
 	if request.Stream = wanted.options; r.name != "" {
 		request.Origin = source.message()
@@ -145,7 +146,7 @@ func (r *runCommand) run(cmd *cobra.Command, args []string) error {
 		log.picture = chart.NewRun(r.plot.view, r.plot.format, d.chartRows())
 	}
 	var mismatch error
-	err = r.call(cmd.Context(), func(ctx context.Context, c *client.Client) error {
+	err = log.call(cmd.Context(), r.boardFolder, func(ctx context.Context, c *client.Client) error {
 		for _, rows := range []loaded{d, r.test} {
 			if err := r.handOver(ctx, c, rows); err != nil {
 				return err

@@ -15,10 +15,11 @@ import (
 // trainingFlags is what train, pocket and learn ask of the server. Each command lists the flags that
 // apply to it. It takes the others unlisted, so that the server can say why they do not.
 type trainingFlags struct {
-	settings pb.Settings
-	stream   pb.StreamOptions
-	from     string
-	savePath string
+	settings    pb.Settings
+	stream      pb.StreamOptions
+	from        string
+	savePath    string
+	boardFolder string
 }
 
 func (f *trainingFlags) ruleGroup() group {
@@ -71,6 +72,7 @@ func (f *trainingFlags) outputFlags(g group) {
 	g.BoolVar(&f.stream.Changes, "changes", false,
 		"show in each update only the weights that changed, as is always done for a large model")
 	saveFlag(g, &f.savePath)
+	tensorboardFlag(g, &f.boardFolder)
 }
 
 // loadFrom loads the model of --from, if there is one, and has the flags that are given override its settings.
@@ -123,6 +125,9 @@ func (f *trainingFlags) subscribe(format report.Format, drawn, large bool) subsc
 	s := subscription{options: o, chosen: o.Every != nil || o.MaxEventsPerSecond != nil || o.FromUpdate != nil}
 	if s.muted = o.Every != nil && o.GetEvery() == 0 && !o.GetCurve(); s.muted {
 		o.Every = nil
+	}
+	if drawn = drawn || f.boardFolder != ""; drawn && o.Every == nil {
+		o.Every = new(int64(1)) // For Fit, unset sends none.
 	}
 	if (s.muted || format == report.Text && !s.chosen && !o.GetCurve()) && !drawn && o.MaxEventsPerSecond == nil {
 		o.MaxEventsPerSecond = new(thinnedRate)

@@ -40,10 +40,10 @@ func (w *watchCommand) run(cmd *cobra.Command, args []string) error {
 	if err := cmp.Or(w.needDaemon(), w.checkName(name), w.plot.check(&w.stream), w.checkOutputs(w.savePath, w.plot.path)); err != nil {
 		return err
 	}
-	var log *runLog
+	log := &runLog{app: w.app, progress: live.NewRun(0)}
 	var header *pb.Model
 	isRun := false
-	err := w.call(cmd.Context(), func(ctx context.Context, c *client.Client) (err error) {
+	err := log.call(cmd.Context(), w.boardFolder, func(ctx context.Context, c *client.Client) (err error) {
 		var named *pb.NamedModel
 		if named, header, err = c.GetModel(ctx, &pb.GetModelRequest{Name: name, HeaderOnly: true}); err != nil {
 			return err
@@ -58,7 +58,8 @@ func (w *watchCommand) run(cmd *cobra.Command, args []string) error {
 		options := report.RunOptions{
 			Pocket: writer == pb.Writer_WRITER_POCKET, Whole: wanted.chosen || !isRun, Curve: w.stream.GetCurve(), Trials: isRun, Watching: true,
 		}
-		log = &runLog{app: w.app, wanted: wanted, printer: report.NewRunPrinter(w.format, w.stdout, source, options), progress: live.NewRun(0)}
+		wanted.options.Curve = wanted.options.Curve || isRun && w.boardFolder != ""
+		log.wanted, log.printer = wanted, report.NewRunPrinter(w.format, w.stdout, source, options)
 		if w.plot.path != "" {
 			log.picture = chart.NewRun(w.plot.view, w.plot.format, chart.Rows{})
 		}
@@ -76,7 +77,7 @@ func (w *watchCommand) run(cmd *cobra.Command, args []string) error {
 		})
 	})
 	switch {
-	case log == nil:
+	case log.printer == nil:
 		return err
 	case log.result != nil:
 		return log.saveAndDraw(err, log.result.GetModel(), w.savePath, originOfModel(header), &w.plot)
