@@ -3,14 +3,14 @@ BUF      := go tool -modfile=internal/dev/tools/go.mod buf
 RELEASED := internal/dev/tools/released
 APIDIFF  := go tool -modfile=internal/dev/tools/go.mod apidiff -m
 PYTHON   := .cache/python/bin/python
-STUBS    := client/examples/python/perceptron
-NODE     := client/examples/node
+PIP      := $(PYTHON) -m pip --quiet --disable-pip-version-check
+NODE     := client/typescript
 # Extra flags for go test, such as -race.
 TESTFLAGS ?=
 # A pattern for the parts of the benchmark to run, such as pocket.
 ONLY ?=
 
-.PHONY: help build install test interop cross lint compatible baseline generate pictures bench load
+.PHONY: help build install test interop packages editable cross lint compatible baseline generate pictures bench load
 .DELETE_ON_ERROR:
 
 help: ## List the targets
@@ -27,8 +27,14 @@ test: ## Run the tests, and those that compare runs again on the other back ends
 	GODEBUG=cpu.avx512f=off go test $(TESTFLAGS) -count 1 -run 'Reference|Recorded' ./server ./internal/ml/...
 	go test $(TESTFLAGS) -tags purego -run 'Reference|Recorded' ./server ./internal/ml/...
 
-interop: build $(STUBS) $(NODE)/node_modules .cache/grpcurl ## Test Python, Node, grpcurl, a proxy and killed daemons (needs node, jq, haproxy, PostgreSQL)
+interop: build .cache/grpcurl ## Test grpcurl, a proxy and killed daemons (needs jq, haproxy, PostgreSQL)
 	go test -tags interop -count 1 ./internal/dev/interop
+
+packages: build .cache/python/ready $(NODE)/node_modules ## Install the Python and TypeScript packages elsewhere, and test them (needs node, openssl)
+	internal/dev/tools/test-packages
+
+editable: .cache/python/ready ## Install the Python package in .cache/python, from where it lies
+	$(PIP) install --root-user-action ignore --no-build-isolation --no-deps --no-index --editable client/python
 
 cross: ## Test arm64 and 32 bits for the same answers (needs qemu-user), and build for macOS and Windows
 	CGO_ENABLED=0 GOARCH=arm64 go test -exec qemu-aarch64 -run 'Reference|Recorded|Backend|Summation|LowerBound|WorkedByHand|Seeded' \
@@ -38,7 +44,7 @@ cross: ## Test arm64 and 32 bits for the same answers (needs qemu-user), and bui
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build $(COMMANDS)
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go vet ./client ./client/internal/cli ./client/internal/live
 
-lint: .cache/golangci-lint $(STUBS) $(NODE)/node_modules ## Check the Go, proto, Python and JavaScript
+lint: .cache/golangci-lint editable $(NODE)/node_modules ## Check the Go, proto, Python and TypeScript
 	go vet -tags interop ./...
 	.cache/golangci-lint run --build-tags interop ./...
 	cd internal/dev/tools && ../../../.cache/golangci-lint run ./...
@@ -47,6 +53,7 @@ lint: .cache/golangci-lint $(STUBS) $(NODE)/node_modules ## Check the Go, proto,
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check client internal
 	$(PYTHON) -m mypy
+	npm --prefix $(NODE) run --silent prepare
 	npm --prefix $(NODE) run --silent lint
 
 # A newer format and a new RPC break no program that follows the docs, though apidiff lists them.
@@ -69,7 +76,7 @@ pictures: build ## Draw the README's pictures again
 		--weights=1,1 --bias=-9 --every 1 --plot docs/training.gif >/dev/null
 	bin/perceptron capacity --points 2:100:2 --dim 5,25 --trials 400 --plot docs/capacity.png >/dev/null
 
-bench: build $(STUBS) .cache/text/emails ## Measure the product beside scikit-learn, numpy, scipy and Vowpal Wabbit
+bench: build editable .cache/text/emails ## Measure the product beside scikit-learn, numpy, scipy and Vowpal Wabbit
 	go build -tags purego -o .cache/perceptrond-purego ./server/cmd/perceptrond
 	go run ./internal/dev/bench -only '$(ONLY)'
 
@@ -90,10 +97,6 @@ load: build ## Run 200 streams for a minute, then 1,000 stalled watchers, and ch
 	internal/dev/tools/text-bench $(CURDIR)/$(@D)
 	touch $@
 
-$(STUBS): .cache/python/ready $(wildcard proto/perceptron/v1/*.proto)
-	$(PYTHON) -m grpc_tools.protoc -I proto --python_out=$(@D) --pyi_out=$(@D) --grpc_python_out=$(@D) proto/perceptron/v1/*.proto
-	touch $@
-
 $(NODE)/node_modules: $(NODE)/package-lock.json
-	npm --prefix $(NODE) ci
+	npm --prefix $(NODE) ci --ignore-scripts --no-audit --no-fund
 	touch $@

@@ -26,7 +26,7 @@ type peer struct {
 func startPeer(ctx context.Context) *peer {
 	cmd := exec.CommandContext(ctx, ".cache/python/bin/python", "internal/dev/bench/peer.py")
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "OPENBLAS_") })
-	cmd.Env, cmd.Stderr = append(cmd.Env, "PYTHONPATH=client/examples/python", "OPENBLAS_NUM_THREADS=1"), os.Stderr
+	cmd.Env, cmd.Stderr = append(cmd.Env, "OPENBLAS_NUM_THREADS=1"), os.Stderr
 	in, out := must(cmd.StdinPipe()), must(cmd.StdoutPipe())
 	check(cmd.Start())
 	return &peer{folder: must(os.MkdirTemp("", "bench")), in: in, answers: json.NewDecoder(out)}

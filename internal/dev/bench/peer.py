@@ -7,15 +7,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import grpc
 import numpy as np
 import peer_fit
+import peer_package
 import peer_tables
-from perceptron.v1.settings_pb2 import Settings
+from numpy.typing import NDArray
 from scipy.optimize import nnls
 from scipy.sparse import csr_array
 from sklearn.linear_model import Perceptron
-from train import Array, train
+
+Array = NDArray[np.float64]
 
 
 @dataclass
@@ -69,25 +70,6 @@ def pocket(job: Job) -> Answer:
     return spent, best
 
 
-def row_by_row(job: Job) -> Answer:
-    model, classes = Perceptron(shuffle=False), np.array([-1.0, 1.0])
-    began = time.perf_counter()
-    for row in range(job.count):
-        model.partial_fit(job.x[row : row + 1], job.y[row : row + 1], classes=classes)
-    return time.perf_counter() - began, [*model.coef_[0], *model.intercept_]
-
-
-def stream(job: Job) -> Answer:
-    """The example client, with each update's weights made into an array."""
-    weights, bias = np.zeros(0), 0.0
-    with grpc.insecure_channel(job.text) as channel:
-        began = time.perf_counter()
-        for event in train(channel, job.x, job.y, Settings(max_epochs=job.count)):
-            if event.HasField("update"):
-                weights, bias = np.array(event.update.weights), event.update.bias
-        return time.perf_counter() - began, [*weights, bias]
-
-
 def is_separable(signed: Array) -> bool:
     columns = np.vstack([signed.T, np.ones(len(signed))])
     target = np.zeros(len(columns))
@@ -120,8 +102,6 @@ TASKS: dict[str, Callable[[Job], Answer]] = {
     "shuffle": lambda job: fit(job, shuffle=True),
     "weighted": lambda job: fit(job, weighted=True),
     "pocket": pocket,
-    "row by row": row_by_row,
-    "stream": stream,
     "separate": separate,
     "trials": trials,
     "load": load,
@@ -143,6 +123,8 @@ def answer(request: dict[str, Any]) -> Answer:
         return peer_fit.search(request["Data"])
     values, rows = np.fromfile(request["Data"], "<f8"), request["Rows"]
     job = Job(values[:-rows].reshape(rows, -1), values[-rows:], request["Count"], request["Text"])
+    if request["Task"] in peer_package.TASKS:
+        return peer_package.TASKS[request["Task"]](job.x, job.y, job.count)
     return TASKS[request["Task"]](job)
 
 

@@ -42,17 +42,6 @@ func (b *bench) stream() {
 	}
 }
 
-func (b *bench) python() {
-	const epochs = 100
-	d, data := b.start(perceptrond), harness.NewData(10_000, 100, flipped)
-	rows := len(data.Y)
-	r := race(3, b.peer.work("stream", data, epochs, d.Address), b.peer.work("row by row", data, rows, ""))
-	agree(r[0].Numbers, b.train(d, data.Dataset(), epochs, pb.Order_ORDER_CYCLIC)().Numbers, 0)
-	agree(r[1].Numbers, b.train(d, data.Dataset(), 1, pb.Order_ORDER_CYCLIC)().Numbers, 0)
-	row("Every update to Python, 100 features, in rows visited", r[0].rate(epochs*rows), "partial_fit, "+r[1].rate(rows),
-		epochs*r[1].Seconds/r[0].Seconds, 50)
-}
-
 // cli returns a run of the CLI with jsonl output. Its numbers are the result's weights, and then its updates.
 func (b *bench) cli(args ...string) work {
 	return timed(func() []float64 {

@@ -21,6 +21,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"google.golang.org/protobuf/encoding/protojson"
 
+	"github.com/perceptron/perceptron/client"
 	"github.com/perceptron/perceptron/internal/dev/harness"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
@@ -101,18 +102,22 @@ func trainWithGrpcurl(t *testing.T, address string, d harness.Data) (all []weigh
 	return all
 }
 
-// checkClients holds every weight that each client receives equal to the plain loop's.
+// checkClients holds every weight that grpcurl and the Go library receive equal to the plain loop's.
 func checkClients(t *testing.T, address string, d harness.Data) {
-	want, path := plainLoop(d), filepath.Join(t.TempDir(), "data.csv")
-	require.NoError(t, d.WriteCSV(path))
-	example := func(program, script string) []weights {
-		return decodeAll[weights](t, output(t, nil, program, root+"client/examples/"+script, path, address, fmt.Sprint(epochs)))
+	c, err := client.New(address)
+	require.NoError(t, err)
+	defer c.Close()
+	var inGo []weights
+	for event, err := range c.TrainEvents(t.Context(), &pb.TrainRequest{Dataset: d.Dataset(), Settings: &pb.Settings{MaxEpochs: new(int64(epochs))}}) {
+		require.NoError(t, err)
+		if u := event.GetUpdate(); u != nil {
+			inGo = append(inGo, weights{u.GetWeights(), u.GetBias()})
+		} else if r := event.GetResult(); r != nil {
+			inGo = append(inGo, weights{r.GetWeights(), r.GetBias()})
+		}
 	}
-	for name, got := range map[string][]weights{
-		"Python":  example(root+".cache/python/bin/python", "python/train.py"),
-		"Node":    example("node", "node/train.js"),
-		"grpcurl": trainWithGrpcurl(t, address, d),
-	} {
+	want := plainLoop(d)
+	for name, got := range map[string][]weights{"Go": inGo, "grpcurl": trainWithGrpcurl(t, address, d)} {
 		require.Len(t, got, len(want), name)
 		for i := range want {
 			require.Equal(t, want[i], got[i], "%s, update %d", name, i+1)
