@@ -18,6 +18,7 @@ type MulticlassScanner struct {
 	byClass []*BinaryScanner
 	scores  linear.Scores // of the row that Next stopped at
 	defined Definition
+	proxy   bool // defined is not the score of the weights
 	mistake Mistake
 	pacer   pace.Pacer
 }
@@ -57,7 +58,7 @@ func (m *MulticlassScanner) Apply(step *linear.Step) bool {
 
 // Next implements [Scanner].
 func (m *MulticlassScanner) Next(ctx context.Context, visits []int32, from int, t Trigger) (int, error) {
-	if m.X.Features() <= mostNarrowFeatures {
+	if m.X.Features() <= mostNarrowFeatures && !m.proxy {
 		return m.nextNarrow(ctx, visits, from, t)
 	}
 	for visit := from; visit < len(visits); visit++ {
@@ -79,7 +80,7 @@ func (m *MulticlassScanner) Next(ctx context.Context, visits []int32, from int, 
 }
 
 // mostNarrowFeatures is the width up to which a defined score costs less than the call for a vector sum.
-const mostNarrowFeatures = 12
+const mostNarrowFeatures = 8
 
 // nextNarrow is Next with the defined scores.
 func (m *MulticlassScanner) nextNarrow(ctx context.Context, visits []int32, from int, t Trigger) (int, error) {
@@ -103,11 +104,11 @@ func (m *MulticlassScanner) nextNarrow(ctx context.Context, visits []int32, from
 				leads++
 			}
 		}
-		if leads == len(scores)-1 {
-			continue
-		} else if !scores.Finite() {
+		switch {
+		case leads == len(scores)-1:
+		case !scores.Finite():
 			return visit, overflow(row)
-		} else if t.fires(scores, own) {
+		case t.fires(scores, own):
 			return visit, nil
 		}
 	}
