@@ -45,7 +45,11 @@ export class Call {
       for (;;) {
         this.#signals.forEach((signal) => signal.throwIfAborted());
         try {
-          return yield* attempt();
+          for await (const item of attempt()) {
+            this.#attempt.signal.throwIfAborted(); // The rest of a response may have come already.
+            yield item;
+          }
+          return;
         } catch (thrown) {
           abort();
           this.#attempt = new AbortController();

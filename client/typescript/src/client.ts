@@ -1,7 +1,9 @@
 import { randomUUID } from "node:crypto";
+import { inspect } from "node:util";
 import {
   create,
   fromBinary,
+  ScalarType,
   toBinary,
   type DescMessage,
   type MessageInitShape,
@@ -84,7 +86,7 @@ export class Client {
   /** Learns from batches of rows as they arrive. After a bad row the `result` so far comes, and then the error. */
   learnEvents(setup: Init<typeof pb.LearnSetupSchema>, batches: Batches, options?: CallOptions): Events {
     async function* parts() {
-      for await (const batch of batches) yield* partsOf(create(pb.DatasetSchema, batch));
+      for await (const batch of batches) yield* partsOf(datasetOf(batch));
     }
     return new Learning(this.#call(options, setup.name), checked(pb.LearnSetupSchema, setup), parts()).events();
   }
@@ -162,7 +164,7 @@ export class Client {
     const name = typeof model === "string" ? model : "";
     const bare = typeof model === "string" ? undefined : { ...model, training: undefined }; // Prediction ignores that.
     const call = this.#call(options, data.id ? "" : name);
-    const [left, predictions] = [partsOf(create(pb.DatasetSchema, data), 10_000), new Array<pb.Prediction>()];
+    const [left, predictions] = [partsOf(datasetOf(data), 10_000), new Array<pb.Prediction>()];
     const resentBytes = left.length > 1 ? 64 << 10 : undefined;
     return call.answer(async () => {
       while (left.length > 0) {
@@ -182,7 +184,7 @@ export class Client {
   /** Stores data for several calls, and returns a data set that refers to it. Call `delete` after the last. */
   async upload(data: Init<typeof pb.DatasetSchema>, options?: CallOptions): Promise<pb.Dataset> {
     const call = this.#call(options);
-    return call.answer(() => call.upload(create(pb.DatasetSchema, data)), false);
+    return call.answer(() => call.upload(datasetOf(data)), false);
   }
 
   /** Makes the server forget what `upload` has returned. */
@@ -229,7 +231,7 @@ export class Client {
 
 /** Refuses what cannot be encoded, which would look like a lost server, and a field that would be dropped in silence. */
 function checked<Schema extends DescMessage>(schema: Schema, init: Init<Schema>): MessageShape<Schema> {
-  checkNames(schema, init);
+  checkFields(schema, init);
   const message = create(schema, init);
   try {
     toBinary(schema, { ...message, dataset: undefined, model: undefined });
@@ -239,14 +241,39 @@ function checked<Schema extends DescMessage>(schema: Schema, init: Init<Schema>)
   return message;
 }
 
-function checkNames(schema: DescMessage, init: object): void {
-  for (const [name, value] of "$typeName" in init ? [] : Object.entries(init)) {
+/** A message may have been spread into an object with other fields, so only its lists are taken on trust. */
+function checkFields(schema: DescMessage, init: unknown): void {
+  if (typeof init !== "object" || !init || Array.isArray(init)) {
+    throw failure(`${schema.name} takes an object with its fields, and not ${inspect(init, { maxArrayLength: 1 })}`);
+  }
+  for (const [name, value] of Object.entries(init)) {
+    if (name === "$typeName" || name === "$unknown") continue;
     const member = schema.members.find(({ localName }) => localName === name);
     if (!member)
       throw failure(`${schema.name} has no field ${name}; it has ${schema.members.map((m) => m.localName).join(", ")}`);
-    if (member.kind !== "field" || !member.message || !value) continue;
-    for (const inner of [value].flat()) checkNames(member.message, inner);
+    if (member.kind !== "field" || value === undefined || value === null) continue;
+    if (member.fieldKind === "message") {
+      checkFields(member.message, value);
+    } else if (member.fieldKind === "list" && member.message && !("$typeName" in init)) {
+      for (const inner of value) checkFields(member.message, inner);
+    } else if (member.fieldKind === "scalar" && !fits(member.scalar, value)) {
+      throw failure(
+        `${schema.name}.${name}: ${inspect(value, { maxArrayLength: 1 })} is not of the type ${ScalarType[member.scalar].toLowerCase()}`,
+      );
+    }
   }
+}
+
+/** The encoder would take "false" for true, and each number of a Float64Array for a byte. */
+function fits(type: ScalarType, value: unknown): boolean {
+  if (type === ScalarType.BOOL) return typeof value === "boolean";
+  if (type === ScalarType.BYTES) return value instanceof Uint8Array;
+  return type !== ScalarType.INT32 || value === (Number(value) | 0);
+}
+
+function datasetOf(init: Init<typeof pb.DatasetSchema>): pb.Dataset {
+  checkFields(pb.DatasetSchema, init);
+  return create(pb.DatasetSchema, init);
 }
 
 function silent<R extends { stream?: pb.StreamOptions; detach?: boolean }>(request: R): R {

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
 import { isIPv4 } from "node:net";
 import { createClient, type Client } from "@connectrpc/connect";
 import { createGrpcTransport, Http2SessionManager } from "@connectrpc/connect-node";
@@ -39,6 +40,7 @@ export class Connection {
     this.rpc = createClient(PerceptronService, createGrpcTransport({ baseUrl, sessionManager: this.#sessions }));
     this.patience = patience;
     this.#token = token;
+    setMaxListeners(0, this.closed.signal); // Each call listens, and Node warns of more than ten.
   }
 
   /** With a name, a proxy can send a call to the replica that all clients use for it. */

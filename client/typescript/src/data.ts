@@ -22,12 +22,17 @@ function numbers<T extends ArrayLike<number>>(what: string, values: T): T {
   return values;
 }
 
+/** Returns "" for a missing label. */
+function textOf(label: number | string): string {
+  return Number.isNaN(label) ? "" : String(label ?? "");
+}
+
 function labelled(rows: number, y?: Labels, weights?: ArrayLike<number>) {
   checkLength("labels", y, rows);
   checkLength("weights", weights, rows);
   const indices = new Map<string, number>();
   const codes = Float64Array.from(y ?? [], (label: number | string) => {
-    const text = String(label ?? "");
+    const text = textOf(label);
     return indices.get(text) ?? indices.set(text, indices.size).size - 1;
   });
   const packedWeights = bytesOf(Float64Array.from(numbers("weights", weights ?? [])));
@@ -79,6 +84,6 @@ export function fromColumns(
   for (const [name, cells] of Object.entries(columns)) checkLength(`cells of ${name}`, cells, rows);
   checkLength("labels", y, rows);
   checkLength("weights", weights, rows);
-  const labels = Array.from(y ?? [], (label: number | string) => String(label ?? ""));
+  const labels = Array.from(y ?? [], textOf);
   return create(DatasetSchema, { table: { columns: typed, labels, weights: Array.from(weights ?? []) } });
 }

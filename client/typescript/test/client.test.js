@@ -150,6 +150,39 @@ test("bad input names its place", async (t) => {
   await assert.rejects(new Client(address).train({ dataset: and }), /ECONNREFUSED/);
 });
 
+test("what would be dropped or guessed at is refused", async (t) => {
+  const { client } = await startDaemon(t);
+  for (const [request, error] of [
+    [{ dataset: { ...and, postive: "-1" } }, /Dataset has no field postive/],
+    [{ dataset: fromRows(square, [0, 0, NaN, 1]) }, /row 2: the label is missing/],
+    [{ dataset: { packed: { features: 1.5 } } }, /features: 1.5 is not of the type int32/],
+    [{ dataset: { packed: { features: 1, x: new Float64Array(8) } } }, /is not of the type bytes/s],
+    [{ dataset: and, settings: { noBias: "false" } }, /noBias: 'false' is not of the type bool/],
+    [{ dataset: and, settings: { timeLimit: 5 } }, /Duration takes an object/],
+  ]) {
+    await assert.rejects(client.train(request), error);
+  }
+  assert.deepEqual(fromColumns({ a: [1, 2] }, [0, NaN]).table.labels, ["0", ""]);
+  await assert.rejects(client.upload({ ...and, postive: "-1" }), /no field postive/);
+  await assert.rejects(client.learn({ classes: ["0", "1"] }, [square]), /Dataset takes an object/);
+});
+
+test("no event comes after the signal", async (t) => {
+  const { client } = await startDaemon(t);
+  const stop = new AbortController();
+  const events = client.trainEvents({ dataset: and }, { signal: stop.signal });
+  await events.next();
+  stop.abort(new RangeError("enough"));
+  await assert.rejects(events.next(), RangeError);
+});
+
+test("many calls at once raise no warning", async (t) => {
+  const { client } = await startDaemon(t);
+  const warn = t.mock.method(process, "emitWarning");
+  await Promise.all(range(20, () => client.train({ dataset: and })));
+  assert.equal(warn.mock.callCount(), 0);
+});
+
 test("TLS and tokens", async (t) => {
   const { address, folder } = await startDaemon(t, (cwd) => {
     const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=test";
