@@ -15,7 +15,8 @@ from distributed import Client, get_client, get_worker
 from numpy.typing import NDArray
 
 from ._call import Call
-from ._rows import Rows
+from ._labels import text_of
+from ._rows import Rows, is_frame
 from .errors import Error, InvalidInput, NotFound, Unavailable
 from .v1.dataset_pb2 import DeleteDatasetRequest
 
@@ -41,6 +42,7 @@ class Summary(NamedTuple):
 
     worker: str
     rows: int
+    """Without those of weight 0."""
     labels: NDArray[Any]
     samples: list[tuple[int, Any]]
     """The number and the features of the first row that has each label."""
@@ -62,6 +64,9 @@ def _upload(job: str, index: int, x: Any, y: Any, weights: Any) -> Summary | Err
         if rows.weights is not None:
             codes[rows.weights == 0] = -1
         present, firsts = (found[np.unique(codes) >= 0] for found in np.unique(codes, return_index=True))
+        for code, row in zip(present, firsts, strict=True):
+            if not text_of(rows.labels.values[code]).strip():
+                return _missing_label(int(row))
         if len(present):
             with Call(None) as call:
                 _forget(job, [index], worker)
@@ -72,7 +77,14 @@ def _upload(job: str, index: int, x: Any, y: Any, weights: Any) -> Summary | Err
         return error
     matrix = x.tocsr() if hasattr(x, "tocsr") else x
     samples = [(int(row), matrix[row : row + 1].copy()) for row in firsts]
-    return Summary(worker, rows.count, rows.labels.values[present], samples)
+    return Summary(worker, int(np.count_nonzero(codes >= 0)), rows.labels.values[present], samples)
+
+
+def _missing_label(row: int) -> Error:
+    """The server would first meet it in a sample, and name the row of that."""
+    error = InvalidInput()
+    error.field, error.row, error._cause = "y", row, "the label is missing"
+    return error
 
 
 def _work(job: str, indices: list[int], step: Callable[[Held], T]) -> dict[int, T | Error]:
@@ -102,12 +114,23 @@ def _clean(job: str, indices: list[int], dask_worker: Any) -> None:
     _forget(job, indices, dask_worker.address)
 
 
+def _as_objects(column: Any) -> Any:
+    """Has None for each of pandas' missing values, which would otherwise be the label "<NA>"."""
+    return column.astype(object).where(column.notna(), None)
+
+
 def _as_array(values: Any, what: str) -> da.Array:
+    if what == "X" and is_frame(values) and any(getattr(dtype, "kind", "O") not in "biuf" for dtype in values.dtypes):
+        raise InvalidInput("X: each partition would make other features of text or dates; encode them first")
     if hasattr(values, "to_dask_array"):
-        types = values.dtypes if what == "X" else ()
-        if any(getattr(dtype, "kind", "O") not in "biuf" for dtype in types):
-            raise InvalidInput("X: each partition would make other features of text or dates; encode them first")
+        if values.ndim == 1 and not isinstance(values.dtype, np.dtype):
+            values = values.map_partitions(_as_objects, meta=(values.name, object), enforce_metadata=False)
         values = values.to_dask_array(lengths=True)
+    elif hasattr(values, "tocsr"):
+        raise InvalidInput(f"{what}: give sparse rows as a Dask array whose partitions are sparse")
+    elif not hasattr(values, "dask") and np.asarray(values).dtype == object:
+        objects = np.asarray(_as_objects(values) if hasattr(values, "notna") else values)
+        values = da.from_array(objects, chunks=-1)  # Dask cannot choose chunks for objects.
     array: da.Array = da.asarray(values)
     if np.isnan(array.shape).any():
         array = array.copy().compute_chunk_sizes()

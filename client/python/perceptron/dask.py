@@ -4,6 +4,7 @@ Each worker uploads its partitions once, to a private daemon beside it. Only wei
 Neither answer depends on the workers, so one may be lost in mid-run.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any, Literal, TypedDict, Unpack
@@ -90,8 +91,11 @@ def train(
     for name in options.keys() & {"standardize", "average", "radial", "schedule"}:
         raise InvalidInput(f"{name}: each partition would do that in its own way, so their weights could not be mixed")
     check_names("train", options, MixingOptions)
-    if options.get("class_weight") == "balanced":
+    class_weight = options.get("class_weight")
+    if class_weight == "balanced":
         raise InvalidInput("class_weight: each partition would balance its own rows; give each class its weight")
+    if isinstance(class_weight, Mapping) and 0 in class_weight.values():
+        raise InvalidInput("class_weight: a weight of 0 could empty a partition; leave rows out with sample_weight")
     if {"random", "batch"} & {options.get("order"), options.get("rule")}:
         raise InvalidInput("each partition must visit its rows one by one, in cyclic or shuffled order")
     if fill(Settings(), epochs=epochs).max_epochs < 1:
@@ -165,10 +169,8 @@ def _errors(model: model_pb2.Model, held: Held) -> int:
     with Call(None) as call:
         while len(predicted) < 4 * len(held.codes):
             call.retry(attempt)
-    class_of = np.full(len(held.labels), 0 if model.one_against_rest else -1)
-    for k, label in enumerate(find(model.classes, held.labels)):
-        if label is not None:
-            class_of[label] = k
+    found = find([text_of(label) for label in held.labels], np.array(model.classes))
+    class_of = np.array([(0 if model.one_against_rest else -1) if k is None else k for k in found])
     own = class_of[held.codes]
     return int(np.count_nonzero((np.frombuffer(predicted, "<i4") != own) & (held.codes >= 0) & (own >= 0)))
 
@@ -211,7 +213,7 @@ def separate(
             details.witness.rows[:] = [numbers[row] for row in details.witness.rows]
             if not details.HasField("model") or not _check(partitions, details, sample, labels):
                 break
-    details.rows = partitions.starts[-1]
+    details.rows = sum(summary.rows for summary in partitions.summaries.values())
     details.ClearField("update_bound")  # It is that of the sample.
     if not details.witness.rows:
         details.ClearField("witness")

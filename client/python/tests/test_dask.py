@@ -2,8 +2,10 @@ import os
 import signal
 
 import dask.array as da
+import dask.dataframe as dd
 import joblib
 import numpy as np
+import pandas as pd
 import perceptron
 import pytest
 from distributed import Client, LocalCluster
@@ -76,7 +78,8 @@ def test_the_proofs_are_those_of_one_machine(client):
     assert 31_234 in witness.rows
     assert perceptron.separate(X[witness.rows], y[witness.rows]).verdict == "not separable"
     weights = np.arange(40_000) != 31_234
-    assert perceptron.dask.separate(*spread(X, y, 7000), sample_weight=weights).verdict == "separable"
+    without = perceptron.dask.separate(*spread(X, y, 7000), sample_weight=weights)
+    assert (without.verdict, without.details.rows) == ("separable", 39_999)
 
     ring = np.where(np.hypot(*X[:, :2].T) < 1, "in", np.where(X[:, 0] > 0, "left", "right"))
     assert perceptron.dask.separate(*spread(X[:, :2], ring, 7000), positive="in", degree=2).verdict == "separable"
@@ -113,10 +116,33 @@ def test_a_search_runs_on_the_workers(client, noisy):
     assert_array_equal(search.cv_results_["mean_test_score"], want.cv_results_["mean_test_score"])
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+@pytest.mark.parametrize("wrap", [lambda y: y, lambda y: dd.from_pandas(y, npartitions=3)])
+def test_labels_may_be_a_series_and_a_missing_one_names_its_row(client, dtype, wrap):
+    X, y = separable(90, 2)
+    frame, labels = dd.from_pandas(pd.DataFrame(X, columns=["a", "b"]), npartitions=2), np.array(["no", "yes"])[y]
+    series = pd.Series(labels, dtype=dtype)
+    assert_array_equal(perceptron.dask.separate(frame, wrap(series)).model.predict(X), labels)
+    with pytest.raises(ValueError, match="^y: row 77: the label is missing"):
+        perceptron.dask.train(frame, wrap(series.mask(series.index == 77)))
+
+
+def test_errors_count_every_spelling_of_a_class(client, noisy):
+    X, y = noisy
+    spelled = np.where(np.arange(len(y)) % 2, y.astype(int).astype(str), y.astype(float).astype(str))
+    got = perceptron.dask.train(*spread(X, spelled, 150), epochs=2)
+    assert got.errors == perceptron.dask.train(*spread(X, y, 150), epochs=2).errors
+
+
 def test_refusals_name_the_row_or_the_reason(client, noisy):
     X, y = noisy
     with pytest.raises(ValueError, match="^standardize: each partition"):
         perceptron.dask.train(X, y, standardize=True)
+    with pytest.raises(ValueError, match="^class_weight: a weight of 0"):
+        perceptron.dask.train(X, y, class_weight={1: 0})
+    with pytest.raises(ValueError, match="^X: give sparse rows as a Dask array"):
+        perceptron.dask.train(sparse.csr_matrix(X), y)
     X[321, 2] = np.inf
     with pytest.raises(ValueError, match="row 321"):
         perceptron.dask.train(*spread(X, y, 100))
