@@ -16,7 +16,7 @@ import (
 // CheckONNX names what a model has that ONNX cannot be given, if there is any.
 func CheckONNX(m *pb.Model) error {
 	for j, e := range m.GetEncodings() {
-		if kind := e.GetKind(); kind != pb.ColumnKind_COLUMN_KIND_NUMBERS && j < len(m.GetFeatureNames()) {
+		if kind := e.GetKind(); kind > pb.ColumnKind_COLUMN_KIND_NUMBERS && j < len(m.GetFeatureNames()) {
 			return fmt.Errorf("the column %s holds %s, and the exported model takes only numbers; train without it",
 				fault.Quote(m.GetFeatureNames()[j]), strings.ToLower(strings.TrimPrefix(kind.String(), "COLUMN_KIND_")))
 		}
@@ -151,11 +151,11 @@ func (g network) classify(scores string, classes []string) {
 	g.output("scores", scores, float64Type, shape...)
 }
 
-// wholeNumbers returns nil unless all the classes are such.
+// wholeNumbers returns nil unless all the classes are such, and written as such: "007" is text.
 func wholeNumbers(classes []string) (numbers []int64) {
 	for _, class := range classes {
 		n, err := strconv.ParseInt(class, 10, 64)
-		if err != nil {
+		if err != nil || strconv.FormatInt(n, 10) != class {
 			return nil
 		}
 		numbers = append(numbers, n)

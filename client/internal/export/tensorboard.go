@@ -76,6 +76,11 @@ func (b *Board) Observe(event *pb.Event) error {
 		return b.write(int64(kind.Score.GetCandidate())+1, s)
 	case *pb.Event_Result:
 		r := kind.Result
+		// A thinned stream may have left out the last update. A pocket or a mean cannot stand in for it.
+		isRunning := r.PocketUpdate == nil && !b.running.Started().GetSettings().GetAverage()
+		if isRunning && b.running.Started() != nil && r.GetUpdates() > b.running.Update() {
+			b.running.Observe(event)
+		}
 		b.tally = cmp.Or(r.GetTally(), b.tally)
 		scalarIfSet(&s, "result/errors", r.Errors)
 		scalarIfSet(&s, "result/loss", r.Loss)

@@ -60,6 +60,12 @@ def test_onnx_of_a_large_model(cli):
     assert_array_equal(exported(cli, model, X)[1], model.scores(X))
 
 
+def test_onnx_keeps_the_spelling_of_classes(cli):
+    model = perceptron.train([[-1], [1]], ["a", "b"]).result.model
+    model.message.classes[:] = ["007", "010"]
+    assert exported(cli, model, [[-1], [1]])[0].tolist() == ["007", "010"]
+
+
 def board(folder):
     events = EventAccumulator(folder, {"scalars": 0, "histograms": 0}).Reload()
     return {tag: {s.step: s.value for s in events.Scalars(tag)} for tag in events.Tags()["scalars"]}, events
@@ -76,6 +82,12 @@ def test_tensorboard_has_the_figures_of_the_stream(cli):
     assert scalars["bias"][18] == -4
     last = events.Histograms("weights")[-1].histogram_value
     assert (last.min, last.max, last.sum, sum(last.bucket)) == (2, 3, 5, 2)
+
+
+def test_tensorboard_of_a_thinned_stream_ends_with_the_last_weights(cli):
+    cli("train --example and --every 5 --tensorboard run")
+    bias = board("run")[0]["bias"]
+    assert (list(bias), bias[18]) == ([0, 5, 10, 15, 18], -4)
 
 
 def test_tensorboard_of_the_other_commands(cli, daemon):
