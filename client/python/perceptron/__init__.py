@@ -29,6 +29,9 @@ else:
             return getattr(import_module(".estimators", __name__), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
     "Capacity",

@@ -19,19 +19,36 @@ def text_of(label: object) -> str:
     """Returns "" for a missing label."""
     if label is None or isinstance(label, float | np.floating) and np.isnan(label):
         return ""
+    if type(label).__name__ in ("NAType", "NaTType"):  # Those of pandas, which may not be installed.
+        return ""
     return label.decode() if isinstance(label, bytes) else str(label)
+
+
+def array_of(y: ArrayLike) -> NDArray[Any]:
+    """Keeps the gaps that numpy would lose: it drops a mask, and makes text of a NaN in a list of texts."""
+    given: Any = y
+    array = np.asarray(given)
+    if hasattr(given, "isna") and np.any(given.isna()):
+        return np.where(np.asarray(given.isna()), np.array(None), np.asarray(given.astype(object)))
+    if np.ma.is_masked(given):
+        return np.where(given.mask, np.array(None), array)
+    if isinstance(given, list | tuple) and array.dtype.kind == "U" and (array == "nan").any():
+        return np.array(given, object)
+    return array
+
+
+def column_of(y: ArrayLike, what: str) -> NDArray[Any]:
+    column = array_of(y)
+    if column.ndim == 2 and column.shape[1] == 1:
+        column = column[:, 0]
+    if column.ndim != 1:
+        raise InvalidInput(f"{what} has the shape {column.shape}, but it takes a list or a column of values")
+    return column
 
 
 def factorize(y: ArrayLike, what: str) -> tuple[NDArray[Any], NDArray[np.float64]]:
     """Returns the different values of a column, and the index of each row's among them."""
-    given: Any = y
-    if hasattr(given, "isna") and np.any(given.isna()):
-        given = given.astype(object).where(~given.isna(), None)
-    column = np.asarray(given)
-    if column.ndim == 2 and column.shape[1] == 1:
-        column = column[:, 0]
-    if column.ndim != 1:
-        raise InvalidInput(f"{what} has the shape {column.shape}, but it takes one value for each row")
+    column = column_of(y, what)
     if column.dtype != object:
         values, codes = np.unique(column, return_inverse=True)
         return values, codes.astype("<f8")

@@ -7,12 +7,11 @@ from itertools import chain
 from typing import Any, Unpack
 
 import grpc
-import numpy as np
 from numpy.typing import ArrayLike
 
 from ._backlog import Backlog
 from ._call import Call
-from ._labels import text_of
+from ._labels import column_of, text_of
 from ._model import Model, message_of
 from ._names import check_server, fetch
 from ._options import Rule, Thinning, check_names, fill, settings_of, stream_of
@@ -61,14 +60,17 @@ def learn(batches: Iterable[Batch], **options: Unpack[LearnOptions]) -> Run:
     all_rows = (_rows_of(batch, given.get("kinds"), like) for batch in batches)
     if (first := next(all_rows, None)) is None:
         raise InvalidInput("there are no batches")
-    classes = None if given.get("classes") is None else np.asarray(given["classes"])
+    classes = None if given.get("classes") is None else column_of(given["classes"], "classes")
     setup = LearnSetup(
         settings=settings_of(given, goes_on=like is not None),
         stream=stream_of(given),
         classes=[text_of(label) for label in (() if classes is None else classes)],
         positive=text_of(given.get("positive")),
-        features=first.features if isinstance(first.matrix, Sparse) and not like else 0,
     )
+    if like is None and isinstance(first.matrix, Sparse):
+        setup.features = first.features
+    elif like and not like.encodings:
+        setup.features = like.features  # Unset, it would widen a wide model to 2^26.
     fill(setup, **{k: given.get(k) for k in ("name", "replace", "producer", "first_row", "new_classes", "skip_bad")})
     label_name = first.labels and first.labels.name or (like.label_name if like else "")
     if name:

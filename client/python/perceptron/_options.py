@@ -62,7 +62,12 @@ class Stream(Thinning, total=False):
     from_update: int
 
 
-_FIELDS = {"epochs": "max_epochs", "updates": "max_updates", "events_per_second": "max_events_per_second"}
+_FIELDS = {
+    "epochs": "max_epochs",
+    "updates": "max_updates",
+    "events_per_second": "max_events_per_second",
+    "holdout": "fraction",
+}
 _ZERO_LOOKS_UNSET = ("min_score", "no_bias", "standardize", "average", "ratchet", "refine")
 
 M = TypeVar("M", bound=Message)
@@ -85,12 +90,15 @@ def fill(message: M, **values: Any) -> M:
                 raise InvalidInput(f"{name}: {value!r} is not one of {', '.join(choices)}")
             value = number
         try:
+            value = value.item() if hasattr(value, "item") else value
+            if field.type == field.TYPE_BOOL and value not in (False, True):
+                raise ValueError("it takes True or False")
             if field.message_type:
                 getattr(message, name).FromTimedelta(
                     value if isinstance(value, timedelta) else timedelta(seconds=value)
                 )
             else:
-                setattr(message, field.name, value.item() if hasattr(value, "item") else value)
+                setattr(message, field.name, value)
         except (TypeError, ValueError, OverflowError) as cause:
             raise InvalidInput(f"{name}: it cannot be {value!r} ({cause})") from None
     return message

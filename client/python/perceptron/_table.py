@@ -21,16 +21,22 @@ class Column:
         self.name, self.texts, self.kind = name, None, kind
         if series.dtype.kind == "c":
             raise InvalidInput(f"the column {series.name!r} has complex numbers")
+        if isinstance(series.dtype, pd.ArrowDtype) and series.dtype.kind in "Mm":
+            series = series.array.__arrow_array__().to_pandas(date_as_object=False)
         if series.dtype.kind == "M":
             series, self.kind = series - pd.Timestamp(0, unit="s", tz=series.dt.tz and "UTC"), kind or "times"
         if series.dtype.kind == "m":
             series = series.dt.total_seconds()
-        if series.dtype.kind in "biuf":
+        # As a float, the category True would be 1, and large whole numbers would merge.
+        if series.dtype.kind in ("f" if kind == "categories" else "biuf"):
             self.values = series.to_numpy(dtype=np.float64, na_value=np.nan)
             return
         if isinstance(series.dtype, pd.CategoricalDtype):
             self.kind = kind or "categories"
-        self.values, different = pd.factorize(series)
+        try:
+            self.values, different = pd.factorize(series)
+        except TypeError as cause:
+            raise InvalidInput(f"the column {series.name!r} has a cell that is not one value ({cause})") from None
         # A gap has the code -1, and so the last text.
         self.texts = [v if isinstance(v, bytes) else str(v).encode() for v in different.tolist()] + [b""]
 
@@ -51,10 +57,13 @@ class Table:
         names = [str(name) for name in frame.columns]
         unnamed = [f"x{j + 1}" for j in range(len(names))]
         by_position = like and list(like.feature_names) == unnamed and not set(unnamed) <= set(names)
-        if by_position or not any(isinstance(name, str) for name in frame.columns):
+        if by_position or not any(isinstance(name, str | tuple) for name in frame.columns):
             names = [""] * len(names)
+        encodings = zip(like.feature_names, like.encodings, strict=False) if like else ()
+        known: dict[str, Kind] = {name: "categories" for name, e in encodings if e.kind == pb.COLUMN_KIND_CATEGORIES}
         self.columns = [
-            Column(name, cells, kinds.get(key)) for name, (key, cells) in zip(names, frame.items(), strict=True)
+            Column(name, cells, kinds.get(key) or known.get(name or unnamed[j]))
+            for j, (name, (key, cells)) in enumerate(zip(names, frame.items(), strict=True))
         ]
         for column in self.columns if like else ():
             column.kind = kinds.get(column.name)
@@ -78,3 +87,6 @@ def warn_of_unused(reports: Iterable[pb.ColumnReport]) -> None:
     for report in reports:
         if report.kind in why:
             _warn(f"the column {report.name!r} is left out, since {why[report.kind]}")
+        elif report.unseen:
+            what = "a value that has no weight, which adds nothing"
+            _warn(f"the column {report.name!r} has, in {report.unseen} of the rows, {what}")

@@ -11,7 +11,7 @@ from ._call import Call
 from ._model import Model, message_of
 from ._names import check_server, fetch
 from ._options import ClassWeight, Settings, Stream, check_names, class_weighting, fill, settings_of, stream_of
-from ._rows import Matrix, Rows
+from ._rows import Matrix, Rows, is_frame
 from ._run import Run
 from ._server import Server, ServerLike
 from ._stream import Bookmark, Events, resumed
@@ -106,16 +106,16 @@ def _start(method: str, request: Any, x: Matrix, y: ArrayLike, options: Mapping[
     server, name, earlier = options.get("server"), options.get("name", ""), options.get("model")
     model, kinds, stream = message_of(earlier), options.get("kinds"), stream_of(options)
     check_server(name, server)
-    if options.get("groups") is not None and method != "Fit" and not {"holdout", "folds"} & options.keys():
+    is_split = method == "Fit" or any(options.get(key) is not None for key in ("holdout", "folds"))
+    if options.get("groups") is not None and not is_split:
         raise InvalidInput("groups: it keeps rows on one side of holdout or in one of folds, and neither is given")
     about = {key: options.get(key) for key in ("groups", "positive")}
     rows = Rows(x, y, options.get("sample_weight"), kinds=kinds, like=model, **about)
     if not rows.labels:
         raise InvalidInput("y: the labels are missing")
-    test = Rows(*options["test"], like=model or model_pb2.Model()) if options.get("test") else None
+    test = None if options.get("test") is None else _test_rows(options["test"], kinds, model)
     fill(request, **{key: options.get(key) for key in ("folds", "name", "replace", "detach")})
-    if options.get("holdout") is not None:
-        request.holdout.fraction = options["holdout"]
+    fill(request.holdout, holdout=options.get("holdout"))
     if not request.detach:
         request.stream.CopyFrom(stream)
     label_name = rows.labels.name or (model.label_name if model else "")
@@ -144,6 +144,12 @@ def _start(method: str, request: Any, x: Matrix, y: ArrayLike, options: Mapping[
             [earlier.classes, labels], dtype=None if earlier.classes.dtype == labels.dtype else object
         )
     return Run(events, model_maker(server, labels, label_name))
+
+
+def _test_rows(test: Any, kinds: Mapping[str, Kind] | None, model: model_pb2.Model | None) -> Rows:
+    if not isinstance(test, tuple | list) or len(test) not in (2, 3):
+        raise InvalidInput("test: it takes (X, y)")
+    return Rows(*test, kinds=kinds if is_frame(test[0]) else None, like=model or model_pb2.Model())
 
 
 def _watched(name: str, stream: StreamOptions, server: ServerLike) -> Events:

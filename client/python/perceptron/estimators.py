@@ -12,17 +12,18 @@ from sklearn.utils import Tags, _safe_indexing, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, column_or_1d, validate_data
 
-from ._labels import factorize, find, text_of
+from ._labels import array_of, factorize, find, text_of
 from ._learn import learn
 from ._model import Model
 from ._options import ClassWeight, Settings
 from ._rows import Matrix, is_frame
-from ._run import Run
+from ._run import Result, Run
 from ._server import File, ServerLike
 from ._table import Kind
 from ._train import fit, pocket, train
 from ._weights import Floats
 from .errors import Error, InvalidInput
+from .v1.dataset_pb2 import ColumnReport
 
 RandomState = int | np.random.RandomState | None
 
@@ -31,6 +32,11 @@ EXPECTED_FAILED_CHECKS = dict.fromkeys(
     "a weight of 2 makes one step of twice the size, which is not what two visits to the row do",
 )
 """For `check_estimator`. scikit-learn's own Perceptron fails the same checks."""
+
+
+def _read_only(values: Floats) -> Floats:
+    values.flags.writeable = False
+    return values
 
 
 class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -46,7 +52,15 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     n_iter_ : the epochs that were begun.
     """
 
+    classes_: NDArray[Any]
+    model_: Model
+    result_: Result
+    coef_names_: NDArray[Any]
+    columns_: list[ColumnReport]
+    n_iter_: int
+    n_features_in_: int
     random_state: RandomState
+    class_weight: ClassWeight
     kinds: Mapping[str, Kind] | None
     server: ServerLike
     _parameters: ClassVar[Mapping[str, str]] = {
@@ -75,9 +89,10 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Returns the labels to send, and all the classes."""
         if y is None:
             raise InvalidInput(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        labels = y if hasattr(y, "dtype") and np.ndim(y) == 1 else column_or_1d(y, warn=True)
-        values = factorize(labels if classes is None else classes, "y")[0]
-        if any(not text_of(value) for value in values):
+        labels = y if hasattr(y, "dtype") and np.ndim(y) == 1 else column_or_1d(array_of(y), warn=True)
+        present = factorize(labels, "y")[0]
+        values = present if classes is None else factorize(classes, "classes")[0]
+        if any(not text_of(value) for value in (*present, *values)):
             raise InvalidInput("y has a label that is NaN, None or empty; leave those rows out")
         if values.dtype.kind not in "biuU":
             check_classification_targets(values if classes is not None else labels)
@@ -93,21 +108,36 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Returns the options that every kind of run has."""
         weights = None if sample_weight is None else _check_sample_weight(sample_weight, x, dtype=np.float64)
         positive = classes[1] if len(classes) == 2 else None  # The server's own order has no regard to case.
-        return {"sample_weight": weights, "positive": positive, "kinds": self.kinds, "server": self.server, "every": 0}
+        options = {"sample_weight": weights, "class_weight": self._class_weight(classes), "positive": positive}
+        return options | {"kinds": self.kinds, "server": self.server, "every": 0}
+
+    def _class_weight(self, classes: NDArray[Any]) -> ClassWeight:
+        """As in scikit-learn, the key 1 is the class True, and a fold may lack a class if all the rest have a key."""
+        if not isinstance(self.class_weight, Mapping):
+            return self.class_weight
+        own = {label: label for label in classes}
+        weights = {own.get(key, key): weight for key, weight in self.class_weight.items()}
+        return {label: weights[label] for label in own} if own.keys() <= weights.keys() else weights
 
     @contextmanager
-    def _own_names(self) -> Iterator[None]:
+    def _fitting(self) -> Iterator[None]:
+        """A failure leaves the estimator as it was, and is worded with the names of its parameters."""
+        before = vars(self).copy()
         try:
             yield
-        except Error as error:
-            error._spell(self._parameters)
-            name, colon, rest = str(error).partition(": ")
-            error.args = (self._parameters.get(name, name) + colon + rest,)
+        except BaseException as error:
+            self.__dict__ = before
+            if isinstance(error, Error):
+                error._spell(self._parameters)
+                name, colon, rest = str(error).partition(": ")
+                error.args = (self._parameters.get(name, name) + colon + rest,)
             raise
 
     def _keep(self, run: Run, classes: NDArray[Any]) -> Self:
         result = run.result
         indices = find(result.model.message.classes, classes)
+        if None in indices and run.started.absent_rows:
+            raise InvalidInput("only 1 class has rows whose weight is not 0, and a classifier needs at least 2")
         if None in indices or len(indices) < len(classes) and not run.started.absent_rows:
             raise InvalidInput(f"some of the labels {classes.tolist()} spell the same class; give each one spelling")
         # A class whose rows all have the weight 0 is absent.
@@ -124,11 +154,11 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def coef_(self) -> Floats:
-        return self._by_class(self.model_.weights)
+        return _read_only(self._by_class(self._model().weights))
 
     @property
     def intercept_(self) -> Floats:
-        return self._by_class(np.asarray(self.model_.bias))
+        return _read_only(self._by_class(np.asarray(self._model().bias)))
 
     def _model(self) -> Model:
         check_is_fitted(self)
@@ -169,6 +199,8 @@ class Perceptron(_Classifier):
     server : the address of a daemon, or a `perceptron.Server`. None starts a private one.
     """
 
+    _bumps: tuple[int | None, float | None]
+
     def __init__(
         self,
         *,
@@ -206,21 +238,24 @@ class Perceptron(_Classifier):
         self.kinds = kinds
         self.server = server
 
-    def _rule(self) -> dict[str, Any]:
+    def _rule(self, earlier: Model | None) -> dict[str, Any]:
+        if earlier and (self.radial, self.radial_width) != self._bumps:
+            raise InvalidInput("radial: the bumps cannot change once they are fitted; call fit without warm_start")
+        self._bumps = self.radial, self.radial_width
         if self.tol is not None:
             raise InvalidInput("tol: a run stops early only when no row is a mistake; pass None, and set max_iter")
-        same = {name: getattr(self, name) for name in ("class_weight", "average", "standardize", "min_score", "degree")}
+        same = {name: getattr(self, name) for name in ("average", "standardize", "min_score", "degree")}
         return same | {"rate": self.eta0, "no_bias": not self.fit_intercept}
 
     def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         earlier = getattr(self, "model_", None) if self.warm_start else None
         labels, classes = self._labels(y, self.classes_ if earlier else None)
-        x = self._features(X, reset=not earlier)
-        options = self._rule() | self._data(x, classes, sample_weight)
-        options |= {"model": earlier, "epochs": self.max_iter, "order": "shuffle" if self.shuffle else "cyclic"}
-        if not earlier:
-            options |= {"radial": self.radial, "radial_width": self.radial_width}
-        with self._own_names():
+        with self._fitting():
+            x = self._features(X, reset=not earlier)
+            options = self._rule(earlier) | self._data(x, classes, sample_weight)
+            options |= {"model": earlier, "epochs": self.max_iter, "order": "shuffle" if self.shuffle else "cyclic"}
+            if not earlier:
+                options |= {"radial": self.radial, "radial_width": self.radial_width}
             return self._keep(train(x, labels, seed=self._seed(), **options), classes)
 
     def partial_fit(
@@ -230,20 +265,25 @@ class Perceptron(_Classifier):
         earlier = getattr(self, "model_", None)
         if classes is None and not earlier:
             raise InvalidInput("classes must be passed on the first call to partial_fit")
-        if self.radial is not None and not earlier:
+        if (self.radial, self.radial_width) != (None, None) and not earlier:
             raise InvalidInput("radial: bumps are centred on rows drawn from all, so call fit before partial_fit")
         labels, known = self._labels(y, self.classes_ if classes is None else classes)
         if earlier and not np.array_equal(known, self.classes_):
             raise InvalidInput(f"classes={known} is not the same as on the last call, {self.classes_}")
-        x = self._features(X, reset=not earlier)
-        options = self._rule() | self._data(x, known, sample_weight)
-        batch = [x, labels, options.pop("sample_weight")]
-        if self.shuffle and len(labels) == x.shape[0]:
-            order = np.random.default_rng(self._seed()).permutation(len(labels))
-            batch = [None if column is None else _safe_indexing(column, order) for column in batch]
-        with self._own_names():
-            run = learn([(batch[0], batch[1], batch[2])], model=earlier, classes=None if earlier else known, **options)
-            return self._keep(run, known)
+        with self._fitting():
+            x = self._features(X, reset=not earlier)
+            options = self._rule(earlier) | self._data(x, known, sample_weight)
+            options |= {"model": earlier, "classes": None if earlier else known}
+            batch, order = [x, labels, options.pop("sample_weight")], None
+            if self.shuffle and len(labels) == x.shape[0]:
+                order = np.random.default_rng(self._seed()).permutation(len(labels))
+                batch = [None if column is None else _safe_indexing(column, order) for column in batch]
+            try:
+                return self._keep(learn([(batch[0], batch[1], batch[2])], **options), known)
+            except Error as error:
+                if order is not None and error.row is not None:
+                    error.row = int(order[error.row])
+                raise
 
 
 class PocketPerceptron(_Classifier):
@@ -298,11 +338,12 @@ class PocketPerceptron(_Classifier):
 
     def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         labels, classes = self._labels(y)
-        x = self._features(X, reset=True)
-        same = ("class_weight", "standardize", "degree", "radial", "radial_width", "ratchet", "refine", "effort")
-        options = self._data(x, classes, sample_weight) | {name: getattr(self, name) for name in same}
+        same = ("standardize", "degree", "radial", "radial_width", "ratchet", "refine", "effort")
+        options = {name: getattr(self, name) for name in same}
         options |= {"rate": self.eta0, "no_bias": not self.fit_intercept, "epochs": self.max_iter, "seed": self._seed()}
-        with self._own_names():
+        with self._fitting():
+            x = self._features(X, reset=True)
+            options |= self._data(x, classes, sample_weight)
             self._keep(pocket(x, labels, order="random" if self.shuffle else "cyclic", **options), classes)
         self.errors_ = self.result_.errors
         self.optimal_ = self.result_.details.optimal or self.errors_ == 0
@@ -323,6 +364,11 @@ class PerceptronCV(_Classifier):
     expected_error_, expected_error_interval_ : the share of errors to expect on new rows, and its interval of 95%.
     candidates_, cv_errors_, best_index_ : the settings that were compared, the errors of each, and the one chosen.
     """
+
+    expected_error_: float
+    expected_error_interval_: tuple[float, float]
+    cv_errors_: Floats
+    best_index_: int
 
     def __init__(
         self,
@@ -350,9 +396,9 @@ class PerceptronCV(_Classifier):
                 "cv: it takes a number, since the server draws the folds; for groups, pass groups to fit"
             )
         labels, classes = self._labels(y)
-        x = self._features(X, reset=True)
-        options = self._data(x, classes, sample_weight) | {"groups": groups, "class_weight": self.class_weight}
-        with self._own_names():
+        with self._fitting():
+            x = self._features(X, reset=True)
+            options = self._data(x, classes, sample_weight) | {"groups": groups}
             run = fit(x, labels, folds=self.cv, candidates=self.candidates, seed=self._seed(), **options)
             plan, *events = run.events()
             self._keep(run, classes)

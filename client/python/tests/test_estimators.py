@@ -7,8 +7,10 @@ import perceptron
 import pytest
 from numpy.testing import assert_array_equal
 from perceptron.estimators import EXPECTED_FAILED_CHECKS
+from scipy import sparse
 from sklearn import linear_model
 from sklearn.datasets import load_iris
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -50,6 +52,60 @@ def test_partial_fit_on_pieces_is_one_epoch(noisy, labels):
 def test_a_warm_start_goes_on(noisy):
     twice = perceptron.Perceptron(max_iter=2, warm_start=True, radial=9).fit(*noisy).fit(*noisy)
     assert_array_equal(twice.coef_, perceptron.Perceptron(max_iter=4, radial=9).fit(*noisy).coef_)
+
+
+def test_partial_fit_keeps_the_width_of_wide_rows(noisy):
+    X, y = sparse.hstack([sparse.csr_array((500, 70_000)), noisy[0]], format="csr"), noisy[1]
+    twice = perceptron.Perceptron(shuffle=False).partial_fit(X, y, classes=[-1, 1]).partial_fit(X, y)
+    assert_array_equal(twice.coef_, perceptron.Perceptron(shuffle=False, max_iter=2).fit(X, y).coef_)
+
+
+@pytest.mark.parametrize(("last", "message"), [(7, 'row 499: the label "7"'), (np.nan, "leave those rows out")])
+def test_partial_fit_refuses_a_bad_label_at_the_callers_row(noisy, last, message):
+    with pytest.raises(ValueError, match=message):
+        perceptron.Perceptron().partial_fit(noisy[0], [*noisy[1][:-1], last], classes=[-1, 1])
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_going_on_refuses_other_bumps(noisy, method):
+    fitted = perceptron.Perceptron(max_iter=1, warm_start=True).fit(*noisy).set_params(radial=4)
+    with pytest.raises(ValueError, match="^radial: the bumps cannot change"):
+        getattr(fitted, method)(*noisy)
+
+
+def test_going_on_warns_of_new_categories():
+    fitted = perceptron.Perceptron(warm_start=True).fit(pd.DataFrame({"z": ["u", "v"] * 5}), [0, 1] * 5)
+    with pytest.warns(perceptron.DataWarning, match="'z' has, in 5 of the rows"):
+        fitted.fit(pd.DataFrame({"z": ["u", "new"] * 5}), [0, 1] * 5)
+
+
+@pytest.mark.parametrize("kind", [perceptron.Perceptron, perceptron.PocketPerceptron, perceptron.PerceptronCV])
+def test_a_failed_fit_changes_nothing(noisy, kind):
+    X, y = noisy[0][:40], noisy[1][:40]
+    unfitted, fitted = kind(), kind().fit(X, y)
+    want = fitted.predict(X)
+    for estimator in (unfitted, fitted):
+        with pytest.raises(ValueError, match="the weight is -1"):
+            estimator.fit(X[:, :2], y, sample_weight=-np.ones(40))
+    assert_array_equal(fitted.predict(X), want)
+    with pytest.raises(NotFittedError):
+        unfitted.coef_  # noqa: B018
+
+
+@pytest.mark.parametrize("class_weight", [{0: 3}, {0: 3, 1: 1, 2: 5}])
+def test_class_weights_have_scikit_learns_keys(noisy, class_weight):
+    ours, theirs = (
+        kind(shuffle=False, max_iter=2, tol=None, class_weight=class_weight).fit(noisy[0], noisy[1] > 0)
+        for kind in (perceptron.Perceptron, linear_model.Perceptron)
+    )
+    assert_array_equal(ours.coef_, theirs.coef_)
+
+
+def test_weights_refuse_a_change_that_would_have_no_effect():
+    fitted = perceptron.Perceptron(max_iter=1).fit(*load_iris(return_X_y=True))
+    for values in (fitted.coef_, fitted.intercept_):
+        with pytest.raises(ValueError, match="read-only"):
+            values[0] = 0
 
 
 def test_a_search_over_a_pipeline_is_the_same_in_other_processes():
@@ -94,6 +150,12 @@ def test_the_pocket_proves_its_optimum():
         ({"tol": 1e-3}, [0, 1, 1], "^tol: "),
         ({}, ["1", "1.0", "2"], "spell the same class"),
         ({}, pd.Series(["a", None, "b"]), "leave those rows out"),
+        ({}, ["a", np.nan, "b"], "leave those rows out"),
+        ({}, ["a", pd.NA, "b"], "leave those rows out"),
+        ({}, np.ma.array([0, 1, 1], mask=[0, 0, 1]), "leave those rows out"),
+        ({"average": 10}, [0, 1, 1], "^average: it cannot be 10"),
+        ({"class_weight": {0: 0}}, [0, 1, 1], "^only 1 class has rows whose weight"),
+        ({"class_weight": {0: 2, 5: 1}}, [0, 1, 1], '^class_weight: the label "5"'),
     ],
 )
 def test_refusals_use_the_estimators_own_names(parameters, y, message):

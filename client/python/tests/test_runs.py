@@ -101,6 +101,38 @@ def test_predictions_are_the_callers_own_labels(labels):
     assert (predicted.tolist(), predicted.dtype) == (y.tolist(), y.dtype)
 
 
+@pytest.mark.parametrize("dtype", ["timestamp[ns]", "timestamp[us, tz=CET]", "date32"])
+def test_arrow_dates_are_dates(dtype):
+    pytest.importorskip("pyarrow")
+    days = pd.DataFrame({"day": pd.to_datetime(["2020-01-01", "2020-01-05", None, "2021-01-01"])})
+    arrow = days.copy().astype(f"{dtype}[pyarrow]")  # pandas 3.0 overwrites the gap in what it converts.
+    want, got = (perceptron.train(frame, AND[1]).result.model for frame in (days, arrow))
+    assert_array_equal(got.scores(arrow), want.scores(days))
+
+
+@pytest.mark.parametrize("values", [[False, True], [2**60, 2**60 + 1]])
+def test_categories_are_the_same_in_any_dtype(values):
+    plain, y = pd.DataFrame({"z": values * 4}), [0, 1] * 4
+    assert perceptron.train(plain.astype("category"), y).result.model.predict(plain).tolist() == y
+    result = perceptron.train(plain, y, kinds={"z": "categories"}, test=(plain, y)).result
+    assert (result.errors, result.details.held_out.errors) == (0, 0)
+    assert result.model.predict(plain.astype("category")).tolist() == y
+
+
+def test_columns_with_several_levels_are_matched_by_name():
+    frame = pd.DataFrame(AND[0], columns=pd.MultiIndex.from_tuples([("a", "min"), ("a", "max")]))
+    model = perceptron.train(frame, AND[1]).result.model
+    assert_array_equal(model.scores(frame.iloc[:, ::-1]), model.scores(frame))
+
+
+def test_options_take_numpys_numbers():
+    assert perceptron.train(*AND, time_limit=np.int64(60), average=np.False_).result.converged
+
+
+def test_the_estimators_are_listed_before_they_are_imported():
+    assert "Perceptron" in dir(perceptron)
+
+
 def test_a_frame_gives_the_model_of_the_cli_and_they_share_files(cli):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(
@@ -199,6 +231,11 @@ LATE_NAN = np.r_[np.zeros((200_000, 2)), [[0, np.nan]]]
         (lambda: perceptron.train(*AND, epoch=1), TypeError, "unexpected keyword argument 'epoch'"),
         (lambda: perceptron.train(*AND, order="up"), ValueError, "not one of cyclic, shuffle, random"),
         (lambda: perceptron.train(*AND, groups=[1, 1, 2, 2]), ValueError, "neither is given"),
+        (lambda: perceptron.train(*AND, groups=[1, 1, 2, 2], holdout=None), ValueError, "neither is given"),
+        (lambda: perceptron.train(*AND, holdout="half"), ValueError, "^holdout: it cannot be 'half'"),
+        (lambda: perceptron.train(*AND, test=AND[0]), ValueError, r"^test: it takes \(X, y\)"),
+        (lambda: perceptron.train(pd.DataFrame({"z": [[1], [2]]}), [0, 1]), ValueError, "the column 'z' has a cell"),
+        (lambda: perceptron.learn([AND], classes={-1, 1}), ValueError, "^classes .* takes a list"),
         (lambda: perceptron.train(*AND, name="a"), ValueError, "the private daemon keeps nothing"),
         (lambda: perceptron.train(*AND, rate=1e308).result, OverflowError, "not finite"),
         (lambda: perceptron.train(AND[0], [1, 2]), ValueError, r"y has the shape \(2,\), but X has 4 rows"),
