@@ -128,9 +128,13 @@ def _as_array(values: Any, what: str) -> da.Array:
         values = values.to_dask_array(lengths=True)
     elif hasattr(values, "tocsr"):
         raise InvalidInput(f"{what}: give sparse rows as a Dask array whose partitions are sparse")
-    elif not hasattr(values, "dask") and np.asarray(values).dtype == object:
-        objects = np.asarray(_as_objects(values) if hasattr(values, "notna") else values)
-        values = da.from_array(objects, chunks=-1)  # Dask cannot choose chunks for objects.
+    elif not hasattr(values, "dask"):
+        if hasattr(values, "notna"):
+            values = (_as_objects(values) if values.isna().any(axis=None) else values).to_numpy()
+        elif not hasattr(values, "dtype"):
+            values = np.asarray(values)
+        if values.dtype == object:
+            values = da.from_array(values, chunks=-1)  # Dask cannot choose chunks for objects.
     array: da.Array = da.asarray(values)
     if np.isnan(array.shape).any():
         array = array.copy().compute_chunk_sizes()

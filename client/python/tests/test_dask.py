@@ -128,6 +128,13 @@ def test_labels_may_be_a_series_and_a_missing_one_names_its_row(client, dtype, w
         perceptron.dask.train(frame, wrap(series.mask(series.index == 77)))
 
 
+def test_a_pandas_frame_is_one_partition(client, noisy):
+    frame = pd.DataFrame(noisy[0]).add_prefix("c")
+    got = perceptron.dask.train(frame, noisy[1], epochs=2)
+    assert_array_equal(got.weights, perceptron.train(*noisy, epochs=2).result.weights)
+    assert list(got.model.message.feature_names) == list(frame.columns)
+
+
 def test_errors_count_every_spelling_of_a_class(client, noisy):
     X, y = noisy
     spelled = np.where(np.arange(len(y)) % 2, y.astype(int).astype(str), y.astype(float).astype(str))
