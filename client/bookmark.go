@@ -49,6 +49,9 @@ func (b *bookmark) advance(events []*pb.Event) ([]*pb.Event, error) {
 	}
 	next := shallowCopy(b.resume) // The last one may still be in a request.
 	var weights, epoch bool
+	for _, event := range events {
+		next.LastVisit = max(next.LastVisit, event.GetVisit().GetVisit())
+	}
 	for i := len(events) - 1; i >= 0 && (!weights || !epoch); i-- {
 		if e := events[i]; e.GetStarted() != nil {
 			break

@@ -35,7 +35,7 @@ func TestLearnEqualsOneCyclicEpochOfTheReference(t *testing.T) {
 		}
 		r.pocket, r.s = false, proto.CloneOf(s)
 		r.s.MaxEpochs = new(int64(1))
-		want, err := r.serverEvents(t, c, 1)
+		want, err := r.serverEvents(t, c, 1, false)
 		require.NoError(t, err)
 
 		var feed []*pb.Row

@@ -3,6 +3,7 @@ package server_test
 import (
 	"context"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -25,7 +26,7 @@ func drawSettings(t *rapid.T) *pb.Settings {
 		Rate:       new(pick(t, "rate", 1, 0.1, 0.37)),
 		MaxEpochs:  new(pick[int64](t, "epochs", 25, 1, 4)),
 		MaxUpdates: pick(t, "updates", nil, nil, new(int64(7))),
-		Order:      pick(t, "order", pb.Order_ORDER_CYCLIC, pb.Order_ORDER_SHUFFLE, pb.Order_ORDER_RANDOM),
+		Order:      pick(t, "order", pb.Order_ORDER_CYCLIC, pb.Order_ORDER_SHUFFLE, pb.Order_ORDER_RANDOM, pb.Order_ORDER_SHUFFLE_ONCE),
 		Init:       pick(t, "init", pb.Init_INIT_ZERO, pb.Init_INIT_RANDOM),
 		Seed:       new(rapid.Uint64().Draw(t, "seed")),
 		NoBias:     rapid.Bool().Draw(t, "no bias"),
@@ -49,8 +50,8 @@ func ordinaryRows(t *rapid.T, maxFeatures int) [][]float64 {
 	return rapid.SliceOfN(rapid.SliceOfN(tenths, features, features), 1, 12).Draw(t, "rows")
 }
 
-func (r *reference) serverEvents(t *rapid.T, c *client.Client, every int64) ([]*pb.Event, error) {
-	data, stream := rows(t, r.x, r.class), &pb.StreamOptions{Every: &every}
+func (r *reference) serverEvents(t *rapid.T, c *client.Client, every int64, visits bool) ([]*pb.Event, error) {
+	data, stream := rows(t, r.x, r.class), &pb.StreamOptions{Every: &every, Visits: visits}
 	client.SetWeights(data, r.weights)
 	if r.pocket {
 		return collect(c.PocketEvents(context.Background(), &pb.PocketRequest{Dataset: data, Settings: r.s, Stream: stream}))
@@ -63,6 +64,10 @@ func (r *reference) serverEvents(t *rapid.T, c *client.Client, every int64) ([]*
 func checkAgainstReference(t *rapid.T, c *client.Client, r *reference) {
 	own := *r // Its run lifts its rows.
 	want, failure := own.stream()
+	if failure == "" {
+		checkStream(t, c, r, 1, want, failure)
+	}
+	want = slices.DeleteFunc(want, func(e *pb.Event) bool { return e.GetVisit() != nil })
 	checkStream(t, c, r, 1, want, failure)
 	if r.classes == 2 {
 		want = slices.DeleteFunc(want, func(e *pb.Event) bool { return e.GetUpdate().GetUpdate()%5 != 0 })
@@ -72,7 +77,7 @@ func checkAgainstReference(t *rapid.T, c *client.Client, r *reference) {
 }
 
 func checkStream(t *rapid.T, c *client.Client, r *reference, every int64, want []*pb.Event, failure string) {
-	got, err := r.serverEvents(t, c, every)
+	got, err := r.serverEvents(t, c, every, only(want, (*pb.Event).GetVisit) != nil)
 	if failure != "" {
 		require.Equal(t, codes.OutOfRange, status.Code(err), "%v", err)
 		require.ErrorContains(t, err, failure)
@@ -87,6 +92,8 @@ func checkStream(t *rapid.T, c *client.Client, r *reference, every int64, want [
 			u.Digest = 0
 		} else if e != nil {
 			e.Digest = 0
+		} else if v := got[i].GetVisit(); v != nil {
+			v.X, v.Prediction = nil, strings.Replace(v.GetPrediction(), "-1", "0", 1) // The lone class 1 has that for its other.
 		}
 		requireSame(t, want[i], got[i])
 	}
@@ -190,7 +197,7 @@ func TestTheAverageEqualsTheReferenceSummedAtEveryVisit(t *testing.T) {
 		if r.classes == 2 && rapid.Bool().Draw(t, "batch") {
 			r.s.Rule, r.s.Order = pb.Rule_RULE_BATCH, pb.Order_ORDER_CYCLIC
 		}
-		events, err := r.serverEvents(t, c, 1)
+		events, err := r.serverEvents(t, c, 1, false)
 		require.NoError(t, err)
 		got := resultOf(events)
 		want, _ := r.stream()

@@ -30,6 +30,8 @@ type reference struct {
 	epoch, updates int64
 	visits         int64
 	events         []*pb.Event
+	ends           []string // the weights after each epoch
+	cycle          *pb.Cycle
 
 	best           *pb.Improvement
 	bestW          [][]float64
@@ -192,7 +194,7 @@ func (r *reference) loop() pb.Stop {
 	all, batch := slices.Clone(order), r.s.GetRule() == pb.Rule_RULE_BATCH
 	for r.epoch < r.s.GetMaxEpochs() {
 		r.epoch++
-		if r.s.GetOrder() == pb.Order_ORDER_SHUFFLE {
+		if r.s.GetOrder() == pb.Order_ORDER_SHUFFLE || r.s.GetOrder() == pb.Order_ORDER_SHUFFLE_ONCE && r.epoch == 1 {
 			rng.Shuffle(n, func(i, j int) { order[i], order[j] = order[j], order[i] })
 		}
 		mistakes, gradient := int64(0), make([]float64, len(r.w[0]))
@@ -200,6 +202,7 @@ func (r *reference) loop() pb.Stop {
 			if r.s.GetOrder() == pb.Order_ORDER_RANDOM {
 				i = rng.IntN(n)
 			}
+			r.visit(i)
 			if !r.calls(i) {
 				r.run++
 			} else if mistakes++; batch {
@@ -220,6 +223,7 @@ func (r *reference) loop() pb.Stop {
 			}
 		}
 		r.ratchet()
+		r.lookForCycle(mistakes)
 		epoch := &pb.Epoch{Epoch: r.epoch, Mistakes: &mistakes, Updates: new(r.updates)}
 		if batch {
 			if epoch.Errors, epoch.Loss = r.curve(); epoch.Errors != nil {
@@ -274,6 +278,26 @@ func (r *reference) judge(i int) (ys float64, predicted, rival int) {
 	return own - slices.Max(s), predicted, slices.Index(s, slices.Max(s))
 }
 
+func (r *reference) visit(i int) {
+	_, predicted, rival := r.judge(i)
+	score := func(k int) *float64 { return new(plainScore(r.w[k], r.w[k][len(r.w[k])-1], r.x[i])) }
+	v := &pb.Visit{Visit: r.visits + 1, Epoch: r.epoch, Row: new(int64(i)), Score: score(0), Mistake: new(r.calls(i))}
+	v.Label, v.Prediction = fmt.Sprint(r.class[i]), fmt.Sprint(predicted)
+	if r.classes > 2 {
+		v.Score, v.Rival, v.RivalScore = score(r.class[i]), fmt.Sprint(rival), score(rival)
+	}
+	r.events = append(r.events, &pb.Event{Kind: &pb.Event_Visit{Visit: v}})
+}
+
+func (r *reference) lookForCycle(mistakes int64) {
+	repeats := r.s.GetOrder() == pb.Order_ORDER_CYCLIC || r.s.GetOrder() == pb.Order_ORDER_SHUFFLE_ONCE
+	end := fmt.Sprint(r.own, r.w)
+	if k := slices.Index(r.ends, end); k >= 0 && r.cycle == nil && mistakes > 0 && repeats && r.s.GetSchedule() != pb.Schedule_SCHEDULE_INVERSE {
+		r.cycle = &pb.Cycle{FromEpoch: int64(k + 1), ToEpoch: r.epoch}
+	}
+	r.ends = append(r.ends, end)
+}
+
 func (r *reference) calls(i int) bool {
 	ys, predicted, _ := r.judge(i)
 	if r.s.GetRule() == pb.Rule_RULE_ERROR_CORRECTION {
@@ -312,7 +336,9 @@ func (r *reference) learn(i int) {
 		r.add(0, u, z, i)
 	}
 	r.w, before = before, r.w
+	last := len(r.events) - 1
 	r.ratchet()
+	slices.Reverse(r.events[last:]) // An improvement comes before the visit that ends its run.
 	r.w = before
 	r.updated(i, rival)
 }
@@ -424,7 +450,7 @@ func (r *reference) ratchet() {
 }
 
 func (r *reference) finish(stop pb.Stop) {
-	result := &pb.Result{Stop: stop, Epochs: &r.epoch, Updates: &r.updates}
+	result := &pb.Result{Stop: stop, Epochs: &r.epoch, Updates: &r.updates, Cycle: r.cycle}
 	if r.pocket {
 		if result.PocketUpdate = &r.updates; stop != pb.Stop_STOP_CONVERGED {
 			r.w, result.PocketUpdate = r.bestW, r.best.Update

@@ -29,6 +29,10 @@ func TestStreamIsResumableFromAnyEvent(t *testing.T) {
 			r.s.Refine, r.s.Effort = true, new(1e-4)
 		}
 		request := &pb.PocketRequest{Dataset: rows(t, r.x, r.class), Settings: r.s, Stream: &pb.StreamOptions{Every: new(pick[int64](t, "every", 1, 3, 0))}}
+		request.Stream.FromUpdate = pick(t, "from update", nil, nil, new(int64(3)))
+		if request.Stream.Visits = rapid.Bool().Draw(t, "visits"); request.Stream.Visits {
+			request.Stream.MaxVisits = pick(t, "most visits", nil, new(int64(9)))
+		}
 		whole, err := collect(c.PocketEvents(context.Background(), request))
 		require.NoError(t, err)
 		seen := rapid.IntRange(1, len(whole)-1).Draw(t, "seen")
@@ -36,6 +40,8 @@ func TestStreamIsResumableFromAnyEvent(t *testing.T) {
 		for _, event := range whole[1:seen] {
 			if event.GetEpoch() != nil {
 				request.Resume.LastEpoch = event.GetEpoch()
+			} else if event.GetVisit() != nil {
+				request.Resume.LastVisit = event.GetVisit().GetVisit()
 			} else {
 				request.Resume.LastWeights = event
 			}
@@ -110,6 +116,7 @@ func TestTheClientResumesAndUploadsAgain(t *testing.T) {
 	c, replace := replaceable(t)
 	x, y := cloud(1, 2000, 50, false)
 	request := &pb.TrainRequest{Dataset: rows(t, x, y), Settings: &pb.Settings{MaxEpochs: new(int64(8)), Order: pb.Order_ORDER_SHUFFLE}}
+	request.Stream = &pb.StreamOptions{Visits: true, MaxVisits: new(int64(9000))}
 	whole, err := collect(c.TrainEvents(t.Context(), request))
 	require.NoError(t, err)
 	requireSame(t, &pb.TrainResponse{Events: whole}, &pb.TrainResponse{Events: disturbed(t, c.TrainEvents(t.Context(), request), len(whole), replace)})

@@ -46,7 +46,7 @@ func (s *Spec) model(state train.State, digest *data.Digest) (Model, error) {
 	m := Model{Schema: s.Schema, Weights: state.Result(), State: state, Digest: digest, ClassWeight: s.ClassWeight}
 	m.State.Position, m.State.BatchSum = train.Position{}, nil
 	m.State.Earlier.Updates += state.Updates
-	if s.Settings.Order != train.Cyclic {
+	if !s.Settings.Order.Repeats() {
 		m.State.Earlier.Epochs += state.Epochs
 	}
 	if s.Average {

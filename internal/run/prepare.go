@@ -17,7 +17,11 @@ func New(ctx context.Context, spec Spec) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r, r.begin()
+	if err := r.begin(); err != nil {
+		return nil, err
+	}
+	r.trainer.LookForCycle()
+	return r, nil
 }
 
 // prepare returns a run that has its rows and its scaler. Copies of it may begin with other settings.
@@ -45,7 +49,7 @@ func (r *Run) begin() (err error) {
 	if r.Start, err = r.start(r.scaler); err != nil {
 		return advise(err)
 	}
-	if !r.sameRows || r.Settings.Order == train.Cyclic {
+	if !r.sameRows || r.Settings.Order.Repeats() {
 		r.Start.Earlier.Epochs = 0
 	}
 	r.trainer = train.New(r.Training, r.Settings, r.Start)

@@ -18,6 +18,7 @@ import (
 type Result struct {
 	Stop train.Stop
 	train.Counts
+	Cycle   *train.Cycle
 	Model   Model
 	Running linear.Classifier // the last weights, if the model's are their mean
 
@@ -60,7 +61,7 @@ func (r *Run) Latest() (Model, int64, error) {
 // Result measures a run that has stopped.
 func (r *Run) Result(ctx context.Context) (result Result, err error) {
 	state := r.state()
-	result = Result{Stop: r.trainer.Stop(), Counts: state.Counts}
+	result = Result{Stop: r.trainer.Stop(), Counts: state.Counts, Cycle: r.trainer.Cycle()}
 	if r.pocket != nil && r.best.Kind != train.Refined {
 		result.PocketUpdate = &r.best.Updates
 	}

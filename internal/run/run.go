@@ -95,6 +95,9 @@ func (r *Run) refine(ctx context.Context) (_ *train.Event, err error) {
 	return &r.best, nil
 }
 
+// Visits returns the visits of a run that has not been advanced.
+func (r *Run) Visits() *train.Visits { return train.NewVisits(r.trainer) }
+
 // TimeUp stops the run at its time limit. Advance still returns the events of the work that has been done.
 func (r *Run) TimeUp() {
 	r.timeUp = true

@@ -42,8 +42,8 @@ func flagsOf(s *pb.Settings) (flags []string) {
 			flags = append(flags, "--"+flag)
 		}
 	}
-	add(s.GetRule() != 0, "rule "+strings.ReplaceAll(enumWord(s.GetRule()), "_", "-"))
-	add(s.GetOrder() != 0, "order "+enumWord(s.GetOrder()))
+	add(s.GetRule() != 0, "rule "+flagWord(s.GetRule()))
+	add(s.GetOrder() != 0, "order "+flagWord(s.GetOrder()))
 	add(s.GetAverage(), "average")
 	add(s.GetMinScore() != 0, "min-score "+precise(s.GetMinScore()))
 	add(s.GetInit() != 0, "init "+enumWord(s.GetInit()))

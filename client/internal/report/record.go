@@ -86,3 +86,6 @@ func enumWord(value fmt.Stringer) string {
 	_, word, _ := strings.Cut(value.String(), "_")
 	return strings.ToLower(word)
 }
+
+// flagWord is enumWord as a flag spells it, with hyphens.
+func flagWord(value fmt.Stringer) string { return strings.ReplaceAll(enumWord(value), "_", "-") }

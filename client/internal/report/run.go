@@ -19,6 +19,7 @@ type RunOptions struct {
 	Pocket     bool
 	Whole      bool // text output lists every update that it is given, however many
 	Curve      bool // text output lists epochs
+	Visits     bool // there is an event for each
 	Trials     bool // there are folds or repeats
 	NewClasses bool // Learn may gain some
 	Watching   bool // the run is another's

@@ -46,6 +46,8 @@ func (r *runRecords) Print(event *pb.Event) error {
 			}
 		}
 		return r.started(kind.Started)
+	case *pb.Event_Visit:
+		return r.visit(kind.Visit)
 	case *pb.Event_Update:
 		return r.update(kind.Update)
 	case *pb.Event_Epoch:
@@ -65,6 +67,9 @@ func (r *runRecords) header(started *pb.Started) columns {
 	c.index["updates"], c.index["epochs"] = c.index["update"], c.index["epoch"]
 	for _, e := range r.extras {
 		c.add(e.key)
+	}
+	if r.options.Visits {
+		c.add(visitColumns(started)...)
 	}
 	if started.GetSettings().GetAverage() {
 		c.add("running_errors")
@@ -115,7 +120,7 @@ func (r *runRecords) started(s *pb.Started) error {
 	r.nested("classes", s.GetClasses())
 	r.nested("seed", s.GetSettings().GetSeed())
 	r.features(r.names)
-	if r.source.Label != "" {
+	if r.source.Label != "" && r.format == JSONL { // In CSV, "label" is a visit's.
 		r.text("label", r.source.Label)
 	}
 	r.settings(s.GetSettings())
@@ -204,6 +209,9 @@ func (r *runRecords) result(result *pb.Result) error {
 	ifSet(r.float, "loss", result.Loss)
 	ifSet(r.float, "margin", result.Margin)
 	ifSet(r.int, "rounding_row", result.RoundingRow)
+	if c := result.GetCycle(); c != nil {
+		r.nested("cycle", map[string]int64{"from_epoch": c.GetFromEpoch(), "to_epoch": c.GetToEpoch()})
+	}
 	ifSet(r.int, "pocket_update", result.PocketUpdate)
 	ifSet(r.int, "lower_bound", result.LowerBound)
 	ifSet(r.bool, "optimal", result.Optimal)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -40,6 +39,9 @@ func (t *runText) summarize(s *summary, result *pb.Result) {
 	s.dataAndSettings(source, started, f, rows)
 	if row := result.RoundingRow; row != nil {
 		s.fact("rounding", "row %d is right by less than the rounding errors, so exact arithmetic might go on", *row)
+	}
+	if cycle := result.GetCycle(); cycle != nil {
+		s.fact("cycle", "%s", DescribeCycle(cycle))
 	}
 	if t.options.Pocket {
 		s.pocket(started, result)
@@ -77,6 +79,12 @@ func (t *runText) summarize(s *summary, result *pb.Result) {
 	} else if trials := result.GetTrials(); trials != nil {
 		s.trials(trials, started.GetSettings().GetSeed(), t.byFold)
 	}
+}
+
+// DescribeCycle says what a cycle shows.
+func DescribeCycle(c *pb.Cycle) string {
+	return fmt.Sprintf("epochs %s and %s ended with the same weights, so this run can never converge",
+		humanize.Comma(c.GetFromEpoch()), humanize.Comma(c.GetToEpoch()))
 }
 
 func (s *summary) cutShort(source Source, latest *client.Latest, watching bool) {
@@ -208,11 +216,11 @@ func describeSettings(s *pb.Settings) []string {
 			words = append(words, word)
 		}
 	}
-	add(s.GetRule() != pb.Rule_RULE_FIXED, strings.ReplaceAll(enumWord(s.GetRule()), "_", "-")+" rule")
+	add(s.GetRule() != pb.Rule_RULE_FIXED, flagWord(s.GetRule())+" rule")
 	add(true, "rate "+brief(s.GetRate()))
 	add(s.GetSchedule() != pb.Schedule_SCHEDULE_CONSTANT, enumWord(s.GetSchedule())+" schedule")
 	add(s.GetMinScore() != 0, "least score "+brief(s.GetMinScore()))
-	add(true, enumWord(s.GetOrder())+" order")
+	add(true, flagWord(s.GetOrder())+" order")
 	add(true, enumWord(s.GetInit())+" start")
 	add(s.IsRandom(), fmt.Sprint("seed ", s.GetSeed()))
 	add(s.GetNoBias(), "no bias")

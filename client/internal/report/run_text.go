@@ -34,7 +34,8 @@ type runText struct {
 	shown    int // the weights that fit the page
 	headed   bool
 	contest  contest
-	byFold   []int64 // the held-out errors of the first seed's folds
+	mistake  *pb.Visit // that waits for its update, to share its line
+	byFold   []int64   // the held-out errors of the first seed's folds
 
 	// Until a run proves long or short, lines past the opening wait in both forms.
 	long            bool
@@ -44,6 +45,9 @@ type runText struct {
 }
 
 func (t *runText) Print(event *pb.Event) error {
+	if err := t.endMistake(event.GetUpdate()); err != nil {
+		return err
+	}
 	switch kind := event.GetKind().(type) {
 	case *pb.Event_Plan:
 		t.contest = newContest(kind.Plan, t.options.Command)
@@ -58,6 +62,8 @@ func (t *runText) Print(event *pb.Event) error {
 		return t.start(kind.Started)
 	case *pb.Event_Tally, *pb.Event_Prediction, *pb.Event_Gap:
 		return t.write(streamLine(event))
+	case *pb.Event_Visit:
+		return t.visit(kind.Visit)
 	case *pb.Event_Update:
 		return t.update(kind.Update)
 	case *pb.Event_Epoch:
@@ -92,9 +98,15 @@ func (t *runText) start(started *pb.Started) error {
 func (t *runText) layOut(started *pb.Started) {
 	t.grid, t.shown = grid{}, 0
 	t.started, t.features, t.extras = started, featuresOf(t.source, started), extrasOf(t.source, started)
-	t.grid.add("update", 0)
-	t.grid.add("epoch", 0)
-	t.grid.add("row", len(fmt.Sprint(started.GetRows())))
+	width := pageWidth
+	if t.options.Visits {
+		t.layOutVisits()
+		width += 4 * numberWidth
+	} else {
+		t.grid.add("update", 0)
+		t.grid.add("epoch", 0)
+		t.grid.add("row", len(fmt.Sprint(started.GetRows())))
+	}
 	if len(started.GetClassWeights()) > 0 {
 		t.grid.add("class", widest(started.GetClasses(), numberWidth+4))
 	}
@@ -107,7 +119,7 @@ func (t *runText) layOut(started *pb.Started) {
 		return
 	}
 	for j, name := range started.GetFeatureNames() {
-		if last := j == len(started.GetFeatureNames())-1; t.grid.width() > pageWidth-3*numberWidth && !last {
+		if last := j == len(started.GetFeatureNames())-1; t.grid.width() > width-3*numberWidth && !last {
 			t.grid.add("…", 0)
 			break
 		}
@@ -125,6 +137,9 @@ func (t *runText) update(u *pb.Update) error {
 	if u.Row != nil {
 		cells[2] = fmt.Sprint(u.GetRow())
 	}
+	if t.options.Visits {
+		cells = t.besideUpdate(u, cells[2])
+	}
 	var extras []string
 	for _, e := range t.extras {
 		extras = append(extras, briefIfSet(e.value(u)))
@@ -140,14 +155,21 @@ func (t *runText) update(u *pb.Update) error {
 			clear(extras)
 		}
 	}
-	if !t.headed {
-		line, t.headed = t.grid.header()+line, true
-	}
+	line = t.underHeader(line)
 	if t.options.Whole || u.GetUpdate() <= openingUpdates {
 		return t.write(line)
 	}
 	t.ifShort.WriteString(line)
 	return nil
+}
+
+// underHeader puts the table's header before its first line.
+func (t *runText) underHeader(line string) string {
+	if t.headed {
+		return line
+	}
+	t.headed = true
+	return t.grid.header() + line
 }
 
 func (t *runText) line(cells []string, h hyperplane) string {

@@ -40,7 +40,7 @@ class Settings(Rule, total=False):
     updates: int
     time_limit: float
     """In seconds."""
-    order: Literal["cyclic", "shuffle", "random"]
+    order: Literal["cyclic", "shuffle", "shuffle_once", "random"]
     radial: int | None
     radial_width: float | None
     ratchet: bool
@@ -60,6 +60,9 @@ class Stream(Thinning, total=False):
     bounds: bool
     """Give the terms of the convergence theorem, in the events."""
     from_update: int
+    visits: bool
+    """Give an event for every visit, with its row, its score and whether it is a mistake."""
+    max_visits: int
 
 
 _FIELDS = {

@@ -35,7 +35,7 @@ class Result:
     """On the training rows. For `learn`, those of its predictions, each made before its row was learned."""
     model: Model
     details: pb.Result = field(repr=False)
-    """All that the server has said, such as `held_out`, `optimal`, `trials` and `choice`."""
+    """All that the server has said, such as `held_out`, `optimal`, `cycle`, `trials` and `choice`."""
 
     @property
     def converged(self) -> bool:

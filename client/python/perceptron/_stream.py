@@ -46,6 +46,7 @@ class Bookmark:
         self.started: Started | None = None
         self._weights: Event | None = None
         self._epoch: Event | None = None
+        self._visit = 0
         # Some events have no number, and come again in every attempt.
         self._unnumbered = self._repeated = 0
         # The part of a time limit that is used. A replay does not count, and then `_counted` is None.
@@ -61,6 +62,7 @@ class Bookmark:
         if self.started is None:
             return None
         resume = Resume(last_weights=self._weights, last_epoch=self._epoch.epoch if self._epoch else None)
+        resume.last_visit = self._visit
         resume.time_used.FromTimedelta(timedelta(seconds=self._used))
         last = resume.last_weights
         if last.HasField("snapshots"):
@@ -78,6 +80,8 @@ class Bookmark:
                 self._weights = event
             case "epoch":
                 self._epoch = event
+            case "visit":
+                self._visit = event.visit.visit
             case "started" if not self._start(event.started):
                 return False
             case "plan" | "score" | "trial" | "named" | "checkpoint" if not event.checkpoint.HasField("tally"):

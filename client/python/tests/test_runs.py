@@ -55,6 +55,17 @@ def test_every_form_of_the_same_rows_gives_the_same_bits(noisy, classes):
     assert_array_equal(run.history().weights[..., 70_000:], want.weights[want.epoch == 1][19::20])
 
 
+def test_visits_come_once_each_though_the_server_is_lost(daemon, noisy):
+    run = perceptron.train(*noisy, epochs=400, order="shuffle_once", visits=True, every=0, server=daemon.address)
+    numbers = []
+    for event in run.events():
+        if event.HasField("visit"):
+            numbers.append(event.visit.visit)
+        if event.visit.visit == 700:
+            daemon.restart()
+    assert numbers == list(range(1, 200_001))
+
+
 def test_bounds_come_in_the_events():
     run = perceptron.train(*AND, bounds=True)
     assert [event.update.norm.value for event in run.events() if event.HasField("update")][-1] == 29

@@ -70,6 +70,8 @@ export class Bookmark {
     const sinceStart = fresh.slice(fresh.findLastIndex(({ kind }) => kind.case === "started") + 1);
     const weights = sinceStart.findLast(({ kind }) => ["update", "pocket", "snapshots"].includes(kind.case ?? ""));
     const epoch = sinceStart.findLast(({ kind }) => kind.case === "epoch")?.kind;
+    const visit = sinceStart.findLast(({ kind }) => kind.case === "visit")?.kind;
+    if (visit?.case === "visit") this.resume.lastVisit = visit.value.visit;
     if (weights) this.resume.lastWeights = this.#kept(weights);
     if (epoch?.case === "epoch") this.resume.lastEpoch = clone(EpochSchema, epoch.value);
     const [now, used] = [performance.now(), this.resume.timeUsed ? durationMs(this.resume.timeUsed) : 0];

@@ -36,7 +36,7 @@ test("plain events resume, with 64-bit numbers and a time limit", async (t) => {
     for await (const event of client.pocketEvents({
       dataset: { example: "iris" },
       settings,
-      stream: { every: 3n },
+      stream: { every: 3n, visits: true, maxVisits: 5000n },
     })) {
       if (events.push(event) === 1000 && disturbed) await restart();
     }

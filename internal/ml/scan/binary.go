@@ -173,7 +173,7 @@ func (s *BinaryScanner) Next(ctx context.Context, visits []int32, from int, t Tr
 		if s.scores = s.defined(s.scores, row); !s.scores.Finite() {
 			return visit, overflow(row)
 		}
-		if t.fires(s.scores, s.class(row)) {
+		if t.Fires(s.scores, s.class(row)) {
 			return visit, nil
 		}
 		visit++

@@ -72,7 +72,7 @@ func (m *MulticlassScanner) Next(ctx context.Context, visits []int32, from int, 
 				return visit, overflow(row)
 			}
 		}
-		if t.fires(m.scores, own) {
+		if t.Fires(m.scores, own) {
 			return visit, nil
 		}
 	}
@@ -108,7 +108,7 @@ func (m *MulticlassScanner) nextNarrow(ctx context.Context, visits []int32, from
 		case leads == len(scores)-1:
 		case !scores.Finite():
 			return visit, overflow(row)
-		case t.fires(scores, own):
+		case t.Fires(scores, own):
 			return visit, nil
 		}
 	}

@@ -73,7 +73,8 @@ type Trigger struct {
 	ErrorsOnly bool
 }
 
-func (t Trigger) fires(scores linear.Scores, own int) bool {
+// Fires reports whether a row of the class own sets the trigger off.
+func (t Trigger) Fires(scores linear.Scores, own int) bool {
 	return scores.Lead(own) <= t.MinScore && (!t.ErrorsOnly || scores.Predict() != own)
 }
 

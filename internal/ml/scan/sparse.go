@@ -100,7 +100,7 @@ func (s *sparseScanner) Next(ctx context.Context, visits []int32, from int, t Tr
 		if !s.scores.Finite() {
 			return visit, overflow(row)
 		}
-		if t.fires(s.scores, int(s.Class[row])) {
+		if t.Fires(s.scores, int(s.Class[row])) {
 			return visit, nil
 		}
 		visit++

@@ -15,7 +15,11 @@ const (
 	Cyclic Order = iota
 	Shuffle
 	Random
+	ShuffleOnce
 )
+
+// Repeats reports whether every epoch has the same visits.
+func (o Order) Repeats() bool { return o == Cyclic || o == ShuffleOnce }
 
 // orders draws the visits of one epoch after another.
 type orders struct {
@@ -23,6 +27,10 @@ type orders struct {
 	rows, visits []int32
 	drawer       *seeds.Drawer
 	drawn        int64
+}
+
+func newOrders(settings Settings, rows []int32) orders {
+	return orders{Order: settings.Order, rows: rows, drawer: seeds.Order.Drawer(settings.Seed)}
 }
 
 // of returns the visits of an epoch, from 1, that is not before the last one asked for. They are valid until the
@@ -34,14 +42,17 @@ func (o *orders) of(ctx context.Context, epoch int64) ([]int32, error) {
 	if o.visits == nil {
 		o.visits = slices.Clone(o.rows)
 	}
+	if o.Order == ShuffleOnce {
+		epoch = 1
+	}
 	for ; o.drawn < epoch; o.drawn++ {
 		switch {
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
-		case o.Order == Shuffle:
-			o.drawer.Shuffle(o.visits)
-		default:
+		case o.Order == Random:
 			o.drawer.Draw(o.visits, o.rows)
+		default:
+			o.drawer.Shuffle(o.visits)
 		}
 	}
 	return o.visits, nil

@@ -34,6 +34,7 @@ func (t *Trainer) endEpoch() (Kind, error) {
 		return t.update(step, &scan.Mistake{Row: fault.NoRow})
 	}
 	t.state.InEpoch = false
+	t.noteEpoch()
 	return EpochEnded, nil
 }
 

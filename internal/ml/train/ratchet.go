@@ -41,10 +41,11 @@ func (r *Ratchet) Next(ctx context.Context) (_ *Event, err error) {
 		}
 		r.waiting = true
 	}
-	run := r.event.Visits - r.made.Visits
-	if r.event.Kind == Updated {
-		run--
+	visits := r.event.Visits // up to any that has ended the run
+	if r.event.Kind == Updated && !starting {
+		visits--
 	}
+	run := visits - r.made.Visits
 	if starting || run > r.pocketRun && !r.counted {
 		cost, err := scan.CostOf(ctx, r.running, r.trainer.problem, r.least)
 		if err != nil {
@@ -53,7 +54,7 @@ func (r *Ratchet) Next(ctx context.Context) (_ *Event, err error) {
 		r.counted, r.inPocket = true, cost.Weight < r.least
 		if r.inPocket {
 			r.least = cost.Weight
-			return improvement(Counts{Updates: r.made.Updates, Epochs: r.event.Epochs}, r.running.Weights(), cost), nil
+			return improvement(Counts{Updates: r.made.Updates, Epochs: r.event.Epochs, Visits: visits}, r.running.Weights(), cost), nil
 		}
 	}
 	if r.inPocket {

@@ -12,7 +12,6 @@ import (
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/scan"
-	"github.com/perceptron/perceptron/internal/seeds"
 )
 
 // Settings is a valid choice of how to train, with no defaults left to fill in. Whether a run standardizes or
@@ -103,6 +102,7 @@ type Trainer struct {
 	// prescaled is nil unless the scanner works on standardized rows.
 	prescaled *prescaled
 	orders    orders
+	cycles    *cycles       // nil unless they are looked for
 	visits    []int32       // of the current epoch
 	scaled    []float64     // the memory of z
 	centred   []int32       // the features that the scaler moves
@@ -139,7 +139,7 @@ func New(problem *data.Problem, settings Settings, from State) *Trainer {
 	if settings.Undo {
 		t.weights = &undoable{weights: t.weights, trainer: t}
 	}
-	t.orders = orders{Order: settings.Order, drawer: seeds.Order.Drawer(settings.Seed)}
+	t.orders = newOrders(settings, problem.Rows)
 	t.bind(problem)
 	return t
 }

@@ -154,6 +154,8 @@ const (
 	Order_ORDER_SHUFFLE Order = 2
 	// Independent seeded draws, so an epoch may repeat some rows and miss others.
 	Order_ORDER_RANDOM Order = 3
+	// One seeded permutation for all the epochs: the first that ORDER_SHUFFLE draws.
+	Order_ORDER_SHUFFLE_ONCE Order = 4
 )
 
 // Enum value maps for Order.
@@ -163,12 +165,14 @@ var (
 		1: "ORDER_CYCLIC",
 		2: "ORDER_SHUFFLE",
 		3: "ORDER_RANDOM",
+		4: "ORDER_SHUFFLE_ONCE",
 	}
 	Order_value = map[string]int32{
-		"ORDER_UNSPECIFIED": 0,
-		"ORDER_CYCLIC":      1,
-		"ORDER_SHUFFLE":     2,
-		"ORDER_RANDOM":      3,
+		"ORDER_UNSPECIFIED":  0,
+		"ORDER_CYCLIC":       1,
+		"ORDER_SHUFFLE":      2,
+		"ORDER_RANDOM":       3,
+		"ORDER_SHUFFLE_ONCE": 4,
 	}
 )
 
@@ -678,7 +682,12 @@ type StreamOptions struct {
 	// Send `snapshots` in place of `update` events, which is far quicker to read into an
 	// array. Not with `changes` or `bounds`. A large model has no such form, and its
 	// `Started.changes` says so. Unset: an event for each update.
-	Packed        bool `protobuf:"varint,7,opt,name=packed,proto3" json:"packed,omitempty"`
+	Packed bool `protobuf:"varint,7,opt,name=packed,proto3" json:"packed,omitempty"`
+	// Also send a `visit` event for every visit, before any update that it causes. Only
+	// `from_update` and `max_visits` thin them. Not for Learn. Unset: send none.
+	Visits bool `protobuf:"varint,8,opt,name=visits,proto3" json:"visits,omitempty"`
+	// Send only the first so many of `visits`: at least 1. Unset: all of them.
+	MaxVisits     *int64 `protobuf:"varint,9,opt,name=max_visits,json=maxVisits,proto3,oneof" json:"max_visits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -762,6 +771,20 @@ func (x *StreamOptions) GetPacked() bool {
 	return false
 }
 
+func (x *StreamOptions) GetVisits() bool {
+	if x != nil {
+		return x.Visits
+	}
+	return false
+}
+
+func (x *StreamOptions) GetMaxVisits() int64 {
+	if x != nil && x.MaxVisits != nil {
+		return *x.MaxVisits
+	}
+	return 0
+}
+
 var File_perceptron_v1_settings_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_settings_proto_rawDesc = "" +
@@ -810,7 +833,7 @@ const file_perceptron_v1_settings_proto_rawDesc = "" +
 	"\vLabelWeight\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x1b\n" +
 	"\x06weight\x18\x02 \x01(\x01H\x00R\x06weight\x88\x01\x01B\t\n" +
-	"\a_weight\"\x9c\x02\n" +
+	"\a_weight\"\xe7\x02\n" +
 	"\rStreamOptions\x12\x19\n" +
 	"\x05every\x18\x01 \x01(\x03H\x00R\x05every\x88\x01\x01\x126\n" +
 	"\x15max_events_per_second\x18\x02 \x01(\x01H\x01R\x12maxEventsPerSecond\x88\x01\x01\x12\x14\n" +
@@ -819,10 +842,14 @@ const file_perceptron_v1_settings_proto_rawDesc = "" +
 	"fromUpdate\x88\x01\x01\x12\x16\n" +
 	"\x06bounds\x18\x05 \x01(\bR\x06bounds\x12\x18\n" +
 	"\achanges\x18\x06 \x01(\bR\achanges\x12\x16\n" +
-	"\x06packed\x18\a \x01(\bR\x06packedB\b\n" +
+	"\x06packed\x18\a \x01(\bR\x06packed\x12\x16\n" +
+	"\x06visits\x18\b \x01(\bR\x06visits\x12\"\n" +
+	"\n" +
+	"max_visits\x18\t \x01(\x03H\x03R\tmaxVisits\x88\x01\x01B\b\n" +
 	"\x06_everyB\x18\n" +
 	"\x16_max_events_per_secondB\x0e\n" +
-	"\f_from_update*j\n" +
+	"\f_from_updateB\r\n" +
+	"\v_max_visits*j\n" +
 	"\x04Rule\x12\x14\n" +
 	"\x10RULE_UNSPECIFIED\x10\x00\x12\x0e\n" +
 	"\n" +
@@ -834,12 +861,13 @@ const file_perceptron_v1_settings_proto_rawDesc = "" +
 	"\bSchedule\x12\x18\n" +
 	"\x14SCHEDULE_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11SCHEDULE_CONSTANT\x10\x01\x12\x14\n" +
-	"\x10SCHEDULE_INVERSE\x10\x02*U\n" +
+	"\x10SCHEDULE_INVERSE\x10\x02*m\n" +
 	"\x05Order\x12\x15\n" +
 	"\x11ORDER_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fORDER_CYCLIC\x10\x01\x12\x11\n" +
 	"\rORDER_SHUFFLE\x10\x02\x12\x10\n" +
-	"\fORDER_RANDOM\x10\x03*L\n" +
+	"\fORDER_RANDOM\x10\x03\x12\x16\n" +
+	"\x12ORDER_SHUFFLE_ONCE\x10\x04*L\n" +
 	"\x04Init\x12\x14\n" +
 	"\x10INIT_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tINIT_ZERO\x10\x01\x12\x0f\n" +

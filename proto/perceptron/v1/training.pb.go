@@ -529,7 +529,9 @@ type Resume struct {
 	LastEpoch *Epoch `protobuf:"bytes,2,opt,name=last_epoch,json=lastEpoch,proto3" json:"last_epoch,omitempty"`
 	// The part of `Settings.time_limit` that was used up to there. The replay itself
 	// does not count. Unset: none.
-	TimeUsed      *durationpb.Duration `protobuf:"bytes,3,opt,name=time_used,json=timeUsed,proto3" json:"time_used,omitempty"`
+	TimeUsed *durationpb.Duration `protobuf:"bytes,3,opt,name=time_used,json=timeUsed,proto3" json:"time_used,omitempty"`
+	// The number of the last `visit` event received. Unset: there was none.
+	LastVisit     int64 `protobuf:"varint,4,opt,name=last_visit,json=lastVisit,proto3" json:"last_visit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -585,6 +587,13 @@ func (x *Resume) GetTimeUsed() *durationpb.Duration {
 	return nil
 }
 
+func (x *Resume) GetLastVisit() int64 {
+	if x != nil {
+		return x.LastVisit
+	}
+	return 0
+}
+
 // One thing that happened in a run.
 //
 // A row's score is s = w1*x1 + w2*x2 + ... + b, summed from left to right, and
@@ -616,6 +625,7 @@ type Event struct {
 	//	*Event_Gap
 	//	*Event_Rows
 	//	*Event_Snapshots
+	//	*Event_Visit
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -802,6 +812,15 @@ func (x *Event) GetSnapshots() *Snapshots {
 	return nil
 }
 
+func (x *Event) GetVisit() *Visit {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Visit); ok {
+			return x.Visit
+		}
+	}
+	return nil
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
@@ -887,6 +906,11 @@ type Event_Snapshots struct {
 	Snapshots *Snapshots `protobuf:"bytes,16,opt,name=snapshots,proto3,oneof"`
 }
 
+type Event_Visit struct {
+	// The run looked at a row. Only with `StreamOptions.visits`.
+	Visit *Visit `protobuf:"bytes,17,opt,name=visit,proto3,oneof"`
+}
+
 func (*Event_Started) isEvent_Kind() {}
 
 func (*Event_Update) isEvent_Kind() {}
@@ -919,6 +943,136 @@ func (*Event_Rows) isEvent_Kind() {}
 
 func (*Event_Snapshots) isEvent_Kind() {}
 
+func (*Event_Visit) isEvent_Kind() {}
+
+// One look at one row, with the weights as they stood before any update that it causes.
+type Visit struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The visit's number in the run, from 1.
+	Visit int64 `protobuf:"varint,1,opt,name=visit,proto3" json:"visit,omitempty"`
+	// Its epoch, from 1.
+	Epoch int64 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	// The row, from 0. Always set.
+	Row *int64 `protobuf:"varint,3,opt,name=row,proto3,oneof" json:"row,omitempty"`
+	// The row's class, as in `Started.classes`.
+	Label string `protobuf:"bytes,4,opt,name=label,proto3" json:"label,omitempty"`
+	// The row's score; with more than two classes, that of its own. Always set.
+	Score *float64 `protobuf:"fixed64,5,opt,name=score,proto3,oneof" json:"score,omitempty"`
+	// Whether the row calls for an update, under the run's rule and `Settings.min_score`.
+	// Always set.
+	Mistake *bool `protobuf:"varint,6,opt,name=mistake,proto3,oneof" json:"mistake,omitempty"`
+	// The class that is predicted.
+	Prediction string `protobuf:"bytes,7,opt,name=prediction,proto3" json:"prediction,omitempty"`
+	// With more than two classes, the other one that scores highest.
+	Rival string `protobuf:"bytes,8,opt,name=rival,proto3" json:"rival,omitempty"`
+	// Its score.
+	RivalScore *float64 `protobuf:"fixed64,9,opt,name=rival_score,json=rivalScore,proto3,oneof" json:"rival_score,omitempty"`
+	// The row's features, one for each weight. Unset if there are over 200, or the model is wide.
+	X             []float64 `protobuf:"fixed64,10,rep,packed,name=x,proto3" json:"x,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Visit) Reset() {
+	*x = Visit{}
+	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Visit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Visit) ProtoMessage() {}
+
+func (x *Visit) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Visit.ProtoReflect.Descriptor instead.
+func (*Visit) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Visit) GetVisit() int64 {
+	if x != nil {
+		return x.Visit
+	}
+	return 0
+}
+
+func (x *Visit) GetEpoch() int64 {
+	if x != nil {
+		return x.Epoch
+	}
+	return 0
+}
+
+func (x *Visit) GetRow() int64 {
+	if x != nil && x.Row != nil {
+		return *x.Row
+	}
+	return 0
+}
+
+func (x *Visit) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
+}
+
+func (x *Visit) GetScore() float64 {
+	if x != nil && x.Score != nil {
+		return *x.Score
+	}
+	return 0
+}
+
+func (x *Visit) GetMistake() bool {
+	if x != nil && x.Mistake != nil {
+		return *x.Mistake
+	}
+	return false
+}
+
+func (x *Visit) GetPrediction() string {
+	if x != nil {
+		return x.Prediction
+	}
+	return ""
+}
+
+func (x *Visit) GetRival() string {
+	if x != nil {
+		return x.Rival
+	}
+	return ""
+}
+
+func (x *Visit) GetRivalScore() float64 {
+	if x != nil && x.RivalScore != nil {
+		return *x.RivalScore
+	}
+	return 0
+}
+
+func (x *Visit) GetX() []float64 {
+	if x != nil {
+		return x.X
+	}
+	return nil
+}
+
 // The weights after each of some updates, as raw bytes. Where one such event ends and the
 // next begins has no meaning. The loss of the batch rule is only in `Epoch`, and Learn's
 // tally only in its own events.
@@ -938,7 +1092,7 @@ type Snapshots struct {
 
 func (x *Snapshots) Reset() {
 	*x = Snapshots{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	mi := &file_perceptron_v1_training_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -950,7 +1104,7 @@ func (x *Snapshots) String() string {
 func (*Snapshots) ProtoMessage() {}
 
 func (x *Snapshots) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	mi := &file_perceptron_v1_training_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -963,7 +1117,7 @@ func (x *Snapshots) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshots.ProtoReflect.Descriptor instead.
 func (*Snapshots) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{6}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Snapshots) GetRecords() []byte {
@@ -1000,7 +1154,7 @@ type Gap struct {
 
 func (x *Gap) Reset() {
 	*x = Gap{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[7]
+	mi := &file_perceptron_v1_training_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1012,7 +1166,7 @@ func (x *Gap) String() string {
 func (*Gap) ProtoMessage() {}
 
 func (x *Gap) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[7]
+	mi := &file_perceptron_v1_training_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1025,7 +1179,7 @@ func (x *Gap) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Gap.ProtoReflect.Descriptor instead.
 func (*Gap) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{7}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Gap) GetFirstUpdate() int64 {
@@ -1043,7 +1197,7 @@ func (x *Gap) GetLastUpdate() int64 {
 }
 
 // The parts of an event come one after another. Join their bytes, and decode those as
-// an `Event`.
+// an `Event`. Over HTTP they come joined.
 type Part struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The next bytes.
@@ -1056,7 +1210,7 @@ type Part struct {
 
 func (x *Part) Reset() {
 	*x = Part{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[8]
+	mi := &file_perceptron_v1_training_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1068,7 +1222,7 @@ func (x *Part) String() string {
 func (*Part) ProtoMessage() {}
 
 func (x *Part) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[8]
+	mi := &file_perceptron_v1_training_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1081,7 +1235,7 @@ func (x *Part) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Part.ProtoReflect.Descriptor instead.
 func (*Part) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{8}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Part) GetData() []byte {
@@ -1126,7 +1280,7 @@ type Checkpoint struct {
 
 func (x *Checkpoint) Reset() {
 	*x = Checkpoint{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[9]
+	mi := &file_perceptron_v1_training_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1138,7 +1292,7 @@ func (x *Checkpoint) String() string {
 func (*Checkpoint) ProtoMessage() {}
 
 func (x *Checkpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[9]
+	mi := &file_perceptron_v1_training_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1151,7 +1305,7 @@ func (x *Checkpoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Checkpoint.ProtoReflect.Descriptor instead.
 func (*Checkpoint) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{9}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Checkpoint) GetModel() *Model {
@@ -1262,7 +1416,7 @@ type Started struct {
 
 func (x *Started) Reset() {
 	*x = Started{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[10]
+	mi := &file_perceptron_v1_training_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1274,7 +1428,7 @@ func (x *Started) String() string {
 func (*Started) ProtoMessage() {}
 
 func (x *Started) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[10]
+	mi := &file_perceptron_v1_training_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1287,7 +1441,7 @@ func (x *Started) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Started.ProtoReflect.Descriptor instead.
 func (*Started) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{10}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Started) GetRows() int64 {
@@ -1484,7 +1638,7 @@ type Bounds struct {
 
 func (x *Bounds) Reset() {
 	*x = Bounds{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[11]
+	mi := &file_perceptron_v1_training_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1496,7 +1650,7 @@ func (x *Bounds) String() string {
 func (*Bounds) ProtoMessage() {}
 
 func (x *Bounds) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[11]
+	mi := &file_perceptron_v1_training_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1509,7 +1663,7 @@ func (x *Bounds) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Bounds.ProtoReflect.Descriptor instead.
 func (*Bounds) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{11}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Bounds) GetMaxSquaredNorm() float64 {
@@ -1550,7 +1704,7 @@ type SquaredNorm struct {
 
 func (x *SquaredNorm) Reset() {
 	*x = SquaredNorm{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[12]
+	mi := &file_perceptron_v1_training_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1562,7 +1716,7 @@ func (x *SquaredNorm) String() string {
 func (*SquaredNorm) ProtoMessage() {}
 
 func (x *SquaredNorm) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[12]
+	mi := &file_perceptron_v1_training_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1575,7 +1729,7 @@ func (x *SquaredNorm) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SquaredNorm.ProtoReflect.Descriptor instead.
 func (*SquaredNorm) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{12}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *SquaredNorm) GetValue() float64 {
@@ -1637,7 +1791,7 @@ type Update struct {
 
 func (x *Update) Reset() {
 	*x = Update{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[13]
+	mi := &file_perceptron_v1_training_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1649,7 +1803,7 @@ func (x *Update) String() string {
 func (*Update) ProtoMessage() {}
 
 func (x *Update) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[13]
+	mi := &file_perceptron_v1_training_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1662,7 +1816,7 @@ func (x *Update) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Update.ProtoReflect.Descriptor instead.
 func (*Update) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{13}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Update) GetUpdate() int64 {
@@ -1769,7 +1923,7 @@ type Tally struct {
 
 func (x *Tally) Reset() {
 	*x = Tally{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[14]
+	mi := &file_perceptron_v1_training_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1781,7 +1935,7 @@ func (x *Tally) String() string {
 func (*Tally) ProtoMessage() {}
 
 func (x *Tally) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[14]
+	mi := &file_perceptron_v1_training_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1794,7 +1948,7 @@ func (x *Tally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tally.ProtoReflect.Descriptor instead.
 func (*Tally) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{14}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Tally) GetRows() int64 {
@@ -1877,7 +2031,7 @@ type Epoch struct {
 
 func (x *Epoch) Reset() {
 	*x = Epoch{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[15]
+	mi := &file_perceptron_v1_training_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1889,7 +2043,7 @@ func (x *Epoch) String() string {
 func (*Epoch) ProtoMessage() {}
 
 func (x *Epoch) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[15]
+	mi := &file_perceptron_v1_training_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1902,7 +2056,7 @@ func (x *Epoch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Epoch.ProtoReflect.Descriptor instead.
 func (*Epoch) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{15}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Epoch) GetEpoch() int64 {
@@ -1987,7 +2141,7 @@ type Improvement struct {
 
 func (x *Improvement) Reset() {
 	*x = Improvement{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[16]
+	mi := &file_perceptron_v1_training_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1999,7 +2153,7 @@ func (x *Improvement) String() string {
 func (*Improvement) ProtoMessage() {}
 
 func (x *Improvement) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[16]
+	mi := &file_perceptron_v1_training_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2012,7 +2166,7 @@ func (x *Improvement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Improvement.ProtoReflect.Descriptor instead.
 func (*Improvement) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{16}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Improvement) GetUpdate() int64 {
@@ -2147,14 +2301,16 @@ type Result struct {
 	// Only with `folds` or `repeat`.
 	Trials *TrialSummary `protobuf:"bytes,22,opt,name=trials,proto3" json:"trials,omitempty"`
 	// Fit only.
-	Choice        *Choice `protobuf:"bytes,23,opt,name=choice,proto3" json:"choice,omitempty"`
+	Choice *Choice `protobuf:"bytes,23,opt,name=choice,proto3" json:"choice,omitempty"`
+	// Set if the run can never converge, because it has come back to earlier weights.
+	Cycle         *Cycle `protobuf:"bytes,24,opt,name=cycle,proto3" json:"cycle,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[17]
+	mi := &file_perceptron_v1_training_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2166,7 +2322,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[17]
+	mi := &file_perceptron_v1_training_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2179,7 +2335,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{17}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Result) GetStop() Stop {
@@ -2343,6 +2499,71 @@ func (x *Result) GetChoice() *Choice {
 	return nil
 }
 
+func (x *Result) GetCycle() *Cycle {
+	if x != nil {
+		return x.Cycle
+	}
+	return nil
+}
+
+// Two epochs that ended with the same running weights, bit for bit, and had mistakes between
+// them. Every later epoch repeats one of those. It is looked for in cyclic and shuffle-once
+// order, at a constant rate, in a model of up to 100,000 weights. A long run remembers only
+// evenly spaced epochs, so these need not be the first two.
+type Cycle struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The earlier epoch.
+	FromEpoch int64 `protobuf:"varint,1,opt,name=from_epoch,json=fromEpoch,proto3" json:"from_epoch,omitempty"`
+	// The later one.
+	ToEpoch       int64 `protobuf:"varint,2,opt,name=to_epoch,json=toEpoch,proto3" json:"to_epoch,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Cycle) Reset() {
+	*x = Cycle{}
+	mi := &file_perceptron_v1_training_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Cycle) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Cycle) ProtoMessage() {}
+
+func (x *Cycle) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_training_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Cycle.ProtoReflect.Descriptor instead.
+func (*Cycle) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *Cycle) GetFromEpoch() int64 {
+	if x != nil {
+		return x.FromEpoch
+	}
+	return 0
+}
+
+func (x *Cycle) GetToEpoch() int64 {
+	if x != nil {
+		return x.ToEpoch
+	}
+	return 0
+}
+
 // The weights that training ended with, where the result holds their mean. Those of a
 // large model are only in `Training.running`.
 type Running struct {
@@ -2363,7 +2584,7 @@ type Running struct {
 
 func (x *Running) Reset() {
 	*x = Running{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[18]
+	mi := &file_perceptron_v1_training_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2375,7 +2596,7 @@ func (x *Running) String() string {
 func (*Running) ProtoMessage() {}
 
 func (x *Running) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[18]
+	mi := &file_perceptron_v1_training_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2388,7 +2609,7 @@ func (x *Running) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Running.ProtoReflect.Descriptor instead.
 func (*Running) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{18}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Running) GetErrors() int64 {
@@ -2468,12 +2689,14 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\x06_foldsB\t\n" +
 	"\a_repeat\">\n" +
 	"\x0ePocketResponse\x12,\n" +
-	"\x06events\x18\x01 \x03(\v2\x14.perceptron.v1.EventR\x06events\"\xae\x01\n" +
+	"\x06events\x18\x01 \x03(\v2\x14.perceptron.v1.EventR\x06events\"\xcd\x01\n" +
 	"\x06Resume\x127\n" +
 	"\flast_weights\x18\x01 \x01(\v2\x14.perceptron.v1.EventR\vlastWeights\x123\n" +
 	"\n" +
 	"last_epoch\x18\x02 \x01(\v2\x14.perceptron.v1.EpochR\tlastEpoch\x126\n" +
-	"\ttime_used\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\btimeUsed\"\xa9\x06\n" +
+	"\ttime_used\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\btimeUsed\x12\x1d\n" +
+	"\n" +
+	"last_visit\x18\x04 \x01(\x03R\tlastVisit\"\xd7\x06\n" +
 	"\x05Event\x122\n" +
 	"\astarted\x18\x01 \x01(\v2\x16.perceptron.v1.StartedH\x00R\astarted\x12/\n" +
 	"\x06update\x18\x02 \x01(\v2\x15.perceptron.v1.UpdateH\x00R\x06update\x12,\n" +
@@ -2495,8 +2718,29 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"prediction\x12&\n" +
 	"\x03gap\x18\x0e \x01(\v2\x12.perceptron.v1.GapH\x00R\x03gap\x12,\n" +
 	"\x04rows\x18\x0f \x01(\v2\x16.perceptron.v1.DatasetH\x00R\x04rows\x128\n" +
-	"\tsnapshots\x18\x10 \x01(\v2\x18.perceptron.v1.SnapshotsH\x00R\tsnapshotsB\x06\n" +
-	"\x04kind\"c\n" +
+	"\tsnapshots\x18\x10 \x01(\v2\x18.perceptron.v1.SnapshotsH\x00R\tsnapshots\x12,\n" +
+	"\x05visit\x18\x11 \x01(\v2\x14.perceptron.v1.VisitH\x00R\x05visitB\x06\n" +
+	"\x04kind\"\xb2\x02\n" +
+	"\x05Visit\x12\x14\n" +
+	"\x05visit\x18\x01 \x01(\x03R\x05visit\x12\x14\n" +
+	"\x05epoch\x18\x02 \x01(\x03R\x05epoch\x12\x15\n" +
+	"\x03row\x18\x03 \x01(\x03H\x00R\x03row\x88\x01\x01\x12\x14\n" +
+	"\x05label\x18\x04 \x01(\tR\x05label\x12\x19\n" +
+	"\x05score\x18\x05 \x01(\x01H\x01R\x05score\x88\x01\x01\x12\x1d\n" +
+	"\amistake\x18\x06 \x01(\bH\x02R\amistake\x88\x01\x01\x12\x1e\n" +
+	"\n" +
+	"prediction\x18\a \x01(\tR\n" +
+	"prediction\x12\x14\n" +
+	"\x05rival\x18\b \x01(\tR\x05rival\x12$\n" +
+	"\vrival_score\x18\t \x01(\x01H\x03R\n" +
+	"rivalScore\x88\x01\x01\x12\f\n" +
+	"\x01x\x18\n" +
+	" \x03(\x01R\x01xB\x06\n" +
+	"\x04_rowB\b\n" +
+	"\x06_scoreB\n" +
+	"\n" +
+	"\b_mistakeB\x0e\n" +
+	"\f_rival_score\"c\n" +
 	"\tSnapshots\x12\x18\n" +
 	"\arecords\x18\x01 \x01(\fR\arecords\x12 \n" +
 	"\vhyperplanes\x18\x02 \x01(\x05R\vhyperplanes\x12\x1a\n" +
@@ -2626,7 +2870,7 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\x06_epochB\t\n" +
 	"\a_errorsB\a\n" +
 	"\x05_biasB\x12\n" +
-	"\x10_weighted_errors\"\xc1\b\n" +
+	"\x10_weighted_errors\"\xed\b\n" +
 	"\x06Result\x12'\n" +
 	"\x04stop\x18\x01 \x01(\x0e2\x13.perceptron.v1.StopR\x04stop\x12\x1b\n" +
 	"\x06epochs\x18\x02 \x01(\x03H\x00R\x06epochs\x88\x01\x01\x12\x1d\n" +
@@ -2653,7 +2897,8 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"R\x0eweightedErrors\x88\x01\x01\x125\n" +
 	"\acolumns\x18\x15 \x03(\v2\x1b.perceptron.v1.ColumnReportR\acolumns\x123\n" +
 	"\x06trials\x18\x16 \x01(\v2\x1b.perceptron.v1.TrialSummaryR\x06trials\x12-\n" +
-	"\x06choice\x18\x17 \x01(\v2\x15.perceptron.v1.ChoiceR\x06choiceB\t\n" +
+	"\x06choice\x18\x17 \x01(\v2\x15.perceptron.v1.ChoiceR\x06choice\x12*\n" +
+	"\x05cycle\x18\x18 \x01(\v2\x14.perceptron.v1.CycleR\x05cycleB\t\n" +
 	"\a_epochsB\n" +
 	"\n" +
 	"\b_updatesB\t\n" +
@@ -2666,7 +2911,11 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\n" +
 	"\b_optimalB\x0f\n" +
 	"\r_rounding_rowB\x12\n" +
-	"\x10_weighted_errors\"\xf1\x01\n" +
+	"\x10_weighted_errors\"A\n" +
+	"\x05Cycle\x12\x1d\n" +
+	"\n" +
+	"from_epoch\x18\x01 \x01(\x03R\tfromEpoch\x12\x19\n" +
+	"\bto_epoch\x18\x02 \x01(\x03R\atoEpoch\"\xf1\x01\n" +
 	"\aRunning\x12\x1b\n" +
 	"\x06errors\x18\x01 \x01(\x03H\x00R\x06errors\x88\x01\x01\x12\x18\n" +
 	"\aweights\x18\x02 \x03(\x01R\aweights\x12\x17\n" +
@@ -2698,7 +2947,7 @@ func file_perceptron_v1_training_proto_rawDescGZIP() []byte {
 }
 
 var file_perceptron_v1_training_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_perceptron_v1_training_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_perceptron_v1_training_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_perceptron_v1_training_proto_goTypes = []any{
 	(Stop)(0),                   // 0: perceptron.v1.Stop
 	(*TrainRequest)(nil),        // 1: perceptron.v1.TrainRequest
@@ -2707,112 +2956,116 @@ var file_perceptron_v1_training_proto_goTypes = []any{
 	(*PocketResponse)(nil),      // 4: perceptron.v1.PocketResponse
 	(*Resume)(nil),              // 5: perceptron.v1.Resume
 	(*Event)(nil),               // 6: perceptron.v1.Event
-	(*Snapshots)(nil),           // 7: perceptron.v1.Snapshots
-	(*Gap)(nil),                 // 8: perceptron.v1.Gap
-	(*Part)(nil),                // 9: perceptron.v1.Part
-	(*Checkpoint)(nil),          // 10: perceptron.v1.Checkpoint
-	(*Started)(nil),             // 11: perceptron.v1.Started
-	(*Bounds)(nil),              // 12: perceptron.v1.Bounds
-	(*SquaredNorm)(nil),         // 13: perceptron.v1.SquaredNorm
-	(*Update)(nil),              // 14: perceptron.v1.Update
-	(*Tally)(nil),               // 15: perceptron.v1.Tally
-	(*Epoch)(nil),               // 16: perceptron.v1.Epoch
-	(*Improvement)(nil),         // 17: perceptron.v1.Improvement
-	(*Result)(nil),              // 18: perceptron.v1.Result
-	(*Running)(nil),             // 19: perceptron.v1.Running
-	(*Dataset)(nil),             // 20: perceptron.v1.Dataset
-	(*Settings)(nil),            // 21: perceptron.v1.Settings
-	(*StreamOptions)(nil),       // 22: perceptron.v1.StreamOptions
-	(*Model)(nil),               // 23: perceptron.v1.Model
-	(*Holdout)(nil),             // 24: perceptron.v1.Holdout
-	(*Origin)(nil),              // 25: perceptron.v1.Origin
-	(*durationpb.Duration)(nil), // 26: google.protobuf.Duration
-	(*TrialRun)(nil),            // 27: perceptron.v1.TrialRun
-	(*Plan)(nil),                // 28: perceptron.v1.Plan
-	(*Score)(nil),               // 29: perceptron.v1.Score
-	(*NamedModel)(nil),          // 30: perceptron.v1.NamedModel
-	(*Prediction)(nil),          // 31: perceptron.v1.Prediction
-	(*ColumnReport)(nil),        // 32: perceptron.v1.ColumnReport
-	(*ClassWeights)(nil),        // 33: perceptron.v1.ClassWeights
-	(LabelCase)(0),              // 34: perceptron.v1.LabelCase
-	(*Training)(nil),            // 35: perceptron.v1.Training
-	(*Sparse)(nil),              // 36: perceptron.v1.Sparse
-	(*Encoding)(nil),            // 37: perceptron.v1.Encoding
-	(*Radial)(nil),              // 38: perceptron.v1.Radial
-	(*Evaluation)(nil),          // 39: perceptron.v1.Evaluation
-	(*TrialSummary)(nil),        // 40: perceptron.v1.TrialSummary
-	(*Choice)(nil),              // 41: perceptron.v1.Choice
+	(*Visit)(nil),               // 7: perceptron.v1.Visit
+	(*Snapshots)(nil),           // 8: perceptron.v1.Snapshots
+	(*Gap)(nil),                 // 9: perceptron.v1.Gap
+	(*Part)(nil),                // 10: perceptron.v1.Part
+	(*Checkpoint)(nil),          // 11: perceptron.v1.Checkpoint
+	(*Started)(nil),             // 12: perceptron.v1.Started
+	(*Bounds)(nil),              // 13: perceptron.v1.Bounds
+	(*SquaredNorm)(nil),         // 14: perceptron.v1.SquaredNorm
+	(*Update)(nil),              // 15: perceptron.v1.Update
+	(*Tally)(nil),               // 16: perceptron.v1.Tally
+	(*Epoch)(nil),               // 17: perceptron.v1.Epoch
+	(*Improvement)(nil),         // 18: perceptron.v1.Improvement
+	(*Result)(nil),              // 19: perceptron.v1.Result
+	(*Cycle)(nil),               // 20: perceptron.v1.Cycle
+	(*Running)(nil),             // 21: perceptron.v1.Running
+	(*Dataset)(nil),             // 22: perceptron.v1.Dataset
+	(*Settings)(nil),            // 23: perceptron.v1.Settings
+	(*StreamOptions)(nil),       // 24: perceptron.v1.StreamOptions
+	(*Model)(nil),               // 25: perceptron.v1.Model
+	(*Holdout)(nil),             // 26: perceptron.v1.Holdout
+	(*Origin)(nil),              // 27: perceptron.v1.Origin
+	(*durationpb.Duration)(nil), // 28: google.protobuf.Duration
+	(*TrialRun)(nil),            // 29: perceptron.v1.TrialRun
+	(*Plan)(nil),                // 30: perceptron.v1.Plan
+	(*Score)(nil),               // 31: perceptron.v1.Score
+	(*NamedModel)(nil),          // 32: perceptron.v1.NamedModel
+	(*Prediction)(nil),          // 33: perceptron.v1.Prediction
+	(*ColumnReport)(nil),        // 34: perceptron.v1.ColumnReport
+	(*ClassWeights)(nil),        // 35: perceptron.v1.ClassWeights
+	(LabelCase)(0),              // 36: perceptron.v1.LabelCase
+	(*Training)(nil),            // 37: perceptron.v1.Training
+	(*Sparse)(nil),              // 38: perceptron.v1.Sparse
+	(*Encoding)(nil),            // 39: perceptron.v1.Encoding
+	(*Radial)(nil),              // 40: perceptron.v1.Radial
+	(*Evaluation)(nil),          // 41: perceptron.v1.Evaluation
+	(*TrialSummary)(nil),        // 42: perceptron.v1.TrialSummary
+	(*Choice)(nil),              // 43: perceptron.v1.Choice
 }
 var file_perceptron_v1_training_proto_depIdxs = []int32{
-	20, // 0: perceptron.v1.TrainRequest.dataset:type_name -> perceptron.v1.Dataset
-	21, // 1: perceptron.v1.TrainRequest.settings:type_name -> perceptron.v1.Settings
-	22, // 2: perceptron.v1.TrainRequest.stream:type_name -> perceptron.v1.StreamOptions
-	23, // 3: perceptron.v1.TrainRequest.model:type_name -> perceptron.v1.Model
-	24, // 4: perceptron.v1.TrainRequest.holdout:type_name -> perceptron.v1.Holdout
+	22, // 0: perceptron.v1.TrainRequest.dataset:type_name -> perceptron.v1.Dataset
+	23, // 1: perceptron.v1.TrainRequest.settings:type_name -> perceptron.v1.Settings
+	24, // 2: perceptron.v1.TrainRequest.stream:type_name -> perceptron.v1.StreamOptions
+	25, // 3: perceptron.v1.TrainRequest.model:type_name -> perceptron.v1.Model
+	26, // 4: perceptron.v1.TrainRequest.holdout:type_name -> perceptron.v1.Holdout
 	5,  // 5: perceptron.v1.TrainRequest.resume:type_name -> perceptron.v1.Resume
-	25, // 6: perceptron.v1.TrainRequest.origin:type_name -> perceptron.v1.Origin
+	27, // 6: perceptron.v1.TrainRequest.origin:type_name -> perceptron.v1.Origin
 	6,  // 7: perceptron.v1.TrainResponse.events:type_name -> perceptron.v1.Event
-	20, // 8: perceptron.v1.PocketRequest.dataset:type_name -> perceptron.v1.Dataset
-	21, // 9: perceptron.v1.PocketRequest.settings:type_name -> perceptron.v1.Settings
-	22, // 10: perceptron.v1.PocketRequest.stream:type_name -> perceptron.v1.StreamOptions
-	23, // 11: perceptron.v1.PocketRequest.model:type_name -> perceptron.v1.Model
-	24, // 12: perceptron.v1.PocketRequest.holdout:type_name -> perceptron.v1.Holdout
+	22, // 8: perceptron.v1.PocketRequest.dataset:type_name -> perceptron.v1.Dataset
+	23, // 9: perceptron.v1.PocketRequest.settings:type_name -> perceptron.v1.Settings
+	24, // 10: perceptron.v1.PocketRequest.stream:type_name -> perceptron.v1.StreamOptions
+	25, // 11: perceptron.v1.PocketRequest.model:type_name -> perceptron.v1.Model
+	26, // 12: perceptron.v1.PocketRequest.holdout:type_name -> perceptron.v1.Holdout
 	5,  // 13: perceptron.v1.PocketRequest.resume:type_name -> perceptron.v1.Resume
-	25, // 14: perceptron.v1.PocketRequest.origin:type_name -> perceptron.v1.Origin
+	27, // 14: perceptron.v1.PocketRequest.origin:type_name -> perceptron.v1.Origin
 	6,  // 15: perceptron.v1.PocketResponse.events:type_name -> perceptron.v1.Event
 	6,  // 16: perceptron.v1.Resume.last_weights:type_name -> perceptron.v1.Event
-	16, // 17: perceptron.v1.Resume.last_epoch:type_name -> perceptron.v1.Epoch
-	26, // 18: perceptron.v1.Resume.time_used:type_name -> google.protobuf.Duration
-	11, // 19: perceptron.v1.Event.started:type_name -> perceptron.v1.Started
-	14, // 20: perceptron.v1.Event.update:type_name -> perceptron.v1.Update
-	16, // 21: perceptron.v1.Event.epoch:type_name -> perceptron.v1.Epoch
-	17, // 22: perceptron.v1.Event.pocket:type_name -> perceptron.v1.Improvement
-	18, // 23: perceptron.v1.Event.result:type_name -> perceptron.v1.Result
-	10, // 24: perceptron.v1.Event.checkpoint:type_name -> perceptron.v1.Checkpoint
-	9,  // 25: perceptron.v1.Event.part:type_name -> perceptron.v1.Part
-	27, // 26: perceptron.v1.Event.trial:type_name -> perceptron.v1.TrialRun
-	28, // 27: perceptron.v1.Event.plan:type_name -> perceptron.v1.Plan
-	29, // 28: perceptron.v1.Event.score:type_name -> perceptron.v1.Score
-	30, // 29: perceptron.v1.Event.named:type_name -> perceptron.v1.NamedModel
-	15, // 30: perceptron.v1.Event.tally:type_name -> perceptron.v1.Tally
-	31, // 31: perceptron.v1.Event.prediction:type_name -> perceptron.v1.Prediction
-	8,  // 32: perceptron.v1.Event.gap:type_name -> perceptron.v1.Gap
-	20, // 33: perceptron.v1.Event.rows:type_name -> perceptron.v1.Dataset
-	7,  // 34: perceptron.v1.Event.snapshots:type_name -> perceptron.v1.Snapshots
-	23, // 35: perceptron.v1.Checkpoint.model:type_name -> perceptron.v1.Model
-	15, // 36: perceptron.v1.Checkpoint.tally:type_name -> perceptron.v1.Tally
-	32, // 37: perceptron.v1.Checkpoint.columns:type_name -> perceptron.v1.ColumnReport
-	21, // 38: perceptron.v1.Started.settings:type_name -> perceptron.v1.Settings
-	33, // 39: perceptron.v1.Started.class_weights:type_name -> perceptron.v1.ClassWeights
-	34, // 40: perceptron.v1.Started.label_case:type_name -> perceptron.v1.LabelCase
-	12, // 41: perceptron.v1.Started.bounds:type_name -> perceptron.v1.Bounds
-	35, // 42: perceptron.v1.Started.training:type_name -> perceptron.v1.Training
-	36, // 43: perceptron.v1.Started.sparse:type_name -> perceptron.v1.Sparse
-	37, // 44: perceptron.v1.Started.encodings:type_name -> perceptron.v1.Encoding
-	32, // 45: perceptron.v1.Started.columns:type_name -> perceptron.v1.ColumnReport
-	38, // 46: perceptron.v1.Started.radial:type_name -> perceptron.v1.Radial
-	33, // 47: perceptron.v1.Update.class_weights:type_name -> perceptron.v1.ClassWeights
-	15, // 48: perceptron.v1.Update.tally:type_name -> perceptron.v1.Tally
-	13, // 49: perceptron.v1.Update.norm:type_name -> perceptron.v1.SquaredNorm
-	36, // 50: perceptron.v1.Update.changes:type_name -> perceptron.v1.Sparse
-	33, // 51: perceptron.v1.Improvement.class_weights:type_name -> perceptron.v1.ClassWeights
-	36, // 52: perceptron.v1.Improvement.changes:type_name -> perceptron.v1.Sparse
-	0,  // 53: perceptron.v1.Result.stop:type_name -> perceptron.v1.Stop
-	33, // 54: perceptron.v1.Result.class_weights:type_name -> perceptron.v1.ClassWeights
-	19, // 55: perceptron.v1.Result.running:type_name -> perceptron.v1.Running
-	23, // 56: perceptron.v1.Result.model:type_name -> perceptron.v1.Model
-	39, // 57: perceptron.v1.Result.training:type_name -> perceptron.v1.Evaluation
-	39, // 58: perceptron.v1.Result.held_out:type_name -> perceptron.v1.Evaluation
-	15, // 59: perceptron.v1.Result.tally:type_name -> perceptron.v1.Tally
-	32, // 60: perceptron.v1.Result.columns:type_name -> perceptron.v1.ColumnReport
-	40, // 61: perceptron.v1.Result.trials:type_name -> perceptron.v1.TrialSummary
-	41, // 62: perceptron.v1.Result.choice:type_name -> perceptron.v1.Choice
-	33, // 63: perceptron.v1.Running.class_weights:type_name -> perceptron.v1.ClassWeights
-	64, // [64:64] is the sub-list for method output_type
-	64, // [64:64] is the sub-list for method input_type
-	64, // [64:64] is the sub-list for extension type_name
-	64, // [64:64] is the sub-list for extension extendee
-	0,  // [0:64] is the sub-list for field type_name
+	17, // 17: perceptron.v1.Resume.last_epoch:type_name -> perceptron.v1.Epoch
+	28, // 18: perceptron.v1.Resume.time_used:type_name -> google.protobuf.Duration
+	12, // 19: perceptron.v1.Event.started:type_name -> perceptron.v1.Started
+	15, // 20: perceptron.v1.Event.update:type_name -> perceptron.v1.Update
+	17, // 21: perceptron.v1.Event.epoch:type_name -> perceptron.v1.Epoch
+	18, // 22: perceptron.v1.Event.pocket:type_name -> perceptron.v1.Improvement
+	19, // 23: perceptron.v1.Event.result:type_name -> perceptron.v1.Result
+	11, // 24: perceptron.v1.Event.checkpoint:type_name -> perceptron.v1.Checkpoint
+	10, // 25: perceptron.v1.Event.part:type_name -> perceptron.v1.Part
+	29, // 26: perceptron.v1.Event.trial:type_name -> perceptron.v1.TrialRun
+	30, // 27: perceptron.v1.Event.plan:type_name -> perceptron.v1.Plan
+	31, // 28: perceptron.v1.Event.score:type_name -> perceptron.v1.Score
+	32, // 29: perceptron.v1.Event.named:type_name -> perceptron.v1.NamedModel
+	16, // 30: perceptron.v1.Event.tally:type_name -> perceptron.v1.Tally
+	33, // 31: perceptron.v1.Event.prediction:type_name -> perceptron.v1.Prediction
+	9,  // 32: perceptron.v1.Event.gap:type_name -> perceptron.v1.Gap
+	22, // 33: perceptron.v1.Event.rows:type_name -> perceptron.v1.Dataset
+	8,  // 34: perceptron.v1.Event.snapshots:type_name -> perceptron.v1.Snapshots
+	7,  // 35: perceptron.v1.Event.visit:type_name -> perceptron.v1.Visit
+	25, // 36: perceptron.v1.Checkpoint.model:type_name -> perceptron.v1.Model
+	16, // 37: perceptron.v1.Checkpoint.tally:type_name -> perceptron.v1.Tally
+	34, // 38: perceptron.v1.Checkpoint.columns:type_name -> perceptron.v1.ColumnReport
+	23, // 39: perceptron.v1.Started.settings:type_name -> perceptron.v1.Settings
+	35, // 40: perceptron.v1.Started.class_weights:type_name -> perceptron.v1.ClassWeights
+	36, // 41: perceptron.v1.Started.label_case:type_name -> perceptron.v1.LabelCase
+	13, // 42: perceptron.v1.Started.bounds:type_name -> perceptron.v1.Bounds
+	37, // 43: perceptron.v1.Started.training:type_name -> perceptron.v1.Training
+	38, // 44: perceptron.v1.Started.sparse:type_name -> perceptron.v1.Sparse
+	39, // 45: perceptron.v1.Started.encodings:type_name -> perceptron.v1.Encoding
+	34, // 46: perceptron.v1.Started.columns:type_name -> perceptron.v1.ColumnReport
+	40, // 47: perceptron.v1.Started.radial:type_name -> perceptron.v1.Radial
+	35, // 48: perceptron.v1.Update.class_weights:type_name -> perceptron.v1.ClassWeights
+	16, // 49: perceptron.v1.Update.tally:type_name -> perceptron.v1.Tally
+	14, // 50: perceptron.v1.Update.norm:type_name -> perceptron.v1.SquaredNorm
+	38, // 51: perceptron.v1.Update.changes:type_name -> perceptron.v1.Sparse
+	35, // 52: perceptron.v1.Improvement.class_weights:type_name -> perceptron.v1.ClassWeights
+	38, // 53: perceptron.v1.Improvement.changes:type_name -> perceptron.v1.Sparse
+	0,  // 54: perceptron.v1.Result.stop:type_name -> perceptron.v1.Stop
+	35, // 55: perceptron.v1.Result.class_weights:type_name -> perceptron.v1.ClassWeights
+	21, // 56: perceptron.v1.Result.running:type_name -> perceptron.v1.Running
+	25, // 57: perceptron.v1.Result.model:type_name -> perceptron.v1.Model
+	41, // 58: perceptron.v1.Result.training:type_name -> perceptron.v1.Evaluation
+	41, // 59: perceptron.v1.Result.held_out:type_name -> perceptron.v1.Evaluation
+	16, // 60: perceptron.v1.Result.tally:type_name -> perceptron.v1.Tally
+	34, // 61: perceptron.v1.Result.columns:type_name -> perceptron.v1.ColumnReport
+	42, // 62: perceptron.v1.Result.trials:type_name -> perceptron.v1.TrialSummary
+	43, // 63: perceptron.v1.Result.choice:type_name -> perceptron.v1.Choice
+	20, // 64: perceptron.v1.Result.cycle:type_name -> perceptron.v1.Cycle
+	35, // 65: perceptron.v1.Running.class_weights:type_name -> perceptron.v1.ClassWeights
+	66, // [66:66] is the sub-list for method output_type
+	66, // [66:66] is the sub-list for method input_type
+	66, // [66:66] is the sub-list for extension type_name
+	66, // [66:66] is the sub-list for extension extendee
+	0,  // [0:66] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_training_proto_init() }
@@ -2845,8 +3098,9 @@ func file_perceptron_v1_training_proto_init() {
 		(*Event_Gap)(nil),
 		(*Event_Rows)(nil),
 		(*Event_Snapshots)(nil),
+		(*Event_Visit)(nil),
 	}
-	file_perceptron_v1_training_proto_msgTypes[10].OneofWrappers = []any{}
+	file_perceptron_v1_training_proto_msgTypes[6].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[11].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[12].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[13].OneofWrappers = []any{}
@@ -2855,13 +3109,14 @@ func file_perceptron_v1_training_proto_init() {
 	file_perceptron_v1_training_proto_msgTypes[16].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[17].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[18].OneofWrappers = []any{}
+	file_perceptron_v1_training_proto_msgTypes[20].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_perceptron_v1_training_proto_rawDesc), len(file_perceptron_v1_training_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   19,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -49,6 +49,9 @@ func (s *Sender) Follow(ctx context.Context, r *run.Run, escort Escort) (err err
 	if job.Stream.GetBounds() && len(replay.seen) == 0 { // On a resume, finding the bounds is part of the replay.
 		used += time.Since(began)
 	}
+	if job.Stream.GetVisits() {
+		escort = &visitLister{Escort: escort, sender: s, replay: replay, visits: r.Visits(), call: ctx}
+	}
 	event := &train.Event{}
 	for replay.silent() && event.Kind != train.Stopped {
 		if event, err = escort.Advance(ctx, r, replay.nextWanted()-s.made); err != nil {

@@ -160,6 +160,25 @@ func (e *Encoder) encodeUpdate(ctx context.Context, event *train.Event, whole bo
 	return err
 }
 
+// Visit returns the event of a visit.
+func (e *Encoder) Visit(v *train.Visit) *pb.Event {
+	const mostFeatures = 200
+	classes, own := e.Spec.Classes, 1
+	message := &pb.Visit{
+		Visit: v.Number, Epoch: v.Epoch, Row: new(int64(v.Row)), Label: classes[v.Class], Mistake: &v.Mistake,
+		Prediction: classes[v.Scores.Predict()],
+	}
+	if len(classes) > 2 {
+		rival := v.Scores.Rival(v.Class)
+		own, message.Rival, message.RivalScore = v.Class, classes[rival], &v.Scores[rival]
+	}
+	if features := e.Training.X.Features(); features <= mostFeatures && !e.Spec.Map.Wide() {
+		message.X = v.X.Dense(nil, features)
+	}
+	message.Score = &v.Scores[own]
+	return &pb.Event{Kind: &pb.Event_Visit{Visit: message}}
+}
+
 // curve measures weights for an event. What is sent must not change the run, so an overflow here only leaves the
 // numbers out.
 func (e *Encoder) curve(ctx context.Context, c linear.Classifier, use func(evaluate.Fit)) error {

@@ -52,6 +52,8 @@ func Watching(m *Model, stream *pb.StreamOptions) (*Job, error) {
 		return nil, fault.Invalid("stream.curve", forRuns)
 	case stream.GetBounds():
 		return nil, fault.Invalid("stream.bounds", forRuns)
+	case stream.GetVisits():
+		return nil, fault.Invalid("stream.visits", forRuns)
 	case stream.GetFromUpdate() != 0:
 		return nil, fault.Invalid("stream.from_update", forRuns)
 	}

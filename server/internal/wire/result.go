@@ -42,6 +42,9 @@ func (j *Job) Result(r run.Result) *pb.Result {
 	if r.RunningFit != nil {
 		result.Running.Errors, result.Running.WeightedErrors = &r.RunningFit.Errors, j.ifWeighted(r.RunningFit.Cost)
 	}
+	if r.Cycle != nil {
+		result.Cycle = &pb.Cycle{FromEpoch: r.Cycle.From, ToEpoch: r.Cycle.To}
+	}
 	if r.LowerBound != nil {
 		result.Optimal = new(r.Training.Errors == *r.LowerBound)
 	}

@@ -15,9 +15,10 @@ import (
 
 var (
 	orders = map[pb.Order]train.Order{
-		pb.Order_ORDER_CYCLIC:  train.Cyclic,
-		pb.Order_ORDER_SHUFFLE: train.Shuffle,
-		pb.Order_ORDER_RANDOM:  train.Random,
+		pb.Order_ORDER_CYCLIC:       train.Cyclic,
+		pb.Order_ORDER_SHUFFLE:      train.Shuffle,
+		pb.Order_ORDER_RANDOM:       train.Random,
+		pb.Order_ORDER_SHUFFLE_ONCE: train.ShuffleOnce,
 	}
 	rules = map[pb.Rule]train.Rule{
 		pb.Rule_RULE_FIXED:            train.Fixed,
