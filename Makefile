@@ -5,12 +5,13 @@ APIDIFF  := go tool -modfile=internal/dev/tools/go.mod apidiff -m
 PYTHON   := .cache/python/bin/python
 PIP      := $(PYTHON) -m pip --quiet --disable-pip-version-check
 NODE     := client/typescript
+PAGE     := client/internal/web
 # Extra flags for go test, such as -race.
 TESTFLAGS ?=
 # A pattern for the parts of the benchmark to run, such as pocket.
 ONLY ?=
 
-.PHONY: help build install test interop packages editable cross lint compatible baseline generate pictures bench load
+.PHONY: help build install test interop page packages editable cross lint compatible baseline generate pictures bench load
 .DELETE_ON_ERROR:
 
 help: ## List the targets
@@ -30,6 +31,9 @@ test: ## Run the tests, and those that compare runs again on the other back ends
 interop: build .cache/grpcurl ## Test grpcurl, a proxy and killed daemons (needs jq, haproxy, PostgreSQL)
 	go test -tags interop -count 1 ./internal/dev/interop
 
+page: build $(PAGE)/node_modules ## Test the page in a browser (needs node, chromium)
+	npm --prefix $(PAGE) test
+
 packages: build .cache/python/ready $(NODE)/node_modules ## Install the Python and TypeScript packages elsewhere, and test them (needs node, openssl)
 	internal/dev/tools/test-packages
 
@@ -44,7 +48,7 @@ cross: ## Test arm64 and 32 bits for the same answers (needs qemu-user), and bui
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build $(COMMANDS)
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go vet ./client ./client/internal/cli ./client/internal/live
 
-lint: .cache/golangci-lint editable $(NODE)/node_modules ## Check the Go, proto, Python and TypeScript
+lint: .cache/golangci-lint editable $(NODE)/node_modules $(PAGE)/node_modules ## Check the Go, proto, Python, TypeScript and the page
 	go vet -tags interop ./...
 	.cache/golangci-lint run --build-tags interop ./...
 	cd internal/dev/tools && ../../../.cache/golangci-lint run ./...
@@ -55,6 +59,7 @@ lint: .cache/golangci-lint editable $(NODE)/node_modules ## Check the Go, proto,
 	$(PYTHON) -m mypy
 	npm --prefix $(NODE) run --silent prepare
 	npm --prefix $(NODE) run --silent lint
+	npm --prefix $(PAGE) run --silent lint
 
 # A newer format and a new RPC break no program that follows the docs, though apidiff lists them.
 compatible: ## Check that the proto and Go APIs keep all that the last release had
@@ -71,10 +76,11 @@ generate: ## Write the protobuf code, the API reference and the assembly again
 	$(BUF) generate
 	go generate ./...
 
-pictures: build ## Draw the README's pictures again
+pictures: build $(PAGE)/node_modules ## Draw the README's pictures again
 	bin/perceptron train --example iris --positive setosa --features sepal_length,sepal_width --standardize --rate 0.1 \
 		--weights=1,1 --bias=-9 --every 1 --plot docs/training.gif >/dev/null
 	bin/perceptron capacity --points 2:100:2 --dim 5,25 --trials 400 --plot docs/capacity.png >/dev/null
+	node $(PAGE)/test/picture.js docs/playground.png
 
 bench: build editable .cache/text/emails ## Measure the product beside scikit-learn, numpy, scipy and Vowpal Wabbit
 	go build -tags purego -o .cache/perceptrond-purego ./server/cmd/perceptrond
@@ -97,6 +103,6 @@ load: build ## Run 200 streams for a minute, then 1,000 stalled watchers, and ch
 	internal/dev/tools/text-bench $(CURDIR)/$(@D)
 	touch $@
 
-$(NODE)/node_modules: $(NODE)/package-lock.json
-	npm --prefix $(NODE) ci --ignore-scripts --no-audit --no-fund
+%/node_modules: %/package-lock.json
+	npm --prefix $* ci --ignore-scripts --no-audit --no-fund
 	touch $@

@@ -134,5 +134,9 @@ func New(address string, opts ...Option) (*Client, error) {
 	return c, nil
 }
 
+// Conn returns the connection, for the generated [pb.NewPerceptronServiceClient]. Its calls carry the token, and neither
+// upload nor retry.
+func (c *Client) Conn() grpc.ClientConnInterface { return c.conn }
+
 // Close ends the connection and any calls on it.
 func (c *Client) Close() error { return c.conn.Close() }

@@ -55,6 +55,11 @@ func LoadModel(path string) (*pb.Model, error) {
 		return nil, err
 	}
 	defer file.Close()
+	return ReadModel(file, path)
+}
+
+// ReadModel is [LoadModel] for the contents of a file. Its errors call the file by name.
+func ReadModel(file io.Reader, name string) (*pb.Model, error) {
 	text, lists, err := readSkeleton(file)
 	if err != nil {
 		return nil, err
@@ -66,7 +71,7 @@ func LoadModel(path string) (*pb.Model, error) {
 	err = json.Unmarshal(text, &header)
 	if err == nil && header.Version > ModelVersion {
 		return nil, fmt.Errorf("%s: the model has format version %v, and this program reads up to %d; upgrade it",
-			path, header.Version, ModelVersion)
+			name, header.Version, ModelVersion)
 	}
 	if err == nil {
 		err = protojson.Unmarshal(text, model)
@@ -82,7 +87,7 @@ func LoadModel(path string) (*pb.Model, error) {
 		err = errors.New("the version, the feature names or the classes are missing")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: this is not a model, or it is damaged: %w", path, err)
+		return nil, fmt.Errorf("%s: this is not a model, or it is damaged: %w", name, err)
 	}
 	return model, nil
 }

@@ -2,8 +2,6 @@ package server
 
 import (
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
 	"fmt"
 	"path"
 	"runtime/debug"
@@ -16,6 +14,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health/grpc_health_v1"
 
+	"github.com/perceptron/perceptron/internal/access"
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/server/internal/wire"
 )
@@ -48,15 +47,12 @@ func isHealth(ctx context.Context) bool {
 	return path.Dir(method) == "/"+grpc_health_v1.Health_ServiceDesc.ServiceName
 }
 
-// authenticate compares digests, so that not even the token's length shows in the time
-// that it takes.
 func (s *service) authenticate(ctx context.Context) (context.Context, error) {
 	if s.config.Token == "" || isHealth(ctx) {
 		return ctx, nil
 	}
 	token, _ := auth.AuthFromMD(ctx, "bearer") // A missing token is a wrong one.
-	given, wanted := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(s.config.Token))
-	if subtle.ConstantTimeCompare(given[:], wanted[:]) != 1 {
+	if !access.Matches(token, s.config.Token) {
 		return nil, fault.New(fault.KindUnauthenticated, "the bearer token is missing or wrong")
 	}
 	return ctx, nil

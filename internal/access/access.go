@@ -1,11 +1,14 @@
-// Package access reads the secrets with which the daemon and the CLI know each other.
+// Package access says who may call a server: it reads and compares secrets, and keeps an unguarded port on loopback.
 package access
 
 import (
+	"crypto/sha256"
+	"crypto/subtle"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"strings"
 )
@@ -59,4 +62,23 @@ func TLS(certFile, keyFile, caFile string) (*tls.Config, error) {
 		config.RootCAs, config.ClientCAs = pool, pool
 	}
 	return config, nil
+}
+
+// Resolve returns the address that a flag names, so that the one that is checked is the one that is opened. Unless
+// anywhere is set, it refuses one beyond loopback, and says why.
+func Resolve(flag, address string, anywhere bool, why string) (*net.TCPAddr, error) {
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	if !resolved.IP.IsLoopback() && !anywhere {
+		return nil, fmt.Errorf("%s %s reaches beyond loopback, so %s; or pass --insecure", flag, address, why)
+	}
+	return resolved, nil
+}
+
+// Matches compares digests, so that not even the token's length shows in the time that it takes.
+func Matches(given, token string) bool {
+	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(token))
+	return subtle.ConstantTimeCompare(a[:], b[:]) == 1
 }

@@ -34,6 +34,12 @@ func New(options ...client.Option) (*Client, error) {
 	return NewWithConfig(config, options...)
 }
 
+// NewLimited is like [New], for a server with all the limits of [server.DefaultConfig]. It suits a program that passes
+// others' requests on.
+func NewLimited(options ...client.Option) (*Client, error) {
+	return NewWithConfig(server.DefaultConfig(), options...)
+}
+
 // NewWithConfig is like [New], for a server with the limits of config.
 func NewWithConfig(config server.Config, options ...client.Option) (*Client, error) {
 	listener := bufconn.Listen(1 << 20)

@@ -28,16 +28,17 @@ type Format string
 
 // The formats.
 const (
-	PNG Format = ".png"
-	SVG Format = ".svg"
-	GIF Format = ".gif" // animated
+	PNG  Format = ".png"
+	SVG  Format = ".svg"
+	GIF  Format = ".gif"  // animated
+	HTML Format = ".html" // a player, which package web writes
 )
 
 // FormatOf returns the format that a file's name asks for.
 func FormatOf(path string) (Format, error) {
 	format := Format(strings.ToLower(filepath.Ext(path)))
-	if format != PNG && format != SVG && format != GIF {
-		return "", fmt.Errorf("%s does not end in .png, .svg or .gif", path)
+	if format != PNG && format != SVG && format != GIF && format != HTML {
+		return "", fmt.Errorf("%s does not end in .png, .svg, .gif or .html", path)
 	}
 	return format, nil
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/perceptron/perceptron/client"
 	"github.com/perceptron/perceptron/client/internal/report"
 	"github.com/perceptron/perceptron/client/internal/trail"
-	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -85,7 +84,7 @@ func NewRun(view View, format Format, rows Rows) *Run {
 func (r *Run) Observe(event *pb.Event) error {
 	switch kind := event.GetKind().(type) {
 	case *pb.Event_Rows:
-		r.rows = rowsOf(kind.Rows.GetTable())
+		r.rows = RowsOf(kind.Rows.GetTable())
 	case *pb.Event_Tally:
 		r.tallies.Add(kind.Tally)
 	case *pb.Event_Started:
@@ -151,18 +150,13 @@ func (r *Run) start(s *pb.Started) (err error) {
 		r.lift, err = liftOf(r.rows.Features, s.GetSettings().GetDegree(), s.GetCentre(), s.GetRadial())
 	}
 	if err == nil && r.view == Boundary {
-		r.space, err = newFeatureSpace(r.presentRows(), r.labeling(), r.lift)
+		r.space, err = newFeatureSpace(r.presentRows(), labelingOf(r.started), r.lift)
 	}
 	return err
 }
 
 func (r *Run) presentRows() Rows {
-	return r.rows.present(r.labeling(), r.started.GetTraining().GetSettings().GetClassWeight())
-}
-
-func (r *Run) labeling() label.Labeling {
-	s := r.started
-	return label.Labeling{Classes: s.GetClasses(), AgainstRest: s.GetOneAgainstRest(), Case: label.Case(s.GetLabelCase())}
+	return r.rows.present(labelingOf(r.started), r.started.GetTraining().GetSettings().GetClassWeight())
 }
 
 func (r *Run) drawsWeights() bool { return r.view == Boundary || r.view == Weights }
@@ -209,7 +203,7 @@ func (r *Run) Write(out io.Writer) error {
 	}
 	frame := func(title string, steps []step) *figure { return r.space.boundary(title, steps, fading) }
 	if r.view == Weights {
-		space, err := newWeightSpace(r.presentRows(), r.labeling(), r.lift, r.started, steps)
+		space, err := newWeightSpace(r.presentRows(), labelingOf(r.started), r.lift, r.started, steps)
 		if err != nil {
 			return err
 		}

@@ -15,10 +15,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/perceptron/perceptron/client"
 	"github.com/perceptron/perceptron/client/internal/live"
 	"github.com/perceptron/perceptron/client/internal/report"
 	"github.com/perceptron/perceptron/client/internal/table"
 	"github.com/perceptron/perceptron/internal/version"
+	"github.com/perceptron/perceptron/server/local"
 )
 
 // The exit statuses.
@@ -51,6 +53,8 @@ type app struct {
 	pipe   *pipe // under stdout
 	// stdoutFile is nil unless standard output goes to a regular file.
 	stdoutFile fs.FileInfo
+	newLocal   func(...client.Option) (*local.Client, error)
+	page       *pageCommand // nil on the command line
 }
 
 // Main runs the command line, and returns the exit status.
@@ -59,7 +63,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	signal.Ignore(syscall.SIGPIPE)
 
 	view := live.New(stderr)
-	a := &app{stdin: stdin, pipe: &pipe{Writer: view.Beside(stdout)}, stderr: view.Beside(stderr), view: view}
+	a := &app{stdin: stdin, pipe: &pipe{Writer: view.Beside(stdout)}, stderr: view.Beside(stderr), view: view, newLocal: local.New}
 	a.stdout = report.NewOutput(a.pipe)
 	if file, ok := stdout.(*os.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
@@ -77,7 +81,8 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 	cobra.EnableCommandSorting = false
 	root.AddCommand(a.trainCommand(), a.pocketCommand(), a.fitCommand(), a.separateCommand(), a.capacityCommand(),
-		a.predictCommand(), a.learnCommand(), a.watchCommand(), a.modelsCommand(), a.exportCommand())
+		a.predictCommand(), a.learnCommand(), a.watchCommand(), a.modelsCommand(), a.exportCommand(), a.webCommand())
+	completeChoices(root)
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(stderr)

@@ -120,6 +120,9 @@ func (a *app) open(f *dataFlags, args []string) (in input, options table.Options
 }
 
 func (a *app) openFile(path string) (input, error) {
+	if a.page != nil {
+		return a.page.data(), nil
+	}
 	in, reader := input{ReadCloser: io.NopCloser(a.stdin), name: "stdin", live: true}, a.stdin
 	if path != "-" {
 		file, err := os.Open(path)

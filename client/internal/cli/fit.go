@@ -126,6 +126,13 @@ type observed struct {
 	observe func(text string)
 }
 
+func (o observed) choices() []string {
+	if c, ok := o.Value.(hasChoices); ok {
+		return c.choices()
+	}
+	return nil
+}
+
 func (o observed) Set(text string) error {
 	o.observe(text)
 	return o.Value.Set(text)

@@ -26,15 +26,29 @@ func newGroup(title string) group {
 	return g
 }
 
-// withFlags gives cmd its flags, with completion for their choices.
+// hasChoices is the value of a flag that takes one of a few words.
+type hasChoices interface{ choices() []string }
+
+// completeChoices has the shell complete those words, for cmd and the commands under it.
+func completeChoices(cmd *cobra.Command) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if c, ok := flag.Value.(hasChoices); ok && c.choices() != nil {
+			complete := cobra.FixedCompletions(c.choices(), cobra.ShellCompDirectiveNoFileComp)
+			cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag.Name, complete))
+		}
+	})
+	for _, sub := range cmd.Commands() {
+		completeChoices(sub)
+	}
+}
+
+// withFlags gives cmd its flags.
 func withFlags(cmd *cobra.Command, groups ...group) *cobra.Command {
 	for _, g := range groups {
 		cmd.Flags().AddFlagSet(g.FlagSet)
 		g.VisitAll(func(flag *pflag.Flag) {
-			if c, ok := flag.Value.(interface{ choices() []string }); ok {
+			if c, ok := flag.Value.(hasChoices); ok {
 				flag.Usage = strings.Join(c.choices(), "|") + ": " + flag.Usage
-				complete := cobra.FixedCompletions(c.choices(), cobra.ShellCompDirectiveNoFileComp)
-				cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag.Name, complete))
 			}
 		})
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -16,6 +17,8 @@ import (
 func (a *app) loadModel(path string) (*pb.Model, error) {
 	if path == "" {
 		return nil, nil
+	} else if a.page != nil {
+		return client.ReadModel(bytes.NewReader(a.page.Model.Contents), path)
 	}
 	model, err := client.LoadModel(path)
 	if err != nil {

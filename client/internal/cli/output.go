@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"sync/atomic"
 
 	"github.com/perceptron/perceptron/client"
@@ -14,6 +15,7 @@ import (
 	"github.com/perceptron/perceptron/client/internal/export"
 	"github.com/perceptron/perceptron/client/internal/live"
 	"github.com/perceptron/perceptron/client/internal/report"
+	"github.com/perceptron/perceptron/client/internal/web"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
@@ -26,7 +28,9 @@ func (a *app) save(path string, model *pb.Model, o origin) error {
 	if path == "" {
 		return nil
 	}
-	o.record(model)
+	if o.record(model); a.page != nil {
+		return client.WriteModel(a.page.reply.Lines("model"), model)
+	}
 	if err := client.SaveModel(path, model); err != nil {
 		return fmt.Errorf("--save: %w", err)
 	}
@@ -45,7 +49,7 @@ func (p *plotFlags) flag(g group, usage string, animated bool) {
 	g.Func("plot", usage, func(path string) (err error) {
 		p.path = path
 		p.format, err = chart.FormatOf(path)
-		if p.format == chart.GIF && !animated {
+		if (p.format == chart.GIF || p.format == chart.HTML) && !animated {
 			return errors.New("only a run can be animated; use .png or .svg")
 		}
 		return err
@@ -56,12 +60,31 @@ func (p *plotFlags) flag(g group, usage string, animated bool) {
 func (p *plotFlags) check(stream *pb.StreamOptions) error {
 	if p.view != chart.AnyView && p.path == "" {
 		return badInput("--view says what --plot draws, and there is no --plot")
+	} else if p.view != chart.AnyView && p.view != chart.Bounds && p.format == chart.HTML {
+		return badInput("--view: an .html file has every view, and needs only --bounds for that one; leave it out")
 	}
 	stream.Bounds = stream.Bounds || p.view == chart.Bounds
 	return nil
 }
 
-const plotHelp = "draw the run to this .png or .svg `file`, or animate it in a .gif"
+// picture follows the events of a run, and then draws them.
+type picture interface {
+	Observe(*pb.Event) error
+	Write(io.Writer) error
+}
+
+// picture returns that of a run on rows, and has the stream carry what it needs.
+func (p *plotFlags) picture(title string, rows chart.Rows, stream *pb.StreamOptions) picture {
+	if p.format != chart.HTML {
+		return chart.NewRun(p.view, p.format, rows)
+	}
+	if stream.FromUpdate == nil && !stream.GetVisits() {
+		stream.Visits, stream.MaxVisits = true, new(int64(web.OpeningVisits))
+	}
+	return web.NewRecording(filepath.Base(title), rows)
+}
+
+const plotHelp = "draw the run to this .png or .svg `file`, animate it in a .gif, or write a player of it as .html"
 
 // runOutputGroup says what to show of a run of Train or Pocket.
 func (a *app) runOutputGroup(f *trainingFlags, plot *plotFlags) group {
@@ -69,6 +92,7 @@ func (a *app) runOutputGroup(f *trainingFlags, plot *plotFlags) group {
 	f.outputFlags(output)
 	output.int(&f.stream.FromUpdate, "from-update",
 		"show nothing before update `N`; with --updates, a window of a long run")
+	output.BoolVar(&f.stream.Visits, "visits", false, "list every visit, with its row, its score and the verdict")
 	output.BoolVar(&f.stream.Curve, "curve", false, "give each epoch's errors and loss over all the rows")
 	output.BoolVar(&f.stream.Bounds, "bounds", false,
 		"give the squared norm of the weights, and the convergence theorem's limits on it")
@@ -100,7 +124,7 @@ type runLog struct {
 	*app
 	printer  report.RunPrinter
 	wanted   subscription
-	picture  *chart.Run    // or nil
+	picture  picture       // or nil
 	progress *live.Run     // or nil
 	board    *export.Board // or nil
 	latest   client.Latest
@@ -124,7 +148,10 @@ func (r *runLog) observe(event *pb.Event) error {
 	}
 	r.latest.Observe(event)
 	r.result = event.GetResult()
-	if r.pipe.closed.Load() || r.wanted.muted && (event.GetUpdate() != nil || event.GetEpoch() != nil || event.GetTrial() != nil) {
+	if cycle := r.result.GetCycle(); cycle != nil && r.format == report.CSV {
+		r.say("%s", report.DescribeCycle(cycle))
+	}
+	if r.pipe.closed.Load() || event.GetVisit() != nil && !r.wanted.visits || r.wanted.muted && (event.GetUpdate() != nil || event.GetEpoch() != nil || event.GetTrial() != nil) {
 		return nil
 	}
 	return r.printer.Print(event)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/perceptron/perceptron/client"
+	"github.com/perceptron/perceptron/client/internal/web"
 )
 
 func (a *app) addInputs(paths ...string) {
@@ -28,6 +29,9 @@ func (a *app) isInput(info fs.FileInfo) bool {
 // checkOutputs refuses an output that cannot be written or would destroy something.
 // Call it once the inputs are open, and before the work. A path may be "".
 func (a *app) checkOutputs(savePath, plotPath string) error {
+	if a.page != nil { // It has no files.
+		return nil
+	}
 	a.addInputs(a.server.tokenFile, a.server.caFile, a.server.certFile, a.server.keyFile)
 	if err := a.checkOutput("--save", savePath, "model", isModel); err != nil {
 		return err
@@ -77,7 +81,7 @@ func isModel(path string) bool {
 	return err == nil
 }
 
-// isPicture reports whether the file at path begins as a PNG, a GIF or an SVG does.
+// isPicture reports whether the file at path begins as a PNG, a GIF, an SVG or a player does.
 func isPicture(path string) bool {
 	file, err := os.Open(path)
 	if err != nil {
@@ -87,7 +91,8 @@ func isPicture(path string) bool {
 	start := make([]byte, 512)
 	n, _ := file.Read(start)
 	kind := http.DetectContentType(start[:n])
-	return kind == "image/png" || kind == "image/gif" || strings.HasPrefix(kind, "text/xml")
+	return kind == "image/png" || kind == "image/gif" || strings.HasPrefix(kind, "text/xml") ||
+		strings.HasPrefix(string(start), web.HandoutStart)
 }
 
 // tryWriting returns the error that writing to path would meet, and changes nothing.

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/perceptron/perceptron/client"
-	"github.com/perceptron/perceptron/client/internal/chart"
 	"github.com/perceptron/perceptron/client/internal/live"
 	"github.com/perceptron/perceptron/client/internal/report"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
@@ -49,7 +48,7 @@ func (r *runCommand) judgingGroup() group {
 }
 
 func (r *runCommand) checkFlags(cmd *cobra.Command, args []string) error {
-	for _, flag := range []string{"save", "plot", "tensorboard", "every", "events-per-second", "changes", "from-update", "curve", "bounds"} {
+	for _, flag := range []string{"save", "plot", "tensorboard", "every", "events-per-second", "changes", "from-update", "visits", "curve", "bounds"} {
 		if r.detach && cmd.Flags().Changed(flag) {
 			return badInput("--detach shows and saves nothing; give --%s to perceptron watch", flag)
 		}
@@ -138,12 +137,12 @@ func (r *runCommand) run(cmd *cobra.Command, args []string) error {
 		request.Stream = nil
 	}
 	options := r.printing
-	options.Whole, options.Curve = wanted.chosen, r.stream.GetCurve()
+	options.Whole, options.Curve, options.Visits = wanted.chosen, r.stream.GetCurve(), r.stream.GetVisits()
 	options.Trials = r.folds != nil || r.repeat != nil
 	log := runLog{app: r.app, wanted: wanted, printer: report.NewRunPrinter(r.format, r.stdout, d.Source, options)}
 	log.progress = live.NewRun(int64(max(1, request.GetFolds())) * int64(max(1, request.GetRepeat())))
 	if r.plot.path != "" {
-		log.picture = chart.NewRun(r.plot.view, r.plot.format, d.chartRows())
+		log.picture = r.plot.picture(d.Name, d.chartRows(), request.Stream)
 	}
 	var mismatch error
 	err = log.call(cmd.Context(), r.boardFolder, func(ctx context.Context, c *client.Client) error {

@@ -13,7 +13,6 @@ import (
 	"github.com/perceptron/perceptron/client"
 	"github.com/perceptron/perceptron/client/internal/live"
 	"github.com/perceptron/perceptron/internal/access"
-	"github.com/perceptron/perceptron/server/local"
 )
 
 type serverFlags struct {
@@ -25,13 +24,19 @@ type serverFlags struct {
 }
 
 func (f *serverFlags) group(cmd *cobra.Command) group {
+	g := f.connectionGroup(cmd, "tls")
+	g.StringVar(&f.tokenFile, "token-file", "", "the `file` of a bearer token (default: $"+access.TokenVariable+")")
+	return g
+}
+
+// connectionGroup has all the flags but the token's. Those of the client's certificate begin with prefix.
+func (f *serverFlags) connectionGroup(cmd *cobra.Command, prefix string) group {
 	g := newGroup("Server")
 	g.StringVar(&f.address, "server", "", "the `address` of a perceptrond (default: work in this process)")
 	g.BoolVar(&f.secure, "tls", false, "connect with TLS, which the next two flags imply")
 	g.StringVar(&f.caFile, "tls-ca", "", "trust the authorities in this `file`, and not the system's")
-	g.StringVar(&f.certFile, "tls-cert", "", "the `file` of this client's certificate")
-	g.StringVar(&f.keyFile, "tls-key", "", "the `file` of its key")
-	g.StringVar(&f.tokenFile, "token-file", "", "the `file` of a bearer token (default: $"+access.TokenVariable+")")
+	g.StringVar(&f.certFile, prefix+"-cert", "", "the `file` of this client's certificate")
+	g.StringVar(&f.keyFile, prefix+"-key", "", "the `file` of its key")
 	g.DurationVar(&f.retryFor, "retry-for", 15*time.Second, "how long to wait for a lost server")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if given := g.given(); f.address == "" && given != "" {
@@ -46,6 +51,9 @@ func (f *serverFlags) usesTLS() bool { return f.secure || f.caFile+f.certFile+f.
 
 func (a *app) connect() (c *client.Client, disconnect func() error, err error) {
 	f := &a.server
+	if a.page != nil {
+		return a.page.client, func() error { return nil }, nil
+	}
 	options := []client.Option{
 		client.OnUpload(func(sent, total int) {
 			if a.onUpload != nil {
@@ -66,7 +74,7 @@ func (a *app) connect() (c *client.Client, disconnect func() error, err error) {
 		}),
 	}
 	if f.address == "" {
-		own, err := local.New(append(options, client.WithPatience(0))...) // It cannot be lost, so Learn need keep no rows.
+		own, err := a.newLocal(append(options, client.WithPatience(0))...) // It cannot be lost, so Learn need keep no rows.
 		if err != nil {
 			return nil, nil, err
 		}

@@ -51,8 +51,9 @@ func (f *trainingFlags) startGroup(order, init string) group {
 	g.float(&s.Bias, "bias", "start from the bias `B`")
 	g.StringVar(&f.from, "from", "",
 		"go on from the model in this `file`, with its settings; a flag such as --average=false overrides one")
-	g.Var(oneOf(&s.Order, "cyclic|shuffle|random", pb.Order_ORDER_CYCLIC, pb.Order_ORDER_SHUFFLE, pb.Order_ORDER_RANDOM),
-		"order", "file order, a new permutation for each epoch, or independent draws (default "+order+")")
+	g.Var(oneOf(&s.Order, "cyclic|shuffle|shuffle-once|random",
+		pb.Order_ORDER_CYCLIC, pb.Order_ORDER_SHUFFLE, pb.Order_ORDER_SHUFFLE_ONCE, pb.Order_ORDER_RANDOM),
+		"order", "file order, a new permutation for each epoch, one for all, or independent draws (default "+order+")")
 	g.seed(&s.Seed, "the seed `S` of all that is random (default 0)")
 	return g
 }
@@ -115,6 +116,7 @@ func mayBeLarge(layout table.Layout, columns []table.Column, classes int) bool {
 type subscription struct {
 	options *pb.StreamOptions
 	chosen  bool // the user has said how many to show
+	visits  bool // the user has asked for them, and not just a picture
 	muted   bool // updates, epochs and trials are not printed
 }
 
@@ -122,7 +124,7 @@ type subscription struct {
 // few, since they feed the live view and are all that a run leaves if it is cut short.
 func (f *trainingFlags) subscribe(format report.Format, drawn, large bool) subscription {
 	o := proto.CloneOf(&f.stream)
-	s := subscription{options: o, chosen: o.Every != nil || o.MaxEventsPerSecond != nil || o.FromUpdate != nil}
+	s := subscription{options: o, visits: o.GetVisits(), chosen: o.Every != nil || o.MaxEventsPerSecond != nil || o.FromUpdate != nil || o.GetVisits()}
 	if s.muted = o.Every != nil && o.GetEvery() == 0 && !o.GetCurve(); s.muted {
 		o.Every = nil
 	}

@@ -57,11 +57,14 @@ func (w *watchCommand) run(cmd *cobra.Command, args []string) error {
 		source := report.Source{Name: name, Label: header.GetLabelName(), FirstIndex: header.GetFirstIndex()}
 		options := report.RunOptions{
 			Pocket: writer == pb.Writer_WRITER_POCKET, Whole: wanted.chosen || !isRun, Curve: w.stream.GetCurve(), Trials: isRun, Watching: true,
+			Visits: w.stream.GetVisits(),
 		}
 		wanted.options.Curve = wanted.options.Curve || isRun && w.boardFolder != ""
 		log.wanted, log.printer = wanted, report.NewRunPrinter(w.format, w.stdout, source, options)
-		if w.plot.path != "" {
-			log.picture = chart.NewRun(w.plot.view, w.plot.format, chart.Rows{})
+		if w.plot.format == chart.HTML && !isRun {
+			return badInput("--plot: a model that is learning has no run to play; draw its error rates to a .png or an .svg")
+		} else if w.plot.path != "" {
+			log.picture = w.plot.picture(name, chart.Rows{}, wanted.options)
 		}
 		// The header may be missing, or that of an earlier run. The run has its own once its replay is past the start.
 		stale := isRun && w.savePath != ""

@@ -593,7 +593,9 @@ type GetModelResponse struct {
 	Named *NamedModel `protobuf:"bytes,1,opt,name=named,proto3" json:"named,omitempty"`
 	// The next bytes of the `Model`, in protobuf's encoding. There are none if the name
 	// has no weights yet.
-	Part          []byte `protobuf:"bytes,2,opt,name=part,proto3" json:"part,omitempty"`
+	Part []byte `protobuf:"bytes,2,opt,name=part,proto3" json:"part,omitempty"`
+	// Over HTTP there is one message, which has the model here in place of `part`.
+	Model         *Model `protobuf:"bytes,3,opt,name=model,proto3" json:"model,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -638,6 +640,13 @@ func (x *GetModelResponse) GetNamed() *NamedModel {
 func (x *GetModelResponse) GetPart() []byte {
 	if x != nil {
 		return x.Part
+	}
+	return nil
+}
+
+func (x *GetModelResponse) GetModel() *Model {
+	if x != nil {
+		return x.Model
 	}
 	return nil
 }
@@ -886,10 +895,11 @@ const file_perceptron_v1_names_proto_rawDesc = "" +
 	"\x0fGetModelRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1f\n" +
 	"\vheader_only\x18\x02 \x01(\bR\n" +
-	"headerOnly\"W\n" +
+	"headerOnly\"\x83\x01\n" +
 	"\x10GetModelResponse\x12/\n" +
 	"\x05named\x18\x01 \x01(\v2\x19.perceptron.v1.NamedModelR\x05named\x12\x12\n" +
-	"\x04part\x18\x02 \x01(\fR\x04part\"k\n" +
+	"\x04part\x18\x02 \x01(\fR\x04part\x12*\n" +
+	"\x05model\x18\x03 \x01(\v2\x14.perceptron.v1.ModelR\x05model\"k\n" +
 	"\x0fPutModelRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12*\n" +
 	"\x05model\x18\x02 \x01(\v2\x14.perceptron.v1.ModelR\x05model\x12\x18\n" +
@@ -955,14 +965,15 @@ var file_perceptron_v1_names_proto_depIdxs = []int32{
 	3,  // 3: perceptron.v1.NamedModel.producers:type_name -> perceptron.v1.Producer
 	2,  // 4: perceptron.v1.ListModelsResponse.models:type_name -> perceptron.v1.NamedModel
 	2,  // 5: perceptron.v1.GetModelResponse.named:type_name -> perceptron.v1.NamedModel
-	14, // 6: perceptron.v1.PutModelRequest.model:type_name -> perceptron.v1.Model
-	2,  // 7: perceptron.v1.PutModelResponse.named:type_name -> perceptron.v1.NamedModel
-	2,  // 8: perceptron.v1.CancelRunResponse.named:type_name -> perceptron.v1.NamedModel
-	9,  // [9:9] is the sub-list for method output_type
-	9,  // [9:9] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	14, // 6: perceptron.v1.GetModelResponse.model:type_name -> perceptron.v1.Model
+	14, // 7: perceptron.v1.PutModelRequest.model:type_name -> perceptron.v1.Model
+	2,  // 8: perceptron.v1.PutModelResponse.named:type_name -> perceptron.v1.NamedModel
+	2,  // 9: perceptron.v1.CancelRunResponse.named:type_name -> perceptron.v1.NamedModel
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_names_proto_init() }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"log/slog"
 	"math"
-	"net"
 	"path/filepath"
 	"strings"
 	"time"
@@ -160,15 +159,10 @@ func (d *daemon) check() (err error) {
 	return resolve("--metrics", &d.metrics, d.insecure, "anyone there could read the metrics")
 }
 
-// resolve replaces a name by its address, so that the one that is checked is the one that is opened.
 func resolve(flag string, address *string, anywhere bool, why string) error {
-	resolved, err := net.ResolveTCPAddr("tcp", *address)
-	if err != nil {
-		return fmt.Errorf("%s: %w", flag, err)
+	resolved, err := access.Resolve(flag, *address, anywhere, why)
+	if err == nil {
+		*address = resolved.String()
 	}
-	if !resolved.IP.IsLoopback() && !anywhere {
-		return fmt.Errorf("%s %s reaches beyond loopback, so %s; or pass --insecure", flag, *address, why)
-	}
-	*address = resolved.String()
-	return nil
+	return err
 }
