@@ -11,7 +11,7 @@ TESTFLAGS ?=
 # A pattern for the parts of the benchmark to run, such as pocket.
 ONLY ?=
 
-.PHONY: help build install test interop page packages editable cross lint compatible baseline generate pictures bench load
+.PHONY: help build install test enumerate interop page packages editable cross lint compatible baseline generate pictures bench load
 .DELETE_ON_ERROR:
 
 help: ## List the targets
@@ -26,7 +26,10 @@ install: ## Install both commands with go install
 test: ## Run the tests, and those that compare runs again on the other back ends
 	go test $(TESTFLAGS) ./...
 	GODEBUG=cpu.avx512f=off go test $(TESTFLAGS) -count 1 -run 'Reference|Recorded' ./server ./internal/ml/...
-	go test $(TESTFLAGS) -tags purego -run 'Reference|Recorded' ./server ./internal/ml/...
+	go test $(TESTFLAGS) -tags purego -run 'Reference|Recorded|Enumeration' ./server ./internal/ml/... ./internal/proof/fewest
+
+enumerate: ## Check the proofs of the fewest errors against enumeration, on 100,000 sets
+	go test ./internal/proof/fewest -v -run Enumeration -sets 100000
 
 interop: build .cache/grpcurl ## Test grpcurl, a proxy and killed daemons (needs jq, haproxy, PostgreSQL)
 	go test -tags interop -count 1 ./internal/dev/interop
@@ -41,8 +44,8 @@ editable: .cache/python/ready ## Install the Python package in .cache/python, fr
 	$(PIP) install --root-user-action ignore --no-build-isolation --no-deps --no-index --editable client/python
 
 cross: ## Test arm64 and 32 bits for the same answers (needs qemu-user), and build for macOS and Windows
-	CGO_ENABLED=0 GOARCH=arm64 go test -exec qemu-aarch64 -run 'Reference|Recorded|Backend|Summation|LowerBound|WorkedByHand|Seeded' \
-		./server ./internal/ml/...
+	CGO_ENABLED=0 GOARCH=arm64 go test -exec qemu-aarch64 -run 'Reference|Recorded|Backend|Summation|LowerBound|WorkedByHand|Seeded|Enumeration' \
+		./server ./internal/ml/... ./internal/proof/fewest
 	[ $$(go env GOHOSTARCH) != amd64 ] || CGO_ENABLED=0 GOARCH=386 go test ./client/internal/table ./internal/label
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build $(COMMANDS)
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build $(COMMANDS)

@@ -87,6 +87,7 @@ func (b *backlog) fill(ctx context.Context) {
 	defer b.mu.Unlock()
 	names := data.GetFeatureNames()
 	for part := range parts(data, math.MaxInt32) {
+		part.Classes = data.GetClasses()
 		part.FeatureNames, part.Positive, part.LabelCase, names = names, data.GetPositive(), data.GetLabelCase(), nil
 		if part, b.refused = sendable(part, int(b.next)); part != nil {
 			// One with no rows still takes a number. The server refuses it.

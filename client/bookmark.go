@@ -51,6 +51,7 @@ func (b *bookmark) advance(events []*pb.Event) ([]*pb.Event, error) {
 	var weights, epoch bool
 	for _, event := range events {
 		next.LastVisit = max(next.LastVisit, event.GetVisit().GetVisit())
+		next.LowerBound = max(next.LowerBound, event.GetBound().GetLowerBound())
 	}
 	for i := len(events) - 1; i >= 0 && (!weights || !epoch); i-- {
 		if e := events[i]; e.GetStarted() != nil {

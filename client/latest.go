@@ -22,6 +22,7 @@ type Latest struct {
 	changed *changedWeights
 	update  int64
 	pocket  *pb.Improvement
+	bound   int64
 	// whole is the model of the last checkpoint or result, unless an update has taken its place.
 	whole *pb.Model
 }
@@ -60,6 +61,8 @@ func (l *Latest) Observe(event *pb.Event) {
 		}
 		l.pocket = kind.Pocket
 		l.take(kind.Pocket.GetUpdate(), kind.Pocket)
+	case *pb.Event_Bound:
+		l.bound = kind.Bound.GetLowerBound()
 	case *pb.Event_Checkpoint:
 		if model := kind.Checkpoint.GetModel(); model != nil { // That of a name is in the store.
 			l.take(kind.Checkpoint.GetUpdates(), model)
@@ -88,6 +91,9 @@ func (l *Latest) Update() int64 { return l.update }
 
 // Pocket returns the last improvement of the pocket, or nil if there has been none.
 func (l *Latest) Pocket() *pb.Improvement { return l.pocket }
+
+// LowerBound returns the last that a run with Settings.Refine has proved, or 0.
+func (l *Latest) LowerBound() int64 { return l.bound }
 
 // Started returns the run's first event, or nil if it has not come.
 func (l *Latest) Started() *pb.Started { return l.started }

@@ -47,7 +47,7 @@ func (c *Client) predict(ctx context.Context, model *pb.Model, name string, data
 	err := c.retry(ctx, func(ctx context.Context, a *attempts) (err error) {
 		for len(pending) > 0 {
 			request := &pb.PredictRequest{Dataset: pending[0], SkipRows: int64(len(predictions) - first), Model: model, Name: name}
-			request.Dataset.FeatureNames = data.GetFeatureNames()
+			request.Dataset.FeatureNames, request.Dataset.Classes = data.GetFeatureNames(), data.GetClasses()
 			if err := checkSize(request.Dataset, "dataset", 0); err != nil {
 				return err
 			}

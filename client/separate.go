@@ -6,7 +6,7 @@ import (
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-// Separate decides whether a hyperplane separates the two classes of request's data, and returns the verdict with
+// Separate decides whether some weights make no mistake on request's data, and returns the verdict with
 // its proof.
 func (c *Client) Separate(ctx context.Context, request *pb.SeparateRequest) (response *pb.SeparateResponse, err error) {
 	err = c.retry(ctx, func(ctx context.Context, a *attempts) (err error) {

@@ -45,7 +45,7 @@ func (c *Client) Upload(ctx context.Context, data *pb.Dataset) (*pb.Dataset, err
 	if err != nil {
 		return nil, err
 	}
-	return &pb.Dataset{Id: response.GetId(), Positive: data.GetPositive(), LabelCase: data.GetLabelCase()}, nil
+	return &pb.Dataset{Id: response.GetId(), Positive: data.GetPositive(), Classes: data.GetClasses(), LabelCase: data.GetLabelCase()}, nil
 }
 
 // Delete makes the server forget uploaded, a data set that [Client.Upload] returned.

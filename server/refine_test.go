@@ -58,7 +58,7 @@ func TestRefineProvesTheFewestErrors(t *testing.T) {
 
 func TestRefineStreamsEachImprovementTheSameOnAnyThreads(t *testing.T) {
 	c := start(t)
-	x, y := cloud(1, 150, 5, false)
+	x, y := cloud(1, 150, 12, false)
 	events := onThreads(t, func() *pb.PocketResponse {
 		return &pb.PocketResponse{Events: refined(t, c, rows(t, x, y), 0.005, false)}
 	}).GetEvents()
@@ -70,6 +70,43 @@ func TestRefineStreamsEachImprovementTheSameOnAnyThreads(t *testing.T) {
 	assert.True(t, last.GetRefined())
 	assert.Equal(t, last.GetWeights(), resultOf(events).GetWeights())
 	assert.False(t, resultOf(events).GetOptimal())
+}
+
+func TestTheBoundRisesUntilItMeetsTheCount(t *testing.T) {
+	c := start(t)
+	x, y := cloud(2, 300, 3, false)
+	events := onThreads(t, func() *pb.PocketResponse {
+		return &pb.PocketResponse{Events: refined(t, c, rows(t, x, y), 1, false)}
+	}).GetEvents()
+	bounds := only(events, (*pb.Event).GetBound)
+	require.Greater(t, len(bounds), 2)
+	for i, b := range bounds[1:] {
+		assert.Greater(t, b.GetLowerBound(), bounds[i].GetLowerBound())
+	}
+	requireFields(t, fmt.Sprintf(`{"errors":%d,"lower_bound":%[1]d,"optimal":true}`, bounds[len(bounds)-1].GetLowerBound()), resultOf(events))
+}
+
+func TestAWholeWeightCountsAsSoManyRows(t *testing.T) {
+	c := start(t)
+	x, y := cloud(3, 80, 2, false)
+	weighted, weights := rows(t, x, y), make([]float64, len(x))
+	for i := range weights {
+		for weights[i] = 1; int(weights[i]) <= i%4; weights[i]++ {
+			x, y = append(x, x[i]), append(y, y[i])
+		}
+	}
+	client.SetWeights(weighted, weights)
+	repeated := resultOf(refined(t, c, rows(t, x, y), 1, false))
+	require.True(t, repeated.GetOptimal())
+	requireFields(t, fmt.Sprintf(`{"weighted_errors":%d,"lower_bound":%[1]d,"optimal":true}`, repeated.GetErrors()), resultOf(refined(t, c, weighted, 1, false)))
+}
+
+func TestTheBoundIsAboutDecimalsAsTyped(t *testing.T) {
+	// As float64 values these just miss a line, and weights between their last bits would part them.
+	data := rows(t, [][]float64{{0.1, 1}, {0.2, 2}, {0.3, 3}, {0.4, 4}, {0.5, 5}, {0.6, 6}, {0.7, 7}}, []int{1, 0, 1, 0, 1, 0, 1})
+	result := resultOf(refined(t, start(t), data, 0.01, false))
+	assert.True(t, result.GetDecimals())
+	assert.True(t, result.GetOptimal())
 }
 
 func TestWithoutABiasTheBestBoundaryMayPassThroughPositiveRows(t *testing.T) {

@@ -40,6 +40,8 @@ func TestStreamIsResumableFromAnyEvent(t *testing.T) {
 		for _, event := range whole[1:seen] {
 			if event.GetEpoch() != nil {
 				request.Resume.LastEpoch = event.GetEpoch()
+			} else if event.GetBound() != nil {
+				request.Resume.LowerBound = event.GetBound().GetLowerBound()
 			} else if event.GetVisit() != nil {
 				request.Resume.LastVisit = event.GetVisit().GetVisit()
 			} else {

@@ -133,7 +133,7 @@ func TestBadWeightsAreRefused(t *testing.T) {
 		second("-1"):    "dataset.rows: row 1: the weight is -1",
 		second(`"NaN"`): "row 1: the weight is NaN",
 		second("1e308"): "the sum of the rows' weights is not finite",
-		second("2") + `,"settings":{"refine":true}`:                                            "settings.refine: its search",
+		second("2.5") + `,"settings":{"refine":true}`:                                          "settings.refine: its proof counts in whole numbers, and a row has the weight 2.5",
 		second("2") + `,"settings":{"init":"INIT_ZERO"},"stream":{"bounds":true}`:              "stream.bounds: the theorem",
 		second("1") + `,"settings":{"class_weight":{"by_label":[{"label":"0","weight":9}]}}`:   "row 0: its weight times",
 		`"dataset":{"rows":[{"x":[1],"y":0,"weight":0}]}`:                                      "every row has the weight 0",

@@ -110,6 +110,9 @@ func (s *Spec) needs() []need {
 	}
 	if solver.Bytes = separate.Bytes(rows, features); s.Effort > 0 {
 		solver.Bytes = fewest.Bytes(rows, features, s.Workers)
+	} else if len(s.Classes) > 2 {
+		solver.Bytes += separate.JointBytes(rows, features, len(s.Classes))
+		solver.Why = fault.Textf("a proof for %d classes solves for all their weights at once; ask about two, or one against the rest", len(s.Classes))
 	}
 	return append(needs, solver)
 }

@@ -2,12 +2,14 @@ package run
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/train"
+	"github.com/perceptron/perceptron/internal/proof/fewest"
 	"github.com/perceptron/perceptron/internal/proof/separate"
 )
 
@@ -104,7 +106,9 @@ func (r *Run) weigh() (err error) {
 		return fault.At(fault.Data, err)
 	}
 	if r.Effort > 0 && r.Training.Weight != nil {
-		return fault.Invalid(fault.Refine, "its search and its proof count each error once, so it takes only weights of 0 and 1")
+		if err := checkWhole(r.Training); err != nil {
+			return err
+		}
 	}
 	if r.HeldOut != nil {
 		r.HeldOut, err = r.HeldOut.Weigh(r.ClassWeight)
@@ -113,6 +117,19 @@ func (r *Run) weigh() (err error) {
 		return fault.At(fault.Test, err)
 	}
 	return fault.At(fault.Data, err)
+}
+
+// checkWhole refuses weights that the proof of the fewest errors cannot count in.
+func checkWhole(p *data.Problem) error {
+	for _, row := range p.Rows {
+		if w := p.Weight[row]; w != math.Trunc(w) {
+			return fault.Invalid(fault.Refine, "its proof counts in whole numbers, and a row has the weight %v; scale the weights up, and round them", w)
+		}
+	}
+	if total := p.TotalWeight(); total > fewest.MaxWeight {
+		return fault.TooLarge(fault.Refine, "the rows' weights add up to %v; the limit is %d", total, fewest.MaxWeight)
+	}
+	return nil
 }
 
 // learnedJust reports whether the run goes on from a model that has learned from the rows of a digest, and no others.

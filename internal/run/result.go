@@ -27,6 +27,7 @@ type Result struct {
 	BadlyScaled                   bool // standardizing has been found to help a run that has not converged
 	RoundingRow                   *int64
 	PocketUpdate, LowerBound      *int64
+	Decimals                      bool             // LowerBound is about the decimals as typed
 	Reports                       []feature.Report // of [Online]
 	Recent                        Recent           // of [Online]
 	Tally                         *Tally           // of [Online]
@@ -66,7 +67,7 @@ func (r *Run) Result(ctx context.Context) (result Result, err error) {
 		result.PocketUpdate = &r.best.Updates
 	}
 	if r.search != nil {
-		result.LowerBound = new(int64(r.search.LowerBound()))
+		result.LowerBound, result.Decimals = new(int64(r.search.LowerBound())), r.search.Decimals()
 		if !r.search.Done() {
 			result.Stop = train.TimeLimit
 		}

@@ -32,6 +32,7 @@ type Run struct {
 	best   train.Event    // the last improvement
 	search *fewest.Search // once the pocket has stopped, if it is refined
 	found  []fewest.Found // by the search, and not yet returned
+	bound  int            // the last that has been
 	end    train.Event    // of the pocket
 	timeUp bool
 }
@@ -73,7 +74,7 @@ func (r *Run) advancePocket(ctx context.Context, updates int64) (*train.Event, e
 	if r.Effort == 0 {
 		return event, nil
 	}
-	start := fewest.Found{Hyperplane: r.Solvable().Narrow(r.best.Weights[0]), Errors: r.best.Cost.Errors}
+	start := fewest.Found{Hyperplane: r.Solvable().Narrow(r.best.Weights[0]), Cost: r.best.Cost}
 	r.search = fewest.NewSearch(r.solvable.Problem, start, fewest.Options{
 		Effort: r.Effort, Seed: r.Settings.Seed, NoBias: r.Settings.NoBias, Origin: r.origin, Workers: r.Workers,
 	})
@@ -82,15 +83,17 @@ func (r *Run) advancePocket(ctx context.Context, updates int64) (*train.Event, e
 
 func (r *Run) refine(ctx context.Context) (_ *train.Event, err error) {
 	for len(r.found) == 0 {
-		if r.timeUp || r.search.Done() {
+		if bound := r.search.LowerBound(); bound > r.bound {
+			r.bound = bound
+			return &train.Event{Kind: train.Bounded, Counts: r.end.Counts, Cost: scan.Cost{Weight: float64(bound)}}, nil
+		} else if r.timeUp || r.search.Done() {
 			return &r.end, nil
 		}
 		if r.found, err = r.search.Step(ctx); err != nil {
 			return nil, err
 		}
 	}
-	errors := r.found[0].Errors
-	r.best = train.Event{Kind: train.Refined, Counts: r.end.Counts, Cost: scan.Cost{Errors: errors, Weight: float64(errors)}}
+	r.best = train.Event{Kind: train.Refined, Counts: r.end.Counts, Cost: r.found[0].Cost}
 	r.best.Weights, r.found = linear.Classifier{r.solvable.Widen(r.found[0].Hyperplane)}, r.found[1:]
 	return &r.best, nil
 }

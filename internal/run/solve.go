@@ -46,7 +46,7 @@ func (s *Solvable) Widen(h linear.Hyperplane) linear.Hyperplane {
 	return linear.Hyperplane{W: linear.Vector{Indices: s.Columns, Values: h.W}.Dense(nil, s.features), B: h.B}
 }
 
-// Separate decides whether a hyperplane separates the [Solvable] rows, which must be of two classes.
+// Separate decides whether some weights make no mistake on the [Solvable] rows.
 func (r *Run) Separate(ctx context.Context) (separate.Answer, error) {
 	answer, err := separate.Decide(ctx, r.Solvable().Problem, r.origin, r.Settings.NoBias)
 	if r.Map.Radial != nil && answer.Witness != nil && answer.Witness.Decimals {

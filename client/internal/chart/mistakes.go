@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -50,12 +51,31 @@ func (r *Run) mistakes() *figure {
 			staircase("the same by weight", pen(colour(3), 2), func(s stair) float64 { return s.weightedErrors / r.meanWeight })
 		}
 	}
-	if r.refined != nil {
-		f.addKey("after --refine", f.dots(plotter.XYs{{X: end, Y: float64(*r.refined)}}, glyph(2, 3)))
-	}
-	f.show(window{max: plotter.XY{X: end, Y: 1.05 * max(f.Y.Max, 1)}})
-	f.X.Tick.Marker, f.Y.Tick.Marker = ticks{whole: true}, ticks{whole: true}
+	shown := r.drawRefining(f, end)
+	f.show(window{max: plotter.XY{X: shown, Y: 1.05 * max(f.Y.Max, 1)}})
+	f.X.Tick.Marker = plot.TickerFunc(func(low, _ float64) []plot.Tick { return ticks{whole: true}.Ticks(low, end) })
+	f.Y.Tick.Marker = ticks{whole: true}
 	return f
+}
+
+// drawRefining draws the steps of --refine to the right of the last epoch, and returns where they end.
+func (r *Run) drawRefining(f *figure, lastEpoch float64) (end float64) {
+	steps, unit := r.refining.Items(), cmp.Or(r.meanWeight, 1)
+	if len(steps) == 0 {
+		return lastEpoch
+	}
+	var costs, bounds plotter.XYs
+	for i, s := range append(steps, r.proof) {
+		end = lastEpoch * (1 + 0.5*float64(i)/float64(len(steps)))
+		costs, bounds = append(costs, plotter.XY{X: end, Y: s.cost / unit}), append(bounds, plotter.XY{X: end, Y: s.bound / unit})
+	}
+	f.X.Label.Text = "epoch, and then the steps of --refine"
+	f.line(plotter.XYs{{X: lastEpoch}, {X: lastEpoch, Y: 1.05 * max(f.Y.Max, 1)}}, pen(grey, 0.7))
+	falling, rising := f.line(costs, pen(colour(5), 2)), f.line(bounds, dashed(pen(ink, 1.5)))
+	falling.StepStyle, rising.StepStyle = plotter.PostStep, plotter.PostStep
+	f.addKey("the fewest found", falling)
+	f.addKey("the lower bound", rising)
+	return end
 }
 
 // errorRates draws those of a model that is learning, by its rows.

@@ -71,14 +71,14 @@ func (r Rows) presence(labeling label.Labeling, weighting *pb.ClassWeighting) fu
 	}
 	isAbsent := func(text string) bool {
 		k := labeling.Find(text)
-		if k < 0 {
-			return absent.Find(text) >= 0
+		if k < 0 { // The run would have refused a row that is present and of no class.
+			return true
 		}
 		// Among the rest, a label can have a weight of 0 of its own.
 		return slices.Contains(absent.Classes, labeling.Classes[k]) || labeling.AgainstRest && k == 0 && absent.Find(text) >= 0
 	}
 	return func(row int) bool {
-		return (r.Weights == nil || r.Weights[row] != 0) && (absent.Classes == nil || !isAbsent(r.Labels[row]))
+		return (r.Weights == nil || r.Weights[row] != 0) && !isAbsent(r.Labels[row])
 	}
 }
 

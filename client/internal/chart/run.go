@@ -36,26 +36,30 @@ var (
 
 // Run follows the events of Train or Pocket, and then draws them.
 type Run struct {
-	view    View
-	format  Format
-	rows    Rows
-	started *pb.Started
-	lift    *feature.Map
-	space   *featureSpace
-	running client.Latest // sees no pocket events, so that it keeps the running weights
-	steps   *trail.Trail[step]
-	final   *step
-	epochs  *trail.Trail[*pb.Epoch]
-	tallies *trail.Trail[*pb.Tally] // of a model that is learning
-	pockets *trail.Trail[stair]
-	norms   plotter.XYs // the squared norm of the weights, by update
-	refined *int64
+	view     View
+	format   Format
+	rows     Rows
+	started  *pb.Started
+	lift     *feature.Map
+	space    *featureSpace
+	running  client.Latest // sees no pocket events, so that it keeps the running weights
+	steps    *trail.Trail[step]
+	final    *step
+	epochs   *trail.Trail[*pb.Epoch]
+	tallies  *trail.Trail[*pb.Tally] // of a model that is learning
+	pockets  *trail.Trail[stair]
+	norms    plotter.XYs // the squared norm of the weights, by update
+	refining *trail.Trail[proofStep]
+	proof    proofStep // the last
 	// meanWeight is that of the training rows, or 0 if the run has no weights.
 	meanWeight float64
 }
 
 // stair is an improvement of the pocket.
 type stair struct{ epoch, errors, weightedErrors float64 }
+
+// proofStep is where --refine stands: the cost of its best weights, and its lower bound.
+type proofStep struct{ cost, bound float64 }
 
 // step is the weights after an update.
 type step struct {
@@ -76,7 +80,7 @@ func NewRun(view View, format Format, rows Rows) *Run {
 	return &Run{
 		view: view, format: format, rows: rows,
 		steps: trail.New[step](steps), epochs: trail.New[*pb.Epoch](2000), pockets: trail.New[stair](2000),
-		tallies: trail.New[*pb.Tally](2000),
+		tallies: trail.New[*pb.Tally](2000), refining: trail.New[proofStep](2000),
 	}
 }
 
@@ -101,11 +105,15 @@ func (r *Run) Observe(event *pb.Event) error {
 	case *pb.Event_Epoch:
 		r.epochs.Add(kind.Epoch)
 	case *pb.Event_Pocket:
-		if p := kind.Pocket; p.GetRefined() {
-			r.refined = p.Errors
+		p := kind.Pocket
+		if r.proof.cost = report.Cost(p.GetErrors(), p.WeightedErrors); p.GetRefined() {
+			r.refining.Add(r.proof)
 		} else {
 			r.pockets.Add(stair{float64(p.GetEpoch()), float64(p.GetErrors()), p.GetWeightedErrors()})
 		}
+	case *pb.Event_Bound:
+		r.proof.bound = float64(kind.Bound.GetLowerBound())
+		r.refining.Add(r.proof)
 	case *pb.Event_Result:
 		result := kind.Result
 		r.meanWeight = result.GetTraining().GetWeight() / float64(r.started.GetRows())

@@ -23,8 +23,8 @@ func Separate(out io.Writer, format Format, rows Rows, request *pb.SeparateReque
 	}
 	classes := response.GetClasses()
 	labeling := label.Labeling{Classes: classes, Case: label.Case(request.GetDataset().GetLabelCase())}
+	labeling.AgainstRest = request.GetDataset().GetPositive() != "" && classes[0] == label.OneAgainstRest(classes[1], labeling.Case).Classes[0]
 	present := rows.present(labeling, nil)
-	labeling.AgainstRest = slices.ContainsFunc(present.Labels, func(text string) bool { return labeling.Find(text) < 0 })
 	lift, err := liftOf(rows.Features, request.GetDegree(), nil, response.GetRadial())
 	if err != nil {
 		return err

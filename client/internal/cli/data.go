@@ -27,6 +27,7 @@ const dataHelp = "\nDATA is a table (CSV, Excel, Parquet, ARFF or JSON lines) or
 type dataFlags struct {
 	example   string
 	positive  string
+	pair      []string
 	options   table.Options
 	noHeader  bool
 	dateOrder pb.DateOrder
@@ -45,6 +46,13 @@ func (f *dataFlags) dataGroup() group {
 	f.exampleFlag(g)
 	g.StringVar(&f.positive, "positive", "",
 		"the `class` that is +1, against all the others (default: the greater of two)")
+	return g
+}
+
+// pairGroup is dataGroup for a command that has all its rows at once.
+func (f *dataFlags) pairGroup() group {
+	g := f.dataGroup()
+	g.StringSliceVar(&f.pair, "classes", nil, "use only the rows of the two classes `A,B`")
 	return g
 }
 
@@ -81,6 +89,10 @@ func (f *dataFlags) tableOptions() (table.Options, error) {
 	if f.positive != "" {
 		options.KeepLabels = append(slices.Clone(options.KeepLabels), f.positive)
 	}
+	if f.pair != nil && len(f.pair) != 2 {
+		return options, badInput("--classes: it takes two classes, and not %d; quote one that has a comma", len(f.pair))
+	}
+	options.KeepLabels = slices.Concat(options.KeepLabels, f.pair)
 	switch header := f.file.Changed("header"); {
 	case header && f.noHeader:
 		return options, badInput("there is both --header and --no-header; leave one out")
@@ -198,7 +210,8 @@ func (a *app) load(f *dataFlags, args []string, model *pb.Model) (loaded, error)
 	if err != nil {
 		return loaded{}, err
 	}
-	d.dataset.Positive, d.dataset.LabelCase = f.positive, pb.LabelCase(options.LabelCase)
+	d.dataset.Positive, d.dataset.Classes, d.dataset.LabelCase = f.positive, f.pair, pb.LabelCase(options.LabelCase)
+	d.Paired = f.pair != nil
 	if f.example != "" {
 		d.Lines = nil
 	}

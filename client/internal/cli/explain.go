@@ -33,6 +33,7 @@ var flagOfField = map[string]string{
 	"dataset.label":                "--label",
 	"dataset.features":             "--features",
 	"dataset.positive":             "--positive",
+	"dataset.classes":              "--classes",
 	"setup.features":               "--features",
 	"setup.classes":                "--classes",
 	"setup.replace":                "--replace",

@@ -40,7 +40,7 @@ func (a *app) fitCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 		RunE: f.run,
 	}
-	data, weights, judging, file := f.data.dataGroup(), f.weightsGroup(&f.data, true), f.judgingGroup(), f.data.fileGroup()
+	data, weights, judging, file := f.data.pairGroup(), f.weightsGroup(&f.data, true), f.judgingGroup(), f.data.fileGroup()
 	withFlags(cmd, data, choosing, weights, judging, output, f.namingGroup(), file, a.server.group(cmd))
 	for _, g := range []group{data, weights, judging, file} {
 		g.VisitAll(f.passOn)

@@ -27,8 +27,8 @@ type pageCommand struct {
 
 // pageFlags is those that the page may give. None names a file, a server or anything that outlasts the command.
 var pageFlags = strings.Fields(`label features ignore categorical text drop-missing sheet date-order header no-header decimal
-	label-case keep-label separator positive row-weight class-weight no-label keep
-	standardize average order degree radial refine epochs updates holdout every curve output`)
+	label-case keep-label separator positive classes row-weight class-weight no-label keep
+	standardize average rate order degree radial refine epochs updates holdout every curve output`)
 
 // run takes the address of the daemon, or "", for the sake of its messages.
 func (p *pageCommand) run(ctx context.Context, address string) error {

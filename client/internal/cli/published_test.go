@@ -34,6 +34,16 @@ func TestFitAndRepeatsMeetThePublishedFigures(t *testing.T) {
 	assert.Less(t, result(t, "fit @SMSSpamCollection.gz --label 1")["expected_error"], 0.016)
 }
 
+func TestTheFewestErrorsOfPublishedSetsAreProved(t *testing.T) {
+	for data, fewest := range map[string]float64{
+		"@haberman.csv": 66, "@banknote_authentication.csv": 7, "@penguins.csv --label sex --features 3-6 --drop-missing": 25,
+		"@breast-cancer-wisconsin.data --ignore 1 --drop-missing": 11,
+	} {
+		got := result(t, "pocket "+data+" --refine --epochs 20 --every 0")
+		assert.Equal(t, []any{fewest, fewest, true}, []any{got["errors"], got["lower_bound"], got["optimal"]}, data)
+	}
+}
+
 func TestPublishedTablesTrainAsTheyAre(t *testing.T) {
 	adult := result(t, "train @adult.data.gz --test @adult.test.gz --label-case fold --standardize --order shuffle --average --epochs 10 --every 0")
 	assert.LessOrEqual(t, adult["held_out_errors"], 2500.0)

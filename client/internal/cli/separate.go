@@ -10,6 +10,7 @@ import (
 	"github.com/perceptron/perceptron/client"
 	"github.com/perceptron/perceptron/client/internal/chart"
 	"github.com/perceptron/perceptron/client/internal/report"
+	"github.com/perceptron/perceptron/internal/label"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
@@ -26,15 +27,17 @@ func (a *app) separateCommand() *cobra.Command {
 	s.plot.flag(output, "draw the proof, for two features, to this .png or .svg `file`", false)
 	cmd := &cobra.Command{
 		Use:   "separate [DATA]",
-		Short: "Prove that a hyperplane separates two classes, or that none does",
-		Long:  "Give weights that make no mistake, or a point that lies among the rows of both classes." + dataHelp,
+		Short: "Prove that some weights make no mistake, or that none do",
+		Long: "Give weights that make no mistake, or a point that lies among the rows of two classes. With more\n" +
+			"than two, each class has its own weights, and the highest score wins." + dataHelp,
 		Example: `  perceptron separate --example xor
   perceptron separate --example xor --degree 2 --plot xor.svg
-  perceptron separate --example iris --positive setosa --output jsonl`,
+  perceptron separate --example iris
+  perceptron separate --example iris --classes setosa,virginica --output jsonl`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: s.run,
 	}
-	return withFlags(cmd, s.data.dataGroup(), question, output, s.data.fileGroup(), a.server.group(cmd))
+	return withFlags(cmd, s.data.pairGroup(), question, output, s.data.fileGroup(), a.server.group(cmd))
 }
 
 type separateCommand struct {
@@ -59,6 +62,9 @@ func (s *separateCommand) run(cmd *cobra.Command, args []string) error {
 	if features := d.table.Width; s.plot.path != "" && len(drawn.Features) != 2 {
 		return badInput("--plot: it takes two features that are numbers without gaps, but there are %d of %d; "+
 			"choose two with --features", len(drawn.Features), features)
+	}
+	if classes, _ := label.Sort(d.table.Classes, s.data.options.LabelCase); s.plot.path != "" && len(classes) > 2 && s.data.positive == "" && !d.Paired {
+		return badInput("--plot: it draws the proof for two classes, and there are %d; choose them with --classes or --positive", len(classes))
 	}
 	var response *pb.SeparateResponse
 	err = s.call(cmd.Context(), func(ctx context.Context, c *client.Client) (err error) {

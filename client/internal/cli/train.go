@@ -37,7 +37,7 @@ func (a *app) pocketCommand() *cobra.Command {
 		Long: "Run the perceptron on rows that may not be separable, and keep the weights with the fewest errors." +
 			dataHelp,
 		Example: `  perceptron pocket --example xor
-  perceptron pocket --example iris --positive virginica --refine
+  perceptron pocket --example iris --classes versicolor,virginica --refine
   perceptron pocket --example iris --standardize --folds 5
   perceptron pocket --example iris --features petal_length,petal_width --plot iris.png`,
 	}, "random", "random", "average")
@@ -56,7 +56,7 @@ func (r *runCommand) withTrainFlags(cmd *cobra.Command, order, init string, unli
 	judging.int32(&r.folds, "folds", "also cross-validate the settings, on `K` folds")
 	judging.int32(&r.repeat, "repeat", "also run with `N` seeds, from --seed on, and sum the runs up")
 
-	withFlags(cmd, r.data.dataGroup(), r.ruleGroup(), r.weightsGroup(&r.data, true), r.startGroup(order, init),
+	withFlags(cmd, r.data.pairGroup(), r.ruleGroup(), r.weightsGroup(&r.data, true), r.startGroup(order, init),
 		r.limitsGroup(), judging, r.runOutputGroup(&r.trainingFlags, &r.plot), r.namingGroup(), r.data.fileGroup(), r.server.group(cmd))
 	return unlist(cmd, unlisted...)
 }

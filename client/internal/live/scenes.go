@@ -67,6 +67,7 @@ type Run struct {
 	epoch, updates int64
 	best           *errorCount // the least costly so far
 	refining       bool
+	bound          int64
 	mistakes       *trail.Trail[*pb.Epoch]
 	fewestMistakes int64
 	// Of the runs that come after the request's own, or of the candidates that come before it.
@@ -110,6 +111,8 @@ func (r *Run) Observe(event *pb.Event) {
 		r.consider(kind.Epoch.Errors, kind.Epoch.WeightedErrors)
 		r.fewestMistakes = min(r.fewestMistakes, kind.Epoch.GetMistakes())
 		r.mistakes.Add(kind.Epoch)
+	case *pb.Event_Bound:
+		r.refining, r.bound = true, kind.Bound.GetLowerBound()
 	case *pb.Event_Pocket:
 		r.consider(kind.Pocket.Errors, kind.Pocket.WeightedErrors)
 		r.refining = kind.Pocket.GetRefined()
@@ -161,6 +164,10 @@ func (r *Run) Scene(width int) []string {
 		lines[1] += "; fewest errors " + humanize.Comma(r.best.plain)
 	case len(epochs) > 0:
 		lines[1] += "; best epoch " + humanize.Comma(r.fewestMistakes) + " mistakes"
+	}
+	if r.refining && r.best != nil {
+		lines[1] += "; proved at least " + humanize.Comma(r.bound)
+		lines[0] = bar(lines[0], r.bound, int64(r.best.cost()))
 	}
 	const margin, height = 14, 5
 	if len(epochs) < 2 || width < 2*margin {

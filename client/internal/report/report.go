@@ -29,6 +29,7 @@ type Source struct {
 	Weight string   // the column of the rows' weights, or ""
 	Test   string   // the name of the file of held-out rows, or ""
 	Kept   []string // the columns that are passed through to predictions
+	Paired bool     // only the rows of two classes are used
 	// FirstIndex is the number that a LIBSVM file gives to the first feature of wide rows.
 	FirstIndex int32
 	// SkipsZero, if set, reports whether rows that were counted from 0 have proved to be numbered from 1.

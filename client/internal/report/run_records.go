@@ -54,6 +54,10 @@ func (r *runRecords) Print(event *pb.Event) error {
 		return r.epoch(kind.Epoch)
 	case *pb.Event_Pocket:
 		return r.pocket(kind.Pocket)
+	case *pb.Event_Bound:
+		r.begin("bound")
+		r.int("lower_bound", kind.Bound.GetLowerBound())
+		return r.end()
 	case *pb.Event_Result:
 		return r.result(kind.Result)
 	default:
@@ -215,6 +219,9 @@ func (r *runRecords) result(result *pb.Result) error {
 	ifSet(r.int, "pocket_update", result.PocketUpdate)
 	ifSet(r.int, "lower_bound", result.LowerBound)
 	ifSet(r.bool, "optimal", result.Optimal)
+	if result.LowerBound != nil {
+		r.bool("decimals", result.GetDecimals())
+	}
 	if running := result.GetRunning(); running != nil {
 		ifSet(r.int, "running_errors", running.Errors)
 		r.weightedErrors("running_", running.WeightedErrors, nil)
@@ -270,6 +277,9 @@ func (r *runRecords) CutShort(latest *client.Latest) error {
 	if p := latest.Pocket(); p != nil {
 		r.int("errors", p.GetErrors())
 		r.weightedErrors("", p.WeightedErrors, nil)
+	}
+	if r.start.GetSettings().GetRefine() {
+		r.int("lower_bound", latest.LowerBound())
 	}
 	return r.endWith(latest.Model(), false)
 }

@@ -98,6 +98,9 @@ func (s *summary) cutShort(source Source, latest *client.Latest, watching bool) 
 	if p := latest.Pocket(); p != nil {
 		s.fact("errors", "%s%s", outOf(p.GetErrors(), started.GetRows()), ByWeight(p.WeightedErrors))
 	}
+	if latest.LowerBound() > 0 {
+		s.fact("proof", "every hyperplane makes %s", atLeast(latest.LowerBound(), started))
+	}
 	s.weights(f, latest.Model())
 }
 
@@ -164,17 +167,32 @@ func (s *summary) pocket(started *pb.Started, result *pb.Result) {
 	default:
 		s.fact("pocket", "the weights after update %s", humanize.Comma(*update))
 	}
+	typed, fewer := "", "fewer errors"
+	if result.GetDecimals() {
+		typed = " on the decimals as typed"
+	}
+	if started.GetWeighted() {
+		fewer = "errors of less weight"
+	}
 	switch {
 	case result.GetOptimal():
-		s.fact("proof", "optimal: no hyperplane makes fewer errors")
+		s.fact("proof", "optimal: no hyperplane makes %s%s", fewer, typed)
 	case result.LowerBound != nil && result.GetLowerBound() == 0:
 		s.fact("proof", "not proved optimal, and no lower bound was found")
+	case result.LowerBound != nil && result.GetStop() == pb.Stop_STOP_TIME_LIMIT:
+		s.fact("proof", "not proved optimal in the time: every hyperplane makes %s", atLeast(result.GetLowerBound(), started))
 	case result.LowerBound != nil:
-		s.fact("proof", "not proved optimal: every hyperplane makes at least %s; --effort works harder",
-			plural(result.GetLowerBound(), "error"))
+		s.fact("proof", "not proved optimal: every hyperplane makes %s; --effort works harder", atLeast(result.GetLowerBound(), started))
 	case result.GetErrors() > 0 && len(started.GetClasses()) == 2 && !started.GetWeighted() && !started.GetLarge():
 		s.fact("", "fewer errors may be possible; --refine looks for them")
 	}
+}
+
+func atLeast(bound int64, started *pb.Started) string {
+	if started.GetWeighted() {
+		return "errors of at least " + humanize.Comma(bound) + " by weight"
+	}
+	return "at least " + plural(bound, "error")
 }
 
 func (s *summary) evaluation(name string, e *pb.Evaluation, inDetail bool) {
@@ -241,6 +259,8 @@ func Outcome(result *pb.Result) string {
 		return "Converged after " + updates
 	case result.GetOptimal():
 		return errors + ", proved the fewest"
+	case result.GetLowerBound() > 0:
+		return fmt.Sprintf("%s; proved at least %s", errors, humanize.Comma(result.GetLowerBound()))
 	case result.PocketUpdate != nil || result.LowerBound != nil:
 		return fmt.Sprintf("The pocket after %s: %s", updates, errors)
 	}

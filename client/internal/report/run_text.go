@@ -38,10 +38,11 @@ type runText struct {
 	byFold   []int64   // the held-out errors of the first seed's folds
 
 	// Until a run proves long or short, lines past the opening wait in both forms.
-	long            bool
-	ifShort, ifLong strings.Builder
-	lastPocket      float64 // its errors, by weight if the run has weights
-	nextEpoch       int64
+	long               bool
+	ifShort, ifLong    strings.Builder
+	lastPocket         float64 // its errors, by weight if the run has weights
+	lastBound, updates int64   // that was listed, and the last that has come
+	nextEpoch          int64
 }
 
 func (t *runText) Print(event *pb.Event) error {
@@ -70,6 +71,8 @@ func (t *runText) Print(event *pb.Event) error {
 		return t.epoch(kind.Epoch)
 	case *pb.Event_Pocket:
 		return t.pocket(kind.Pocket)
+	case *pb.Event_Bound:
+		return t.bound(kind.Bound.GetLowerBound())
 	case *pb.Event_Result:
 		result := kind.Result
 		return t.sumUp(result.GetUpdates(), func(s *summary) { t.summarize(s, result) })
@@ -130,6 +133,7 @@ func (t *runText) layOut(started *pb.Started) {
 }
 
 func (t *runText) update(u *pb.Update) error {
+	t.updates = u.GetUpdate()
 	if !t.options.Whole && u.GetUpdate() > shortRun {
 		return t.turnLong()
 	}
@@ -238,6 +242,15 @@ func (t *runText) pocket(p *pb.Improvement) error {
 		t.lastPocket = cost
 	}
 	return t.note(p.GetUpdate(), line, notable)
+}
+
+// bound lists only gains of a tenth, unless the user has chosen what to see.
+func (t *runText) bound(bound int64) error {
+	if !t.options.Whole && 10*bound < 11*t.lastBound {
+		return nil
+	}
+	t.lastBound = bound
+	return t.note(t.updates, "refine: proved "+atLeast(bound, t.started)+"\n", true)
 }
 
 // note lists a line that follows the update numbered updates. A long run lists it only if it is notable.

@@ -1,8 +1,10 @@
 package report
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/perceptron/perceptron/client"
 	"github.com/perceptron/perceptron/internal/ml/feature"
@@ -21,7 +23,14 @@ func Separate(format Format, out io.Writer, source Source, noBias bool, response
 	if witness != nil {
 		c.add("residual", "row", "line", "class", "coefficient")
 		c.addFeatures("point", "point_", listedNames(source, response))
-		c.add("decimals", "error_bound")
+		c.add("decimals", "error_bound", "fraction")
+		if witness.GetRivals() != nil {
+			c.add("rival")
+		}
+	} else if response.GetModel().GetClassWeights() != nil {
+		c.add("class")
+		c.addFeatures("weights", "w_", listedNames(source, response))
+		c.add("bias")
 	} else {
 		c.add("margin", "update_bound")
 		c.addFeatures("weights", "w_", listedNames(source, response))
@@ -34,19 +43,61 @@ func Separate(format Format, out io.Writer, source Source, noBias bool, response
 		if source.Lines != nil {
 			r.int("line", int64(source.Lines[witness.GetRows()[i]]))
 		}
-		r.text("class", witnessClass(response, i))
+		r.text("class", witness.GetLabels()[i])
 		r.float("coefficient", witness.GetCoefficients()[i])
+		if witness.GetFractions() != nil {
+			r.text("fraction", witness.GetFractions()[i])
+		}
+		if witness.GetRivals() != nil {
+			r.text("rival", witness.GetRivals()[i])
+		}
 		if err := r.end(); err != nil {
 			return err
 		}
 	}
 	r.verdict(source, response)
-	return r.end()
+	classes := listedClasses(response)
+	if classes == nil {
+		return r.end()
+	} else if format == JSONL {
+		r.nested("class_weights", classes)
+		return r.end()
+	}
+	for _, class := range classes {
+		r.text("class", class.Class)
+		r.weights(class.Weights, class.Bias)
+		if err := r.end(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// listedClasses returns the weights that each of more than two classes has for [listedNames].
+func listedClasses(response *pb.SeparateResponse) (classes []classRecord) {
+	for _, class := range response.GetModel().GetClassWeights() {
+		weights := class.GetWeights()
+		if sparse := class.GetSparse(); weights == nil {
+			weights = make([]float64, max(len(response.GetIndices()), len(response.GetFeatureNames())))
+			for n, j := range sparse.GetIndices() {
+				if at, listed := slices.BinarySearch(response.GetIndices(), j); listed {
+					weights[at] = sparse.Values[n]
+				} else if response.GetIndices() == nil {
+					weights[j] = sparse.Values[n]
+				}
+			}
+		}
+		classes = append(classes, classRecord{class.GetLabel(), weights, class.GetBias()})
+	}
+	return classes
 }
 
 // RestoreFeatures puts back in response, with a number of 0, the features that never occur in sparse rows, which the
 // server leaves out. inputs are the names of the rows' features; wide rows have none, and stay as they are.
 func RestoreFeatures(response *pb.SeparateResponse, inputs []string, degree int32) error {
+	if w := response.GetWitness(); w != nil && len(w.GetLabels()) != len(w.GetRows()) {
+		return errors.New("the server's witness has no classes; upgrade the server")
+	}
 	indices := response.GetIndices()
 	if response.GetColumns() != nil {
 		inputs = encodedNames(response)
@@ -63,7 +114,7 @@ func RestoreFeatures(response *pb.SeparateResponse, inputs []string, degree int3
 	if response.GetWitness() != nil {
 		values = &response.Witness.Point
 	}
-	if response.GetVerdict() != pb.Verdict_VERDICT_UNDECIDED && len(*values) == len(indices) {
+	if hasList := response.Bias != nil || response.GetWitness().GetY() != nil; hasList && len(*values) == len(indices) {
 		*values, err = client.Dense(&pb.Sparse{Indices: indices, Values: *values}, len(monomials.Names))
 	}
 	return err
@@ -89,10 +140,6 @@ func listedNames(source Source, response *pb.SeparateResponse) []string {
 	return names
 }
 
-func witnessClass(response *pb.SeparateResponse, i int) string {
-	return response.GetClasses()[(response.GetWitness().GetY()[i]+1)/2]
-}
-
 func (r *record) verdict(source Source, response *pb.SeparateResponse) {
 	r.begin("result")
 	r.text("verdict", enumWord(response.GetVerdict()))
@@ -105,9 +152,13 @@ func (r *record) verdict(source Source, response *pb.SeparateResponse) {
 		r.nested("witness", struct {
 			Rows         []int64   `json:"rows"`
 			Coefficients []float64 `json:"coefficients"`
-			Point        []float64 `json:"point"`
+			Point        []float64 `json:"point,omitzero"`
 			Lines        []int     `json:"lines,omitempty"`
-		}{w.GetRows(), w.GetCoefficients(), w.GetPoint(), lines})
+			Classes      []string  `json:"classes"`
+			Rivals       []string  `json:"rivals,omitempty"`
+			Y            []int32   `json:"y,omitempty"`
+			Fractions    []string  `json:"fractions,omitempty"`
+		}{w.GetRows(), w.GetCoefficients(), w.GetPoint(), lines, w.GetLabels(), w.GetRivals(), w.GetY(), w.GetFractions()})
 		ifSet(r.float, "residual", w.Residual)
 		r.bool("decimals", w.GetDecimals())
 		r.bool("error_bound", w.GetErrorBound())
@@ -120,7 +171,7 @@ func (r *record) verdict(source Source, response *pb.SeparateResponse) {
 		ifSet(r.float, "update_bound", response.UpdateBound)
 		ifSet(r.bool, "widest", response.Widest)
 		ifSet(r.float, "margin_bound", response.MarginBound)
-	} else {
+	} else if response.GetModel() == nil {
 		r.bool("out_of_time", response.GetOutOfTime())
 	}
 	r.int("rows", response.GetRows())
@@ -139,6 +190,12 @@ func (s *summary) verdict(source Source, noBias bool, response *pb.SeparateRespo
 		how, proof = " without a bias", "A weighted mean of the y*x of the rows below is zero."
 	}
 	witness := response.GetWitness()
+	if rivals := witness.GetRivals(); rivals != nil && witness.GetY() != nil {
+		proof = fmt.Sprintf("No hyperplane separates %s from %s.\n%s", clipName(witness.GetLabels()[0]), clipName(rivals[0]), proof)
+	} else if rivals != nil {
+		proof = "Any two classes can be separated, but not all at once. Under any weights, the weighted mean\n" +
+			"of the leads that the rows below have over their rivals is zero."
+	}
 	f := features{
 		names: response.GetFeatureNames(), width: response.GetModel().GetFeatures(), firstIndex: source.FirstIndex,
 		columns: response.GetColumns(),
@@ -166,7 +223,7 @@ func (s *summary) verdict(source Source, noBias bool, response *pb.SeparateRespo
 	if witness == nil {
 		return
 	}
-	if !noBias {
+	if !noBias && witness.GetY() != nil {
 		s.byFeature("point", listedNames(source, response), witness.GetPoint())
 	}
 	s.optional("residual", witness.Residual)
@@ -182,13 +239,10 @@ func howProved(response *pb.SeparateResponse) string {
 	if witness.GetDecimals() {
 		values = " as typed"
 	}
-	switch {
-	case witness.GetErrorBound():
+	if witness.GetErrorBound() {
 		return values + ", which was proved by a rigorous error bound"
-	case witness.GetDecimals() || response.GetExact():
-		return values + ", which was checked in exact arithmetic"
 	}
-	return ", to within rounding" // A server of release 0.1 gives no more.
+	return values + ", which was checked in exact arithmetic"
 }
 
 func (s *summary) margin(response *pb.SeparateResponse) {
@@ -210,13 +264,32 @@ func (s *summary) witness(source Source, response *pb.SeparateResponse) {
 	g.add("row", summaryMargin-2)
 	g.add("class", widest(response.GetClasses(), nameWidth))
 	g.add("coefficient", 0)
+	const longestFraction = 24
+	fractions, rivals := response.GetWitness().GetFractions(), response.GetWitness().GetRivals()
+	if slices.ContainsFunc(fractions, func(text string) bool { return len(text) > longestFraction }) {
+		fractions = nil
+		defer s.WriteString("\n--output jsonl has the coefficients as exact fractions.\n")
+	} else if fractions != nil {
+		g.add("exactly", widest(fractions, longestFraction))
+	}
+	if response.GetWitness().GetY() != nil {
+		rivals = nil
+	} else {
+		g.add("rival", widest(rivals, nameWidth))
+	}
 	if source.Lines != nil {
 		g.add("line", len(fmt.Sprint(source.Lines[len(source.Lines)-1])))
 	}
 	s.WriteString("\n" + g.header())
 	for i, row := range response.GetWitness().GetRows() {
 		coefficient := response.GetWitness().GetCoefficients()[i]
-		cells := []string{fmt.Sprint(row), clipName(witnessClass(response, i)), brief(coefficient)}
+		cells := []string{fmt.Sprint(row), clipName(response.GetWitness().GetLabels()[i]), brief(coefficient)}
+		if fractions != nil {
+			cells = append(cells, fractions[i])
+		}
+		if rivals != nil {
+			cells = append(cells, clipName(rivals[i]))
+		}
 		if source.Lines != nil {
 			cells = append(cells, fmt.Sprint(source.Lines[row]))
 		}
@@ -237,8 +310,6 @@ func Verdict(response *pb.SeparateResponse) string {
 		return "Undecided"
 	case response.GetWitness().GetDecimals():
 		return "Not separable as typed"
-	case response.GetExact() || response.GetWitness().GetErrorBound():
-		return "Not separable"
 	}
-	return "Not separable, to within rounding"
+	return "Not separable"
 }

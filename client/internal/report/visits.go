@@ -17,7 +17,7 @@ func (t *runText) layOutVisits() {
 	if len(t.started.GetClasses()) > 2 {
 		t.grid.add("rival's", numberWidth)
 	}
-	t.grid.add("verdict", 0)
+	t.grid.add("verdict", len("too near"))
 	t.grid.add("update", 0)
 }
 
@@ -26,10 +26,13 @@ func (t *runText) visitCells(v *pb.Visit) []string {
 	if len(t.started.GetClasses()) > 2 {
 		cells = append(cells, brief(v.GetRivalScore()))
 	}
-	if v.GetMistake() {
-		return append(cells, "mistake")
+	switch {
+	case !v.GetMistake():
+		return append(cells, "right")
+	case v.GetPrediction() == v.GetLabel() && v.GetScore() != v.GetRivalScore(): // It is within --min-score.
+		return append(cells, "too near")
 	}
-	return append(cells, "right")
+	return append(cells, "mistake")
 }
 
 func (t *runText) visit(v *pb.Visit) error {

@@ -25,7 +25,9 @@ func (s *summary) weighting(source Source, started *pb.Started) {
 			return "class " + clipName(classes[k].GetLabel()) + " by " + brief(classes[k].GetWeight())
 		})
 	}
-	if absent := started.GetAbsentRows(); absent > 0 {
+	if absent := started.GetAbsentRows(); absent > 0 && source.Paired {
+		s.fact("absent", "%s, of other classes or of weight 0", plural(absent, "more row"))
+	} else if absent > 0 {
 		s.fact("absent", "%s of weight 0", plural(absent, "more row"))
 	}
 }

@@ -82,6 +82,8 @@ declare namespace Api {
     updates: string;
     errors?: string;
     optimal?: boolean;
+    lower_bound?: string;
+    weighted_errors?: number;
     running?: object;
     cycle?: { from_epoch: string; to_epoch: string };
   }
@@ -144,6 +146,7 @@ declare namespace Cli {
     features: number;
     classes: string[];
     label?: string;
+    row_weight?: string;
     feature_names?: string[];
     first_index?: number;
     columns?: Column[];
@@ -166,6 +169,7 @@ declare namespace Cli {
     held_out_errors: number;
     lower_bound?: number;
     optimal?: boolean;
+    weighted_errors?: number;
     cycle?: object;
     expected_error?: number;
     baseline_error: number;
@@ -173,7 +177,7 @@ declare namespace Cli {
     // Of separate.
     verdict?: string;
     margin?: number;
-    witness?: { rows: number[]; lines?: number[] };
+    witness?: { rows: number[]; lines?: number[]; classes: string[]; point?: number[] };
     // Of predict.
     rows: number;
     labelled?: number;
@@ -192,7 +196,8 @@ declare namespace Cli {
     | Result
     | Prediction
     | { event: "epoch"; epoch: number; mistakes: number; errors?: number }
-    | { event: "pocket"; update: number; errors: number }
+    | { event: "pocket"; update: number; errors: number; weighted_errors?: number; refined?: boolean }
+    | { event: "bound"; lower_bound: number }
     | { event: "plan"; candidates: string[] }
     | { event: "score"; candidate: number };
 }

@@ -27,10 +27,10 @@ type Recording struct {
 	started *pb.Started
 	running client.Latest // sees no pocket events, so that it keeps the running weights
 
-	opening  []*pb.Event
-	isWhole  bool  // the opening goes on
-	numbers  int   // that it still has room for
-	mistakes int64 // among its visits
+	opening          []*pb.Event
+	isWhole          bool  // the opening goes on
+	numbers          int   // that it still has room for
+	visits, mistakes int64 // so far
 
 	updates, epochs, pockets *trail.Trail[*pb.Event]
 	result                   *pb.Event
@@ -88,7 +88,8 @@ func (r *Recording) weights() int {
 func (r *Recording) visit(event *pb.Event) {
 	v := event.GetVisit()
 	// The weights of a visit are known only if every update before it has come.
-	missed := r.mistakes != r.running.Update() && r.started.GetSettings().GetRule() != pb.Rule_RULE_BATCH
+	r.visits++
+	missed := v.GetVisit() != r.visits || r.mistakes != r.running.Update() && r.started.GetSettings().GetRule() != pb.Rule_RULE_BATCH
 	r.numbers -= len(v.GetX())
 	if r.isWhole = r.isWhole && !missed && r.numbers > 0 && v.GetVisit() <= OpeningVisits; r.isWhole {
 		r.opening = append(r.opening, event)

@@ -91,7 +91,7 @@ class Call:
             rows.fill(into)
         else:
             into.id = self._datasets[rows] = self._datasets.get(rows) or self.upload(rows)
-        into.positive = rows.positive
+        into.positive, into.classes[:] = rows.positive, rows.pair
 
     def stage_model(self, model: Model, into: Model, most_bytes: int = PART_BYTES) -> None:
         """Puts a model in a request, or the id of its upload if it is larger than `most_bytes`."""

@@ -13,6 +13,7 @@ class Latest:
 
     def __init__(self, started: Started) -> None:
         self.started = started
+        self.lower_bound = 0
         self._classes = list(started.classes)
         self._running: Floats | None = None
         self._update = started.updates
@@ -31,6 +32,8 @@ class Latest:
                 # The pocket's changes count from the start, and not from the updates.
                 matrix = self._pocket[0] if self._pocket else matrix_of(self.started)
                 self._pocket = overwrite(matrix, event.pocket, self._classes), event.pocket.update
+            case "bound":
+                self.lower_bound = event.bound.lower_bound
             case "checkpoint" if event.checkpoint.HasField("model"):
                 self._whole = event.checkpoint.model, event.checkpoint.updates
             case "result":

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any, Literal, cast
 
 import numpy as np
@@ -23,13 +24,22 @@ Verdict = Literal["separable", "not separable", "undecided"]
 
 @dataclass(frozen=True, eq=False)
 class Witness:
-    """A point that is a convex combination of some positive rows, and also of some negative ones."""
+    """A point that is a convex combination of some positive rows, and also of some negative ones.
+
+    Among more classes it may take several of them, and then has no `y` or `point`.
+    """
 
     rows: NDArray[np.int64]
     coefficients: Floats
     y: NDArray[np.int64]
     """The class of each row: -1 or +1."""
     point: Floats
+    labels: list[str]
+    """The class of each row, as text."""
+    rivals: list[str]
+    """With more than two classes, the one that each must score above."""
+    fractions: list[Fraction]
+    """The coefficients exactly. There are none if the proof is an error bound, or if they are too long to send."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,16 +61,22 @@ class Separation:
         return self.model.weights if self.model else None
 
     @property
-    def bias(self) -> float | None:
-        return float(self.model.bias) if self.model else None
+    def bias(self) -> Any:
+        return self.model.bias if self.model else None
+
+
+def witness_of(w: separate_pb2.Witness) -> Witness:
+    # A Decimal reads a number that is too long for `int`.
+    fractions = [Fraction(*(int(Decimal(part)) for part in text.split("/"))) for text in w.fractions]
+    rows, coefficients, y, point = map(np.array, (w.rows, w.coefficients, w.y, w.point))
+    return Witness(rows, coefficients, y, point, list(w.labels), list(w.rivals), fractions)
 
 
 def separation_of(details: separate_pb2.SeparateResponse, server: ServerLike, labels: NDArray[Any]) -> Separation:
     verdict = cast(
         Verdict, separate_pb2.Verdict.Name(details.verdict).removeprefix("VERDICT_").lower().replace("_", " ")
     )
-    w = details.witness
-    witness = Witness(np.array(w.rows), np.array(w.coefficients), np.array(w.y), np.array(w.point)) if w.rows else None
+    witness = witness_of(details.witness) if details.HasField("witness") else None
     model = Model(details.model, server, labels) if details.HasField("model") else None
     return Separation(verdict, details.exact, model, details.margin or None, details.widest, witness, details)
 
@@ -70,6 +86,7 @@ def separate(
     y: ArrayLike,
     *,
     positive: object = None,
+    classes: Iterable[object] | None = None,
     no_bias: bool = False,
     degree: int | None = None,
     radial: int | None = None,
@@ -80,8 +97,11 @@ def separate(
     kinds: Mapping[str, Kind] | None = None,
     server: ServerLike = None,
 ) -> Separation:
-    """Decides whether a hyperplane separates two classes, or `positive` from the rest. Rows of weight 0 are absent."""
-    rows = Rows(X, y, sample_weight, positive=positive, kinds=kinds)
+    """Decides whether some weights make no mistake: on all the classes, on two `classes`, or on `positive` and the rest.
+
+    Rows of weight 0 are absent.
+    """
+    rows = Rows(X, y, sample_weight, positive=positive, classes=classes, kinds=kinds)
     if not rows.labels:
         raise InvalidInput("y: the labels are missing")
     request = fill(separate_pb2.SeparateRequest(), no_bias=no_bias, degree=degree, time_limit=time_limit)

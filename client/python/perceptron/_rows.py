@@ -1,6 +1,6 @@
 """Arrays, sparse matrices and DataFrames as the parts of a data set."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import Any, Protocol
 
@@ -88,6 +88,7 @@ class Rows:
         *,
         groups: ArrayLike | None = None,
         positive: object = None,
+        classes: Iterable[object] | None = None,
         kinds: Mapping[str, Kind] | None = None,
         like: Any = None,
     ) -> None:
@@ -108,6 +109,9 @@ class Rows:
         self.features: int = shape[1]
         self.listed_values = int(self.matrix.x.indptr[-1]) if isinstance(self.matrix, Sparse) else 0
         self.positive = text_of(positive)
+        if isinstance(classes, str):
+            raise InvalidInput(f"classes: it takes two labels, and not {classes!r}")
+        self.pair = [] if classes is None else [text_of(label) for label in classes]
         self.labels = None if y is None else Labels(y)
         self.weights = None if sample_weight is None else numbers(sample_weight, "sample_weight")
         self.groups = None if groups is None else factorize(groups, "groups")[1]

@@ -154,6 +154,11 @@ class Run:
         return Result(stop, details.epochs, details.updates, errors, self._model_of(details.model), details)
 
     @property
+    def lower_bound(self) -> int:
+        """The errors that `refine` has so far proved every hyperplane to make. It does not wait."""
+        return self._progress.latest.lower_bound
+
+    @property
     def model(self) -> Model:
         """The latest weights that have arrived; for the pocket, the best. It does not wait."""
         return self._model_of(self._progress.latest.model())

@@ -46,7 +46,7 @@ class Bookmark:
         self.started: Started | None = None
         self._weights: Event | None = None
         self._epoch: Event | None = None
-        self._visit = 0
+        self._visit = self._bound = 0
         # Some events have no number, and come again in every attempt.
         self._unnumbered = self._repeated = 0
         # The part of a time limit that is used. A replay does not count, and then `_counted` is None.
@@ -62,7 +62,7 @@ class Bookmark:
         if self.started is None:
             return None
         resume = Resume(last_weights=self._weights, last_epoch=self._epoch.epoch if self._epoch else None)
-        resume.last_visit = self._visit
+        resume.last_visit, resume.lower_bound = self._visit, self._bound
         resume.time_used.FromTimedelta(timedelta(seconds=self._used))
         last = resume.last_weights
         if last.HasField("snapshots"):
@@ -80,6 +80,8 @@ class Bookmark:
                 self._weights = event
             case "epoch":
                 self._epoch = event
+            case "bound":
+                self._bound = event.bound.lower_bound
             case "visit":
                 self._visit = event.visit.visit
             case "started" if not self._start(event.started):

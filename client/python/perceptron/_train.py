@@ -30,6 +30,8 @@ class Data(TypedDict, total=False):
     """Rows of one group stay on one side of a holdout, and in one fold."""
     positive: object
     """The class to set against the rest."""
+    classes: Sequence[object]
+    """Two classes. The rows of any other are absent."""
     kinds: Mapping[str, Kind] | None
     """What to take some columns of a DataFrame for."""
     holdout: float
@@ -109,7 +111,7 @@ def _start(method: str, request: Any, x: Matrix, y: ArrayLike, options: Mapping[
     is_split = method == "Fit" or any(options.get(key) is not None for key in ("holdout", "folds"))
     if options.get("groups") is not None and not is_split:
         raise InvalidInput("groups: it keeps rows on one side of holdout or in one of folds, and neither is given")
-    about = {key: options.get(key) for key in ("groups", "positive")}
+    about = {key: options.get(key) for key in ("groups", "positive", "classes")}
     rows = Rows(x, y, options.get("sample_weight"), kinds=kinds, like=model, **about)
     if not rows.labels:
         raise InvalidInput("y: the labels are missing")

@@ -72,6 +72,7 @@ _PARAMETERS = {
     "max_updates": "updates",
     "max_events_per_second": "events_per_second",
     "dataset.positive": "positive",
+    "dataset.classes": "classes",
     "dataset.label": "y",
     "dataset.features": "the width of X",
     "holdout.fraction": "holdout",

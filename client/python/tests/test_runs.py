@@ -1,3 +1,4 @@
+from pathlib import Path
 import json
 import pickle
 
@@ -225,10 +226,30 @@ def test_proofs():
     assert found.margin == pytest.approx(8**-0.5)
     assert perceptron.separate(*XOR).witness.point.tolist() == [0.5, 0.5]
     assert perceptron.separate(*XOR, degree=2).model.predict(XOR[0]).tolist() == XOR[1]
+    assert perceptron.separate(*XOR).witness.fractions == [0.5] * 4
+    line = [[0], [1], [2], [3]], ["a", "b", "c", "a"]
+    assert perceptron.separate(*line).witness.rivals == ["b", "a", "a"]
+    assert perceptron.separate(*line, classes=["b", "c"]).verdict == "separable"
+    assert perceptron.separate(line[0][:3], line[1][:3]).weights.shape == (3, 1)
+    refined = perceptron.pocket(*XOR, refine=True, every=0)
+    assert (refined.result.errors, refined.lower_bound) == (1, 1)
     assert perceptron.capacity([4, 5], [2, 3]).count.tolist() == [[8, 10], [14, 22]]
     assert perceptron.capacity(20_000, 20_000).count == 2**20_000
     assert perceptron.capacity(X=[[0, 0], [1, 1], [2, 2]]).count == 6
     assert perceptron.capacity(3, 3, trials=10).measured == 1
+
+
+def test_the_manuals_check_of_a_witness(cli, capsys):
+    root = Path(__file__).resolve().parents[3]
+    Path("iris.csv").write_bytes((root / "internal/ml/data/iris.csv").read_bytes())
+    proof = cli("separate iris.csv -o jsonl")
+    check = (root / "docs/proofs.md").read_text().split("```python\n")[1].split("```")[0]
+    Path("proof.json").write_text(proof)
+    exec(check, {})
+    assert capsys.readouterr().out == "not separable\n"
+    Path("proof.json").write_text(proof.replace('"rows":[83,', '"rows":[82,'))
+    with pytest.raises(AssertionError):
+        exec(check, {})
 
 
 LATE_NAN = np.r_[np.zeros((200_000, 2)), [[0, np.nan]]]

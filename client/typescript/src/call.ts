@@ -108,12 +108,12 @@ export class Call {
     async function* requests() {
       for (const [i, { dataset }] of parts.entries()) {
         const featureNames = i === 0 ? data.featureNames : [];
-        const part = { ...dataset, featureNames, positive: "", labelCase: LabelCase.UNSPECIFIED };
+        const part = { ...dataset, featureNames, positive: "", classes: [], labelCase: LabelCase.UNSPECIFIED };
         yield { part, totalRows, totalValues };
       }
     }
     const { id } = await this.rpc.uploadDataset(requests(), this.options);
-    return create(DatasetSchema, { id, positive: data.positive, labelCase: data.labelCase });
+    return create(DatasetSchema, { id, positive: data.positive, classes: data.classes, labelCase: data.labelCase });
   }
 
   /** Returns data in a form that fits a request. */

@@ -72,6 +72,8 @@ export class Bookmark {
     const epoch = sinceStart.findLast(({ kind }) => kind.case === "epoch")?.kind;
     const visit = sinceStart.findLast(({ kind }) => kind.case === "visit")?.kind;
     if (visit?.case === "visit") this.resume.lastVisit = visit.value.visit;
+    const bound = sinceStart.findLast(({ kind }) => kind.case === "bound")?.kind;
+    if (bound?.case === "bound") this.resume.lowerBound = bound.value.lowerBound;
     if (weights) this.resume.lastWeights = this.#kept(weights);
     if (epoch?.case === "epoch") this.resume.lastEpoch = clone(EpochSchema, epoch.value);
     const [now, used] = [performance.now(), this.resume.timeUsed ? durationMs(this.resume.timeUsed) : 0];

@@ -30,12 +30,15 @@ type backend struct {
 	// is as long as sums, which is padded. A vector may be read past the last row.
 	sumRows func(sums, rows []float64, indices []int32, times []float64)
 	elementwise
+	boxLoops
+	simplexLoops
 }
 
 // backends lists what this CPU can run, fastest first.
 var backends = append(vectorBackends(), &backend{
 	"go", scanGo, fuseGo, addGo, belowGo, scanSparseGo, sumRowsGo,
 	elementwise{addMultipleGo, standardizeGo, foldGo, momentsGo, distancesGo, gaussianGo},
+	boxLoops{narrowGo, keepGo, totalsGo, quantizeGo, conflictsGo}, simplexLoops{cheapestGo, addOuterGo},
 })
 
 var chosen = backends[0]

@@ -6,16 +6,19 @@ import "golang.org/x/sys/cpu"
 
 func vectorBackends() []*backend {
 	var list []*backend
+	boxes, simplex := boxLoops{narrowAVX2, keepAVX2, totalsAVX2, quantizeAVX2, conflictsAVX2}, simplexLoops{cheapestAVX2, addOuterAVX2}
 	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
 		if cpu.X86.HasAVX512F {
 			list = append(list, &backend{
 				"avx512", scanAVX512, fuseAVX512, addAVX512, belowAVX512, scanSparseFMA, sumRowsAVX512,
 				elementwise{addMultipleAVX512, standardizeAVX512, foldAVX512, momentsAVX512, distancesAVX512, gaussianAVX512},
+				boxes, simplex,
 			})
 		}
 		list = append(list, &backend{
 			"avx2", scanAVX2, fuseAVX2, addAVX2, belowAVX2, scanSparseFMA, sumRowsAVX2,
 			elementwise{addMultipleAVX2, standardizeAVX2, foldAVX2, momentsAVX2, distancesAVX2, gaussianAVX2},
+			boxes, simplex,
 		})
 	}
 	return list

@@ -72,3 +72,24 @@ func gaussianAVX512(d []float64, constants []float64)
 
 //go:noescape
 func scanSparseFMA(indices []int32, starts []int, x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)
+
+//go:noescape
+func narrowAVX2(to []int32, from []int32, stride int, buckets []int32, column []int32, shift int32, sign int32, side int32, origin int32, width int32, last int32)
+
+//go:noescape
+func keepAVX2(rows []int32, stride int, n int, packings *[256][8]int32, low int32, high int32) (kept int, below int32, above int32)
+
+//go:noescape
+func totalsAVX2(table []int32, at []int32, face *[8]int32, sums *[8]float32, sizes *[8]float32)
+
+//go:noescape
+func quantizeAVX2(bytes []uint64, excess []int32, table []int32, at []int32, face *[8]int32, centre *[8]int32, shifts *[8]int32)
+
+//go:noescape
+func conflictsAVX2(bits []uint64, bytes []uint64, keys []int16, row uint64, key int16)
+
+//go:noescape
+func cheapestAVX2(blocks []float64, costs []float64, prices []float64) float64
+
+//go:noescape
+func addOuterAVX2(rows []float64, times []float64, row []float64)

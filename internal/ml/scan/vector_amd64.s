@@ -1901,3 +1901,437 @@ done:
 	MOVQ  R8, passed+176(FP)
 	MOVSD X0, ys+184(FP)
 	RET
+
+// func narrowAVX2(to []int32, from []int32, stride int, buckets []int32, column []int32, shift int32, sign int32, side int32, origin int32, width int32, last int32)
+// Requires: AVX, AVX2
+TEXT ·narrowAVX2(SB), NOSPLIT, $0-128
+	MOVQ         to_base+0(FP), AX
+	MOVQ         from_base+24(FP), CX
+	MOVQ         buckets_base+56(FP), DX
+	MOVQ         column_base+80(FP), BX
+	MOVQ         stride+48(FP), SI
+	SHLQ         $0x02, SI
+	LEAQ         (SI)(SI*2), DI
+	VBROADCASTSS shift+104(FP), Y0
+	VBROADCASTSS sign+108(FP), Y1
+	VBROADCASTSS side+112(FP), Y2
+	VBROADCASTSS origin+116(FP), Y3
+	VBROADCASTSS width+120(FP), Y4
+	VBROADCASTSS last+124(FP), Y5
+	MOVL         $+2, R8
+	VMOVD        R8, X6
+	VPBROADCASTD X6, Y6
+	MOVQ         buckets_len+64(FP), R8
+	MOVL         $+8, R9
+	VMOVD        R9, X8
+	VPBROADCASTD X8, Y8
+	VMOVQ        R8, X7
+	VPBROADCASTD X7, Y7
+	VMOVDQU      narrowLanes<>+0(SB), Y9
+	VPSUBD       Y9, Y7, Y7
+
+eight:
+	VPXOR      Y9, Y9, Y9
+	VPCMPGTD   Y9, Y7, Y9
+	VMOVDQU    (CX), Y10
+	VPXOR      Y11, Y11, Y11
+	VMOVDQU    Y10, (AX)
+	VPGATHERDD Y9, (BX)(Y10*4), Y11
+	VMOVDQU    (CX)(DI*1), Y9
+	VMOVDQU    Y9, (AX)(DI*1)
+	VPSRAVD    Y0, Y11, Y11
+	VPSIGND    Y1, Y11, Y11
+	VPABSD     Y11, Y9
+	VPSUBD     Y9, Y6, Y9
+	VPADDD     (CX)(SI*2), Y9, Y9
+	VMOVDQU    Y9, (AX)(SI*2)
+	VPADDD     (CX)(SI*1), Y11, Y11
+	VMOVDQU    Y11, (AX)(SI*1)
+	VPSIGND    Y2, Y9, Y9
+	VPADDD     Y11, Y9, Y9
+	VPSUBD     Y3, Y9, Y9
+	VPSRAVD    Y4, Y9, Y9
+	VPXOR      Y10, Y10, Y10
+	VPMAXSD    Y10, Y9, Y9
+	VPMINSD    Y5, Y9, Y9
+	VMOVDQU    Y9, (DX)
+	ADDQ       $0x20, AX
+	ADDQ       $0x20, CX
+	ADDQ       $0x20, DX
+	VPSUBD     Y8, Y7, Y7
+	SUBQ       $0x08, R8
+	JGT        eight
+	VZEROUPPER
+	RET
+
+DATA narrowLanes<>+0(SB)/4, $+0
+DATA narrowLanes<>+4(SB)/4, $+1
+DATA narrowLanes<>+8(SB)/4, $+2
+DATA narrowLanes<>+12(SB)/4, $+3
+DATA narrowLanes<>+16(SB)/4, $+4
+DATA narrowLanes<>+20(SB)/4, $+5
+DATA narrowLanes<>+24(SB)/4, $+6
+DATA narrowLanes<>+28(SB)/4, $+7
+GLOBL narrowLanes<>(SB), RODATA|NOPTR, $32
+
+// func keepAVX2(rows []int32, stride int, n int, packings *[256][8]int32, low int32, high int32) (kept int, below int32, above int32)
+// Requires: AVX, AVX2, POPCNT
+TEXT ·keepAVX2(SB), NOSPLIT, $0-72
+	MOVQ         rows_base+0(FP), AX
+	MOVQ         rows_base+0(FP), CX
+	MOVQ         stride+24(FP), DX
+	SHLQ         $0x02, DX
+	LEAQ         (DX)(DX*2), BX
+	MOVQ         packings+40(FP), SI
+	VBROADCASTSS low+48(FP), Y0
+	VBROADCASTSS high+52(FP), Y1
+	VPXOR        Y2, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	MOVL         $+1, DI
+	VMOVD        DI, X4
+	VPBROADCASTD X4, Y4
+	VPSUBD       Y4, Y1, Y1
+	MOVQ         n+32(FP), DI
+	MOVL         $+8, R8
+	VMOVD        R8, X5
+	VPBROADCASTD X5, Y5
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVDQU      keepLanes<>+0(SB), Y6
+	VPSUBD       Y6, Y4, Y4
+
+eight:
+	VPXOR        Y6, Y6, Y6
+	VPCMPGTD     Y6, Y4, Y6
+	VMOVDQU      (AX)(DX*1), Y7
+	VMOVDQU      (AX)(DX*2), Y8
+	VPAND        (AX)(BX*1), Y6, Y9
+	VPADDD       Y8, Y7, Y10
+	VPCMPGTD     Y10, Y0, Y10
+	VPSUBD       Y8, Y7, Y11
+	VPCMPGTD     Y1, Y11, Y11
+	VPANDN       Y6, Y10, Y6
+	VPAND        Y9, Y10, Y10
+	VPADDD       Y10, Y2, Y2
+	VPANDN       Y6, Y11, Y6
+	VPAND        Y9, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VMOVMSKPS    Y6, R8
+	POPCNTQ      R8, R9
+	SHLQ         $0x05, R8
+	VMOVDQU      (SI)(R8*1), Y6
+	VMOVDQU      (AX), Y10
+	VPERMD       Y10, Y6, Y10
+	VMOVDQU      Y10, (CX)
+	VPERMD       Y7, Y6, Y7
+	VMOVDQU      Y7, (CX)(DX*1)
+	VPERMD       Y8, Y6, Y8
+	VMOVDQU      Y8, (CX)(DX*2)
+	VPERMD       Y9, Y6, Y9
+	VMOVDQU      Y9, (CX)(BX*1)
+	LEAQ         (CX)(R9*4), CX
+	ADDQ         $0x20, AX
+	VPSUBD       Y5, Y4, Y4
+	SUBQ         $0x08, DI
+	JGT          eight
+	MOVQ         rows_base+0(FP), AX
+	SUBQ         AX, CX
+	SHRQ         $0x02, CX
+	MOVQ         CX, kept+56(FP)
+	VEXTRACTI128 $0x01, Y2, X0
+	VPADDD       X0, X2, X2
+	VPSHUFD      $0x4e, X2, X0
+	VPADDD       X0, X2, X2
+	VPSHUFD      $0xb1, X2, X0
+	VPADDD       X0, X2, X2
+	VMOVD        X2, AX
+	MOVL         AX, below+64(FP)
+	VEXTRACTI128 $0x01, Y3, X0
+	VPADDD       X0, X3, X3
+	VPSHUFD      $0x4e, X3, X0
+	VPADDD       X0, X3, X3
+	VPSHUFD      $0xb1, X3, X0
+	VPADDD       X0, X3, X3
+	VMOVD        X3, AX
+	MOVL         AX, above+68(FP)
+	VZEROUPPER
+	RET
+
+DATA keepLanes<>+0(SB)/4, $+0
+DATA keepLanes<>+4(SB)/4, $+1
+DATA keepLanes<>+8(SB)/4, $+2
+DATA keepLanes<>+12(SB)/4, $+3
+DATA keepLanes<>+16(SB)/4, $+4
+DATA keepLanes<>+20(SB)/4, $+5
+DATA keepLanes<>+24(SB)/4, $+6
+DATA keepLanes<>+28(SB)/4, $+7
+GLOBL keepLanes<>(SB), RODATA|NOPTR, $32
+
+// func totalsAVX2(table []int32, at []int32, face *[8]int32, sums *[8]float32, sizes *[8]float32)
+// Requires: AVX, AVX2
+TEXT ·totalsAVX2(SB), NOSPLIT, $0-72
+	MOVQ         sums+56(FP), AX
+	VMOVUPS      (AX), Y0
+	MOVQ         sizes+64(FP), AX
+	VMOVUPS      (AX), Y1
+	MOVL         $+2147483647, AX
+	VMOVD        AX, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         table_base+0(FP), AX
+	MOVQ         at_base+24(FP), CX
+	MOVQ         at_len+32(FP), DX
+	MOVQ         face+48(FP), BX
+	VMOVDQU      (BX), Y3
+	XORQ         BX, BX
+
+row:
+	MOVL         (CX)(BX*4), SI
+	VPBROADCASTD (AX)(SI*4), Y4
+	VMOVDQU      4(AX)(SI*4), Y5
+	VBLENDVPS    Y3, Y4, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VADDPS       Y5, Y0, Y0
+	VANDPS       Y2, Y5, Y5
+	VADDPS       Y5, Y1, Y1
+	INCQ         BX
+	CMPQ         BX, DX
+	JLT          row
+	MOVQ         sums+56(FP), AX
+	VMOVUPS      Y0, (AX)
+	MOVQ         sizes+64(FP), AX
+	VMOVUPS      Y1, (AX)
+	VZEROUPPER
+	RET
+
+// func quantizeAVX2(bytes []uint64, excess []int32, table []int32, at []int32, face *[8]int32, centre *[8]int32, shifts *[8]int32)
+// Requires: AVX, AVX2
+TEXT ·quantizeAVX2(SB), NOSPLIT, $0-120
+	MOVQ         bytes_base+0(FP), AX
+	MOVQ         excess_base+24(FP), CX
+	MOVQ         centre+104(FP), DX
+	VMOVDQU      (DX), Y0
+	MOVQ         shifts+112(FP), DX
+	VMOVDQU      (DX), Y1
+	VPXOR        Y2, Y2, Y2
+	MOVL         $+128, DX
+	VMOVD        DX, X3
+	VPBROADCASTD X3, Y3
+	MOVL         $+255, DX
+	VMOVD        DX, X4
+	VPBROADCASTD X4, Y4
+	MOVQ         table_base+48(FP), DX
+	MOVQ         at_base+72(FP), BX
+	MOVQ         at_len+80(FP), SI
+	MOVQ         face+96(FP), DI
+	VMOVDQU      (DI), Y5
+	XORQ         DI, DI
+
+row:
+	MOVL         (BX)(DI*4), R8
+	VPBROADCASTD (DX)(R8*4), Y6
+	VMOVDQU      4(DX)(R8*4), Y7
+	VBLENDVPS    Y5, Y6, Y7, Y7
+	VPSUBD       Y0, Y7, Y7
+	VPSRAVD      Y1, Y7, Y7
+	VPADDD       Y3, Y7, Y7
+	VPMAXSD      Y2, Y7, Y6
+	VPMINSD      Y4, Y6, Y6
+	VPSUBD       Y6, Y7, Y7
+	VPABSD       Y7, Y7
+	VEXTRACTI128 $0x01, Y7, X8
+	VPADDD       X8, X7, X7
+	VPSHUFD      $0x4e, X7, X8
+	VPADDD       X8, X7, X7
+	VPSHUFD      $0xb1, X7, X8
+	VPADDD       X8, X7, X7
+	VMOVD        X7, (CX)(DI*4)
+	VEXTRACTI128 $0x01, Y6, X7
+	VPACKUSDW    X7, X6, X7
+	VPACKUSWB    X7, X7, X7
+	VMOVQ        X7, (AX)(DI*8)
+	INCQ         DI
+	CMPQ         DI, SI
+	JLT          row
+	VZEROUPPER
+	RET
+
+// func conflictsAVX2(bits []uint64, bytes []uint64, keys []int16, row uint64, key int16)
+// Requires: AVX, AVX2
+TEXT ·conflictsAVX2(SB), NOSPLIT, $0-82
+	MOVQ         bits_base+0(FP), AX
+	MOVQ         bytes_base+24(FP), CX
+	MOVQ         keys_base+48(FP), DX
+	MOVQ         keys_len+56(FP), BX
+	VBROADCASTSD row+72(FP), Y0
+	MOVWLSX      key+80(FP), SI
+	VMOVD        SI, X1
+	VPBROADCASTW X1, Y1
+	VMOVDQU      packedOrder<>+0(SB), Y2
+
+chunk:
+	// Rows from 0
+	VPSADBW   (CX), Y0, Y3
+	VPSADBW   32(CX), Y0, Y4
+	VPACKUSDW Y4, Y3, Y3
+	VPSADBW   64(CX), Y0, Y4
+	VPSADBW   96(CX), Y0, Y5
+	VPACKUSDW Y5, Y4, Y4
+	VPACKUSDW Y4, Y3, Y3
+	VMOVDQU   (DX), Y4
+	VPERMD    Y3, Y2, Y3
+	VPADDW    Y1, Y3, Y3
+	VPCMPGTW  Y3, Y4, Y3
+
+	// Rows from 16
+	VPSADBW   128(CX), Y0, Y4
+	VPSADBW   160(CX), Y0, Y5
+	VPACKUSDW Y5, Y4, Y4
+	VPSADBW   192(CX), Y0, Y5
+	VPSADBW   224(CX), Y0, Y6
+	VPACKUSDW Y6, Y5, Y5
+	VPACKUSDW Y5, Y4, Y4
+	VMOVDQU   32(DX), Y5
+	VPERMD    Y4, Y2, Y4
+	VPADDW    Y1, Y4, Y4
+	VPCMPGTW  Y4, Y5, Y4
+	VPACKSSWB Y4, Y3, Y3
+	VPERMQ    $0xd8, Y3, Y3
+	VPMOVMSKB Y3, SI
+	MOVL      SI, (AX)
+	ADDQ      $0x04, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x40, DX
+	SUBQ      $0x20, BX
+	JGT       chunk
+	VZEROUPPER
+	RET
+
+DATA packedOrder<>+0(SB)/4, $+0
+DATA packedOrder<>+4(SB)/4, $+4
+DATA packedOrder<>+8(SB)/4, $+1
+DATA packedOrder<>+12(SB)/4, $+5
+DATA packedOrder<>+16(SB)/4, $+2
+DATA packedOrder<>+20(SB)/4, $+6
+DATA packedOrder<>+24(SB)/4, $+3
+DATA packedOrder<>+28(SB)/4, $+7
+GLOBL packedOrder<>(SB), RODATA|NOPTR, $32
+
+// func cheapestAVX2(blocks []float64, costs []float64, prices []float64) float64
+// Requires: AVX, AVX2, FMA3, SSE2
+TEXT ·cheapestAVX2(SB), NOSPLIT, $0-80
+	MOVQ    blocks_base+0(FP), AX
+	MOVQ    costs_base+24(FP), CX
+	MOVQ    costs_len+32(FP), DX
+	VPXOR   Y0, Y0, Y0
+	VMOVDQU columnNumbers<>+0(SB), Y1
+	VMOVDQU fours<>+0(SB), Y2
+
+block:
+	MOVQ    prices_base+48(FP), BX
+	MOVQ    prices_len+56(FP), SI
+	VMOVUPD (CX), Y4
+	VMOVUPD 32(CX), Y5
+	VMOVUPD 64(CX), Y6
+	VMOVUPD 96(CX), Y7
+	VMOVUPD 128(CX), Y8
+	VMOVUPD 160(CX), Y9
+	VMOVUPD 192(CX), Y10
+	VMOVUPD 224(CX), Y11
+
+row:
+	VBROADCASTSD (BX), Y3
+	VFNMADD231PD (AX), Y3, Y4
+	VFNMADD231PD 32(AX), Y3, Y5
+	VFNMADD231PD 64(AX), Y3, Y6
+	VFNMADD231PD 96(AX), Y3, Y7
+	VFNMADD231PD 128(AX), Y3, Y8
+	VFNMADD231PD 160(AX), Y3, Y9
+	VFNMADD231PD 192(AX), Y3, Y10
+	VFNMADD231PD 224(AX), Y3, Y11
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x08, BX
+	DECQ         SI
+	JNZ          row
+
+	// A column's number takes the place of the low half of its cost.
+	VPBLENDD     $0x55, Y1, Y4, Y4
+	VPADDD       Y2, Y1, Y1
+	VMINPD       Y0, Y4, Y0
+	VPBLENDD     $0x55, Y1, Y5, Y5
+	VPADDD       Y2, Y1, Y1
+	VMINPD       Y0, Y5, Y0
+	VPBLENDD     $0x55, Y1, Y6, Y6
+	VPADDD       Y2, Y1, Y1
+	VMINPD       Y0, Y6, Y0
+	VPBLENDD     $0x55, Y1, Y7, Y7
+	VPADDD       Y2, Y1, Y1
+	VMINPD       Y0, Y7, Y0
+	VPBLENDD     $0x55, Y1, Y8, Y8
+	VPADDD       Y2, Y1, Y1
+	VMINPD       Y0, Y8, Y0
+	VPBLENDD     $0x55, Y1, Y9, Y9
+	VPADDD       Y2, Y1, Y1
+	VMINPD       Y0, Y9, Y0
+	VPBLENDD     $0x55, Y1, Y10, Y10
+	VPADDD       Y2, Y1, Y1
+	VMINPD       Y0, Y10, Y0
+	VPBLENDD     $0x55, Y1, Y11, Y11
+	VPADDD       Y2, Y1, Y1
+	VMINPD       Y0, Y11, Y0
+	ADDQ         $0x00000100, CX
+	SUBQ         $0x20, DX
+	JGT          block
+	VEXTRACTF128 $0x01, Y0, X1
+	VMINPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VMINSD       X1, X0, X1
+	VZEROUPPER
+	MOVSD        X1, ret+72(FP)
+	RET
+
+DATA columnNumbers<>+0(SB)/4, $+0
+DATA columnNumbers<>+4(SB)/4, $+0
+DATA columnNumbers<>+8(SB)/4, $+1
+DATA columnNumbers<>+12(SB)/4, $+0
+DATA columnNumbers<>+16(SB)/4, $+2
+DATA columnNumbers<>+20(SB)/4, $+0
+DATA columnNumbers<>+24(SB)/4, $+3
+DATA columnNumbers<>+28(SB)/4, $+0
+GLOBL columnNumbers<>(SB), RODATA|NOPTR, $32
+
+DATA fours<>+0(SB)/4, $+4
+DATA fours<>+4(SB)/4, $+0
+DATA fours<>+8(SB)/4, $+4
+DATA fours<>+12(SB)/4, $+0
+DATA fours<>+16(SB)/4, $+4
+DATA fours<>+20(SB)/4, $+0
+DATA fours<>+24(SB)/4, $+4
+DATA fours<>+28(SB)/4, $+0
+GLOBL fours<>(SB), RODATA|NOPTR, $32
+
+// func addOuterAVX2(rows []float64, times []float64, row []float64)
+// Requires: AVX, FMA3
+TEXT ·addOuterAVX2(SB), NOSPLIT, $0-72
+	MOVQ rows_base+0(FP), AX
+	MOVQ times_base+24(FP), CX
+	MOVQ times_len+32(FP), DX
+	MOVQ row_base+48(FP), BX
+	MOVQ row_len+56(FP), SI
+
+row:
+	VBROADCASTSD (CX), Y0
+	XORQ         DI, DI
+
+vector:
+	VMOVUPD     (AX)(DI*8), Y1
+	VFMADD231PD (BX)(DI*8), Y0, Y1
+	VMOVUPD     Y1, (AX)(DI*8)
+	ADDQ        $0x04, DI
+	CMPQ        DI, SI
+	JLT         vector
+	LEAQ        (AX)(SI*8), AX
+	ADDQ        $0x08, CX
+	DECQ        DX
+	JNZ         row
+	VZEROUPPER
+	RET

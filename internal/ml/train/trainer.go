@@ -52,6 +52,7 @@ const (
 	Improved        // the pocket has taken new weights
 	EpochEnded      // after its last visit, and not at a limit
 	Refined         // a search after the run has found still fewer errors
+	Bounded         // that search has proved a higher bound
 	Stopped
 	Predicted // a row of a stream has no label
 )
@@ -63,7 +64,7 @@ type Event struct {
 	Counts
 	Weights  linear.Classifier // in the user's units
 	Mistakes int64             // in the epoch so far
-	Cost     scan.Cost         // of the weights, if they are Improved or Refined
+	Cost     scan.Cost         // of the weights, if they are Improved or Refined; if it is Bounded, the bound is its Weight
 
 	// Of an update: its row, or fault.NoRow under the batch rule; and the hyperplanes that it has changed.
 	Row, Raise, Lower int

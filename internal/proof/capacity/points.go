@@ -4,8 +4,6 @@ import (
 	"context"
 
 	"github.com/perceptron/perceptron/internal/ml/linear"
-	"github.com/perceptron/perceptron/internal/pace"
-	"github.com/perceptron/perceptron/internal/proof/exact"
 	"github.com/perceptron/perceptron/internal/proof/separate"
 )
 
@@ -18,19 +16,5 @@ func NewFrame(ctx context.Context, x *linear.Matrix, noBias bool) (*separate.Fra
 	if err != nil {
 		return nil, err
 	}
-	differ := false
-	var pacer pace.Pacer
-	for row := range x.Rows() {
-		for _, v := range x.Row(row) {
-			if !exact.IsShort(v) {
-				return frame, nil
-			}
-			differ = differ || !exact.Decimal(v).Equal(exact.Of(v))
-		}
-		if err := pacer.Step(ctx, 1024*x.Features()); err != nil {
-			return nil, err
-		}
-	}
-	frame.Decimals = differ
-	return frame, nil
+	return frame, frame.ReadAsTyped(ctx, linear.InOrder(x.Rows()))
 }

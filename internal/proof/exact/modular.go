@@ -14,14 +14,44 @@ const prime = 1<<62 - 57
 
 var bigPrime = new(big.Int).SetUint64(prime)
 
-func multiply(a, b uint64) uint64 {
-	high, low := bits.Mul64(a, b)
-	_, rest := bits.Div64(high, low, prime)
-	return rest
+// reduce returns (high*2^64 + low) modulo the prime. 2^62 is 57 more than that, so what lies above 62 bits folds down.
+func reduce(high, low uint64) uint64 {
+	const mask, excess = 1<<62 - 1, 57
+	carry, folded := bits.Mul64(high, 4*excess)
+	sum := low&mask + folded&mask + (low>>62+folded>>62+4*carry)*excess
+	if sum = sum&mask + sum>>62*excess; sum >= prime {
+		sum -= prime
+	}
+	return sum
 }
 
+func multiply(a, b uint64) uint64 { return reduce(bits.Mul64(a, b)) }
+
 // lessProduct returns a - b*c.
-func lessProduct(a, b, c uint64) uint64 { return (a + prime - multiply(b, c)) % prime }
+func lessProduct(a, b, c uint64) uint64 {
+	high, low := bits.Mul64(prime-b, c)
+	low, carry := bits.Add64(low, a, 0)
+	return reduce(high+carry, low)
+}
+
+// wideDot returns a.b in three words, from the lowest.
+func wideDot(a, b []uint64) (s0, s1, s2 uint64) {
+	b = b[:len(a)]
+	for i, v := range a {
+		high, low := bits.Mul64(v, b[i])
+		var carry uint64
+		s0, carry = bits.Add64(s0, low, 0)
+		s1, carry = bits.Add64(s1, high, carry)
+		s2, _ = bits.Add64(s2, 0, carry)
+	}
+	return s0, s1, s2
+}
+
+// lessDot returns a - b.c.
+func lessDot(a uint64, b, c []uint64) uint64 {
+	s0, s1, s2 := wideDot(b, c)
+	return reduce(0, a+prime-reduce(reduce(s2, s1), s0))
+}
 
 func invert(a uint64) uint64 {
 	// Euclid's algorithm keeps r = t*a.
@@ -99,15 +129,10 @@ func factor(ctx context.Context, rows [][]big.Int, columns int) (factors, error)
 // solve overwrites b with the solution of the first len(b) equations in as many unknowns.
 func (f factors) solve(b []uint64) {
 	for i := range b {
-		for j, l := range f.lu[i][:i] {
-			b[i] = lessProduct(b[i], l, b[j])
-		}
+		b[i] = lessDot(b[i], f.lu[i][:i], b)
 	}
 	for i := len(b) - 1; i >= 0; i-- {
-		for j := i + 1; j < len(b); j++ {
-			b[i] = lessProduct(b[i], f.lu[i][j], b[j])
-		}
-		b[i] = multiply(b[i], f.lu[i][i])
+		b[i] = multiply(lessDot(b[i], f.lu[i][i+1:len(b)], b[i+1:]), f.lu[i][i])
 	}
 }
 

@@ -1,7 +1,9 @@
 package exact
 
 import (
+	"cmp"
 	"context"
+	"encoding/binary"
 	"math/big"
 	"math/bits"
 	"slices"
@@ -60,60 +62,110 @@ func solveWithin(ctx context.Context, rows [][]big.Int, f factors, vectors, size
 	return coefficients, nil
 }
 
+// limbs is a row of integers, each raised by 2^offset so that none is negative, as one list for each of their words.
+type limbs struct {
+	words  [][]uint64
+	offset uint
+}
+
+func limbsOf(row []big.Int) (l limbs) {
+	for j := range row {
+		l.offset = max(l.offset, uint(row[j].BitLen()))
+	}
+	l.words = make([][]uint64, l.offset/64+1)
+	raise, raised, bytes := new(big.Int).Lsh(big.NewInt(1), l.offset), new(big.Int), make([]byte, 8*len(l.words))
+	for j := range row {
+		raised.Add(&row[j], raise).FillBytes(bytes)
+		for k := range l.words {
+			l.words[k] = append(l.words[k], binary.BigEndian.Uint64(bytes[len(bytes)-8*(k+1):]))
+		}
+	}
+	return l
+}
+
+// subtractDot takes from rest the product of the row with digits, whose sum is total.
+func (l limbs) subtractDot(rest *big.Int, digits []uint64, total, scratch *big.Int) {
+	var bytes [24]byte
+	for k, words := range l.words {
+		s0, s1, s2 := wideDot(words, digits)
+		binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(bytes[:0], s2), s1), s0)
+		rest.Sub(rest, scratch.Lsh(scratch.SetBytes(bytes[:]), uint(64*k)))
+	}
+	rest.Add(rest, scratch.Lsh(total, l.offset))
+}
+
 // liftSolution returns x with rows * (x, 1) = 0, modulo prime^digits.
 func liftSolution(ctx context.Context, rows [][]big.Int, f factors, digits int) (x []big.Int, modulus *big.Int, err error) {
 	n := len(rows)
-	x, modulus = make([]big.Int, n), big.NewInt(1)
-	rest, digit := make([]big.Int, n), make([]uint64, n)
+	rest, matrix, found := make([]big.Int, n), make([]limbs, n), make([][]uint64, digits)
 	for i := range rest {
 		rest[i].Neg(&rows[i][n])
+		matrix[i] = limbsOf(rows[i][:n])
 	}
-	var factor, product big.Int
+	var scratch, total big.Int
 	var pacer pace.Pacer
-	for range digits {
-		if err := pacer.Step(ctx, 128*n*n); err != nil {
-			return nil, nil, err
-		}
+	for k := 0; k < digits && err == nil; k++ {
+		digit := make([]uint64, n)
 		for i := range digit {
-			digit[i] = product.Mod(&rest[i], bigPrime).Uint64()
+			digit[i] = scratch.Mod(&rest[i], bigPrime).Uint64()
 		}
 		f.solve(digit)
-		for j, d := range digit {
-			factor.SetUint64(d)
-			x[j].Add(&x[j], product.Mul(modulus, &factor))
-			for i := range rest {
-				rest[i].Sub(&rest[i], product.Mul(&rows[i][j], &factor))
-			}
+		found[k] = digit
+		total.SetInt64(0)
+		for _, d := range digit {
+			total.Add(&total, scratch.SetUint64(d))
 		}
-		for i := range rest {
+		err = cmp.Or(pacer.Step(ctx, 16*n*n), inParts(ctx, n, func(i int, scratch *big.Int) {
+			matrix[i].subtractDot(&rest[i], digit, &total, scratch)
 			rest[i].Quo(&rest[i], bigPrime)
-		}
-		modulus.Mul(modulus, bigPrime)
+		}))
 	}
-	return x, modulus, nil
+	if err != nil {
+		return nil, nil, err
+	}
+	x = make([]big.Int, n)
+	err = inParts(ctx, n, func(j int, scratch *big.Int) {
+		for _, digit := range slices.Backward(found) {
+			x[j].Add(x[j].Mul(&x[j], bigPrime), scratch.SetUint64(digit[j]))
+		}
+	})
+	return x, new(big.Int).Exp(bigPrime, big.NewInt(int64(digits)), nil), err
+}
+
+// inParts calls job for 0 to n-1, on the spare cores if those are many.
+func inParts(ctx context.Context, n int, job func(i int, scratch *big.Int)) error {
+	const size = 100
+	parts := max(1, n/size)
+	return pace.Each(ctx, parts, parts, func(part int) error {
+		var scratch big.Int
+		for i := part * n / parts; i < (part+1)*n/parts; i++ {
+			job(i, &scratch)
+		}
+		return nil
+	})
 }
 
 // clearDenominators writes (x, 1) times the common denominator of the fractions, of at
 // most size bits, that x stands for. It reports whether that denominator is as small.
 func clearDenominators(into, x []big.Int, modulus *big.Int, size int) bool {
 	common, half := into[len(x)].SetInt64(1), new(big.Int).Rsh(modulus, 1)
-	numerator := func(j int) *big.Int {
-		n := into[j].Mod(into[j].Mul(&x[j], common), modulus)
-		if n.Cmp(half) > 0 {
-			n.Sub(n, modulus)
-		}
-		return n
-	}
 	for j := range x {
-		if n := numerator(j); n.BitLen() > size {
-			common.Mul(common, denominator(n, modulus, size))
+		n := &into[j]
+		for again := false; ; again = true {
+			if n.Mod(n.Mul(&x[j], common), modulus); n.Cmp(half) > 0 {
+				n.Sub(n, modulus)
+			}
+			if again || n.BitLen() <= size {
+				break
+			}
+			more := denominator(n, modulus, size)
+			if common.Mul(common, more); common.BitLen() > size {
+				return false
+			}
+			for earlier := range into[:j] {
+				into[earlier].Mul(&into[earlier], more)
+			}
 		}
-		if common.BitLen() > size {
-			return false
-		}
-	}
-	for j := range x {
-		numerator(j)
 	}
 	return true
 }

@@ -1,6 +1,7 @@
 package fewest
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -8,9 +9,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// polish moves normal to the best point of one random line through it after another, and returns its
+// polish moves normal to the best point of one random line through it after another, and returns the worth of its
 // errors. It moves on a tie too, which lets it cross plateaus.
-func (s *job) polish(ctx context.Context, normal []float64, work float64) (errors int, err error) {
+func (s *job) polish(ctx context.Context, normal []float64, work float64) (errors float64, err error) {
 	n := s.rows.Rows()
 	if s.scores == nil {
 		s.scores, s.slopes = make([]float64, n), make([]float64, n)
@@ -29,7 +30,12 @@ func (s *job) polish(ctx context.Context, normal []float64, work float64) (error
 		floats.AddScaled(normal, step, direction)
 		floats.AddScaled(s.scores, step, s.slopes)
 	}
-	return floats.Count(func(ys float64) bool { return ys <= 0 }, s.scores), nil
+	for i, ys := range s.scores {
+		if ys <= 0 {
+			errors += s.worth[i]
+		}
+	}
+	return errors, nil
 }
 
 func (s *job) project(into, onto []float64) {
@@ -38,39 +44,25 @@ func (s *job) project(into, onto []float64) {
 	}
 }
 
-// bestStep returns the t between -limit and limit at which the fewest of scores + t*slopes are
-// negative. That count changes only where one of them crosses zero.
+// crossing is a point of a line at which a row turns right, and gains its worth, or turns wrong.
+type crossing struct{ at, gain float64 }
+
+// bestStep returns the t between -limit and limit at which the negative ones of scores + t*slopes are worth least. That
+// changes only where one of them crosses zero.
 func (s *job) bestStep(limit float64) float64 {
-	s.gains, s.losses = s.gains[:0], s.losses[:0]
+	s.crossings = s.crossings[:0]
 	for i, slope := range s.slopes {
 		if math.Abs(s.scores[i]) < limit*math.Abs(slope) {
-			t := -s.scores[i] / slope
-			if slope > 0 {
-				s.gains = append(s.gains, t)
-			} else {
-				s.losses = append(s.losses, t)
-			}
+			s.crossings = append(s.crossings, crossing{-s.scores[i] / slope, math.Copysign(s.worth[i], slope)})
 		}
 	}
-	slices.Sort(s.gains)
-	slices.Sort(s.losses)
-	s.gains, s.losses = append(s.gains, limit), append(s.losses, limit)
-	gains, losses := s.gains, s.losses
-	best, most, right := 0.0, math.MinInt, 0
-	for from := -limit; from < limit; {
-		to := min(gains[0], losses[0], limit)
-		if to-from > limit*1e-9 && right > most {
-			best, most = from+(to-from)*(0.1+0.8*s.rng.Float64()), right
+	slices.SortFunc(s.crossings, func(a, b crossing) int { return cmp.Compare(a.at, b.at) })
+	best, most, right, from := 0.0, math.Inf(-1), 0.0, -limit
+	for _, c := range append(s.crossings, crossing{at: limit}) {
+		if c.at-from > limit*1e-9 && right > most {
+			best, most = from+(c.at-from)*(0.1+0.8*s.rng.Float64()), right
 		}
-		from = to
-		switch {
-		case len(gains) > 1 && gains[0] <= losses[0]:
-			gains, right = gains[1:], right+1
-		case len(losses) > 1:
-			losses, right = losses[1:], right-1
-		default:
-			from = limit
-		}
+		from, right = c.at, right+c.gain
 	}
 	return best
 }

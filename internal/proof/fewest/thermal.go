@@ -20,9 +20,10 @@ type job struct {
 	scanner *scan.BinaryScanner
 	order   []int32
 	pacer   pace.Pacer
-	// The memory of polish: each row's y*s and its slope along the line, and the points of the line at which a row
-	// turns right, and at which one turns wrong.
-	scores, slopes, gains, losses []float64
+	// The memory of polish: each row's y*s and its slope along the line, and the points of the line at which one
+	// changes its side.
+	scores, slopes []float64
+	crossings      []crossing
 }
 
 func newJob(s *space, rng *rand.Rand) *job {
@@ -49,7 +50,7 @@ func (s *job) run(ctx context.Context, number int, best []float64, work float64)
 	}
 	work /= float64(restarts)
 	var found []float64
-	fewest := math.MaxInt
+	fewest := math.Inf(1)
 	for range restarts {
 		temperature := coldest * math.Pow(hottest/coldest, (float64(number)+s.rng.Float64())/jobs)
 		start := make([]float64, len(best))
@@ -95,7 +96,8 @@ func (s *job) anneal(ctx context.Context, start []float64, temperature float64, 
 			spent += mistakeWork
 			if visit, ys = s.scanner.NextRough(s.order, visit); visit < len(s.order) && ys > negligible*temperature*f {
 				spent += updateWork + len(start)
-				s.scanner.Add(f*math.Exp(ys/(temperature*f)), linear.Hyperplane{W: s.rows.Row(int(s.order[visit]))})
+				row := int(s.order[visit])
+				s.scanner.Add(s.worth[row]*f*math.Exp(ys/(temperature*f)), linear.Hyperplane{W: s.rows.Row(row)})
 			}
 		}
 	}

@@ -24,7 +24,9 @@ const mostWhitened = 400
 // special, and each of length 1. Neither changes which rows a hyperplane can get right.
 type space struct {
 	rows     *linear.Matrix
-	positive []int8 // a label of +1 for each
+	positive []int8    // a label of +1 for each
+	worth    []float64 // of the errors on them, with a mean of 1
+	lengths  []float64 // that they have been divided by
 	frame    *separate.Frame
 	// into takes a row from the frame into the space, and so a normal out of it. It is nil if
 	// the two are the same.
@@ -34,7 +36,10 @@ type space struct {
 func whiten(ctx context.Context, frame *separate.Frame, problem *data.Problem) (*space, error) {
 	s := &space{frame: frame, positive: slices.Repeat([]int8{1}, len(problem.Rows))}
 	z := mat.NewDense(len(problem.Rows), frame.Dim, nil)
+	s.lengths = slices.Repeat([]float64{1}, len(problem.Rows))
+	meanWeight := problem.TotalWeight() / float64(len(problem.Rows))
 	for i, row := range problem.Rows {
+		s.worth = append(s.worth, problem.WeightOf(int(row))/meanWeight)
 		floats.ScaleTo(z.RawRowView(i), float64(problem.Y[row]), frame.Row(row))
 	}
 	if frame.Dim <= mostWhitened {
@@ -52,10 +57,10 @@ func whiten(ctx context.Context, frame *separate.Frame, problem *data.Problem) (
 			if err := inBlocks(ctx, z, func(block *mat.Dense) { block.Mul(mat.DenseCopyOf(block), step) }); err != nil {
 				return nil, err
 			}
-			normalizeRows(z)
+			s.normalizeRows(z)
 		}
 	}
-	normalizeRows(z)
+	s.normalizeRows(z)
 	s.rows = linear.NewMatrix(frame.Dim, len(problem.Rows))
 	for i := range problem.Rows {
 		s.rows.Append(z.RawRowView(i))
@@ -96,10 +101,12 @@ func inBlocks(ctx context.Context, z *mat.Dense, visit func(*mat.Dense)) error {
 	return nil
 }
 
-func normalizeRows(z *mat.Dense) {
+func (s *space) normalizeRows(z *mat.Dense) {
 	for i := range z.RawMatrix().Rows {
 		row := z.RawRowView(i)
-		floats.Scale(1/max(floats.Norm(row, 2), 0x1p-1000), row)
+		length := max(floats.Norm(row, 2), 0x1p-300)
+		floats.Scale(1/length, row)
+		s.lengths[i] *= length
 	}
 }
 

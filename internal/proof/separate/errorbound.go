@@ -2,6 +2,7 @@ package separate
 
 import (
 	"context"
+	"math"
 	"math/big"
 	"slices"
 
@@ -26,8 +27,8 @@ func (j *Judge) boundedWitness(ctx context.Context, c combination, r relations, 
 	if n == 0 || n > j.frame.Dim {
 		return nil, nil
 	}
-	// Underflow, or centring a decimal, can leave a monomial's error large beside the monomial.
-	if o := j.frame.Origin; o != nil && (slices.ContainsFunc(c.rows, o.MayUnderflow) || decimals && o.Centre != nil) {
+	rounding := j.frame.Rounding(c.rows, decimals)
+	if math.IsInf(rounding, 1) {
 		return nil, nil
 	}
 	j.checkWork += int64(2*n+32) * int64(n) * int64(j.frame.Dim)
@@ -39,7 +40,7 @@ func (j *Judge) boundedWitness(ctx context.Context, c combination, r relations, 
 	floats.Scale(1/c.coefficients[n], c.coefficients)
 
 	a, units := j.equations(c.rows)
-	radius := j.radii(c.rows, units, decimals)
+	radius := j.radii(c.rows, units, rounding)
 	for column, relation := range r {
 		if err := j.substitute(ctx, a, c.rows, column, relation); err != nil {
 			return nil, err
@@ -53,7 +54,7 @@ func (j *Judge) boundedWitness(ctx context.Context, c combination, r relations, 
 		return nil, err
 	}
 	for column := range j.frame.Dim {
-		if slices.Contains(t.pivots, column) {
+		if slices.Contains(t.pivots, column) || slices.Contains(j.frame.Redundant, column) {
 			continue
 		}
 		// The exact check reads the columns as given, so it says nothing about one that was substituted.
@@ -79,6 +80,9 @@ func (j *Judge) equations(rows []int32) (a [][]float64, units []float64) {
 		if !j.frame.NoBias {
 			floats.Sub(z[:d], last)
 		}
+		for _, column := range j.frame.Redundant {
+			z[column] = 0
+		}
 		floats.Scale(float64(j.y[row]), z)
 		feature.RaiseMaxAbs(largest, z)
 		a = append(a, z)
@@ -91,19 +95,12 @@ func (j *Judge) equations(rows []int32) (a [][]float64, units []float64) {
 }
 
 // radii bounds, for each column of the equations, the error that an entry has from the values that it is made of.
-// A monomial has a rounding for each product and for the centring of each factor, and a decimal has one for each
-// factor. An entry is the difference of two values, and a subnormal value has the error of the least normal one.
-func (j *Judge) radii(rows []int32, units []float64, decimals bool) []float64 {
-	radius, roundings := make([]float64, len(units)), 0
-	if j.frame.Origin != nil {
-		roundings = 2*j.frame.degree() - 1
-	}
-	if decimals {
-		roundings += j.frame.degree()
-	}
-	if roundings > 0 {
+// An entry is the difference of two values, and a subnormal value has the error of the least normal one.
+func (j *Judge) radii(rows []int32, units []float64, rounding float64) []float64 {
+	radius := make([]float64, len(units))
+	if rounding > 0 {
 		for f, size := range j.columnMaxAbs(rows) {
-			radius[f] = float64(roundings) * 0x1p-51 * (max(size, 0x1p-1022) * units[f])
+			radius[f] = 2 * rounding * (max(size, 0x1p-1022) * units[f])
 		}
 	}
 	return radius
@@ -130,38 +127,10 @@ func (j *Judge) substitute(ctx context.Context, a [][]float64, rows []int32, col
 	return nil
 }
 
-// isCombination reports whether, on rows, a column is exactly a combination of the sources and the bias.
-//
-// The bias is a pivot too: the last row is zero in every other column, so without it the solution would be zero. The
-// error bound has shown the pivots to be independent, so any dependence involves the column itself.
+// isCombination is [Frame.isCombination], with its work counted.
 func (j *Judge) isCombination(ctx context.Context, rows []int32, column int, sources []int, decimals bool) (bool, error) {
-	if j.frame.Origin == nil && j.isFlat(rows, column) {
-		return true, nil
+	if j.frame.Origin != nil || !j.frame.isFlat(rows, column) {
+		j.checkWork += int64(len(rows)) * int64(len(sources)+2) * int64(1500+16*len(sources))
 	}
-	if bias := j.frame.Dim - 1; !j.frame.NoBias && !slices.Contains(sources, bias) {
-		sources = append(sources, bias)
-	}
-	if !j.frame.canBeExact(len(rows), len(sources)+1) {
-		return false, nil
-	}
-	var vectors [][]exact.Number
-	for _, f := range append(sources, column) {
-		values := make([]exact.Number, len(rows))
-		for i, row := range rows {
-			values[i] = j.frame.exactValue(row, f, decimals)
-		}
-		vectors = append(vectors, values)
-	}
-	j.checkWork += int64(len(rows)) * int64(len(vectors)) * int64(1500+16*len(vectors))
-	dependence, err := exact.Dependence(ctx, vectors)
-	return dependence != nil, err
-}
-
-// isFlat reports whether a feature is the same in all of rows, or without a bias whether it is zero.
-func (j *Judge) isFlat(rows []int32, f int) bool {
-	level := 0.0
-	if !j.frame.NoBias {
-		level = j.x(rows[0])[f]
-	}
-	return !slices.ContainsFunc(rows, func(row int32) bool { return j.x(row)[f] != level })
+	return j.frame.isCombination(ctx, rows, column, sources, decimals)
 }

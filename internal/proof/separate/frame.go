@@ -24,9 +24,11 @@ type Frame struct {
 	// Decimals makes every proof one about the decimals that the values were typed as. Each value must pass
 	// [exact.IsShort].
 	Decimals bool
-	Z        []float64 // a row of length Dim for each of X's
-	Dim      int
-	scaler   *feature.Scaler
+	// Redundant is features that [Frame.Independent] has left out for all the rows. They spare a witness its checks of them.
+	Redundant []int
+	Z         []float64 // a row of length Dim for each of X's
+	Dim       int
+	scaler    *feature.Scaler
 	// lengths is what each row was divided by, or nil.
 	lengths []float64
 }

@@ -107,6 +107,12 @@ func (j *Judge) Decide(ctx context.Context, rows []int32) (Verdict, error) {
 	return j.decideNearTie(ctx, rows, proposals)
 }
 
+// Confirm reports whether some rows are a witness, given about the coefficients with which their y*z add up to zero.
+func (j *Judge) Confirm(ctx context.Context, rows []int32, coefficients []float64) (bool, error) {
+	w, err := j.prove(ctx, []combination{{rows, coefficients}}, nil, j.frame.Decimals)
+	return w != nil, err
+}
+
 func sorted(rows []int32) []int32 { return slices.Sorted(slices.Values(rows)) }
 
 // spareFrame returns a frame that the judge may write, since others may be reading the one that it was given.

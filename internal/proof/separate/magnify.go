@@ -52,7 +52,7 @@ func (j *Judge) roundedRelations(ctx context.Context, rows []int32) (relations, 
 	// Each relation adds a row to the witness.
 	found, most := relations{}, min(len(j.y), j.frame.Dim+1)-len(rows)
 	for column := range j.frame.X.Features() {
-		if slices.Contains(t.pivots, column) {
+		if slices.Contains(t.pivots, column) || slices.Contains(j.frame.Redundant, column) {
 			continue
 		}
 		exactly, err := j.isCombination(ctx, rows, column, t.sources(column), j.frame.Decimals)

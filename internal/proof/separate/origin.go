@@ -12,11 +12,15 @@ import (
 // lose all that tells the rows apart, so a proof must go back to these.
 type Origin struct {
 	*feature.Map
-	X *linear.Matrix
+	X     *linear.Matrix
+	joint *joint // nil unless the matrix is its vectors
 }
 
 // Exact returns monomial j of a row with nothing rounded off. read gives the value of each input.
 func (o *Origin) Exact(row int32, j int, read func(float64) exact.Number) exact.Number {
+	if o.joint != nil {
+		return o.joint.exact(row, j, read)
+	}
 	x := o.X.Row(int(row))
 	switch {
 	case j >= len(x):
@@ -30,6 +34,9 @@ func (o *Origin) Exact(row int32, j int, read func(float64) exact.Number) exact.
 
 // MayUnderflow reports whether a row's monomials can be wrong by more than their last few bits.
 func (o *Origin) MayUnderflow(row int32) bool {
+	if o.joint != nil {
+		row = o.joint.contests[row].row
+	}
 	least := math.Exp2(-1000 / float64(o.Degree))
 	for j, v := range o.X.Row(int(row)) {
 		if o.Centre != nil {

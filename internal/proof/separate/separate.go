@@ -5,23 +5,27 @@ import (
 	"slices"
 
 	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/linear"
 )
 
 // Answer is a verdict on a whole problem, and what follows from it.
 type Answer struct {
 	Verdict
+	Joint  linear.Classifier // takes the place of the Separator, for more than two classes
 	Width  Width
 	Bounds Bounds
 }
 
-// Decide decides about a problem of two classes. It fails only if ctx ends, and the answer that
+// Decide decides about a problem. It fails only if ctx ends, and the answer that
 // it returns even then is sound. origin is nil unless the problem's features are monomials.
 func Decide(ctx context.Context, problem *data.Problem, origin *Origin, noBias bool) (Answer, error) {
 	frame, err := NewFrame(ctx, problem.X, problem.Rows, noBias)
 	if err != nil {
 		return Answer{}, err
 	}
-	frame.Origin = origin
+	if frame.Origin = origin; problem.Classes > 2 {
+		return decideJoint(ctx, problem, frame)
+	}
 	j := NewJudge(frame, problem.Y, Standard{PreferExact: true, OrDecimals: true})
 	var a Answer
 	a.Verdict, err = j.Decide(ctx, problem.Rows)

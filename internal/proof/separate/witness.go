@@ -17,10 +17,14 @@ import (
 type Witness struct {
 	Rows         []int32   // in order
 	Coefficients []float64 // near those that are proved to exist
-	Point        []float64
-	Residual     float64 // the largest gap that Coefficients leave in any feature
-	Decimals     bool    // it is proved for the decimals as typed, and not for their float64 values
-	Bounded      bool    // it is proved by an error bound, and not in exact arithmetic
+	// Each exact coefficient is its numerator over the denominator. They are nil if the witness is Bounded.
+	Numerators  []*big.Int
+	Denominator *big.Int
+	Rivals      []int32   // with more than two classes, the one that each row must score above
+	Point       []float64 // nil if it takes more than two classes
+	Residual    float64   // the largest gap that Coefficients leave in any feature
+	Decimals    bool      // it is proved for the decimals as typed, and not for their float64 values
+	Bounded     bool      // it is proved by an error bound, and not in exact arithmetic
 }
 
 // Exact reports whether w was checked in exact arithmetic on the float64 values.
@@ -138,7 +142,11 @@ func (j *Judge) fromIntegers(rows []int32, integers []big.Int, decimals bool) *W
 			c.rows, c.coefficients = append(c.rows, row), append(c.coefficients, max(share, math.SmallestNonzeroFloat64))
 		}
 	}
-	return j.completeWitness(c, Witness{Decimals: decimals})
+	w := j.completeWitness(c, Witness{Decimals: decimals, Denominator: total})
+	for i := 0; w != nil && i < len(w.Rows); i++ {
+		w.Numerators = append(w.Numerators, &integers[slices.Index(rows, w.Rows[i])])
+	}
+	return w
 }
 
 // normalized returns c with coefficients that add up to 1, for each class if there is a bias.

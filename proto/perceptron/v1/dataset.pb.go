@@ -247,7 +247,10 @@ type Dataset struct {
 	// neither then suit any model, which gives a feature that it lacks the weight 0.
 	Features int32 `protobuf:"varint,8,opt,name=features,proto3" json:"features,omitempty"`
 	// Columns of numbers and text, with gaps.
-	Table         *Table `protobuf:"bytes,9,opt,name=table,proto3" json:"table,omitempty"`
+	Table *Table `protobuf:"bytes,9,opt,name=table,proto3" json:"table,omitempty"`
+	// Two classes. The rows of any other are absent, here and in `Holdout.test`. Like
+	// `positive`, it belongs to the request that uses the data. Unset: all of them.
+	Classes       []string `protobuf:"bytes,10,rep,name=classes,proto3" json:"classes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -341,6 +344,13 @@ func (x *Dataset) GetFeatures() int32 {
 func (x *Dataset) GetTable() *Table {
 	if x != nil {
 		return x.Table
+	}
+	return nil
+}
+
+func (x *Dataset) GetClasses() []string {
+	if x != nil {
+		return x.Classes
 	}
 	return nil
 }
@@ -915,8 +925,8 @@ func (x *Packed) GetColumns() []*Column {
 type UploadDatasetRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The next rows, as `rows`, `table` or `packed`. Only the first part may set
-	// `feature_names`, and its `features` holds for all. `positive` and `label_case` belong to the request that uses
-	// the data.
+	// `feature_names`, and its `features` holds for all. `positive`, `classes` and `label_case`
+	// belong to the request that uses the data.
 	Part *Dataset `protobuf:"bytes,1,opt,name=part,proto3" json:"part,omitempty"`
 	// The rows in the whole upload, read from the first part only. It lets the
 	// server refuse too much data at once, take its memory in one piece, and
@@ -1132,7 +1142,7 @@ var File_perceptron_v1_dataset_proto protoreflect.FileDescriptor
 
 const file_perceptron_v1_dataset_proto_rawDesc = "" +
 	"\n" +
-	"\x1bperceptron/v1/dataset.proto\x12\rperceptron.v1\"\xcc\x02\n" +
+	"\x1bperceptron/v1/dataset.proto\x12\rperceptron.v1\"\xe6\x02\n" +
 	"\aDataset\x12\x18\n" +
 	"\aexample\x18\x01 \x01(\tR\aexample\x12&\n" +
 	"\x04rows\x18\x02 \x03(\v2\x12.perceptron.v1.RowR\x04rows\x12-\n" +
@@ -1143,7 +1153,9 @@ const file_perceptron_v1_dataset_proto_rawDesc = "" +
 	"\n" +
 	"label_case\x18\a \x01(\x0e2\x18.perceptron.v1.LabelCaseR\tlabelCase\x12\x1a\n" +
 	"\bfeatures\x18\b \x01(\x05R\bfeatures\x12*\n" +
-	"\x05table\x18\t \x01(\v2\x14.perceptron.v1.TableR\x05table\"\x82\x01\n" +
+	"\x05table\x18\t \x01(\v2\x14.perceptron.v1.TableR\x05table\x12\x18\n" +
+	"\aclasses\x18\n" +
+	" \x03(\tR\aclasses\"\x82\x01\n" +
 	"\x05Table\x12/\n" +
 	"\acolumns\x18\x01 \x03(\v2\x15.perceptron.v1.ColumnR\acolumns\x12\x16\n" +
 	"\x06labels\x18\x02 \x03(\tR\x06labels\x12\x16\n" +

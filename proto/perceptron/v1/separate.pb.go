@@ -82,7 +82,8 @@ func (Verdict) EnumDescriptor() ([]byte, []int) {
 // Asks whether some weights make no mistake.
 type SeparateRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Rows of two classes, or with `positive` set. Required.
+	// Required. With more than two classes, the question is whether the joint rule, with a
+	// hyperplane for each, can make no mistake.
 	Dataset *Dataset `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
 	// Allow only hyperplanes through the origin. Unset: with a bias.
 	NoBias bool `protobuf:"varint,2,opt,name=no_bias,json=noBias,proto3" json:"no_bias,omitempty"`
@@ -194,10 +195,11 @@ type SeparateResponse struct {
 	Rows int64 `protobuf:"varint,3,opt,name=rows,proto3" json:"rows,omitempty"`
 	// The name of each weight's feature. Unset if the rows are wide.
 	FeatureNames []string `protobuf:"bytes,4,rep,name=feature_names,json=featureNames,proto3" json:"feature_names,omitempty"`
-	// The negative class, then the positive one.
+	// The negative class, then the positive one; or more, in sorted order.
 	Classes []string `protobuf:"bytes,5,rep,name=classes,proto3" json:"classes,omitempty"`
 	// If separable, weights that make no mistake, in the data's own units. They have
-	// the widest margin that was found.
+	// the widest margin that was found. With more than two classes there is only `model`,
+	// and no margin or bound.
 	Weights []float64 `protobuf:"fixed64,6,rep,packed,name=weights,proto3" json:"weights,omitempty"`
 	// The bias that goes with them.
 	Bias *float64 `protobuf:"fixed64,7,opt,name=bias,proto3,oneof" json:"bias,omitempty"`
@@ -390,9 +392,14 @@ func (x *SeparateResponse) GetRadial() *Radial {
 // A point that is a convex combination of positive rows and also of negative rows,
 // so that no hyperplane has them on different sides. Without a bias: a convex
 // combination of the y*x that is zero.
+//
+// With more classes it is that of two of them, if any two have one. Otherwise it has no `y`
+// or `point`, and a row may come more than once. Add each coefficient times its row, with a 1
+// for the bias, to a sum for the row's class, and take it from that of its rival. Every sum
+// is then zero, so no weights put each row's class above its rival.
 type Witness struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The rows, in order: at most two more than there are features.
+	// The rows, in order. Of two classes, at most two more than there are features.
 	Rows []int64 `protobuf:"varint,1,rep,packed,name=rows,proto3" json:"rows,omitempty"`
 	// One for each row, rounded from the exact fraction if there is one. Those of
 	// each class add up to 1; without a bias, all of them together do.
@@ -409,7 +416,14 @@ type Witness struct {
 	Decimals bool `protobuf:"varint,6,opt,name=decimals,proto3" json:"decimals,omitempty"`
 	// Whether a rigorous error bound shows that exact coefficients exist near these. If
 	// false, they were found in exact arithmetic.
-	ErrorBound    bool `protobuf:"varint,7,opt,name=error_bound,json=errorBound,proto3" json:"error_bound,omitempty"`
+	ErrorBound bool `protobuf:"varint,7,opt,name=error_bound,json=errorBound,proto3" json:"error_bound,omitempty"`
+	// The class of each row, as in `SeparateResponse.classes`.
+	Labels []string `protobuf:"bytes,8,rep,name=labels,proto3" json:"labels,omitempty"`
+	// The class that each must score above. Only with more than two classes.
+	Rivals []string `protobuf:"bytes,9,rep,name=rivals,proto3" json:"rivals,omitempty"`
+	// The coefficients exactly, each as "3/4" or "1". Unset with `error_bound`, or if they
+	// would pass 1 MiB.
+	Fractions     []string `protobuf:"bytes,10,rep,name=fractions,proto3" json:"fractions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -491,6 +505,27 @@ func (x *Witness) GetErrorBound() bool {
 		return x.ErrorBound
 	}
 	return false
+}
+
+func (x *Witness) GetLabels() []string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *Witness) GetRivals() []string {
+	if x != nil {
+		return x.Rivals
+	}
+	return nil
+}
+
+func (x *Witness) GetFractions() []string {
+	if x != nil {
+		return x.Fractions
+	}
+	return nil
 }
 
 // Asks whether a model makes no mistake.
@@ -738,7 +773,7 @@ const file_perceptron_v1_separate_proto_rawDesc = "" +
 	"\a_marginB\x0f\n" +
 	"\r_update_boundB\t\n" +
 	"\a_widestB\x0f\n" +
-	"\r_margin_bound\"\xd0\x01\n" +
+	"\r_margin_bound\"\x9e\x02\n" +
 	"\aWitness\x12\x12\n" +
 	"\x04rows\x18\x01 \x03(\x03R\x04rows\x12\"\n" +
 	"\fcoefficients\x18\x02 \x03(\x01R\fcoefficients\x12\x14\n" +
@@ -747,7 +782,11 @@ const file_perceptron_v1_separate_proto_rawDesc = "" +
 	"\x01y\x18\x05 \x03(\x11R\x01y\x12\x1a\n" +
 	"\bdecimals\x18\x06 \x01(\bR\bdecimals\x12\x1f\n" +
 	"\verror_bound\x18\a \x01(\bR\n" +
-	"errorBoundB\v\n" +
+	"errorBound\x12\x16\n" +
+	"\x06labels\x18\b \x03(\tR\x06labels\x12\x16\n" +
+	"\x06rivals\x18\t \x03(\tR\x06rivals\x12\x1c\n" +
+	"\tfractions\x18\n" +
+	" \x03(\tR\tfractionsB\v\n" +
 	"\t_residual\"\x82\x01\n" +
 	"\fCheckRequest\x120\n" +
 	"\adataset\x18\x01 \x01(\v2\x16.perceptron.v1.DatasetR\adataset\x12*\n" +

@@ -96,7 +96,8 @@ type PerceptronServiceClient interface {
 	Train(ctx context.Context, in *TrainRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[TrainResponse], error)
 	// Runs the perceptron and keeps the first weights with the fewest errors, for
 	// rows that may not be separable. The stream is that of Train, with a `pocket`
-	// event for the start and after each update that improves on the pocket. The
+	// event for the start and after each update that improves on the pocket; and
+	// under `Settings.refine`, more of those among its `bound` events. The
 	// result holds the pocket's weights, or the last ones if the run converged.
 	Pocket(ctx context.Context, in *PocketRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[PocketResponse], error)
 	// Cross-validates some candidates, and trains the best on all the rows. The stream is
@@ -107,7 +108,7 @@ type PerceptronServiceClient interface {
 	// `point` for each pair, all of the first N's before the next N's, each after
 	// the `trial` and `progress` events of its experiment; then exactly one `result`.
 	Capacity(ctx context.Context, in *CapacityRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[CapacityResponse], error)
-	// Decides whether a hyperplane separates two classes, and gives the proof.
+	// Decides whether some weights make no mistake, and gives the proof.
 	Separate(ctx context.Context, in *SeparateRequest, opts ...grpc.CallOption) (*SeparateResponse, error)
 	// Checks whether a model makes no mistake, as Separate checks its own answer, and gives
 	// the rows on which it does worst. With it, rows that are spread over many servers can
@@ -451,7 +452,8 @@ type PerceptronServiceServer interface {
 	Train(*TrainRequest, grpc.ServerStreamingServer[TrainResponse]) error
 	// Runs the perceptron and keeps the first weights with the fewest errors, for
 	// rows that may not be separable. The stream is that of Train, with a `pocket`
-	// event for the start and after each update that improves on the pocket. The
+	// event for the start and after each update that improves on the pocket; and
+	// under `Settings.refine`, more of those among its `bound` events. The
 	// result holds the pocket's weights, or the last ones if the run converged.
 	Pocket(*PocketRequest, grpc.ServerStreamingServer[PocketResponse]) error
 	// Cross-validates some candidates, and trains the best on all the rows. The stream is
@@ -462,7 +464,7 @@ type PerceptronServiceServer interface {
 	// `point` for each pair, all of the first N's before the next N's, each after
 	// the `trial` and `progress` events of its experiment; then exactly one `result`.
 	Capacity(*CapacityRequest, grpc.ServerStreamingServer[CapacityResponse]) error
-	// Decides whether a hyperplane separates two classes, and gives the proof.
+	// Decides whether some weights make no mistake, and gives the proof.
 	Separate(context.Context, *SeparateRequest) (*SeparateResponse, error)
 	// Checks whether a model makes no mistake, as Separate checks its own answer, and gives
 	// the rows on which it does worst. With it, rows that are spread over many servers can

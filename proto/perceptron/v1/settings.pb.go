@@ -542,8 +542,8 @@ func (x *Settings) GetRadialWidth() float64 {
 // A run is weighted if it has class weights or row weights. The rate of each step
 // is then multiplied by its row's weight, the loss J is a weighted sum, and the
 // pocket keeps the least weighted error. Scaling, the mean and the share held out
-// count each row once. `Settings.refine` and `StreamOptions.bounds` take only
-// weights of 0 and 1.
+// count each row once. `Settings.refine` takes only whole weights, with a sum of
+// at most 2^29, and `StreamOptions.bounds` only those of 0 and 1.
 type ClassWeighting struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Give each class the weight n / (K * its rows), for n training rows in K classes.

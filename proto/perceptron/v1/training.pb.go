@@ -531,7 +531,9 @@ type Resume struct {
 	// does not count. Unset: none.
 	TimeUsed *durationpb.Duration `protobuf:"bytes,3,opt,name=time_used,json=timeUsed,proto3" json:"time_used,omitempty"`
 	// The number of the last `visit` event received. Unset: there was none.
-	LastVisit     int64 `protobuf:"varint,4,opt,name=last_visit,json=lastVisit,proto3" json:"last_visit,omitempty"`
+	LastVisit int64 `protobuf:"varint,4,opt,name=last_visit,json=lastVisit,proto3" json:"last_visit,omitempty"`
+	// That of the last `bound` event received. Unset: there was none.
+	LowerBound    int64 `protobuf:"varint,5,opt,name=lower_bound,json=lowerBound,proto3" json:"lower_bound,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -594,6 +596,13 @@ func (x *Resume) GetLastVisit() int64 {
 	return 0
 }
 
+func (x *Resume) GetLowerBound() int64 {
+	if x != nil {
+		return x.LowerBound
+	}
+	return 0
+}
+
 // One thing that happened in a run.
 //
 // A row's score is s = w1*x1 + w2*x2 + ... + b, summed from left to right, and
@@ -626,6 +635,7 @@ type Event struct {
 	//	*Event_Rows
 	//	*Event_Snapshots
 	//	*Event_Visit
+	//	*Event_Bound
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -821,6 +831,15 @@ func (x *Event) GetVisit() *Visit {
 	return nil
 }
 
+func (x *Event) GetBound() *Bound {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Bound); ok {
+			return x.Bound
+		}
+	}
+	return nil
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
@@ -911,6 +930,11 @@ type Event_Visit struct {
 	Visit *Visit `protobuf:"bytes,17,opt,name=visit,proto3,oneof"`
 }
 
+type Event_Bound struct {
+	// `Settings.refine` has proved more. It is never thinned.
+	Bound *Bound `protobuf:"bytes,18,opt,name=bound,proto3,oneof"`
+}
+
 func (*Event_Started) isEvent_Kind() {}
 
 func (*Event_Update) isEvent_Kind() {}
@@ -945,6 +969,54 @@ func (*Event_Snapshots) isEvent_Kind() {}
 
 func (*Event_Visit) isEvent_Kind() {}
 
+func (*Event_Bound) isEvent_Kind() {}
+
+// What has been proved so far. Each is higher than the last.
+type Bound struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As in `Result`.
+	LowerBound    int64 `protobuf:"varint,1,opt,name=lower_bound,json=lowerBound,proto3" json:"lower_bound,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Bound) Reset() {
+	*x = Bound{}
+	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Bound) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Bound) ProtoMessage() {}
+
+func (x *Bound) ProtoReflect() protoreflect.Message {
+	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Bound.ProtoReflect.Descriptor instead.
+func (*Bound) Descriptor() ([]byte, []int) {
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Bound) GetLowerBound() int64 {
+	if x != nil {
+		return x.LowerBound
+	}
+	return 0
+}
+
 // One look at one row, with the weights as they stood before any update that it causes.
 type Visit struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -975,7 +1047,7 @@ type Visit struct {
 
 func (x *Visit) Reset() {
 	*x = Visit{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	mi := &file_perceptron_v1_training_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -987,7 +1059,7 @@ func (x *Visit) String() string {
 func (*Visit) ProtoMessage() {}
 
 func (x *Visit) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[6]
+	mi := &file_perceptron_v1_training_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1000,7 +1072,7 @@ func (x *Visit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Visit.ProtoReflect.Descriptor instead.
 func (*Visit) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{6}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Visit) GetVisit() int64 {
@@ -1092,7 +1164,7 @@ type Snapshots struct {
 
 func (x *Snapshots) Reset() {
 	*x = Snapshots{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[7]
+	mi := &file_perceptron_v1_training_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1104,7 +1176,7 @@ func (x *Snapshots) String() string {
 func (*Snapshots) ProtoMessage() {}
 
 func (x *Snapshots) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[7]
+	mi := &file_perceptron_v1_training_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1117,7 +1189,7 @@ func (x *Snapshots) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshots.ProtoReflect.Descriptor instead.
 func (*Snapshots) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{7}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Snapshots) GetRecords() []byte {
@@ -1154,7 +1226,7 @@ type Gap struct {
 
 func (x *Gap) Reset() {
 	*x = Gap{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[8]
+	mi := &file_perceptron_v1_training_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1166,7 +1238,7 @@ func (x *Gap) String() string {
 func (*Gap) ProtoMessage() {}
 
 func (x *Gap) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[8]
+	mi := &file_perceptron_v1_training_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1179,7 +1251,7 @@ func (x *Gap) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Gap.ProtoReflect.Descriptor instead.
 func (*Gap) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{8}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Gap) GetFirstUpdate() int64 {
@@ -1210,7 +1282,7 @@ type Part struct {
 
 func (x *Part) Reset() {
 	*x = Part{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[9]
+	mi := &file_perceptron_v1_training_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1222,7 +1294,7 @@ func (x *Part) String() string {
 func (*Part) ProtoMessage() {}
 
 func (x *Part) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[9]
+	mi := &file_perceptron_v1_training_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1235,7 +1307,7 @@ func (x *Part) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Part.ProtoReflect.Descriptor instead.
 func (*Part) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{9}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Part) GetData() []byte {
@@ -1280,7 +1352,7 @@ type Checkpoint struct {
 
 func (x *Checkpoint) Reset() {
 	*x = Checkpoint{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[10]
+	mi := &file_perceptron_v1_training_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1292,7 +1364,7 @@ func (x *Checkpoint) String() string {
 func (*Checkpoint) ProtoMessage() {}
 
 func (x *Checkpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[10]
+	mi := &file_perceptron_v1_training_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1305,7 +1377,7 @@ func (x *Checkpoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Checkpoint.ProtoReflect.Descriptor instead.
 func (*Checkpoint) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{10}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Checkpoint) GetModel() *Model {
@@ -1416,7 +1488,7 @@ type Started struct {
 
 func (x *Started) Reset() {
 	*x = Started{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[11]
+	mi := &file_perceptron_v1_training_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1428,7 +1500,7 @@ func (x *Started) String() string {
 func (*Started) ProtoMessage() {}
 
 func (x *Started) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[11]
+	mi := &file_perceptron_v1_training_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1441,7 +1513,7 @@ func (x *Started) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Started.ProtoReflect.Descriptor instead.
 func (*Started) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{11}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Started) GetRows() int64 {
@@ -1638,7 +1710,7 @@ type Bounds struct {
 
 func (x *Bounds) Reset() {
 	*x = Bounds{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[12]
+	mi := &file_perceptron_v1_training_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1650,7 +1722,7 @@ func (x *Bounds) String() string {
 func (*Bounds) ProtoMessage() {}
 
 func (x *Bounds) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[12]
+	mi := &file_perceptron_v1_training_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1663,7 +1735,7 @@ func (x *Bounds) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Bounds.ProtoReflect.Descriptor instead.
 func (*Bounds) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{12}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Bounds) GetMaxSquaredNorm() float64 {
@@ -1704,7 +1776,7 @@ type SquaredNorm struct {
 
 func (x *SquaredNorm) Reset() {
 	*x = SquaredNorm{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[13]
+	mi := &file_perceptron_v1_training_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1716,7 +1788,7 @@ func (x *SquaredNorm) String() string {
 func (*SquaredNorm) ProtoMessage() {}
 
 func (x *SquaredNorm) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[13]
+	mi := &file_perceptron_v1_training_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1729,7 +1801,7 @@ func (x *SquaredNorm) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SquaredNorm.ProtoReflect.Descriptor instead.
 func (*SquaredNorm) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{13}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *SquaredNorm) GetValue() float64 {
@@ -1791,7 +1863,7 @@ type Update struct {
 
 func (x *Update) Reset() {
 	*x = Update{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[14]
+	mi := &file_perceptron_v1_training_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1803,7 +1875,7 @@ func (x *Update) String() string {
 func (*Update) ProtoMessage() {}
 
 func (x *Update) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[14]
+	mi := &file_perceptron_v1_training_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1816,7 +1888,7 @@ func (x *Update) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Update.ProtoReflect.Descriptor instead.
 func (*Update) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{14}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Update) GetUpdate() int64 {
@@ -1923,7 +1995,7 @@ type Tally struct {
 
 func (x *Tally) Reset() {
 	*x = Tally{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[15]
+	mi := &file_perceptron_v1_training_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1935,7 +2007,7 @@ func (x *Tally) String() string {
 func (*Tally) ProtoMessage() {}
 
 func (x *Tally) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[15]
+	mi := &file_perceptron_v1_training_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1948,7 +2020,7 @@ func (x *Tally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tally.ProtoReflect.Descriptor instead.
 func (*Tally) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{15}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Tally) GetRows() int64 {
@@ -2031,7 +2103,7 @@ type Epoch struct {
 
 func (x *Epoch) Reset() {
 	*x = Epoch{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[16]
+	mi := &file_perceptron_v1_training_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2043,7 +2115,7 @@ func (x *Epoch) String() string {
 func (*Epoch) ProtoMessage() {}
 
 func (x *Epoch) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[16]
+	mi := &file_perceptron_v1_training_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2056,7 +2128,7 @@ func (x *Epoch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Epoch.ProtoReflect.Descriptor instead.
 func (*Epoch) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{16}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Epoch) GetEpoch() int64 {
@@ -2141,7 +2213,7 @@ type Improvement struct {
 
 func (x *Improvement) Reset() {
 	*x = Improvement{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[17]
+	mi := &file_perceptron_v1_training_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2153,7 +2225,7 @@ func (x *Improvement) String() string {
 func (*Improvement) ProtoMessage() {}
 
 func (x *Improvement) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[17]
+	mi := &file_perceptron_v1_training_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2166,7 +2238,7 @@ func (x *Improvement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Improvement.ProtoReflect.Descriptor instead.
 func (*Improvement) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{17}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Improvement) GetUpdate() int64 {
@@ -2285,10 +2357,10 @@ type Result struct {
 	// Whether the features are badly scaled or far from zero, and a short run with
 	// `Settings.standardize` on some of the rows has made clearly fewer errors there.
 	BadlyScaled bool `protobuf:"varint,16,opt,name=badly_scaled,json=badlyScaled,proto3" json:"badly_scaled,omitempty"`
-	// No hyperplane makes fewer errors than this, by a proof in exact arithmetic.
-	// Only with `Settings.refine`.
+	// No hyperplane makes fewer errors than this, with exact scores; in a weighted run, no
+	// less `weighted_errors`. Only with `Settings.refine`.
 	LowerBound *int64 `protobuf:"varint,17,opt,name=lower_bound,json=lowerBound,proto3,oneof" json:"lower_bound,omitempty"`
-	// Whether `errors` equals `lower_bound`. Only with `Settings.refine`.
+	// Whether those of the result equal `lower_bound`. Only with `Settings.refine`.
 	Optimal *bool `protobuf:"varint,18,opt,name=optimal,proto3,oneof" json:"optimal,omitempty"`
 	// The first row that calls for no update by less than the run's rounding errors,
 	// so that in exact arithmetic the run might have gone on. Unset if there is none,
@@ -2303,14 +2375,17 @@ type Result struct {
 	// Fit only.
 	Choice *Choice `protobuf:"bytes,23,opt,name=choice,proto3" json:"choice,omitempty"`
 	// Set if the run can never converge, because it has come back to earlier weights.
-	Cycle         *Cycle `protobuf:"bytes,24,opt,name=cycle,proto3" json:"cycle,omitempty"`
+	Cycle *Cycle `protobuf:"bytes,24,opt,name=cycle,proto3" json:"cycle,omitempty"`
+	// Whether `lower_bound` is about the decimals as typed, and not their float64 values. It
+	// is when the two differ, and no value has more than 15 significant digits.
+	Decimals      bool `protobuf:"varint,25,opt,name=decimals,proto3" json:"decimals,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[18]
+	mi := &file_perceptron_v1_training_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2322,7 +2397,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[18]
+	mi := &file_perceptron_v1_training_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2335,7 +2410,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{18}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Result) GetStop() Stop {
@@ -2506,6 +2581,13 @@ func (x *Result) GetCycle() *Cycle {
 	return nil
 }
 
+func (x *Result) GetDecimals() bool {
+	if x != nil {
+		return x.Decimals
+	}
+	return false
+}
+
 // Two epochs that ended with the same running weights, bit for bit, and had mistakes between
 // them. Every later epoch repeats one of those. It is looked for in cyclic and shuffle-once
 // order, at a constant rate, in a model of up to 100,000 weights. A long run remembers only
@@ -2522,7 +2604,7 @@ type Cycle struct {
 
 func (x *Cycle) Reset() {
 	*x = Cycle{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[19]
+	mi := &file_perceptron_v1_training_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2534,7 +2616,7 @@ func (x *Cycle) String() string {
 func (*Cycle) ProtoMessage() {}
 
 func (x *Cycle) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[19]
+	mi := &file_perceptron_v1_training_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2547,7 +2629,7 @@ func (x *Cycle) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cycle.ProtoReflect.Descriptor instead.
 func (*Cycle) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{19}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Cycle) GetFromEpoch() int64 {
@@ -2584,7 +2666,7 @@ type Running struct {
 
 func (x *Running) Reset() {
 	*x = Running{}
-	mi := &file_perceptron_v1_training_proto_msgTypes[20]
+	mi := &file_perceptron_v1_training_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2596,7 +2678,7 @@ func (x *Running) String() string {
 func (*Running) ProtoMessage() {}
 
 func (x *Running) ProtoReflect() protoreflect.Message {
-	mi := &file_perceptron_v1_training_proto_msgTypes[20]
+	mi := &file_perceptron_v1_training_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2609,7 +2691,7 @@ func (x *Running) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Running.ProtoReflect.Descriptor instead.
 func (*Running) Descriptor() ([]byte, []int) {
-	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{20}
+	return file_perceptron_v1_training_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Running) GetErrors() int64 {
@@ -2689,14 +2771,16 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\x06_foldsB\t\n" +
 	"\a_repeat\">\n" +
 	"\x0ePocketResponse\x12,\n" +
-	"\x06events\x18\x01 \x03(\v2\x14.perceptron.v1.EventR\x06events\"\xcd\x01\n" +
+	"\x06events\x18\x01 \x03(\v2\x14.perceptron.v1.EventR\x06events\"\xee\x01\n" +
 	"\x06Resume\x127\n" +
 	"\flast_weights\x18\x01 \x01(\v2\x14.perceptron.v1.EventR\vlastWeights\x123\n" +
 	"\n" +
 	"last_epoch\x18\x02 \x01(\v2\x14.perceptron.v1.EpochR\tlastEpoch\x126\n" +
 	"\ttime_used\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\btimeUsed\x12\x1d\n" +
 	"\n" +
-	"last_visit\x18\x04 \x01(\x03R\tlastVisit\"\xd7\x06\n" +
+	"last_visit\x18\x04 \x01(\x03R\tlastVisit\x12\x1f\n" +
+	"\vlower_bound\x18\x05 \x01(\x03R\n" +
+	"lowerBound\"\x85\a\n" +
 	"\x05Event\x122\n" +
 	"\astarted\x18\x01 \x01(\v2\x16.perceptron.v1.StartedH\x00R\astarted\x12/\n" +
 	"\x06update\x18\x02 \x01(\v2\x15.perceptron.v1.UpdateH\x00R\x06update\x12,\n" +
@@ -2719,8 +2803,12 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\x03gap\x18\x0e \x01(\v2\x12.perceptron.v1.GapH\x00R\x03gap\x12,\n" +
 	"\x04rows\x18\x0f \x01(\v2\x16.perceptron.v1.DatasetH\x00R\x04rows\x128\n" +
 	"\tsnapshots\x18\x10 \x01(\v2\x18.perceptron.v1.SnapshotsH\x00R\tsnapshots\x12,\n" +
-	"\x05visit\x18\x11 \x01(\v2\x14.perceptron.v1.VisitH\x00R\x05visitB\x06\n" +
-	"\x04kind\"\xb2\x02\n" +
+	"\x05visit\x18\x11 \x01(\v2\x14.perceptron.v1.VisitH\x00R\x05visit\x12,\n" +
+	"\x05bound\x18\x12 \x01(\v2\x14.perceptron.v1.BoundH\x00R\x05boundB\x06\n" +
+	"\x04kind\"(\n" +
+	"\x05Bound\x12\x1f\n" +
+	"\vlower_bound\x18\x01 \x01(\x03R\n" +
+	"lowerBound\"\xb2\x02\n" +
 	"\x05Visit\x12\x14\n" +
 	"\x05visit\x18\x01 \x01(\x03R\x05visit\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x03R\x05epoch\x12\x15\n" +
@@ -2870,7 +2958,7 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\x06_epochB\t\n" +
 	"\a_errorsB\a\n" +
 	"\x05_biasB\x12\n" +
-	"\x10_weighted_errors\"\xed\b\n" +
+	"\x10_weighted_errors\"\x89\t\n" +
 	"\x06Result\x12'\n" +
 	"\x04stop\x18\x01 \x01(\x0e2\x13.perceptron.v1.StopR\x04stop\x12\x1b\n" +
 	"\x06epochs\x18\x02 \x01(\x03H\x00R\x06epochs\x88\x01\x01\x12\x1d\n" +
@@ -2898,7 +2986,8 @@ const file_perceptron_v1_training_proto_rawDesc = "" +
 	"\acolumns\x18\x15 \x03(\v2\x1b.perceptron.v1.ColumnReportR\acolumns\x123\n" +
 	"\x06trials\x18\x16 \x01(\v2\x1b.perceptron.v1.TrialSummaryR\x06trials\x12-\n" +
 	"\x06choice\x18\x17 \x01(\v2\x15.perceptron.v1.ChoiceR\x06choice\x12*\n" +
-	"\x05cycle\x18\x18 \x01(\v2\x14.perceptron.v1.CycleR\x05cycleB\t\n" +
+	"\x05cycle\x18\x18 \x01(\v2\x14.perceptron.v1.CycleR\x05cycle\x12\x1a\n" +
+	"\bdecimals\x18\x19 \x01(\bR\bdecimalsB\t\n" +
 	"\a_epochsB\n" +
 	"\n" +
 	"\b_updatesB\t\n" +
@@ -2947,7 +3036,7 @@ func file_perceptron_v1_training_proto_rawDescGZIP() []byte {
 }
 
 var file_perceptron_v1_training_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_perceptron_v1_training_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_perceptron_v1_training_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_perceptron_v1_training_proto_goTypes = []any{
 	(Stop)(0),                   // 0: perceptron.v1.Stop
 	(*TrainRequest)(nil),        // 1: perceptron.v1.TrainRequest
@@ -2956,116 +3045,118 @@ var file_perceptron_v1_training_proto_goTypes = []any{
 	(*PocketResponse)(nil),      // 4: perceptron.v1.PocketResponse
 	(*Resume)(nil),              // 5: perceptron.v1.Resume
 	(*Event)(nil),               // 6: perceptron.v1.Event
-	(*Visit)(nil),               // 7: perceptron.v1.Visit
-	(*Snapshots)(nil),           // 8: perceptron.v1.Snapshots
-	(*Gap)(nil),                 // 9: perceptron.v1.Gap
-	(*Part)(nil),                // 10: perceptron.v1.Part
-	(*Checkpoint)(nil),          // 11: perceptron.v1.Checkpoint
-	(*Started)(nil),             // 12: perceptron.v1.Started
-	(*Bounds)(nil),              // 13: perceptron.v1.Bounds
-	(*SquaredNorm)(nil),         // 14: perceptron.v1.SquaredNorm
-	(*Update)(nil),              // 15: perceptron.v1.Update
-	(*Tally)(nil),               // 16: perceptron.v1.Tally
-	(*Epoch)(nil),               // 17: perceptron.v1.Epoch
-	(*Improvement)(nil),         // 18: perceptron.v1.Improvement
-	(*Result)(nil),              // 19: perceptron.v1.Result
-	(*Cycle)(nil),               // 20: perceptron.v1.Cycle
-	(*Running)(nil),             // 21: perceptron.v1.Running
-	(*Dataset)(nil),             // 22: perceptron.v1.Dataset
-	(*Settings)(nil),            // 23: perceptron.v1.Settings
-	(*StreamOptions)(nil),       // 24: perceptron.v1.StreamOptions
-	(*Model)(nil),               // 25: perceptron.v1.Model
-	(*Holdout)(nil),             // 26: perceptron.v1.Holdout
-	(*Origin)(nil),              // 27: perceptron.v1.Origin
-	(*durationpb.Duration)(nil), // 28: google.protobuf.Duration
-	(*TrialRun)(nil),            // 29: perceptron.v1.TrialRun
-	(*Plan)(nil),                // 30: perceptron.v1.Plan
-	(*Score)(nil),               // 31: perceptron.v1.Score
-	(*NamedModel)(nil),          // 32: perceptron.v1.NamedModel
-	(*Prediction)(nil),          // 33: perceptron.v1.Prediction
-	(*ColumnReport)(nil),        // 34: perceptron.v1.ColumnReport
-	(*ClassWeights)(nil),        // 35: perceptron.v1.ClassWeights
-	(LabelCase)(0),              // 36: perceptron.v1.LabelCase
-	(*Training)(nil),            // 37: perceptron.v1.Training
-	(*Sparse)(nil),              // 38: perceptron.v1.Sparse
-	(*Encoding)(nil),            // 39: perceptron.v1.Encoding
-	(*Radial)(nil),              // 40: perceptron.v1.Radial
-	(*Evaluation)(nil),          // 41: perceptron.v1.Evaluation
-	(*TrialSummary)(nil),        // 42: perceptron.v1.TrialSummary
-	(*Choice)(nil),              // 43: perceptron.v1.Choice
+	(*Bound)(nil),               // 7: perceptron.v1.Bound
+	(*Visit)(nil),               // 8: perceptron.v1.Visit
+	(*Snapshots)(nil),           // 9: perceptron.v1.Snapshots
+	(*Gap)(nil),                 // 10: perceptron.v1.Gap
+	(*Part)(nil),                // 11: perceptron.v1.Part
+	(*Checkpoint)(nil),          // 12: perceptron.v1.Checkpoint
+	(*Started)(nil),             // 13: perceptron.v1.Started
+	(*Bounds)(nil),              // 14: perceptron.v1.Bounds
+	(*SquaredNorm)(nil),         // 15: perceptron.v1.SquaredNorm
+	(*Update)(nil),              // 16: perceptron.v1.Update
+	(*Tally)(nil),               // 17: perceptron.v1.Tally
+	(*Epoch)(nil),               // 18: perceptron.v1.Epoch
+	(*Improvement)(nil),         // 19: perceptron.v1.Improvement
+	(*Result)(nil),              // 20: perceptron.v1.Result
+	(*Cycle)(nil),               // 21: perceptron.v1.Cycle
+	(*Running)(nil),             // 22: perceptron.v1.Running
+	(*Dataset)(nil),             // 23: perceptron.v1.Dataset
+	(*Settings)(nil),            // 24: perceptron.v1.Settings
+	(*StreamOptions)(nil),       // 25: perceptron.v1.StreamOptions
+	(*Model)(nil),               // 26: perceptron.v1.Model
+	(*Holdout)(nil),             // 27: perceptron.v1.Holdout
+	(*Origin)(nil),              // 28: perceptron.v1.Origin
+	(*durationpb.Duration)(nil), // 29: google.protobuf.Duration
+	(*TrialRun)(nil),            // 30: perceptron.v1.TrialRun
+	(*Plan)(nil),                // 31: perceptron.v1.Plan
+	(*Score)(nil),               // 32: perceptron.v1.Score
+	(*NamedModel)(nil),          // 33: perceptron.v1.NamedModel
+	(*Prediction)(nil),          // 34: perceptron.v1.Prediction
+	(*ColumnReport)(nil),        // 35: perceptron.v1.ColumnReport
+	(*ClassWeights)(nil),        // 36: perceptron.v1.ClassWeights
+	(LabelCase)(0),              // 37: perceptron.v1.LabelCase
+	(*Training)(nil),            // 38: perceptron.v1.Training
+	(*Sparse)(nil),              // 39: perceptron.v1.Sparse
+	(*Encoding)(nil),            // 40: perceptron.v1.Encoding
+	(*Radial)(nil),              // 41: perceptron.v1.Radial
+	(*Evaluation)(nil),          // 42: perceptron.v1.Evaluation
+	(*TrialSummary)(nil),        // 43: perceptron.v1.TrialSummary
+	(*Choice)(nil),              // 44: perceptron.v1.Choice
 }
 var file_perceptron_v1_training_proto_depIdxs = []int32{
-	22, // 0: perceptron.v1.TrainRequest.dataset:type_name -> perceptron.v1.Dataset
-	23, // 1: perceptron.v1.TrainRequest.settings:type_name -> perceptron.v1.Settings
-	24, // 2: perceptron.v1.TrainRequest.stream:type_name -> perceptron.v1.StreamOptions
-	25, // 3: perceptron.v1.TrainRequest.model:type_name -> perceptron.v1.Model
-	26, // 4: perceptron.v1.TrainRequest.holdout:type_name -> perceptron.v1.Holdout
+	23, // 0: perceptron.v1.TrainRequest.dataset:type_name -> perceptron.v1.Dataset
+	24, // 1: perceptron.v1.TrainRequest.settings:type_name -> perceptron.v1.Settings
+	25, // 2: perceptron.v1.TrainRequest.stream:type_name -> perceptron.v1.StreamOptions
+	26, // 3: perceptron.v1.TrainRequest.model:type_name -> perceptron.v1.Model
+	27, // 4: perceptron.v1.TrainRequest.holdout:type_name -> perceptron.v1.Holdout
 	5,  // 5: perceptron.v1.TrainRequest.resume:type_name -> perceptron.v1.Resume
-	27, // 6: perceptron.v1.TrainRequest.origin:type_name -> perceptron.v1.Origin
+	28, // 6: perceptron.v1.TrainRequest.origin:type_name -> perceptron.v1.Origin
 	6,  // 7: perceptron.v1.TrainResponse.events:type_name -> perceptron.v1.Event
-	22, // 8: perceptron.v1.PocketRequest.dataset:type_name -> perceptron.v1.Dataset
-	23, // 9: perceptron.v1.PocketRequest.settings:type_name -> perceptron.v1.Settings
-	24, // 10: perceptron.v1.PocketRequest.stream:type_name -> perceptron.v1.StreamOptions
-	25, // 11: perceptron.v1.PocketRequest.model:type_name -> perceptron.v1.Model
-	26, // 12: perceptron.v1.PocketRequest.holdout:type_name -> perceptron.v1.Holdout
+	23, // 8: perceptron.v1.PocketRequest.dataset:type_name -> perceptron.v1.Dataset
+	24, // 9: perceptron.v1.PocketRequest.settings:type_name -> perceptron.v1.Settings
+	25, // 10: perceptron.v1.PocketRequest.stream:type_name -> perceptron.v1.StreamOptions
+	26, // 11: perceptron.v1.PocketRequest.model:type_name -> perceptron.v1.Model
+	27, // 12: perceptron.v1.PocketRequest.holdout:type_name -> perceptron.v1.Holdout
 	5,  // 13: perceptron.v1.PocketRequest.resume:type_name -> perceptron.v1.Resume
-	27, // 14: perceptron.v1.PocketRequest.origin:type_name -> perceptron.v1.Origin
+	28, // 14: perceptron.v1.PocketRequest.origin:type_name -> perceptron.v1.Origin
 	6,  // 15: perceptron.v1.PocketResponse.events:type_name -> perceptron.v1.Event
 	6,  // 16: perceptron.v1.Resume.last_weights:type_name -> perceptron.v1.Event
-	17, // 17: perceptron.v1.Resume.last_epoch:type_name -> perceptron.v1.Epoch
-	28, // 18: perceptron.v1.Resume.time_used:type_name -> google.protobuf.Duration
-	12, // 19: perceptron.v1.Event.started:type_name -> perceptron.v1.Started
-	15, // 20: perceptron.v1.Event.update:type_name -> perceptron.v1.Update
-	17, // 21: perceptron.v1.Event.epoch:type_name -> perceptron.v1.Epoch
-	18, // 22: perceptron.v1.Event.pocket:type_name -> perceptron.v1.Improvement
-	19, // 23: perceptron.v1.Event.result:type_name -> perceptron.v1.Result
-	11, // 24: perceptron.v1.Event.checkpoint:type_name -> perceptron.v1.Checkpoint
-	10, // 25: perceptron.v1.Event.part:type_name -> perceptron.v1.Part
-	29, // 26: perceptron.v1.Event.trial:type_name -> perceptron.v1.TrialRun
-	30, // 27: perceptron.v1.Event.plan:type_name -> perceptron.v1.Plan
-	31, // 28: perceptron.v1.Event.score:type_name -> perceptron.v1.Score
-	32, // 29: perceptron.v1.Event.named:type_name -> perceptron.v1.NamedModel
-	16, // 30: perceptron.v1.Event.tally:type_name -> perceptron.v1.Tally
-	33, // 31: perceptron.v1.Event.prediction:type_name -> perceptron.v1.Prediction
-	9,  // 32: perceptron.v1.Event.gap:type_name -> perceptron.v1.Gap
-	22, // 33: perceptron.v1.Event.rows:type_name -> perceptron.v1.Dataset
-	8,  // 34: perceptron.v1.Event.snapshots:type_name -> perceptron.v1.Snapshots
-	7,  // 35: perceptron.v1.Event.visit:type_name -> perceptron.v1.Visit
-	25, // 36: perceptron.v1.Checkpoint.model:type_name -> perceptron.v1.Model
-	16, // 37: perceptron.v1.Checkpoint.tally:type_name -> perceptron.v1.Tally
-	34, // 38: perceptron.v1.Checkpoint.columns:type_name -> perceptron.v1.ColumnReport
-	23, // 39: perceptron.v1.Started.settings:type_name -> perceptron.v1.Settings
-	35, // 40: perceptron.v1.Started.class_weights:type_name -> perceptron.v1.ClassWeights
-	36, // 41: perceptron.v1.Started.label_case:type_name -> perceptron.v1.LabelCase
-	13, // 42: perceptron.v1.Started.bounds:type_name -> perceptron.v1.Bounds
-	37, // 43: perceptron.v1.Started.training:type_name -> perceptron.v1.Training
-	38, // 44: perceptron.v1.Started.sparse:type_name -> perceptron.v1.Sparse
-	39, // 45: perceptron.v1.Started.encodings:type_name -> perceptron.v1.Encoding
-	34, // 46: perceptron.v1.Started.columns:type_name -> perceptron.v1.ColumnReport
-	40, // 47: perceptron.v1.Started.radial:type_name -> perceptron.v1.Radial
-	35, // 48: perceptron.v1.Update.class_weights:type_name -> perceptron.v1.ClassWeights
-	16, // 49: perceptron.v1.Update.tally:type_name -> perceptron.v1.Tally
-	14, // 50: perceptron.v1.Update.norm:type_name -> perceptron.v1.SquaredNorm
-	38, // 51: perceptron.v1.Update.changes:type_name -> perceptron.v1.Sparse
-	35, // 52: perceptron.v1.Improvement.class_weights:type_name -> perceptron.v1.ClassWeights
-	38, // 53: perceptron.v1.Improvement.changes:type_name -> perceptron.v1.Sparse
-	0,  // 54: perceptron.v1.Result.stop:type_name -> perceptron.v1.Stop
-	35, // 55: perceptron.v1.Result.class_weights:type_name -> perceptron.v1.ClassWeights
-	21, // 56: perceptron.v1.Result.running:type_name -> perceptron.v1.Running
-	25, // 57: perceptron.v1.Result.model:type_name -> perceptron.v1.Model
-	41, // 58: perceptron.v1.Result.training:type_name -> perceptron.v1.Evaluation
-	41, // 59: perceptron.v1.Result.held_out:type_name -> perceptron.v1.Evaluation
-	16, // 60: perceptron.v1.Result.tally:type_name -> perceptron.v1.Tally
-	34, // 61: perceptron.v1.Result.columns:type_name -> perceptron.v1.ColumnReport
-	42, // 62: perceptron.v1.Result.trials:type_name -> perceptron.v1.TrialSummary
-	43, // 63: perceptron.v1.Result.choice:type_name -> perceptron.v1.Choice
-	20, // 64: perceptron.v1.Result.cycle:type_name -> perceptron.v1.Cycle
-	35, // 65: perceptron.v1.Running.class_weights:type_name -> perceptron.v1.ClassWeights
-	66, // [66:66] is the sub-list for method output_type
-	66, // [66:66] is the sub-list for method input_type
-	66, // [66:66] is the sub-list for extension type_name
-	66, // [66:66] is the sub-list for extension extendee
-	0,  // [0:66] is the sub-list for field type_name
+	18, // 17: perceptron.v1.Resume.last_epoch:type_name -> perceptron.v1.Epoch
+	29, // 18: perceptron.v1.Resume.time_used:type_name -> google.protobuf.Duration
+	13, // 19: perceptron.v1.Event.started:type_name -> perceptron.v1.Started
+	16, // 20: perceptron.v1.Event.update:type_name -> perceptron.v1.Update
+	18, // 21: perceptron.v1.Event.epoch:type_name -> perceptron.v1.Epoch
+	19, // 22: perceptron.v1.Event.pocket:type_name -> perceptron.v1.Improvement
+	20, // 23: perceptron.v1.Event.result:type_name -> perceptron.v1.Result
+	12, // 24: perceptron.v1.Event.checkpoint:type_name -> perceptron.v1.Checkpoint
+	11, // 25: perceptron.v1.Event.part:type_name -> perceptron.v1.Part
+	30, // 26: perceptron.v1.Event.trial:type_name -> perceptron.v1.TrialRun
+	31, // 27: perceptron.v1.Event.plan:type_name -> perceptron.v1.Plan
+	32, // 28: perceptron.v1.Event.score:type_name -> perceptron.v1.Score
+	33, // 29: perceptron.v1.Event.named:type_name -> perceptron.v1.NamedModel
+	17, // 30: perceptron.v1.Event.tally:type_name -> perceptron.v1.Tally
+	34, // 31: perceptron.v1.Event.prediction:type_name -> perceptron.v1.Prediction
+	10, // 32: perceptron.v1.Event.gap:type_name -> perceptron.v1.Gap
+	23, // 33: perceptron.v1.Event.rows:type_name -> perceptron.v1.Dataset
+	9,  // 34: perceptron.v1.Event.snapshots:type_name -> perceptron.v1.Snapshots
+	8,  // 35: perceptron.v1.Event.visit:type_name -> perceptron.v1.Visit
+	7,  // 36: perceptron.v1.Event.bound:type_name -> perceptron.v1.Bound
+	26, // 37: perceptron.v1.Checkpoint.model:type_name -> perceptron.v1.Model
+	17, // 38: perceptron.v1.Checkpoint.tally:type_name -> perceptron.v1.Tally
+	35, // 39: perceptron.v1.Checkpoint.columns:type_name -> perceptron.v1.ColumnReport
+	24, // 40: perceptron.v1.Started.settings:type_name -> perceptron.v1.Settings
+	36, // 41: perceptron.v1.Started.class_weights:type_name -> perceptron.v1.ClassWeights
+	37, // 42: perceptron.v1.Started.label_case:type_name -> perceptron.v1.LabelCase
+	14, // 43: perceptron.v1.Started.bounds:type_name -> perceptron.v1.Bounds
+	38, // 44: perceptron.v1.Started.training:type_name -> perceptron.v1.Training
+	39, // 45: perceptron.v1.Started.sparse:type_name -> perceptron.v1.Sparse
+	40, // 46: perceptron.v1.Started.encodings:type_name -> perceptron.v1.Encoding
+	35, // 47: perceptron.v1.Started.columns:type_name -> perceptron.v1.ColumnReport
+	41, // 48: perceptron.v1.Started.radial:type_name -> perceptron.v1.Radial
+	36, // 49: perceptron.v1.Update.class_weights:type_name -> perceptron.v1.ClassWeights
+	17, // 50: perceptron.v1.Update.tally:type_name -> perceptron.v1.Tally
+	15, // 51: perceptron.v1.Update.norm:type_name -> perceptron.v1.SquaredNorm
+	39, // 52: perceptron.v1.Update.changes:type_name -> perceptron.v1.Sparse
+	36, // 53: perceptron.v1.Improvement.class_weights:type_name -> perceptron.v1.ClassWeights
+	39, // 54: perceptron.v1.Improvement.changes:type_name -> perceptron.v1.Sparse
+	0,  // 55: perceptron.v1.Result.stop:type_name -> perceptron.v1.Stop
+	36, // 56: perceptron.v1.Result.class_weights:type_name -> perceptron.v1.ClassWeights
+	22, // 57: perceptron.v1.Result.running:type_name -> perceptron.v1.Running
+	26, // 58: perceptron.v1.Result.model:type_name -> perceptron.v1.Model
+	42, // 59: perceptron.v1.Result.training:type_name -> perceptron.v1.Evaluation
+	42, // 60: perceptron.v1.Result.held_out:type_name -> perceptron.v1.Evaluation
+	17, // 61: perceptron.v1.Result.tally:type_name -> perceptron.v1.Tally
+	35, // 62: perceptron.v1.Result.columns:type_name -> perceptron.v1.ColumnReport
+	43, // 63: perceptron.v1.Result.trials:type_name -> perceptron.v1.TrialSummary
+	44, // 64: perceptron.v1.Result.choice:type_name -> perceptron.v1.Choice
+	21, // 65: perceptron.v1.Result.cycle:type_name -> perceptron.v1.Cycle
+	36, // 66: perceptron.v1.Running.class_weights:type_name -> perceptron.v1.ClassWeights
+	67, // [67:67] is the sub-list for method output_type
+	67, // [67:67] is the sub-list for method input_type
+	67, // [67:67] is the sub-list for extension type_name
+	67, // [67:67] is the sub-list for extension extendee
+	0,  // [0:67] is the sub-list for field type_name
 }
 
 func init() { file_perceptron_v1_training_proto_init() }
@@ -3099,9 +3190,9 @@ func file_perceptron_v1_training_proto_init() {
 		(*Event_Rows)(nil),
 		(*Event_Snapshots)(nil),
 		(*Event_Visit)(nil),
+		(*Event_Bound)(nil),
 	}
-	file_perceptron_v1_training_proto_msgTypes[6].OneofWrappers = []any{}
-	file_perceptron_v1_training_proto_msgTypes[11].OneofWrappers = []any{}
+	file_perceptron_v1_training_proto_msgTypes[7].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[12].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[13].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[14].OneofWrappers = []any{}
@@ -3109,14 +3200,15 @@ func file_perceptron_v1_training_proto_init() {
 	file_perceptron_v1_training_proto_msgTypes[16].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[17].OneofWrappers = []any{}
 	file_perceptron_v1_training_proto_msgTypes[18].OneofWrappers = []any{}
-	file_perceptron_v1_training_proto_msgTypes[20].OneofWrappers = []any{}
+	file_perceptron_v1_training_proto_msgTypes[19].OneofWrappers = []any{}
+	file_perceptron_v1_training_proto_msgTypes[21].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_perceptron_v1_training_proto_rawDesc), len(file_perceptron_v1_training_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   21,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -142,7 +142,7 @@ func (s *Sender) start(ctx context.Context, r *run.Run) error {
 func (s *Sender) pass(ctx context.Context, event *train.Event, r *replay) error {
 	s.count(event.Updates)
 	switch {
-	case event.Kind == train.Stopped:
+	case event.Kind == train.Stopped, event.Kind == train.Bounded:
 	case len(r.seen) == 0 && event.Updates >= r.fromUpdate:
 		r.fromUpdate = 0
 		_, err := s.Offer(ctx, event)

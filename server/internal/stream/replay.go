@@ -16,17 +16,17 @@ import (
 type eventPosition struct {
 	update, epoch int64
 	kind          train.Kind
-	errors        int64 // of refined weights, which fall from each to the next
+	cost          float64 // of refined weights, which fall from each to the next
 }
 
 func (p eventPosition) compare(q eventPosition) int {
 	return cmp.Or(cmp.Compare(p.update, q.update), cmp.Compare(p.epoch, q.epoch), cmp.Compare(p.kind, q.kind),
-		cmp.Compare(q.errors, p.errors))
+		cmp.Compare(q.cost, p.cost))
 }
 
 func positionOf(event *train.Event) eventPosition {
 	if event.Kind == train.Refined {
-		return eventPosition{event.Updates, event.Epochs, event.Kind, int64(event.Cost.Errors)}
+		return eventPosition{event.Updates, event.Epochs, event.Kind, event.Cost.Weight}
 	}
 	return eventPosition{event.Updates, event.Epochs, event.Kind, 0}
 }
@@ -34,7 +34,7 @@ func positionOf(event *train.Event) eventPosition {
 func positionOfMessage(event *pb.Event) eventPosition {
 	switch p := event.GetPocket(); {
 	case p.GetRefined():
-		return eventPosition{p.GetUpdate(), p.GetEpoch(), train.Refined, p.GetErrors()}
+		return eventPosition{p.GetUpdate(), p.GetEpoch(), train.Refined, cmp.Or(p.GetWeightedErrors(), float64(p.GetErrors()))}
 	case p != nil:
 		return eventPosition{p.GetUpdate(), p.GetEpoch(), train.Improved, 0}
 	case event.GetEpoch() != nil:

@@ -87,6 +87,9 @@ func (s *Sender) Offer(ctx context.Context, event *train.Event) (heldBack bool, 
 		}
 		return s.thinner.isMultiple(event.Updates), nil
 	}
+	if event.Kind == train.Bounded && event.Cost.Weight <= float64(s.encoder.Resume.GetLowerBound()) {
+		return false, nil
+	}
 	if event.Kind == train.Stopped || event.Kind == train.EpochEnded && !s.thinner.Epoch(event.Updates) {
 		return false, nil
 	}

@@ -44,6 +44,8 @@ func (q *Inquiry) check(ctx context.Context, c Checker) error {
 		return fault.Invalid("dimensions", "the data gives N; leave out the list")
 	case !own && r.GetNoBias():
 		return fault.Invalid("no_bias", "it is for points of your own; otherwise N counts all the weights")
+	case r.GetDataset().GetClasses() != nil:
+		return fault.Invalid("dataset.classes", "every labeling is counted, so the labels are not used")
 	case r.GetDataset().GetPositive() != "":
 		return fault.Invalid("dataset.positive", "every labeling is counted, so no class is positive")
 	case r.Trials == nil && r.Epochs != nil:

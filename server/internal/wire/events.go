@@ -95,6 +95,8 @@ func (e *Encoder) Event(ctx context.Context, event *train.Event, whole bool) (_ 
 			})
 		}
 		return &pb.Event{Kind: &pb.Event_Epoch{Epoch: epoch}}, err
+	case train.Bounded:
+		return &pb.Event{Kind: &pb.Event_Bound{Bound: &pb.Bound{LowerBound: int64(event.Cost.Weight)}}}, nil
 	default:
 		p := &pb.Improvement{Update: new(event.Updates), Epoch: new(event.Epochs), Errors: new(int64(event.Cost.Errors))}
 		p.Refined, p.WeightedErrors = event.Kind == train.Refined, e.ifWeighted(event.Cost.Weight)

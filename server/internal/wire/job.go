@@ -100,6 +100,10 @@ func (c Checker) fitted(ctx context.Context, rpc RPC, request RunRequest) (j *Jo
 	if j.Spec.Data, err = c.dataset("dataset", d); err != nil {
 		return nil, err
 	}
+	whole := j.Spec.Data
+	if j.Spec.Data, err = pairOf(whole, d); err != nil {
+		return nil, err
+	}
 	labelCase := label.Case(cmp.Or(d.GetLabelCase(), j.model.GetLabelCase()))
 	// A label that a model's own settings name need not occur.
 	if j.Spec.Data, err = j.present(j.Spec.Data, labelCase); err != nil && request.GetSettings().GetClassWeight() != nil {
@@ -116,6 +120,11 @@ func (c Checker) fitted(ctx context.Context, rpc RPC, request RunRequest) (j *Jo
 	if err == nil {
 		err = c.checkHoldout(&j.Spec, request.GetHoldout())
 		j.Spec.Test, _ = j.present(j.Spec.Test, labelCase)
+		if test := j.Spec.Test; test != nil && test.Unlabelled == nil && d.GetClasses() != nil {
+			// A label that is new to the data is still refused.
+			among := label.Labeling{Classes: whole.Classes, Case: labelCase}
+			j.Spec.Test = test.Without(func(name string) bool { return among.Find(name) >= 0 && j.Spec.Find(name) < 0 })
+		}
 	}
 	if err == nil {
 		err = j.Spec.Fit(ctx, c.Lease)
@@ -198,6 +207,8 @@ func (c Checker) checkHoldout(spec *run.Spec, h *pb.Holdout) (err error) {
 		return fault.Invalid("holdout", "set one of ${holdout.test} and ${holdout.fraction}")
 	case test.GetPositive() != "":
 		return fault.Invalid("holdout.test.positive", "the test rows take the classes of the run")
+	case test.GetClasses() != nil:
+		return fault.Invalid("holdout.test.classes", "the test rows follow ${dataset.classes}")
 	case test.GetLabelCase() != pb.LabelCase_LABEL_CASE_UNSPECIFIED:
 		return fault.Invalid("holdout.test.label_case", "the test rows follow ${dataset.label_case}")
 	case test != nil:

@@ -131,7 +131,7 @@ func RowsFrom(part *pb.Dataset, n int) *pb.Dataset {
 	}
 	rest := &pb.Dataset{
 		Rows: after(part.GetRows(), n), Features: part.GetFeatures(),
-		FeatureNames: part.GetFeatureNames(), Positive: part.GetPositive(), LabelCase: part.GetLabelCase(), // to be refused
+		FeatureNames: part.GetFeatureNames(), Positive: part.GetPositive(), Classes: part.GetClasses(), LabelCase: part.GetLabelCase(), // to be refused
 	}
 	if t := part.GetTable(); t != nil {
 		rest.Table = &pb.Table{Labels: after(t.GetLabels(), n), Weights: after(t.GetWeights(), n)}

@@ -32,7 +32,9 @@ func (c Checker) Predict(request *pb.PredictRequest, named *Snapshot) (q Query, 
 	} else if q.Model, err = c.model(request.GetModel(), false); err != nil {
 		return q, err
 	}
-	if request.GetDataset().GetPositive() != "" {
+	if request.GetDataset().GetClasses() != nil {
+		return Query{}, fault.Invalid("dataset.classes", "every row gets an answer; leave it out")
+	} else if request.GetDataset().GetPositive() != "" {
 		return q, fault.Invalid("dataset.positive", "the model has its own classes; leave it out")
 	}
 	if q.Data, err = c.dataset("dataset", request.GetDataset()); err != nil {

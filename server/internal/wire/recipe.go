@@ -53,7 +53,7 @@ func with(request NamedRequest, fields map[protoreflect.Name]proto.Message) Name
 // Recipe builds the data sets and the model of a request, and checks nothing else.
 func (c Checker) Recipe(request NamedRequest) (r Recipe, err error) {
 	upload := func(id string, d *pb.Dataset) *pb.Dataset {
-		return &pb.Dataset{Id: id, Positive: d.GetPositive(), LabelCase: d.GetLabelCase()}
+		return &pb.Dataset{Id: id, Positive: d.GetPositive(), Classes: d.GetClasses(), LabelCase: d.GetLabelCase()}
 	}
 	fields := map[protoreflect.Name]proto.Message{"dataset": upload("dataset", request.GetDataset()), "stream": nil, "resume": nil}
 	r.Data, err = c.dataset("dataset", request.GetDataset())

@@ -46,7 +46,7 @@ func (j *Job) Result(r run.Result) *pb.Result {
 		result.Cycle = &pb.Cycle{FromEpoch: r.Cycle.From, ToEpoch: r.Cycle.To}
 	}
 	if r.LowerBound != nil {
-		result.Optimal = new(r.Training.Errors == *r.LowerBound)
+		result.Optimal, result.Decimals = new(r.Training.Cost == float64(*r.LowerBound)), r.Decimals
 	}
 	return result
 }

@@ -120,6 +120,8 @@ func checkPart(part *pb.Dataset) (source fault.Place, features int, err error) {
 		return "", 0, err
 	case !inline(part):
 		return "", 0, fault.Invalid(source, "an upload carries rows, table or packed, as does a part for Learn")
+	case part.GetClasses() != nil:
+		return "", 0, fault.Invalid("part.classes", "it belongs to the request that uses the data")
 	case part.GetPositive() != "":
 		return "", 0, fault.Invalid("part.positive", notHere)
 	case part.GetLabelCase() != pb.LabelCase_LABEL_CASE_UNSPECIFIED:

@@ -63,3 +63,26 @@ func radialOf(m *feature.Map) *pb.Radial {
 	}
 	return &pb.Radial{Centres: m.Radial.Centres, Scale: m.Radial.Scale, Width: m.Radial.Width}
 }
+
+// pairOf returns a set without the rows that are not of the two classes which d names, if it names any.
+func pairOf(set *data.Set, d *pb.Dataset) (*data.Set, error) {
+	const field = "dataset.classes"
+	names, labelCase := d.GetClasses(), label.Case(d.GetLabelCase())
+	if len(names) == 0 || set.Unlabelled != nil {
+		return set, nil
+	} else if len(names) != 2 {
+		return nil, fault.Invalid(field, "it takes two classes, and not %d", len(names))
+	}
+	known, _ := label.Sort(set.Classes, labelCase)
+	all := label.Labeling{Classes: known, Case: labelCase}
+	for _, name := range names {
+		if all.Find(name) < 0 {
+			return nil, fault.Invalid(field, "%s is not a class; the classes are %s", fault.Quote(name), fault.QuoteList(known))
+		}
+	}
+	first, second := all.Find(names[0]), all.Find(names[1])
+	if first == second {
+		return nil, fault.Invalid(field, "%s and %s are one class", fault.Quote(names[0]), fault.Quote(names[1]))
+	}
+	return set.Without(func(name string) bool { return all.Find(name) != first && all.Find(name) != second }), nil
+}

@@ -3,6 +3,8 @@ package wire
 import (
 	"cmp"
 	"context"
+	"math"
+	"math/big"
 	"slices"
 
 	"github.com/perceptron/perceptron/internal/fault"
@@ -21,6 +23,9 @@ func (c Checker) Separate(ctx context.Context, request *pb.SeparateRequest) (spe
 	if spec.Data, err = c.dataset("dataset", request.GetDataset()); err != nil {
 		return spec, err
 	}
+	if spec.Data, err = pairOf(spec.Data, request.GetDataset()); err != nil {
+		return spec, err
+	}
 	if err := c.dropAbsentFeatures(&spec); err != nil {
 		return spec, err
 	}
@@ -36,7 +41,7 @@ func (c Checker) Separate(ctx context.Context, request *pb.SeparateRequest) (spe
 		err = spec.Fit(ctx, c.Lease)
 	}
 	if err == nil {
-		err = cmp.Or(checkTwoClasses("dataset", spec.Classes), spec.Reserve(c.Lease))
+		err = spec.Reserve(c.Lease)
 	}
 	return spec, liftIn("", err)
 }
@@ -58,9 +63,15 @@ func Answer(r *run.Run, answer separate.Answer, outOfTime bool) *pb.SeparateResp
 			}
 		}
 	}
+	training := &pb.Training{Settings: &pb.Settings{NoBias: r.Settings.NoBias}, RowsDigest: (*uint64)(r.Digest)}
 	switch {
+	case answer.Joint != nil:
+		var weights linear.Classifier
+		for _, h := range answer.Joint {
+			weights = append(weights, r.Solvable().Widen(h))
+		}
+		response.Verdict, response.Exact, response.Model = pb.Verdict_VERDICT_SEPARABLE, new(true), modelOf(r.Schema, weights, training)
 	case answer.Separator != nil:
-		training := &pb.Training{Settings: &pb.Settings{NoBias: r.Settings.NoBias}, RowsDigest: (*uint64)(r.Digest)}
 		m := modelOf(r.Schema, linear.Classifier{r.Solvable().Widen(*answer.Separator)}, training)
 		response.Exact, response.Model, response.Weights, response.Bias = new(true), m, answer.Separator.W, m.Bias
 		response.Margin, response.UpdateBound = ifKnown(answer.Width.Margin), ifKnown(answer.Bounds.Updates(1))
@@ -68,7 +79,7 @@ func Answer(r *run.Run, answer separate.Answer, outOfTime bool) *pb.SeparateResp
 			response.Widest, response.MarginBound = new(answer.Width.Widest()), ifKnown(answer.Width.AtMost)
 		}
 	case answer.Witness != nil:
-		response.Exact, response.Witness = new(answer.Witness.Exact()), witnessOf(answer.Witness, r.Training.Y)
+		response.Exact, response.Witness = new(answer.Witness.Exact()), witnessOf(answer.Witness, r)
 	default:
 		response.OutOfTime = outOfTime
 	}
@@ -85,15 +96,35 @@ func verdictOf(v separate.Verdict) pb.Verdict {
 	return pb.Verdict_VERDICT_UNDECIDED
 }
 
-func witnessOf(w *separate.Witness, y []int8) *pb.Witness {
-	witness := &pb.Witness{Coefficients: w.Coefficients, Point: w.Point, Decimals: w.Decimals, ErrorBound: w.Bounded}
-	for _, row := range w.Rows {
-		witness.Rows, witness.Y = append(witness.Rows, int64(row)), append(witness.Y, int32(y[row]))
+func witnessOf(w *separate.Witness, r *run.Run) *pb.Witness {
+	witness := &pb.Witness{Coefficients: w.Coefficients, Point: w.Point, Decimals: w.Decimals, ErrorBound: w.Bounded, Fractions: fractionsOf(w)}
+	for i, row := range w.Rows {
+		class := r.Training.Class[row]
+		witness.Rows, witness.Labels = append(witness.Rows, int64(row)), append(witness.Labels, r.Classes[class])
+		rival := 1 - class
+		if w.Rivals != nil {
+			rival = w.Rivals[i]
+			witness.Rivals = append(witness.Rivals, r.Classes[rival])
+		}
+		if w.Point != nil {
+			witness.Y = append(witness.Y, int32(cmp.Compare(class, rival)))
+		}
 	}
 	if !w.Exact() {
 		witness.Residual = ifFinite(w.Residual)
 	}
 	return witness
+}
+
+func fractionsOf(w *separate.Witness) (fractions []string) {
+	const mostBytes = 1 << 20
+	if w.Denominator == nil || float64(2*len(w.Rows)*w.Denominator.BitLen())*math.Log10(2) > mostBytes {
+		return nil
+	}
+	for _, n := range w.Numerators {
+		fractions = append(fractions, new(big.Rat).SetFrac(n, w.Denominator).RatString())
+	}
+	return fractions
 }
 
 // Check answers a request to Check.
@@ -108,8 +139,9 @@ func (c Checker) Check(ctx context.Context, request *pb.CheckRequest) (*pb.Check
 		return nil, err
 	case set.X.Sparse() || set.Columns != nil:
 		return nil, fault.Invalid("dataset", "the rows must be dense numbers, and not a table")
-	case request.GetDataset().GetPositive() != "" || request.GetDataset().GetLabelCase() != pb.LabelCase_LABEL_CASE_UNSPECIFIED:
-		return nil, fault.Invalid("dataset", "the model has its own classes; leave out positive and label_case")
+	case request.GetDataset().GetPositive() != "" || request.GetDataset().GetClasses() != nil ||
+		request.GetDataset().GetLabelCase() != pb.LabelCase_LABEL_CASE_UNSPECIFIED:
+		return nil, fault.Invalid("dataset", "the model has its own classes; leave out positive, classes and label_case")
 	case len(model.Classes) != 2 || model.Encoder != nil || model.Map.Wide():
 		return nil, fault.Invalid("model", "it must have two classes, and be for dense numbers")
 	case request.GetWorst() < 0:

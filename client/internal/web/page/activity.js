@@ -5,12 +5,8 @@ import { box, button, fill, make } from "./player/dom.js";
 export class Activity {
   #bar = make("progress", { ariaLabel: "Progress" });
   #text = make("span");
-  #working = box(
-    "working",
-    this.#bar,
-    this.#text,
-    button("Cancel", () => this.cancel()),
-  );
+  #stop = button("", () => this.cancel());
+  #working = box("working", this.#bar, this.#text, this.#stop);
   #outcome = make("div", { role: "alert" });
   element = box("activity", this.#working, this.#outcome);
   /** Returns more to show beside a refusal. @type {(message: string) => Promise<Node | undefined>} */
@@ -19,7 +15,8 @@ export class Activity {
   /** @type {AbortController | undefined} */
   #job;
 
-  constructor() {
+  constructor(stopText = "Cancel") {
+    this.#stop.textContent = stopText;
     this.#working.hidden = true;
   }
 
@@ -49,6 +46,11 @@ export class Activity {
     else this.#bar.removeAttribute("value");
   }
 
+  /** Says that the job is only waiting, or that it is at work again. @param {boolean} waiting */
+  wait(waiting) {
+    this.#bar.hidden = waiting;
+  }
+
   /** Ends the job, and clears what the last one has left. */
   stop() {
     this.#job?.abort();
@@ -59,7 +61,7 @@ export class Activity {
 
   cancel() {
     this.stop();
-    fill(this.#outcome, make("p", { className: "caption" }, "Cancelled."));
+    fill(this.#outcome, make("p", { className: "caption" }, "Stopped."));
     this.onCancel();
   }
 

@@ -23,18 +23,18 @@ const tasks = [
     about: "Run the textbook’s perceptron.",
     name: "train",
     flags: [epochsOnly, "--curve"],
-    takes: "holdout class-weight epochs order degree radial standardize average",
+    takes: "holdout class-weight rate epochs order degree radial standardize average",
   },
   {
     title: "Pocket",
     about: "Keep the weights with the fewest errors.",
     name: "pocket",
     flags: [epochsOnly],
-    takes: "holdout class-weight epochs order degree radial standardize refine",
+    takes: "holdout class-weight rate epochs order degree radial standardize refine",
   },
   {
     title: "Prove",
-    about: "Decide whether a hyperplane separates the classes.",
+    about: "Decide whether some weights make no mistake.",
     name: "separate",
     flags: [],
     takes: "degree radial",
@@ -52,7 +52,10 @@ const kinds = {
 };
 
 /** Says what each column has become. @param {Cli.Started} started @param {string[]} names of all the file's columns */
-function describeColumns({ rows, features, classes, label = "", columns, feature_names: featureNames = [] }, names) {
+function describeColumns(
+  { rows, features, classes, label = "", row_weight: weightColumn, columns, feature_names: featureNames = [] },
+  names,
+) {
   const most = 200;
   const used = new Map(
     (columns ?? featureNames.map((name) => ({ name, kind: "numbers", features: 1, gaps: 0 }))).map((column) => [
@@ -62,6 +65,7 @@ function describeColumns({ rows, features, classes, label = "", columns, feature
   );
   const lines = names.slice(0, most).map((name, i) => {
     const column = used.get(name);
+    if (name === weightColumn) return [name, "the rows’ weights", "", ""];
     if (column) return [name, kinds[column.kind], whole(column.features), whole(column.gaps)];
     return [
       name,
@@ -97,7 +101,12 @@ export function dataScreen() {
   const label = /** @type {HTMLSelectElement} */ (reading.controls.get("label"));
   const choices = box(
     "stack",
-    box("controls", labelField, reading.add("positive", "One class against the rest", "a class")),
+    box(
+      "controls",
+      labelField,
+      reading.add("positive", "One against the rest", "a class"),
+      reading.add("classes", "Only two", "A,B"),
+    ),
     looking.element,
     readingOptions(reading, reading.add("row-weight", "Rows’ weights", "a column")),
     columns,
@@ -105,7 +114,8 @@ export function dataScreen() {
   const optionFields = box(
     "options",
     options.add("holdout", "Share held out", "such as 0.2"),
-    options.add("class-weight", "Class weights", "balanced"),
+    options.add("class-weight", "Class weights", "such as balanced"),
+    options.add("rate", "Rate", "1"),
     options.add("epochs", "Most epochs", "1000"),
     options.add("order", "Order", ["cyclic", "shuffle", "shuffle-once", "random"]),
     options.add("degree", "Degree", "1"),
@@ -145,7 +155,7 @@ export function dataScreen() {
     /** @type {string[]} */
     let names = [];
     try {
-      const flags = reading.list("label", "positive", "row-weight");
+      const flags = reading.list("label", "positive", "classes", "row-weight");
       for await (const reply of command("columns", flags, { data }, signal)) names = reply.columns ?? names;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error; // Reading the whole file gives a refusal again.
@@ -169,18 +179,12 @@ export function dataScreen() {
     const notes = [];
     /** @type {Cli.Started | undefined} */
     let started;
-    let ended = false;
-    for await (const reply of command(
-      "train",
-      [...reading.list(), "--updates=1", "--every=0", "--output=jsonl"],
-      { data },
-      signal,
-    )) {
-      if (!ended) notes.push(...notesIn(reply)); // The rest are about that one update.
-      for (const record of recordsIn(reply)) {
-        if (record.event === "started") started = record;
-        ended ||= record.event === "result";
-      }
+    const flags = [...reading.list(), "--updates=1", "--every=0", "--output=jsonl"];
+    // The columns are known before the run starts. What it then finds, even an overflow, is about other settings than the user's.
+    for await (const reply of command("train", flags, { data }, signal)) {
+      started ??= recordsIn(reply).find((record) => record.event === "started");
+      if (started) break;
+      notes.push(...notesIn(reply));
     }
     if (started) fill(columns, ...describeColumns(started, names), noteList(notes));
     asking.hidden = false;
@@ -194,7 +198,7 @@ export function dataScreen() {
     fill(results, own.element);
     const flags = [...reading.list(), ...options.list(), ...task.flags, "--output=jsonl"];
     for await (const reply of command(task.name, flags, { data }, signal)) own.observe(reply);
-    await own.finish(reading.list("positive", "row-weight"), signal);
+    await own.finish(reading.list("positive", "classes", "row-weight"), signal);
   }
 
   looking.explain = working.explain = (message) => {

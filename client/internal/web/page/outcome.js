@@ -17,14 +17,10 @@ function proofSummary({ verdict, margin, witness }) {
     return ["✓ Separable: these weights make no mistake", margin !== undefined && tile(brief(margin), "the margin")];
   if (!witness) return ["? Undecided: neither proof was found"];
   const places = witness.lines ? `lines ${witness.lines.join(", ")}` : `rows ${witness.rows.join(", ")}`;
-  return [
-    "✕ Not separable",
-    make(
-      "p",
-      {},
-      `One point lies among the rows of both classes, so no hyperplane parts them. The proof takes just ${places}.`,
-    ),
-  ];
+  const why = witness.point
+    ? `One point lies among the rows of both ${[...new Set(witness.classes)].join(" and ")}, so no hyperplane parts them.`
+    : "Any two classes can be separated, but not all at once.";
+  return ["✕ Not separable", make("p", {}, `${why} The proof takes just ${places}.`)];
 }
 
 /** The same for a run on so many rows. @param {Cli.Result} result @param {number} rows @returns {[string, ...(HTMLElement | false)[]]} */
@@ -34,7 +30,8 @@ function runSummary(result, rows) {
   let headline =
     result.stop === "converged" ? `✓ Converged after ${spent}` : `Stopped after ${spent}, without converging`;
   if (result.cycle) headline += "; it is in a cycle, and never will";
-  if (result.optimal) headline = `✓ ${plural(errors, "error")}, and no hyperplane makes fewer`;
+  if (result.optimal)
+    headline = `✓ ${plural(errors, "error")}, and no hyperplane makes ${result.weighted_errors === undefined ? "fewer" : "less by weight"}`;
   if (expected !== undefined) headline = `Expect errors on ${percent(expected)} of new rows`;
   return [
     headline,
@@ -44,7 +41,7 @@ function runSummary(result, rows) {
         percent(result.held_out_errors / heldOut),
         `${plural(result.held_out_errors, "error")} on ${plural(heldOut, "held-out row")}`,
       ),
-    tile(percent(result.baseline_errors / rows), `always answering ${result.baseline_class}`),
+    tile(percent(result.baseline_errors / rows), `errors if always answering ${result.baseline_class}`),
     bound !== undefined && !result.optimal && tile(whole(bound), "errors at least, for any hyperplane"),
   ];
 }
@@ -65,6 +62,11 @@ export class Outcome {
   /** @type {string[]} */
   #model = [];
   #candidates = 0;
+  /** @type {Trail<number[]>} at each step of --refine, the fewest errors found and the lower bound */
+  #proof = new Trail(1000);
+  #proofPanel = new Panel("The fewest errors");
+  #cost = 0;
+  #bound = 0;
   /** @type {Cli.Started | undefined} */
   #started;
   /** @type {Cli.Result | undefined} */
@@ -97,7 +99,11 @@ export class Outcome {
         );
       if (record.event === "started") this.#started = record;
       if (record.event === "epoch") this.#epochs.add(record);
-      if (record.event === "pocket") this.#pockets.add([record.update, record.errors]);
+      if (record.event === "pocket" && !record.refined) this.#pockets.add([record.update, record.errors]);
+      if (record.event === "pocket") this.#cost = record.weighted_errors ?? record.errors;
+      if (record.event === "bound") this.#bound = record.lower_bound;
+      if (record.event === "bound" || (record.event === "pocket" && record.refined))
+        this.#proof.add([this.#cost, this.#bound]);
       if (record.event === "result") this.#result = record;
     }
     if (reply.output) this.#drawCurves();
@@ -129,6 +135,20 @@ export class Outcome {
       );
       if (!this.#pocket.element.isConnected) this.#charts.append(this.#pocket.element);
     }
+    if (this.#proof.last) {
+      const steps = this.#proof.items;
+      const series = [{ colour: "good" }, { colour: "ink", dash: [5, 5] }].map((pen, k) => ({
+        ...pen,
+        points: staircase(
+          steps.map((step, i) => [i, step[k]]),
+          steps.length,
+        ),
+      }));
+      const caption = `Found: ${whole(this.#cost)}. Proved (dashed): at least ${whole(this.#bound)}.`;
+      this.#activity.progress(caption, this.#bound / this.#cost);
+      this.#proofPanel.curves(caption, ["step", "errors"], series);
+      if (!this.#proofPanel.element.isConnected) this.#charts.append(this.#proofPanel.element);
+    }
   }
 
   /** Shows the result, and what its model makes of the file. @param {string[]} flags that read the file @param {AbortSignal} signal */
@@ -159,7 +179,10 @@ export class Outcome {
     this.element.append(this.#predictor.element);
     this.#activity.progress("Predicting");
     const { totals } = await predict(flags, { data, model }, signal);
-    const rows = result.held_out_rows ? "all the file’s rows, held out or not" : "the rows that it was trained on";
+    const rows =
+      totals.labelled === (this.#started ?? result).rows
+        ? "the rows that it was trained on"
+        : "every row that has a label, whether or not it was trained on";
     this.#charts.append(
       card(
         "The confusion matrix",

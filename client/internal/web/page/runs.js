@@ -1,5 +1,6 @@
 import { Activity } from "./activity.js";
 import { call, stream } from "./api.js";
+import { Refusal } from "./connection.js";
 import { box, button, card, fill, make, table } from "./player/dom.js";
 import { enumWord, plural, whole } from "./player/format.js";
 import { Player } from "./player/player.js";
@@ -29,14 +30,14 @@ function pointsOf(rows, { classes, one_against_rest: againstRest, encodings = []
 
 /** @returns {import("./main.js").Screen} */
 export function runsScreen() {
-  const [listing, watching] = [new Activity(), new Activity()];
+  const [listing, watching] = [new Activity(), new Activity("Stop watching")];
   const player = new Player((error) => watching.fail(error));
   const { transport } = player;
   const [list, title] = [box(""), make("h2", { tabIndex: -1 })];
   const watched = box("screen", title, watching.element, player.element);
   /** @type {number | undefined} */
   let timer;
-  let shown = "";
+  let [shown, watchedName] = ["", ""];
   watched.hidden = true;
 
   /** @param {Api.Named} named @param {AbortSignal} signal */
@@ -45,7 +46,7 @@ export function runsScreen() {
     const options = ended ? { every: Math.ceil(Number(updates) / 1000) || 1 } : { every: 1, max_events_per_second: 40 };
     /** @type {import("./player/reel.js").Replay} */
     const replay = (options, signal) => stream("Watch", { name, stream: options }, signal);
-    title.textContent = name;
+    title.textContent = `${(watchedName = name)}: ${enumWord(state)}`;
     [watched.hidden, player.element.hidden, transport.reel] = [false, true, undefined];
     title.focus();
     transport.toEnd();
@@ -68,6 +69,9 @@ export function runsScreen() {
 
   /** @param {Api.Named[]} models */
   function show(models) {
+    const current = models.find(({ name }) => name === watchedName);
+    title.textContent = current ? `${current.name}: ${enumWord(current.state)}` : watchedName;
+    watching.wait(current?.state !== "STATE_RUNNING");
     const text = JSON.stringify(models);
     if (text === shown) return;
     shown = text;
@@ -77,7 +81,14 @@ export function runsScreen() {
       .filter((named) => latest.includes(named))
       .map((named) => [
         Object.assign(
-          button(named.name, () => watching.run("Watching", (signal) => watch(named, signal)), "link"),
+          button(
+            named.name,
+            () =>
+              watching.run("Watching", (signal) =>
+                watch(named, signal).catch((error) => Promise.reject(withName(error, named.name))),
+              ),
+            "link",
+          ),
           { ariaLabel: `Watch ${named.name}` },
         ),
         enumWord(named.writer),
@@ -119,6 +130,11 @@ export function runsScreen() {
       watched.hidden = true;
     },
   };
+}
+
+/** Puts a run's own name in the place of the field's, in an error about it. @param {Error} error @param {string} name */
+function withName(error, name) {
+  return error instanceof Refusal ? new Refusal(error.message.replace(/^name:/, () => `${name}:`)) : error;
 }
 
 function howToName() {

@@ -13,9 +13,9 @@ async function deviationsIn(model) {
 
 /**
  * Returns a card of the weights that count most.
- * @param {Cli.Result} result @param {{feature_names?: string[], first_index?: number}} features @param {File} model
+ * @param {Cli.Result} result @param {{feature_names?: string[], first_index?: number, classes: string[]}} features @param {File} model
  */
-export async function strongestWeights(result, { feature_names: names, first_index: first = 0 }, model) {
+export async function strongestWeights(result, { feature_names: names, first_index: first = 0, classes }, model) {
   const deviations = await deviationsIn(model);
   /** @type {{label?: string, j: number, weight: number, strength: number}[]} from the strongest down */
   let top = [];
@@ -48,6 +48,12 @@ export async function strongestWeights(result, { feature_names: names, first_ind
   return card(
     "The strongest weights",
     table("The strongest weights", header, rows),
-    make("p", { className: "caption" }, top.length > 0 ? measure : "All are 0."),
+    make(
+      "p",
+      { className: "caption" },
+      top.length > 0
+        ? `${measure} A positive one favours ${result.class_weights ? "its class" : classes[1]}.`
+        : "All are 0.",
+    ),
   );
 }

@@ -82,6 +82,19 @@ test("a refusal shows its line and its way out", async (t) => {
   await sees(page, "40 rows, 1 feature and 2 classes");
 });
 
+test("rows that overflow can still be standardized, and the fewest errors proved", async (t) => {
+  const page = await open(t, browser, `${(await serve(t)).url}#data`);
+  await give(page, "huge.csv", "x,y\n1e200,a\n2e200,b\n3e200,a\n4e200,b\n");
+  await page.getByRole("radio", { name: "Pocket" }).check();
+  await press(page, "Run pocket");
+  await sees(page, "try --standardize");
+  await page.getByRole("checkbox", { name: "Standardize" }).check();
+  await page.getByRole("checkbox", { name: "Prove the fewest" }).check();
+  await press(page, "Run pocket");
+  await sees(page, "1 error, and no hyperplane makes fewer");
+  await sees(page, "Found: 1. Proved (dashed): at least 1.");
+});
+
 test("a long run shows its progress, and can be cancelled", async (t) => {
   const page = await open(t, browser, `${(await serve(t)).url}#data`);
   await give(page, "xor.csv", "a,b,y\n" + "0,0,0\n0,1,1\n1,0,1\n1,1,0\n".repeat(2000));
@@ -92,7 +105,7 @@ test("a long run shows its progress, and can be cancelled", async (t) => {
     await press(page, "Run train");
     await sees(page, /^Epoch [\d,]+$/);
     await press(page, "Cancel");
-    await sees(page, "Cancelled.");
+    await sees(page, "Stopped.");
   }
 });
 
@@ -161,6 +174,9 @@ test("a handout plays by itself, and loads nothing", async (t) => {
   await sees(page, markup);
   await sees(page, "at most 51 updates");
   assert.deepEqual(requests, [pathToFileURL(file).href]);
+
+  run("train", "--example", "and", "--from-update", "5", "--visits", "--plot", file);
+  assert.doesNotMatch(readFileSync(file, "utf8"), /"visit":"7"/); // Its weights are not known.
 
   run("pocket", "--example", "iris", "--every", "7", "--changes", "--plot", file);
   await page.reload();

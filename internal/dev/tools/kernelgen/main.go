@@ -31,6 +31,13 @@ func main() {
 		gaussian(set)
 	}
 	scanSparse()
+	narrow()
+	keep()
+	totals()
+	quantize()
+	conflicts()
+	cheapest()
+	addOuter()
 	asm.Generate()
 }
 

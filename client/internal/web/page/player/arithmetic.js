@@ -85,7 +85,7 @@ function visitWorking(started, frame, visit) {
     why = lead > least ? "it is on its own side" : "a score of 0 predicts +1, which is all that this rule asks";
   return {
     title: `Visit ${whole(visit.visit)}, epoch ${whole(visit.epoch)}`,
-    verdict: mistake ? ["bad", "✕ Mistake"] : ["good", "✓ Right"],
+    verdict: mistake ? ["bad", lead > 0 ? "! Too near" : "✕ Mistake"] : ["good", "✓ Right"],
     lines: [
       [
         `Row ${whole(visit.row)}`,
@@ -137,7 +137,7 @@ function stepLines({ classes, settings }, { weights, before }, { x, label, rival
 /** @param {Reel} reel @param {Api.Result} result @param {Frame} frame @returns {Working} */
 function resultWorking(
   { started, pockets },
-  { stop, cycle, epochs, updates, errors = "0", running, optimal },
+  { stop, cycle, epochs, updates, errors = "0", running, optimal, lower_bound: bound = "0", weighted_errors: weighted },
   { weights },
 ) {
   const converged = stop === "STOP_CONVERGED";
@@ -146,19 +146,25 @@ function resultWorking(
     : pockets.last && !converged
       ? "the pocket’s weights"
       : "the last weights";
-  let why = `the ${enumWord(stop).replace(/^max_|s$|_limit/g, "")} limit was reached, which says nothing of what lies beyond`;
+  let why = `the ${enumWord(stop).replace(/^max_|s$|_limit/g, "")} limit was reached`;
   if (converged) why = "no row is a mistake";
   if (cycle)
     why = `epochs ${whole(cycle.from_epoch)} and ${whole(cycle.to_epoch)} ended with the same weights, so it can never converge`;
+  /** @type {[string, string]} */
+  let verdict = running || pockets.last ? ["", "Finished"] : ["bad", "✕ Not converged"]; // A mean or a pocket need not.
+  if (cycle) verdict = ["bad", "↻ In a cycle"];
+  if (converged || optimal) verdict = ["good", converged ? "✓ Converged" : "✓ Optimal"];
+  const proof = optimal
+    ? "; proved the fewest"
+    : Number(bound) > 0
+      ? `; every hyperplane makes at least ${whole(bound)}${weighted === undefined ? "" : " by weight"}`
+      : "";
   return {
     title: `After ${plural(epochs, "epoch")} and ${plural(updates, "update")}`,
-    verdict: converged ? ["good", "✓ Converged"] : ["bad", cycle ? "↻ In a cycle" : "✕ Not converged"],
+    verdict,
     lines: [
       ["Why", why],
-      [
-        "Errors",
-        `${whole(errors)} of ${plural(started.rows ?? 0, "row")}, with ${which}${optimal ? "; proved the fewest" : ""}`,
-      ],
+      ["Errors", `${whole(errors)} of ${plural(started.rows ?? 0, "row")}, with ${which}${proof}`],
       ...weightLines(started, weights),
     ],
   };

@@ -42,8 +42,15 @@ export function showPocket(panel, reel, frame) {
     reel.end.update,
   );
   const origin = best.refined ? "the search after the run" : best.update ? `update ${whole(best.update)}` : "the start";
-  const caption = `The best so far: ${plural(best.errors, "error")}, from ${origin}.`;
-  panel.curves(caption, ["update", "errors"], [{ points, colour: "good", width: 2 }], { now: frame.update });
+  const bound = reel.result?.weighted_errors === undefined ? Number(reel.result?.lower_bound ?? 0) : 0;
+  const caption = `The best so far: ${plural(best.errors, "error")}, from ${origin}.${bound ? ` The dashes are the bound of ${whole(bound)}.` : ""}`;
+  const floor = {
+    points: bound ? staircase([[0, bound]], reel.end.update) : [],
+    colour: "ink",
+    width: 1.5,
+    dash: [5, 5],
+  };
+  panel.curves(caption, ["update", "errors"], [{ points, colour: "good", width: 2 }, floor], { now: frame.update });
 }
 
 /** @param {Panel} panel @param {Reel} reel @param {Frame} frame */

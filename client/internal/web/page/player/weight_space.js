@@ -71,7 +71,13 @@ function showBars(panel, reel, { weights }) {
       .map((value, j) => ({ at: j + 1 + (0.8 * (k + 0.5)) / weights.length - 0.4, value, k })),
   );
   const shown = bars.length / weights.length;
-  const caption = shown > reel.started.features ? "Each weight, and the bias last." : `The first ${shown} weights.`;
+  const { features, feature_names: names = [], classes } = reel.started;
+  const which = features > 6 ? "Each weight" : `The weights of ${names.join(", ")}`;
+  const order =
+    weights.length > 1
+      ? ` The bars are for ${classes.slice(0, 6).join(", ")}${classes.length > 6 ? ", …" : ""}, in turn.`
+      : "";
+  const caption = (shown > features ? `${which}, and the bias last.` : `The first ${shown} weights.`) + order;
   panel.show(caption, () => {
     const { plot } = panel;
     const extent = {
