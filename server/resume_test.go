@@ -38,13 +38,14 @@ func TestStreamIsResumableFromAnyEvent(t *testing.T) {
 		seen := rapid.IntRange(1, len(whole)-1).Draw(t, "seen")
 		request.Resume = &pb.Resume{}
 		for _, event := range whole[1:seen] {
-			if event.GetEpoch() != nil {
+			switch {
+			case event.GetEpoch() != nil:
 				request.Resume.LastEpoch = event.GetEpoch()
-			} else if event.GetBound() != nil {
+			case event.GetBound() != nil:
 				request.Resume.LowerBound = event.GetBound().GetLowerBound()
-			} else if event.GetVisit() != nil {
+			case event.GetVisit() != nil:
 				request.Resume.LastVisit = event.GetVisit().GetVisit()
-			} else {
+			default:
 				request.Resume.LastWeights = event
 			}
 		}

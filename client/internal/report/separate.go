@@ -20,18 +20,19 @@ func Separate(format Format, out io.Writer, source Source, noBias bool, response
 	}
 	witness := response.GetWitness()
 	c := newColumns("event", "verdict", "exact")
-	if witness != nil {
+	switch {
+	case witness != nil:
 		c.add("residual", "row", "line", "class", "coefficient")
 		c.addFeatures("point", "point_", listedNames(source, response))
 		c.add("decimals", "error_bound", "fraction")
 		if witness.GetRivals() != nil {
 			c.add("rival")
 		}
-	} else if response.GetModel().GetClassWeights() != nil {
+	case response.GetModel().GetClassWeights() != nil:
 		c.add("class")
 		c.addFeatures("weights", "w_", listedNames(source, response))
 		c.add("bias")
-	} else {
+	default:
 		c.add("margin", "update_bound")
 		c.addFeatures("weights", "w_", listedNames(source, response))
 		c.add("bias", "widest", "margin_bound")

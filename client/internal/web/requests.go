@@ -56,7 +56,7 @@ func (r *requests) Decode(into any) error {
 	}
 	message := into.(proto.Message)
 	err := r.next(message)
-	if err == nil || err == io.EOF {
+	if err == nil || errors.Is(err, io.EOF) {
 		return err
 	}
 	code, cause := codes.InvalidArgument, strings.TrimLeft(strings.TrimPrefix(err.Error(), "proto:"), " \u00a0")

@@ -97,7 +97,7 @@ def separate(
     kinds: Mapping[str, Kind] | None = None,
     server: ServerLike = None,
 ) -> Separation:
-    """Decides whether some weights make no mistake: on all the classes, on two `classes`, or on `positive` and the rest.
+    """Decides whether some weights make no mistake: on all classes, on two `classes`, or on `positive` and the rest.
 
     Rows of weight 0 are absent.
     """

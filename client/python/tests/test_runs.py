@@ -1,6 +1,6 @@
-from pathlib import Path
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -228,7 +228,7 @@ def test_proofs():
     assert perceptron.separate(*XOR, degree=2).model.predict(XOR[0]).tolist() == XOR[1]
     assert perceptron.separate(*XOR).witness.fractions == [0.5] * 4
     line = [[0], [1], [2], [3]], ["a", "b", "c", "a"]
-    assert perceptron.separate(*line).witness.rivals == ["b", "a", "a"]
+    assert perceptron.separate(*line).witness.rivals == ["b", "a", "b"]  # The b lies between the a rows.
     assert perceptron.separate(*line, classes=["b", "c"]).verdict == "separable"
     assert perceptron.separate(line[0][:3], line[1][:3]).weights.shape == (3, 1)
     refined = perceptron.pocket(*XOR, refine=True, every=0)

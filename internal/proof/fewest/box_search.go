@@ -42,7 +42,7 @@ func (s *boxSearcher) explore(ctx context.Context, l *lane[box], b box) error {
 		s.rows, s.buckets, s.changes = scan.NewIntervals(room(n)), make([]int32, n+scan.Spare), make([]int32, n+leastBuckets+2)
 	}
 	s.ctx, s.err, s.lane, s.face = ctx, nil, l, scan.NewFace(s.table, int(b.fixed))
-	all := active{slack: s.lattice.slack + 1}
+	all := active{slack: s.slack + 1}
 	all.sides = [2]scan.Span{{Len: s.positives}, {From: s.positives, Len: n - s.positives}}
 	for i := range n {
 		s.rows.At[i], s.rows.Worth[i] = int32(i*mostBoxed), s.worth[i]

@@ -145,8 +145,8 @@ func (h *hitter) choose(own *level, fresh bool) (point int32, open bool) {
 
 // sort puts the witnesses in the order of their numbers of free points, and drops the largest of too many.
 func (h *hitter) sort(own *level) {
-	starts := append(h.tally[:0], make([]int32, h.frame.Dim+3)...)
-	h.sizes, h.tally = h.sizes[:0], starts
+	h.sizes, h.tally = h.sizes[:0], append(h.tally[:0], make([]int32, h.frame.Dim+3)...)
+	starts := h.tally
 	for _, w := range own.known {
 		size := int32(w.countCommon(h.free))
 		h.sizes = append(h.sizes, size)

@@ -59,7 +59,7 @@ func (s *boxSearcher) conflictsSettle(b *box, a *active, centre *[scan.FreeAxes]
 	// hides no more of a distance than the two points' excess. A score strays by the slack, and each point's share of the sum
 	// by the lattice's. Keys that are clamped only lose conflicts.
 	const largest = 16000
-	doubt, middle := int32(s.dim)+(2*a.slack+2*s.lattice.slack)>>scale+1, b.low+(b.high-b.low)/2
+	doubt, middle := int32(s.dim)+(2*a.slack+2*s.slack)>>scale+1, b.low+(b.high-b.low)/2
 	m, sign := &s.matcher, int32(1-2*seeking)
 	for k, span := range [...]scan.Span{a.sides[seeking], a.sides[1-seeking]} {
 		m.bytes[k], m.keys[k], m.excess = sized(m.bytes[k], span.Len), sized(m.keys[k], span.Len), sized(m.excess, span.Len)
@@ -91,8 +91,8 @@ func (m *matcher) match(seekers, others []int32, othersWorth, need int) (cost in
 	for i := range m.single {
 		m.single[i] = math.MaxUint64 >> max(0, 64*(i+1)-len(others))
 	}
-	all := append(m.all[:0], m.single...)
-	m.all = all
+	m.all = append(m.all[:0], m.single...)
+	all := m.all
 	copy(m.open, all)
 	slots, usual := 0, int32((othersWorth+len(others)/2)/len(others))
 	for i, worth := range seekers {

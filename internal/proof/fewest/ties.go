@@ -60,7 +60,7 @@ func (s *boxSearcher) seemFlat(a *active) bool {
 				origin, placed = v, true
 				continue
 			}
-			noise := float64(64*s.lattice.slack) + 1e-4*floats.Norm(v[:], 2)
+			noise := float64(64*s.slack) + 1e-4*floats.Norm(v[:], 2)
 			for k := range basis[:rank] {
 				floats.AddScaled(v[:], -floats.Dot(v[:], basis[k][:]), basis[k][:])
 			}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/run"
 )
 
 // checkPositive and checkAtLeast accept a field that is unset.
@@ -41,12 +42,16 @@ func checkWeights(field fault.Place, weights []float64, features int) error {
 }
 
 // checkTwoClasses refuses more classes, in the name of the field that needs two.
-func checkTwoClasses(field fault.Place, classes []string) error {
-	if len(classes) == 2 {
+func checkTwoClasses(field fault.Place, spec *run.Spec) error {
+	if len(spec.Classes) == 2 {
 		return nil
 	}
-	return fault.Invalid(field, "this needs two classes, but there are %d (%s); set one against the rest with ${dataset.positive}",
-		len(classes), fault.QuoteList(classes))
+	err := fault.Invalid(field, "this needs two classes, but there are %d (%s); set one against the rest with ${dataset.positive}",
+		len(spec.Classes), fault.QuoteList(spec.Classes))
+	if spec.Data == nil {
+		return err
+	}
+	return fault.Advise(err, fault.KindInvalid, "or pick two with ${dataset.classes}")
 }
 
 func (c Checker) checkTimeLimit(field fault.Place, d *durationpb.Duration) error {

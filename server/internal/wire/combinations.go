@@ -53,11 +53,11 @@ func (j *Job) checkCombinations() error {
 	}
 	switch {
 	case !fixed:
-		return checkTwoClasses("settings.rule", j.Spec.Classes)
+		return checkTwoClasses("settings.rule", &j.Spec)
 	case s.GetRefine():
-		return checkTwoClasses("settings.refine", j.Spec.Classes)
+		return checkTwoClasses("settings.refine", &j.Spec)
 	case o.GetBounds():
-		return checkTwoClasses("stream.bounds", j.Spec.Classes)
+		return checkTwoClasses("stream.bounds", &j.Spec)
 	}
 	return nil
 }

@@ -174,12 +174,13 @@ func (c Checker) checkOptions(j *Job, request trainingRequest) error {
 
 func (j *Job) checkStream() error {
 	o := j.Stream
-	if j.rpc == Learn && (o.GetCurve() || o.GetBounds() || o.FromUpdate != nil || o.GetVisits()) {
+	switch {
+	case j.rpc == Learn && (o.GetCurve() || o.GetBounds() || o.FromUpdate != nil || o.GetVisits()):
 		return fault.Invalid("stream", "only every, max_events_per_second, changes and packed apply to Learn")
-	} else if o.GetPacked() && (o.GetChanges() || o.GetBounds()) {
+	case o.GetPacked() && (o.GetChanges() || o.GetBounds()):
 		return fault.Invalid("stream.packed", "a snapshot has whole weights and no more, so it goes with neither %v nor %v",
 			fault.Place("stream.changes"), fault.Place("stream.bounds"))
-	} else if o.MaxVisits != nil && !o.GetVisits() {
+	case o.MaxVisits != nil && !o.GetVisits():
 		return fault.Invalid("stream.max_visits", "it limits ${stream.visits}, which is not set")
 	}
 	return cmp.Or(checkAtLeast("stream.every", o.Every, 0), checkAtLeast("stream.from_update", o.FromUpdate, 1),

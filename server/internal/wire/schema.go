@@ -68,9 +68,12 @@ func radialOf(m *feature.Map) *pb.Radial {
 func pairOf(set *data.Set, d *pb.Dataset) (*data.Set, error) {
 	const field = "dataset.classes"
 	names, labelCase := d.GetClasses(), label.Case(d.GetLabelCase())
-	if len(names) == 0 || set.Unlabelled != nil {
+	switch {
+	case len(names) == 0:
 		return set, nil
-	} else if len(names) != 2 {
+	case set.Unlabelled != nil:
+		return nil, set.Unlabelled
+	case len(names) != 2:
 		return nil, fault.Invalid(field, "it takes two classes, and not %d", len(names))
 	}
 	known, _ := label.Sort(set.Classes, labelCase)

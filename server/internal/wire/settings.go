@@ -123,7 +123,7 @@ func checkStart(s *pb.Settings, spec *run.Spec) error {
 		return fault.Invalid("settings.weights", "wide rows can start only at zero, at random or with ${model}")
 	}
 	spec.Given = linear.Classifier{{W: weights, B: s.GetBias()}}
-	return cmp.Or(checkTwoClasses("settings.weights", spec.Classes), checkWeights("settings.weights", weights, features))
+	return cmp.Or(checkTwoClasses("settings.weights", spec), checkWeights("settings.weights", weights, features))
 }
 
 func hasBias(m *run.Model) bool {
