@@ -8,8 +8,8 @@ NODE     := client/typescript
 PAGE     := client/internal/web
 # Extra flags for go test, such as -race.
 TESTFLAGS ?=
-# A pattern for the parts of the benchmark to run, such as pocket.
-ONLY ?=
+# Flags for the benchmark, such as -only pocket -seed 7.
+BENCHFLAGS ?=
 
 .PHONY: help build install test enumerate interop page packages editable cross lint compatible baseline generate pictures bench load
 .DELETE_ON_ERROR:
@@ -86,8 +86,7 @@ pictures: build $(PAGE)/node_modules ## Draw the README's pictures again
 	node $(PAGE)/test/picture.js docs/playground.png
 
 bench: build editable .cache/text/emails ## Measure the product beside scikit-learn, numpy, scipy and Vowpal Wabbit
-	go build -tags purego -o .cache/perceptrond-purego ./server/cmd/perceptrond
-	go run ./internal/dev/bench -only '$(ONLY)'
+	go run ./internal/dev/bench $(BENCHFLAGS)
 
 load: build ## Run 200 streams for a minute, then 1,000 stalled watchers, and check them
 	go run ./internal/dev/load

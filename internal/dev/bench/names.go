@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -13,21 +12,23 @@ import (
 
 // names keeps its store in the temporary folder, so that disk decides the figures.
 func (b *bench) names() {
-	d := must(harness.StartWith(b.ctx, perceptrond, []string{"--store", filepath.Join(b.peer.folder, "store.db")}))
-	b.daemons = append(b.daemons, d)
-	for i, data := range []harness.Data{harness.NewData(1, 20, 0), harness.NewData(2000, 20, 0.05), harness.NewData(50, 1000, 0.05)} {
-		part, name := data.Dataset(), fmt.Sprint("model", i)
+	for _, size := range [][2]int{{1, 20}, {2000, 20}, {50, 1000}} {
+		title := fmt.Sprintf("rows learned under a name, in messages of %s x %s", comma(size[0]), comma(size[1]))
+		if !b.wants(title) {
+			continue
+		}
+		data := harness.NewData(size[0], size[1], 0.05)
+		part, name := data.Dataset(), fmt.Sprint("model", size[0])
 		rate := func(name string) work {
 			return func() answer {
-				return answer{Seconds: 1 / must(harness.Learn(b.ctx, d.Client, name, part, time.Second))}
+				return answer{Seconds: 1 / must(harness.Learn(b.ctx, b.daemon.Client, name, part, time.Second))}
 			}
 		}
-		r := race(3, rate(name), rate(""))
-		row("Learn under a name, in messages of "+shape(data), r[0].rate(1), "with no name, "+r[1].rate(1), r[1].Seconds/r[0].Seconds, 0.5)
+		r := race(rate(name), rate(""))
 
 		var learning sync.WaitGroup
 		learning.Go(func() { rate(name)() })
-		asking := must(client.New(d.Address))
+		asking := must(client.New(b.daemon.Address))
 		one := harness.Data{Features: data.Features, X: data.X[:data.Features]}.Dataset()
 		var waits []time.Duration
 		for began := time.Now(); time.Since(began) < 900*time.Millisecond; {
@@ -38,8 +39,7 @@ func (b *bench) names() {
 		learning.Wait()
 		check(asking.Close())
 		slices.Sort(waits)
-		median := waits[len(waits)/2]
-		line("Predict of one row by that name, meanwhile", fmt.Sprintf("%.2f ms at the median", 1000*median.Seconds()), "1 ms",
-			1000*median.Seconds(), "at most 1x", median < time.Millisecond)
+		b.add(rates, 1/r[0].Seconds, title, fmt.Sprintf("%s/s, or %s with no name; a prediction meanwhile takes %v",
+			comma(1/r[0].Seconds), comma(1/r[1].Seconds), answer{Seconds: waits[len(waits)/2].Seconds()}))
 	}
 }

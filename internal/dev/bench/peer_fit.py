@@ -1,15 +1,14 @@
 """The peer's work beside fit: scikit-learn's classifiers, and its search among them."""
 
 import time
-import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import peer_tables
-from sklearn.datasets import load_svmlight_file, make_classification
-from sklearn.kernel_approximation import Nystroem
+from peer_rows import Answer, Array
+from sklearn.datasets import load_svmlight_file
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -48,7 +47,7 @@ def read(path: Path) -> pd.DataFrame:
     return table.dropna(subset="label").astype({"label": str})
 
 
-def accuracy(path: str, folder: str, seed: int) -> tuple[float, list[float]]:
+def accuracy(path: str, folder: str, seed: int) -> Answer:
     """Save a file's outer folds in file order. Return the errors of logistic regression and of SVC, and the rows."""
     table, errors = read(Path(path)), [0.0, 0.0]
     x, y = table.iloc[:, :-1], table["label"]
@@ -58,27 +57,15 @@ def accuracy(path: str, folder: str, seed: int) -> tuple[float, list[float]]:
         for k, classifier in enumerate([LogisticRegression(max_iter=1000), SVC()]):
             model = make_pipeline(peer_tables.encoder(x), classifier).fit(x.iloc[training], y.iloc[training])
             errors[k] += float(np.sum(model.predict(x.iloc[test]) != y.iloc[test]))
-    return 0, [*errors, len(y)]
+    return Answer(numbers=[*errors, len(y)])
 
 
-def write(path: str, rows: int, features: int) -> tuple[float, list[float]]:
-    """Save rows of two classes, each in two clusters."""
-    x, y = make_classification(rows, features, n_informative=8, flip_y=0.03, random_state=rows)
-    pd.DataFrame(x.round(5)).add_prefix("column").assign(label=y).to_csv(path, index=False)
-    return 0, []
-
-
-def search(path: str) -> tuple[float, list[float]]:
-    """Go from a file to the best of five linear and three curved candidates, on all the cores. Return its error."""
+def search(x: Array, y: Array) -> Answer:
+    """Finds the best of five linear and three curved candidates, on all the cores."""
     began = time.perf_counter()
-    table = pd.read_csv(path)
-    x, y = table.iloc[:, :-1].to_numpy(), table["label"].to_numpy()
-    grid: list[dict[str, Any]] = [{"model": [LogisticRegression()], "model__C": [0.01, 0.1, 1, 10, 100]}]
-    if len(y) <= 10_000:
-        grid.append({"model": [SVC()], "model__C": [0.3, 1, 3]})
-    else:  # SVC's time grows as the square of the rows, so that bumps are then the quicker.
-        grid.append({"lift": [Nystroem(n_components=512)], "model": [LogisticRegression()], "model__C": [1, 10, 100]})
-    pipeline = Pipeline([("scale", StandardScaler()), ("lift", "passthrough"), ("model", SVC())])
-    with warnings.catch_warnings(action="ignore"):
-        best = GridSearchCV(pipeline, grid, cv=FOLDS, n_jobs=-1).fit(x, y)
-    return time.perf_counter() - began, [1 - best.best_score_]
+    grid = [
+        {"model": [LogisticRegression()], "model__C": [0.01, 0.1, 1, 10, 100]},
+        {"model": [SVC()], "model__C": [0.3, 1, 3]},
+    ]
+    best = GridSearchCV(Pipeline([("scale", StandardScaler()), ("model", SVC())]), grid, cv=FOLDS, n_jobs=-1).fit(x, y)
+    return Answer(time.perf_counter() - began, errors=1 - best.best_score_)

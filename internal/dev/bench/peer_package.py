@@ -1,62 +1,45 @@
-"""The Python package beside scikit-learn, with everything included: packing, the private daemon and unpacking."""
+"""The Python package, with everything included: packing, the private daemon and unpacking."""
 
 import time
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 import perceptron
-from numpy.typing import NDArray
-from sklearn import linear_model
-from sklearn.datasets import load_iris
-
-Array = NDArray[np.float64]
-Answer = tuple[float, list[float]]
+from peer_rows import Answer, arrays, weights_of
 
 
-def iris(kind: Any, x: Array, y: Array, epochs: int) -> Answer:
-    """With 0 epochs each has its defaults. Then scikit-learn stops after about ten, and the package after 1,000."""
-    x, y = load_iris(return_X_y=True)
-    fits, options = 50, {"max_iter": epochs, "tol": None} if epochs else {}
+def run(command: str, path: str, options: dict[str, Any]) -> Answer:
+    x, y = arrays(path)
+    model = perceptron.load(options["model"]) if command == "predict" else None
     began = time.perf_counter()
-    for _ in range(fits):
-        kind(**options).fit(x, y)
-    return (time.perf_counter() - began) / fits, []
+    if model:
+        predicted = model.predict(x)
+        return Answer(time.perf_counter() - began, [float(np.count_nonzero(predicted != y))])
+    if command == "separate":
+        verdict = perceptron.separate(x, y, **options).verdict
+        return Answer(time.perf_counter() - began, [float(verdict == "separable")])
+    if command == "capacity":
+        found = perceptron.capacity(options["points"], options["dim"], trials=options["trials"])
+        return Answer(time.perf_counter() - began, errors=found.points[0].experiment.separable / options["trials"])
+    options["every"] = 1 << 40 if "curve" in options else 0
+    if command == "learn":
+        result = perceptron.learn([(x, y)], classes=np.arange(y.max() + 1), **options).result
+    else:
+        result = getattr(perceptron, command)(x, y, **options).result
+    weights, bias = result.weights, result.bias
+    seconds = time.perf_counter() - began
+    errors = result.details.choice.expected_error if command == "fit" else result.errors / len(y)
+    return Answer(seconds, weights_of(weights, bias), errors, result.epochs, result.updates)
 
 
-def fit(x: Array, y: Array, epochs: int) -> Answer:
+def history(path: str, epochs: int) -> Answer:
     began = time.perf_counter()
-    model = perceptron.Perceptron(max_iter=epochs, shuffle=False).fit(x, y)
-    return time.perf_counter() - began, [*model.coef_[0], *model.intercept_]
+    updates = perceptron.train(*arrays(path), epochs=epochs).history()
+    return Answer(time.perf_counter() - began, weights_of(updates.weights[-1], updates.bias[-1]), updates=len(updates))
 
 
-def history(x: Array, y: Array, epochs: int) -> Answer:
+def loop(path: str, epochs: int) -> Answer:
     began = time.perf_counter()
-    updates = perceptron.train(x, y, epochs=epochs).history()
-    return time.perf_counter() - began, [*updates.weights[-1], updates.bias[-1], len(updates)]
-
-
-def loop(x: Array, y: Array, epochs: int) -> Answer:
-    began = time.perf_counter()
-    for update in perceptron.train(x, y, epochs=epochs):
+    for update in perceptron.train(*arrays(path), epochs=epochs):
         last = update
-    return time.perf_counter() - began, [*last.weights, last.bias, last.update]
-
-
-def predict(kind: Any, x: Array, y: Array, rows: int) -> Answer:
-    model = kind(max_iter=1, shuffle=False, tol=None).fit(x[:rows], y[:rows])
-    began = time.perf_counter()
-    predicted = model.predict(x)
-    return time.perf_counter() - began, [float(np.sum(predicted != y))]
-
-
-TASKS: dict[str, Callable[[Array, Array, int], Answer]] = {
-    "package fit": fit,
-    "package history": history,
-    "package loop": loop,
-    "package iris": partial(iris, perceptron.Perceptron),
-    "package predict": partial(predict, perceptron.Perceptron),
-    "iris": partial(iris, linear_model.Perceptron),
-    "predict": partial(predict, linear_model.Perceptron),
-}
+    return Answer(time.perf_counter() - began, weights_of(last.weights, last.bias), updates=last.update)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from peer_rows import Answer
 from sklearn.compose import ColumnTransformer, make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.impute import SimpleImputer
@@ -37,7 +38,7 @@ def encoder(x: pd.DataFrame) -> ColumnTransformer:
     )
 
 
-def train(path: str, test_path: str, epochs: int) -> tuple[float, list[float]]:
+def train(path: str, test_path: str, epochs: int) -> Answer:
     """Go from the files to the share of errors: on the test file if there is one, or else on the training rows."""
     began = time.perf_counter()
     table = read(path)
@@ -52,12 +53,12 @@ def train(path: str, test_path: str, epochs: int) -> tuple[float, list[float]]:
         test = read(test_path)
         features, y = encode.transform(test.iloc[:, :-1]), test.iloc[:, -1].str.rstrip(".")
     errors = float(np.mean(model.predict(features) != y))
-    return time.perf_counter() - began, [errors]
+    return Answer(time.perf_counter() - began, errors=errors)
 
 
-def write(path: str, rows: int) -> tuple[float, list[float]]:
+def write(path: str, rows: int, seed: int) -> Answer:
     """Save a table of 8 numbers with gaps, 4 categories and a note, with 5% of its labels flipped."""
-    rng = np.random.default_rng(rows)
+    rng = np.random.default_rng(seed)
     numbers, codes = rng.standard_normal((rows, 8)).round(4), rng.zipf(1.5, (rows, 4)) % 50
     words = rng.zipf(1.2, (rows, 12)) % 20_000
     score = numbers.sum(axis=1) + (codes % 2 - 0.5).sum(axis=1) + (words % 2 - 0.5).sum(axis=1)
@@ -75,4 +76,4 @@ def write(path: str, rows: int) -> tuple[float, list[float]]:
             table.to_excel(path, index=False)
         case _:
             table.to_csv(path, index=False)
-    return 0, []
+    return Answer()

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/perceptron/perceptron/client"
+)
+
+// files times the CLI from a CSV file to its first update, beside readers that only read.
+func (b *bench) files() {
+	rng := b.random("files")
+	for _, s := range []shape{
+		{"six decimals", 80_000 + rng.IntN(40_000), 80 + rng.IntN(40), 2, 0},
+		{"all the digits", 40_000 + rng.IntN(20_000), 80 + rng.IntN(40), 2, 0},
+		{"small whole numbers", 800_000 + rng.IntN(400_000), 8 + rng.IntN(8), 2, 0},
+	} {
+		name := fmt.Sprint("reading CSV: ", s)
+		if !b.wants(name) {
+			continue
+		}
+		d := b.draw(s)
+		for i, v := range d.x {
+			d.x[i] = map[string]float64{"six": v, "all": v / 3, "small": math.Round(50 + 10*v)}[strings.Fields(s.kind)[0]]
+		}
+		model := b.path("model.json")
+		ours := b.cli(func(record) answer { // One update from zero gives y times the first row.
+			weights := must(client.LoadModel(model)).GetWeights()
+			for j := range weights {
+				weights[j] *= 2*d.y[0] - 1
+			}
+			return answer{Numbers: weights}
+		}, "train", d.file(), "--updates", "1", "--save", model)
+		readers := []string{"numpy.loadtxt", "pyarrow"}
+		for _, reader := range readers {
+			r := race(ours, b.peer.task("peer_rows.load", d.file(), reader))
+			same(name, r[0], r[1])
+			b.beside(name, r[0], "", reader, r[1])
+		}
+		d.drop()
+	}
+}
+
+var tableFlags = strings.Fields("--standardize --order shuffle --average --epochs 10 --every 0")
+
+// tables times the whole command, on columns of every kind.
+func (b *bench) tables() {
+	const epochs, tolerance = 10, 0.03
+	compare := func(name string, ours work, path, test string) {
+		r := race(ours, b.peer.task("peer_tables.train", path, test, epochs))
+		asGood(name, r[0], r[1], tolerance)
+		b.beside(name, r[0], "", "pandas and scikit-learn", r[1])
+	}
+	if folder := os.Getenv("PERCEPTRON_DATA"); folder != "" && b.wants("a table: Adult") {
+		const testRows = 16_281
+		path, test := filepath.Join(folder, "adult.data.gz"), filepath.Join(folder, "adult.test.gz")
+		args := slices.Concat([]string{"train", path, "--test", test, "--label-case", "fold"}, tableFlags)
+		compare("a table: Adult", b.cli(func(r record) answer { return answer{Errors: r.HeldOutErrors / testRows} }, args...), path, test)
+	}
+	small := 15_000 + b.random("tables").IntN(10_000)
+	for _, file := range []struct {
+		extension string
+		rows      int
+	}{{"csv", small}, {"csv", 10 * small}, {"jsonl", 10 * small}, {"parquet", 10 * small}, {"xlsx", small}} {
+		name, path := fmt.Sprintf("a table: %s mixed rows in .%s", comma(file.rows), file.extension), b.path("table."+file.extension)
+		if b.wants(name) {
+			b.peer.task("peer_tables.write", path, file.rows, b.seed)()
+			share := func(r record) answer { return answer{Errors: r.Errors / float64(file.rows)} }
+			compare(name, b.cli(share, append([]string{"train", path}, tableFlags...)...), path, "")
+		}
+	}
+}
