@@ -11,11 +11,8 @@ type backend struct {
 	// scan passes over up to count rows of order while y*s > limit, with s summed
 	// in any order. It returns how many it passed, and y*s of the row that it
 	// stopped at. It may prefetch the row that is ahead visits further on.
-	scan func(x []float64, y []int8, order []int32, w []float64, b, limit float64, count, ahead int) (passed int, ys float64)
-	// fuse is like scan, but goes on past up to most rows with y*s < sure. At each it does
-	// w += step*y*x and b += biasStep*y, unless step is 0. It returns how many it met, and b.
-	fuse func(x []float64, y []int8, order []int32, w []float64, b, limit float64, count, ahead int,
-		sure, step, biasStep float64, most int) (passed, made int, bias float64)
+	scan              func(x []float64, y []int8, order []int32, w []float64, b, limit float64, count, ahead int) (passed int, ys float64)
+	fuseTwo, fuseMany func(*fusion) (passed, made int)
 	// add does w[j] += u*x[j], with the product rounded, and returns the sum of
 	// |w[j]| * maxAbs[j] in any order. w and maxAbs are padded.
 	add func(w, x, maxAbs []float64, u float64) float64
@@ -36,7 +33,7 @@ type backend struct {
 
 // backends lists what this CPU can run, fastest first.
 var backends = append(vectorBackends(), &backend{
-	"go", scanGo, fuseGo, addGo, belowGo, scanSparseGo, sumRowsGo,
+	"go", scanGo, fuseTwoGo, fuseManyGo, addGo, belowGo, scanSparseGo, sumRowsGo,
 	elementwise{addMultipleGo, standardizeGo, foldGo, momentsGo, distancesGo, gaussianGo},
 	boxLoops{narrowGo, keepGo, totalsGo, quantizeGo, conflictsGo}, simplexLoops{cheapestGo, addOuterGo},
 })
@@ -84,26 +81,6 @@ func sumRowsGo(sums, rows []float64, indices []int32, times []float64) {
 			sums[k] += float64(times[i] * v)
 		}
 	}
-}
-
-func fuseGo(x []float64, y []int8, order []int32, w []float64, b, limit float64, count, _ int,
-	sure, step, biasStep float64, most int) (_, made int, _ float64) {
-	for visit, row := range order[:count] {
-		sign, z := float64(y[row]), x[int(row)*len(w):][:len(w)]
-		ys := sign * (dot(w, z) + b)
-		if ys > limit {
-			continue
-		} else if !(ys < sure) || made >= most {
-			return visit, made, b
-		}
-		if made++; step != 0 {
-			for j, zj := range z {
-				w[j] += float64(step * sign * zj)
-			}
-			b += float64(biasStep * sign)
-		}
-	}
-	return count, made, b
 }
 
 // dot keeps four sums, so that each addition need not wait for the last.

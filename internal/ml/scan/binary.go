@@ -9,20 +9,7 @@ import (
 	"github.com/perceptron/perceptron/internal/pace"
 )
 
-const (
-	// blockValues bounds the values that one call into assembly reads. Assembly
-	// cannot be preempted, so this bounds the wait for a cancel or for the
-	// garbage collector to some tens of microseconds.
-	blockValues = 1 << 17
-	// prefetchValues is how far ahead of the scan rows are fetched: 16 KiB.
-	prefetchValues = 1 << 11
-	// visitWork is what a visit costs beside its features, counted in features.
-	visitWork = 16
-	// widest is the float64 values in the widest vector.
-	widest = 8
-)
-
-// BinaryScanner is the [Scanner] for two classes. It is the one door to the unchecked back ends.
+// BinaryScanner is the [Scanner] for two classes.
 type BinaryScanner struct {
 	denseRows
 	weights       linear.Classifier // one hyperplane, whose W is padded
@@ -36,48 +23,19 @@ type BinaryScanner struct {
 	pacer         pace.Pacer
 }
 
-// denseRows is what a scanner knows of its rows.
-type denseRows struct {
-	x                *linear.Matrix
-	y                []int8
-	columnMaxAbs     []float64 // padded
-	squaredNormBound float64   // of any z
-	block, ahead     int       // blockValues and prefetchValues, in rows
-}
-
-func newDenseRows(x *linear.Matrix, y []int8) denseRows {
-	if len(y) != x.Rows() {
-		panic("scan: labels do not match rows")
-	}
-	d := x.Features()
-	maxAbs := padded(d)
-	copy(maxAbs, x.MaxAbs())
-	return denseRows{x, y, maxAbs, dot(maxAbs, maxAbs) + 1, max(1, blockValues/d), max(1, prefetchValues/d)}
-}
-
 // NewBinaryScanner returns zero weights for the dense rows x with labels y, each -1 or +1.
 func NewBinaryScanner(x *linear.Matrix, y []int8) *BinaryScanner {
-	s := &BinaryScanner{weights: linear.Classifier{{W: padded(x.Features())}}, backend: chosen}
+	s := &BinaryScanner{weights: linear.Classifier{{W: PaddedZeros(x.Features())}}, backend: chosen}
+	s.fusion.w, s.fusion.b, s.fusion.stride = s.weights[0].W, make([]float64, 1), cap(s.weights[0].W)
 	s.defined = func(into linear.Scores, row int) linear.Scores { return s.weights.Score(into, s.x.Row(row)) }
-	s.bind(newDenseRows(x, y))
+	s.Bind(&data.Problem{X: x, Y: y})
 	return s
 }
 
 // Bind implements [Scanner].
-func (s *BinaryScanner) Bind(p *data.Problem) { s.bind(newDenseRows(p.X, p.Y)) }
-
-func (s *BinaryScanner) bind(rows denseRows) {
-	if rows.x.Sparse() || rows.x.Features() != len(s.weights[0].W) {
-		panic("scan: rows do not match weights")
-	}
-	s.denseRows = rows
+func (s *BinaryScanner) Bind(p *data.Problem) {
+	s.bind(p.X, p.Y, len(s.weights[0].W))
 	s.Set(s.weights[0])
-}
-
-// padded returns n zeros, with more zeros behind them up to a whole number of
-// the widest vectors, so that assembly needs no mask to read or write them.
-func padded(n int) []float64 {
-	return make([]float64, n, (n+widest-1)/widest*widest)
 }
 
 // Weights implements [Scanner].
@@ -88,11 +46,7 @@ func (s *BinaryScanner) SetHyperplane(_ int, h linear.Hyperplane, _ []int32) boo
 
 // Set replaces the weights with a copy of h, and reports whether that is finite.
 func (s *BinaryScanner) Set(h linear.Hyperplane) bool {
-	own := &s.weights[0]
-	copy(own.W, h.W[:len(own.W)])
-	own.B = h.B
-	// Adding -0 times a magnitude changes no bit, not even the sign of a zero.
-	return s.setBounds(s.backend.add(own.W, s.columnMaxAbs, s.columnMaxAbs, math.Copysign(0, -1)))
+	return s.setBounds(s.set(s.backend, &s.weights[0], h))
 }
 
 // Apply implements [Scanner].
@@ -100,30 +54,13 @@ func (s *BinaryScanner) Apply(step *linear.Step) bool { return s.Add(step.Sign()
 
 // Add is [linear.Hyperplane.Add] on the weights, and reports whether they are still finite.
 func (s *BinaryScanner) Add(size float64, z linear.Hyperplane) bool {
-	own := &s.weights[0]
-	own.B += float64(size * z.B)
-	return s.setBounds(s.backend.add(own.W, z.W[:len(own.W)], s.columnMaxAbs, size))
+	return s.setBounds(s.add(s.backend, &s.weights[0], size, z))
 }
 
-// setBounds takes the sum of |w[j]| * columnMaxAbs[j], and reports whether the weights are finite.
+// setBounds reports whether the weights are finite.
 func (s *BinaryScanner) setBounds(terms float64) bool {
-	s.termsBound = terms + math.Abs(s.weights[0].B)
-	s.roundingBound = roundingBound(s.termsBound, s.x.Features())
+	s.termsBound, s.roundingBound = terms, roundingBound(terms, s.x.Features())
 	return !s.mayOverflow() || s.weights.Finite()
-}
-
-// roundingBound takes a bound on the sum of magnitudes in any row's score. It is +Inf if a sum could overflow.
-//
-// A sum of d+1 rounded terms, in any order and fused or not, is within about
-// (d+1) * 2^-53 of that bound from the true value, so two such sums are within
-// twice that of each other. The result doubles it again, to cover the rounding of
-// the bound and of the comparisons, and adds a constant for products that
-// underflow.
-func roundingBound(terms float64, features int) float64 {
-	if terms < math.MaxFloat64/2 {
-		return terms*(float64(features+2)*0x1p-51) + 0x1p-1000
-	}
-	return math.Inf(1)
 }
 
 // RoundingBound bounds the gap between any row's score and its true value, or its sum in another order.
@@ -136,13 +73,13 @@ func (s *BinaryScanner) mayOverflow() bool { return math.IsInf(s.roundingBound, 
 // whether it stopped at a row, and y*s of that row.
 func (s *BinaryScanner) scan(visits []int32, limit float64) (passed int, stopped bool, ys float64) {
 	count, h := min(s.block, len(visits)), &s.weights[0]
-	passed, ys = s.backend.scan(s.x.Values(), s.y, visits, h.W, h.B, limit, count, s.ahead)
+	passed, ys = s.backend.scan(s.x.Values(), s.y, visits, h.W, h.B, limit, count, s.fusion.ahead)
 	return passed, passed < count, ys
 }
 
 // estimate returns y*s of the first of visits, to within the rounding bound, and prefetches the rows to come.
 func (s *BinaryScanner) estimate(visits []int32) float64 {
-	_, ys := s.backend.scan(s.x.Values(), s.y, visits, s.weights[0].W, s.weights[0].B, math.Inf(1), 1, s.ahead)
+	_, ys := s.backend.scan(s.x.Values(), s.y, visits, s.weights[0].W, s.weights[0].B, math.Inf(1), 1, s.fusion.ahead)
 	return ys
 }
 

@@ -74,35 +74,6 @@ func TestEveryBackendEqualsThePlainLoop(t *testing.T) {
 	})
 }
 
-func TestFusedUpdatesAndCountsEqualThePlainLoopOnEveryBackend(t *testing.T) {
-	eachBackend(t, func(t *testing.T, b *backend) {
-		rapid.Check(t, func(t *rapid.T) {
-			x := testenv.Rows(t, 12, 75)
-			y := testenv.Signs[int8](t, len(x))
-			p, order := scannerOf(b, x, y), slices.Repeat(linear.InOrder(len(x)), 8)
-			fused := FusedUpdates{MinScore: rapid.SampledFrom([]float64{0, 0.3}).Draw(t, "min"), Step: 0.1, BiasStep: 0.1, Most: rapid.Int64Range(0, 50).Draw(t, "most")}
-			want := linear.Hyperplane{W: slices.Clone(x[0]), B: 0.1}
-			p.Set(want)
-			passed, made, _, err := p.Fuse(context.Background(), order, fused)
-			require.NoError(t, err)
-			require.LessOrEqual(t, int64(made), fused.Most)
-			for _, row := range order[:passed] {
-				if u := 0.1 * float64(y[row]); float64(y[row])*want.Score(x[row]) <= fused.MinScore {
-					for j := range want.W {
-						want.W[j] += float64(u * x[row][j])
-					}
-					want.B, made = want.B+u, made-1
-				}
-			}
-			require.Zero(t, made)
-			require.Equal(t, want, p.Weights()[0])
-			if errors, err := p.Errors(context.Background(), order, math.MaxInt); err == nil {
-				require.Equal(t, 8*errorsOf(want, x, y), errors)
-			}
-		})
-	})
-}
-
 func TestTheDefinedOrderOfSummationDecides(t *testing.T) {
 	ones := linear.Hyperplane{W: slices.Repeat([]float64{1}, 9)}
 	eachBackend(t, func(t *testing.T, b *backend) {

@@ -42,8 +42,8 @@ func (b *ByFeature) follow(k int, at []int32) {
 // Score is [linear.Classifier.ScoreOf] for a sparse row.
 func (b *ByFeature) Score(into linear.Scores, x linear.Vector) linear.Scores {
 	classes := len(b.of)
-	if cap(into) < (classes+widest-1)/widest*widest {
-		into = padded(classes)
+	if cap(into) < Padded(classes) {
+		into = PaddedZeros(classes)
 	}
 	into = into[:classes]
 	chosen.sumRows(into, b.weights, x.Indices, x.Values[:len(x.Indices)])

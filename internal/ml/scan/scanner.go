@@ -53,7 +53,7 @@ func NewProxy(p *data.Problem, weights linear.Classifier, defined Definition) Sc
 	case *BinaryScanner:
 		s.defined = defined
 	case *MulticlassScanner:
-		s.defined, s.proxy = defined, true
+		s.defined = defined
 	}
 	return s
 }

@@ -8,7 +8,62 @@ package scan
 func scanAVX2(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)
 
 //go:noescape
-func fuseAVX2(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int, sure float64, step float64, biasStep float64, most int) (passed int, made int, bias float64)
+func fuseTwoAVX2(f *struct {
+	x         []float64
+	y         []int8
+	class     []int32
+	order     []int32
+	features  int
+	count     int
+	ahead     int
+	w         []float64
+	b         []float64
+	scores    []float64
+	stride    int
+	classes   int
+	limit     float64
+	sure      float64
+	doubt     float64
+	rate      float64
+	times     float64
+	number    float64
+	biasZ     float64
+	weight    []float64
+	most      int
+	sums      [][]float64
+	sumBiases []float64
+	sumVisits []float64
+	visits    float64
+}) (passed int, made int)
+
+//go:noescape
+func fuseManyAVX2(f *struct {
+	x         []float64
+	y         []int8
+	class     []int32
+	order     []int32
+	features  int
+	count     int
+	ahead     int
+	w         []float64
+	b         []float64
+	scores    []float64
+	stride    int
+	classes   int
+	limit     float64
+	sure      float64
+	doubt     float64
+	rate      float64
+	times     float64
+	number    float64
+	biasZ     float64
+	weight    []float64
+	most      int
+	sums      [][]float64
+	sumBiases []float64
+	sumVisits []float64
+	visits    float64
+}) (passed int, made int)
 
 //go:noescape
 func addAVX2(w []float64, x []float64, maxAbs []float64, u float64) float64
@@ -41,7 +96,62 @@ func gaussianAVX2(d []float64, constants []float64)
 func scanAVX512(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)
 
 //go:noescape
-func fuseAVX512(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int, sure float64, step float64, biasStep float64, most int) (passed int, made int, bias float64)
+func fuseTwoAVX512(f *struct {
+	x         []float64
+	y         []int8
+	class     []int32
+	order     []int32
+	features  int
+	count     int
+	ahead     int
+	w         []float64
+	b         []float64
+	scores    []float64
+	stride    int
+	classes   int
+	limit     float64
+	sure      float64
+	doubt     float64
+	rate      float64
+	times     float64
+	number    float64
+	biasZ     float64
+	weight    []float64
+	most      int
+	sums      [][]float64
+	sumBiases []float64
+	sumVisits []float64
+	visits    float64
+}) (passed int, made int)
+
+//go:noescape
+func fuseManyAVX512(f *struct {
+	x         []float64
+	y         []int8
+	class     []int32
+	order     []int32
+	features  int
+	count     int
+	ahead     int
+	w         []float64
+	b         []float64
+	scores    []float64
+	stride    int
+	classes   int
+	limit     float64
+	sure      float64
+	doubt     float64
+	rate      float64
+	times     float64
+	number    float64
+	biasZ     float64
+	weight    []float64
+	most      int
+	sums      [][]float64
+	sumBiases []float64
+	sumVisits []float64
+	visits    float64
+}) (passed int, made int)
 
 //go:noescape
 func addAVX512(w []float64, x []float64, maxAbs []float64, u float64) float64

@@ -17,132 +17,17 @@ GLOBL tailMasks<>(SB), RODATA|NOPTR, $64
 // func scanAVX2(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)
 // Requires: AVX, CMOV, FMA3, MMX+, SSE2
 TEXT ·scanAVX2(SB), NOSPLIT, $0-144
-	MOVQ    w_base+72(FP), AX
-	MOVQ    w_len+80(FP), CX
-	MOVQ    x_base+0(FP), SI
-	MOVQ    y_base+24(FP), DI
-	MOVQ    order_base+48(FP), R8
-	MOVSD   b+96(FP), X2
-	MOVSD   limit+104(FP), X3
-	LEAQ    tailMasks<>+0(SB), DX
-	MOVQ    CX, BX
-	ANDQ    $0x03, BX
-	NEGQ    BX
-	VMOVUPD 32(DX)(BX*8), Y4
-	SHLQ    $0x03, CX
-	VXORPD  X5, X5, X5
-	VXORPD  X0, X0, X0
-	MOVQ    $-1, DX
-
-visit:
-	INCQ DX
-	CMPQ DX, count+112(FP)
-	JGE  done
-
-	// A row out of range stops the scan, and the caller's bounds check catches it.
-	MOVL       (R8)(DX*4), BX
-	CMPQ       BX, y_len+32(FP)
-	JAE        done
-	MOVBQSX    (DI)(BX*1), R9
-	VCVTSI2SDQ R9, X5, X1
-	IMULQ      CX, BX
-	ADDQ       SI, BX
-
-	// The row to prefetch; near the end of the order, the current one.
-	MOVQ       ahead+120(FP), R9
-	ADDQ       DX, R9
-	CMPQ       R9, order_len+56(FP)
-	CMOVQGE    DX, R9
-	MOVL       (R8)(R9*4), R9
-	PREFETCHT0 (DI)(R9*1)
-	IMULQ      CX, R9
-	ADDQ       SI, R9
-	VXORPD     Y0, Y0, Y0
-	VXORPD     Y6, Y6, Y6
-	VXORPD     Y7, Y7, Y7
-	VXORPD     Y8, Y8, Y8
-	XORQ       R10, R10
-	MOVQ       CX, R11
-	ANDQ       $-128, R11
-	CMPQ       R10, R11
-	JGE        scoreAfter4
-
-scoreBy4:
-	VMOVUPD     (BX)(R10*1), Y9
-	PREFETCHT0  (R9)(R10*1)
-	VFMADD231PD (AX)(R10*1), Y9, Y0
-	VMOVUPD     32(BX)(R10*1), Y9
-	VFMADD231PD 32(AX)(R10*1), Y9, Y6
-	VMOVUPD     64(BX)(R10*1), Y9
-	PREFETCHT0  64(R9)(R10*1)
-	VFMADD231PD 64(AX)(R10*1), Y9, Y7
-	VMOVUPD     96(BX)(R10*1), Y9
-	VFMADD231PD 96(AX)(R10*1), Y9, Y8
-	ADDQ        $0x00000080, R10
-	CMPQ        R10, R11
-	JLT         scoreBy4
-
-scoreAfter4:
-	MOVQ CX, R11
-	ANDQ $-32, R11
-	CMPQ R10, R11
-	JGE  scoreAfter1
-
-scoreBy1:
-	VMOVUPD     (BX)(R10*1), Y9
-	PREFETCHT0  (R9)(R10*1)
-	VFMADD231PD (AX)(R10*1), Y9, Y0
-	ADDQ        $0x00000020, R10
-	CMPQ        R10, R11
-	JLT         scoreBy1
-
-scoreAfter1:
-	CMPQ        R10, CX
-	JGE         scoreSwept
-	VMASKMOVPD  (BX)(R10*1), Y4, Y9
-	PREFETCHT0  (R9)(R10*1)
-	VFMADD231PD (AX)(R10*1), Y9, Y0
-
-scoreSwept:
-	PREFETCHT0   -1(R9)(CX*1)
-	VADDPD       Y7, Y0, Y0
-	VADDPD       Y8, Y6, Y6
-	VADDPD       Y6, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X6
-	VADDPD       X6, X0, X0
-	VUNPCKHPD    X0, X0, X6
-	VADDSD       X6, X0, X0
-	VADDSD       X2, X0, X0
-	VMULSD       X1, X0, X0
-
-	// Unordered counts as below, so NaN stops the scan too.
-	VUCOMISD X3, X0
-	JHI      visit
-
-done:
-	VZEROUPPER
-	MOVQ  DX, passed+128(FP)
-	MOVSD X0, ys+136(FP)
-	RET
-
-// func fuseAVX2(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int, sure float64, step float64, biasStep float64, most int) (passed int, made int, bias float64)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+, SSE2
-TEXT ·fuseAVX2(SB), NOSPLIT, $0-184
-	XORQ    AX, AX
-	MOVQ    w_base+72(FP), CX
+	MOVQ    x_base+0(FP), AX
+	MOVQ    order_base+48(FP), CX
 	MOVQ    w_len+80(FP), DX
-	MOVQ    x_base+0(FP), DI
-	MOVQ    y_base+24(FP), R8
-	MOVQ    order_base+48(FP), R9
-	MOVSD   b+96(FP), X2
-	MOVSD   limit+104(FP), X3
+	MOVQ    y_base+24(FP), SI
+	MOVQ    w_base+72(FP), DI
 	LEAQ    tailMasks<>+0(SB), BX
-	MOVQ    DX, SI
-	ANDQ    $0x03, SI
-	NEGQ    SI
-	VMOVUPD 32(BX)(SI*8), Y4
+	MOVQ    DX, R8
+	NEGQ    R8
+	ANDQ    $0x03, R8
+	VMOVUPD (BX)(R8*8), Y2
 	SHLQ    $0x03, DX
-	VXORPD  X5, X5, X5
 	VXORPD  X0, X0, X0
 	MOVQ    $-1, BX
 
@@ -152,153 +37,4409 @@ visit:
 	JGE  done
 
 	// A row out of range stops the scan, and the caller's bounds check catches it.
-	MOVL       (R9)(BX*4), SI
-	CMPQ       SI, y_len+32(FP)
-	JAE        done
-	MOVBQSX    (R8)(SI*1), R10
-	VCVTSI2SDQ R10, X5, X1
-	IMULQ      DX, SI
-	ADDQ       DI, SI
+	MOVL (CX)(BX*4), R8
+	CMPQ R8, y_len+32(FP)
+	JAE  done
 
-	// The row to prefetch; near the end of the order, the current one.
-	MOVQ       ahead+120(FP), R10
-	ADDQ       BX, R10
-	CMPQ       R10, order_len+56(FP)
-	CMOVQGE    BX, R10
-	MOVL       (R9)(R10*4), R10
-	PREFETCHT0 (R8)(R10*1)
-	IMULQ      DX, R10
-	ADDQ       DI, R10
+	// Near the end of the order, the later row is the current one.
+	MOVQ       ahead+120(FP), R9
+	ADDQ       BX, R9
+	CMPQ       R9, order_len+56(FP)
+	CMOVQGE    BX, R9
+	MOVL       (CX)(R9*4), R9
+	MOVBQSX    (SI)(R8*1), R10
+	VXORPD     X1, X1, X1
+	VCVTSI2SDQ R10, X1, X1
+	PREFETCHT0 (SI)(R9*1)
+	IMULQ      DX, R8
+	ADDQ       AX, R8
+	IMULQ      DX, R9
+	ADDQ       AX, R9
 	VXORPD     Y0, Y0, Y0
-	VXORPD     Y6, Y6, Y6
-	VXORPD     Y7, Y7, Y7
-	VXORPD     Y8, Y8, Y8
-	XORQ       R11, R11
-	MOVQ       DX, R12
-	ANDQ       $-128, R12
-	CMPQ       R11, R12
+	VXORPD     Y3, Y3, Y3
+	VXORPD     Y4, Y4, Y4
+	VXORPD     Y5, Y5, Y5
+	XORQ       R10, R10
+	MOVQ       DX, R11
+	ANDQ       $-128, R11
+	CMPQ       R10, R11
 	JGE        scoreAfter4
 
 scoreBy4:
-	VMOVUPD     (SI)(R11*1), Y9
-	PREFETCHT0  (R10)(R11*1)
-	VFMADD231PD (CX)(R11*1), Y9, Y0
-	VMOVUPD     32(SI)(R11*1), Y9
-	VFMADD231PD 32(CX)(R11*1), Y9, Y6
-	VMOVUPD     64(SI)(R11*1), Y9
-	PREFETCHT0  64(R10)(R11*1)
-	VFMADD231PD 64(CX)(R11*1), Y9, Y7
-	VMOVUPD     96(SI)(R11*1), Y9
-	VFMADD231PD 96(CX)(R11*1), Y9, Y8
-	ADDQ        $0x00000080, R11
-	CMPQ        R11, R12
+	VMOVUPD     (R8)(R10*1), Y6
+	PREFETCHT0  (R9)(R10*1)
+	VFMADD231PD (DI)(R10*1), Y6, Y0
+	VMOVUPD     32(R8)(R10*1), Y6
+	VFMADD231PD 32(DI)(R10*1), Y6, Y3
+	VMOVUPD     64(R8)(R10*1), Y6
+	PREFETCHT0  64(R9)(R10*1)
+	VFMADD231PD 64(DI)(R10*1), Y6, Y4
+	VMOVUPD     96(R8)(R10*1), Y6
+	VFMADD231PD 96(DI)(R10*1), Y6, Y5
+	ADDQ        $0x00000080, R10
+	CMPQ        R10, R11
 	JLT         scoreBy4
 
 scoreAfter4:
-	MOVQ DX, R12
-	ANDQ $-32, R12
-	CMPQ R11, R12
-	JGE  scoreAfter1
-
-scoreBy1:
-	VMOVUPD     (SI)(R11*1), Y9
-	PREFETCHT0  (R10)(R11*1)
-	VFMADD231PD (CX)(R11*1), Y9, Y0
-	ADDQ        $0x00000020, R11
-	CMPQ        R11, R12
-	JLT         scoreBy1
-
-scoreAfter1:
-	CMPQ        R11, DX
-	JGE         scoreSwept
-	VMASKMOVPD  (SI)(R11*1), Y4, Y9
-	PREFETCHT0  (R10)(R11*1)
-	VFMADD231PD (CX)(R11*1), Y9, Y0
-
-scoreSwept:
-	PREFETCHT0   -1(R10)(DX*1)
-	VADDPD       Y7, Y0, Y0
-	VADDPD       Y8, Y6, Y6
-	VADDPD       Y6, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X6
-	VADDPD       X6, X0, X0
-	VUNPCKHPD    X0, X0, X6
-	VADDSD       X6, X0, X0
-	VADDSD       X2, X0, X0
-	VMULSD       X1, X0, X0
-
-	// Unordered counts as below, so NaN stops the scan too.
-	VUCOMISD     X3, X0
-	JHI          visit
-	VUCOMISD     sure+128(FP), X0
-	JCC          done
-	CMPQ         AX, most+152(FP)
-	JGE          done
-	INCQ         AX
-	CMPQ         step+136(FP), $0x00
-	JEQ          visit
-	VMULSD       biasStep+144(FP), X1, X0
-	VADDSD       X0, X2, X2
-	VMULSD       step+136(FP), X1, X0
-	VBROADCASTSD X0, Y0
-	XORQ         R10, R10
-	MOVQ         DX, R11
-	ANDQ         $-128, R11
-	CMPQ         R10, R11
-	JGE          updateAfter4
-
-updateBy4:
-	VMOVUPD (SI)(R10*1), Y1
-	VMULPD  Y0, Y1, Y1
-	VADDPD  (CX)(R10*1), Y1, Y1
-	VMOVUPD Y1, (CX)(R10*1)
-	VMOVUPD 32(SI)(R10*1), Y1
-	VMULPD  Y0, Y1, Y1
-	VADDPD  32(CX)(R10*1), Y1, Y1
-	VMOVUPD Y1, 32(CX)(R10*1)
-	VMOVUPD 64(SI)(R10*1), Y1
-	VMULPD  Y0, Y1, Y1
-	VADDPD  64(CX)(R10*1), Y1, Y1
-	VMOVUPD Y1, 64(CX)(R10*1)
-	VMOVUPD 96(SI)(R10*1), Y1
-	VMULPD  Y0, Y1, Y1
-	VADDPD  96(CX)(R10*1), Y1, Y1
-	VMOVUPD Y1, 96(CX)(R10*1)
-	ADDQ    $0x00000080, R10
-	CMPQ    R10, R11
-	JLT     updateBy4
-
-updateAfter4:
 	MOVQ DX, R11
 	ANDQ $-32, R11
 	CMPQ R10, R11
-	JGE  updateAfter1
+	JGE  scoreAfter1
 
-updateBy1:
-	VMOVUPD (SI)(R10*1), Y1
-	VMULPD  Y0, Y1, Y1
-	VADDPD  (CX)(R10*1), Y1, Y1
-	VMOVUPD Y1, (CX)(R10*1)
-	ADDQ    $0x00000020, R10
-	CMPQ    R10, R11
-	JLT     updateBy1
+scoreBy1:
+	VMOVUPD     (R8)(R10*1), Y6
+	PREFETCHT0  (R9)(R10*1)
+	VFMADD231PD (DI)(R10*1), Y6, Y0
+	ADDQ        $0x00000020, R10
+	CMPQ        R10, R11
+	JLT         scoreBy1
 
-updateAfter1:
-	CMPQ       R10, DX
-	JGE        updateSwept
-	VMASKMOVPD (SI)(R10*1), Y4, Y1
-	VMULPD     Y0, Y1, Y1
-	VADDPD     (CX)(R10*1), Y1, Y1
-	VMOVUPD    Y1, (CX)(R10*1)
+scoreAfter1:
+	CMPQ        R10, DX
+	JGE         scoreSwept
+	VMASKMOVPD  (R8)(R10*1), Y2, Y6
+	PREFETCHT0  (R9)(R10*1)
+	VFMADD231PD (DI)(R10*1), Y6, Y0
 
-updateSwept:
-	JMP visit
+scoreSwept:
+	PREFETCHT0   -1(R9)(DX*1)
+	VADDPD       Y4, Y0, Y0
+	VADDPD       Y5, Y3, Y3
+	VADDPD       Y3, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X3
+	VADDPD       X3, X0, X0
+	VUNPCKHPD    X0, X0, X3
+	VADDSD       X3, X0, X0
+	VADDSD       b+96(FP), X0, X0
+	VMULSD       X1, X0, X0
+
+	// Unordered counts as below, so NaN stops the scan too.
+	VUCOMISD limit+104(FP), X0
+	JHI      visit
 
 done:
 	VZEROUPPER
-	MOVQ  BX, passed+160(FP)
-	MOVQ  AX, made+168(FP)
-	MOVSD X2, bias+176(FP)
+	MOVQ  BX, passed+128(FP)
+	MOVSD X0, ys+136(FP)
+	RET
+
+// func fuseTwoAVX2(f *struct{x []float64; y []int8; class []int32; order []int32; features int; count int; ahead int; w []float64; b []float64; scores []float64; stride int; classes int; limit float64; sure float64; doubt float64; rate float64; times float64; number float64; biasZ float64; weight []float64; most int; sums [][]float64; sumBiases []float64; sumVisits []float64; visits float64}) (passed int, made int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·fuseTwoAVX2(SB), NOSPLIT, $8-24
+	MOVQ    f+0(FP), AX
+	MOVQ    (AX), DX
+	MOVQ    72(AX), BX
+	MOVQ    96(AX), SI
+	LEAQ    tailMasks<>+0(SB), CX
+	MOVQ    SI, DI
+	NEGQ    DI
+	ANDQ    $0x03, DI
+	VMOVUPD (CX)(DI*8), Y0
+	SHLQ    $0x03, SI
+	XORQ    CX, CX
+	MOVQ    $-1, DI
+	CMPQ    SI, $0x00000020
+	JGT     wider1
+	MOVQ    24(AX), R8
+	MOVQ    120(AX), R9
+	VMOVUPD (R9), Y3
+	MOVQ    144(AX), R9
+	VMOVSD  (R9), X1
+
+visit1:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store1
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 32(AX)
+	JAE  store1
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVBQSX      (R8)(R9*1), R11
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   R11, X2, X2
+	PREFETCHT0   (R8)(R10*1)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   -1(R10)(SI*1)
+	VMASKMOVPD   (R9), Y0, Y4
+	VMULPD       Y3, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPD       X5, X4, X4
+	VUNPCKHPD    X4, X4, X5
+	VADDSD       X5, X4, X4
+	VADDSD       X1, X4, X4
+	VMULSD       X2, X4, X4
+	VUCOMISD     208(AX), X4
+	JHI          visit1
+	VUCOMISD     216(AX), X4
+	JCC          store1
+	CMPQ         CX, 288(AX)
+	JGE          store1
+	VMOVSD       232(AX), X4
+	CMPQ         248(AX), $0x00
+	JEQ          constant1
+	VXORPD       X5, X5, X5
+	VCVTSI2SDQ   CX, X5, X5
+	VADDSD       248(AX), X5, X5
+	VDIVSD       X5, X4, X4
+
+constant1:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted1
+	MOVL   (BX)(DI*4), R10
+	MOVQ   264(AX), R11
+	VMULSD (R11)(R10*8), X4, X4
+
+unweighted1:
+	VMULSD       240(AX), X4, X4
+	INCQ         CX
+	CMPQ         232(AX), $0x00
+	JEQ          visit1
+	VMULSD       X2, X4, X4
+	XORQ         R10, R10
+	CMPQ         304(AX), $0x00
+	JEQ          extended1
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   DI, X2, X2
+	VADDSD       368(AX), X2, X2
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R10*8), X2, X5
+	VMOVSD       X2, (R11)(R10*8)
+	VMULSD       X1, X5, X2
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R10*8), X2, X2
+	VMOVSD       X2, (R11)(R10*8)
+	VBROADCASTSD X5, Y5
+	LEAQ         (R10)(R10*2), R10
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R10*8), R10
+	VMULPD       Y3, Y5, Y2
+	VADDPD       (R10), Y2, Y2
+	VMOVUPD      Y2, (R10)
+
+extended1:
+	VMULSD       256(AX), X4, X2
+	VADDSD       X2, X1, X1
+	VBROADCASTSD X4, Y2
+	VMASKMOVPD   (R9), Y0, Y4
+	VMULPD       Y2, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	JMP          visit1
+
+store1:
+	MOVQ    120(AX), DX
+	VMOVUPD Y3, (DX)
+	MOVQ    144(AX), AX
+	VMOVSD  X1, (AX)
+	JMP     done
+
+wider1:
+	CMPQ    SI, $0x00000040
+	JGT     wider2
+	MOVQ    24(AX), R8
+	MOVQ    120(AX), R9
+	VMOVUPD (R9), Y3
+	VMOVUPD 32(R9), Y4
+	MOVQ    144(AX), R9
+	VMOVSD  (R9), X1
+
+visit2:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store2
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 32(AX)
+	JAE  store2
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVBQSX      (R8)(R9*1), R11
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   R11, X2, X2
+	PREFETCHT0   (R8)(R10*1)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVUPD      (R9), Y5
+	VMULPD       Y3, Y5, Y5
+	VMASKMOVPD   32(R9), Y0, Y6
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X6
+	VADDPD       X6, X5, X5
+	VUNPCKHPD    X5, X5, X6
+	VADDSD       X6, X5, X5
+	VADDSD       X1, X5, X5
+	VMULSD       X2, X5, X5
+	VUCOMISD     208(AX), X5
+	JHI          visit2
+	VUCOMISD     216(AX), X5
+	JCC          store2
+	CMPQ         CX, 288(AX)
+	JGE          store2
+	VMOVSD       232(AX), X5
+	CMPQ         248(AX), $0x00
+	JEQ          constant2
+	VXORPD       X6, X6, X6
+	VCVTSI2SDQ   CX, X6, X6
+	VADDSD       248(AX), X6, X6
+	VDIVSD       X6, X5, X5
+
+constant2:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted2
+	MOVL   (BX)(DI*4), R10
+	MOVQ   264(AX), R11
+	VMULSD (R11)(R10*8), X5, X5
+
+unweighted2:
+	VMULSD       240(AX), X5, X5
+	INCQ         CX
+	CMPQ         232(AX), $0x00
+	JEQ          visit2
+	VMULSD       X2, X5, X5
+	XORQ         R10, R10
+	CMPQ         304(AX), $0x00
+	JEQ          extended2
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   DI, X2, X2
+	VADDSD       368(AX), X2, X2
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R10*8), X2, X6
+	VMOVSD       X2, (R11)(R10*8)
+	VMULSD       X1, X6, X2
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R10*8), X2, X2
+	VMOVSD       X2, (R11)(R10*8)
+	VBROADCASTSD X6, Y6
+	LEAQ         (R10)(R10*2), R10
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R10*8), R10
+	VMULPD       Y3, Y6, Y2
+	VADDPD       (R10), Y2, Y2
+	VMOVUPD      Y2, (R10)
+	VMULPD       Y4, Y6, Y2
+	VADDPD       32(R10), Y2, Y2
+	VMOVUPD      Y2, 32(R10)
+
+extended2:
+	VMULSD       256(AX), X5, X2
+	VADDSD       X2, X1, X1
+	VBROADCASTSD X5, Y2
+	VMOVUPD      (R9), Y5
+	VMULPD       Y2, Y5, Y5
+	VADDPD       Y5, Y3, Y3
+	VMASKMOVPD   32(R9), Y0, Y5
+	VMULPD       Y2, Y5, Y5
+	VADDPD       Y5, Y4, Y4
+	JMP          visit2
+
+store2:
+	MOVQ    120(AX), DX
+	VMOVUPD Y3, (DX)
+	VMOVUPD Y4, 32(DX)
+	MOVQ    144(AX), AX
+	VMOVSD  X1, (AX)
+	JMP     done
+
+wider2:
+	CMPQ    SI, $0x00000060
+	JGT     wider3
+	MOVQ    24(AX), R8
+	MOVQ    120(AX), R9
+	VMOVUPD (R9), Y3
+	VMOVUPD 32(R9), Y4
+	VMOVUPD 64(R9), Y5
+	MOVQ    144(AX), R9
+	VMOVSD  (R9), X1
+
+visit3:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store3
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 32(AX)
+	JAE  store3
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVBQSX      (R8)(R9*1), R11
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   R11, X2, X2
+	PREFETCHT0   (R8)(R10*1)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVUPD      (R9), Y6
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      32(R9), Y7
+	VMULPD       Y4, Y7, Y7
+	VMASKMOVPD   64(R9), Y0, Y8
+	VFMADD231PD  Y5, Y8, Y6
+	VADDPD       Y7, Y6, Y6
+	VEXTRACTF128 $0x01, Y6, X7
+	VADDPD       X7, X6, X6
+	VUNPCKHPD    X6, X6, X7
+	VADDSD       X7, X6, X6
+	VADDSD       X1, X6, X6
+	VMULSD       X2, X6, X6
+	VUCOMISD     208(AX), X6
+	JHI          visit3
+	VUCOMISD     216(AX), X6
+	JCC          store3
+	CMPQ         CX, 288(AX)
+	JGE          store3
+	VMOVSD       232(AX), X6
+	CMPQ         248(AX), $0x00
+	JEQ          constant3
+	VXORPD       X7, X7, X7
+	VCVTSI2SDQ   CX, X7, X7
+	VADDSD       248(AX), X7, X7
+	VDIVSD       X7, X6, X6
+
+constant3:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted3
+	MOVL   (BX)(DI*4), R10
+	MOVQ   264(AX), R11
+	VMULSD (R11)(R10*8), X6, X6
+
+unweighted3:
+	VMULSD       240(AX), X6, X6
+	INCQ         CX
+	CMPQ         232(AX), $0x00
+	JEQ          visit3
+	VMULSD       X2, X6, X6
+	XORQ         R10, R10
+	CMPQ         304(AX), $0x00
+	JEQ          extended3
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   DI, X2, X2
+	VADDSD       368(AX), X2, X2
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R10*8), X2, X7
+	VMOVSD       X2, (R11)(R10*8)
+	VMULSD       X1, X7, X2
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R10*8), X2, X2
+	VMOVSD       X2, (R11)(R10*8)
+	VBROADCASTSD X7, Y7
+	LEAQ         (R10)(R10*2), R10
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R10*8), R10
+	VMULPD       Y3, Y7, Y2
+	VADDPD       (R10), Y2, Y2
+	VMOVUPD      Y2, (R10)
+	VMULPD       Y4, Y7, Y2
+	VADDPD       32(R10), Y2, Y2
+	VMOVUPD      Y2, 32(R10)
+	VMULPD       Y5, Y7, Y2
+	VADDPD       64(R10), Y2, Y2
+	VMOVUPD      Y2, 64(R10)
+
+extended3:
+	VMULSD       256(AX), X6, X2
+	VADDSD       X2, X1, X1
+	VBROADCASTSD X6, Y2
+	VMOVUPD      (R9), Y6
+	VMULPD       Y2, Y6, Y6
+	VADDPD       Y6, Y3, Y3
+	VMOVUPD      32(R9), Y6
+	VMULPD       Y2, Y6, Y6
+	VADDPD       Y6, Y4, Y4
+	VMASKMOVPD   64(R9), Y0, Y6
+	VMULPD       Y2, Y6, Y6
+	VADDPD       Y6, Y5, Y5
+	JMP          visit3
+
+store3:
+	MOVQ    120(AX), DX
+	VMOVUPD Y3, (DX)
+	VMOVUPD Y4, 32(DX)
+	VMOVUPD Y5, 64(DX)
+	MOVQ    144(AX), AX
+	VMOVSD  X1, (AX)
+	JMP     done
+
+wider3:
+	CMPQ    SI, $0x00000080
+	JGT     wider4
+	MOVQ    24(AX), R8
+	MOVQ    120(AX), R9
+	VMOVUPD (R9), Y3
+	VMOVUPD 32(R9), Y4
+	VMOVUPD 64(R9), Y5
+	VMOVUPD 96(R9), Y6
+	MOVQ    144(AX), R9
+	VMOVSD  (R9), X1
+
+visit4:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store4
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 32(AX)
+	JAE  store4
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVBQSX      (R8)(R9*1), R11
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   R11, X2, X2
+	PREFETCHT0   (R8)(R10*1)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVUPD      (R9), Y7
+	VMULPD       Y3, Y7, Y7
+	VMOVUPD      32(R9), Y8
+	VMULPD       Y4, Y8, Y8
+	VMOVUPD      64(R9), Y9
+	VFMADD231PD  Y5, Y9, Y7
+	VMASKMOVPD   96(R9), Y0, Y9
+	VFMADD231PD  Y6, Y9, Y8
+	VADDPD       Y8, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X8
+	VADDPD       X8, X7, X7
+	VUNPCKHPD    X7, X7, X8
+	VADDSD       X8, X7, X7
+	VADDSD       X1, X7, X7
+	VMULSD       X2, X7, X7
+	VUCOMISD     208(AX), X7
+	JHI          visit4
+	VUCOMISD     216(AX), X7
+	JCC          store4
+	CMPQ         CX, 288(AX)
+	JGE          store4
+	VMOVSD       232(AX), X7
+	CMPQ         248(AX), $0x00
+	JEQ          constant4
+	VXORPD       X8, X8, X8
+	VCVTSI2SDQ   CX, X8, X8
+	VADDSD       248(AX), X8, X8
+	VDIVSD       X8, X7, X7
+
+constant4:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted4
+	MOVL   (BX)(DI*4), R10
+	MOVQ   264(AX), R11
+	VMULSD (R11)(R10*8), X7, X7
+
+unweighted4:
+	VMULSD       240(AX), X7, X7
+	INCQ         CX
+	CMPQ         232(AX), $0x00
+	JEQ          visit4
+	VMULSD       X2, X7, X7
+	XORQ         R10, R10
+	CMPQ         304(AX), $0x00
+	JEQ          extended4
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   DI, X2, X2
+	VADDSD       368(AX), X2, X2
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R10*8), X2, X8
+	VMOVSD       X2, (R11)(R10*8)
+	VMULSD       X1, X8, X2
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R10*8), X2, X2
+	VMOVSD       X2, (R11)(R10*8)
+	VBROADCASTSD X8, Y8
+	LEAQ         (R10)(R10*2), R10
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R10*8), R10
+	VMULPD       Y3, Y8, Y2
+	VADDPD       (R10), Y2, Y2
+	VMOVUPD      Y2, (R10)
+	VMULPD       Y4, Y8, Y2
+	VADDPD       32(R10), Y2, Y2
+	VMOVUPD      Y2, 32(R10)
+	VMULPD       Y5, Y8, Y2
+	VADDPD       64(R10), Y2, Y2
+	VMOVUPD      Y2, 64(R10)
+	VMULPD       Y6, Y8, Y2
+	VADDPD       96(R10), Y2, Y2
+	VMOVUPD      Y2, 96(R10)
+
+extended4:
+	VMULSD       256(AX), X7, X2
+	VADDSD       X2, X1, X1
+	VBROADCASTSD X7, Y2
+	VMOVUPD      (R9), Y7
+	VMULPD       Y2, Y7, Y7
+	VADDPD       Y7, Y3, Y3
+	VMOVUPD      32(R9), Y7
+	VMULPD       Y2, Y7, Y7
+	VADDPD       Y7, Y4, Y4
+	VMOVUPD      64(R9), Y7
+	VMULPD       Y2, Y7, Y7
+	VADDPD       Y7, Y5, Y5
+	VMASKMOVPD   96(R9), Y0, Y7
+	VMULPD       Y2, Y7, Y7
+	VADDPD       Y7, Y6, Y6
+	JMP          visit4
+
+store4:
+	MOVQ    120(AX), DX
+	VMOVUPD Y3, (DX)
+	VMOVUPD Y4, 32(DX)
+	VMOVUPD Y5, 64(DX)
+	VMOVUPD Y6, 96(DX)
+	MOVQ    144(AX), AX
+	VMOVSD  X1, (AX)
+	JMP     done
+
+wider4:
+	CMPQ    SI, $0x000000a0
+	JGT     wider5
+	MOVQ    24(AX), R8
+	MOVQ    120(AX), R9
+	VMOVUPD (R9), Y3
+	VMOVUPD 32(R9), Y4
+	VMOVUPD 64(R9), Y5
+	VMOVUPD 96(R9), Y6
+	VMOVUPD 128(R9), Y7
+	MOVQ    144(AX), R9
+	VMOVSD  (R9), X1
+
+visit5:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store5
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 32(AX)
+	JAE  store5
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVBQSX      (R8)(R9*1), R11
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   R11, X2, X2
+	PREFETCHT0   (R8)(R10*1)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVUPD      (R9), Y8
+	VMULPD       Y3, Y8, Y8
+	VMOVUPD      32(R9), Y9
+	VMULPD       Y4, Y9, Y9
+	VMOVUPD      64(R9), Y10
+	VFMADD231PD  Y5, Y10, Y8
+	VMOVUPD      96(R9), Y10
+	VFMADD231PD  Y6, Y10, Y9
+	VMASKMOVPD   128(R9), Y0, Y10
+	VFMADD231PD  Y7, Y10, Y8
+	VADDPD       Y9, Y8, Y8
+	VEXTRACTF128 $0x01, Y8, X9
+	VADDPD       X9, X8, X8
+	VUNPCKHPD    X8, X8, X9
+	VADDSD       X9, X8, X8
+	VADDSD       X1, X8, X8
+	VMULSD       X2, X8, X8
+	VUCOMISD     208(AX), X8
+	JHI          visit5
+	VUCOMISD     216(AX), X8
+	JCC          store5
+	CMPQ         CX, 288(AX)
+	JGE          store5
+	VMOVSD       232(AX), X8
+	CMPQ         248(AX), $0x00
+	JEQ          constant5
+	VXORPD       X9, X9, X9
+	VCVTSI2SDQ   CX, X9, X9
+	VADDSD       248(AX), X9, X9
+	VDIVSD       X9, X8, X8
+
+constant5:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted5
+	MOVL   (BX)(DI*4), R10
+	MOVQ   264(AX), R11
+	VMULSD (R11)(R10*8), X8, X8
+
+unweighted5:
+	VMULSD       240(AX), X8, X8
+	INCQ         CX
+	CMPQ         232(AX), $0x00
+	JEQ          visit5
+	VMULSD       X2, X8, X8
+	XORQ         R10, R10
+	CMPQ         304(AX), $0x00
+	JEQ          extended5
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   DI, X2, X2
+	VADDSD       368(AX), X2, X2
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R10*8), X2, X9
+	VMOVSD       X2, (R11)(R10*8)
+	VMULSD       X1, X9, X2
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R10*8), X2, X2
+	VMOVSD       X2, (R11)(R10*8)
+	VBROADCASTSD X9, Y9
+	LEAQ         (R10)(R10*2), R10
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R10*8), R10
+	VMULPD       Y3, Y9, Y2
+	VADDPD       (R10), Y2, Y2
+	VMOVUPD      Y2, (R10)
+	VMULPD       Y4, Y9, Y2
+	VADDPD       32(R10), Y2, Y2
+	VMOVUPD      Y2, 32(R10)
+	VMULPD       Y5, Y9, Y2
+	VADDPD       64(R10), Y2, Y2
+	VMOVUPD      Y2, 64(R10)
+	VMULPD       Y6, Y9, Y2
+	VADDPD       96(R10), Y2, Y2
+	VMOVUPD      Y2, 96(R10)
+	VMULPD       Y7, Y9, Y2
+	VADDPD       128(R10), Y2, Y2
+	VMOVUPD      Y2, 128(R10)
+
+extended5:
+	VMULSD       256(AX), X8, X2
+	VADDSD       X2, X1, X1
+	VBROADCASTSD X8, Y2
+	VMOVUPD      (R9), Y8
+	VMULPD       Y2, Y8, Y8
+	VADDPD       Y8, Y3, Y3
+	VMOVUPD      32(R9), Y8
+	VMULPD       Y2, Y8, Y8
+	VADDPD       Y8, Y4, Y4
+	VMOVUPD      64(R9), Y8
+	VMULPD       Y2, Y8, Y8
+	VADDPD       Y8, Y5, Y5
+	VMOVUPD      96(R9), Y8
+	VMULPD       Y2, Y8, Y8
+	VADDPD       Y8, Y6, Y6
+	VMASKMOVPD   128(R9), Y0, Y8
+	VMULPD       Y2, Y8, Y8
+	VADDPD       Y8, Y7, Y7
+	JMP          visit5
+
+store5:
+	MOVQ    120(AX), DX
+	VMOVUPD Y3, (DX)
+	VMOVUPD Y4, 32(DX)
+	VMOVUPD Y5, 64(DX)
+	VMOVUPD Y6, 96(DX)
+	VMOVUPD Y7, 128(DX)
+	MOVQ    144(AX), AX
+	VMOVSD  X1, (AX)
+	JMP     done
+
+wider5:
+	CMPQ    SI, $0x000000c0
+	JGT     wider6
+	MOVQ    24(AX), R8
+	MOVQ    120(AX), R9
+	VMOVUPD (R9), Y3
+	VMOVUPD 32(R9), Y4
+	VMOVUPD 64(R9), Y5
+	VMOVUPD 96(R9), Y6
+	VMOVUPD 128(R9), Y7
+	VMOVUPD 160(R9), Y8
+	MOVQ    144(AX), R9
+	VMOVSD  (R9), X1
+
+visit6:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store6
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 32(AX)
+	JAE  store6
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVBQSX      (R8)(R9*1), R11
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   R11, X2, X2
+	PREFETCHT0   (R8)(R10*1)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVUPD      (R9), Y9
+	VMULPD       Y3, Y9, Y9
+	VMOVUPD      32(R9), Y10
+	VMULPD       Y4, Y10, Y10
+	VMOVUPD      64(R9), Y11
+	VFMADD231PD  Y5, Y11, Y9
+	VMOVUPD      96(R9), Y11
+	VFMADD231PD  Y6, Y11, Y10
+	VMOVUPD      128(R9), Y11
+	VFMADD231PD  Y7, Y11, Y9
+	VMASKMOVPD   160(R9), Y0, Y11
+	VFMADD231PD  Y8, Y11, Y10
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X10
+	VADDPD       X10, X9, X9
+	VUNPCKHPD    X9, X9, X10
+	VADDSD       X10, X9, X9
+	VADDSD       X1, X9, X9
+	VMULSD       X2, X9, X9
+	VUCOMISD     208(AX), X9
+	JHI          visit6
+	VUCOMISD     216(AX), X9
+	JCC          store6
+	CMPQ         CX, 288(AX)
+	JGE          store6
+	VMOVSD       232(AX), X9
+	CMPQ         248(AX), $0x00
+	JEQ          constant6
+	VXORPD       X10, X10, X10
+	VCVTSI2SDQ   CX, X10, X10
+	VADDSD       248(AX), X10, X10
+	VDIVSD       X10, X9, X9
+
+constant6:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted6
+	MOVL   (BX)(DI*4), R10
+	MOVQ   264(AX), R11
+	VMULSD (R11)(R10*8), X9, X9
+
+unweighted6:
+	VMULSD       240(AX), X9, X9
+	INCQ         CX
+	CMPQ         232(AX), $0x00
+	JEQ          visit6
+	VMULSD       X2, X9, X9
+	XORQ         R10, R10
+	CMPQ         304(AX), $0x00
+	JEQ          extended6
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   DI, X2, X2
+	VADDSD       368(AX), X2, X2
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R10*8), X2, X10
+	VMOVSD       X2, (R11)(R10*8)
+	VMULSD       X1, X10, X2
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R10*8), X2, X2
+	VMOVSD       X2, (R11)(R10*8)
+	VBROADCASTSD X10, Y10
+	LEAQ         (R10)(R10*2), R10
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R10*8), R10
+	VMULPD       Y3, Y10, Y2
+	VADDPD       (R10), Y2, Y2
+	VMOVUPD      Y2, (R10)
+	VMULPD       Y4, Y10, Y2
+	VADDPD       32(R10), Y2, Y2
+	VMOVUPD      Y2, 32(R10)
+	VMULPD       Y5, Y10, Y2
+	VADDPD       64(R10), Y2, Y2
+	VMOVUPD      Y2, 64(R10)
+	VMULPD       Y6, Y10, Y2
+	VADDPD       96(R10), Y2, Y2
+	VMOVUPD      Y2, 96(R10)
+	VMULPD       Y7, Y10, Y2
+	VADDPD       128(R10), Y2, Y2
+	VMOVUPD      Y2, 128(R10)
+	VMULPD       Y8, Y10, Y2
+	VADDPD       160(R10), Y2, Y2
+	VMOVUPD      Y2, 160(R10)
+
+extended6:
+	VMULSD       256(AX), X9, X2
+	VADDSD       X2, X1, X1
+	VBROADCASTSD X9, Y2
+	VMOVUPD      (R9), Y9
+	VMULPD       Y2, Y9, Y9
+	VADDPD       Y9, Y3, Y3
+	VMOVUPD      32(R9), Y9
+	VMULPD       Y2, Y9, Y9
+	VADDPD       Y9, Y4, Y4
+	VMOVUPD      64(R9), Y9
+	VMULPD       Y2, Y9, Y9
+	VADDPD       Y9, Y5, Y5
+	VMOVUPD      96(R9), Y9
+	VMULPD       Y2, Y9, Y9
+	VADDPD       Y9, Y6, Y6
+	VMOVUPD      128(R9), Y9
+	VMULPD       Y2, Y9, Y9
+	VADDPD       Y9, Y7, Y7
+	VMASKMOVPD   160(R9), Y0, Y9
+	VMULPD       Y2, Y9, Y9
+	VADDPD       Y9, Y8, Y8
+	JMP          visit6
+
+store6:
+	MOVQ    120(AX), DX
+	VMOVUPD Y3, (DX)
+	VMOVUPD Y4, 32(DX)
+	VMOVUPD Y5, 64(DX)
+	VMOVUPD Y6, 96(DX)
+	VMOVUPD Y7, 128(DX)
+	VMOVUPD Y8, 160(DX)
+	MOVQ    144(AX), AX
+	VMOVSD  X1, (AX)
+	JMP     done
+
+wider6:
+	CMPQ    SI, $0x000000e0
+	JGT     wider7
+	MOVQ    24(AX), R8
+	MOVQ    120(AX), R9
+	VMOVUPD (R9), Y3
+	VMOVUPD 32(R9), Y4
+	VMOVUPD 64(R9), Y5
+	VMOVUPD 96(R9), Y6
+	VMOVUPD 128(R9), Y7
+	VMOVUPD 160(R9), Y8
+	VMOVUPD 192(R9), Y9
+	MOVQ    144(AX), R9
+	VMOVSD  (R9), X1
+
+visit7:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store7
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 32(AX)
+	JAE  store7
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVBQSX      (R8)(R9*1), R11
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   R11, X2, X2
+	PREFETCHT0   (R8)(R10*1)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVUPD      (R9), Y10
+	VMULPD       Y3, Y10, Y10
+	VMOVUPD      32(R9), Y11
+	VMULPD       Y4, Y11, Y11
+	VMOVUPD      64(R9), Y12
+	VFMADD231PD  Y5, Y12, Y10
+	VMOVUPD      96(R9), Y12
+	VFMADD231PD  Y6, Y12, Y11
+	VMOVUPD      128(R9), Y12
+	VFMADD231PD  Y7, Y12, Y10
+	VMOVUPD      160(R9), Y12
+	VFMADD231PD  Y8, Y12, Y11
+	VMASKMOVPD   192(R9), Y0, Y12
+	VFMADD231PD  Y9, Y12, Y10
+	VADDPD       Y11, Y10, Y10
+	VEXTRACTF128 $0x01, Y10, X11
+	VADDPD       X11, X10, X10
+	VUNPCKHPD    X10, X10, X11
+	VADDSD       X11, X10, X10
+	VADDSD       X1, X10, X10
+	VMULSD       X2, X10, X10
+	VUCOMISD     208(AX), X10
+	JHI          visit7
+	VUCOMISD     216(AX), X10
+	JCC          store7
+	CMPQ         CX, 288(AX)
+	JGE          store7
+	VMOVSD       232(AX), X10
+	CMPQ         248(AX), $0x00
+	JEQ          constant7
+	VXORPD       X11, X11, X11
+	VCVTSI2SDQ   CX, X11, X11
+	VADDSD       248(AX), X11, X11
+	VDIVSD       X11, X10, X10
+
+constant7:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted7
+	MOVL   (BX)(DI*4), R10
+	MOVQ   264(AX), R11
+	VMULSD (R11)(R10*8), X10, X10
+
+unweighted7:
+	VMULSD       240(AX), X10, X10
+	INCQ         CX
+	CMPQ         232(AX), $0x00
+	JEQ          visit7
+	VMULSD       X2, X10, X10
+	XORQ         R10, R10
+	CMPQ         304(AX), $0x00
+	JEQ          extended7
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   DI, X2, X2
+	VADDSD       368(AX), X2, X2
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R10*8), X2, X11
+	VMOVSD       X2, (R11)(R10*8)
+	VMULSD       X1, X11, X2
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R10*8), X2, X2
+	VMOVSD       X2, (R11)(R10*8)
+	VBROADCASTSD X11, Y11
+	LEAQ         (R10)(R10*2), R10
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R10*8), R10
+	VMULPD       Y3, Y11, Y2
+	VADDPD       (R10), Y2, Y2
+	VMOVUPD      Y2, (R10)
+	VMULPD       Y4, Y11, Y2
+	VADDPD       32(R10), Y2, Y2
+	VMOVUPD      Y2, 32(R10)
+	VMULPD       Y5, Y11, Y2
+	VADDPD       64(R10), Y2, Y2
+	VMOVUPD      Y2, 64(R10)
+	VMULPD       Y6, Y11, Y2
+	VADDPD       96(R10), Y2, Y2
+	VMOVUPD      Y2, 96(R10)
+	VMULPD       Y7, Y11, Y2
+	VADDPD       128(R10), Y2, Y2
+	VMOVUPD      Y2, 128(R10)
+	VMULPD       Y8, Y11, Y2
+	VADDPD       160(R10), Y2, Y2
+	VMOVUPD      Y2, 160(R10)
+	VMULPD       Y9, Y11, Y2
+	VADDPD       192(R10), Y2, Y2
+	VMOVUPD      Y2, 192(R10)
+
+extended7:
+	VMULSD       256(AX), X10, X2
+	VADDSD       X2, X1, X1
+	VBROADCASTSD X10, Y2
+	VMOVUPD      (R9), Y10
+	VMULPD       Y2, Y10, Y10
+	VADDPD       Y10, Y3, Y3
+	VMOVUPD      32(R9), Y10
+	VMULPD       Y2, Y10, Y10
+	VADDPD       Y10, Y4, Y4
+	VMOVUPD      64(R9), Y10
+	VMULPD       Y2, Y10, Y10
+	VADDPD       Y10, Y5, Y5
+	VMOVUPD      96(R9), Y10
+	VMULPD       Y2, Y10, Y10
+	VADDPD       Y10, Y6, Y6
+	VMOVUPD      128(R9), Y10
+	VMULPD       Y2, Y10, Y10
+	VADDPD       Y10, Y7, Y7
+	VMOVUPD      160(R9), Y10
+	VMULPD       Y2, Y10, Y10
+	VADDPD       Y10, Y8, Y8
+	VMASKMOVPD   192(R9), Y0, Y10
+	VMULPD       Y2, Y10, Y10
+	VADDPD       Y10, Y9, Y9
+	JMP          visit7
+
+store7:
+	MOVQ    120(AX), DX
+	VMOVUPD Y3, (DX)
+	VMOVUPD Y4, 32(DX)
+	VMOVUPD Y5, 64(DX)
+	VMOVUPD Y6, 96(DX)
+	VMOVUPD Y7, 128(DX)
+	VMOVUPD Y8, 160(DX)
+	VMOVUPD Y9, 192(DX)
+	MOVQ    144(AX), AX
+	VMOVSD  X1, (AX)
+	JMP     done
+
+wider7:
+	CMPQ    SI, $0x00000100
+	JGT     wider8
+	MOVQ    24(AX), R8
+	MOVQ    120(AX), R9
+	VMOVUPD (R9), Y3
+	VMOVUPD 32(R9), Y4
+	VMOVUPD 64(R9), Y5
+	VMOVUPD 96(R9), Y6
+	VMOVUPD 128(R9), Y7
+	VMOVUPD 160(R9), Y8
+	VMOVUPD 192(R9), Y9
+	VMOVUPD 224(R9), Y10
+	MOVQ    144(AX), R9
+	VMOVSD  (R9), X1
+
+visit8:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store8
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 32(AX)
+	JAE  store8
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVBQSX      (R8)(R9*1), R11
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   R11, X2, X2
+	PREFETCHT0   (R8)(R10*1)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   192(R10)
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVUPD      (R9), Y11
+	VMULPD       Y3, Y11, Y11
+	VMOVUPD      32(R9), Y12
+	VMULPD       Y4, Y12, Y12
+	VMOVUPD      64(R9), Y13
+	VFMADD231PD  Y5, Y13, Y11
+	VMOVUPD      96(R9), Y13
+	VFMADD231PD  Y6, Y13, Y12
+	VMOVUPD      128(R9), Y13
+	VFMADD231PD  Y7, Y13, Y11
+	VMOVUPD      160(R9), Y13
+	VFMADD231PD  Y8, Y13, Y12
+	VMOVUPD      192(R9), Y13
+	VFMADD231PD  Y9, Y13, Y11
+	VMASKMOVPD   224(R9), Y0, Y13
+	VFMADD231PD  Y10, Y13, Y12
+	VADDPD       Y12, Y11, Y11
+	VEXTRACTF128 $0x01, Y11, X12
+	VADDPD       X12, X11, X11
+	VUNPCKHPD    X11, X11, X12
+	VADDSD       X12, X11, X11
+	VADDSD       X1, X11, X11
+	VMULSD       X2, X11, X11
+	VUCOMISD     208(AX), X11
+	JHI          visit8
+	VUCOMISD     216(AX), X11
+	JCC          store8
+	CMPQ         CX, 288(AX)
+	JGE          store8
+	VMOVSD       232(AX), X11
+	CMPQ         248(AX), $0x00
+	JEQ          constant8
+	VXORPD       X12, X12, X12
+	VCVTSI2SDQ   CX, X12, X12
+	VADDSD       248(AX), X12, X12
+	VDIVSD       X12, X11, X11
+
+constant8:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted8
+	MOVL   (BX)(DI*4), R10
+	MOVQ   264(AX), R11
+	VMULSD (R11)(R10*8), X11, X11
+
+unweighted8:
+	VMULSD       240(AX), X11, X11
+	INCQ         CX
+	CMPQ         232(AX), $0x00
+	JEQ          visit8
+	VMULSD       X2, X11, X11
+	XORQ         R10, R10
+	CMPQ         304(AX), $0x00
+	JEQ          extended8
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   DI, X2, X2
+	VADDSD       368(AX), X2, X2
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R10*8), X2, X12
+	VMOVSD       X2, (R11)(R10*8)
+	VMULSD       X1, X12, X2
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R10*8), X2, X2
+	VMOVSD       X2, (R11)(R10*8)
+	VBROADCASTSD X12, Y12
+	LEAQ         (R10)(R10*2), R10
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R10*8), R10
+	VMULPD       Y3, Y12, Y2
+	VADDPD       (R10), Y2, Y2
+	VMOVUPD      Y2, (R10)
+	VMULPD       Y4, Y12, Y2
+	VADDPD       32(R10), Y2, Y2
+	VMOVUPD      Y2, 32(R10)
+	VMULPD       Y5, Y12, Y2
+	VADDPD       64(R10), Y2, Y2
+	VMOVUPD      Y2, 64(R10)
+	VMULPD       Y6, Y12, Y2
+	VADDPD       96(R10), Y2, Y2
+	VMOVUPD      Y2, 96(R10)
+	VMULPD       Y7, Y12, Y2
+	VADDPD       128(R10), Y2, Y2
+	VMOVUPD      Y2, 128(R10)
+	VMULPD       Y8, Y12, Y2
+	VADDPD       160(R10), Y2, Y2
+	VMOVUPD      Y2, 160(R10)
+	VMULPD       Y9, Y12, Y2
+	VADDPD       192(R10), Y2, Y2
+	VMOVUPD      Y2, 192(R10)
+	VMULPD       Y10, Y12, Y2
+	VADDPD       224(R10), Y2, Y2
+	VMOVUPD      Y2, 224(R10)
+
+extended8:
+	VMULSD       256(AX), X11, X2
+	VADDSD       X2, X1, X1
+	VBROADCASTSD X11, Y2
+	VMOVUPD      (R9), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y3, Y3
+	VMOVUPD      32(R9), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y4, Y4
+	VMOVUPD      64(R9), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y5, Y5
+	VMOVUPD      96(R9), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y6, Y6
+	VMOVUPD      128(R9), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y7, Y7
+	VMOVUPD      160(R9), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y8, Y8
+	VMOVUPD      192(R9), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y9, Y9
+	VMASKMOVPD   224(R9), Y0, Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y10, Y10
+	JMP          visit8
+
+store8:
+	MOVQ    120(AX), DX
+	VMOVUPD Y3, (DX)
+	VMOVUPD Y4, 32(DX)
+	VMOVUPD Y5, 64(DX)
+	VMOVUPD Y6, 96(DX)
+	VMOVUPD Y7, 128(DX)
+	VMOVUPD Y8, 160(DX)
+	VMOVUPD Y9, 192(DX)
+	VMOVUPD Y10, 224(DX)
+	MOVQ    144(AX), AX
+	VMOVSD  X1, (AX)
+	JMP     done
+
+wider8:
+	MOVQ 24(AX), R8
+	MOVQ 120(AX), R9
+	MOVQ 144(AX), R10
+
+visit0:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  done
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R11
+	CMPQ R11, 32(AX)
+	JAE  done
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ       112(AX), R12
+	ADDQ       DI, R12
+	CMPQ       R12, 80(AX)
+	CMOVQGE    DI, R12
+	MOVL       (BX)(R12*4), R12
+	MOVBQSX    (R8)(R11*1), R13
+	VXORPD     X1, X1, X1
+	VCVTSI2SDQ R13, X1, X1
+	PREFETCHT0 (R8)(R12*1)
+	IMULQ      SI, R11
+	ADDQ       DX, R11
+	IMULQ      SI, R12
+	ADDQ       DX, R12
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	VXORPD     Y4, Y4, Y4
+	VXORPD     Y5, Y5, Y5
+	XORQ       R13, R13
+	MOVQ       SI, R14
+	ANDQ       $-128, R14
+	CMPQ       R13, R14
+	JGE        scoreAfter4
+
+scoreBy4:
+	VMOVUPD     (R11)(R13*1), Y6
+	PREFETCHT0  (R12)(R13*1)
+	VFMADD231PD (R9)(R13*1), Y6, Y2
+	VMOVUPD     32(R11)(R13*1), Y6
+	VFMADD231PD 32(R9)(R13*1), Y6, Y3
+	VMOVUPD     64(R11)(R13*1), Y6
+	PREFETCHT0  64(R12)(R13*1)
+	VFMADD231PD 64(R9)(R13*1), Y6, Y4
+	VMOVUPD     96(R11)(R13*1), Y6
+	VFMADD231PD 96(R9)(R13*1), Y6, Y5
+	ADDQ        $0x00000080, R13
+	CMPQ        R13, R14
+	JLT         scoreBy4
+
+scoreAfter4:
+	MOVQ SI, R14
+	ANDQ $-32, R14
+	CMPQ R13, R14
+	JGE  scoreAfter1
+
+scoreBy1:
+	VMOVUPD     (R11)(R13*1), Y6
+	PREFETCHT0  (R12)(R13*1)
+	VFMADD231PD (R9)(R13*1), Y6, Y2
+	ADDQ        $0x00000020, R13
+	CMPQ        R13, R14
+	JLT         scoreBy1
+
+scoreAfter1:
+	CMPQ        R13, SI
+	JGE         scoreSwept
+	VMASKMOVPD  (R11)(R13*1), Y0, Y6
+	PREFETCHT0  (R12)(R13*1)
+	VFMADD231PD (R9)(R13*1), Y6, Y2
+
+scoreSwept:
+	PREFETCHT0   -1(R12)(SI*1)
+	VADDPD       Y4, Y2, Y2
+	VADDPD       Y5, Y3, Y3
+	VADDPD       Y3, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X3
+	VADDPD       X3, X2, X2
+	VUNPCKHPD    X2, X2, X3
+	VADDSD       X3, X2, X2
+	VADDSD       (R10), X2, X2
+	VMULSD       X1, X2, X2
+	VUCOMISD     208(AX), X2
+	JHI          visit0
+	VUCOMISD     216(AX), X2
+	JCC          done
+	CMPQ         CX, 288(AX)
+	JGE          done
+	VMOVSD       232(AX), X2
+	CMPQ         248(AX), $0x00
+	JEQ          constant0
+	VXORPD       X3, X3, X3
+	VCVTSI2SDQ   CX, X3, X3
+	VADDSD       248(AX), X3, X3
+	VDIVSD       X3, X2, X2
+
+constant0:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted0
+	MOVL   (BX)(DI*4), R12
+	MOVQ   264(AX), R13
+	VMULSD (R13)(R12*8), X2, X2
+
+unweighted0:
+	VMULSD       240(AX), X2, X2
+	INCQ         CX
+	CMPQ         232(AX), $0x00
+	JEQ          visit0
+	VMULSD       X1, X2, X2
+	XORQ         R12, R12
+	MOVQ         R12, R13
+	IMULQ        192(AX), R13
+	MOVQ         120(AX), R14
+	LEAQ         (R14)(R13*8), R13
+	MOVQ         144(AX), R14
+	VMOVSD       (R14)(R12*8), X1
+	CMPQ         304(AX), $0x00
+	JEQ          updateExtended0
+	VXORPD       X3, X3, X3
+	VCVTSI2SDQ   DI, X3, X3
+	VADDSD       368(AX), X3, X3
+	MOVQ         344(AX), R14
+	VSUBSD       (R14)(R12*8), X3, X4
+	VMOVSD       X3, (R14)(R12*8)
+	VMULSD       X1, X4, X3
+	MOVQ         320(AX), R14
+	VADDSD       (R14)(R12*8), X3, X3
+	VMOVSD       X3, (R14)(R12*8)
+	VBROADCASTSD X4, Y4
+	LEAQ         (R12)(R12*2), R14
+	MOVQ         296(AX), R15
+	MOVQ         (R15)(R14*8), R14
+	XORQ         R15, R15
+	MOVQ         SI, BP
+	ANDQ         $-128, BP
+	CMPQ         R15, BP
+	JGE          updateSum0After4
+
+updateSum0By4:
+	VMOVUPD (R11)(R15*1), Y3
+	VMULPD  (R13)(R15*1), Y4, Y3
+	VADDPD  (R14)(R15*1), Y3, Y3
+	VMOVUPD Y3, (R14)(R15*1)
+	VMOVUPD 32(R11)(R15*1), Y3
+	VMULPD  32(R13)(R15*1), Y4, Y3
+	VADDPD  32(R14)(R15*1), Y3, Y3
+	VMOVUPD Y3, 32(R14)(R15*1)
+	VMOVUPD 64(R11)(R15*1), Y3
+	VMULPD  64(R13)(R15*1), Y4, Y3
+	VADDPD  64(R14)(R15*1), Y3, Y3
+	VMOVUPD Y3, 64(R14)(R15*1)
+	VMOVUPD 96(R11)(R15*1), Y3
+	VMULPD  96(R13)(R15*1), Y4, Y3
+	VADDPD  96(R14)(R15*1), Y3, Y3
+	VMOVUPD Y3, 96(R14)(R15*1)
+	ADDQ    $0x00000080, R15
+	CMPQ    R15, BP
+	JLT     updateSum0By4
+
+updateSum0After4:
+	MOVQ SI, BP
+	ANDQ $-32, BP
+	CMPQ R15, BP
+	JGE  updateSum0After1
+
+updateSum0By1:
+	VMOVUPD (R11)(R15*1), Y3
+	VMULPD  (R13)(R15*1), Y4, Y3
+	VADDPD  (R14)(R15*1), Y3, Y3
+	VMOVUPD Y3, (R14)(R15*1)
+	ADDQ    $0x00000020, R15
+	CMPQ    R15, BP
+	JLT     updateSum0By1
+
+updateSum0After1:
+	CMPQ       R15, SI
+	JGE        updateSum0Swept
+	VMASKMOVPD (R11)(R15*1), Y0, Y3
+	VMULPD     (R13)(R15*1), Y4, Y3
+	VADDPD     (R14)(R15*1), Y3, Y3
+	VMOVUPD    Y3, (R14)(R15*1)
+
+updateSum0Swept:
+updateExtended0:
+	VMULSD       256(AX), X2, X3
+	VADDSD       X3, X1, X1
+	MOVQ         144(AX), R14
+	VMOVSD       X1, (R14)(R12*8)
+	VBROADCASTSD X2, Y1
+	XORQ         R12, R12
+	MOVQ         SI, R14
+	ANDQ         $-128, R14
+	CMPQ         R12, R14
+	JGE          update0After4
+
+update0By4:
+	VMOVUPD (R11)(R12*1), Y2
+	VMULPD  Y1, Y2, Y2
+	VADDPD  (R13)(R12*1), Y2, Y2
+	VMOVUPD Y2, (R13)(R12*1)
+	VMOVUPD 32(R11)(R12*1), Y2
+	VMULPD  Y1, Y2, Y2
+	VADDPD  32(R13)(R12*1), Y2, Y2
+	VMOVUPD Y2, 32(R13)(R12*1)
+	VMOVUPD 64(R11)(R12*1), Y2
+	VMULPD  Y1, Y2, Y2
+	VADDPD  64(R13)(R12*1), Y2, Y2
+	VMOVUPD Y2, 64(R13)(R12*1)
+	VMOVUPD 96(R11)(R12*1), Y2
+	VMULPD  Y1, Y2, Y2
+	VADDPD  96(R13)(R12*1), Y2, Y2
+	VMOVUPD Y2, 96(R13)(R12*1)
+	ADDQ    $0x00000080, R12
+	CMPQ    R12, R14
+	JLT     update0By4
+
+update0After4:
+	MOVQ SI, R14
+	ANDQ $-32, R14
+	CMPQ R12, R14
+	JGE  update0After1
+
+update0By1:
+	VMOVUPD (R11)(R12*1), Y2
+	VMULPD  Y1, Y2, Y2
+	VADDPD  (R13)(R12*1), Y2, Y2
+	VMOVUPD Y2, (R13)(R12*1)
+	ADDQ    $0x00000020, R12
+	CMPQ    R12, R14
+	JLT     update0By1
+
+update0After1:
+	CMPQ       R12, SI
+	JGE        update0Swept
+	VMASKMOVPD (R11)(R12*1), Y0, Y2
+	VMULPD     Y1, Y2, Y1
+	VADDPD     (R13)(R12*1), Y1, Y1
+	VMOVUPD    Y1, (R13)(R12*1)
+
+update0Swept:
+	JMP visit0
+
+done:
+	VZEROUPPER
+	MOVQ DI, passed+8(FP)
+	MOVQ CX, made+16(FP)
+	RET
+
+DATA classConstants<>+0(SB)/8, $0x0000000000000000
+DATA classConstants<>+8(SB)/8, $0x0000000000000001
+DATA classConstants<>+16(SB)/8, $0x0000000000000002
+DATA classConstants<>+24(SB)/8, $0x0000000000000003
+DATA classConstants<>+32(SB)/8, $0x0000000000000004
+DATA classConstants<>+40(SB)/8, $0x0000000000000004
+DATA classConstants<>+48(SB)/8, $0x0000000000000004
+DATA classConstants<>+56(SB)/8, $0x0000000000000004
+DATA classConstants<>+64(SB)/8, $0xfffffffffffff000
+DATA classConstants<>+72(SB)/8, $0xfffffffffffff000
+DATA classConstants<>+80(SB)/8, $0xfffffffffffff000
+DATA classConstants<>+88(SB)/8, $0xfffffffffffff000
+DATA classConstants<>+96(SB)/8, $0xffefffffffffffff
+DATA classConstants<>+104(SB)/8, $0xffefffffffffffff
+DATA classConstants<>+112(SB)/8, $0xffefffffffffffff
+DATA classConstants<>+120(SB)/8, $0xffefffffffffffff
+GLOBL classConstants<>(SB), RODATA|NOPTR, $128
+
+// func fuseManyAVX2(f *struct{x []float64; y []int8; class []int32; order []int32; features int; count int; ahead int; w []float64; b []float64; scores []float64; stride int; classes int; limit float64; sure float64; doubt float64; rate float64; times float64; number float64; biasZ float64; weight []float64; most int; sums [][]float64; sumBiases []float64; sumVisits []float64; visits float64}) (passed int, made int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·fuseManyAVX2(SB), NOSPLIT, $0-24
+	MOVQ    f+0(FP), AX
+	MOVQ    (AX), DX
+	MOVQ    72(AX), BX
+	MOVQ    96(AX), SI
+	LEAQ    tailMasks<>+0(SB), CX
+	MOVQ    SI, DI
+	NEGQ    DI
+	ANDQ    $0x03, DI
+	VMOVUPD (CX)(DI*8), Y0
+	SHLQ    $0x03, SI
+	XORQ    CX, CX
+	MOVQ    $-1, DI
+	CMPQ    SI, $0x00000020
+	JGT     wider1
+
+visit1:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  done
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 56(AX)
+	JAE  done
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVQ         48(AX), R11
+	MOVL         (R11)(R9*4), R8
+	PREFETCHT0   (R11)(R10*4)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVQ        R8, X4
+	VPBROADCASTQ X4, Y4
+	VMOVUPD      classConstants<>+0(SB), Y3
+	VMOVUPD      classConstants<>+96(SB), Y1
+	VMOVAPD      Y1, Y2
+	MOVQ         120(AX), R10
+	XORQ         R11, R11
+
+groupOf4_1:
+	LEAQ         2(R11), R12
+	CMPQ         R12, 200(AX)
+	JGE          afterGroupOf4_1
+	VMASKMOVPD   (R9), Y0, Y5
+	VMULPD       (R10), Y5, Y6
+	VMULPD       64(R10), Y5, Y7
+	VMULPD       128(R10), Y5, Y8
+	VMULPD       192(R10), Y5, Y5
+	ADDQ         $0x00000100, R10
+	VUNPCKLPD    Y7, Y6, Y9
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y6, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X6
+	VADDPD       X6, X9, X9
+	VUNPCKLPD    Y5, Y8, Y6
+	VUNPCKHPD    Y5, Y8, Y5
+	VADDPD       Y5, Y6, Y6
+	VEXTRACTF128 $0x01, Y6, X5
+	VADDPD       X5, X6, X6
+	VINSERTF128  $0x01, X6, Y9, Y9
+	MOVQ         144(AX), R12
+	VADDPD       (R12)(R11*8), Y9, Y9
+	MOVQ         168(AX), R12
+	VMOVUPD      Y9, (R12)(R11*8)
+	VPCMPEQQ     Y4, Y3, Y5
+	VANDPD       classConstants<>+64(SB), Y9, Y9
+	VORPD        Y3, Y9, Y9
+	VBLENDVPD    Y5, classConstants<>+96(SB), Y9, Y9
+	VMINPD       Y9, Y1, Y5
+	VMAXPD       Y9, Y1, Y1
+	VMAXPD       Y5, Y2, Y2
+	VPADDQ       classConstants<>+32(SB), Y3, Y3
+	ADDQ         $0x04, R11
+	JMP          groupOf4_1
+
+afterGroupOf4_1:
+	LEAQ         (R11), R12
+	CMPQ         R12, 200(AX)
+	JGE          afterGroupOf2_1
+	VMASKMOVPD   (R9), Y0, Y5
+	VMULPD       (R10), Y5, Y6
+	VMULPD       64(R10), Y5, Y5
+	ADDQ         $0x00000080, R10
+	VUNPCKLPD    Y5, Y6, Y7
+	VUNPCKHPD    Y5, Y6, Y5
+	VADDPD       Y5, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X5
+	VADDPD       X5, X7, X7
+	MOVQ         144(AX), R10
+	VADDPD       (R10)(R11*8), Y7, Y7
+	MOVQ         168(AX), R10
+	VMOVUPD      Y7, (R10)(R11*8)
+	VPCMPEQQ     Y4, Y3, Y4
+	VANDPD       classConstants<>+64(SB), Y7, Y7
+	VORPD        Y3, Y7, Y7
+	VBLENDVPD    Y4, classConstants<>+96(SB), Y7, Y7
+	VMINPD       Y7, Y1, Y4
+	VMAXPD       Y7, Y1, Y1
+	VMAXPD       Y4, Y2, Y2
+	VPADDQ       classConstants<>+32(SB), Y3, Y3
+	ADDQ         $0x04, R11
+
+afterGroupOf2_1:
+	VEXTRACTF128 $0x01, Y1, X4
+	VMAXPD       X4, X1, X3
+	VUNPCKHPD    X3, X3, X4
+	VMAXSD       X4, X3, X3
+	MOVQ         168(AX), R10
+	VMOVSD       (R10)(R8*8), X4
+	VSUBSD       X3, X4, X4
+	VUCOMISD     208(AX), X4
+	JHI          visit1
+	VUCOMISD     216(AX), X4
+	JCC          done
+	CMPQ         CX, 288(AX)
+	JGE          done
+	CMPQ         232(AX), $0x00
+	JEQ          counted1
+	VMOVQ        X3, R10
+	ANDQ         $0x00000fff, R10
+	VSUBSD       224(AX), X3, X3
+	VBROADCASTSD X3, Y3
+	VCMPPD       $0x0d, Y3, Y1, Y1
+	VCMPPD       $0x0d, Y3, Y2, Y2
+	VMOVMSKPD    Y1, R11
+	LEAQ         -1(R11), R12
+	ANDQ         R11, R12
+	VMOVMSKPD    Y2, R11
+	ORQ          R11, R12
+	JNZ          done
+	VMOVSD       232(AX), X1
+	CMPQ         248(AX), $0x00
+	JEQ          constant1
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   CX, X2, X2
+	VADDSD       248(AX), X2, X2
+	VDIVSD       X2, X1, X1
+
+constant1:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted1
+	MOVL   (BX)(DI*4), R11
+	MOVQ   264(AX), R12
+	VMULSD (R12)(R11*8), X1, X1
+
+unweighted1:
+	VMULSD       240(AX), X1, X1
+	INCQ         CX
+	VMASKMOVPD   (R9), Y0, Y3
+	MOVQ         R8, R9
+	IMULQ        192(AX), R9
+	MOVQ         120(AX), R11
+	LEAQ         (R11)(R9*8), R9
+	MOVQ         144(AX), R11
+	VMOVSD       (R11)(R8*8), X2
+	CMPQ         304(AX), $0x00
+	JEQ          raiseExtended1
+	VXORPD       X4, X4, X4
+	VCVTSI2SDQ   DI, X4, X4
+	VADDSD       368(AX), X4, X4
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R8*8), X4, X5
+	VMOVSD       X4, (R11)(R8*8)
+	VMULSD       X2, X5, X4
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R8*8), X4, X4
+	VMOVSD       X4, (R11)(R8*8)
+	VBROADCASTSD X5, Y5
+	LEAQ         (R8)(R8*2), R11
+	MOVQ         296(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       (R9), Y5, Y4
+	VADDPD       (R11), Y4, Y4
+	VMOVUPD      Y4, (R11)
+
+raiseExtended1:
+	VMULSD       256(AX), X1, X4
+	VADDSD       X4, X2, X2
+	MOVQ         144(AX), R11
+	VMOVSD       X2, (R11)(R8*8)
+	VBROADCASTSD X1, Y2
+	VMULPD       Y2, Y3, Y2
+	VADDPD       (R9), Y2, Y2
+	VMOVUPD      Y2, (R9)
+	VPCMPEQQ     X1, X1, X2
+	VPSLLQ       $0x3f, X2, X2
+	VXORPD       X1, X2, X2
+	MOVQ         R10, R8
+	IMULQ        192(AX), R8
+	MOVQ         120(AX), R9
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         144(AX), R9
+	VMOVSD       (R9)(R10*8), X1
+	CMPQ         304(AX), $0x00
+	JEQ          lowerExtended1
+	VXORPD       X4, X4, X4
+	VCVTSI2SDQ   DI, X4, X4
+	VADDSD       368(AX), X4, X4
+	MOVQ         344(AX), R9
+	VSUBSD       (R9)(R10*8), X4, X5
+	VMOVSD       X4, (R9)(R10*8)
+	VMULSD       X1, X5, X4
+	MOVQ         320(AX), R9
+	VADDSD       (R9)(R10*8), X4, X4
+	VMOVSD       X4, (R9)(R10*8)
+	VBROADCASTSD X5, Y5
+	LEAQ         (R10)(R10*2), R9
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R9*8), R9
+	VMULPD       (R8), Y5, Y4
+	VADDPD       (R9), Y4, Y4
+	VMOVUPD      Y4, (R9)
+
+lowerExtended1:
+	VMULSD       256(AX), X2, X4
+	VADDSD       X4, X1, X1
+	MOVQ         144(AX), R9
+	VMOVSD       X1, (R9)(R10*8)
+	VBROADCASTSD X2, Y1
+	VMULPD       Y1, Y3, Y1
+	VADDPD       (R8), Y1, Y1
+	VMOVUPD      Y1, (R8)
+	JMP          visit1
+
+counted1:
+	INCQ CX
+	JMP  visit1
+
+wider1:
+	CMPQ SI, $0x00000040
+	JGT  wider2
+
+visit2:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  done
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 56(AX)
+	JAE  done
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVQ         48(AX), R11
+	MOVL         (R11)(R9*4), R8
+	PREFETCHT0   (R11)(R10*4)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVQ        R8, X4
+	VPBROADCASTQ X4, Y4
+	VMOVUPD      classConstants<>+0(SB), Y3
+	VMOVUPD      classConstants<>+96(SB), Y1
+	VMOVAPD      Y1, Y2
+	MOVQ         120(AX), R10
+	XORQ         R11, R11
+
+groupOf4_2:
+	LEAQ         2(R11), R12
+	CMPQ         R12, 200(AX)
+	JGE          afterGroupOf4_2
+	VMOVUPD      (R9), Y5
+	VMULPD       (R10), Y5, Y6
+	VMULPD       64(R10), Y5, Y7
+	VMULPD       128(R10), Y5, Y8
+	VMULPD       192(R10), Y5, Y5
+	VMASKMOVPD   32(R9), Y0, Y9
+	VFMADD231PD  32(R10), Y9, Y6
+	VFMADD231PD  96(R10), Y9, Y7
+	VFMADD231PD  160(R10), Y9, Y8
+	VFMADD231PD  224(R10), Y9, Y5
+	ADDQ         $0x00000100, R10
+	VUNPCKLPD    Y7, Y6, Y9
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y6, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X6
+	VADDPD       X6, X9, X9
+	VUNPCKLPD    Y5, Y8, Y6
+	VUNPCKHPD    Y5, Y8, Y5
+	VADDPD       Y5, Y6, Y6
+	VEXTRACTF128 $0x01, Y6, X5
+	VADDPD       X5, X6, X6
+	VINSERTF128  $0x01, X6, Y9, Y9
+	MOVQ         144(AX), R12
+	VADDPD       (R12)(R11*8), Y9, Y9
+	MOVQ         168(AX), R12
+	VMOVUPD      Y9, (R12)(R11*8)
+	VPCMPEQQ     Y4, Y3, Y5
+	VANDPD       classConstants<>+64(SB), Y9, Y9
+	VORPD        Y3, Y9, Y9
+	VBLENDVPD    Y5, classConstants<>+96(SB), Y9, Y9
+	VMINPD       Y9, Y1, Y5
+	VMAXPD       Y9, Y1, Y1
+	VMAXPD       Y5, Y2, Y2
+	VPADDQ       classConstants<>+32(SB), Y3, Y3
+	ADDQ         $0x04, R11
+	JMP          groupOf4_2
+
+afterGroupOf4_2:
+	LEAQ         (R11), R12
+	CMPQ         R12, 200(AX)
+	JGE          afterGroupOf2_2
+	VMOVUPD      (R9), Y5
+	VMULPD       (R10), Y5, Y6
+	VMULPD       64(R10), Y5, Y5
+	VMASKMOVPD   32(R9), Y0, Y7
+	VFMADD231PD  32(R10), Y7, Y6
+	VFMADD231PD  96(R10), Y7, Y5
+	ADDQ         $0x00000080, R10
+	VUNPCKLPD    Y5, Y6, Y7
+	VUNPCKHPD    Y5, Y6, Y5
+	VADDPD       Y5, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X5
+	VADDPD       X5, X7, X7
+	MOVQ         144(AX), R10
+	VADDPD       (R10)(R11*8), Y7, Y7
+	MOVQ         168(AX), R10
+	VMOVUPD      Y7, (R10)(R11*8)
+	VPCMPEQQ     Y4, Y3, Y4
+	VANDPD       classConstants<>+64(SB), Y7, Y7
+	VORPD        Y3, Y7, Y7
+	VBLENDVPD    Y4, classConstants<>+96(SB), Y7, Y7
+	VMINPD       Y7, Y1, Y4
+	VMAXPD       Y7, Y1, Y1
+	VMAXPD       Y4, Y2, Y2
+	VPADDQ       classConstants<>+32(SB), Y3, Y3
+	ADDQ         $0x04, R11
+
+afterGroupOf2_2:
+	VEXTRACTF128 $0x01, Y1, X4
+	VMAXPD       X4, X1, X3
+	VUNPCKHPD    X3, X3, X4
+	VMAXSD       X4, X3, X3
+	MOVQ         168(AX), R10
+	VMOVSD       (R10)(R8*8), X4
+	VSUBSD       X3, X4, X4
+	VUCOMISD     208(AX), X4
+	JHI          visit2
+	VUCOMISD     216(AX), X4
+	JCC          done
+	CMPQ         CX, 288(AX)
+	JGE          done
+	CMPQ         232(AX), $0x00
+	JEQ          counted2
+	VMOVQ        X3, R10
+	ANDQ         $0x00000fff, R10
+	VSUBSD       224(AX), X3, X3
+	VBROADCASTSD X3, Y3
+	VCMPPD       $0x0d, Y3, Y1, Y1
+	VCMPPD       $0x0d, Y3, Y2, Y2
+	VMOVMSKPD    Y1, R11
+	LEAQ         -1(R11), R12
+	ANDQ         R11, R12
+	VMOVMSKPD    Y2, R11
+	ORQ          R11, R12
+	JNZ          done
+	VMOVSD       232(AX), X1
+	CMPQ         248(AX), $0x00
+	JEQ          constant2
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   CX, X2, X2
+	VADDSD       248(AX), X2, X2
+	VDIVSD       X2, X1, X1
+
+constant2:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted2
+	MOVL   (BX)(DI*4), R11
+	MOVQ   264(AX), R12
+	VMULSD (R12)(R11*8), X1, X1
+
+unweighted2:
+	VMULSD       240(AX), X1, X1
+	INCQ         CX
+	VMOVUPD      (R9), Y3
+	VMASKMOVPD   32(R9), Y0, Y4
+	MOVQ         R8, R9
+	IMULQ        192(AX), R9
+	MOVQ         120(AX), R11
+	LEAQ         (R11)(R9*8), R9
+	MOVQ         144(AX), R11
+	VMOVSD       (R11)(R8*8), X2
+	CMPQ         304(AX), $0x00
+	JEQ          raiseExtended2
+	VXORPD       X5, X5, X5
+	VCVTSI2SDQ   DI, X5, X5
+	VADDSD       368(AX), X5, X5
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R8*8), X5, X6
+	VMOVSD       X5, (R11)(R8*8)
+	VMULSD       X2, X6, X5
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R8*8), X5, X5
+	VMOVSD       X5, (R11)(R8*8)
+	VBROADCASTSD X6, Y6
+	LEAQ         (R8)(R8*2), R11
+	MOVQ         296(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       (R9), Y6, Y5
+	VADDPD       (R11), Y5, Y5
+	VMOVUPD      Y5, (R11)
+	VMULPD       32(R9), Y6, Y5
+	VADDPD       32(R11), Y5, Y5
+	VMOVUPD      Y5, 32(R11)
+
+raiseExtended2:
+	VMULSD       256(AX), X1, X5
+	VADDSD       X5, X2, X2
+	MOVQ         144(AX), R11
+	VMOVSD       X2, (R11)(R8*8)
+	VBROADCASTSD X1, Y2
+	VMULPD       Y2, Y3, Y5
+	VADDPD       (R9), Y5, Y5
+	VMOVUPD      Y5, (R9)
+	VMULPD       Y2, Y4, Y2
+	VADDPD       32(R9), Y2, Y2
+	VMOVUPD      Y2, 32(R9)
+	VPCMPEQQ     X1, X1, X2
+	VPSLLQ       $0x3f, X2, X2
+	VXORPD       X1, X2, X2
+	MOVQ         R10, R8
+	IMULQ        192(AX), R8
+	MOVQ         120(AX), R9
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         144(AX), R9
+	VMOVSD       (R9)(R10*8), X1
+	CMPQ         304(AX), $0x00
+	JEQ          lowerExtended2
+	VXORPD       X5, X5, X5
+	VCVTSI2SDQ   DI, X5, X5
+	VADDSD       368(AX), X5, X5
+	MOVQ         344(AX), R9
+	VSUBSD       (R9)(R10*8), X5, X6
+	VMOVSD       X5, (R9)(R10*8)
+	VMULSD       X1, X6, X5
+	MOVQ         320(AX), R9
+	VADDSD       (R9)(R10*8), X5, X5
+	VMOVSD       X5, (R9)(R10*8)
+	VBROADCASTSD X6, Y6
+	LEAQ         (R10)(R10*2), R9
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R9*8), R9
+	VMULPD       (R8), Y6, Y5
+	VADDPD       (R9), Y5, Y5
+	VMOVUPD      Y5, (R9)
+	VMULPD       32(R8), Y6, Y5
+	VADDPD       32(R9), Y5, Y5
+	VMOVUPD      Y5, 32(R9)
+
+lowerExtended2:
+	VMULSD       256(AX), X2, X5
+	VADDSD       X5, X1, X1
+	MOVQ         144(AX), R9
+	VMOVSD       X1, (R9)(R10*8)
+	VBROADCASTSD X2, Y1
+	VMULPD       Y1, Y3, Y2
+	VADDPD       (R8), Y2, Y2
+	VMOVUPD      Y2, (R8)
+	VMULPD       Y1, Y4, Y1
+	VADDPD       32(R8), Y1, Y1
+	VMOVUPD      Y1, 32(R8)
+	JMP          visit2
+
+counted2:
+	INCQ CX
+	JMP  visit2
+
+wider2:
+	CMPQ SI, $0x00000060
+	JGT  wider3
+
+visit3:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  done
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 56(AX)
+	JAE  done
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVQ         48(AX), R11
+	MOVL         (R11)(R9*4), R8
+	PREFETCHT0   (R11)(R10*4)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVQ        R8, X4
+	VPBROADCASTQ X4, Y4
+	VMOVUPD      classConstants<>+0(SB), Y3
+	VMOVUPD      classConstants<>+96(SB), Y1
+	VMOVAPD      Y1, Y2
+	MOVQ         120(AX), R10
+	XORQ         R11, R11
+
+groupOf4_3:
+	LEAQ         2(R11), R12
+	CMPQ         R12, 200(AX)
+	JGE          afterGroupOf4_3
+	VMOVUPD      (R9), Y5
+	VMULPD       (R10), Y5, Y6
+	VMULPD       128(R10), Y5, Y7
+	VMULPD       256(R10), Y5, Y8
+	VMULPD       384(R10), Y5, Y5
+	VMOVUPD      32(R9), Y9
+	VFMADD231PD  32(R10), Y9, Y6
+	VFMADD231PD  160(R10), Y9, Y7
+	VFMADD231PD  288(R10), Y9, Y8
+	VFMADD231PD  416(R10), Y9, Y5
+	VMASKMOVPD   64(R9), Y0, Y9
+	VFMADD231PD  64(R10), Y9, Y6
+	VFMADD231PD  192(R10), Y9, Y7
+	VFMADD231PD  320(R10), Y9, Y8
+	VFMADD231PD  448(R10), Y9, Y5
+	ADDQ         $0x00000200, R10
+	VUNPCKLPD    Y7, Y6, Y9
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y6, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X6
+	VADDPD       X6, X9, X9
+	VUNPCKLPD    Y5, Y8, Y6
+	VUNPCKHPD    Y5, Y8, Y5
+	VADDPD       Y5, Y6, Y6
+	VEXTRACTF128 $0x01, Y6, X5
+	VADDPD       X5, X6, X6
+	VINSERTF128  $0x01, X6, Y9, Y9
+	MOVQ         144(AX), R12
+	VADDPD       (R12)(R11*8), Y9, Y9
+	MOVQ         168(AX), R12
+	VMOVUPD      Y9, (R12)(R11*8)
+	VPCMPEQQ     Y4, Y3, Y5
+	VANDPD       classConstants<>+64(SB), Y9, Y9
+	VORPD        Y3, Y9, Y9
+	VBLENDVPD    Y5, classConstants<>+96(SB), Y9, Y9
+	VMINPD       Y9, Y1, Y5
+	VMAXPD       Y9, Y1, Y1
+	VMAXPD       Y5, Y2, Y2
+	VPADDQ       classConstants<>+32(SB), Y3, Y3
+	ADDQ         $0x04, R11
+	JMP          groupOf4_3
+
+afterGroupOf4_3:
+	LEAQ         (R11), R12
+	CMPQ         R12, 200(AX)
+	JGE          afterGroupOf2_3
+	VMOVUPD      (R9), Y5
+	VMULPD       (R10), Y5, Y6
+	VMULPD       128(R10), Y5, Y5
+	VMOVUPD      32(R9), Y7
+	VFMADD231PD  32(R10), Y7, Y6
+	VFMADD231PD  160(R10), Y7, Y5
+	VMASKMOVPD   64(R9), Y0, Y7
+	VFMADD231PD  64(R10), Y7, Y6
+	VFMADD231PD  192(R10), Y7, Y5
+	ADDQ         $0x00000100, R10
+	VUNPCKLPD    Y5, Y6, Y7
+	VUNPCKHPD    Y5, Y6, Y5
+	VADDPD       Y5, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X5
+	VADDPD       X5, X7, X7
+	MOVQ         144(AX), R10
+	VADDPD       (R10)(R11*8), Y7, Y7
+	MOVQ         168(AX), R10
+	VMOVUPD      Y7, (R10)(R11*8)
+	VPCMPEQQ     Y4, Y3, Y4
+	VANDPD       classConstants<>+64(SB), Y7, Y7
+	VORPD        Y3, Y7, Y7
+	VBLENDVPD    Y4, classConstants<>+96(SB), Y7, Y7
+	VMINPD       Y7, Y1, Y4
+	VMAXPD       Y7, Y1, Y1
+	VMAXPD       Y4, Y2, Y2
+	VPADDQ       classConstants<>+32(SB), Y3, Y3
+	ADDQ         $0x04, R11
+
+afterGroupOf2_3:
+	VEXTRACTF128 $0x01, Y1, X4
+	VMAXPD       X4, X1, X3
+	VUNPCKHPD    X3, X3, X4
+	VMAXSD       X4, X3, X3
+	MOVQ         168(AX), R10
+	VMOVSD       (R10)(R8*8), X4
+	VSUBSD       X3, X4, X4
+	VUCOMISD     208(AX), X4
+	JHI          visit3
+	VUCOMISD     216(AX), X4
+	JCC          done
+	CMPQ         CX, 288(AX)
+	JGE          done
+	CMPQ         232(AX), $0x00
+	JEQ          counted3
+	VMOVQ        X3, R10
+	ANDQ         $0x00000fff, R10
+	VSUBSD       224(AX), X3, X3
+	VBROADCASTSD X3, Y3
+	VCMPPD       $0x0d, Y3, Y1, Y1
+	VCMPPD       $0x0d, Y3, Y2, Y2
+	VMOVMSKPD    Y1, R11
+	LEAQ         -1(R11), R12
+	ANDQ         R11, R12
+	VMOVMSKPD    Y2, R11
+	ORQ          R11, R12
+	JNZ          done
+	VMOVSD       232(AX), X1
+	CMPQ         248(AX), $0x00
+	JEQ          constant3
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   CX, X2, X2
+	VADDSD       248(AX), X2, X2
+	VDIVSD       X2, X1, X1
+
+constant3:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted3
+	MOVL   (BX)(DI*4), R11
+	MOVQ   264(AX), R12
+	VMULSD (R12)(R11*8), X1, X1
+
+unweighted3:
+	VMULSD       240(AX), X1, X1
+	INCQ         CX
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	VMASKMOVPD   64(R9), Y0, Y5
+	MOVQ         R8, R9
+	IMULQ        192(AX), R9
+	MOVQ         120(AX), R11
+	LEAQ         (R11)(R9*8), R9
+	MOVQ         144(AX), R11
+	VMOVSD       (R11)(R8*8), X2
+	CMPQ         304(AX), $0x00
+	JEQ          raiseExtended3
+	VXORPD       X6, X6, X6
+	VCVTSI2SDQ   DI, X6, X6
+	VADDSD       368(AX), X6, X6
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R8*8), X6, X7
+	VMOVSD       X6, (R11)(R8*8)
+	VMULSD       X2, X7, X6
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R8*8), X6, X6
+	VMOVSD       X6, (R11)(R8*8)
+	VBROADCASTSD X7, Y7
+	LEAQ         (R8)(R8*2), R11
+	MOVQ         296(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       (R9), Y7, Y6
+	VADDPD       (R11), Y6, Y6
+	VMOVUPD      Y6, (R11)
+	VMULPD       32(R9), Y7, Y6
+	VADDPD       32(R11), Y6, Y6
+	VMOVUPD      Y6, 32(R11)
+	VMULPD       64(R9), Y7, Y6
+	VADDPD       64(R11), Y6, Y6
+	VMOVUPD      Y6, 64(R11)
+
+raiseExtended3:
+	VMULSD       256(AX), X1, X6
+	VADDSD       X6, X2, X2
+	MOVQ         144(AX), R11
+	VMOVSD       X2, (R11)(R8*8)
+	VBROADCASTSD X1, Y2
+	VMULPD       Y2, Y3, Y6
+	VADDPD       (R9), Y6, Y6
+	VMOVUPD      Y6, (R9)
+	VMULPD       Y2, Y4, Y6
+	VADDPD       32(R9), Y6, Y6
+	VMOVUPD      Y6, 32(R9)
+	VMULPD       Y2, Y5, Y2
+	VADDPD       64(R9), Y2, Y2
+	VMOVUPD      Y2, 64(R9)
+	VPCMPEQQ     X1, X1, X2
+	VPSLLQ       $0x3f, X2, X2
+	VXORPD       X1, X2, X2
+	MOVQ         R10, R8
+	IMULQ        192(AX), R8
+	MOVQ         120(AX), R9
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         144(AX), R9
+	VMOVSD       (R9)(R10*8), X1
+	CMPQ         304(AX), $0x00
+	JEQ          lowerExtended3
+	VXORPD       X6, X6, X6
+	VCVTSI2SDQ   DI, X6, X6
+	VADDSD       368(AX), X6, X6
+	MOVQ         344(AX), R9
+	VSUBSD       (R9)(R10*8), X6, X7
+	VMOVSD       X6, (R9)(R10*8)
+	VMULSD       X1, X7, X6
+	MOVQ         320(AX), R9
+	VADDSD       (R9)(R10*8), X6, X6
+	VMOVSD       X6, (R9)(R10*8)
+	VBROADCASTSD X7, Y7
+	LEAQ         (R10)(R10*2), R9
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R9*8), R9
+	VMULPD       (R8), Y7, Y6
+	VADDPD       (R9), Y6, Y6
+	VMOVUPD      Y6, (R9)
+	VMULPD       32(R8), Y7, Y6
+	VADDPD       32(R9), Y6, Y6
+	VMOVUPD      Y6, 32(R9)
+	VMULPD       64(R8), Y7, Y6
+	VADDPD       64(R9), Y6, Y6
+	VMOVUPD      Y6, 64(R9)
+
+lowerExtended3:
+	VMULSD       256(AX), X2, X6
+	VADDSD       X6, X1, X1
+	MOVQ         144(AX), R9
+	VMOVSD       X1, (R9)(R10*8)
+	VBROADCASTSD X2, Y1
+	VMULPD       Y1, Y3, Y2
+	VADDPD       (R8), Y2, Y2
+	VMOVUPD      Y2, (R8)
+	VMULPD       Y1, Y4, Y2
+	VADDPD       32(R8), Y2, Y2
+	VMOVUPD      Y2, 32(R8)
+	VMULPD       Y1, Y5, Y1
+	VADDPD       64(R8), Y1, Y1
+	VMOVUPD      Y1, 64(R8)
+	JMP          visit3
+
+counted3:
+	INCQ CX
+	JMP  visit3
+
+wider3:
+	CMPQ SI, $0x00000080
+	JGT  wider4
+
+visit4:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  done
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 56(AX)
+	JAE  done
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVQ         48(AX), R11
+	MOVL         (R11)(R9*4), R8
+	PREFETCHT0   (R11)(R10*4)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVQ        R8, X4
+	VPBROADCASTQ X4, Y4
+	VMOVUPD      classConstants<>+0(SB), Y3
+	VMOVUPD      classConstants<>+96(SB), Y1
+	VMOVAPD      Y1, Y2
+	MOVQ         120(AX), R10
+	XORQ         R11, R11
+
+groupOf4_4:
+	LEAQ         2(R11), R12
+	CMPQ         R12, 200(AX)
+	JGE          afterGroupOf4_4
+	VMOVUPD      (R9), Y5
+	VMULPD       (R10), Y5, Y6
+	VMULPD       128(R10), Y5, Y7
+	VMULPD       256(R10), Y5, Y8
+	VMULPD       384(R10), Y5, Y5
+	VMOVUPD      32(R9), Y9
+	VFMADD231PD  32(R10), Y9, Y6
+	VFMADD231PD  160(R10), Y9, Y7
+	VFMADD231PD  288(R10), Y9, Y8
+	VFMADD231PD  416(R10), Y9, Y5
+	VMOVUPD      64(R9), Y9
+	VFMADD231PD  64(R10), Y9, Y6
+	VFMADD231PD  192(R10), Y9, Y7
+	VFMADD231PD  320(R10), Y9, Y8
+	VFMADD231PD  448(R10), Y9, Y5
+	VMASKMOVPD   96(R9), Y0, Y9
+	VFMADD231PD  96(R10), Y9, Y6
+	VFMADD231PD  224(R10), Y9, Y7
+	VFMADD231PD  352(R10), Y9, Y8
+	VFMADD231PD  480(R10), Y9, Y5
+	ADDQ         $0x00000200, R10
+	VUNPCKLPD    Y7, Y6, Y9
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y6, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X6
+	VADDPD       X6, X9, X9
+	VUNPCKLPD    Y5, Y8, Y6
+	VUNPCKHPD    Y5, Y8, Y5
+	VADDPD       Y5, Y6, Y6
+	VEXTRACTF128 $0x01, Y6, X5
+	VADDPD       X5, X6, X6
+	VINSERTF128  $0x01, X6, Y9, Y9
+	MOVQ         144(AX), R12
+	VADDPD       (R12)(R11*8), Y9, Y9
+	MOVQ         168(AX), R12
+	VMOVUPD      Y9, (R12)(R11*8)
+	VPCMPEQQ     Y4, Y3, Y5
+	VANDPD       classConstants<>+64(SB), Y9, Y9
+	VORPD        Y3, Y9, Y9
+	VBLENDVPD    Y5, classConstants<>+96(SB), Y9, Y9
+	VMINPD       Y9, Y1, Y5
+	VMAXPD       Y9, Y1, Y1
+	VMAXPD       Y5, Y2, Y2
+	VPADDQ       classConstants<>+32(SB), Y3, Y3
+	ADDQ         $0x04, R11
+	JMP          groupOf4_4
+
+afterGroupOf4_4:
+	LEAQ         (R11), R12
+	CMPQ         R12, 200(AX)
+	JGE          afterGroupOf2_4
+	VMOVUPD      (R9), Y5
+	VMULPD       (R10), Y5, Y6
+	VMULPD       128(R10), Y5, Y5
+	VMOVUPD      32(R9), Y7
+	VFMADD231PD  32(R10), Y7, Y6
+	VFMADD231PD  160(R10), Y7, Y5
+	VMOVUPD      64(R9), Y7
+	VFMADD231PD  64(R10), Y7, Y6
+	VFMADD231PD  192(R10), Y7, Y5
+	VMASKMOVPD   96(R9), Y0, Y7
+	VFMADD231PD  96(R10), Y7, Y6
+	VFMADD231PD  224(R10), Y7, Y5
+	ADDQ         $0x00000100, R10
+	VUNPCKLPD    Y5, Y6, Y7
+	VUNPCKHPD    Y5, Y6, Y5
+	VADDPD       Y5, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X5
+	VADDPD       X5, X7, X7
+	MOVQ         144(AX), R10
+	VADDPD       (R10)(R11*8), Y7, Y7
+	MOVQ         168(AX), R10
+	VMOVUPD      Y7, (R10)(R11*8)
+	VPCMPEQQ     Y4, Y3, Y4
+	VANDPD       classConstants<>+64(SB), Y7, Y7
+	VORPD        Y3, Y7, Y7
+	VBLENDVPD    Y4, classConstants<>+96(SB), Y7, Y7
+	VMINPD       Y7, Y1, Y4
+	VMAXPD       Y7, Y1, Y1
+	VMAXPD       Y4, Y2, Y2
+	VPADDQ       classConstants<>+32(SB), Y3, Y3
+	ADDQ         $0x04, R11
+
+afterGroupOf2_4:
+	VEXTRACTF128 $0x01, Y1, X4
+	VMAXPD       X4, X1, X3
+	VUNPCKHPD    X3, X3, X4
+	VMAXSD       X4, X3, X3
+	MOVQ         168(AX), R10
+	VMOVSD       (R10)(R8*8), X4
+	VSUBSD       X3, X4, X4
+	VUCOMISD     208(AX), X4
+	JHI          visit4
+	VUCOMISD     216(AX), X4
+	JCC          done
+	CMPQ         CX, 288(AX)
+	JGE          done
+	CMPQ         232(AX), $0x00
+	JEQ          counted4
+	VMOVQ        X3, R10
+	ANDQ         $0x00000fff, R10
+	VSUBSD       224(AX), X3, X3
+	VBROADCASTSD X3, Y3
+	VCMPPD       $0x0d, Y3, Y1, Y1
+	VCMPPD       $0x0d, Y3, Y2, Y2
+	VMOVMSKPD    Y1, R11
+	LEAQ         -1(R11), R12
+	ANDQ         R11, R12
+	VMOVMSKPD    Y2, R11
+	ORQ          R11, R12
+	JNZ          done
+	VMOVSD       232(AX), X1
+	CMPQ         248(AX), $0x00
+	JEQ          constant4
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   CX, X2, X2
+	VADDSD       248(AX), X2, X2
+	VDIVSD       X2, X1, X1
+
+constant4:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted4
+	MOVL   (BX)(DI*4), R11
+	MOVQ   264(AX), R12
+	VMULSD (R12)(R11*8), X1, X1
+
+unweighted4:
+	VMULSD       240(AX), X1, X1
+	INCQ         CX
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	VMOVUPD      64(R9), Y5
+	VMASKMOVPD   96(R9), Y0, Y6
+	MOVQ         R8, R9
+	IMULQ        192(AX), R9
+	MOVQ         120(AX), R11
+	LEAQ         (R11)(R9*8), R9
+	MOVQ         144(AX), R11
+	VMOVSD       (R11)(R8*8), X2
+	CMPQ         304(AX), $0x00
+	JEQ          raiseExtended4
+	VXORPD       X7, X7, X7
+	VCVTSI2SDQ   DI, X7, X7
+	VADDSD       368(AX), X7, X7
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R8*8), X7, X8
+	VMOVSD       X7, (R11)(R8*8)
+	VMULSD       X2, X8, X7
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R8*8), X7, X7
+	VMOVSD       X7, (R11)(R8*8)
+	VBROADCASTSD X8, Y8
+	LEAQ         (R8)(R8*2), R11
+	MOVQ         296(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       (R9), Y8, Y7
+	VADDPD       (R11), Y7, Y7
+	VMOVUPD      Y7, (R11)
+	VMULPD       32(R9), Y8, Y7
+	VADDPD       32(R11), Y7, Y7
+	VMOVUPD      Y7, 32(R11)
+	VMULPD       64(R9), Y8, Y7
+	VADDPD       64(R11), Y7, Y7
+	VMOVUPD      Y7, 64(R11)
+	VMULPD       96(R9), Y8, Y7
+	VADDPD       96(R11), Y7, Y7
+	VMOVUPD      Y7, 96(R11)
+
+raiseExtended4:
+	VMULSD       256(AX), X1, X7
+	VADDSD       X7, X2, X2
+	MOVQ         144(AX), R11
+	VMOVSD       X2, (R11)(R8*8)
+	VBROADCASTSD X1, Y2
+	VMULPD       Y2, Y3, Y7
+	VADDPD       (R9), Y7, Y7
+	VMOVUPD      Y7, (R9)
+	VMULPD       Y2, Y4, Y7
+	VADDPD       32(R9), Y7, Y7
+	VMOVUPD      Y7, 32(R9)
+	VMULPD       Y2, Y5, Y7
+	VADDPD       64(R9), Y7, Y7
+	VMOVUPD      Y7, 64(R9)
+	VMULPD       Y2, Y6, Y2
+	VADDPD       96(R9), Y2, Y2
+	VMOVUPD      Y2, 96(R9)
+	VPCMPEQQ     X1, X1, X2
+	VPSLLQ       $0x3f, X2, X2
+	VXORPD       X1, X2, X2
+	MOVQ         R10, R8
+	IMULQ        192(AX), R8
+	MOVQ         120(AX), R9
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         144(AX), R9
+	VMOVSD       (R9)(R10*8), X1
+	CMPQ         304(AX), $0x00
+	JEQ          lowerExtended4
+	VXORPD       X7, X7, X7
+	VCVTSI2SDQ   DI, X7, X7
+	VADDSD       368(AX), X7, X7
+	MOVQ         344(AX), R9
+	VSUBSD       (R9)(R10*8), X7, X8
+	VMOVSD       X7, (R9)(R10*8)
+	VMULSD       X1, X8, X7
+	MOVQ         320(AX), R9
+	VADDSD       (R9)(R10*8), X7, X7
+	VMOVSD       X7, (R9)(R10*8)
+	VBROADCASTSD X8, Y8
+	LEAQ         (R10)(R10*2), R9
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R9*8), R9
+	VMULPD       (R8), Y8, Y7
+	VADDPD       (R9), Y7, Y7
+	VMOVUPD      Y7, (R9)
+	VMULPD       32(R8), Y8, Y7
+	VADDPD       32(R9), Y7, Y7
+	VMOVUPD      Y7, 32(R9)
+	VMULPD       64(R8), Y8, Y7
+	VADDPD       64(R9), Y7, Y7
+	VMOVUPD      Y7, 64(R9)
+	VMULPD       96(R8), Y8, Y7
+	VADDPD       96(R9), Y7, Y7
+	VMOVUPD      Y7, 96(R9)
+
+lowerExtended4:
+	VMULSD       256(AX), X2, X7
+	VADDSD       X7, X1, X1
+	MOVQ         144(AX), R9
+	VMOVSD       X1, (R9)(R10*8)
+	VBROADCASTSD X2, Y1
+	VMULPD       Y1, Y3, Y2
+	VADDPD       (R8), Y2, Y2
+	VMOVUPD      Y2, (R8)
+	VMULPD       Y1, Y4, Y2
+	VADDPD       32(R8), Y2, Y2
+	VMOVUPD      Y2, 32(R8)
+	VMULPD       Y1, Y5, Y2
+	VADDPD       64(R8), Y2, Y2
+	VMOVUPD      Y2, 64(R8)
+	VMULPD       Y1, Y6, Y1
+	VADDPD       96(R8), Y1, Y1
+	VMOVUPD      Y1, 96(R8)
+	JMP          visit4
+
+counted4:
+	INCQ CX
+	JMP  visit4
+
+wider4:
+	CMPQ SI, $0x000000a0
+	JGT  wider5
+
+visit5:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  done
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 56(AX)
+	JAE  done
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVQ         48(AX), R11
+	MOVL         (R11)(R9*4), R8
+	PREFETCHT0   (R11)(R10*4)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVQ        R8, X4
+	VPBROADCASTQ X4, Y4
+	VMOVUPD      classConstants<>+0(SB), Y3
+	VMOVUPD      classConstants<>+96(SB), Y1
+	VMOVAPD      Y1, Y2
+	MOVQ         120(AX), R10
+	XORQ         R11, R11
+
+groupOf4_5:
+	LEAQ         2(R11), R12
+	CMPQ         R12, 200(AX)
+	JGE          afterGroupOf4_5
+	VMOVUPD      (R9), Y5
+	VMULPD       (R10), Y5, Y6
+	VMULPD       192(R10), Y5, Y7
+	VMULPD       384(R10), Y5, Y8
+	VMULPD       576(R10), Y5, Y5
+	VMOVUPD      32(R9), Y9
+	VFMADD231PD  32(R10), Y9, Y6
+	VFMADD231PD  224(R10), Y9, Y7
+	VFMADD231PD  416(R10), Y9, Y8
+	VFMADD231PD  608(R10), Y9, Y5
+	VMOVUPD      64(R9), Y9
+	VFMADD231PD  64(R10), Y9, Y6
+	VFMADD231PD  256(R10), Y9, Y7
+	VFMADD231PD  448(R10), Y9, Y8
+	VFMADD231PD  640(R10), Y9, Y5
+	VMOVUPD      96(R9), Y9
+	VFMADD231PD  96(R10), Y9, Y6
+	VFMADD231PD  288(R10), Y9, Y7
+	VFMADD231PD  480(R10), Y9, Y8
+	VFMADD231PD  672(R10), Y9, Y5
+	VMASKMOVPD   128(R9), Y0, Y9
+	VFMADD231PD  128(R10), Y9, Y6
+	VFMADD231PD  320(R10), Y9, Y7
+	VFMADD231PD  512(R10), Y9, Y8
+	VFMADD231PD  704(R10), Y9, Y5
+	ADDQ         $0x00000300, R10
+	VUNPCKLPD    Y7, Y6, Y9
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y6, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X6
+	VADDPD       X6, X9, X9
+	VUNPCKLPD    Y5, Y8, Y6
+	VUNPCKHPD    Y5, Y8, Y5
+	VADDPD       Y5, Y6, Y6
+	VEXTRACTF128 $0x01, Y6, X5
+	VADDPD       X5, X6, X6
+	VINSERTF128  $0x01, X6, Y9, Y9
+	MOVQ         144(AX), R12
+	VADDPD       (R12)(R11*8), Y9, Y9
+	MOVQ         168(AX), R12
+	VMOVUPD      Y9, (R12)(R11*8)
+	VPCMPEQQ     Y4, Y3, Y5
+	VANDPD       classConstants<>+64(SB), Y9, Y9
+	VORPD        Y3, Y9, Y9
+	VBLENDVPD    Y5, classConstants<>+96(SB), Y9, Y9
+	VMINPD       Y9, Y1, Y5
+	VMAXPD       Y9, Y1, Y1
+	VMAXPD       Y5, Y2, Y2
+	VPADDQ       classConstants<>+32(SB), Y3, Y3
+	ADDQ         $0x04, R11
+	JMP          groupOf4_5
+
+afterGroupOf4_5:
+	LEAQ         (R11), R12
+	CMPQ         R12, 200(AX)
+	JGE          afterGroupOf2_5
+	VMOVUPD      (R9), Y5
+	VMULPD       (R10), Y5, Y6
+	VMULPD       192(R10), Y5, Y5
+	VMOVUPD      32(R9), Y7
+	VFMADD231PD  32(R10), Y7, Y6
+	VFMADD231PD  224(R10), Y7, Y5
+	VMOVUPD      64(R9), Y7
+	VFMADD231PD  64(R10), Y7, Y6
+	VFMADD231PD  256(R10), Y7, Y5
+	VMOVUPD      96(R9), Y7
+	VFMADD231PD  96(R10), Y7, Y6
+	VFMADD231PD  288(R10), Y7, Y5
+	VMASKMOVPD   128(R9), Y0, Y7
+	VFMADD231PD  128(R10), Y7, Y6
+	VFMADD231PD  320(R10), Y7, Y5
+	ADDQ         $0x00000180, R10
+	VUNPCKLPD    Y5, Y6, Y7
+	VUNPCKHPD    Y5, Y6, Y5
+	VADDPD       Y5, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X5
+	VADDPD       X5, X7, X7
+	MOVQ         144(AX), R10
+	VADDPD       (R10)(R11*8), Y7, Y7
+	MOVQ         168(AX), R10
+	VMOVUPD      Y7, (R10)(R11*8)
+	VPCMPEQQ     Y4, Y3, Y4
+	VANDPD       classConstants<>+64(SB), Y7, Y7
+	VORPD        Y3, Y7, Y7
+	VBLENDVPD    Y4, classConstants<>+96(SB), Y7, Y7
+	VMINPD       Y7, Y1, Y4
+	VMAXPD       Y7, Y1, Y1
+	VMAXPD       Y4, Y2, Y2
+	VPADDQ       classConstants<>+32(SB), Y3, Y3
+	ADDQ         $0x04, R11
+
+afterGroupOf2_5:
+	VEXTRACTF128 $0x01, Y1, X4
+	VMAXPD       X4, X1, X3
+	VUNPCKHPD    X3, X3, X4
+	VMAXSD       X4, X3, X3
+	MOVQ         168(AX), R10
+	VMOVSD       (R10)(R8*8), X4
+	VSUBSD       X3, X4, X4
+	VUCOMISD     208(AX), X4
+	JHI          visit5
+	VUCOMISD     216(AX), X4
+	JCC          done
+	CMPQ         CX, 288(AX)
+	JGE          done
+	CMPQ         232(AX), $0x00
+	JEQ          counted5
+	VMOVQ        X3, R10
+	ANDQ         $0x00000fff, R10
+	VSUBSD       224(AX), X3, X3
+	VBROADCASTSD X3, Y3
+	VCMPPD       $0x0d, Y3, Y1, Y1
+	VCMPPD       $0x0d, Y3, Y2, Y2
+	VMOVMSKPD    Y1, R11
+	LEAQ         -1(R11), R12
+	ANDQ         R11, R12
+	VMOVMSKPD    Y2, R11
+	ORQ          R11, R12
+	JNZ          done
+	VMOVSD       232(AX), X1
+	CMPQ         248(AX), $0x00
+	JEQ          constant5
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   CX, X2, X2
+	VADDSD       248(AX), X2, X2
+	VDIVSD       X2, X1, X1
+
+constant5:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted5
+	MOVL   (BX)(DI*4), R11
+	MOVQ   264(AX), R12
+	VMULSD (R12)(R11*8), X1, X1
+
+unweighted5:
+	VMULSD       240(AX), X1, X1
+	INCQ         CX
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	VMOVUPD      64(R9), Y5
+	VMOVUPD      96(R9), Y6
+	VMASKMOVPD   128(R9), Y0, Y7
+	MOVQ         R8, R9
+	IMULQ        192(AX), R9
+	MOVQ         120(AX), R11
+	LEAQ         (R11)(R9*8), R9
+	MOVQ         144(AX), R11
+	VMOVSD       (R11)(R8*8), X2
+	CMPQ         304(AX), $0x00
+	JEQ          raiseExtended5
+	VXORPD       X8, X8, X8
+	VCVTSI2SDQ   DI, X8, X8
+	VADDSD       368(AX), X8, X8
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R8*8), X8, X9
+	VMOVSD       X8, (R11)(R8*8)
+	VMULSD       X2, X9, X8
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R8*8), X8, X8
+	VMOVSD       X8, (R11)(R8*8)
+	VBROADCASTSD X9, Y9
+	LEAQ         (R8)(R8*2), R11
+	MOVQ         296(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       (R9), Y9, Y8
+	VADDPD       (R11), Y8, Y8
+	VMOVUPD      Y8, (R11)
+	VMULPD       32(R9), Y9, Y8
+	VADDPD       32(R11), Y8, Y8
+	VMOVUPD      Y8, 32(R11)
+	VMULPD       64(R9), Y9, Y8
+	VADDPD       64(R11), Y8, Y8
+	VMOVUPD      Y8, 64(R11)
+	VMULPD       96(R9), Y9, Y8
+	VADDPD       96(R11), Y8, Y8
+	VMOVUPD      Y8, 96(R11)
+	VMULPD       128(R9), Y9, Y8
+	VADDPD       128(R11), Y8, Y8
+	VMOVUPD      Y8, 128(R11)
+
+raiseExtended5:
+	VMULSD       256(AX), X1, X8
+	VADDSD       X8, X2, X2
+	MOVQ         144(AX), R11
+	VMOVSD       X2, (R11)(R8*8)
+	VBROADCASTSD X1, Y2
+	VMULPD       Y2, Y3, Y8
+	VADDPD       (R9), Y8, Y8
+	VMOVUPD      Y8, (R9)
+	VMULPD       Y2, Y4, Y8
+	VADDPD       32(R9), Y8, Y8
+	VMOVUPD      Y8, 32(R9)
+	VMULPD       Y2, Y5, Y8
+	VADDPD       64(R9), Y8, Y8
+	VMOVUPD      Y8, 64(R9)
+	VMULPD       Y2, Y6, Y8
+	VADDPD       96(R9), Y8, Y8
+	VMOVUPD      Y8, 96(R9)
+	VMULPD       Y2, Y7, Y2
+	VADDPD       128(R9), Y2, Y2
+	VMOVUPD      Y2, 128(R9)
+	VPCMPEQQ     X1, X1, X2
+	VPSLLQ       $0x3f, X2, X2
+	VXORPD       X1, X2, X2
+	MOVQ         R10, R8
+	IMULQ        192(AX), R8
+	MOVQ         120(AX), R9
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         144(AX), R9
+	VMOVSD       (R9)(R10*8), X1
+	CMPQ         304(AX), $0x00
+	JEQ          lowerExtended5
+	VXORPD       X8, X8, X8
+	VCVTSI2SDQ   DI, X8, X8
+	VADDSD       368(AX), X8, X8
+	MOVQ         344(AX), R9
+	VSUBSD       (R9)(R10*8), X8, X9
+	VMOVSD       X8, (R9)(R10*8)
+	VMULSD       X1, X9, X8
+	MOVQ         320(AX), R9
+	VADDSD       (R9)(R10*8), X8, X8
+	VMOVSD       X8, (R9)(R10*8)
+	VBROADCASTSD X9, Y9
+	LEAQ         (R10)(R10*2), R9
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R9*8), R9
+	VMULPD       (R8), Y9, Y8
+	VADDPD       (R9), Y8, Y8
+	VMOVUPD      Y8, (R9)
+	VMULPD       32(R8), Y9, Y8
+	VADDPD       32(R9), Y8, Y8
+	VMOVUPD      Y8, 32(R9)
+	VMULPD       64(R8), Y9, Y8
+	VADDPD       64(R9), Y8, Y8
+	VMOVUPD      Y8, 64(R9)
+	VMULPD       96(R8), Y9, Y8
+	VADDPD       96(R9), Y8, Y8
+	VMOVUPD      Y8, 96(R9)
+	VMULPD       128(R8), Y9, Y8
+	VADDPD       128(R9), Y8, Y8
+	VMOVUPD      Y8, 128(R9)
+
+lowerExtended5:
+	VMULSD       256(AX), X2, X8
+	VADDSD       X8, X1, X1
+	MOVQ         144(AX), R9
+	VMOVSD       X1, (R9)(R10*8)
+	VBROADCASTSD X2, Y1
+	VMULPD       Y1, Y3, Y2
+	VADDPD       (R8), Y2, Y2
+	VMOVUPD      Y2, (R8)
+	VMULPD       Y1, Y4, Y2
+	VADDPD       32(R8), Y2, Y2
+	VMOVUPD      Y2, 32(R8)
+	VMULPD       Y1, Y5, Y2
+	VADDPD       64(R8), Y2, Y2
+	VMOVUPD      Y2, 64(R8)
+	VMULPD       Y1, Y6, Y2
+	VADDPD       96(R8), Y2, Y2
+	VMOVUPD      Y2, 96(R8)
+	VMULPD       Y1, Y7, Y1
+	VADDPD       128(R8), Y1, Y1
+	VMOVUPD      Y1, 128(R8)
+	JMP          visit5
+
+counted5:
+	INCQ CX
+	JMP  visit5
+
+wider5:
+	CMPQ SI, $0x000000c0
+	JGT  wider6
+
+visit6:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  done
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 56(AX)
+	JAE  done
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVQ         48(AX), R11
+	MOVL         (R11)(R9*4), R8
+	PREFETCHT0   (R11)(R10*4)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVQ        R8, X4
+	VPBROADCASTQ X4, Y4
+	VMOVUPD      classConstants<>+0(SB), Y3
+	VMOVUPD      classConstants<>+96(SB), Y1
+	VMOVAPD      Y1, Y2
+	MOVQ         120(AX), R10
+	XORQ         R11, R11
+
+groupOf4_6:
+	LEAQ         2(R11), R12
+	CMPQ         R12, 200(AX)
+	JGE          afterGroupOf4_6
+	VMOVUPD      (R9), Y5
+	VMULPD       (R10), Y5, Y6
+	VMULPD       192(R10), Y5, Y7
+	VMULPD       384(R10), Y5, Y8
+	VMULPD       576(R10), Y5, Y5
+	VMOVUPD      32(R9), Y9
+	VFMADD231PD  32(R10), Y9, Y6
+	VFMADD231PD  224(R10), Y9, Y7
+	VFMADD231PD  416(R10), Y9, Y8
+	VFMADD231PD  608(R10), Y9, Y5
+	VMOVUPD      64(R9), Y9
+	VFMADD231PD  64(R10), Y9, Y6
+	VFMADD231PD  256(R10), Y9, Y7
+	VFMADD231PD  448(R10), Y9, Y8
+	VFMADD231PD  640(R10), Y9, Y5
+	VMOVUPD      96(R9), Y9
+	VFMADD231PD  96(R10), Y9, Y6
+	VFMADD231PD  288(R10), Y9, Y7
+	VFMADD231PD  480(R10), Y9, Y8
+	VFMADD231PD  672(R10), Y9, Y5
+	VMOVUPD      128(R9), Y9
+	VFMADD231PD  128(R10), Y9, Y6
+	VFMADD231PD  320(R10), Y9, Y7
+	VFMADD231PD  512(R10), Y9, Y8
+	VFMADD231PD  704(R10), Y9, Y5
+	VMASKMOVPD   160(R9), Y0, Y9
+	VFMADD231PD  160(R10), Y9, Y6
+	VFMADD231PD  352(R10), Y9, Y7
+	VFMADD231PD  544(R10), Y9, Y8
+	VFMADD231PD  736(R10), Y9, Y5
+	ADDQ         $0x00000300, R10
+	VUNPCKLPD    Y7, Y6, Y9
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y6, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X6
+	VADDPD       X6, X9, X9
+	VUNPCKLPD    Y5, Y8, Y6
+	VUNPCKHPD    Y5, Y8, Y5
+	VADDPD       Y5, Y6, Y6
+	VEXTRACTF128 $0x01, Y6, X5
+	VADDPD       X5, X6, X6
+	VINSERTF128  $0x01, X6, Y9, Y9
+	MOVQ         144(AX), R12
+	VADDPD       (R12)(R11*8), Y9, Y9
+	MOVQ         168(AX), R12
+	VMOVUPD      Y9, (R12)(R11*8)
+	VPCMPEQQ     Y4, Y3, Y5
+	VANDPD       classConstants<>+64(SB), Y9, Y9
+	VORPD        Y3, Y9, Y9
+	VBLENDVPD    Y5, classConstants<>+96(SB), Y9, Y9
+	VMINPD       Y9, Y1, Y5
+	VMAXPD       Y9, Y1, Y1
+	VMAXPD       Y5, Y2, Y2
+	VPADDQ       classConstants<>+32(SB), Y3, Y3
+	ADDQ         $0x04, R11
+	JMP          groupOf4_6
+
+afterGroupOf4_6:
+	LEAQ         (R11), R12
+	CMPQ         R12, 200(AX)
+	JGE          afterGroupOf2_6
+	VMOVUPD      (R9), Y5
+	VMULPD       (R10), Y5, Y6
+	VMULPD       192(R10), Y5, Y5
+	VMOVUPD      32(R9), Y7
+	VFMADD231PD  32(R10), Y7, Y6
+	VFMADD231PD  224(R10), Y7, Y5
+	VMOVUPD      64(R9), Y7
+	VFMADD231PD  64(R10), Y7, Y6
+	VFMADD231PD  256(R10), Y7, Y5
+	VMOVUPD      96(R9), Y7
+	VFMADD231PD  96(R10), Y7, Y6
+	VFMADD231PD  288(R10), Y7, Y5
+	VMOVUPD      128(R9), Y7
+	VFMADD231PD  128(R10), Y7, Y6
+	VFMADD231PD  320(R10), Y7, Y5
+	VMASKMOVPD   160(R9), Y0, Y7
+	VFMADD231PD  160(R10), Y7, Y6
+	VFMADD231PD  352(R10), Y7, Y5
+	ADDQ         $0x00000180, R10
+	VUNPCKLPD    Y5, Y6, Y7
+	VUNPCKHPD    Y5, Y6, Y5
+	VADDPD       Y5, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X5
+	VADDPD       X5, X7, X7
+	MOVQ         144(AX), R10
+	VADDPD       (R10)(R11*8), Y7, Y7
+	MOVQ         168(AX), R10
+	VMOVUPD      Y7, (R10)(R11*8)
+	VPCMPEQQ     Y4, Y3, Y4
+	VANDPD       classConstants<>+64(SB), Y7, Y7
+	VORPD        Y3, Y7, Y7
+	VBLENDVPD    Y4, classConstants<>+96(SB), Y7, Y7
+	VMINPD       Y7, Y1, Y4
+	VMAXPD       Y7, Y1, Y1
+	VMAXPD       Y4, Y2, Y2
+	VPADDQ       classConstants<>+32(SB), Y3, Y3
+	ADDQ         $0x04, R11
+
+afterGroupOf2_6:
+	VEXTRACTF128 $0x01, Y1, X4
+	VMAXPD       X4, X1, X3
+	VUNPCKHPD    X3, X3, X4
+	VMAXSD       X4, X3, X3
+	MOVQ         168(AX), R10
+	VMOVSD       (R10)(R8*8), X4
+	VSUBSD       X3, X4, X4
+	VUCOMISD     208(AX), X4
+	JHI          visit6
+	VUCOMISD     216(AX), X4
+	JCC          done
+	CMPQ         CX, 288(AX)
+	JGE          done
+	CMPQ         232(AX), $0x00
+	JEQ          counted6
+	VMOVQ        X3, R10
+	ANDQ         $0x00000fff, R10
+	VSUBSD       224(AX), X3, X3
+	VBROADCASTSD X3, Y3
+	VCMPPD       $0x0d, Y3, Y1, Y1
+	VCMPPD       $0x0d, Y3, Y2, Y2
+	VMOVMSKPD    Y1, R11
+	LEAQ         -1(R11), R12
+	ANDQ         R11, R12
+	VMOVMSKPD    Y2, R11
+	ORQ          R11, R12
+	JNZ          done
+	VMOVSD       232(AX), X1
+	CMPQ         248(AX), $0x00
+	JEQ          constant6
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   CX, X2, X2
+	VADDSD       248(AX), X2, X2
+	VDIVSD       X2, X1, X1
+
+constant6:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted6
+	MOVL   (BX)(DI*4), R11
+	MOVQ   264(AX), R12
+	VMULSD (R12)(R11*8), X1, X1
+
+unweighted6:
+	VMULSD       240(AX), X1, X1
+	INCQ         CX
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	VMOVUPD      64(R9), Y5
+	VMOVUPD      96(R9), Y6
+	VMOVUPD      128(R9), Y7
+	VMASKMOVPD   160(R9), Y0, Y8
+	MOVQ         R8, R9
+	IMULQ        192(AX), R9
+	MOVQ         120(AX), R11
+	LEAQ         (R11)(R9*8), R9
+	MOVQ         144(AX), R11
+	VMOVSD       (R11)(R8*8), X2
+	CMPQ         304(AX), $0x00
+	JEQ          raiseExtended6
+	VXORPD       X9, X9, X9
+	VCVTSI2SDQ   DI, X9, X9
+	VADDSD       368(AX), X9, X9
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R8*8), X9, X10
+	VMOVSD       X9, (R11)(R8*8)
+	VMULSD       X2, X10, X9
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R8*8), X9, X9
+	VMOVSD       X9, (R11)(R8*8)
+	VBROADCASTSD X10, Y10
+	LEAQ         (R8)(R8*2), R11
+	MOVQ         296(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       (R9), Y10, Y9
+	VADDPD       (R11), Y9, Y9
+	VMOVUPD      Y9, (R11)
+	VMULPD       32(R9), Y10, Y9
+	VADDPD       32(R11), Y9, Y9
+	VMOVUPD      Y9, 32(R11)
+	VMULPD       64(R9), Y10, Y9
+	VADDPD       64(R11), Y9, Y9
+	VMOVUPD      Y9, 64(R11)
+	VMULPD       96(R9), Y10, Y9
+	VADDPD       96(R11), Y9, Y9
+	VMOVUPD      Y9, 96(R11)
+	VMULPD       128(R9), Y10, Y9
+	VADDPD       128(R11), Y9, Y9
+	VMOVUPD      Y9, 128(R11)
+	VMULPD       160(R9), Y10, Y9
+	VADDPD       160(R11), Y9, Y9
+	VMOVUPD      Y9, 160(R11)
+
+raiseExtended6:
+	VMULSD       256(AX), X1, X9
+	VADDSD       X9, X2, X2
+	MOVQ         144(AX), R11
+	VMOVSD       X2, (R11)(R8*8)
+	VBROADCASTSD X1, Y2
+	VMULPD       Y2, Y3, Y9
+	VADDPD       (R9), Y9, Y9
+	VMOVUPD      Y9, (R9)
+	VMULPD       Y2, Y4, Y9
+	VADDPD       32(R9), Y9, Y9
+	VMOVUPD      Y9, 32(R9)
+	VMULPD       Y2, Y5, Y9
+	VADDPD       64(R9), Y9, Y9
+	VMOVUPD      Y9, 64(R9)
+	VMULPD       Y2, Y6, Y9
+	VADDPD       96(R9), Y9, Y9
+	VMOVUPD      Y9, 96(R9)
+	VMULPD       Y2, Y7, Y9
+	VADDPD       128(R9), Y9, Y9
+	VMOVUPD      Y9, 128(R9)
+	VMULPD       Y2, Y8, Y2
+	VADDPD       160(R9), Y2, Y2
+	VMOVUPD      Y2, 160(R9)
+	VPCMPEQQ     X1, X1, X2
+	VPSLLQ       $0x3f, X2, X2
+	VXORPD       X1, X2, X2
+	MOVQ         R10, R8
+	IMULQ        192(AX), R8
+	MOVQ         120(AX), R9
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         144(AX), R9
+	VMOVSD       (R9)(R10*8), X1
+	CMPQ         304(AX), $0x00
+	JEQ          lowerExtended6
+	VXORPD       X9, X9, X9
+	VCVTSI2SDQ   DI, X9, X9
+	VADDSD       368(AX), X9, X9
+	MOVQ         344(AX), R9
+	VSUBSD       (R9)(R10*8), X9, X10
+	VMOVSD       X9, (R9)(R10*8)
+	VMULSD       X1, X10, X9
+	MOVQ         320(AX), R9
+	VADDSD       (R9)(R10*8), X9, X9
+	VMOVSD       X9, (R9)(R10*8)
+	VBROADCASTSD X10, Y10
+	LEAQ         (R10)(R10*2), R9
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R9*8), R9
+	VMULPD       (R8), Y10, Y9
+	VADDPD       (R9), Y9, Y9
+	VMOVUPD      Y9, (R9)
+	VMULPD       32(R8), Y10, Y9
+	VADDPD       32(R9), Y9, Y9
+	VMOVUPD      Y9, 32(R9)
+	VMULPD       64(R8), Y10, Y9
+	VADDPD       64(R9), Y9, Y9
+	VMOVUPD      Y9, 64(R9)
+	VMULPD       96(R8), Y10, Y9
+	VADDPD       96(R9), Y9, Y9
+	VMOVUPD      Y9, 96(R9)
+	VMULPD       128(R8), Y10, Y9
+	VADDPD       128(R9), Y9, Y9
+	VMOVUPD      Y9, 128(R9)
+	VMULPD       160(R8), Y10, Y9
+	VADDPD       160(R9), Y9, Y9
+	VMOVUPD      Y9, 160(R9)
+
+lowerExtended6:
+	VMULSD       256(AX), X2, X9
+	VADDSD       X9, X1, X1
+	MOVQ         144(AX), R9
+	VMOVSD       X1, (R9)(R10*8)
+	VBROADCASTSD X2, Y1
+	VMULPD       Y1, Y3, Y2
+	VADDPD       (R8), Y2, Y2
+	VMOVUPD      Y2, (R8)
+	VMULPD       Y1, Y4, Y2
+	VADDPD       32(R8), Y2, Y2
+	VMOVUPD      Y2, 32(R8)
+	VMULPD       Y1, Y5, Y2
+	VADDPD       64(R8), Y2, Y2
+	VMOVUPD      Y2, 64(R8)
+	VMULPD       Y1, Y6, Y2
+	VADDPD       96(R8), Y2, Y2
+	VMOVUPD      Y2, 96(R8)
+	VMULPD       Y1, Y7, Y2
+	VADDPD       128(R8), Y2, Y2
+	VMOVUPD      Y2, 128(R8)
+	VMULPD       Y1, Y8, Y1
+	VADDPD       160(R8), Y1, Y1
+	VMOVUPD      Y1, 160(R8)
+	JMP          visit6
+
+counted6:
+	INCQ CX
+	JMP  visit6
+
+wider6:
+	CMPQ SI, $0x000000e0
+	JGT  wider7
+
+visit7:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  done
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 56(AX)
+	JAE  done
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVQ         48(AX), R11
+	MOVL         (R11)(R9*4), R8
+	PREFETCHT0   (R11)(R10*4)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVQ        R8, X4
+	VPBROADCASTQ X4, Y4
+	VMOVUPD      classConstants<>+0(SB), Y3
+	VMOVUPD      classConstants<>+96(SB), Y1
+	VMOVAPD      Y1, Y2
+	MOVQ         120(AX), R10
+	XORQ         R11, R11
+
+groupOf4_7:
+	LEAQ         2(R11), R12
+	CMPQ         R12, 200(AX)
+	JGE          afterGroupOf4_7
+	VMOVUPD      (R9), Y5
+	VMULPD       (R10), Y5, Y6
+	VMULPD       256(R10), Y5, Y7
+	VMULPD       512(R10), Y5, Y8
+	VMULPD       768(R10), Y5, Y5
+	VMOVUPD      32(R9), Y9
+	VFMADD231PD  32(R10), Y9, Y6
+	VFMADD231PD  288(R10), Y9, Y7
+	VFMADD231PD  544(R10), Y9, Y8
+	VFMADD231PD  800(R10), Y9, Y5
+	VMOVUPD      64(R9), Y9
+	VFMADD231PD  64(R10), Y9, Y6
+	VFMADD231PD  320(R10), Y9, Y7
+	VFMADD231PD  576(R10), Y9, Y8
+	VFMADD231PD  832(R10), Y9, Y5
+	VMOVUPD      96(R9), Y9
+	VFMADD231PD  96(R10), Y9, Y6
+	VFMADD231PD  352(R10), Y9, Y7
+	VFMADD231PD  608(R10), Y9, Y8
+	VFMADD231PD  864(R10), Y9, Y5
+	VMOVUPD      128(R9), Y9
+	VFMADD231PD  128(R10), Y9, Y6
+	VFMADD231PD  384(R10), Y9, Y7
+	VFMADD231PD  640(R10), Y9, Y8
+	VFMADD231PD  896(R10), Y9, Y5
+	VMOVUPD      160(R9), Y9
+	VFMADD231PD  160(R10), Y9, Y6
+	VFMADD231PD  416(R10), Y9, Y7
+	VFMADD231PD  672(R10), Y9, Y8
+	VFMADD231PD  928(R10), Y9, Y5
+	VMASKMOVPD   192(R9), Y0, Y9
+	VFMADD231PD  192(R10), Y9, Y6
+	VFMADD231PD  448(R10), Y9, Y7
+	VFMADD231PD  704(R10), Y9, Y8
+	VFMADD231PD  960(R10), Y9, Y5
+	ADDQ         $0x00000400, R10
+	VUNPCKLPD    Y7, Y6, Y9
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y6, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X6
+	VADDPD       X6, X9, X9
+	VUNPCKLPD    Y5, Y8, Y6
+	VUNPCKHPD    Y5, Y8, Y5
+	VADDPD       Y5, Y6, Y6
+	VEXTRACTF128 $0x01, Y6, X5
+	VADDPD       X5, X6, X6
+	VINSERTF128  $0x01, X6, Y9, Y9
+	MOVQ         144(AX), R12
+	VADDPD       (R12)(R11*8), Y9, Y9
+	MOVQ         168(AX), R12
+	VMOVUPD      Y9, (R12)(R11*8)
+	VPCMPEQQ     Y4, Y3, Y5
+	VANDPD       classConstants<>+64(SB), Y9, Y9
+	VORPD        Y3, Y9, Y9
+	VBLENDVPD    Y5, classConstants<>+96(SB), Y9, Y9
+	VMINPD       Y9, Y1, Y5
+	VMAXPD       Y9, Y1, Y1
+	VMAXPD       Y5, Y2, Y2
+	VPADDQ       classConstants<>+32(SB), Y3, Y3
+	ADDQ         $0x04, R11
+	JMP          groupOf4_7
+
+afterGroupOf4_7:
+	LEAQ         (R11), R12
+	CMPQ         R12, 200(AX)
+	JGE          afterGroupOf2_7
+	VMOVUPD      (R9), Y5
+	VMULPD       (R10), Y5, Y6
+	VMULPD       256(R10), Y5, Y5
+	VMOVUPD      32(R9), Y7
+	VFMADD231PD  32(R10), Y7, Y6
+	VFMADD231PD  288(R10), Y7, Y5
+	VMOVUPD      64(R9), Y7
+	VFMADD231PD  64(R10), Y7, Y6
+	VFMADD231PD  320(R10), Y7, Y5
+	VMOVUPD      96(R9), Y7
+	VFMADD231PD  96(R10), Y7, Y6
+	VFMADD231PD  352(R10), Y7, Y5
+	VMOVUPD      128(R9), Y7
+	VFMADD231PD  128(R10), Y7, Y6
+	VFMADD231PD  384(R10), Y7, Y5
+	VMOVUPD      160(R9), Y7
+	VFMADD231PD  160(R10), Y7, Y6
+	VFMADD231PD  416(R10), Y7, Y5
+	VMASKMOVPD   192(R9), Y0, Y7
+	VFMADD231PD  192(R10), Y7, Y6
+	VFMADD231PD  448(R10), Y7, Y5
+	ADDQ         $0x00000200, R10
+	VUNPCKLPD    Y5, Y6, Y7
+	VUNPCKHPD    Y5, Y6, Y5
+	VADDPD       Y5, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X5
+	VADDPD       X5, X7, X7
+	MOVQ         144(AX), R10
+	VADDPD       (R10)(R11*8), Y7, Y7
+	MOVQ         168(AX), R10
+	VMOVUPD      Y7, (R10)(R11*8)
+	VPCMPEQQ     Y4, Y3, Y4
+	VANDPD       classConstants<>+64(SB), Y7, Y7
+	VORPD        Y3, Y7, Y7
+	VBLENDVPD    Y4, classConstants<>+96(SB), Y7, Y7
+	VMINPD       Y7, Y1, Y4
+	VMAXPD       Y7, Y1, Y1
+	VMAXPD       Y4, Y2, Y2
+	VPADDQ       classConstants<>+32(SB), Y3, Y3
+	ADDQ         $0x04, R11
+
+afterGroupOf2_7:
+	VEXTRACTF128 $0x01, Y1, X4
+	VMAXPD       X4, X1, X3
+	VUNPCKHPD    X3, X3, X4
+	VMAXSD       X4, X3, X3
+	MOVQ         168(AX), R10
+	VMOVSD       (R10)(R8*8), X4
+	VSUBSD       X3, X4, X4
+	VUCOMISD     208(AX), X4
+	JHI          visit7
+	VUCOMISD     216(AX), X4
+	JCC          done
+	CMPQ         CX, 288(AX)
+	JGE          done
+	CMPQ         232(AX), $0x00
+	JEQ          counted7
+	VMOVQ        X3, R10
+	ANDQ         $0x00000fff, R10
+	VSUBSD       224(AX), X3, X3
+	VBROADCASTSD X3, Y3
+	VCMPPD       $0x0d, Y3, Y1, Y1
+	VCMPPD       $0x0d, Y3, Y2, Y2
+	VMOVMSKPD    Y1, R11
+	LEAQ         -1(R11), R12
+	ANDQ         R11, R12
+	VMOVMSKPD    Y2, R11
+	ORQ          R11, R12
+	JNZ          done
+	VMOVSD       232(AX), X1
+	CMPQ         248(AX), $0x00
+	JEQ          constant7
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   CX, X2, X2
+	VADDSD       248(AX), X2, X2
+	VDIVSD       X2, X1, X1
+
+constant7:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted7
+	MOVL   (BX)(DI*4), R11
+	MOVQ   264(AX), R12
+	VMULSD (R12)(R11*8), X1, X1
+
+unweighted7:
+	VMULSD       240(AX), X1, X1
+	INCQ         CX
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	VMOVUPD      64(R9), Y5
+	VMOVUPD      96(R9), Y6
+	VMOVUPD      128(R9), Y7
+	VMOVUPD      160(R9), Y8
+	VMASKMOVPD   192(R9), Y0, Y9
+	MOVQ         R8, R9
+	IMULQ        192(AX), R9
+	MOVQ         120(AX), R11
+	LEAQ         (R11)(R9*8), R9
+	MOVQ         144(AX), R11
+	VMOVSD       (R11)(R8*8), X2
+	CMPQ         304(AX), $0x00
+	JEQ          raiseExtended7
+	VXORPD       X10, X10, X10
+	VCVTSI2SDQ   DI, X10, X10
+	VADDSD       368(AX), X10, X10
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R8*8), X10, X11
+	VMOVSD       X10, (R11)(R8*8)
+	VMULSD       X2, X11, X10
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R8*8), X10, X10
+	VMOVSD       X10, (R11)(R8*8)
+	VBROADCASTSD X11, Y11
+	LEAQ         (R8)(R8*2), R11
+	MOVQ         296(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       (R9), Y11, Y10
+	VADDPD       (R11), Y10, Y10
+	VMOVUPD      Y10, (R11)
+	VMULPD       32(R9), Y11, Y10
+	VADDPD       32(R11), Y10, Y10
+	VMOVUPD      Y10, 32(R11)
+	VMULPD       64(R9), Y11, Y10
+	VADDPD       64(R11), Y10, Y10
+	VMOVUPD      Y10, 64(R11)
+	VMULPD       96(R9), Y11, Y10
+	VADDPD       96(R11), Y10, Y10
+	VMOVUPD      Y10, 96(R11)
+	VMULPD       128(R9), Y11, Y10
+	VADDPD       128(R11), Y10, Y10
+	VMOVUPD      Y10, 128(R11)
+	VMULPD       160(R9), Y11, Y10
+	VADDPD       160(R11), Y10, Y10
+	VMOVUPD      Y10, 160(R11)
+	VMULPD       192(R9), Y11, Y10
+	VADDPD       192(R11), Y10, Y10
+	VMOVUPD      Y10, 192(R11)
+
+raiseExtended7:
+	VMULSD       256(AX), X1, X10
+	VADDSD       X10, X2, X2
+	MOVQ         144(AX), R11
+	VMOVSD       X2, (R11)(R8*8)
+	VBROADCASTSD X1, Y2
+	VMULPD       Y2, Y3, Y10
+	VADDPD       (R9), Y10, Y10
+	VMOVUPD      Y10, (R9)
+	VMULPD       Y2, Y4, Y10
+	VADDPD       32(R9), Y10, Y10
+	VMOVUPD      Y10, 32(R9)
+	VMULPD       Y2, Y5, Y10
+	VADDPD       64(R9), Y10, Y10
+	VMOVUPD      Y10, 64(R9)
+	VMULPD       Y2, Y6, Y10
+	VADDPD       96(R9), Y10, Y10
+	VMOVUPD      Y10, 96(R9)
+	VMULPD       Y2, Y7, Y10
+	VADDPD       128(R9), Y10, Y10
+	VMOVUPD      Y10, 128(R9)
+	VMULPD       Y2, Y8, Y10
+	VADDPD       160(R9), Y10, Y10
+	VMOVUPD      Y10, 160(R9)
+	VMULPD       Y2, Y9, Y2
+	VADDPD       192(R9), Y2, Y2
+	VMOVUPD      Y2, 192(R9)
+	VPCMPEQQ     X1, X1, X2
+	VPSLLQ       $0x3f, X2, X2
+	VXORPD       X1, X2, X2
+	MOVQ         R10, R8
+	IMULQ        192(AX), R8
+	MOVQ         120(AX), R9
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         144(AX), R9
+	VMOVSD       (R9)(R10*8), X1
+	CMPQ         304(AX), $0x00
+	JEQ          lowerExtended7
+	VXORPD       X10, X10, X10
+	VCVTSI2SDQ   DI, X10, X10
+	VADDSD       368(AX), X10, X10
+	MOVQ         344(AX), R9
+	VSUBSD       (R9)(R10*8), X10, X11
+	VMOVSD       X10, (R9)(R10*8)
+	VMULSD       X1, X11, X10
+	MOVQ         320(AX), R9
+	VADDSD       (R9)(R10*8), X10, X10
+	VMOVSD       X10, (R9)(R10*8)
+	VBROADCASTSD X11, Y11
+	LEAQ         (R10)(R10*2), R9
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R9*8), R9
+	VMULPD       (R8), Y11, Y10
+	VADDPD       (R9), Y10, Y10
+	VMOVUPD      Y10, (R9)
+	VMULPD       32(R8), Y11, Y10
+	VADDPD       32(R9), Y10, Y10
+	VMOVUPD      Y10, 32(R9)
+	VMULPD       64(R8), Y11, Y10
+	VADDPD       64(R9), Y10, Y10
+	VMOVUPD      Y10, 64(R9)
+	VMULPD       96(R8), Y11, Y10
+	VADDPD       96(R9), Y10, Y10
+	VMOVUPD      Y10, 96(R9)
+	VMULPD       128(R8), Y11, Y10
+	VADDPD       128(R9), Y10, Y10
+	VMOVUPD      Y10, 128(R9)
+	VMULPD       160(R8), Y11, Y10
+	VADDPD       160(R9), Y10, Y10
+	VMOVUPD      Y10, 160(R9)
+	VMULPD       192(R8), Y11, Y10
+	VADDPD       192(R9), Y10, Y10
+	VMOVUPD      Y10, 192(R9)
+
+lowerExtended7:
+	VMULSD       256(AX), X2, X10
+	VADDSD       X10, X1, X1
+	MOVQ         144(AX), R9
+	VMOVSD       X1, (R9)(R10*8)
+	VBROADCASTSD X2, Y1
+	VMULPD       Y1, Y3, Y2
+	VADDPD       (R8), Y2, Y2
+	VMOVUPD      Y2, (R8)
+	VMULPD       Y1, Y4, Y2
+	VADDPD       32(R8), Y2, Y2
+	VMOVUPD      Y2, 32(R8)
+	VMULPD       Y1, Y5, Y2
+	VADDPD       64(R8), Y2, Y2
+	VMOVUPD      Y2, 64(R8)
+	VMULPD       Y1, Y6, Y2
+	VADDPD       96(R8), Y2, Y2
+	VMOVUPD      Y2, 96(R8)
+	VMULPD       Y1, Y7, Y2
+	VADDPD       128(R8), Y2, Y2
+	VMOVUPD      Y2, 128(R8)
+	VMULPD       Y1, Y8, Y2
+	VADDPD       160(R8), Y2, Y2
+	VMOVUPD      Y2, 160(R8)
+	VMULPD       Y1, Y9, Y1
+	VADDPD       192(R8), Y1, Y1
+	VMOVUPD      Y1, 192(R8)
+	JMP          visit7
+
+counted7:
+	INCQ CX
+	JMP  visit7
+
+wider7:
+	CMPQ SI, $0x00000100
+	JGT  wider8
+
+visit8:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  done
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 56(AX)
+	JAE  done
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVQ         48(AX), R11
+	MOVL         (R11)(R9*4), R8
+	PREFETCHT0   (R11)(R10*4)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   192(R10)
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVQ        R8, X4
+	VPBROADCASTQ X4, Y4
+	VMOVUPD      classConstants<>+0(SB), Y3
+	VMOVUPD      classConstants<>+96(SB), Y1
+	VMOVAPD      Y1, Y2
+	MOVQ         120(AX), R10
+	XORQ         R11, R11
+
+groupOf4_8:
+	LEAQ         2(R11), R12
+	CMPQ         R12, 200(AX)
+	JGE          afterGroupOf4_8
+	VMOVUPD      (R9), Y5
+	VMULPD       (R10), Y5, Y6
+	VMULPD       256(R10), Y5, Y7
+	VMULPD       512(R10), Y5, Y8
+	VMULPD       768(R10), Y5, Y5
+	VMOVUPD      32(R9), Y9
+	VFMADD231PD  32(R10), Y9, Y6
+	VFMADD231PD  288(R10), Y9, Y7
+	VFMADD231PD  544(R10), Y9, Y8
+	VFMADD231PD  800(R10), Y9, Y5
+	VMOVUPD      64(R9), Y9
+	VFMADD231PD  64(R10), Y9, Y6
+	VFMADD231PD  320(R10), Y9, Y7
+	VFMADD231PD  576(R10), Y9, Y8
+	VFMADD231PD  832(R10), Y9, Y5
+	VMOVUPD      96(R9), Y9
+	VFMADD231PD  96(R10), Y9, Y6
+	VFMADD231PD  352(R10), Y9, Y7
+	VFMADD231PD  608(R10), Y9, Y8
+	VFMADD231PD  864(R10), Y9, Y5
+	VMOVUPD      128(R9), Y9
+	VFMADD231PD  128(R10), Y9, Y6
+	VFMADD231PD  384(R10), Y9, Y7
+	VFMADD231PD  640(R10), Y9, Y8
+	VFMADD231PD  896(R10), Y9, Y5
+	VMOVUPD      160(R9), Y9
+	VFMADD231PD  160(R10), Y9, Y6
+	VFMADD231PD  416(R10), Y9, Y7
+	VFMADD231PD  672(R10), Y9, Y8
+	VFMADD231PD  928(R10), Y9, Y5
+	VMOVUPD      192(R9), Y9
+	VFMADD231PD  192(R10), Y9, Y6
+	VFMADD231PD  448(R10), Y9, Y7
+	VFMADD231PD  704(R10), Y9, Y8
+	VFMADD231PD  960(R10), Y9, Y5
+	VMASKMOVPD   224(R9), Y0, Y9
+	VFMADD231PD  224(R10), Y9, Y6
+	VFMADD231PD  480(R10), Y9, Y7
+	VFMADD231PD  736(R10), Y9, Y8
+	VFMADD231PD  992(R10), Y9, Y5
+	ADDQ         $0x00000400, R10
+	VUNPCKLPD    Y7, Y6, Y9
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y6, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X6
+	VADDPD       X6, X9, X9
+	VUNPCKLPD    Y5, Y8, Y6
+	VUNPCKHPD    Y5, Y8, Y5
+	VADDPD       Y5, Y6, Y6
+	VEXTRACTF128 $0x01, Y6, X5
+	VADDPD       X5, X6, X6
+	VINSERTF128  $0x01, X6, Y9, Y9
+	MOVQ         144(AX), R12
+	VADDPD       (R12)(R11*8), Y9, Y9
+	MOVQ         168(AX), R12
+	VMOVUPD      Y9, (R12)(R11*8)
+	VPCMPEQQ     Y4, Y3, Y5
+	VANDPD       classConstants<>+64(SB), Y9, Y9
+	VORPD        Y3, Y9, Y9
+	VBLENDVPD    Y5, classConstants<>+96(SB), Y9, Y9
+	VMINPD       Y9, Y1, Y5
+	VMAXPD       Y9, Y1, Y1
+	VMAXPD       Y5, Y2, Y2
+	VPADDQ       classConstants<>+32(SB), Y3, Y3
+	ADDQ         $0x04, R11
+	JMP          groupOf4_8
+
+afterGroupOf4_8:
+	LEAQ         (R11), R12
+	CMPQ         R12, 200(AX)
+	JGE          afterGroupOf2_8
+	VMOVUPD      (R9), Y5
+	VMULPD       (R10), Y5, Y6
+	VMULPD       256(R10), Y5, Y5
+	VMOVUPD      32(R9), Y7
+	VFMADD231PD  32(R10), Y7, Y6
+	VFMADD231PD  288(R10), Y7, Y5
+	VMOVUPD      64(R9), Y7
+	VFMADD231PD  64(R10), Y7, Y6
+	VFMADD231PD  320(R10), Y7, Y5
+	VMOVUPD      96(R9), Y7
+	VFMADD231PD  96(R10), Y7, Y6
+	VFMADD231PD  352(R10), Y7, Y5
+	VMOVUPD      128(R9), Y7
+	VFMADD231PD  128(R10), Y7, Y6
+	VFMADD231PD  384(R10), Y7, Y5
+	VMOVUPD      160(R9), Y7
+	VFMADD231PD  160(R10), Y7, Y6
+	VFMADD231PD  416(R10), Y7, Y5
+	VMOVUPD      192(R9), Y7
+	VFMADD231PD  192(R10), Y7, Y6
+	VFMADD231PD  448(R10), Y7, Y5
+	VMASKMOVPD   224(R9), Y0, Y7
+	VFMADD231PD  224(R10), Y7, Y6
+	VFMADD231PD  480(R10), Y7, Y5
+	ADDQ         $0x00000200, R10
+	VUNPCKLPD    Y5, Y6, Y7
+	VUNPCKHPD    Y5, Y6, Y5
+	VADDPD       Y5, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X5
+	VADDPD       X5, X7, X7
+	MOVQ         144(AX), R10
+	VADDPD       (R10)(R11*8), Y7, Y7
+	MOVQ         168(AX), R10
+	VMOVUPD      Y7, (R10)(R11*8)
+	VPCMPEQQ     Y4, Y3, Y4
+	VANDPD       classConstants<>+64(SB), Y7, Y7
+	VORPD        Y3, Y7, Y7
+	VBLENDVPD    Y4, classConstants<>+96(SB), Y7, Y7
+	VMINPD       Y7, Y1, Y4
+	VMAXPD       Y7, Y1, Y1
+	VMAXPD       Y4, Y2, Y2
+	VPADDQ       classConstants<>+32(SB), Y3, Y3
+	ADDQ         $0x04, R11
+
+afterGroupOf2_8:
+	VEXTRACTF128 $0x01, Y1, X4
+	VMAXPD       X4, X1, X3
+	VUNPCKHPD    X3, X3, X4
+	VMAXSD       X4, X3, X3
+	MOVQ         168(AX), R10
+	VMOVSD       (R10)(R8*8), X4
+	VSUBSD       X3, X4, X4
+	VUCOMISD     208(AX), X4
+	JHI          visit8
+	VUCOMISD     216(AX), X4
+	JCC          done
+	CMPQ         CX, 288(AX)
+	JGE          done
+	CMPQ         232(AX), $0x00
+	JEQ          counted8
+	VMOVQ        X3, R10
+	ANDQ         $0x00000fff, R10
+	VSUBSD       224(AX), X3, X3
+	VBROADCASTSD X3, Y3
+	VCMPPD       $0x0d, Y3, Y1, Y1
+	VCMPPD       $0x0d, Y3, Y2, Y2
+	VMOVMSKPD    Y1, R11
+	LEAQ         -1(R11), R12
+	ANDQ         R11, R12
+	VMOVMSKPD    Y2, R11
+	ORQ          R11, R12
+	JNZ          done
+	VMOVSD       232(AX), X1
+	CMPQ         248(AX), $0x00
+	JEQ          constant8
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   CX, X2, X2
+	VADDSD       248(AX), X2, X2
+	VDIVSD       X2, X1, X1
+
+constant8:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted8
+	MOVL   (BX)(DI*4), R11
+	MOVQ   264(AX), R12
+	VMULSD (R12)(R11*8), X1, X1
+
+unweighted8:
+	VMULSD       240(AX), X1, X1
+	INCQ         CX
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	VMOVUPD      64(R9), Y5
+	VMOVUPD      96(R9), Y6
+	VMOVUPD      128(R9), Y7
+	VMOVUPD      160(R9), Y8
+	VMOVUPD      192(R9), Y9
+	VMASKMOVPD   224(R9), Y0, Y10
+	MOVQ         R8, R9
+	IMULQ        192(AX), R9
+	MOVQ         120(AX), R11
+	LEAQ         (R11)(R9*8), R9
+	MOVQ         144(AX), R11
+	VMOVSD       (R11)(R8*8), X2
+	CMPQ         304(AX), $0x00
+	JEQ          raiseExtended8
+	VXORPD       X11, X11, X11
+	VCVTSI2SDQ   DI, X11, X11
+	VADDSD       368(AX), X11, X11
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R8*8), X11, X12
+	VMOVSD       X11, (R11)(R8*8)
+	VMULSD       X2, X12, X11
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R8*8), X11, X11
+	VMOVSD       X11, (R11)(R8*8)
+	VBROADCASTSD X12, Y12
+	LEAQ         (R8)(R8*2), R11
+	MOVQ         296(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       (R9), Y12, Y11
+	VADDPD       (R11), Y11, Y11
+	VMOVUPD      Y11, (R11)
+	VMULPD       32(R9), Y12, Y11
+	VADDPD       32(R11), Y11, Y11
+	VMOVUPD      Y11, 32(R11)
+	VMULPD       64(R9), Y12, Y11
+	VADDPD       64(R11), Y11, Y11
+	VMOVUPD      Y11, 64(R11)
+	VMULPD       96(R9), Y12, Y11
+	VADDPD       96(R11), Y11, Y11
+	VMOVUPD      Y11, 96(R11)
+	VMULPD       128(R9), Y12, Y11
+	VADDPD       128(R11), Y11, Y11
+	VMOVUPD      Y11, 128(R11)
+	VMULPD       160(R9), Y12, Y11
+	VADDPD       160(R11), Y11, Y11
+	VMOVUPD      Y11, 160(R11)
+	VMULPD       192(R9), Y12, Y11
+	VADDPD       192(R11), Y11, Y11
+	VMOVUPD      Y11, 192(R11)
+	VMULPD       224(R9), Y12, Y11
+	VADDPD       224(R11), Y11, Y11
+	VMOVUPD      Y11, 224(R11)
+
+raiseExtended8:
+	VMULSD       256(AX), X1, X11
+	VADDSD       X11, X2, X2
+	MOVQ         144(AX), R11
+	VMOVSD       X2, (R11)(R8*8)
+	VBROADCASTSD X1, Y2
+	VMULPD       Y2, Y3, Y11
+	VADDPD       (R9), Y11, Y11
+	VMOVUPD      Y11, (R9)
+	VMULPD       Y2, Y4, Y11
+	VADDPD       32(R9), Y11, Y11
+	VMOVUPD      Y11, 32(R9)
+	VMULPD       Y2, Y5, Y11
+	VADDPD       64(R9), Y11, Y11
+	VMOVUPD      Y11, 64(R9)
+	VMULPD       Y2, Y6, Y11
+	VADDPD       96(R9), Y11, Y11
+	VMOVUPD      Y11, 96(R9)
+	VMULPD       Y2, Y7, Y11
+	VADDPD       128(R9), Y11, Y11
+	VMOVUPD      Y11, 128(R9)
+	VMULPD       Y2, Y8, Y11
+	VADDPD       160(R9), Y11, Y11
+	VMOVUPD      Y11, 160(R9)
+	VMULPD       Y2, Y9, Y11
+	VADDPD       192(R9), Y11, Y11
+	VMOVUPD      Y11, 192(R9)
+	VMULPD       Y2, Y10, Y2
+	VADDPD       224(R9), Y2, Y2
+	VMOVUPD      Y2, 224(R9)
+	VPCMPEQQ     X1, X1, X2
+	VPSLLQ       $0x3f, X2, X2
+	VXORPD       X1, X2, X2
+	MOVQ         R10, R8
+	IMULQ        192(AX), R8
+	MOVQ         120(AX), R9
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         144(AX), R9
+	VMOVSD       (R9)(R10*8), X1
+	CMPQ         304(AX), $0x00
+	JEQ          lowerExtended8
+	VXORPD       X11, X11, X11
+	VCVTSI2SDQ   DI, X11, X11
+	VADDSD       368(AX), X11, X11
+	MOVQ         344(AX), R9
+	VSUBSD       (R9)(R10*8), X11, X12
+	VMOVSD       X11, (R9)(R10*8)
+	VMULSD       X1, X12, X11
+	MOVQ         320(AX), R9
+	VADDSD       (R9)(R10*8), X11, X11
+	VMOVSD       X11, (R9)(R10*8)
+	VBROADCASTSD X12, Y12
+	LEAQ         (R10)(R10*2), R9
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R9*8), R9
+	VMULPD       (R8), Y12, Y11
+	VADDPD       (R9), Y11, Y11
+	VMOVUPD      Y11, (R9)
+	VMULPD       32(R8), Y12, Y11
+	VADDPD       32(R9), Y11, Y11
+	VMOVUPD      Y11, 32(R9)
+	VMULPD       64(R8), Y12, Y11
+	VADDPD       64(R9), Y11, Y11
+	VMOVUPD      Y11, 64(R9)
+	VMULPD       96(R8), Y12, Y11
+	VADDPD       96(R9), Y11, Y11
+	VMOVUPD      Y11, 96(R9)
+	VMULPD       128(R8), Y12, Y11
+	VADDPD       128(R9), Y11, Y11
+	VMOVUPD      Y11, 128(R9)
+	VMULPD       160(R8), Y12, Y11
+	VADDPD       160(R9), Y11, Y11
+	VMOVUPD      Y11, 160(R9)
+	VMULPD       192(R8), Y12, Y11
+	VADDPD       192(R9), Y11, Y11
+	VMOVUPD      Y11, 192(R9)
+	VMULPD       224(R8), Y12, Y11
+	VADDPD       224(R9), Y11, Y11
+	VMOVUPD      Y11, 224(R9)
+
+lowerExtended8:
+	VMULSD       256(AX), X2, X11
+	VADDSD       X11, X1, X1
+	MOVQ         144(AX), R9
+	VMOVSD       X1, (R9)(R10*8)
+	VBROADCASTSD X2, Y1
+	VMULPD       Y1, Y3, Y2
+	VADDPD       (R8), Y2, Y2
+	VMOVUPD      Y2, (R8)
+	VMULPD       Y1, Y4, Y2
+	VADDPD       32(R8), Y2, Y2
+	VMOVUPD      Y2, 32(R8)
+	VMULPD       Y1, Y5, Y2
+	VADDPD       64(R8), Y2, Y2
+	VMOVUPD      Y2, 64(R8)
+	VMULPD       Y1, Y6, Y2
+	VADDPD       96(R8), Y2, Y2
+	VMOVUPD      Y2, 96(R8)
+	VMULPD       Y1, Y7, Y2
+	VADDPD       128(R8), Y2, Y2
+	VMOVUPD      Y2, 128(R8)
+	VMULPD       Y1, Y8, Y2
+	VADDPD       160(R8), Y2, Y2
+	VMOVUPD      Y2, 160(R8)
+	VMULPD       Y1, Y9, Y2
+	VADDPD       192(R8), Y2, Y2
+	VMOVUPD      Y2, 192(R8)
+	VMULPD       Y1, Y10, Y1
+	VADDPD       224(R8), Y1, Y1
+	VMOVUPD      Y1, 224(R8)
+	JMP          visit8
+
+counted8:
+	INCQ CX
+	JMP  visit8
+
+wider8:
+visit0:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  done
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 56(AX)
+	JAE  done
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ       112(AX), R10
+	ADDQ       DI, R10
+	CMPQ       R10, 80(AX)
+	CMOVQGE    DI, R10
+	MOVL       (BX)(R10*4), R10
+	MOVQ       48(AX), R11
+	MOVL       (R11)(R9*4), R8
+	PREFETCHT0 (R11)(R10*4)
+	IMULQ      SI, R9
+	ADDQ       DX, R9
+	IMULQ      SI, R10
+	ADDQ       DX, R10
+	XORQ       R11, R11
+
+prefetch:
+	PREFETCHT0   (R10)(R11*1)
+	ADDQ         $0x40, R11
+	CMPQ         R11, SI
+	JLT          prefetch
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVQ        R8, X4
+	VPBROADCASTQ X4, Y4
+	VMOVUPD      classConstants<>+0(SB), Y3
+	VMOVUPD      classConstants<>+96(SB), Y1
+	VMOVAPD      Y1, Y2
+	MOVQ         120(AX), R10
+	XORQ         R11, R11
+
+groupOf4_0:
+	LEAQ   2(R11), R12
+	CMPQ   R12, 200(AX)
+	JGE    afterGroupOf4_0
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	MOVQ   192(AX), R12
+	SHLQ   $0x03, R12
+	MOVQ   R10, R13
+	LEAQ   -32(SI), R14
+
+groupOf4_0Vector:
+	VMOVUPD      (R9), Y9
+	LEAQ         (R13)(R12*2), R15
+	VFMADD231PD  (R13), Y9, Y5
+	VFMADD231PD  (R13)(R12*1), Y9, Y6
+	VFMADD231PD  (R15), Y9, Y7
+	VFMADD231PD  (R15)(R12*1), Y9, Y8
+	ADDQ         $0x20, R9
+	ADDQ         $0x20, R13
+	SUBQ         $0x20, R14
+	JGT          groupOf4_0Vector
+	VMASKMOVPD   (R9), Y0, Y9
+	LEAQ         (R13)(R12*2), R14
+	VFMADD231PD  (R13), Y9, Y5
+	VFMADD231PD  (R13)(R12*1), Y9, Y6
+	VFMADD231PD  (R14), Y9, Y7
+	VFMADD231PD  (R14)(R12*1), Y9, Y8
+	SUBQ         R10, R13
+	SUBQ         R13, R9
+	LEAQ         (R10)(R12*4), R10
+	VUNPCKLPD    Y6, Y5, Y9
+	VUNPCKHPD    Y6, Y5, Y5
+	VADDPD       Y5, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X5
+	VADDPD       X5, X9, X9
+	VUNPCKLPD    Y8, Y7, Y5
+	VUNPCKHPD    Y8, Y7, Y6
+	VADDPD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X6
+	VADDPD       X6, X5, X5
+	VINSERTF128  $0x01, X5, Y9, Y9
+	MOVQ         144(AX), R12
+	VADDPD       (R12)(R11*8), Y9, Y9
+	MOVQ         168(AX), R12
+	VMOVUPD      Y9, (R12)(R11*8)
+	VPCMPEQQ     Y4, Y3, Y5
+	VANDPD       classConstants<>+64(SB), Y9, Y9
+	VORPD        Y3, Y9, Y9
+	VBLENDVPD    Y5, classConstants<>+96(SB), Y9, Y9
+	VMINPD       Y9, Y1, Y5
+	VMAXPD       Y9, Y1, Y1
+	VMAXPD       Y5, Y2, Y2
+	VPADDQ       classConstants<>+32(SB), Y3, Y3
+	ADDQ         $0x04, R11
+	JMP          groupOf4_0
+
+afterGroupOf4_0:
+	LEAQ   (R11), R12
+	CMPQ   R12, 200(AX)
+	JGE    afterGroupOf2_0
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	MOVQ   192(AX), R12
+	SHLQ   $0x03, R12
+	MOVQ   R10, R13
+	LEAQ   -32(SI), R14
+
+groupOf2_0Vector:
+	VMOVUPD      (R9), Y7
+	LEAQ         (R13)(R12*2), R15
+	VFMADD231PD  (R13), Y7, Y5
+	VFMADD231PD  (R13)(R12*1), Y7, Y6
+	ADDQ         $0x20, R9
+	ADDQ         $0x20, R13
+	SUBQ         $0x20, R14
+	JGT          groupOf2_0Vector
+	VMASKMOVPD   (R9), Y0, Y7
+	LEAQ         (R13)(R12*2), R14
+	VFMADD231PD  (R13), Y7, Y5
+	VFMADD231PD  (R13)(R12*1), Y7, Y6
+	SUBQ         R10, R13
+	SUBQ         R13, R9
+	LEAQ         (R10)(R12*2), R10
+	VUNPCKLPD    Y6, Y5, Y7
+	VUNPCKHPD    Y6, Y5, Y5
+	VADDPD       Y5, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X5
+	VADDPD       X5, X7, X7
+	MOVQ         144(AX), R10
+	VADDPD       (R10)(R11*8), Y7, Y7
+	MOVQ         168(AX), R10
+	VMOVUPD      Y7, (R10)(R11*8)
+	VPCMPEQQ     Y4, Y3, Y4
+	VANDPD       classConstants<>+64(SB), Y7, Y7
+	VORPD        Y3, Y7, Y7
+	VBLENDVPD    Y4, classConstants<>+96(SB), Y7, Y7
+	VMINPD       Y7, Y1, Y4
+	VMAXPD       Y7, Y1, Y1
+	VMAXPD       Y4, Y2, Y2
+	VPADDQ       classConstants<>+32(SB), Y3, Y3
+	ADDQ         $0x04, R11
+
+afterGroupOf2_0:
+	VEXTRACTF128 $0x01, Y1, X4
+	VMAXPD       X4, X1, X3
+	VUNPCKHPD    X3, X3, X4
+	VMAXSD       X4, X3, X3
+	MOVQ         168(AX), R10
+	VMOVSD       (R10)(R8*8), X4
+	VSUBSD       X3, X4, X4
+	VUCOMISD     208(AX), X4
+	JHI          visit0
+	VUCOMISD     216(AX), X4
+	JCC          done
+	CMPQ         CX, 288(AX)
+	JGE          done
+	CMPQ         232(AX), $0x00
+	JEQ          counted0
+	VMOVQ        X3, R10
+	ANDQ         $0x00000fff, R10
+	VSUBSD       224(AX), X3, X3
+	VBROADCASTSD X3, Y3
+	VCMPPD       $0x0d, Y3, Y1, Y1
+	VCMPPD       $0x0d, Y3, Y2, Y2
+	VMOVMSKPD    Y1, R11
+	LEAQ         -1(R11), R12
+	ANDQ         R11, R12
+	VMOVMSKPD    Y2, R11
+	ORQ          R11, R12
+	JNZ          done
+	VMOVSD       232(AX), X1
+	CMPQ         248(AX), $0x00
+	JEQ          constant0
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   CX, X2, X2
+	VADDSD       248(AX), X2, X2
+	VDIVSD       X2, X1, X1
+
+constant0:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted0
+	MOVL   (BX)(DI*4), R11
+	MOVQ   264(AX), R12
+	VMULSD (R12)(R11*8), X1, X1
+
+unweighted0:
+	VMULSD       240(AX), X1, X1
+	INCQ         CX
+	MOVQ         R8, R11
+	IMULQ        192(AX), R11
+	MOVQ         120(AX), R12
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         144(AX), R12
+	VMOVSD       (R12)(R8*8), X2
+	CMPQ         304(AX), $0x00
+	JEQ          raiseExtended0
+	VXORPD       X3, X3, X3
+	VCVTSI2SDQ   DI, X3, X3
+	VADDSD       368(AX), X3, X3
+	MOVQ         344(AX), R12
+	VSUBSD       (R12)(R8*8), X3, X4
+	VMOVSD       X3, (R12)(R8*8)
+	VMULSD       X2, X4, X3
+	MOVQ         320(AX), R12
+	VADDSD       (R12)(R8*8), X3, X3
+	VMOVSD       X3, (R12)(R8*8)
+	VBROADCASTSD X4, Y4
+	LEAQ         (R8)(R8*2), R12
+	MOVQ         296(AX), R13
+	MOVQ         (R13)(R12*8), R12
+	XORQ         R13, R13
+	MOVQ         SI, R14
+	ANDQ         $-128, R14
+	CMPQ         R13, R14
+	JGE          raiseSum0After4
+
+raiseSum0By4:
+	VMOVUPD (R9)(R13*1), Y3
+	VMULPD  (R11)(R13*1), Y4, Y3
+	VADDPD  (R12)(R13*1), Y3, Y3
+	VMOVUPD Y3, (R12)(R13*1)
+	VMOVUPD 32(R9)(R13*1), Y3
+	VMULPD  32(R11)(R13*1), Y4, Y3
+	VADDPD  32(R12)(R13*1), Y3, Y3
+	VMOVUPD Y3, 32(R12)(R13*1)
+	VMOVUPD 64(R9)(R13*1), Y3
+	VMULPD  64(R11)(R13*1), Y4, Y3
+	VADDPD  64(R12)(R13*1), Y3, Y3
+	VMOVUPD Y3, 64(R12)(R13*1)
+	VMOVUPD 96(R9)(R13*1), Y3
+	VMULPD  96(R11)(R13*1), Y4, Y3
+	VADDPD  96(R12)(R13*1), Y3, Y3
+	VMOVUPD Y3, 96(R12)(R13*1)
+	ADDQ    $0x00000080, R13
+	CMPQ    R13, R14
+	JLT     raiseSum0By4
+
+raiseSum0After4:
+	MOVQ SI, R14
+	ANDQ $-32, R14
+	CMPQ R13, R14
+	JGE  raiseSum0After1
+
+raiseSum0By1:
+	VMOVUPD (R9)(R13*1), Y3
+	VMULPD  (R11)(R13*1), Y4, Y3
+	VADDPD  (R12)(R13*1), Y3, Y3
+	VMOVUPD Y3, (R12)(R13*1)
+	ADDQ    $0x00000020, R13
+	CMPQ    R13, R14
+	JLT     raiseSum0By1
+
+raiseSum0After1:
+	CMPQ       R13, SI
+	JGE        raiseSum0Swept
+	VMASKMOVPD (R9)(R13*1), Y0, Y3
+	VMULPD     (R11)(R13*1), Y4, Y3
+	VADDPD     (R12)(R13*1), Y3, Y3
+	VMOVUPD    Y3, (R12)(R13*1)
+
+raiseSum0Swept:
+raiseExtended0:
+	VMULSD       256(AX), X1, X3
+	VADDSD       X3, X2, X2
+	MOVQ         144(AX), R12
+	VMOVSD       X2, (R12)(R8*8)
+	VBROADCASTSD X1, Y2
+	XORQ         R8, R8
+	MOVQ         SI, R12
+	ANDQ         $-128, R12
+	CMPQ         R8, R12
+	JGE          raise0After4
+
+raise0By4:
+	VMOVUPD (R9)(R8*1), Y3
+	VMULPD  Y2, Y3, Y3
+	VADDPD  (R11)(R8*1), Y3, Y3
+	VMOVUPD Y3, (R11)(R8*1)
+	VMOVUPD 32(R9)(R8*1), Y3
+	VMULPD  Y2, Y3, Y3
+	VADDPD  32(R11)(R8*1), Y3, Y3
+	VMOVUPD Y3, 32(R11)(R8*1)
+	VMOVUPD 64(R9)(R8*1), Y3
+	VMULPD  Y2, Y3, Y3
+	VADDPD  64(R11)(R8*1), Y3, Y3
+	VMOVUPD Y3, 64(R11)(R8*1)
+	VMOVUPD 96(R9)(R8*1), Y3
+	VMULPD  Y2, Y3, Y3
+	VADDPD  96(R11)(R8*1), Y3, Y3
+	VMOVUPD Y3, 96(R11)(R8*1)
+	ADDQ    $0x00000080, R8
+	CMPQ    R8, R12
+	JLT     raise0By4
+
+raise0After4:
+	MOVQ SI, R12
+	ANDQ $-32, R12
+	CMPQ R8, R12
+	JGE  raise0After1
+
+raise0By1:
+	VMOVUPD (R9)(R8*1), Y3
+	VMULPD  Y2, Y3, Y3
+	VADDPD  (R11)(R8*1), Y3, Y3
+	VMOVUPD Y3, (R11)(R8*1)
+	ADDQ    $0x00000020, R8
+	CMPQ    R8, R12
+	JLT     raise0By1
+
+raise0After1:
+	CMPQ       R8, SI
+	JGE        raise0Swept
+	VMASKMOVPD (R9)(R8*1), Y0, Y3
+	VMULPD     Y2, Y3, Y2
+	VADDPD     (R11)(R8*1), Y2, Y2
+	VMOVUPD    Y2, (R11)(R8*1)
+
+raise0Swept:
+	VPCMPEQQ     X1, X1, X2
+	VPSLLQ       $0x3f, X2, X2
+	VXORPD       X1, X2, X2
+	MOVQ         R10, R8
+	IMULQ        192(AX), R8
+	MOVQ         120(AX), R11
+	LEAQ         (R11)(R8*8), R8
+	MOVQ         144(AX), R11
+	VMOVSD       (R11)(R10*8), X1
+	CMPQ         304(AX), $0x00
+	JEQ          lowerExtended0
+	VXORPD       X3, X3, X3
+	VCVTSI2SDQ   DI, X3, X3
+	VADDSD       368(AX), X3, X3
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R10*8), X3, X4
+	VMOVSD       X3, (R11)(R10*8)
+	VMULSD       X1, X4, X3
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R10*8), X3, X3
+	VMOVSD       X3, (R11)(R10*8)
+	VBROADCASTSD X4, Y4
+	LEAQ         (R10)(R10*2), R11
+	MOVQ         296(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	XORQ         R12, R12
+	MOVQ         SI, R13
+	ANDQ         $-128, R13
+	CMPQ         R12, R13
+	JGE          lowerSum0After4
+
+lowerSum0By4:
+	VMOVUPD (R9)(R12*1), Y3
+	VMULPD  (R8)(R12*1), Y4, Y3
+	VADDPD  (R11)(R12*1), Y3, Y3
+	VMOVUPD Y3, (R11)(R12*1)
+	VMOVUPD 32(R9)(R12*1), Y3
+	VMULPD  32(R8)(R12*1), Y4, Y3
+	VADDPD  32(R11)(R12*1), Y3, Y3
+	VMOVUPD Y3, 32(R11)(R12*1)
+	VMOVUPD 64(R9)(R12*1), Y3
+	VMULPD  64(R8)(R12*1), Y4, Y3
+	VADDPD  64(R11)(R12*1), Y3, Y3
+	VMOVUPD Y3, 64(R11)(R12*1)
+	VMOVUPD 96(R9)(R12*1), Y3
+	VMULPD  96(R8)(R12*1), Y4, Y3
+	VADDPD  96(R11)(R12*1), Y3, Y3
+	VMOVUPD Y3, 96(R11)(R12*1)
+	ADDQ    $0x00000080, R12
+	CMPQ    R12, R13
+	JLT     lowerSum0By4
+
+lowerSum0After4:
+	MOVQ SI, R13
+	ANDQ $-32, R13
+	CMPQ R12, R13
+	JGE  lowerSum0After1
+
+lowerSum0By1:
+	VMOVUPD (R9)(R12*1), Y3
+	VMULPD  (R8)(R12*1), Y4, Y3
+	VADDPD  (R11)(R12*1), Y3, Y3
+	VMOVUPD Y3, (R11)(R12*1)
+	ADDQ    $0x00000020, R12
+	CMPQ    R12, R13
+	JLT     lowerSum0By1
+
+lowerSum0After1:
+	CMPQ       R12, SI
+	JGE        lowerSum0Swept
+	VMASKMOVPD (R9)(R12*1), Y0, Y3
+	VMULPD     (R8)(R12*1), Y4, Y3
+	VADDPD     (R11)(R12*1), Y3, Y3
+	VMOVUPD    Y3, (R11)(R12*1)
+
+lowerSum0Swept:
+lowerExtended0:
+	VMULSD       256(AX), X2, X3
+	VADDSD       X3, X1, X1
+	MOVQ         144(AX), R11
+	VMOVSD       X1, (R11)(R10*8)
+	VBROADCASTSD X2, Y1
+	XORQ         R10, R10
+	MOVQ         SI, R11
+	ANDQ         $-128, R11
+	CMPQ         R10, R11
+	JGE          lower0After4
+
+lower0By4:
+	VMOVUPD (R9)(R10*1), Y2
+	VMULPD  Y1, Y2, Y2
+	VADDPD  (R8)(R10*1), Y2, Y2
+	VMOVUPD Y2, (R8)(R10*1)
+	VMOVUPD 32(R9)(R10*1), Y2
+	VMULPD  Y1, Y2, Y2
+	VADDPD  32(R8)(R10*1), Y2, Y2
+	VMOVUPD Y2, 32(R8)(R10*1)
+	VMOVUPD 64(R9)(R10*1), Y2
+	VMULPD  Y1, Y2, Y2
+	VADDPD  64(R8)(R10*1), Y2, Y2
+	VMOVUPD Y2, 64(R8)(R10*1)
+	VMOVUPD 96(R9)(R10*1), Y2
+	VMULPD  Y1, Y2, Y2
+	VADDPD  96(R8)(R10*1), Y2, Y2
+	VMOVUPD Y2, 96(R8)(R10*1)
+	ADDQ    $0x00000080, R10
+	CMPQ    R10, R11
+	JLT     lower0By4
+
+lower0After4:
+	MOVQ SI, R11
+	ANDQ $-32, R11
+	CMPQ R10, R11
+	JGE  lower0After1
+
+lower0By1:
+	VMOVUPD (R9)(R10*1), Y2
+	VMULPD  Y1, Y2, Y2
+	VADDPD  (R8)(R10*1), Y2, Y2
+	VMOVUPD Y2, (R8)(R10*1)
+	ADDQ    $0x00000020, R10
+	CMPQ    R10, R11
+	JLT     lower0By1
+
+lower0After1:
+	CMPQ       R10, SI
+	JGE        lower0Swept
+	VMASKMOVPD (R9)(R10*1), Y0, Y2
+	VMULPD     Y1, Y2, Y1
+	VADDPD     (R8)(R10*1), Y1, Y1
+	VMOVUPD    Y1, (R8)(R10*1)
+
+lower0Swept:
+	JMP visit0
+
+counted0:
+	INCQ CX
+	JMP  visit0
+
+done:
+	VZEROUPPER
+	MOVQ DI, passed+8(FP)
+	MOVQ CX, made+16(FP)
 	RET
 
 // func addAVX2(w []float64, x []float64, maxAbs []float64, u float64) float64
@@ -310,9 +4451,9 @@ TEXT ·addAVX2(SB), NOSPLIT, $0-88
 	MOVQ         x_len+32(FP), BX
 	LEAQ         tailMasks<>+0(SB), SI
 	MOVQ         BX, DI
-	ANDQ         $0x03, DI
 	NEGQ         DI
-	VMOVUPD      32(SI)(DI*8), Y0
+	ANDQ         $0x03, DI
+	VMOVUPD      (SI)(DI*8), Y0
 	SHLQ         $0x03, BX
 	VBROADCASTSD u+72(FP), Y1
 	VXORPD       Y2, Y2, Y2
@@ -940,138 +5081,19 @@ vector:
 // func scanAVX512(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)
 // Requires: AVX, AVX512F, CMOV, MMX+, SSE2
 TEXT ·scanAVX512(SB), NOSPLIT, $0-144
-	MOVQ   w_base+72(FP), AX
-	MOVQ   w_len+80(FP), CX
-	MOVQ   x_base+0(FP), SI
-	MOVQ   y_base+24(FP), DI
-	MOVQ   order_base+48(FP), R8
-	MOVSD  b+96(FP), X2
-	MOVSD  limit+104(FP), X3
-	MOVQ   CX, DX
-	ANDQ   $0x07, DX
-	XORQ   BX, BX
-	BTSQ   DX, BX
-	DECQ   BX
-	KMOVW  BX, K1
-	SHLQ   $0x03, CX
-	VXORPD X4, X4, X4
-	VXORPD X0, X0, X0
-	MOVQ   $-1, DX
-
-visit:
-	INCQ DX
-	CMPQ DX, count+112(FP)
-	JGE  done
-
-	// A row out of range stops the scan, and the caller's bounds check catches it.
-	MOVL       (R8)(DX*4), BX
-	CMPQ       BX, y_len+32(FP)
-	JAE        done
-	MOVBQSX    (DI)(BX*1), R9
-	VCVTSI2SDQ R9, X4, X1
-	IMULQ      CX, BX
-	ADDQ       SI, BX
-
-	// The row to prefetch; near the end of the order, the current one.
-	MOVQ       ahead+120(FP), R9
-	ADDQ       DX, R9
-	CMPQ       R9, order_len+56(FP)
-	CMOVQGE    DX, R9
-	MOVL       (R8)(R9*4), R9
-	PREFETCHT0 (DI)(R9*1)
-	IMULQ      CX, R9
-	ADDQ       SI, R9
-	VPXORQ     Z5, Z5, Z5
-	VPXORQ     Z6, Z6, Z6
-	VPXORQ     Z7, Z7, Z7
-	VPXORQ     Z8, Z8, Z8
-	XORQ       R10, R10
-	MOVQ       CX, R11
-	ANDQ       $-256, R11
-	CMPQ       R10, R11
-	JGE        scoreAfter4
-
-scoreBy4:
-	VMOVUPD     (BX)(R10*1), Z0
-	PREFETCHT0  (R9)(R10*1)
-	VFMADD231PD (AX)(R10*1), Z0, Z5
-	VMOVUPD     64(BX)(R10*1), Z0
-	PREFETCHT0  64(R9)(R10*1)
-	VFMADD231PD 64(AX)(R10*1), Z0, Z6
-	VMOVUPD     128(BX)(R10*1), Z0
-	PREFETCHT0  128(R9)(R10*1)
-	VFMADD231PD 128(AX)(R10*1), Z0, Z7
-	VMOVUPD     192(BX)(R10*1), Z0
-	PREFETCHT0  192(R9)(R10*1)
-	VFMADD231PD 192(AX)(R10*1), Z0, Z8
-	ADDQ        $0x00000100, R10
-	CMPQ        R10, R11
-	JLT         scoreBy4
-
-scoreAfter4:
-	MOVQ CX, R11
-	ANDQ $-64, R11
-	CMPQ R10, R11
-	JGE  scoreAfter1
-
-scoreBy1:
-	VMOVUPD     (BX)(R10*1), Z0
-	PREFETCHT0  (R9)(R10*1)
-	VFMADD231PD (AX)(R10*1), Z0, Z5
-	ADDQ        $0x00000040, R10
-	CMPQ        R10, R11
-	JLT         scoreBy1
-
-scoreAfter1:
-	CMPQ        R10, CX
-	JGE         scoreSwept
-	VMOVUPD.Z   (BX)(R10*1), K1, Z0
-	PREFETCHT0  (R9)(R10*1)
-	VFMADD231PD (AX)(R10*1), Z0, Z5
-
-scoreSwept:
-	PREFETCHT0    -1(R9)(CX*1)
-	VADDPD        Z7, Z5, Z5
-	VADDPD        Z8, Z6, Z6
-	VADDPD        Z6, Z5, Z5
-	VEXTRACTF64X4 $0x01, Z5, Y0
-	VADDPD        Y0, Y5, Y5
-	VEXTRACTF128  $0x01, Y5, X0
-	VADDPD        X0, X5, X5
-	VUNPCKHPD     X5, X5, X0
-	VADDSD        X0, X5, X5
-	VADDSD        X2, X5, X0
-	VMULSD        X1, X0, X0
-
-	// Unordered counts as below, so NaN stops the scan too.
-	VUCOMISD X3, X0
-	JHI      visit
-
-done:
-	VZEROUPPER
-	MOVQ  DX, passed+128(FP)
-	MOVSD X0, ys+136(FP)
-	RET
-
-// func fuseAVX512(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int, sure float64, step float64, biasStep float64, most int) (passed int, made int, bias float64)
-// Requires: AVX, AVX512F, CMOV, MMX+, SSE2
-TEXT ·fuseAVX512(SB), NOSPLIT, $0-184
-	XORQ   AX, AX
-	MOVQ   w_base+72(FP), CX
+	MOVQ   x_base+0(FP), AX
+	MOVQ   order_base+48(FP), CX
 	MOVQ   w_len+80(FP), DX
-	MOVQ   x_base+0(FP), DI
-	MOVQ   y_base+24(FP), R8
-	MOVQ   order_base+48(FP), R9
-	MOVSD  b+96(FP), X2
-	MOVSD  limit+104(FP), X3
-	MOVQ   DX, BX
+	MOVQ   y_base+24(FP), SI
+	MOVQ   w_base+72(FP), DI
+	LEAQ   -1(DX), BX
 	ANDQ   $0x07, BX
-	XORQ   SI, SI
-	BTSQ   BX, SI
-	DECQ   SI
-	KMOVW  SI, K1
+	INCQ   BX
+	XORQ   R8, R8
+	BTSQ   BX, R8
+	DECQ   R8
+	KMOVW  R8, K1
 	SHLQ   $0x03, DX
-	VXORPD X4, X4, X4
 	VXORPD X0, X0, X0
 	MOVQ   $-1, BX
 
@@ -1081,157 +5103,4551 @@ visit:
 	JGE  done
 
 	// A row out of range stops the scan, and the caller's bounds check catches it.
-	MOVL       (R9)(BX*4), SI
-	CMPQ       SI, y_len+32(FP)
-	JAE        done
-	MOVBQSX    (R8)(SI*1), R10
-	VCVTSI2SDQ R10, X4, X1
-	IMULQ      DX, SI
-	ADDQ       DI, SI
+	MOVL (CX)(BX*4), R8
+	CMPQ R8, y_len+32(FP)
+	JAE  done
 
-	// The row to prefetch; near the end of the order, the current one.
-	MOVQ       ahead+120(FP), R10
-	ADDQ       BX, R10
-	CMPQ       R10, order_len+56(FP)
-	CMOVQGE    BX, R10
-	MOVL       (R9)(R10*4), R10
-	PREFETCHT0 (R8)(R10*1)
-	IMULQ      DX, R10
-	ADDQ       DI, R10
+	// Near the end of the order, the later row is the current one.
+	MOVQ       ahead+120(FP), R9
+	ADDQ       BX, R9
+	CMPQ       R9, order_len+56(FP)
+	CMOVQGE    BX, R9
+	MOVL       (CX)(R9*4), R9
+	MOVBQSX    (SI)(R8*1), R10
+	VXORPD     X1, X1, X1
+	VCVTSI2SDQ R10, X1, X1
+	PREFETCHT0 (SI)(R9*1)
+	IMULQ      DX, R8
+	ADDQ       AX, R8
+	IMULQ      DX, R9
+	ADDQ       AX, R9
+	VPXORQ     Z2, Z2, Z2
+	VPXORQ     Z3, Z3, Z3
+	VPXORQ     Z4, Z4, Z4
 	VPXORQ     Z5, Z5, Z5
-	VPXORQ     Z6, Z6, Z6
-	VPXORQ     Z7, Z7, Z7
-	VPXORQ     Z8, Z8, Z8
-	XORQ       R11, R11
-	MOVQ       DX, R12
-	ANDQ       $-256, R12
-	CMPQ       R11, R12
+	XORQ       R10, R10
+	MOVQ       DX, R11
+	ANDQ       $-256, R11
+	CMPQ       R10, R11
 	JGE        scoreAfter4
 
 scoreBy4:
-	VMOVUPD     (SI)(R11*1), Z0
-	PREFETCHT0  (R10)(R11*1)
-	VFMADD231PD (CX)(R11*1), Z0, Z5
-	VMOVUPD     64(SI)(R11*1), Z0
-	PREFETCHT0  64(R10)(R11*1)
-	VFMADD231PD 64(CX)(R11*1), Z0, Z6
-	VMOVUPD     128(SI)(R11*1), Z0
-	PREFETCHT0  128(R10)(R11*1)
-	VFMADD231PD 128(CX)(R11*1), Z0, Z7
-	VMOVUPD     192(SI)(R11*1), Z0
-	PREFETCHT0  192(R10)(R11*1)
-	VFMADD231PD 192(CX)(R11*1), Z0, Z8
-	ADDQ        $0x00000100, R11
-	CMPQ        R11, R12
+	VMOVUPD     (R8)(R10*1), Z0
+	PREFETCHT0  (R9)(R10*1)
+	VFMADD231PD (DI)(R10*1), Z0, Z2
+	VMOVUPD     64(R8)(R10*1), Z0
+	PREFETCHT0  64(R9)(R10*1)
+	VFMADD231PD 64(DI)(R10*1), Z0, Z3
+	VMOVUPD     128(R8)(R10*1), Z0
+	PREFETCHT0  128(R9)(R10*1)
+	VFMADD231PD 128(DI)(R10*1), Z0, Z4
+	VMOVUPD     192(R8)(R10*1), Z0
+	PREFETCHT0  192(R9)(R10*1)
+	VFMADD231PD 192(DI)(R10*1), Z0, Z5
+	ADDQ        $0x00000100, R10
+	CMPQ        R10, R11
 	JLT         scoreBy4
 
 scoreAfter4:
-	MOVQ DX, R12
-	ANDQ $-64, R12
-	CMPQ R11, R12
-	JGE  scoreAfter1
-
-scoreBy1:
-	VMOVUPD     (SI)(R11*1), Z0
-	PREFETCHT0  (R10)(R11*1)
-	VFMADD231PD (CX)(R11*1), Z0, Z5
-	ADDQ        $0x00000040, R11
-	CMPQ        R11, R12
-	JLT         scoreBy1
-
-scoreAfter1:
-	CMPQ        R11, DX
-	JGE         scoreSwept
-	VMOVUPD.Z   (SI)(R11*1), K1, Z0
-	PREFETCHT0  (R10)(R11*1)
-	VFMADD231PD (CX)(R11*1), Z0, Z5
-
-scoreSwept:
-	PREFETCHT0    -1(R10)(DX*1)
-	VADDPD        Z7, Z5, Z5
-	VADDPD        Z8, Z6, Z6
-	VADDPD        Z6, Z5, Z5
-	VEXTRACTF64X4 $0x01, Z5, Y0
-	VADDPD        Y0, Y5, Y5
-	VEXTRACTF128  $0x01, Y5, X0
-	VADDPD        X0, X5, X5
-	VUNPCKHPD     X5, X5, X0
-	VADDSD        X0, X5, X5
-	VADDSD        X2, X5, X0
-	VMULSD        X1, X0, X0
-
-	// Unordered counts as below, so NaN stops the scan too.
-	VUCOMISD     X3, X0
-	JHI          visit
-	VUCOMISD     sure+128(FP), X0
-	JCC          done
-	CMPQ         AX, most+152(FP)
-	JGE          done
-	INCQ         AX
-	CMPQ         step+136(FP), $0x00
-	JEQ          visit
-	VMULSD       biasStep+144(FP), X1, X0
-	VADDSD       X0, X2, X2
-	VMULSD       step+136(FP), X1, X0
-	VBROADCASTSD X0, Z0
-	XORQ         R10, R10
-	MOVQ         DX, R11
-	ANDQ         $-256, R11
-	CMPQ         R10, R11
-	JGE          updateAfter4
-
-updateBy4:
-	VMOVUPD (SI)(R10*1), Z1
-	VMULPD  Z0, Z1, Z1
-	VADDPD  (CX)(R10*1), Z1, Z1
-	VMOVUPD Z1, (CX)(R10*1)
-	VMOVUPD 64(SI)(R10*1), Z1
-	VMULPD  Z0, Z1, Z1
-	VADDPD  64(CX)(R10*1), Z1, Z1
-	VMOVUPD Z1, 64(CX)(R10*1)
-	VMOVUPD 128(SI)(R10*1), Z1
-	VMULPD  Z0, Z1, Z1
-	VADDPD  128(CX)(R10*1), Z1, Z1
-	VMOVUPD Z1, 128(CX)(R10*1)
-	VMOVUPD 192(SI)(R10*1), Z1
-	VMULPD  Z0, Z1, Z1
-	VADDPD  192(CX)(R10*1), Z1, Z1
-	VMOVUPD Z1, 192(CX)(R10*1)
-	ADDQ    $0x00000100, R10
-	CMPQ    R10, R11
-	JLT     updateBy4
-
-updateAfter4:
 	MOVQ DX, R11
 	ANDQ $-64, R11
 	CMPQ R10, R11
-	JGE  updateAfter1
+	JGE  scoreAfter1
 
-updateBy1:
-	VMOVUPD (SI)(R10*1), Z1
-	VMULPD  Z0, Z1, Z1
-	VADDPD  (CX)(R10*1), Z1, Z1
-	VMOVUPD Z1, (CX)(R10*1)
-	ADDQ    $0x00000040, R10
-	CMPQ    R10, R11
-	JLT     updateBy1
+scoreBy1:
+	VMOVUPD     (R8)(R10*1), Z0
+	PREFETCHT0  (R9)(R10*1)
+	VFMADD231PD (DI)(R10*1), Z0, Z2
+	ADDQ        $0x00000040, R10
+	CMPQ        R10, R11
+	JLT         scoreBy1
 
-updateAfter1:
-	CMPQ      R10, DX
-	JGE       updateSwept
-	VMOVUPD.Z (SI)(R10*1), K1, Z1
-	VMULPD    Z0, Z1, Z1
-	VADDPD    (CX)(R10*1), Z1, Z1
-	VMOVUPD   Z1, (CX)(R10*1)
+scoreAfter1:
+	CMPQ        R10, DX
+	JGE         scoreSwept
+	VMOVUPD.Z   (R8)(R10*1), K1, Z0
+	PREFETCHT0  (R9)(R10*1)
+	VFMADD231PD (DI)(R10*1), Z0, Z2
 
-updateSwept:
-	JMP visit
+scoreSwept:
+	PREFETCHT0    -1(R9)(DX*1)
+	VADDPD        Z4, Z2, Z2
+	VADDPD        Z5, Z3, Z3
+	VADDPD        Z3, Z2, Z2
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPD        Y0, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X0
+	VADDPD        X0, X2, X2
+	VUNPCKHPD     X2, X2, X0
+	VADDSD        X0, X2, X2
+	VADDSD        b+96(FP), X2, X0
+	VMULSD        X1, X0, X0
+
+	// Unordered counts as below, so NaN stops the scan too.
+	VUCOMISD limit+104(FP), X0
+	JHI      visit
 
 done:
 	VZEROUPPER
-	MOVQ  BX, passed+160(FP)
-	MOVQ  AX, made+168(FP)
-	MOVSD X2, bias+176(FP)
+	MOVQ  BX, passed+128(FP)
+	MOVSD X0, ys+136(FP)
+	RET
+
+// func fuseTwoAVX512(f *struct{x []float64; y []int8; class []int32; order []int32; features int; count int; ahead int; w []float64; b []float64; scores []float64; stride int; classes int; limit float64; sure float64; doubt float64; rate float64; times float64; number float64; biasZ float64; weight []float64; most int; sums [][]float64; sumBiases []float64; sumVisits []float64; visits float64}) (passed int, made int)
+// Requires: AVX, AVX512F, CMOV, MMX+
+TEXT ·fuseTwoAVX512(SB), NOSPLIT, $8-24
+	MOVQ    f+0(FP), AX
+	MOVQ    (AX), DX
+	MOVQ    72(AX), BX
+	MOVQ    96(AX), SI
+	LEAQ    -1(SI), CX
+	ANDQ    $0x07, CX
+	INCQ    CX
+	XORQ    DI, DI
+	BTSQ    CX, DI
+	DECQ    DI
+	KMOVW   DI, K1
+	SHLQ    $0x03, SI
+	XORQ    CX, CX
+	MOVQ    $-1, DI
+	CMPQ    SI, $0x00000040
+	JGT     wider1
+	MOVQ    24(AX), R8
+	MOVQ    120(AX), R9
+	VMOVUPD (R9), Z2
+	MOVQ    144(AX), R9
+	VMOVSD  (R9), X0
+
+visit1:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store1
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 32(AX)
+	JAE  store1
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ          112(AX), R10
+	ADDQ          DI, R10
+	CMPQ          R10, 80(AX)
+	CMOVQGE       DI, R10
+	MOVL          (BX)(R10*4), R10
+	MOVBQSX       (R8)(R9*1), R11
+	VXORPD        X1, X1, X1
+	VCVTSI2SDQ    R11, X1, X1
+	PREFETCHT0    (R8)(R10*1)
+	IMULQ         SI, R9
+	ADDQ          DX, R9
+	IMULQ         SI, R10
+	ADDQ          DX, R10
+	PREFETCHT0    -1(R10)(SI*1)
+	VMOVUPD.Z     (R9), K1, Z3
+	VMULPD        Z2, Z3, Z3
+	VEXTRACTF64X4 $0x01, Z3, Y4
+	VADDPD        Y4, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X4
+	VADDPD        X4, X3, X3
+	VUNPCKHPD     X3, X3, X4
+	VADDSD        X4, X3, X3
+	VADDSD        X0, X3, X3
+	VMULSD        X1, X3, X3
+	VUCOMISD      208(AX), X3
+	JHI           visit1
+	VUCOMISD      216(AX), X3
+	JCC           store1
+	CMPQ          CX, 288(AX)
+	JGE           store1
+	VMOVSD        232(AX), X3
+	CMPQ          248(AX), $0x00
+	JEQ           constant1
+	VXORPD        X4, X4, X4
+	VCVTSI2SDQ    CX, X4, X4
+	VADDSD        248(AX), X4, X4
+	VDIVSD        X4, X3, X3
+
+constant1:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted1
+	MOVL   (BX)(DI*4), R10
+	MOVQ   264(AX), R11
+	VMULSD (R11)(R10*8), X3, X3
+
+unweighted1:
+	VMULSD       240(AX), X3, X3
+	INCQ         CX
+	CMPQ         232(AX), $0x00
+	JEQ          visit1
+	VMULSD       X1, X3, X3
+	XORQ         R10, R10
+	CMPQ         304(AX), $0x00
+	JEQ          extended1
+	VXORPD       X1, X1, X1
+	VCVTSI2SDQ   DI, X1, X1
+	VADDSD       368(AX), X1, X1
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R10*8), X1, X4
+	VMOVSD       X1, (R11)(R10*8)
+	VMULSD       X0, X4, X1
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R10*8), X1, X1
+	VMOVSD       X1, (R11)(R10*8)
+	VBROADCASTSD X4, Z4
+	LEAQ         (R10)(R10*2), R10
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R10*8), R10
+	VMULPD       Z2, Z4, Z1
+	VADDPD       (R10), Z1, Z1
+	VMOVUPD      Z1, (R10)
+
+extended1:
+	VMULSD       256(AX), X3, X1
+	VADDSD       X1, X0, X0
+	VBROADCASTSD X3, Z1
+	VMOVUPD.Z    (R9), K1, Z3
+	VMULPD       Z1, Z3, Z3
+	VADDPD       Z3, Z2, Z2
+	JMP          visit1
+
+store1:
+	MOVQ    120(AX), DX
+	VMOVUPD Z2, (DX)
+	MOVQ    144(AX), AX
+	VMOVSD  X0, (AX)
+	JMP     done
+
+wider1:
+	CMPQ    SI, $0x00000080
+	JGT     wider2
+	MOVQ    24(AX), R8
+	MOVQ    120(AX), R9
+	VMOVUPD (R9), Z2
+	VMOVUPD 64(R9), Z3
+	MOVQ    144(AX), R9
+	VMOVSD  (R9), X0
+
+visit2:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store2
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 32(AX)
+	JAE  store2
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ          112(AX), R10
+	ADDQ          DI, R10
+	CMPQ          R10, 80(AX)
+	CMOVQGE       DI, R10
+	MOVL          (BX)(R10*4), R10
+	MOVBQSX       (R8)(R9*1), R11
+	VXORPD        X1, X1, X1
+	VCVTSI2SDQ    R11, X1, X1
+	PREFETCHT0    (R8)(R10*1)
+	IMULQ         SI, R9
+	ADDQ          DX, R9
+	IMULQ         SI, R10
+	ADDQ          DX, R10
+	PREFETCHT0    (R10)
+	PREFETCHT0    -1(R10)(SI*1)
+	VMOVUPD       (R9), Z4
+	VMULPD        Z2, Z4, Z4
+	VMOVUPD.Z     64(R9), K1, Z5
+	VMULPD        Z3, Z5, Z5
+	VADDPD        Z5, Z4, Z4
+	VEXTRACTF64X4 $0x01, Z4, Y5
+	VADDPD        Y5, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X5
+	VADDPD        X5, X4, X4
+	VUNPCKHPD     X4, X4, X5
+	VADDSD        X5, X4, X4
+	VADDSD        X0, X4, X4
+	VMULSD        X1, X4, X4
+	VUCOMISD      208(AX), X4
+	JHI           visit2
+	VUCOMISD      216(AX), X4
+	JCC           store2
+	CMPQ          CX, 288(AX)
+	JGE           store2
+	VMOVSD        232(AX), X4
+	CMPQ          248(AX), $0x00
+	JEQ           constant2
+	VXORPD        X5, X5, X5
+	VCVTSI2SDQ    CX, X5, X5
+	VADDSD        248(AX), X5, X5
+	VDIVSD        X5, X4, X4
+
+constant2:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted2
+	MOVL   (BX)(DI*4), R10
+	MOVQ   264(AX), R11
+	VMULSD (R11)(R10*8), X4, X4
+
+unweighted2:
+	VMULSD       240(AX), X4, X4
+	INCQ         CX
+	CMPQ         232(AX), $0x00
+	JEQ          visit2
+	VMULSD       X1, X4, X4
+	XORQ         R10, R10
+	CMPQ         304(AX), $0x00
+	JEQ          extended2
+	VXORPD       X1, X1, X1
+	VCVTSI2SDQ   DI, X1, X1
+	VADDSD       368(AX), X1, X1
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R10*8), X1, X5
+	VMOVSD       X1, (R11)(R10*8)
+	VMULSD       X0, X5, X1
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R10*8), X1, X1
+	VMOVSD       X1, (R11)(R10*8)
+	VBROADCASTSD X5, Z5
+	LEAQ         (R10)(R10*2), R10
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R10*8), R10
+	VMULPD       Z2, Z5, Z1
+	VADDPD       (R10), Z1, Z1
+	VMOVUPD      Z1, (R10)
+	VMULPD       Z3, Z5, Z1
+	VADDPD       64(R10), Z1, Z1
+	VMOVUPD      Z1, 64(R10)
+
+extended2:
+	VMULSD       256(AX), X4, X1
+	VADDSD       X1, X0, X0
+	VBROADCASTSD X4, Z1
+	VMOVUPD      (R9), Z4
+	VMULPD       Z1, Z4, Z4
+	VADDPD       Z4, Z2, Z2
+	VMOVUPD.Z    64(R9), K1, Z4
+	VMULPD       Z1, Z4, Z4
+	VADDPD       Z4, Z3, Z3
+	JMP          visit2
+
+store2:
+	MOVQ    120(AX), DX
+	VMOVUPD Z2, (DX)
+	VMOVUPD Z3, 64(DX)
+	MOVQ    144(AX), AX
+	VMOVSD  X0, (AX)
+	JMP     done
+
+wider2:
+	CMPQ    SI, $0x000000c0
+	JGT     wider3
+	MOVQ    24(AX), R8
+	MOVQ    120(AX), R9
+	VMOVUPD (R9), Z2
+	VMOVUPD 64(R9), Z3
+	VMOVUPD 128(R9), Z4
+	MOVQ    144(AX), R9
+	VMOVSD  (R9), X0
+
+visit3:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store3
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 32(AX)
+	JAE  store3
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ          112(AX), R10
+	ADDQ          DI, R10
+	CMPQ          R10, 80(AX)
+	CMOVQGE       DI, R10
+	MOVL          (BX)(R10*4), R10
+	MOVBQSX       (R8)(R9*1), R11
+	VXORPD        X1, X1, X1
+	VCVTSI2SDQ    R11, X1, X1
+	PREFETCHT0    (R8)(R10*1)
+	IMULQ         SI, R9
+	ADDQ          DX, R9
+	IMULQ         SI, R10
+	ADDQ          DX, R10
+	PREFETCHT0    (R10)
+	PREFETCHT0    64(R10)
+	PREFETCHT0    -1(R10)(SI*1)
+	VMOVUPD       (R9), Z5
+	VMULPD        Z2, Z5, Z5
+	VMOVUPD       64(R9), Z6
+	VMULPD        Z3, Z6, Z6
+	VMOVUPD.Z     128(R9), K1, Z7
+	VFMADD231PD   Z4, Z7, Z5
+	VADDPD        Z6, Z5, Z5
+	VEXTRACTF64X4 $0x01, Z5, Y6
+	VADDPD        Y6, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X6
+	VADDPD        X6, X5, X5
+	VUNPCKHPD     X5, X5, X6
+	VADDSD        X6, X5, X5
+	VADDSD        X0, X5, X5
+	VMULSD        X1, X5, X5
+	VUCOMISD      208(AX), X5
+	JHI           visit3
+	VUCOMISD      216(AX), X5
+	JCC           store3
+	CMPQ          CX, 288(AX)
+	JGE           store3
+	VMOVSD        232(AX), X5
+	CMPQ          248(AX), $0x00
+	JEQ           constant3
+	VXORPD        X6, X6, X6
+	VCVTSI2SDQ    CX, X6, X6
+	VADDSD        248(AX), X6, X6
+	VDIVSD        X6, X5, X5
+
+constant3:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted3
+	MOVL   (BX)(DI*4), R10
+	MOVQ   264(AX), R11
+	VMULSD (R11)(R10*8), X5, X5
+
+unweighted3:
+	VMULSD       240(AX), X5, X5
+	INCQ         CX
+	CMPQ         232(AX), $0x00
+	JEQ          visit3
+	VMULSD       X1, X5, X5
+	XORQ         R10, R10
+	CMPQ         304(AX), $0x00
+	JEQ          extended3
+	VXORPD       X1, X1, X1
+	VCVTSI2SDQ   DI, X1, X1
+	VADDSD       368(AX), X1, X1
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R10*8), X1, X6
+	VMOVSD       X1, (R11)(R10*8)
+	VMULSD       X0, X6, X1
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R10*8), X1, X1
+	VMOVSD       X1, (R11)(R10*8)
+	VBROADCASTSD X6, Z6
+	LEAQ         (R10)(R10*2), R10
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R10*8), R10
+	VMULPD       Z2, Z6, Z1
+	VADDPD       (R10), Z1, Z1
+	VMOVUPD      Z1, (R10)
+	VMULPD       Z3, Z6, Z1
+	VADDPD       64(R10), Z1, Z1
+	VMOVUPD      Z1, 64(R10)
+	VMULPD       Z4, Z6, Z1
+	VADDPD       128(R10), Z1, Z1
+	VMOVUPD      Z1, 128(R10)
+
+extended3:
+	VMULSD       256(AX), X5, X1
+	VADDSD       X1, X0, X0
+	VBROADCASTSD X5, Z1
+	VMOVUPD      (R9), Z5
+	VMULPD       Z1, Z5, Z5
+	VADDPD       Z5, Z2, Z2
+	VMOVUPD      64(R9), Z5
+	VMULPD       Z1, Z5, Z5
+	VADDPD       Z5, Z3, Z3
+	VMOVUPD.Z    128(R9), K1, Z5
+	VMULPD       Z1, Z5, Z5
+	VADDPD       Z5, Z4, Z4
+	JMP          visit3
+
+store3:
+	MOVQ    120(AX), DX
+	VMOVUPD Z2, (DX)
+	VMOVUPD Z3, 64(DX)
+	VMOVUPD Z4, 128(DX)
+	MOVQ    144(AX), AX
+	VMOVSD  X0, (AX)
+	JMP     done
+
+wider3:
+	CMPQ    SI, $0x00000100
+	JGT     wider4
+	MOVQ    24(AX), R8
+	MOVQ    120(AX), R9
+	VMOVUPD (R9), Z2
+	VMOVUPD 64(R9), Z3
+	VMOVUPD 128(R9), Z4
+	VMOVUPD 192(R9), Z5
+	MOVQ    144(AX), R9
+	VMOVSD  (R9), X0
+
+visit4:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store4
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 32(AX)
+	JAE  store4
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ          112(AX), R10
+	ADDQ          DI, R10
+	CMPQ          R10, 80(AX)
+	CMOVQGE       DI, R10
+	MOVL          (BX)(R10*4), R10
+	MOVBQSX       (R8)(R9*1), R11
+	VXORPD        X1, X1, X1
+	VCVTSI2SDQ    R11, X1, X1
+	PREFETCHT0    (R8)(R10*1)
+	IMULQ         SI, R9
+	ADDQ          DX, R9
+	IMULQ         SI, R10
+	ADDQ          DX, R10
+	PREFETCHT0    (R10)
+	PREFETCHT0    64(R10)
+	PREFETCHT0    128(R10)
+	PREFETCHT0    -1(R10)(SI*1)
+	VMOVUPD       (R9), Z6
+	VMULPD        Z2, Z6, Z6
+	VMOVUPD       64(R9), Z7
+	VMULPD        Z3, Z7, Z7
+	VMOVUPD       128(R9), Z8
+	VFMADD231PD   Z4, Z8, Z6
+	VMOVUPD.Z     192(R9), K1, Z8
+	VFMADD231PD   Z5, Z8, Z7
+	VADDPD        Z7, Z6, Z6
+	VEXTRACTF64X4 $0x01, Z6, Y7
+	VADDPD        Y7, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X7
+	VADDPD        X7, X6, X6
+	VUNPCKHPD     X6, X6, X7
+	VADDSD        X7, X6, X6
+	VADDSD        X0, X6, X6
+	VMULSD        X1, X6, X6
+	VUCOMISD      208(AX), X6
+	JHI           visit4
+	VUCOMISD      216(AX), X6
+	JCC           store4
+	CMPQ          CX, 288(AX)
+	JGE           store4
+	VMOVSD        232(AX), X6
+	CMPQ          248(AX), $0x00
+	JEQ           constant4
+	VXORPD        X7, X7, X7
+	VCVTSI2SDQ    CX, X7, X7
+	VADDSD        248(AX), X7, X7
+	VDIVSD        X7, X6, X6
+
+constant4:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted4
+	MOVL   (BX)(DI*4), R10
+	MOVQ   264(AX), R11
+	VMULSD (R11)(R10*8), X6, X6
+
+unweighted4:
+	VMULSD       240(AX), X6, X6
+	INCQ         CX
+	CMPQ         232(AX), $0x00
+	JEQ          visit4
+	VMULSD       X1, X6, X6
+	XORQ         R10, R10
+	CMPQ         304(AX), $0x00
+	JEQ          extended4
+	VXORPD       X1, X1, X1
+	VCVTSI2SDQ   DI, X1, X1
+	VADDSD       368(AX), X1, X1
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R10*8), X1, X7
+	VMOVSD       X1, (R11)(R10*8)
+	VMULSD       X0, X7, X1
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R10*8), X1, X1
+	VMOVSD       X1, (R11)(R10*8)
+	VBROADCASTSD X7, Z7
+	LEAQ         (R10)(R10*2), R10
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R10*8), R10
+	VMULPD       Z2, Z7, Z1
+	VADDPD       (R10), Z1, Z1
+	VMOVUPD      Z1, (R10)
+	VMULPD       Z3, Z7, Z1
+	VADDPD       64(R10), Z1, Z1
+	VMOVUPD      Z1, 64(R10)
+	VMULPD       Z4, Z7, Z1
+	VADDPD       128(R10), Z1, Z1
+	VMOVUPD      Z1, 128(R10)
+	VMULPD       Z5, Z7, Z1
+	VADDPD       192(R10), Z1, Z1
+	VMOVUPD      Z1, 192(R10)
+
+extended4:
+	VMULSD       256(AX), X6, X1
+	VADDSD       X1, X0, X0
+	VBROADCASTSD X6, Z1
+	VMOVUPD      (R9), Z6
+	VMULPD       Z1, Z6, Z6
+	VADDPD       Z6, Z2, Z2
+	VMOVUPD      64(R9), Z6
+	VMULPD       Z1, Z6, Z6
+	VADDPD       Z6, Z3, Z3
+	VMOVUPD      128(R9), Z6
+	VMULPD       Z1, Z6, Z6
+	VADDPD       Z6, Z4, Z4
+	VMOVUPD.Z    192(R9), K1, Z6
+	VMULPD       Z1, Z6, Z6
+	VADDPD       Z6, Z5, Z5
+	JMP          visit4
+
+store4:
+	MOVQ    120(AX), DX
+	VMOVUPD Z2, (DX)
+	VMOVUPD Z3, 64(DX)
+	VMOVUPD Z4, 128(DX)
+	VMOVUPD Z5, 192(DX)
+	MOVQ    144(AX), AX
+	VMOVSD  X0, (AX)
+	JMP     done
+
+wider4:
+	CMPQ    SI, $0x00000140
+	JGT     wider5
+	MOVQ    24(AX), R8
+	MOVQ    120(AX), R9
+	VMOVUPD (R9), Z2
+	VMOVUPD 64(R9), Z3
+	VMOVUPD 128(R9), Z4
+	VMOVUPD 192(R9), Z5
+	VMOVUPD 256(R9), Z6
+	MOVQ    144(AX), R9
+	VMOVSD  (R9), X0
+
+visit5:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store5
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 32(AX)
+	JAE  store5
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ          112(AX), R10
+	ADDQ          DI, R10
+	CMPQ          R10, 80(AX)
+	CMOVQGE       DI, R10
+	MOVL          (BX)(R10*4), R10
+	MOVBQSX       (R8)(R9*1), R11
+	VXORPD        X1, X1, X1
+	VCVTSI2SDQ    R11, X1, X1
+	PREFETCHT0    (R8)(R10*1)
+	IMULQ         SI, R9
+	ADDQ          DX, R9
+	IMULQ         SI, R10
+	ADDQ          DX, R10
+	PREFETCHT0    (R10)
+	PREFETCHT0    64(R10)
+	PREFETCHT0    128(R10)
+	PREFETCHT0    192(R10)
+	PREFETCHT0    -1(R10)(SI*1)
+	VMOVUPD       (R9), Z7
+	VMULPD        Z2, Z7, Z7
+	VMOVUPD       64(R9), Z8
+	VMULPD        Z3, Z8, Z8
+	VMOVUPD       128(R9), Z9
+	VFMADD231PD   Z4, Z9, Z7
+	VMOVUPD       192(R9), Z9
+	VFMADD231PD   Z5, Z9, Z8
+	VMOVUPD.Z     256(R9), K1, Z9
+	VFMADD231PD   Z6, Z9, Z7
+	VADDPD        Z8, Z7, Z7
+	VEXTRACTF64X4 $0x01, Z7, Y8
+	VADDPD        Y8, Y7, Y7
+	VEXTRACTF128  $0x01, Y7, X8
+	VADDPD        X8, X7, X7
+	VUNPCKHPD     X7, X7, X8
+	VADDSD        X8, X7, X7
+	VADDSD        X0, X7, X7
+	VMULSD        X1, X7, X7
+	VUCOMISD      208(AX), X7
+	JHI           visit5
+	VUCOMISD      216(AX), X7
+	JCC           store5
+	CMPQ          CX, 288(AX)
+	JGE           store5
+	VMOVSD        232(AX), X7
+	CMPQ          248(AX), $0x00
+	JEQ           constant5
+	VXORPD        X8, X8, X8
+	VCVTSI2SDQ    CX, X8, X8
+	VADDSD        248(AX), X8, X8
+	VDIVSD        X8, X7, X7
+
+constant5:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted5
+	MOVL   (BX)(DI*4), R10
+	MOVQ   264(AX), R11
+	VMULSD (R11)(R10*8), X7, X7
+
+unweighted5:
+	VMULSD       240(AX), X7, X7
+	INCQ         CX
+	CMPQ         232(AX), $0x00
+	JEQ          visit5
+	VMULSD       X1, X7, X7
+	XORQ         R10, R10
+	CMPQ         304(AX), $0x00
+	JEQ          extended5
+	VXORPD       X1, X1, X1
+	VCVTSI2SDQ   DI, X1, X1
+	VADDSD       368(AX), X1, X1
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R10*8), X1, X8
+	VMOVSD       X1, (R11)(R10*8)
+	VMULSD       X0, X8, X1
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R10*8), X1, X1
+	VMOVSD       X1, (R11)(R10*8)
+	VBROADCASTSD X8, Z8
+	LEAQ         (R10)(R10*2), R10
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R10*8), R10
+	VMULPD       Z2, Z8, Z1
+	VADDPD       (R10), Z1, Z1
+	VMOVUPD      Z1, (R10)
+	VMULPD       Z3, Z8, Z1
+	VADDPD       64(R10), Z1, Z1
+	VMOVUPD      Z1, 64(R10)
+	VMULPD       Z4, Z8, Z1
+	VADDPD       128(R10), Z1, Z1
+	VMOVUPD      Z1, 128(R10)
+	VMULPD       Z5, Z8, Z1
+	VADDPD       192(R10), Z1, Z1
+	VMOVUPD      Z1, 192(R10)
+	VMULPD       Z6, Z8, Z1
+	VADDPD       256(R10), Z1, Z1
+	VMOVUPD      Z1, 256(R10)
+
+extended5:
+	VMULSD       256(AX), X7, X1
+	VADDSD       X1, X0, X0
+	VBROADCASTSD X7, Z1
+	VMOVUPD      (R9), Z7
+	VMULPD       Z1, Z7, Z7
+	VADDPD       Z7, Z2, Z2
+	VMOVUPD      64(R9), Z7
+	VMULPD       Z1, Z7, Z7
+	VADDPD       Z7, Z3, Z3
+	VMOVUPD      128(R9), Z7
+	VMULPD       Z1, Z7, Z7
+	VADDPD       Z7, Z4, Z4
+	VMOVUPD      192(R9), Z7
+	VMULPD       Z1, Z7, Z7
+	VADDPD       Z7, Z5, Z5
+	VMOVUPD.Z    256(R9), K1, Z7
+	VMULPD       Z1, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	JMP          visit5
+
+store5:
+	MOVQ    120(AX), DX
+	VMOVUPD Z2, (DX)
+	VMOVUPD Z3, 64(DX)
+	VMOVUPD Z4, 128(DX)
+	VMOVUPD Z5, 192(DX)
+	VMOVUPD Z6, 256(DX)
+	MOVQ    144(AX), AX
+	VMOVSD  X0, (AX)
+	JMP     done
+
+wider5:
+	CMPQ    SI, $0x00000180
+	JGT     wider6
+	MOVQ    24(AX), R8
+	MOVQ    120(AX), R9
+	VMOVUPD (R9), Z2
+	VMOVUPD 64(R9), Z3
+	VMOVUPD 128(R9), Z4
+	VMOVUPD 192(R9), Z5
+	VMOVUPD 256(R9), Z6
+	VMOVUPD 320(R9), Z7
+	MOVQ    144(AX), R9
+	VMOVSD  (R9), X0
+
+visit6:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store6
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 32(AX)
+	JAE  store6
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ          112(AX), R10
+	ADDQ          DI, R10
+	CMPQ          R10, 80(AX)
+	CMOVQGE       DI, R10
+	MOVL          (BX)(R10*4), R10
+	MOVBQSX       (R8)(R9*1), R11
+	VXORPD        X1, X1, X1
+	VCVTSI2SDQ    R11, X1, X1
+	PREFETCHT0    (R8)(R10*1)
+	IMULQ         SI, R9
+	ADDQ          DX, R9
+	IMULQ         SI, R10
+	ADDQ          DX, R10
+	PREFETCHT0    (R10)
+	PREFETCHT0    64(R10)
+	PREFETCHT0    128(R10)
+	PREFETCHT0    192(R10)
+	PREFETCHT0    256(R10)
+	PREFETCHT0    -1(R10)(SI*1)
+	VMOVUPD       (R9), Z8
+	VMULPD        Z2, Z8, Z8
+	VMOVUPD       64(R9), Z9
+	VMULPD        Z3, Z9, Z9
+	VMOVUPD       128(R9), Z10
+	VFMADD231PD   Z4, Z10, Z8
+	VMOVUPD       192(R9), Z10
+	VFMADD231PD   Z5, Z10, Z9
+	VMOVUPD       256(R9), Z10
+	VFMADD231PD   Z6, Z10, Z8
+	VMOVUPD.Z     320(R9), K1, Z10
+	VFMADD231PD   Z7, Z10, Z9
+	VADDPD        Z9, Z8, Z8
+	VEXTRACTF64X4 $0x01, Z8, Y9
+	VADDPD        Y9, Y8, Y8
+	VEXTRACTF128  $0x01, Y8, X9
+	VADDPD        X9, X8, X8
+	VUNPCKHPD     X8, X8, X9
+	VADDSD        X9, X8, X8
+	VADDSD        X0, X8, X8
+	VMULSD        X1, X8, X8
+	VUCOMISD      208(AX), X8
+	JHI           visit6
+	VUCOMISD      216(AX), X8
+	JCC           store6
+	CMPQ          CX, 288(AX)
+	JGE           store6
+	VMOVSD        232(AX), X8
+	CMPQ          248(AX), $0x00
+	JEQ           constant6
+	VXORPD        X9, X9, X9
+	VCVTSI2SDQ    CX, X9, X9
+	VADDSD        248(AX), X9, X9
+	VDIVSD        X9, X8, X8
+
+constant6:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted6
+	MOVL   (BX)(DI*4), R10
+	MOVQ   264(AX), R11
+	VMULSD (R11)(R10*8), X8, X8
+
+unweighted6:
+	VMULSD       240(AX), X8, X8
+	INCQ         CX
+	CMPQ         232(AX), $0x00
+	JEQ          visit6
+	VMULSD       X1, X8, X8
+	XORQ         R10, R10
+	CMPQ         304(AX), $0x00
+	JEQ          extended6
+	VXORPD       X1, X1, X1
+	VCVTSI2SDQ   DI, X1, X1
+	VADDSD       368(AX), X1, X1
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R10*8), X1, X9
+	VMOVSD       X1, (R11)(R10*8)
+	VMULSD       X0, X9, X1
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R10*8), X1, X1
+	VMOVSD       X1, (R11)(R10*8)
+	VBROADCASTSD X9, Z9
+	LEAQ         (R10)(R10*2), R10
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R10*8), R10
+	VMULPD       Z2, Z9, Z1
+	VADDPD       (R10), Z1, Z1
+	VMOVUPD      Z1, (R10)
+	VMULPD       Z3, Z9, Z1
+	VADDPD       64(R10), Z1, Z1
+	VMOVUPD      Z1, 64(R10)
+	VMULPD       Z4, Z9, Z1
+	VADDPD       128(R10), Z1, Z1
+	VMOVUPD      Z1, 128(R10)
+	VMULPD       Z5, Z9, Z1
+	VADDPD       192(R10), Z1, Z1
+	VMOVUPD      Z1, 192(R10)
+	VMULPD       Z6, Z9, Z1
+	VADDPD       256(R10), Z1, Z1
+	VMOVUPD      Z1, 256(R10)
+	VMULPD       Z7, Z9, Z1
+	VADDPD       320(R10), Z1, Z1
+	VMOVUPD      Z1, 320(R10)
+
+extended6:
+	VMULSD       256(AX), X8, X1
+	VADDSD       X1, X0, X0
+	VBROADCASTSD X8, Z1
+	VMOVUPD      (R9), Z8
+	VMULPD       Z1, Z8, Z8
+	VADDPD       Z8, Z2, Z2
+	VMOVUPD      64(R9), Z8
+	VMULPD       Z1, Z8, Z8
+	VADDPD       Z8, Z3, Z3
+	VMOVUPD      128(R9), Z8
+	VMULPD       Z1, Z8, Z8
+	VADDPD       Z8, Z4, Z4
+	VMOVUPD      192(R9), Z8
+	VMULPD       Z1, Z8, Z8
+	VADDPD       Z8, Z5, Z5
+	VMOVUPD      256(R9), Z8
+	VMULPD       Z1, Z8, Z8
+	VADDPD       Z8, Z6, Z6
+	VMOVUPD.Z    320(R9), K1, Z8
+	VMULPD       Z1, Z8, Z8
+	VADDPD       Z8, Z7, Z7
+	JMP          visit6
+
+store6:
+	MOVQ    120(AX), DX
+	VMOVUPD Z2, (DX)
+	VMOVUPD Z3, 64(DX)
+	VMOVUPD Z4, 128(DX)
+	VMOVUPD Z5, 192(DX)
+	VMOVUPD Z6, 256(DX)
+	VMOVUPD Z7, 320(DX)
+	MOVQ    144(AX), AX
+	VMOVSD  X0, (AX)
+	JMP     done
+
+wider6:
+	CMPQ    SI, $0x000001c0
+	JGT     wider7
+	MOVQ    24(AX), R8
+	MOVQ    120(AX), R9
+	VMOVUPD (R9), Z2
+	VMOVUPD 64(R9), Z3
+	VMOVUPD 128(R9), Z4
+	VMOVUPD 192(R9), Z5
+	VMOVUPD 256(R9), Z6
+	VMOVUPD 320(R9), Z7
+	VMOVUPD 384(R9), Z8
+	MOVQ    144(AX), R9
+	VMOVSD  (R9), X0
+
+visit7:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store7
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 32(AX)
+	JAE  store7
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ          112(AX), R10
+	ADDQ          DI, R10
+	CMPQ          R10, 80(AX)
+	CMOVQGE       DI, R10
+	MOVL          (BX)(R10*4), R10
+	MOVBQSX       (R8)(R9*1), R11
+	VXORPD        X1, X1, X1
+	VCVTSI2SDQ    R11, X1, X1
+	PREFETCHT0    (R8)(R10*1)
+	IMULQ         SI, R9
+	ADDQ          DX, R9
+	IMULQ         SI, R10
+	ADDQ          DX, R10
+	PREFETCHT0    (R10)
+	PREFETCHT0    64(R10)
+	PREFETCHT0    128(R10)
+	PREFETCHT0    192(R10)
+	PREFETCHT0    256(R10)
+	PREFETCHT0    320(R10)
+	PREFETCHT0    -1(R10)(SI*1)
+	VMOVUPD       (R9), Z9
+	VMULPD        Z2, Z9, Z9
+	VMOVUPD       64(R9), Z10
+	VMULPD        Z3, Z10, Z10
+	VMOVUPD       128(R9), Z11
+	VFMADD231PD   Z4, Z11, Z9
+	VMOVUPD       192(R9), Z11
+	VFMADD231PD   Z5, Z11, Z10
+	VMOVUPD       256(R9), Z11
+	VFMADD231PD   Z6, Z11, Z9
+	VMOVUPD       320(R9), Z11
+	VFMADD231PD   Z7, Z11, Z10
+	VMOVUPD.Z     384(R9), K1, Z11
+	VFMADD231PD   Z8, Z11, Z9
+	VADDPD        Z10, Z9, Z9
+	VEXTRACTF64X4 $0x01, Z9, Y10
+	VADDPD        Y10, Y9, Y9
+	VEXTRACTF128  $0x01, Y9, X10
+	VADDPD        X10, X9, X9
+	VUNPCKHPD     X9, X9, X10
+	VADDSD        X10, X9, X9
+	VADDSD        X0, X9, X9
+	VMULSD        X1, X9, X9
+	VUCOMISD      208(AX), X9
+	JHI           visit7
+	VUCOMISD      216(AX), X9
+	JCC           store7
+	CMPQ          CX, 288(AX)
+	JGE           store7
+	VMOVSD        232(AX), X9
+	CMPQ          248(AX), $0x00
+	JEQ           constant7
+	VXORPD        X10, X10, X10
+	VCVTSI2SDQ    CX, X10, X10
+	VADDSD        248(AX), X10, X10
+	VDIVSD        X10, X9, X9
+
+constant7:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted7
+	MOVL   (BX)(DI*4), R10
+	MOVQ   264(AX), R11
+	VMULSD (R11)(R10*8), X9, X9
+
+unweighted7:
+	VMULSD       240(AX), X9, X9
+	INCQ         CX
+	CMPQ         232(AX), $0x00
+	JEQ          visit7
+	VMULSD       X1, X9, X9
+	XORQ         R10, R10
+	CMPQ         304(AX), $0x00
+	JEQ          extended7
+	VXORPD       X1, X1, X1
+	VCVTSI2SDQ   DI, X1, X1
+	VADDSD       368(AX), X1, X1
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R10*8), X1, X10
+	VMOVSD       X1, (R11)(R10*8)
+	VMULSD       X0, X10, X1
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R10*8), X1, X1
+	VMOVSD       X1, (R11)(R10*8)
+	VBROADCASTSD X10, Z10
+	LEAQ         (R10)(R10*2), R10
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R10*8), R10
+	VMULPD       Z2, Z10, Z1
+	VADDPD       (R10), Z1, Z1
+	VMOVUPD      Z1, (R10)
+	VMULPD       Z3, Z10, Z1
+	VADDPD       64(R10), Z1, Z1
+	VMOVUPD      Z1, 64(R10)
+	VMULPD       Z4, Z10, Z1
+	VADDPD       128(R10), Z1, Z1
+	VMOVUPD      Z1, 128(R10)
+	VMULPD       Z5, Z10, Z1
+	VADDPD       192(R10), Z1, Z1
+	VMOVUPD      Z1, 192(R10)
+	VMULPD       Z6, Z10, Z1
+	VADDPD       256(R10), Z1, Z1
+	VMOVUPD      Z1, 256(R10)
+	VMULPD       Z7, Z10, Z1
+	VADDPD       320(R10), Z1, Z1
+	VMOVUPD      Z1, 320(R10)
+	VMULPD       Z8, Z10, Z1
+	VADDPD       384(R10), Z1, Z1
+	VMOVUPD      Z1, 384(R10)
+
+extended7:
+	VMULSD       256(AX), X9, X1
+	VADDSD       X1, X0, X0
+	VBROADCASTSD X9, Z1
+	VMOVUPD      (R9), Z9
+	VMULPD       Z1, Z9, Z9
+	VADDPD       Z9, Z2, Z2
+	VMOVUPD      64(R9), Z9
+	VMULPD       Z1, Z9, Z9
+	VADDPD       Z9, Z3, Z3
+	VMOVUPD      128(R9), Z9
+	VMULPD       Z1, Z9, Z9
+	VADDPD       Z9, Z4, Z4
+	VMOVUPD      192(R9), Z9
+	VMULPD       Z1, Z9, Z9
+	VADDPD       Z9, Z5, Z5
+	VMOVUPD      256(R9), Z9
+	VMULPD       Z1, Z9, Z9
+	VADDPD       Z9, Z6, Z6
+	VMOVUPD      320(R9), Z9
+	VMULPD       Z1, Z9, Z9
+	VADDPD       Z9, Z7, Z7
+	VMOVUPD.Z    384(R9), K1, Z9
+	VMULPD       Z1, Z9, Z9
+	VADDPD       Z9, Z8, Z8
+	JMP          visit7
+
+store7:
+	MOVQ    120(AX), DX
+	VMOVUPD Z2, (DX)
+	VMOVUPD Z3, 64(DX)
+	VMOVUPD Z4, 128(DX)
+	VMOVUPD Z5, 192(DX)
+	VMOVUPD Z6, 256(DX)
+	VMOVUPD Z7, 320(DX)
+	VMOVUPD Z8, 384(DX)
+	MOVQ    144(AX), AX
+	VMOVSD  X0, (AX)
+	JMP     done
+
+wider7:
+	CMPQ    SI, $0x00000200
+	JGT     wider8
+	MOVQ    24(AX), R8
+	MOVQ    120(AX), R9
+	VMOVUPD (R9), Z2
+	VMOVUPD 64(R9), Z3
+	VMOVUPD 128(R9), Z4
+	VMOVUPD 192(R9), Z5
+	VMOVUPD 256(R9), Z6
+	VMOVUPD 320(R9), Z7
+	VMOVUPD 384(R9), Z8
+	VMOVUPD 448(R9), Z9
+	MOVQ    144(AX), R9
+	VMOVSD  (R9), X0
+
+visit8:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store8
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 32(AX)
+	JAE  store8
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ          112(AX), R10
+	ADDQ          DI, R10
+	CMPQ          R10, 80(AX)
+	CMOVQGE       DI, R10
+	MOVL          (BX)(R10*4), R10
+	MOVBQSX       (R8)(R9*1), R11
+	VXORPD        X1, X1, X1
+	VCVTSI2SDQ    R11, X1, X1
+	PREFETCHT0    (R8)(R10*1)
+	IMULQ         SI, R9
+	ADDQ          DX, R9
+	IMULQ         SI, R10
+	ADDQ          DX, R10
+	PREFETCHT0    (R10)
+	PREFETCHT0    64(R10)
+	PREFETCHT0    128(R10)
+	PREFETCHT0    192(R10)
+	PREFETCHT0    256(R10)
+	PREFETCHT0    320(R10)
+	PREFETCHT0    384(R10)
+	PREFETCHT0    -1(R10)(SI*1)
+	VMOVUPD       (R9), Z10
+	VMULPD        Z2, Z10, Z10
+	VMOVUPD       64(R9), Z11
+	VMULPD        Z3, Z11, Z11
+	VMOVUPD       128(R9), Z12
+	VFMADD231PD   Z4, Z12, Z10
+	VMOVUPD       192(R9), Z12
+	VFMADD231PD   Z5, Z12, Z11
+	VMOVUPD       256(R9), Z12
+	VFMADD231PD   Z6, Z12, Z10
+	VMOVUPD       320(R9), Z12
+	VFMADD231PD   Z7, Z12, Z11
+	VMOVUPD       384(R9), Z12
+	VFMADD231PD   Z8, Z12, Z10
+	VMOVUPD.Z     448(R9), K1, Z12
+	VFMADD231PD   Z9, Z12, Z11
+	VADDPD        Z11, Z10, Z10
+	VEXTRACTF64X4 $0x01, Z10, Y11
+	VADDPD        Y11, Y10, Y10
+	VEXTRACTF128  $0x01, Y10, X11
+	VADDPD        X11, X10, X10
+	VUNPCKHPD     X10, X10, X11
+	VADDSD        X11, X10, X10
+	VADDSD        X0, X10, X10
+	VMULSD        X1, X10, X10
+	VUCOMISD      208(AX), X10
+	JHI           visit8
+	VUCOMISD      216(AX), X10
+	JCC           store8
+	CMPQ          CX, 288(AX)
+	JGE           store8
+	VMOVSD        232(AX), X10
+	CMPQ          248(AX), $0x00
+	JEQ           constant8
+	VXORPD        X11, X11, X11
+	VCVTSI2SDQ    CX, X11, X11
+	VADDSD        248(AX), X11, X11
+	VDIVSD        X11, X10, X10
+
+constant8:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted8
+	MOVL   (BX)(DI*4), R10
+	MOVQ   264(AX), R11
+	VMULSD (R11)(R10*8), X10, X10
+
+unweighted8:
+	VMULSD       240(AX), X10, X10
+	INCQ         CX
+	CMPQ         232(AX), $0x00
+	JEQ          visit8
+	VMULSD       X1, X10, X10
+	XORQ         R10, R10
+	CMPQ         304(AX), $0x00
+	JEQ          extended8
+	VXORPD       X1, X1, X1
+	VCVTSI2SDQ   DI, X1, X1
+	VADDSD       368(AX), X1, X1
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R10*8), X1, X11
+	VMOVSD       X1, (R11)(R10*8)
+	VMULSD       X0, X11, X1
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R10*8), X1, X1
+	VMOVSD       X1, (R11)(R10*8)
+	VBROADCASTSD X11, Z11
+	LEAQ         (R10)(R10*2), R10
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R10*8), R10
+	VMULPD       Z2, Z11, Z1
+	VADDPD       (R10), Z1, Z1
+	VMOVUPD      Z1, (R10)
+	VMULPD       Z3, Z11, Z1
+	VADDPD       64(R10), Z1, Z1
+	VMOVUPD      Z1, 64(R10)
+	VMULPD       Z4, Z11, Z1
+	VADDPD       128(R10), Z1, Z1
+	VMOVUPD      Z1, 128(R10)
+	VMULPD       Z5, Z11, Z1
+	VADDPD       192(R10), Z1, Z1
+	VMOVUPD      Z1, 192(R10)
+	VMULPD       Z6, Z11, Z1
+	VADDPD       256(R10), Z1, Z1
+	VMOVUPD      Z1, 256(R10)
+	VMULPD       Z7, Z11, Z1
+	VADDPD       320(R10), Z1, Z1
+	VMOVUPD      Z1, 320(R10)
+	VMULPD       Z8, Z11, Z1
+	VADDPD       384(R10), Z1, Z1
+	VMOVUPD      Z1, 384(R10)
+	VMULPD       Z9, Z11, Z1
+	VADDPD       448(R10), Z1, Z1
+	VMOVUPD      Z1, 448(R10)
+
+extended8:
+	VMULSD       256(AX), X10, X1
+	VADDSD       X1, X0, X0
+	VBROADCASTSD X10, Z1
+	VMOVUPD      (R9), Z10
+	VMULPD       Z1, Z10, Z10
+	VADDPD       Z10, Z2, Z2
+	VMOVUPD      64(R9), Z10
+	VMULPD       Z1, Z10, Z10
+	VADDPD       Z10, Z3, Z3
+	VMOVUPD      128(R9), Z10
+	VMULPD       Z1, Z10, Z10
+	VADDPD       Z10, Z4, Z4
+	VMOVUPD      192(R9), Z10
+	VMULPD       Z1, Z10, Z10
+	VADDPD       Z10, Z5, Z5
+	VMOVUPD      256(R9), Z10
+	VMULPD       Z1, Z10, Z10
+	VADDPD       Z10, Z6, Z6
+	VMOVUPD      320(R9), Z10
+	VMULPD       Z1, Z10, Z10
+	VADDPD       Z10, Z7, Z7
+	VMOVUPD      384(R9), Z10
+	VMULPD       Z1, Z10, Z10
+	VADDPD       Z10, Z8, Z8
+	VMOVUPD.Z    448(R9), K1, Z10
+	VMULPD       Z1, Z10, Z10
+	VADDPD       Z10, Z9, Z9
+	JMP          visit8
+
+store8:
+	MOVQ    120(AX), DX
+	VMOVUPD Z2, (DX)
+	VMOVUPD Z3, 64(DX)
+	VMOVUPD Z4, 128(DX)
+	VMOVUPD Z5, 192(DX)
+	VMOVUPD Z6, 256(DX)
+	VMOVUPD Z7, 320(DX)
+	VMOVUPD Z8, 384(DX)
+	VMOVUPD Z9, 448(DX)
+	MOVQ    144(AX), AX
+	VMOVSD  X0, (AX)
+	JMP     done
+
+wider8:
+	MOVQ 24(AX), R8
+	MOVQ 120(AX), R9
+	MOVQ 144(AX), R10
+
+visit0:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  done
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R11
+	CMPQ R11, 32(AX)
+	JAE  done
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ       112(AX), R12
+	ADDQ       DI, R12
+	CMPQ       R12, 80(AX)
+	CMOVQGE    DI, R12
+	MOVL       (BX)(R12*4), R12
+	MOVBQSX    (R8)(R11*1), R13
+	VXORPD     X0, X0, X0
+	VCVTSI2SDQ R13, X0, X0
+	PREFETCHT0 (R8)(R12*1)
+	IMULQ      SI, R11
+	ADDQ       DX, R11
+	IMULQ      SI, R12
+	ADDQ       DX, R12
+	VPXORQ     Z1, Z1, Z1
+	VPXORQ     Z2, Z2, Z2
+	VPXORQ     Z3, Z3, Z3
+	VPXORQ     Z4, Z4, Z4
+	XORQ       R13, R13
+	MOVQ       SI, R14
+	ANDQ       $-256, R14
+	CMPQ       R13, R14
+	JGE        scoreAfter4
+
+scoreBy4:
+	VMOVUPD     (R11)(R13*1), Z5
+	PREFETCHT0  (R12)(R13*1)
+	VFMADD231PD (R9)(R13*1), Z5, Z1
+	VMOVUPD     64(R11)(R13*1), Z5
+	PREFETCHT0  64(R12)(R13*1)
+	VFMADD231PD 64(R9)(R13*1), Z5, Z2
+	VMOVUPD     128(R11)(R13*1), Z5
+	PREFETCHT0  128(R12)(R13*1)
+	VFMADD231PD 128(R9)(R13*1), Z5, Z3
+	VMOVUPD     192(R11)(R13*1), Z5
+	PREFETCHT0  192(R12)(R13*1)
+	VFMADD231PD 192(R9)(R13*1), Z5, Z4
+	ADDQ        $0x00000100, R13
+	CMPQ        R13, R14
+	JLT         scoreBy4
+
+scoreAfter4:
+	MOVQ SI, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JGE  scoreAfter1
+
+scoreBy1:
+	VMOVUPD     (R11)(R13*1), Z5
+	PREFETCHT0  (R12)(R13*1)
+	VFMADD231PD (R9)(R13*1), Z5, Z1
+	ADDQ        $0x00000040, R13
+	CMPQ        R13, R14
+	JLT         scoreBy1
+
+scoreAfter1:
+	CMPQ        R13, SI
+	JGE         scoreSwept
+	VMOVUPD.Z   (R11)(R13*1), K1, Z5
+	PREFETCHT0  (R12)(R13*1)
+	VFMADD231PD (R9)(R13*1), Z5, Z1
+
+scoreSwept:
+	PREFETCHT0    -1(R12)(SI*1)
+	VADDPD        Z3, Z1, Z1
+	VADDPD        Z4, Z2, Z2
+	VADDPD        Z2, Z1, Z1
+	VEXTRACTF64X4 $0x01, Z1, Y5
+	VADDPD        Y5, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X5
+	VADDPD        X5, X1, X1
+	VUNPCKHPD     X1, X1, X5
+	VADDSD        X5, X1, X1
+	VADDSD        (R10), X1, X1
+	VMULSD        X0, X1, X1
+	VUCOMISD      208(AX), X1
+	JHI           visit0
+	VUCOMISD      216(AX), X1
+	JCC           done
+	CMPQ          CX, 288(AX)
+	JGE           done
+	VMOVSD        232(AX), X5
+	CMPQ          248(AX), $0x00
+	JEQ           constant0
+	VXORPD        X6, X6, X6
+	VCVTSI2SDQ    CX, X6, X6
+	VADDSD        248(AX), X6, X6
+	VDIVSD        X6, X5, X5
+
+constant0:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted0
+	MOVL   (BX)(DI*4), R12
+	MOVQ   264(AX), R13
+	VMULSD (R13)(R12*8), X5, X5
+
+unweighted0:
+	VMULSD       240(AX), X5, X5
+	INCQ         CX
+	CMPQ         232(AX), $0x00
+	JEQ          visit0
+	VMULSD       X0, X5, X5
+	XORQ         R12, R12
+	MOVQ         R12, R13
+	IMULQ        192(AX), R13
+	MOVQ         120(AX), R14
+	LEAQ         (R14)(R13*8), R13
+	MOVQ         144(AX), R14
+	VMOVSD       (R14)(R12*8), X0
+	CMPQ         304(AX), $0x00
+	JEQ          updateExtended0
+	VXORPD       X6, X6, X6
+	VCVTSI2SDQ   DI, X6, X6
+	VADDSD       368(AX), X6, X6
+	MOVQ         344(AX), R14
+	VSUBSD       (R14)(R12*8), X6, X7
+	VMOVSD       X6, (R14)(R12*8)
+	VMULSD       X0, X7, X6
+	MOVQ         320(AX), R14
+	VADDSD       (R14)(R12*8), X6, X6
+	VMOVSD       X6, (R14)(R12*8)
+	VBROADCASTSD X7, Z7
+	LEAQ         (R12)(R12*2), R14
+	MOVQ         296(AX), R15
+	MOVQ         (R15)(R14*8), R14
+	XORQ         R15, R15
+	MOVQ         SI, BP
+	ANDQ         $-256, BP
+	CMPQ         R15, BP
+	JGE          updateSum0After4
+
+updateSum0By4:
+	VMOVUPD (R11)(R15*1), Z6
+	VMULPD  (R13)(R15*1), Z7, Z6
+	VADDPD  (R14)(R15*1), Z6, Z6
+	VMOVUPD Z6, (R14)(R15*1)
+	VMOVUPD 64(R11)(R15*1), Z6
+	VMULPD  64(R13)(R15*1), Z7, Z6
+	VADDPD  64(R14)(R15*1), Z6, Z6
+	VMOVUPD Z6, 64(R14)(R15*1)
+	VMOVUPD 128(R11)(R15*1), Z6
+	VMULPD  128(R13)(R15*1), Z7, Z6
+	VADDPD  128(R14)(R15*1), Z6, Z6
+	VMOVUPD Z6, 128(R14)(R15*1)
+	VMOVUPD 192(R11)(R15*1), Z6
+	VMULPD  192(R13)(R15*1), Z7, Z6
+	VADDPD  192(R14)(R15*1), Z6, Z6
+	VMOVUPD Z6, 192(R14)(R15*1)
+	ADDQ    $0x00000100, R15
+	CMPQ    R15, BP
+	JLT     updateSum0By4
+
+updateSum0After4:
+	MOVQ SI, BP
+	ANDQ $-64, BP
+	CMPQ R15, BP
+	JGE  updateSum0After1
+
+updateSum0By1:
+	VMOVUPD (R11)(R15*1), Z6
+	VMULPD  (R13)(R15*1), Z7, Z6
+	VADDPD  (R14)(R15*1), Z6, Z6
+	VMOVUPD Z6, (R14)(R15*1)
+	ADDQ    $0x00000040, R15
+	CMPQ    R15, BP
+	JLT     updateSum0By1
+
+updateSum0After1:
+	CMPQ      R15, SI
+	JGE       updateSum0Swept
+	VMOVUPD.Z (R11)(R15*1), K1, Z6
+	VMULPD    (R13)(R15*1), Z7, Z6
+	VADDPD    (R14)(R15*1), Z6, Z6
+	VMOVUPD   Z6, (R14)(R15*1)
+
+updateSum0Swept:
+updateExtended0:
+	VMULSD       256(AX), X5, X6
+	VADDSD       X6, X0, X0
+	MOVQ         144(AX), R14
+	VMOVSD       X0, (R14)(R12*8)
+	VBROADCASTSD X5, Z0
+	XORQ         R12, R12
+	MOVQ         SI, R14
+	ANDQ         $-256, R14
+	CMPQ         R12, R14
+	JGE          update0After4
+
+update0By4:
+	VMOVUPD (R11)(R12*1), Z5
+	VMULPD  Z0, Z5, Z5
+	VADDPD  (R13)(R12*1), Z5, Z5
+	VMOVUPD Z5, (R13)(R12*1)
+	VMOVUPD 64(R11)(R12*1), Z5
+	VMULPD  Z0, Z5, Z5
+	VADDPD  64(R13)(R12*1), Z5, Z5
+	VMOVUPD Z5, 64(R13)(R12*1)
+	VMOVUPD 128(R11)(R12*1), Z5
+	VMULPD  Z0, Z5, Z5
+	VADDPD  128(R13)(R12*1), Z5, Z5
+	VMOVUPD Z5, 128(R13)(R12*1)
+	VMOVUPD 192(R11)(R12*1), Z5
+	VMULPD  Z0, Z5, Z5
+	VADDPD  192(R13)(R12*1), Z5, Z5
+	VMOVUPD Z5, 192(R13)(R12*1)
+	ADDQ    $0x00000100, R12
+	CMPQ    R12, R14
+	JLT     update0By4
+
+update0After4:
+	MOVQ SI, R14
+	ANDQ $-64, R14
+	CMPQ R12, R14
+	JGE  update0After1
+
+update0By1:
+	VMOVUPD (R11)(R12*1), Z5
+	VMULPD  Z0, Z5, Z5
+	VADDPD  (R13)(R12*1), Z5, Z5
+	VMOVUPD Z5, (R13)(R12*1)
+	ADDQ    $0x00000040, R12
+	CMPQ    R12, R14
+	JLT     update0By1
+
+update0After1:
+	CMPQ      R12, SI
+	JGE       update0Swept
+	VMOVUPD.Z (R11)(R12*1), K1, Z5
+	VMULPD    Z0, Z5, Z0
+	VADDPD    (R13)(R12*1), Z0, Z0
+	VMOVUPD   Z0, (R13)(R12*1)
+
+update0Swept:
+	JMP visit0
+
+done:
+	VZEROUPPER
+	MOVQ DI, passed+8(FP)
+	MOVQ CX, made+16(FP)
+	RET
+
+// func fuseManyAVX512(f *struct{x []float64; y []int8; class []int32; order []int32; features int; count int; ahead int; w []float64; b []float64; scores []float64; stride int; classes int; limit float64; sure float64; doubt float64; rate float64; times float64; number float64; biasZ float64; weight []float64; most int; sums [][]float64; sumBiases []float64; sumVisits []float64; visits float64}) (passed int, made int)
+// Requires: AVX, AVX2, AVX512F, CMOV, MMX+
+TEXT ·fuseManyAVX512(SB), NOSPLIT, $0-24
+	MOVQ  f+0(FP), AX
+	MOVQ  (AX), DX
+	MOVQ  72(AX), BX
+	MOVQ  96(AX), SI
+	LEAQ  -1(SI), CX
+	ANDQ  $0x07, CX
+	INCQ  CX
+	XORQ  DI, DI
+	BTSQ  CX, DI
+	DECQ  DI
+	KMOVW DI, K1
+	SHLQ  $0x03, SI
+	XORQ  CX, CX
+	MOVQ  $-1, DI
+	CMPQ  SI, $0x00000040
+	JGT   wider1
+
+visit1:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  done
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 56(AX)
+	JAE  done
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVQ         48(AX), R11
+	MOVL         (R11)(R9*4), R8
+	PREFETCHT0   (R11)(R10*4)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVQ        R8, X3
+	VPBROADCASTQ X3, Y3
+	VMOVUPD      classConstants<>+0(SB), Y2
+	VMOVUPD      classConstants<>+96(SB), Y0
+	VMOVAPD      Y0, Y1
+	MOVQ         120(AX), R10
+	XORQ         R11, R11
+
+groupOf4_1:
+	LEAQ          2(R11), R12
+	CMPQ          R12, 200(AX)
+	JGE           afterGroupOf4_1
+	VMOVUPD.Z     (R9), K1, Z4
+	VMULPD        (R10), Z4, Z5
+	VMULPD        64(R10), Z4, Z6
+	VMULPD        128(R10), Z4, Z7
+	VMULPD        192(R10), Z4, Z4
+	ADDQ          $0x00000100, R10
+	VEXTRACTF64X4 $0x01, Z5, Y8
+	VADDPD        Y8, Y5, Y5
+	VEXTRACTF64X4 $0x01, Z6, Y8
+	VADDPD        Y8, Y6, Y6
+	VEXTRACTF64X4 $0x01, Z7, Y8
+	VADDPD        Y8, Y7, Y7
+	VEXTRACTF64X4 $0x01, Z4, Y8
+	VADDPD        Y8, Y4, Y4
+	VUNPCKLPD     Y6, Y5, Y8
+	VUNPCKHPD     Y6, Y5, Y5
+	VADDPD        Y5, Y8, Y8
+	VEXTRACTF128  $0x01, Y8, X5
+	VADDPD        X5, X8, X8
+	VUNPCKLPD     Y4, Y7, Y5
+	VUNPCKHPD     Y4, Y7, Y4
+	VADDPD        Y4, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X4
+	VADDPD        X4, X5, X5
+	VINSERTF128   $0x01, X5, Y8, Y8
+	MOVQ          144(AX), R12
+	VADDPD        (R12)(R11*8), Y8, Y8
+	MOVQ          168(AX), R12
+	VMOVUPD       Y8, (R12)(R11*8)
+	VPCMPEQQ      Y3, Y2, Y4
+	VANDPD        classConstants<>+64(SB), Y8, Y8
+	VORPD         Y2, Y8, Y8
+	VBLENDVPD     Y4, classConstants<>+96(SB), Y8, Y8
+	VMINPD        Y8, Y0, Y4
+	VMAXPD        Y8, Y0, Y0
+	VMAXPD        Y4, Y1, Y1
+	VPADDQ        classConstants<>+32(SB), Y2, Y2
+	ADDQ          $0x04, R11
+	JMP           groupOf4_1
+
+afterGroupOf4_1:
+	LEAQ          (R11), R12
+	CMPQ          R12, 200(AX)
+	JGE           afterGroupOf2_1
+	VMOVUPD.Z     (R9), K1, Z4
+	VMULPD        (R10), Z4, Z5
+	VMULPD        64(R10), Z4, Z4
+	ADDQ          $0x00000080, R10
+	VEXTRACTF64X4 $0x01, Z5, Y6
+	VADDPD        Y6, Y5, Y5
+	VEXTRACTF64X4 $0x01, Z4, Y6
+	VADDPD        Y6, Y4, Y4
+	VUNPCKLPD     Y4, Y5, Y6
+	VUNPCKHPD     Y4, Y5, Y4
+	VADDPD        Y4, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X4
+	VADDPD        X4, X6, X6
+	MOVQ          144(AX), R10
+	VADDPD        (R10)(R11*8), Y6, Y6
+	MOVQ          168(AX), R10
+	VMOVUPD       Y6, (R10)(R11*8)
+	VPCMPEQQ      Y3, Y2, Y3
+	VANDPD        classConstants<>+64(SB), Y6, Y6
+	VORPD         Y2, Y6, Y6
+	VBLENDVPD     Y3, classConstants<>+96(SB), Y6, Y6
+	VMINPD        Y6, Y0, Y3
+	VMAXPD        Y6, Y0, Y0
+	VMAXPD        Y3, Y1, Y1
+	VPADDQ        classConstants<>+32(SB), Y2, Y2
+	ADDQ          $0x04, R11
+
+afterGroupOf2_1:
+	VEXTRACTF128 $0x01, Y0, X3
+	VMAXPD       X3, X0, X2
+	VUNPCKHPD    X2, X2, X3
+	VMAXSD       X3, X2, X2
+	MOVQ         168(AX), R10
+	VMOVSD       (R10)(R8*8), X3
+	VSUBSD       X2, X3, X3
+	VUCOMISD     208(AX), X3
+	JHI          visit1
+	VUCOMISD     216(AX), X3
+	JCC          done
+	CMPQ         CX, 288(AX)
+	JGE          done
+	CMPQ         232(AX), $0x00
+	JEQ          counted1
+	VMOVQ        X2, R10
+	ANDQ         $0x00000fff, R10
+	VSUBSD       224(AX), X2, X2
+	VBROADCASTSD X2, Y2
+	VCMPPD       $0x0d, Y2, Y0, Y0
+	VCMPPD       $0x0d, Y2, Y1, Y1
+	VMOVMSKPD    Y0, R11
+	LEAQ         -1(R11), R12
+	ANDQ         R11, R12
+	VMOVMSKPD    Y1, R11
+	ORQ          R11, R12
+	JNZ          done
+	VMOVSD       232(AX), X0
+	CMPQ         248(AX), $0x00
+	JEQ          constant1
+	VXORPD       X1, X1, X1
+	VCVTSI2SDQ   CX, X1, X1
+	VADDSD       248(AX), X1, X1
+	VDIVSD       X1, X0, X0
+
+constant1:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted1
+	MOVL   (BX)(DI*4), R11
+	MOVQ   264(AX), R12
+	VMULSD (R12)(R11*8), X0, X0
+
+unweighted1:
+	VMULSD       240(AX), X0, X0
+	INCQ         CX
+	VMOVUPD.Z    (R9), K1, Z2
+	MOVQ         R8, R9
+	IMULQ        192(AX), R9
+	MOVQ         120(AX), R11
+	LEAQ         (R11)(R9*8), R9
+	MOVQ         144(AX), R11
+	VMOVSD       (R11)(R8*8), X1
+	CMPQ         304(AX), $0x00
+	JEQ          raiseExtended1
+	VXORPD       X3, X3, X3
+	VCVTSI2SDQ   DI, X3, X3
+	VADDSD       368(AX), X3, X3
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R8*8), X3, X4
+	VMOVSD       X3, (R11)(R8*8)
+	VMULSD       X1, X4, X3
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R8*8), X3, X3
+	VMOVSD       X3, (R11)(R8*8)
+	VBROADCASTSD X4, Z4
+	LEAQ         (R8)(R8*2), R11
+	MOVQ         296(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       (R9), Z4, Z3
+	VADDPD       (R11), Z3, Z3
+	VMOVUPD      Z3, (R11)
+
+raiseExtended1:
+	VMULSD       256(AX), X0, X3
+	VADDSD       X3, X1, X1
+	MOVQ         144(AX), R11
+	VMOVSD       X1, (R11)(R8*8)
+	VBROADCASTSD X0, Z1
+	VMULPD       Z1, Z2, Z1
+	VADDPD       (R9), Z1, Z1
+	VMOVUPD      Z1, (R9)
+	VPCMPEQQ     X0, X0, X1
+	VPSLLQ       $0x3f, X1, X1
+	VXORPD       X0, X1, X1
+	MOVQ         R10, R8
+	IMULQ        192(AX), R8
+	MOVQ         120(AX), R9
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         144(AX), R9
+	VMOVSD       (R9)(R10*8), X0
+	CMPQ         304(AX), $0x00
+	JEQ          lowerExtended1
+	VXORPD       X3, X3, X3
+	VCVTSI2SDQ   DI, X3, X3
+	VADDSD       368(AX), X3, X3
+	MOVQ         344(AX), R9
+	VSUBSD       (R9)(R10*8), X3, X4
+	VMOVSD       X3, (R9)(R10*8)
+	VMULSD       X0, X4, X3
+	MOVQ         320(AX), R9
+	VADDSD       (R9)(R10*8), X3, X3
+	VMOVSD       X3, (R9)(R10*8)
+	VBROADCASTSD X4, Z4
+	LEAQ         (R10)(R10*2), R9
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R9*8), R9
+	VMULPD       (R8), Z4, Z3
+	VADDPD       (R9), Z3, Z3
+	VMOVUPD      Z3, (R9)
+
+lowerExtended1:
+	VMULSD       256(AX), X1, X3
+	VADDSD       X3, X0, X0
+	MOVQ         144(AX), R9
+	VMOVSD       X0, (R9)(R10*8)
+	VBROADCASTSD X1, Z0
+	VMULPD       Z0, Z2, Z0
+	VADDPD       (R8), Z0, Z0
+	VMOVUPD      Z0, (R8)
+	JMP          visit1
+
+counted1:
+	INCQ CX
+	JMP  visit1
+
+wider1:
+	CMPQ SI, $0x00000080
+	JGT  wider2
+
+visit2:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  done
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 56(AX)
+	JAE  done
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVQ         48(AX), R11
+	MOVL         (R11)(R9*4), R8
+	PREFETCHT0   (R11)(R10*4)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVQ        R8, X3
+	VPBROADCASTQ X3, Y3
+	VMOVUPD      classConstants<>+0(SB), Y2
+	VMOVUPD      classConstants<>+96(SB), Y0
+	VMOVAPD      Y0, Y1
+	MOVQ         120(AX), R10
+	XORQ         R11, R11
+
+groupOf4_2:
+	LEAQ          2(R11), R12
+	CMPQ          R12, 200(AX)
+	JGE           afterGroupOf4_2
+	VMOVUPD       (R9), Z4
+	VMULPD        (R10), Z4, Z5
+	VMULPD        128(R10), Z4, Z6
+	VMULPD        256(R10), Z4, Z7
+	VMULPD        384(R10), Z4, Z4
+	VMOVUPD.Z     64(R9), K1, Z8
+	VFMADD231PD   64(R10), Z8, Z5
+	VFMADD231PD   192(R10), Z8, Z6
+	VFMADD231PD   320(R10), Z8, Z7
+	VFMADD231PD   448(R10), Z8, Z4
+	ADDQ          $0x00000200, R10
+	VEXTRACTF64X4 $0x01, Z5, Y8
+	VADDPD        Y8, Y5, Y5
+	VEXTRACTF64X4 $0x01, Z6, Y8
+	VADDPD        Y8, Y6, Y6
+	VEXTRACTF64X4 $0x01, Z7, Y8
+	VADDPD        Y8, Y7, Y7
+	VEXTRACTF64X4 $0x01, Z4, Y8
+	VADDPD        Y8, Y4, Y4
+	VUNPCKLPD     Y6, Y5, Y8
+	VUNPCKHPD     Y6, Y5, Y5
+	VADDPD        Y5, Y8, Y8
+	VEXTRACTF128  $0x01, Y8, X5
+	VADDPD        X5, X8, X8
+	VUNPCKLPD     Y4, Y7, Y5
+	VUNPCKHPD     Y4, Y7, Y4
+	VADDPD        Y4, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X4
+	VADDPD        X4, X5, X5
+	VINSERTF128   $0x01, X5, Y8, Y8
+	MOVQ          144(AX), R12
+	VADDPD        (R12)(R11*8), Y8, Y8
+	MOVQ          168(AX), R12
+	VMOVUPD       Y8, (R12)(R11*8)
+	VPCMPEQQ      Y3, Y2, Y4
+	VANDPD        classConstants<>+64(SB), Y8, Y8
+	VORPD         Y2, Y8, Y8
+	VBLENDVPD     Y4, classConstants<>+96(SB), Y8, Y8
+	VMINPD        Y8, Y0, Y4
+	VMAXPD        Y8, Y0, Y0
+	VMAXPD        Y4, Y1, Y1
+	VPADDQ        classConstants<>+32(SB), Y2, Y2
+	ADDQ          $0x04, R11
+	JMP           groupOf4_2
+
+afterGroupOf4_2:
+	LEAQ          (R11), R12
+	CMPQ          R12, 200(AX)
+	JGE           afterGroupOf2_2
+	VMOVUPD       (R9), Z4
+	VMULPD        (R10), Z4, Z5
+	VMULPD        128(R10), Z4, Z4
+	VMOVUPD.Z     64(R9), K1, Z6
+	VFMADD231PD   64(R10), Z6, Z5
+	VFMADD231PD   192(R10), Z6, Z4
+	ADDQ          $0x00000100, R10
+	VEXTRACTF64X4 $0x01, Z5, Y6
+	VADDPD        Y6, Y5, Y5
+	VEXTRACTF64X4 $0x01, Z4, Y6
+	VADDPD        Y6, Y4, Y4
+	VUNPCKLPD     Y4, Y5, Y6
+	VUNPCKHPD     Y4, Y5, Y4
+	VADDPD        Y4, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X4
+	VADDPD        X4, X6, X6
+	MOVQ          144(AX), R10
+	VADDPD        (R10)(R11*8), Y6, Y6
+	MOVQ          168(AX), R10
+	VMOVUPD       Y6, (R10)(R11*8)
+	VPCMPEQQ      Y3, Y2, Y3
+	VANDPD        classConstants<>+64(SB), Y6, Y6
+	VORPD         Y2, Y6, Y6
+	VBLENDVPD     Y3, classConstants<>+96(SB), Y6, Y6
+	VMINPD        Y6, Y0, Y3
+	VMAXPD        Y6, Y0, Y0
+	VMAXPD        Y3, Y1, Y1
+	VPADDQ        classConstants<>+32(SB), Y2, Y2
+	ADDQ          $0x04, R11
+
+afterGroupOf2_2:
+	VEXTRACTF128 $0x01, Y0, X3
+	VMAXPD       X3, X0, X2
+	VUNPCKHPD    X2, X2, X3
+	VMAXSD       X3, X2, X2
+	MOVQ         168(AX), R10
+	VMOVSD       (R10)(R8*8), X3
+	VSUBSD       X2, X3, X3
+	VUCOMISD     208(AX), X3
+	JHI          visit2
+	VUCOMISD     216(AX), X3
+	JCC          done
+	CMPQ         CX, 288(AX)
+	JGE          done
+	CMPQ         232(AX), $0x00
+	JEQ          counted2
+	VMOVQ        X2, R10
+	ANDQ         $0x00000fff, R10
+	VSUBSD       224(AX), X2, X2
+	VBROADCASTSD X2, Y2
+	VCMPPD       $0x0d, Y2, Y0, Y0
+	VCMPPD       $0x0d, Y2, Y1, Y1
+	VMOVMSKPD    Y0, R11
+	LEAQ         -1(R11), R12
+	ANDQ         R11, R12
+	VMOVMSKPD    Y1, R11
+	ORQ          R11, R12
+	JNZ          done
+	VMOVSD       232(AX), X0
+	CMPQ         248(AX), $0x00
+	JEQ          constant2
+	VXORPD       X1, X1, X1
+	VCVTSI2SDQ   CX, X1, X1
+	VADDSD       248(AX), X1, X1
+	VDIVSD       X1, X0, X0
+
+constant2:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted2
+	MOVL   (BX)(DI*4), R11
+	MOVQ   264(AX), R12
+	VMULSD (R12)(R11*8), X0, X0
+
+unweighted2:
+	VMULSD       240(AX), X0, X0
+	INCQ         CX
+	VMOVUPD      (R9), Z2
+	VMOVUPD.Z    64(R9), K1, Z3
+	MOVQ         R8, R9
+	IMULQ        192(AX), R9
+	MOVQ         120(AX), R11
+	LEAQ         (R11)(R9*8), R9
+	MOVQ         144(AX), R11
+	VMOVSD       (R11)(R8*8), X1
+	CMPQ         304(AX), $0x00
+	JEQ          raiseExtended2
+	VXORPD       X4, X4, X4
+	VCVTSI2SDQ   DI, X4, X4
+	VADDSD       368(AX), X4, X4
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R8*8), X4, X5
+	VMOVSD       X4, (R11)(R8*8)
+	VMULSD       X1, X5, X4
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R8*8), X4, X4
+	VMOVSD       X4, (R11)(R8*8)
+	VBROADCASTSD X5, Z5
+	LEAQ         (R8)(R8*2), R11
+	MOVQ         296(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       (R9), Z5, Z4
+	VADDPD       (R11), Z4, Z4
+	VMOVUPD      Z4, (R11)
+	VMULPD       64(R9), Z5, Z4
+	VADDPD       64(R11), Z4, Z4
+	VMOVUPD      Z4, 64(R11)
+
+raiseExtended2:
+	VMULSD       256(AX), X0, X4
+	VADDSD       X4, X1, X1
+	MOVQ         144(AX), R11
+	VMOVSD       X1, (R11)(R8*8)
+	VBROADCASTSD X0, Z1
+	VMULPD       Z1, Z2, Z4
+	VADDPD       (R9), Z4, Z4
+	VMOVUPD      Z4, (R9)
+	VMULPD       Z1, Z3, Z1
+	VADDPD       64(R9), Z1, Z1
+	VMOVUPD      Z1, 64(R9)
+	VPCMPEQQ     X0, X0, X1
+	VPSLLQ       $0x3f, X1, X1
+	VXORPD       X0, X1, X1
+	MOVQ         R10, R8
+	IMULQ        192(AX), R8
+	MOVQ         120(AX), R9
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         144(AX), R9
+	VMOVSD       (R9)(R10*8), X0
+	CMPQ         304(AX), $0x00
+	JEQ          lowerExtended2
+	VXORPD       X4, X4, X4
+	VCVTSI2SDQ   DI, X4, X4
+	VADDSD       368(AX), X4, X4
+	MOVQ         344(AX), R9
+	VSUBSD       (R9)(R10*8), X4, X5
+	VMOVSD       X4, (R9)(R10*8)
+	VMULSD       X0, X5, X4
+	MOVQ         320(AX), R9
+	VADDSD       (R9)(R10*8), X4, X4
+	VMOVSD       X4, (R9)(R10*8)
+	VBROADCASTSD X5, Z5
+	LEAQ         (R10)(R10*2), R9
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R9*8), R9
+	VMULPD       (R8), Z5, Z4
+	VADDPD       (R9), Z4, Z4
+	VMOVUPD      Z4, (R9)
+	VMULPD       64(R8), Z5, Z4
+	VADDPD       64(R9), Z4, Z4
+	VMOVUPD      Z4, 64(R9)
+
+lowerExtended2:
+	VMULSD       256(AX), X1, X4
+	VADDSD       X4, X0, X0
+	MOVQ         144(AX), R9
+	VMOVSD       X0, (R9)(R10*8)
+	VBROADCASTSD X1, Z0
+	VMULPD       Z0, Z2, Z1
+	VADDPD       (R8), Z1, Z1
+	VMOVUPD      Z1, (R8)
+	VMULPD       Z0, Z3, Z0
+	VADDPD       64(R8), Z0, Z0
+	VMOVUPD      Z0, 64(R8)
+	JMP          visit2
+
+counted2:
+	INCQ CX
+	JMP  visit2
+
+wider2:
+	CMPQ SI, $0x000000c0
+	JGT  wider3
+
+visit3:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  done
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 56(AX)
+	JAE  done
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVQ         48(AX), R11
+	MOVL         (R11)(R9*4), R8
+	PREFETCHT0   (R11)(R10*4)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVQ        R8, X3
+	VPBROADCASTQ X3, Y3
+	VMOVUPD      classConstants<>+0(SB), Y2
+	VMOVUPD      classConstants<>+96(SB), Y0
+	VMOVAPD      Y0, Y1
+	MOVQ         120(AX), R10
+	XORQ         R11, R11
+
+groupOf4_3:
+	LEAQ          2(R11), R12
+	CMPQ          R12, 200(AX)
+	JGE           afterGroupOf4_3
+	VMOVUPD       (R9), Z4
+	VMULPD        (R10), Z4, Z5
+	VMULPD        192(R10), Z4, Z6
+	VMULPD        384(R10), Z4, Z7
+	VMULPD        576(R10), Z4, Z4
+	VMOVUPD       64(R9), Z8
+	VFMADD231PD   64(R10), Z8, Z5
+	VFMADD231PD   256(R10), Z8, Z6
+	VFMADD231PD   448(R10), Z8, Z7
+	VFMADD231PD   640(R10), Z8, Z4
+	VMOVUPD.Z     128(R9), K1, Z8
+	VFMADD231PD   128(R10), Z8, Z5
+	VFMADD231PD   320(R10), Z8, Z6
+	VFMADD231PD   512(R10), Z8, Z7
+	VFMADD231PD   704(R10), Z8, Z4
+	ADDQ          $0x00000300, R10
+	VEXTRACTF64X4 $0x01, Z5, Y8
+	VADDPD        Y8, Y5, Y5
+	VEXTRACTF64X4 $0x01, Z6, Y8
+	VADDPD        Y8, Y6, Y6
+	VEXTRACTF64X4 $0x01, Z7, Y8
+	VADDPD        Y8, Y7, Y7
+	VEXTRACTF64X4 $0x01, Z4, Y8
+	VADDPD        Y8, Y4, Y4
+	VUNPCKLPD     Y6, Y5, Y8
+	VUNPCKHPD     Y6, Y5, Y5
+	VADDPD        Y5, Y8, Y8
+	VEXTRACTF128  $0x01, Y8, X5
+	VADDPD        X5, X8, X8
+	VUNPCKLPD     Y4, Y7, Y5
+	VUNPCKHPD     Y4, Y7, Y4
+	VADDPD        Y4, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X4
+	VADDPD        X4, X5, X5
+	VINSERTF128   $0x01, X5, Y8, Y8
+	MOVQ          144(AX), R12
+	VADDPD        (R12)(R11*8), Y8, Y8
+	MOVQ          168(AX), R12
+	VMOVUPD       Y8, (R12)(R11*8)
+	VPCMPEQQ      Y3, Y2, Y4
+	VANDPD        classConstants<>+64(SB), Y8, Y8
+	VORPD         Y2, Y8, Y8
+	VBLENDVPD     Y4, classConstants<>+96(SB), Y8, Y8
+	VMINPD        Y8, Y0, Y4
+	VMAXPD        Y8, Y0, Y0
+	VMAXPD        Y4, Y1, Y1
+	VPADDQ        classConstants<>+32(SB), Y2, Y2
+	ADDQ          $0x04, R11
+	JMP           groupOf4_3
+
+afterGroupOf4_3:
+	LEAQ          (R11), R12
+	CMPQ          R12, 200(AX)
+	JGE           afterGroupOf2_3
+	VMOVUPD       (R9), Z4
+	VMULPD        (R10), Z4, Z5
+	VMULPD        192(R10), Z4, Z4
+	VMOVUPD       64(R9), Z6
+	VFMADD231PD   64(R10), Z6, Z5
+	VFMADD231PD   256(R10), Z6, Z4
+	VMOVUPD.Z     128(R9), K1, Z6
+	VFMADD231PD   128(R10), Z6, Z5
+	VFMADD231PD   320(R10), Z6, Z4
+	ADDQ          $0x00000180, R10
+	VEXTRACTF64X4 $0x01, Z5, Y6
+	VADDPD        Y6, Y5, Y5
+	VEXTRACTF64X4 $0x01, Z4, Y6
+	VADDPD        Y6, Y4, Y4
+	VUNPCKLPD     Y4, Y5, Y6
+	VUNPCKHPD     Y4, Y5, Y4
+	VADDPD        Y4, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X4
+	VADDPD        X4, X6, X6
+	MOVQ          144(AX), R10
+	VADDPD        (R10)(R11*8), Y6, Y6
+	MOVQ          168(AX), R10
+	VMOVUPD       Y6, (R10)(R11*8)
+	VPCMPEQQ      Y3, Y2, Y3
+	VANDPD        classConstants<>+64(SB), Y6, Y6
+	VORPD         Y2, Y6, Y6
+	VBLENDVPD     Y3, classConstants<>+96(SB), Y6, Y6
+	VMINPD        Y6, Y0, Y3
+	VMAXPD        Y6, Y0, Y0
+	VMAXPD        Y3, Y1, Y1
+	VPADDQ        classConstants<>+32(SB), Y2, Y2
+	ADDQ          $0x04, R11
+
+afterGroupOf2_3:
+	VEXTRACTF128 $0x01, Y0, X3
+	VMAXPD       X3, X0, X2
+	VUNPCKHPD    X2, X2, X3
+	VMAXSD       X3, X2, X2
+	MOVQ         168(AX), R10
+	VMOVSD       (R10)(R8*8), X3
+	VSUBSD       X2, X3, X3
+	VUCOMISD     208(AX), X3
+	JHI          visit3
+	VUCOMISD     216(AX), X3
+	JCC          done
+	CMPQ         CX, 288(AX)
+	JGE          done
+	CMPQ         232(AX), $0x00
+	JEQ          counted3
+	VMOVQ        X2, R10
+	ANDQ         $0x00000fff, R10
+	VSUBSD       224(AX), X2, X2
+	VBROADCASTSD X2, Y2
+	VCMPPD       $0x0d, Y2, Y0, Y0
+	VCMPPD       $0x0d, Y2, Y1, Y1
+	VMOVMSKPD    Y0, R11
+	LEAQ         -1(R11), R12
+	ANDQ         R11, R12
+	VMOVMSKPD    Y1, R11
+	ORQ          R11, R12
+	JNZ          done
+	VMOVSD       232(AX), X0
+	CMPQ         248(AX), $0x00
+	JEQ          constant3
+	VXORPD       X1, X1, X1
+	VCVTSI2SDQ   CX, X1, X1
+	VADDSD       248(AX), X1, X1
+	VDIVSD       X1, X0, X0
+
+constant3:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted3
+	MOVL   (BX)(DI*4), R11
+	MOVQ   264(AX), R12
+	VMULSD (R12)(R11*8), X0, X0
+
+unweighted3:
+	VMULSD       240(AX), X0, X0
+	INCQ         CX
+	VMOVUPD      (R9), Z2
+	VMOVUPD      64(R9), Z3
+	VMOVUPD.Z    128(R9), K1, Z4
+	MOVQ         R8, R9
+	IMULQ        192(AX), R9
+	MOVQ         120(AX), R11
+	LEAQ         (R11)(R9*8), R9
+	MOVQ         144(AX), R11
+	VMOVSD       (R11)(R8*8), X1
+	CMPQ         304(AX), $0x00
+	JEQ          raiseExtended3
+	VXORPD       X5, X5, X5
+	VCVTSI2SDQ   DI, X5, X5
+	VADDSD       368(AX), X5, X5
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R8*8), X5, X6
+	VMOVSD       X5, (R11)(R8*8)
+	VMULSD       X1, X6, X5
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R8*8), X5, X5
+	VMOVSD       X5, (R11)(R8*8)
+	VBROADCASTSD X6, Z6
+	LEAQ         (R8)(R8*2), R11
+	MOVQ         296(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       (R9), Z6, Z5
+	VADDPD       (R11), Z5, Z5
+	VMOVUPD      Z5, (R11)
+	VMULPD       64(R9), Z6, Z5
+	VADDPD       64(R11), Z5, Z5
+	VMOVUPD      Z5, 64(R11)
+	VMULPD       128(R9), Z6, Z5
+	VADDPD       128(R11), Z5, Z5
+	VMOVUPD      Z5, 128(R11)
+
+raiseExtended3:
+	VMULSD       256(AX), X0, X5
+	VADDSD       X5, X1, X1
+	MOVQ         144(AX), R11
+	VMOVSD       X1, (R11)(R8*8)
+	VBROADCASTSD X0, Z1
+	VMULPD       Z1, Z2, Z5
+	VADDPD       (R9), Z5, Z5
+	VMOVUPD      Z5, (R9)
+	VMULPD       Z1, Z3, Z5
+	VADDPD       64(R9), Z5, Z5
+	VMOVUPD      Z5, 64(R9)
+	VMULPD       Z1, Z4, Z1
+	VADDPD       128(R9), Z1, Z1
+	VMOVUPD      Z1, 128(R9)
+	VPCMPEQQ     X0, X0, X1
+	VPSLLQ       $0x3f, X1, X1
+	VXORPD       X0, X1, X1
+	MOVQ         R10, R8
+	IMULQ        192(AX), R8
+	MOVQ         120(AX), R9
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         144(AX), R9
+	VMOVSD       (R9)(R10*8), X0
+	CMPQ         304(AX), $0x00
+	JEQ          lowerExtended3
+	VXORPD       X5, X5, X5
+	VCVTSI2SDQ   DI, X5, X5
+	VADDSD       368(AX), X5, X5
+	MOVQ         344(AX), R9
+	VSUBSD       (R9)(R10*8), X5, X6
+	VMOVSD       X5, (R9)(R10*8)
+	VMULSD       X0, X6, X5
+	MOVQ         320(AX), R9
+	VADDSD       (R9)(R10*8), X5, X5
+	VMOVSD       X5, (R9)(R10*8)
+	VBROADCASTSD X6, Z6
+	LEAQ         (R10)(R10*2), R9
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R9*8), R9
+	VMULPD       (R8), Z6, Z5
+	VADDPD       (R9), Z5, Z5
+	VMOVUPD      Z5, (R9)
+	VMULPD       64(R8), Z6, Z5
+	VADDPD       64(R9), Z5, Z5
+	VMOVUPD      Z5, 64(R9)
+	VMULPD       128(R8), Z6, Z5
+	VADDPD       128(R9), Z5, Z5
+	VMOVUPD      Z5, 128(R9)
+
+lowerExtended3:
+	VMULSD       256(AX), X1, X5
+	VADDSD       X5, X0, X0
+	MOVQ         144(AX), R9
+	VMOVSD       X0, (R9)(R10*8)
+	VBROADCASTSD X1, Z0
+	VMULPD       Z0, Z2, Z1
+	VADDPD       (R8), Z1, Z1
+	VMOVUPD      Z1, (R8)
+	VMULPD       Z0, Z3, Z1
+	VADDPD       64(R8), Z1, Z1
+	VMOVUPD      Z1, 64(R8)
+	VMULPD       Z0, Z4, Z0
+	VADDPD       128(R8), Z0, Z0
+	VMOVUPD      Z0, 128(R8)
+	JMP          visit3
+
+counted3:
+	INCQ CX
+	JMP  visit3
+
+wider3:
+	CMPQ SI, $0x00000100
+	JGT  wider4
+
+visit4:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  done
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 56(AX)
+	JAE  done
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVQ         48(AX), R11
+	MOVL         (R11)(R9*4), R8
+	PREFETCHT0   (R11)(R10*4)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVQ        R8, X3
+	VPBROADCASTQ X3, Y3
+	VMOVUPD      classConstants<>+0(SB), Y2
+	VMOVUPD      classConstants<>+96(SB), Y0
+	VMOVAPD      Y0, Y1
+	MOVQ         120(AX), R10
+	XORQ         R11, R11
+
+groupOf4_4:
+	LEAQ          2(R11), R12
+	CMPQ          R12, 200(AX)
+	JGE           afterGroupOf4_4
+	VMOVUPD       (R9), Z4
+	VMULPD        (R10), Z4, Z5
+	VMULPD        256(R10), Z4, Z6
+	VMULPD        512(R10), Z4, Z7
+	VMULPD        768(R10), Z4, Z4
+	VMOVUPD       64(R9), Z8
+	VFMADD231PD   64(R10), Z8, Z5
+	VFMADD231PD   320(R10), Z8, Z6
+	VFMADD231PD   576(R10), Z8, Z7
+	VFMADD231PD   832(R10), Z8, Z4
+	VMOVUPD       128(R9), Z8
+	VFMADD231PD   128(R10), Z8, Z5
+	VFMADD231PD   384(R10), Z8, Z6
+	VFMADD231PD   640(R10), Z8, Z7
+	VFMADD231PD   896(R10), Z8, Z4
+	VMOVUPD.Z     192(R9), K1, Z8
+	VFMADD231PD   192(R10), Z8, Z5
+	VFMADD231PD   448(R10), Z8, Z6
+	VFMADD231PD   704(R10), Z8, Z7
+	VFMADD231PD   960(R10), Z8, Z4
+	ADDQ          $0x00000400, R10
+	VEXTRACTF64X4 $0x01, Z5, Y8
+	VADDPD        Y8, Y5, Y5
+	VEXTRACTF64X4 $0x01, Z6, Y8
+	VADDPD        Y8, Y6, Y6
+	VEXTRACTF64X4 $0x01, Z7, Y8
+	VADDPD        Y8, Y7, Y7
+	VEXTRACTF64X4 $0x01, Z4, Y8
+	VADDPD        Y8, Y4, Y4
+	VUNPCKLPD     Y6, Y5, Y8
+	VUNPCKHPD     Y6, Y5, Y5
+	VADDPD        Y5, Y8, Y8
+	VEXTRACTF128  $0x01, Y8, X5
+	VADDPD        X5, X8, X8
+	VUNPCKLPD     Y4, Y7, Y5
+	VUNPCKHPD     Y4, Y7, Y4
+	VADDPD        Y4, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X4
+	VADDPD        X4, X5, X5
+	VINSERTF128   $0x01, X5, Y8, Y8
+	MOVQ          144(AX), R12
+	VADDPD        (R12)(R11*8), Y8, Y8
+	MOVQ          168(AX), R12
+	VMOVUPD       Y8, (R12)(R11*8)
+	VPCMPEQQ      Y3, Y2, Y4
+	VANDPD        classConstants<>+64(SB), Y8, Y8
+	VORPD         Y2, Y8, Y8
+	VBLENDVPD     Y4, classConstants<>+96(SB), Y8, Y8
+	VMINPD        Y8, Y0, Y4
+	VMAXPD        Y8, Y0, Y0
+	VMAXPD        Y4, Y1, Y1
+	VPADDQ        classConstants<>+32(SB), Y2, Y2
+	ADDQ          $0x04, R11
+	JMP           groupOf4_4
+
+afterGroupOf4_4:
+	LEAQ          (R11), R12
+	CMPQ          R12, 200(AX)
+	JGE           afterGroupOf2_4
+	VMOVUPD       (R9), Z4
+	VMULPD        (R10), Z4, Z5
+	VMULPD        256(R10), Z4, Z4
+	VMOVUPD       64(R9), Z6
+	VFMADD231PD   64(R10), Z6, Z5
+	VFMADD231PD   320(R10), Z6, Z4
+	VMOVUPD       128(R9), Z6
+	VFMADD231PD   128(R10), Z6, Z5
+	VFMADD231PD   384(R10), Z6, Z4
+	VMOVUPD.Z     192(R9), K1, Z6
+	VFMADD231PD   192(R10), Z6, Z5
+	VFMADD231PD   448(R10), Z6, Z4
+	ADDQ          $0x00000200, R10
+	VEXTRACTF64X4 $0x01, Z5, Y6
+	VADDPD        Y6, Y5, Y5
+	VEXTRACTF64X4 $0x01, Z4, Y6
+	VADDPD        Y6, Y4, Y4
+	VUNPCKLPD     Y4, Y5, Y6
+	VUNPCKHPD     Y4, Y5, Y4
+	VADDPD        Y4, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X4
+	VADDPD        X4, X6, X6
+	MOVQ          144(AX), R10
+	VADDPD        (R10)(R11*8), Y6, Y6
+	MOVQ          168(AX), R10
+	VMOVUPD       Y6, (R10)(R11*8)
+	VPCMPEQQ      Y3, Y2, Y3
+	VANDPD        classConstants<>+64(SB), Y6, Y6
+	VORPD         Y2, Y6, Y6
+	VBLENDVPD     Y3, classConstants<>+96(SB), Y6, Y6
+	VMINPD        Y6, Y0, Y3
+	VMAXPD        Y6, Y0, Y0
+	VMAXPD        Y3, Y1, Y1
+	VPADDQ        classConstants<>+32(SB), Y2, Y2
+	ADDQ          $0x04, R11
+
+afterGroupOf2_4:
+	VEXTRACTF128 $0x01, Y0, X3
+	VMAXPD       X3, X0, X2
+	VUNPCKHPD    X2, X2, X3
+	VMAXSD       X3, X2, X2
+	MOVQ         168(AX), R10
+	VMOVSD       (R10)(R8*8), X3
+	VSUBSD       X2, X3, X3
+	VUCOMISD     208(AX), X3
+	JHI          visit4
+	VUCOMISD     216(AX), X3
+	JCC          done
+	CMPQ         CX, 288(AX)
+	JGE          done
+	CMPQ         232(AX), $0x00
+	JEQ          counted4
+	VMOVQ        X2, R10
+	ANDQ         $0x00000fff, R10
+	VSUBSD       224(AX), X2, X2
+	VBROADCASTSD X2, Y2
+	VCMPPD       $0x0d, Y2, Y0, Y0
+	VCMPPD       $0x0d, Y2, Y1, Y1
+	VMOVMSKPD    Y0, R11
+	LEAQ         -1(R11), R12
+	ANDQ         R11, R12
+	VMOVMSKPD    Y1, R11
+	ORQ          R11, R12
+	JNZ          done
+	VMOVSD       232(AX), X0
+	CMPQ         248(AX), $0x00
+	JEQ          constant4
+	VXORPD       X1, X1, X1
+	VCVTSI2SDQ   CX, X1, X1
+	VADDSD       248(AX), X1, X1
+	VDIVSD       X1, X0, X0
+
+constant4:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted4
+	MOVL   (BX)(DI*4), R11
+	MOVQ   264(AX), R12
+	VMULSD (R12)(R11*8), X0, X0
+
+unweighted4:
+	VMULSD       240(AX), X0, X0
+	INCQ         CX
+	VMOVUPD      (R9), Z2
+	VMOVUPD      64(R9), Z3
+	VMOVUPD      128(R9), Z4
+	VMOVUPD.Z    192(R9), K1, Z5
+	MOVQ         R8, R9
+	IMULQ        192(AX), R9
+	MOVQ         120(AX), R11
+	LEAQ         (R11)(R9*8), R9
+	MOVQ         144(AX), R11
+	VMOVSD       (R11)(R8*8), X1
+	CMPQ         304(AX), $0x00
+	JEQ          raiseExtended4
+	VXORPD       X6, X6, X6
+	VCVTSI2SDQ   DI, X6, X6
+	VADDSD       368(AX), X6, X6
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R8*8), X6, X7
+	VMOVSD       X6, (R11)(R8*8)
+	VMULSD       X1, X7, X6
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R8*8), X6, X6
+	VMOVSD       X6, (R11)(R8*8)
+	VBROADCASTSD X7, Z7
+	LEAQ         (R8)(R8*2), R11
+	MOVQ         296(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       (R9), Z7, Z6
+	VADDPD       (R11), Z6, Z6
+	VMOVUPD      Z6, (R11)
+	VMULPD       64(R9), Z7, Z6
+	VADDPD       64(R11), Z6, Z6
+	VMOVUPD      Z6, 64(R11)
+	VMULPD       128(R9), Z7, Z6
+	VADDPD       128(R11), Z6, Z6
+	VMOVUPD      Z6, 128(R11)
+	VMULPD       192(R9), Z7, Z6
+	VADDPD       192(R11), Z6, Z6
+	VMOVUPD      Z6, 192(R11)
+
+raiseExtended4:
+	VMULSD       256(AX), X0, X6
+	VADDSD       X6, X1, X1
+	MOVQ         144(AX), R11
+	VMOVSD       X1, (R11)(R8*8)
+	VBROADCASTSD X0, Z1
+	VMULPD       Z1, Z2, Z6
+	VADDPD       (R9), Z6, Z6
+	VMOVUPD      Z6, (R9)
+	VMULPD       Z1, Z3, Z6
+	VADDPD       64(R9), Z6, Z6
+	VMOVUPD      Z6, 64(R9)
+	VMULPD       Z1, Z4, Z6
+	VADDPD       128(R9), Z6, Z6
+	VMOVUPD      Z6, 128(R9)
+	VMULPD       Z1, Z5, Z1
+	VADDPD       192(R9), Z1, Z1
+	VMOVUPD      Z1, 192(R9)
+	VPCMPEQQ     X0, X0, X1
+	VPSLLQ       $0x3f, X1, X1
+	VXORPD       X0, X1, X1
+	MOVQ         R10, R8
+	IMULQ        192(AX), R8
+	MOVQ         120(AX), R9
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         144(AX), R9
+	VMOVSD       (R9)(R10*8), X0
+	CMPQ         304(AX), $0x00
+	JEQ          lowerExtended4
+	VXORPD       X6, X6, X6
+	VCVTSI2SDQ   DI, X6, X6
+	VADDSD       368(AX), X6, X6
+	MOVQ         344(AX), R9
+	VSUBSD       (R9)(R10*8), X6, X7
+	VMOVSD       X6, (R9)(R10*8)
+	VMULSD       X0, X7, X6
+	MOVQ         320(AX), R9
+	VADDSD       (R9)(R10*8), X6, X6
+	VMOVSD       X6, (R9)(R10*8)
+	VBROADCASTSD X7, Z7
+	LEAQ         (R10)(R10*2), R9
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R9*8), R9
+	VMULPD       (R8), Z7, Z6
+	VADDPD       (R9), Z6, Z6
+	VMOVUPD      Z6, (R9)
+	VMULPD       64(R8), Z7, Z6
+	VADDPD       64(R9), Z6, Z6
+	VMOVUPD      Z6, 64(R9)
+	VMULPD       128(R8), Z7, Z6
+	VADDPD       128(R9), Z6, Z6
+	VMOVUPD      Z6, 128(R9)
+	VMULPD       192(R8), Z7, Z6
+	VADDPD       192(R9), Z6, Z6
+	VMOVUPD      Z6, 192(R9)
+
+lowerExtended4:
+	VMULSD       256(AX), X1, X6
+	VADDSD       X6, X0, X0
+	MOVQ         144(AX), R9
+	VMOVSD       X0, (R9)(R10*8)
+	VBROADCASTSD X1, Z0
+	VMULPD       Z0, Z2, Z1
+	VADDPD       (R8), Z1, Z1
+	VMOVUPD      Z1, (R8)
+	VMULPD       Z0, Z3, Z1
+	VADDPD       64(R8), Z1, Z1
+	VMOVUPD      Z1, 64(R8)
+	VMULPD       Z0, Z4, Z1
+	VADDPD       128(R8), Z1, Z1
+	VMOVUPD      Z1, 128(R8)
+	VMULPD       Z0, Z5, Z0
+	VADDPD       192(R8), Z0, Z0
+	VMOVUPD      Z0, 192(R8)
+	JMP          visit4
+
+counted4:
+	INCQ CX
+	JMP  visit4
+
+wider4:
+	CMPQ SI, $0x00000140
+	JGT  wider5
+
+visit5:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  done
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 56(AX)
+	JAE  done
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVQ         48(AX), R11
+	MOVL         (R11)(R9*4), R8
+	PREFETCHT0   (R11)(R10*4)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   192(R10)
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVQ        R8, X3
+	VPBROADCASTQ X3, Y3
+	VMOVUPD      classConstants<>+0(SB), Y2
+	VMOVUPD      classConstants<>+96(SB), Y0
+	VMOVAPD      Y0, Y1
+	MOVQ         120(AX), R10
+	XORQ         R11, R11
+
+groupOf4_5:
+	LEAQ          2(R11), R12
+	CMPQ          R12, 200(AX)
+	JGE           afterGroupOf4_5
+	VMOVUPD       (R9), Z4
+	VMULPD        (R10), Z4, Z5
+	VMULPD        320(R10), Z4, Z6
+	VMULPD        640(R10), Z4, Z7
+	VMULPD        960(R10), Z4, Z4
+	VMOVUPD       64(R9), Z8
+	VFMADD231PD   64(R10), Z8, Z5
+	VFMADD231PD   384(R10), Z8, Z6
+	VFMADD231PD   704(R10), Z8, Z7
+	VFMADD231PD   1024(R10), Z8, Z4
+	VMOVUPD       128(R9), Z8
+	VFMADD231PD   128(R10), Z8, Z5
+	VFMADD231PD   448(R10), Z8, Z6
+	VFMADD231PD   768(R10), Z8, Z7
+	VFMADD231PD   1088(R10), Z8, Z4
+	VMOVUPD       192(R9), Z8
+	VFMADD231PD   192(R10), Z8, Z5
+	VFMADD231PD   512(R10), Z8, Z6
+	VFMADD231PD   832(R10), Z8, Z7
+	VFMADD231PD   1152(R10), Z8, Z4
+	VMOVUPD.Z     256(R9), K1, Z8
+	VFMADD231PD   256(R10), Z8, Z5
+	VFMADD231PD   576(R10), Z8, Z6
+	VFMADD231PD   896(R10), Z8, Z7
+	VFMADD231PD   1216(R10), Z8, Z4
+	ADDQ          $0x00000500, R10
+	VEXTRACTF64X4 $0x01, Z5, Y8
+	VADDPD        Y8, Y5, Y5
+	VEXTRACTF64X4 $0x01, Z6, Y8
+	VADDPD        Y8, Y6, Y6
+	VEXTRACTF64X4 $0x01, Z7, Y8
+	VADDPD        Y8, Y7, Y7
+	VEXTRACTF64X4 $0x01, Z4, Y8
+	VADDPD        Y8, Y4, Y4
+	VUNPCKLPD     Y6, Y5, Y8
+	VUNPCKHPD     Y6, Y5, Y5
+	VADDPD        Y5, Y8, Y8
+	VEXTRACTF128  $0x01, Y8, X5
+	VADDPD        X5, X8, X8
+	VUNPCKLPD     Y4, Y7, Y5
+	VUNPCKHPD     Y4, Y7, Y4
+	VADDPD        Y4, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X4
+	VADDPD        X4, X5, X5
+	VINSERTF128   $0x01, X5, Y8, Y8
+	MOVQ          144(AX), R12
+	VADDPD        (R12)(R11*8), Y8, Y8
+	MOVQ          168(AX), R12
+	VMOVUPD       Y8, (R12)(R11*8)
+	VPCMPEQQ      Y3, Y2, Y4
+	VANDPD        classConstants<>+64(SB), Y8, Y8
+	VORPD         Y2, Y8, Y8
+	VBLENDVPD     Y4, classConstants<>+96(SB), Y8, Y8
+	VMINPD        Y8, Y0, Y4
+	VMAXPD        Y8, Y0, Y0
+	VMAXPD        Y4, Y1, Y1
+	VPADDQ        classConstants<>+32(SB), Y2, Y2
+	ADDQ          $0x04, R11
+	JMP           groupOf4_5
+
+afterGroupOf4_5:
+	LEAQ          (R11), R12
+	CMPQ          R12, 200(AX)
+	JGE           afterGroupOf2_5
+	VMOVUPD       (R9), Z4
+	VMULPD        (R10), Z4, Z5
+	VMULPD        320(R10), Z4, Z4
+	VMOVUPD       64(R9), Z6
+	VFMADD231PD   64(R10), Z6, Z5
+	VFMADD231PD   384(R10), Z6, Z4
+	VMOVUPD       128(R9), Z6
+	VFMADD231PD   128(R10), Z6, Z5
+	VFMADD231PD   448(R10), Z6, Z4
+	VMOVUPD       192(R9), Z6
+	VFMADD231PD   192(R10), Z6, Z5
+	VFMADD231PD   512(R10), Z6, Z4
+	VMOVUPD.Z     256(R9), K1, Z6
+	VFMADD231PD   256(R10), Z6, Z5
+	VFMADD231PD   576(R10), Z6, Z4
+	ADDQ          $0x00000280, R10
+	VEXTRACTF64X4 $0x01, Z5, Y6
+	VADDPD        Y6, Y5, Y5
+	VEXTRACTF64X4 $0x01, Z4, Y6
+	VADDPD        Y6, Y4, Y4
+	VUNPCKLPD     Y4, Y5, Y6
+	VUNPCKHPD     Y4, Y5, Y4
+	VADDPD        Y4, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X4
+	VADDPD        X4, X6, X6
+	MOVQ          144(AX), R10
+	VADDPD        (R10)(R11*8), Y6, Y6
+	MOVQ          168(AX), R10
+	VMOVUPD       Y6, (R10)(R11*8)
+	VPCMPEQQ      Y3, Y2, Y3
+	VANDPD        classConstants<>+64(SB), Y6, Y6
+	VORPD         Y2, Y6, Y6
+	VBLENDVPD     Y3, classConstants<>+96(SB), Y6, Y6
+	VMINPD        Y6, Y0, Y3
+	VMAXPD        Y6, Y0, Y0
+	VMAXPD        Y3, Y1, Y1
+	VPADDQ        classConstants<>+32(SB), Y2, Y2
+	ADDQ          $0x04, R11
+
+afterGroupOf2_5:
+	VEXTRACTF128 $0x01, Y0, X3
+	VMAXPD       X3, X0, X2
+	VUNPCKHPD    X2, X2, X3
+	VMAXSD       X3, X2, X2
+	MOVQ         168(AX), R10
+	VMOVSD       (R10)(R8*8), X3
+	VSUBSD       X2, X3, X3
+	VUCOMISD     208(AX), X3
+	JHI          visit5
+	VUCOMISD     216(AX), X3
+	JCC          done
+	CMPQ         CX, 288(AX)
+	JGE          done
+	CMPQ         232(AX), $0x00
+	JEQ          counted5
+	VMOVQ        X2, R10
+	ANDQ         $0x00000fff, R10
+	VSUBSD       224(AX), X2, X2
+	VBROADCASTSD X2, Y2
+	VCMPPD       $0x0d, Y2, Y0, Y0
+	VCMPPD       $0x0d, Y2, Y1, Y1
+	VMOVMSKPD    Y0, R11
+	LEAQ         -1(R11), R12
+	ANDQ         R11, R12
+	VMOVMSKPD    Y1, R11
+	ORQ          R11, R12
+	JNZ          done
+	VMOVSD       232(AX), X0
+	CMPQ         248(AX), $0x00
+	JEQ          constant5
+	VXORPD       X1, X1, X1
+	VCVTSI2SDQ   CX, X1, X1
+	VADDSD       248(AX), X1, X1
+	VDIVSD       X1, X0, X0
+
+constant5:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted5
+	MOVL   (BX)(DI*4), R11
+	MOVQ   264(AX), R12
+	VMULSD (R12)(R11*8), X0, X0
+
+unweighted5:
+	VMULSD       240(AX), X0, X0
+	INCQ         CX
+	VMOVUPD      (R9), Z2
+	VMOVUPD      64(R9), Z3
+	VMOVUPD      128(R9), Z4
+	VMOVUPD      192(R9), Z5
+	VMOVUPD.Z    256(R9), K1, Z6
+	MOVQ         R8, R9
+	IMULQ        192(AX), R9
+	MOVQ         120(AX), R11
+	LEAQ         (R11)(R9*8), R9
+	MOVQ         144(AX), R11
+	VMOVSD       (R11)(R8*8), X1
+	CMPQ         304(AX), $0x00
+	JEQ          raiseExtended5
+	VXORPD       X7, X7, X7
+	VCVTSI2SDQ   DI, X7, X7
+	VADDSD       368(AX), X7, X7
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R8*8), X7, X8
+	VMOVSD       X7, (R11)(R8*8)
+	VMULSD       X1, X8, X7
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R8*8), X7, X7
+	VMOVSD       X7, (R11)(R8*8)
+	VBROADCASTSD X8, Z8
+	LEAQ         (R8)(R8*2), R11
+	MOVQ         296(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       (R9), Z8, Z7
+	VADDPD       (R11), Z7, Z7
+	VMOVUPD      Z7, (R11)
+	VMULPD       64(R9), Z8, Z7
+	VADDPD       64(R11), Z7, Z7
+	VMOVUPD      Z7, 64(R11)
+	VMULPD       128(R9), Z8, Z7
+	VADDPD       128(R11), Z7, Z7
+	VMOVUPD      Z7, 128(R11)
+	VMULPD       192(R9), Z8, Z7
+	VADDPD       192(R11), Z7, Z7
+	VMOVUPD      Z7, 192(R11)
+	VMULPD       256(R9), Z8, Z7
+	VADDPD       256(R11), Z7, Z7
+	VMOVUPD      Z7, 256(R11)
+
+raiseExtended5:
+	VMULSD       256(AX), X0, X7
+	VADDSD       X7, X1, X1
+	MOVQ         144(AX), R11
+	VMOVSD       X1, (R11)(R8*8)
+	VBROADCASTSD X0, Z1
+	VMULPD       Z1, Z2, Z7
+	VADDPD       (R9), Z7, Z7
+	VMOVUPD      Z7, (R9)
+	VMULPD       Z1, Z3, Z7
+	VADDPD       64(R9), Z7, Z7
+	VMOVUPD      Z7, 64(R9)
+	VMULPD       Z1, Z4, Z7
+	VADDPD       128(R9), Z7, Z7
+	VMOVUPD      Z7, 128(R9)
+	VMULPD       Z1, Z5, Z7
+	VADDPD       192(R9), Z7, Z7
+	VMOVUPD      Z7, 192(R9)
+	VMULPD       Z1, Z6, Z1
+	VADDPD       256(R9), Z1, Z1
+	VMOVUPD      Z1, 256(R9)
+	VPCMPEQQ     X0, X0, X1
+	VPSLLQ       $0x3f, X1, X1
+	VXORPD       X0, X1, X1
+	MOVQ         R10, R8
+	IMULQ        192(AX), R8
+	MOVQ         120(AX), R9
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         144(AX), R9
+	VMOVSD       (R9)(R10*8), X0
+	CMPQ         304(AX), $0x00
+	JEQ          lowerExtended5
+	VXORPD       X7, X7, X7
+	VCVTSI2SDQ   DI, X7, X7
+	VADDSD       368(AX), X7, X7
+	MOVQ         344(AX), R9
+	VSUBSD       (R9)(R10*8), X7, X8
+	VMOVSD       X7, (R9)(R10*8)
+	VMULSD       X0, X8, X7
+	MOVQ         320(AX), R9
+	VADDSD       (R9)(R10*8), X7, X7
+	VMOVSD       X7, (R9)(R10*8)
+	VBROADCASTSD X8, Z8
+	LEAQ         (R10)(R10*2), R9
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R9*8), R9
+	VMULPD       (R8), Z8, Z7
+	VADDPD       (R9), Z7, Z7
+	VMOVUPD      Z7, (R9)
+	VMULPD       64(R8), Z8, Z7
+	VADDPD       64(R9), Z7, Z7
+	VMOVUPD      Z7, 64(R9)
+	VMULPD       128(R8), Z8, Z7
+	VADDPD       128(R9), Z7, Z7
+	VMOVUPD      Z7, 128(R9)
+	VMULPD       192(R8), Z8, Z7
+	VADDPD       192(R9), Z7, Z7
+	VMOVUPD      Z7, 192(R9)
+	VMULPD       256(R8), Z8, Z7
+	VADDPD       256(R9), Z7, Z7
+	VMOVUPD      Z7, 256(R9)
+
+lowerExtended5:
+	VMULSD       256(AX), X1, X7
+	VADDSD       X7, X0, X0
+	MOVQ         144(AX), R9
+	VMOVSD       X0, (R9)(R10*8)
+	VBROADCASTSD X1, Z0
+	VMULPD       Z0, Z2, Z1
+	VADDPD       (R8), Z1, Z1
+	VMOVUPD      Z1, (R8)
+	VMULPD       Z0, Z3, Z1
+	VADDPD       64(R8), Z1, Z1
+	VMOVUPD      Z1, 64(R8)
+	VMULPD       Z0, Z4, Z1
+	VADDPD       128(R8), Z1, Z1
+	VMOVUPD      Z1, 128(R8)
+	VMULPD       Z0, Z5, Z1
+	VADDPD       192(R8), Z1, Z1
+	VMOVUPD      Z1, 192(R8)
+	VMULPD       Z0, Z6, Z0
+	VADDPD       256(R8), Z0, Z0
+	VMOVUPD      Z0, 256(R8)
+	JMP          visit5
+
+counted5:
+	INCQ CX
+	JMP  visit5
+
+wider5:
+	CMPQ SI, $0x00000180
+	JGT  wider6
+
+visit6:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  done
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 56(AX)
+	JAE  done
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVQ         48(AX), R11
+	MOVL         (R11)(R9*4), R8
+	PREFETCHT0   (R11)(R10*4)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   192(R10)
+	PREFETCHT0   256(R10)
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVQ        R8, X3
+	VPBROADCASTQ X3, Y3
+	VMOVUPD      classConstants<>+0(SB), Y2
+	VMOVUPD      classConstants<>+96(SB), Y0
+	VMOVAPD      Y0, Y1
+	MOVQ         120(AX), R10
+	XORQ         R11, R11
+
+groupOf4_6:
+	LEAQ          2(R11), R12
+	CMPQ          R12, 200(AX)
+	JGE           afterGroupOf4_6
+	VMOVUPD       (R9), Z4
+	VMULPD        (R10), Z4, Z5
+	VMULPD        384(R10), Z4, Z6
+	VMULPD        768(R10), Z4, Z7
+	VMULPD        1152(R10), Z4, Z4
+	VMOVUPD       64(R9), Z8
+	VFMADD231PD   64(R10), Z8, Z5
+	VFMADD231PD   448(R10), Z8, Z6
+	VFMADD231PD   832(R10), Z8, Z7
+	VFMADD231PD   1216(R10), Z8, Z4
+	VMOVUPD       128(R9), Z8
+	VFMADD231PD   128(R10), Z8, Z5
+	VFMADD231PD   512(R10), Z8, Z6
+	VFMADD231PD   896(R10), Z8, Z7
+	VFMADD231PD   1280(R10), Z8, Z4
+	VMOVUPD       192(R9), Z8
+	VFMADD231PD   192(R10), Z8, Z5
+	VFMADD231PD   576(R10), Z8, Z6
+	VFMADD231PD   960(R10), Z8, Z7
+	VFMADD231PD   1344(R10), Z8, Z4
+	VMOVUPD       256(R9), Z8
+	VFMADD231PD   256(R10), Z8, Z5
+	VFMADD231PD   640(R10), Z8, Z6
+	VFMADD231PD   1024(R10), Z8, Z7
+	VFMADD231PD   1408(R10), Z8, Z4
+	VMOVUPD.Z     320(R9), K1, Z8
+	VFMADD231PD   320(R10), Z8, Z5
+	VFMADD231PD   704(R10), Z8, Z6
+	VFMADD231PD   1088(R10), Z8, Z7
+	VFMADD231PD   1472(R10), Z8, Z4
+	ADDQ          $0x00000600, R10
+	VEXTRACTF64X4 $0x01, Z5, Y8
+	VADDPD        Y8, Y5, Y5
+	VEXTRACTF64X4 $0x01, Z6, Y8
+	VADDPD        Y8, Y6, Y6
+	VEXTRACTF64X4 $0x01, Z7, Y8
+	VADDPD        Y8, Y7, Y7
+	VEXTRACTF64X4 $0x01, Z4, Y8
+	VADDPD        Y8, Y4, Y4
+	VUNPCKLPD     Y6, Y5, Y8
+	VUNPCKHPD     Y6, Y5, Y5
+	VADDPD        Y5, Y8, Y8
+	VEXTRACTF128  $0x01, Y8, X5
+	VADDPD        X5, X8, X8
+	VUNPCKLPD     Y4, Y7, Y5
+	VUNPCKHPD     Y4, Y7, Y4
+	VADDPD        Y4, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X4
+	VADDPD        X4, X5, X5
+	VINSERTF128   $0x01, X5, Y8, Y8
+	MOVQ          144(AX), R12
+	VADDPD        (R12)(R11*8), Y8, Y8
+	MOVQ          168(AX), R12
+	VMOVUPD       Y8, (R12)(R11*8)
+	VPCMPEQQ      Y3, Y2, Y4
+	VANDPD        classConstants<>+64(SB), Y8, Y8
+	VORPD         Y2, Y8, Y8
+	VBLENDVPD     Y4, classConstants<>+96(SB), Y8, Y8
+	VMINPD        Y8, Y0, Y4
+	VMAXPD        Y8, Y0, Y0
+	VMAXPD        Y4, Y1, Y1
+	VPADDQ        classConstants<>+32(SB), Y2, Y2
+	ADDQ          $0x04, R11
+	JMP           groupOf4_6
+
+afterGroupOf4_6:
+	LEAQ          (R11), R12
+	CMPQ          R12, 200(AX)
+	JGE           afterGroupOf2_6
+	VMOVUPD       (R9), Z4
+	VMULPD        (R10), Z4, Z5
+	VMULPD        384(R10), Z4, Z4
+	VMOVUPD       64(R9), Z6
+	VFMADD231PD   64(R10), Z6, Z5
+	VFMADD231PD   448(R10), Z6, Z4
+	VMOVUPD       128(R9), Z6
+	VFMADD231PD   128(R10), Z6, Z5
+	VFMADD231PD   512(R10), Z6, Z4
+	VMOVUPD       192(R9), Z6
+	VFMADD231PD   192(R10), Z6, Z5
+	VFMADD231PD   576(R10), Z6, Z4
+	VMOVUPD       256(R9), Z6
+	VFMADD231PD   256(R10), Z6, Z5
+	VFMADD231PD   640(R10), Z6, Z4
+	VMOVUPD.Z     320(R9), K1, Z6
+	VFMADD231PD   320(R10), Z6, Z5
+	VFMADD231PD   704(R10), Z6, Z4
+	ADDQ          $0x00000300, R10
+	VEXTRACTF64X4 $0x01, Z5, Y6
+	VADDPD        Y6, Y5, Y5
+	VEXTRACTF64X4 $0x01, Z4, Y6
+	VADDPD        Y6, Y4, Y4
+	VUNPCKLPD     Y4, Y5, Y6
+	VUNPCKHPD     Y4, Y5, Y4
+	VADDPD        Y4, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X4
+	VADDPD        X4, X6, X6
+	MOVQ          144(AX), R10
+	VADDPD        (R10)(R11*8), Y6, Y6
+	MOVQ          168(AX), R10
+	VMOVUPD       Y6, (R10)(R11*8)
+	VPCMPEQQ      Y3, Y2, Y3
+	VANDPD        classConstants<>+64(SB), Y6, Y6
+	VORPD         Y2, Y6, Y6
+	VBLENDVPD     Y3, classConstants<>+96(SB), Y6, Y6
+	VMINPD        Y6, Y0, Y3
+	VMAXPD        Y6, Y0, Y0
+	VMAXPD        Y3, Y1, Y1
+	VPADDQ        classConstants<>+32(SB), Y2, Y2
+	ADDQ          $0x04, R11
+
+afterGroupOf2_6:
+	VEXTRACTF128 $0x01, Y0, X3
+	VMAXPD       X3, X0, X2
+	VUNPCKHPD    X2, X2, X3
+	VMAXSD       X3, X2, X2
+	MOVQ         168(AX), R10
+	VMOVSD       (R10)(R8*8), X3
+	VSUBSD       X2, X3, X3
+	VUCOMISD     208(AX), X3
+	JHI          visit6
+	VUCOMISD     216(AX), X3
+	JCC          done
+	CMPQ         CX, 288(AX)
+	JGE          done
+	CMPQ         232(AX), $0x00
+	JEQ          counted6
+	VMOVQ        X2, R10
+	ANDQ         $0x00000fff, R10
+	VSUBSD       224(AX), X2, X2
+	VBROADCASTSD X2, Y2
+	VCMPPD       $0x0d, Y2, Y0, Y0
+	VCMPPD       $0x0d, Y2, Y1, Y1
+	VMOVMSKPD    Y0, R11
+	LEAQ         -1(R11), R12
+	ANDQ         R11, R12
+	VMOVMSKPD    Y1, R11
+	ORQ          R11, R12
+	JNZ          done
+	VMOVSD       232(AX), X0
+	CMPQ         248(AX), $0x00
+	JEQ          constant6
+	VXORPD       X1, X1, X1
+	VCVTSI2SDQ   CX, X1, X1
+	VADDSD       248(AX), X1, X1
+	VDIVSD       X1, X0, X0
+
+constant6:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted6
+	MOVL   (BX)(DI*4), R11
+	MOVQ   264(AX), R12
+	VMULSD (R12)(R11*8), X0, X0
+
+unweighted6:
+	VMULSD       240(AX), X0, X0
+	INCQ         CX
+	VMOVUPD      (R9), Z2
+	VMOVUPD      64(R9), Z3
+	VMOVUPD      128(R9), Z4
+	VMOVUPD      192(R9), Z5
+	VMOVUPD      256(R9), Z6
+	VMOVUPD.Z    320(R9), K1, Z7
+	MOVQ         R8, R9
+	IMULQ        192(AX), R9
+	MOVQ         120(AX), R11
+	LEAQ         (R11)(R9*8), R9
+	MOVQ         144(AX), R11
+	VMOVSD       (R11)(R8*8), X1
+	CMPQ         304(AX), $0x00
+	JEQ          raiseExtended6
+	VXORPD       X8, X8, X8
+	VCVTSI2SDQ   DI, X8, X8
+	VADDSD       368(AX), X8, X8
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R8*8), X8, X9
+	VMOVSD       X8, (R11)(R8*8)
+	VMULSD       X1, X9, X8
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R8*8), X8, X8
+	VMOVSD       X8, (R11)(R8*8)
+	VBROADCASTSD X9, Z9
+	LEAQ         (R8)(R8*2), R11
+	MOVQ         296(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       (R9), Z9, Z8
+	VADDPD       (R11), Z8, Z8
+	VMOVUPD      Z8, (R11)
+	VMULPD       64(R9), Z9, Z8
+	VADDPD       64(R11), Z8, Z8
+	VMOVUPD      Z8, 64(R11)
+	VMULPD       128(R9), Z9, Z8
+	VADDPD       128(R11), Z8, Z8
+	VMOVUPD      Z8, 128(R11)
+	VMULPD       192(R9), Z9, Z8
+	VADDPD       192(R11), Z8, Z8
+	VMOVUPD      Z8, 192(R11)
+	VMULPD       256(R9), Z9, Z8
+	VADDPD       256(R11), Z8, Z8
+	VMOVUPD      Z8, 256(R11)
+	VMULPD       320(R9), Z9, Z8
+	VADDPD       320(R11), Z8, Z8
+	VMOVUPD      Z8, 320(R11)
+
+raiseExtended6:
+	VMULSD       256(AX), X0, X8
+	VADDSD       X8, X1, X1
+	MOVQ         144(AX), R11
+	VMOVSD       X1, (R11)(R8*8)
+	VBROADCASTSD X0, Z1
+	VMULPD       Z1, Z2, Z8
+	VADDPD       (R9), Z8, Z8
+	VMOVUPD      Z8, (R9)
+	VMULPD       Z1, Z3, Z8
+	VADDPD       64(R9), Z8, Z8
+	VMOVUPD      Z8, 64(R9)
+	VMULPD       Z1, Z4, Z8
+	VADDPD       128(R9), Z8, Z8
+	VMOVUPD      Z8, 128(R9)
+	VMULPD       Z1, Z5, Z8
+	VADDPD       192(R9), Z8, Z8
+	VMOVUPD      Z8, 192(R9)
+	VMULPD       Z1, Z6, Z8
+	VADDPD       256(R9), Z8, Z8
+	VMOVUPD      Z8, 256(R9)
+	VMULPD       Z1, Z7, Z1
+	VADDPD       320(R9), Z1, Z1
+	VMOVUPD      Z1, 320(R9)
+	VPCMPEQQ     X0, X0, X1
+	VPSLLQ       $0x3f, X1, X1
+	VXORPD       X0, X1, X1
+	MOVQ         R10, R8
+	IMULQ        192(AX), R8
+	MOVQ         120(AX), R9
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         144(AX), R9
+	VMOVSD       (R9)(R10*8), X0
+	CMPQ         304(AX), $0x00
+	JEQ          lowerExtended6
+	VXORPD       X8, X8, X8
+	VCVTSI2SDQ   DI, X8, X8
+	VADDSD       368(AX), X8, X8
+	MOVQ         344(AX), R9
+	VSUBSD       (R9)(R10*8), X8, X9
+	VMOVSD       X8, (R9)(R10*8)
+	VMULSD       X0, X9, X8
+	MOVQ         320(AX), R9
+	VADDSD       (R9)(R10*8), X8, X8
+	VMOVSD       X8, (R9)(R10*8)
+	VBROADCASTSD X9, Z9
+	LEAQ         (R10)(R10*2), R9
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R9*8), R9
+	VMULPD       (R8), Z9, Z8
+	VADDPD       (R9), Z8, Z8
+	VMOVUPD      Z8, (R9)
+	VMULPD       64(R8), Z9, Z8
+	VADDPD       64(R9), Z8, Z8
+	VMOVUPD      Z8, 64(R9)
+	VMULPD       128(R8), Z9, Z8
+	VADDPD       128(R9), Z8, Z8
+	VMOVUPD      Z8, 128(R9)
+	VMULPD       192(R8), Z9, Z8
+	VADDPD       192(R9), Z8, Z8
+	VMOVUPD      Z8, 192(R9)
+	VMULPD       256(R8), Z9, Z8
+	VADDPD       256(R9), Z8, Z8
+	VMOVUPD      Z8, 256(R9)
+	VMULPD       320(R8), Z9, Z8
+	VADDPD       320(R9), Z8, Z8
+	VMOVUPD      Z8, 320(R9)
+
+lowerExtended6:
+	VMULSD       256(AX), X1, X8
+	VADDSD       X8, X0, X0
+	MOVQ         144(AX), R9
+	VMOVSD       X0, (R9)(R10*8)
+	VBROADCASTSD X1, Z0
+	VMULPD       Z0, Z2, Z1
+	VADDPD       (R8), Z1, Z1
+	VMOVUPD      Z1, (R8)
+	VMULPD       Z0, Z3, Z1
+	VADDPD       64(R8), Z1, Z1
+	VMOVUPD      Z1, 64(R8)
+	VMULPD       Z0, Z4, Z1
+	VADDPD       128(R8), Z1, Z1
+	VMOVUPD      Z1, 128(R8)
+	VMULPD       Z0, Z5, Z1
+	VADDPD       192(R8), Z1, Z1
+	VMOVUPD      Z1, 192(R8)
+	VMULPD       Z0, Z6, Z1
+	VADDPD       256(R8), Z1, Z1
+	VMOVUPD      Z1, 256(R8)
+	VMULPD       Z0, Z7, Z0
+	VADDPD       320(R8), Z0, Z0
+	VMOVUPD      Z0, 320(R8)
+	JMP          visit6
+
+counted6:
+	INCQ CX
+	JMP  visit6
+
+wider6:
+	CMPQ SI, $0x000001c0
+	JGT  wider7
+
+visit7:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  done
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 56(AX)
+	JAE  done
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVQ         48(AX), R11
+	MOVL         (R11)(R9*4), R8
+	PREFETCHT0   (R11)(R10*4)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   192(R10)
+	PREFETCHT0   256(R10)
+	PREFETCHT0   320(R10)
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVQ        R8, X3
+	VPBROADCASTQ X3, Y3
+	VMOVUPD      classConstants<>+0(SB), Y2
+	VMOVUPD      classConstants<>+96(SB), Y0
+	VMOVAPD      Y0, Y1
+	MOVQ         120(AX), R10
+	XORQ         R11, R11
+
+groupOf4_7:
+	LEAQ          2(R11), R12
+	CMPQ          R12, 200(AX)
+	JGE           afterGroupOf4_7
+	VMOVUPD       (R9), Z4
+	VMULPD        (R10), Z4, Z5
+	VMULPD        448(R10), Z4, Z6
+	VMULPD        896(R10), Z4, Z7
+	VMULPD        1344(R10), Z4, Z4
+	VMOVUPD       64(R9), Z8
+	VFMADD231PD   64(R10), Z8, Z5
+	VFMADD231PD   512(R10), Z8, Z6
+	VFMADD231PD   960(R10), Z8, Z7
+	VFMADD231PD   1408(R10), Z8, Z4
+	VMOVUPD       128(R9), Z8
+	VFMADD231PD   128(R10), Z8, Z5
+	VFMADD231PD   576(R10), Z8, Z6
+	VFMADD231PD   1024(R10), Z8, Z7
+	VFMADD231PD   1472(R10), Z8, Z4
+	VMOVUPD       192(R9), Z8
+	VFMADD231PD   192(R10), Z8, Z5
+	VFMADD231PD   640(R10), Z8, Z6
+	VFMADD231PD   1088(R10), Z8, Z7
+	VFMADD231PD   1536(R10), Z8, Z4
+	VMOVUPD       256(R9), Z8
+	VFMADD231PD   256(R10), Z8, Z5
+	VFMADD231PD   704(R10), Z8, Z6
+	VFMADD231PD   1152(R10), Z8, Z7
+	VFMADD231PD   1600(R10), Z8, Z4
+	VMOVUPD       320(R9), Z8
+	VFMADD231PD   320(R10), Z8, Z5
+	VFMADD231PD   768(R10), Z8, Z6
+	VFMADD231PD   1216(R10), Z8, Z7
+	VFMADD231PD   1664(R10), Z8, Z4
+	VMOVUPD.Z     384(R9), K1, Z8
+	VFMADD231PD   384(R10), Z8, Z5
+	VFMADD231PD   832(R10), Z8, Z6
+	VFMADD231PD   1280(R10), Z8, Z7
+	VFMADD231PD   1728(R10), Z8, Z4
+	ADDQ          $0x00000700, R10
+	VEXTRACTF64X4 $0x01, Z5, Y8
+	VADDPD        Y8, Y5, Y5
+	VEXTRACTF64X4 $0x01, Z6, Y8
+	VADDPD        Y8, Y6, Y6
+	VEXTRACTF64X4 $0x01, Z7, Y8
+	VADDPD        Y8, Y7, Y7
+	VEXTRACTF64X4 $0x01, Z4, Y8
+	VADDPD        Y8, Y4, Y4
+	VUNPCKLPD     Y6, Y5, Y8
+	VUNPCKHPD     Y6, Y5, Y5
+	VADDPD        Y5, Y8, Y8
+	VEXTRACTF128  $0x01, Y8, X5
+	VADDPD        X5, X8, X8
+	VUNPCKLPD     Y4, Y7, Y5
+	VUNPCKHPD     Y4, Y7, Y4
+	VADDPD        Y4, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X4
+	VADDPD        X4, X5, X5
+	VINSERTF128   $0x01, X5, Y8, Y8
+	MOVQ          144(AX), R12
+	VADDPD        (R12)(R11*8), Y8, Y8
+	MOVQ          168(AX), R12
+	VMOVUPD       Y8, (R12)(R11*8)
+	VPCMPEQQ      Y3, Y2, Y4
+	VANDPD        classConstants<>+64(SB), Y8, Y8
+	VORPD         Y2, Y8, Y8
+	VBLENDVPD     Y4, classConstants<>+96(SB), Y8, Y8
+	VMINPD        Y8, Y0, Y4
+	VMAXPD        Y8, Y0, Y0
+	VMAXPD        Y4, Y1, Y1
+	VPADDQ        classConstants<>+32(SB), Y2, Y2
+	ADDQ          $0x04, R11
+	JMP           groupOf4_7
+
+afterGroupOf4_7:
+	LEAQ          (R11), R12
+	CMPQ          R12, 200(AX)
+	JGE           afterGroupOf2_7
+	VMOVUPD       (R9), Z4
+	VMULPD        (R10), Z4, Z5
+	VMULPD        448(R10), Z4, Z4
+	VMOVUPD       64(R9), Z6
+	VFMADD231PD   64(R10), Z6, Z5
+	VFMADD231PD   512(R10), Z6, Z4
+	VMOVUPD       128(R9), Z6
+	VFMADD231PD   128(R10), Z6, Z5
+	VFMADD231PD   576(R10), Z6, Z4
+	VMOVUPD       192(R9), Z6
+	VFMADD231PD   192(R10), Z6, Z5
+	VFMADD231PD   640(R10), Z6, Z4
+	VMOVUPD       256(R9), Z6
+	VFMADD231PD   256(R10), Z6, Z5
+	VFMADD231PD   704(R10), Z6, Z4
+	VMOVUPD       320(R9), Z6
+	VFMADD231PD   320(R10), Z6, Z5
+	VFMADD231PD   768(R10), Z6, Z4
+	VMOVUPD.Z     384(R9), K1, Z6
+	VFMADD231PD   384(R10), Z6, Z5
+	VFMADD231PD   832(R10), Z6, Z4
+	ADDQ          $0x00000380, R10
+	VEXTRACTF64X4 $0x01, Z5, Y6
+	VADDPD        Y6, Y5, Y5
+	VEXTRACTF64X4 $0x01, Z4, Y6
+	VADDPD        Y6, Y4, Y4
+	VUNPCKLPD     Y4, Y5, Y6
+	VUNPCKHPD     Y4, Y5, Y4
+	VADDPD        Y4, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X4
+	VADDPD        X4, X6, X6
+	MOVQ          144(AX), R10
+	VADDPD        (R10)(R11*8), Y6, Y6
+	MOVQ          168(AX), R10
+	VMOVUPD       Y6, (R10)(R11*8)
+	VPCMPEQQ      Y3, Y2, Y3
+	VANDPD        classConstants<>+64(SB), Y6, Y6
+	VORPD         Y2, Y6, Y6
+	VBLENDVPD     Y3, classConstants<>+96(SB), Y6, Y6
+	VMINPD        Y6, Y0, Y3
+	VMAXPD        Y6, Y0, Y0
+	VMAXPD        Y3, Y1, Y1
+	VPADDQ        classConstants<>+32(SB), Y2, Y2
+	ADDQ          $0x04, R11
+
+afterGroupOf2_7:
+	VEXTRACTF128 $0x01, Y0, X3
+	VMAXPD       X3, X0, X2
+	VUNPCKHPD    X2, X2, X3
+	VMAXSD       X3, X2, X2
+	MOVQ         168(AX), R10
+	VMOVSD       (R10)(R8*8), X3
+	VSUBSD       X2, X3, X3
+	VUCOMISD     208(AX), X3
+	JHI          visit7
+	VUCOMISD     216(AX), X3
+	JCC          done
+	CMPQ         CX, 288(AX)
+	JGE          done
+	CMPQ         232(AX), $0x00
+	JEQ          counted7
+	VMOVQ        X2, R10
+	ANDQ         $0x00000fff, R10
+	VSUBSD       224(AX), X2, X2
+	VBROADCASTSD X2, Y2
+	VCMPPD       $0x0d, Y2, Y0, Y0
+	VCMPPD       $0x0d, Y2, Y1, Y1
+	VMOVMSKPD    Y0, R11
+	LEAQ         -1(R11), R12
+	ANDQ         R11, R12
+	VMOVMSKPD    Y1, R11
+	ORQ          R11, R12
+	JNZ          done
+	VMOVSD       232(AX), X0
+	CMPQ         248(AX), $0x00
+	JEQ          constant7
+	VXORPD       X1, X1, X1
+	VCVTSI2SDQ   CX, X1, X1
+	VADDSD       248(AX), X1, X1
+	VDIVSD       X1, X0, X0
+
+constant7:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted7
+	MOVL   (BX)(DI*4), R11
+	MOVQ   264(AX), R12
+	VMULSD (R12)(R11*8), X0, X0
+
+unweighted7:
+	VMULSD       240(AX), X0, X0
+	INCQ         CX
+	VMOVUPD      (R9), Z2
+	VMOVUPD      64(R9), Z3
+	VMOVUPD      128(R9), Z4
+	VMOVUPD      192(R9), Z5
+	VMOVUPD      256(R9), Z6
+	VMOVUPD      320(R9), Z7
+	VMOVUPD.Z    384(R9), K1, Z8
+	MOVQ         R8, R9
+	IMULQ        192(AX), R9
+	MOVQ         120(AX), R11
+	LEAQ         (R11)(R9*8), R9
+	MOVQ         144(AX), R11
+	VMOVSD       (R11)(R8*8), X1
+	CMPQ         304(AX), $0x00
+	JEQ          raiseExtended7
+	VXORPD       X9, X9, X9
+	VCVTSI2SDQ   DI, X9, X9
+	VADDSD       368(AX), X9, X9
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R8*8), X9, X10
+	VMOVSD       X9, (R11)(R8*8)
+	VMULSD       X1, X10, X9
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R8*8), X9, X9
+	VMOVSD       X9, (R11)(R8*8)
+	VBROADCASTSD X10, Z10
+	LEAQ         (R8)(R8*2), R11
+	MOVQ         296(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       (R9), Z10, Z9
+	VADDPD       (R11), Z9, Z9
+	VMOVUPD      Z9, (R11)
+	VMULPD       64(R9), Z10, Z9
+	VADDPD       64(R11), Z9, Z9
+	VMOVUPD      Z9, 64(R11)
+	VMULPD       128(R9), Z10, Z9
+	VADDPD       128(R11), Z9, Z9
+	VMOVUPD      Z9, 128(R11)
+	VMULPD       192(R9), Z10, Z9
+	VADDPD       192(R11), Z9, Z9
+	VMOVUPD      Z9, 192(R11)
+	VMULPD       256(R9), Z10, Z9
+	VADDPD       256(R11), Z9, Z9
+	VMOVUPD      Z9, 256(R11)
+	VMULPD       320(R9), Z10, Z9
+	VADDPD       320(R11), Z9, Z9
+	VMOVUPD      Z9, 320(R11)
+	VMULPD       384(R9), Z10, Z9
+	VADDPD       384(R11), Z9, Z9
+	VMOVUPD      Z9, 384(R11)
+
+raiseExtended7:
+	VMULSD       256(AX), X0, X9
+	VADDSD       X9, X1, X1
+	MOVQ         144(AX), R11
+	VMOVSD       X1, (R11)(R8*8)
+	VBROADCASTSD X0, Z1
+	VMULPD       Z1, Z2, Z9
+	VADDPD       (R9), Z9, Z9
+	VMOVUPD      Z9, (R9)
+	VMULPD       Z1, Z3, Z9
+	VADDPD       64(R9), Z9, Z9
+	VMOVUPD      Z9, 64(R9)
+	VMULPD       Z1, Z4, Z9
+	VADDPD       128(R9), Z9, Z9
+	VMOVUPD      Z9, 128(R9)
+	VMULPD       Z1, Z5, Z9
+	VADDPD       192(R9), Z9, Z9
+	VMOVUPD      Z9, 192(R9)
+	VMULPD       Z1, Z6, Z9
+	VADDPD       256(R9), Z9, Z9
+	VMOVUPD      Z9, 256(R9)
+	VMULPD       Z1, Z7, Z9
+	VADDPD       320(R9), Z9, Z9
+	VMOVUPD      Z9, 320(R9)
+	VMULPD       Z1, Z8, Z1
+	VADDPD       384(R9), Z1, Z1
+	VMOVUPD      Z1, 384(R9)
+	VPCMPEQQ     X0, X0, X1
+	VPSLLQ       $0x3f, X1, X1
+	VXORPD       X0, X1, X1
+	MOVQ         R10, R8
+	IMULQ        192(AX), R8
+	MOVQ         120(AX), R9
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         144(AX), R9
+	VMOVSD       (R9)(R10*8), X0
+	CMPQ         304(AX), $0x00
+	JEQ          lowerExtended7
+	VXORPD       X9, X9, X9
+	VCVTSI2SDQ   DI, X9, X9
+	VADDSD       368(AX), X9, X9
+	MOVQ         344(AX), R9
+	VSUBSD       (R9)(R10*8), X9, X10
+	VMOVSD       X9, (R9)(R10*8)
+	VMULSD       X0, X10, X9
+	MOVQ         320(AX), R9
+	VADDSD       (R9)(R10*8), X9, X9
+	VMOVSD       X9, (R9)(R10*8)
+	VBROADCASTSD X10, Z10
+	LEAQ         (R10)(R10*2), R9
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R9*8), R9
+	VMULPD       (R8), Z10, Z9
+	VADDPD       (R9), Z9, Z9
+	VMOVUPD      Z9, (R9)
+	VMULPD       64(R8), Z10, Z9
+	VADDPD       64(R9), Z9, Z9
+	VMOVUPD      Z9, 64(R9)
+	VMULPD       128(R8), Z10, Z9
+	VADDPD       128(R9), Z9, Z9
+	VMOVUPD      Z9, 128(R9)
+	VMULPD       192(R8), Z10, Z9
+	VADDPD       192(R9), Z9, Z9
+	VMOVUPD      Z9, 192(R9)
+	VMULPD       256(R8), Z10, Z9
+	VADDPD       256(R9), Z9, Z9
+	VMOVUPD      Z9, 256(R9)
+	VMULPD       320(R8), Z10, Z9
+	VADDPD       320(R9), Z9, Z9
+	VMOVUPD      Z9, 320(R9)
+	VMULPD       384(R8), Z10, Z9
+	VADDPD       384(R9), Z9, Z9
+	VMOVUPD      Z9, 384(R9)
+
+lowerExtended7:
+	VMULSD       256(AX), X1, X9
+	VADDSD       X9, X0, X0
+	MOVQ         144(AX), R9
+	VMOVSD       X0, (R9)(R10*8)
+	VBROADCASTSD X1, Z0
+	VMULPD       Z0, Z2, Z1
+	VADDPD       (R8), Z1, Z1
+	VMOVUPD      Z1, (R8)
+	VMULPD       Z0, Z3, Z1
+	VADDPD       64(R8), Z1, Z1
+	VMOVUPD      Z1, 64(R8)
+	VMULPD       Z0, Z4, Z1
+	VADDPD       128(R8), Z1, Z1
+	VMOVUPD      Z1, 128(R8)
+	VMULPD       Z0, Z5, Z1
+	VADDPD       192(R8), Z1, Z1
+	VMOVUPD      Z1, 192(R8)
+	VMULPD       Z0, Z6, Z1
+	VADDPD       256(R8), Z1, Z1
+	VMOVUPD      Z1, 256(R8)
+	VMULPD       Z0, Z7, Z1
+	VADDPD       320(R8), Z1, Z1
+	VMOVUPD      Z1, 320(R8)
+	VMULPD       Z0, Z8, Z0
+	VADDPD       384(R8), Z0, Z0
+	VMOVUPD      Z0, 384(R8)
+	JMP          visit7
+
+counted7:
+	INCQ CX
+	JMP  visit7
+
+wider7:
+	CMPQ SI, $0x00000200
+	JGT  wider8
+
+visit8:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  done
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 56(AX)
+	JAE  done
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R10
+	ADDQ         DI, R10
+	CMPQ         R10, 80(AX)
+	CMOVQGE      DI, R10
+	MOVL         (BX)(R10*4), R10
+	MOVQ         48(AX), R11
+	MOVL         (R11)(R9*4), R8
+	PREFETCHT0   (R11)(R10*4)
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   192(R10)
+	PREFETCHT0   256(R10)
+	PREFETCHT0   320(R10)
+	PREFETCHT0   384(R10)
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVQ        R8, X3
+	VPBROADCASTQ X3, Y3
+	VMOVUPD      classConstants<>+0(SB), Y2
+	VMOVUPD      classConstants<>+96(SB), Y0
+	VMOVAPD      Y0, Y1
+	MOVQ         120(AX), R10
+	XORQ         R11, R11
+
+groupOf4_8:
+	LEAQ          2(R11), R12
+	CMPQ          R12, 200(AX)
+	JGE           afterGroupOf4_8
+	VMOVUPD       (R9), Z4
+	VMULPD        (R10), Z4, Z5
+	VMULPD        512(R10), Z4, Z6
+	VMULPD        1024(R10), Z4, Z7
+	VMULPD        1536(R10), Z4, Z4
+	VMOVUPD       64(R9), Z8
+	VFMADD231PD   64(R10), Z8, Z5
+	VFMADD231PD   576(R10), Z8, Z6
+	VFMADD231PD   1088(R10), Z8, Z7
+	VFMADD231PD   1600(R10), Z8, Z4
+	VMOVUPD       128(R9), Z8
+	VFMADD231PD   128(R10), Z8, Z5
+	VFMADD231PD   640(R10), Z8, Z6
+	VFMADD231PD   1152(R10), Z8, Z7
+	VFMADD231PD   1664(R10), Z8, Z4
+	VMOVUPD       192(R9), Z8
+	VFMADD231PD   192(R10), Z8, Z5
+	VFMADD231PD   704(R10), Z8, Z6
+	VFMADD231PD   1216(R10), Z8, Z7
+	VFMADD231PD   1728(R10), Z8, Z4
+	VMOVUPD       256(R9), Z8
+	VFMADD231PD   256(R10), Z8, Z5
+	VFMADD231PD   768(R10), Z8, Z6
+	VFMADD231PD   1280(R10), Z8, Z7
+	VFMADD231PD   1792(R10), Z8, Z4
+	VMOVUPD       320(R9), Z8
+	VFMADD231PD   320(R10), Z8, Z5
+	VFMADD231PD   832(R10), Z8, Z6
+	VFMADD231PD   1344(R10), Z8, Z7
+	VFMADD231PD   1856(R10), Z8, Z4
+	VMOVUPD       384(R9), Z8
+	VFMADD231PD   384(R10), Z8, Z5
+	VFMADD231PD   896(R10), Z8, Z6
+	VFMADD231PD   1408(R10), Z8, Z7
+	VFMADD231PD   1920(R10), Z8, Z4
+	VMOVUPD.Z     448(R9), K1, Z8
+	VFMADD231PD   448(R10), Z8, Z5
+	VFMADD231PD   960(R10), Z8, Z6
+	VFMADD231PD   1472(R10), Z8, Z7
+	VFMADD231PD   1984(R10), Z8, Z4
+	ADDQ          $0x00000800, R10
+	VEXTRACTF64X4 $0x01, Z5, Y8
+	VADDPD        Y8, Y5, Y5
+	VEXTRACTF64X4 $0x01, Z6, Y8
+	VADDPD        Y8, Y6, Y6
+	VEXTRACTF64X4 $0x01, Z7, Y8
+	VADDPD        Y8, Y7, Y7
+	VEXTRACTF64X4 $0x01, Z4, Y8
+	VADDPD        Y8, Y4, Y4
+	VUNPCKLPD     Y6, Y5, Y8
+	VUNPCKHPD     Y6, Y5, Y5
+	VADDPD        Y5, Y8, Y8
+	VEXTRACTF128  $0x01, Y8, X5
+	VADDPD        X5, X8, X8
+	VUNPCKLPD     Y4, Y7, Y5
+	VUNPCKHPD     Y4, Y7, Y4
+	VADDPD        Y4, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X4
+	VADDPD        X4, X5, X5
+	VINSERTF128   $0x01, X5, Y8, Y8
+	MOVQ          144(AX), R12
+	VADDPD        (R12)(R11*8), Y8, Y8
+	MOVQ          168(AX), R12
+	VMOVUPD       Y8, (R12)(R11*8)
+	VPCMPEQQ      Y3, Y2, Y4
+	VANDPD        classConstants<>+64(SB), Y8, Y8
+	VORPD         Y2, Y8, Y8
+	VBLENDVPD     Y4, classConstants<>+96(SB), Y8, Y8
+	VMINPD        Y8, Y0, Y4
+	VMAXPD        Y8, Y0, Y0
+	VMAXPD        Y4, Y1, Y1
+	VPADDQ        classConstants<>+32(SB), Y2, Y2
+	ADDQ          $0x04, R11
+	JMP           groupOf4_8
+
+afterGroupOf4_8:
+	LEAQ          (R11), R12
+	CMPQ          R12, 200(AX)
+	JGE           afterGroupOf2_8
+	VMOVUPD       (R9), Z4
+	VMULPD        (R10), Z4, Z5
+	VMULPD        512(R10), Z4, Z4
+	VMOVUPD       64(R9), Z6
+	VFMADD231PD   64(R10), Z6, Z5
+	VFMADD231PD   576(R10), Z6, Z4
+	VMOVUPD       128(R9), Z6
+	VFMADD231PD   128(R10), Z6, Z5
+	VFMADD231PD   640(R10), Z6, Z4
+	VMOVUPD       192(R9), Z6
+	VFMADD231PD   192(R10), Z6, Z5
+	VFMADD231PD   704(R10), Z6, Z4
+	VMOVUPD       256(R9), Z6
+	VFMADD231PD   256(R10), Z6, Z5
+	VFMADD231PD   768(R10), Z6, Z4
+	VMOVUPD       320(R9), Z6
+	VFMADD231PD   320(R10), Z6, Z5
+	VFMADD231PD   832(R10), Z6, Z4
+	VMOVUPD       384(R9), Z6
+	VFMADD231PD   384(R10), Z6, Z5
+	VFMADD231PD   896(R10), Z6, Z4
+	VMOVUPD.Z     448(R9), K1, Z6
+	VFMADD231PD   448(R10), Z6, Z5
+	VFMADD231PD   960(R10), Z6, Z4
+	ADDQ          $0x00000400, R10
+	VEXTRACTF64X4 $0x01, Z5, Y6
+	VADDPD        Y6, Y5, Y5
+	VEXTRACTF64X4 $0x01, Z4, Y6
+	VADDPD        Y6, Y4, Y4
+	VUNPCKLPD     Y4, Y5, Y6
+	VUNPCKHPD     Y4, Y5, Y4
+	VADDPD        Y4, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X4
+	VADDPD        X4, X6, X6
+	MOVQ          144(AX), R10
+	VADDPD        (R10)(R11*8), Y6, Y6
+	MOVQ          168(AX), R10
+	VMOVUPD       Y6, (R10)(R11*8)
+	VPCMPEQQ      Y3, Y2, Y3
+	VANDPD        classConstants<>+64(SB), Y6, Y6
+	VORPD         Y2, Y6, Y6
+	VBLENDVPD     Y3, classConstants<>+96(SB), Y6, Y6
+	VMINPD        Y6, Y0, Y3
+	VMAXPD        Y6, Y0, Y0
+	VMAXPD        Y3, Y1, Y1
+	VPADDQ        classConstants<>+32(SB), Y2, Y2
+	ADDQ          $0x04, R11
+
+afterGroupOf2_8:
+	VEXTRACTF128 $0x01, Y0, X3
+	VMAXPD       X3, X0, X2
+	VUNPCKHPD    X2, X2, X3
+	VMAXSD       X3, X2, X2
+	MOVQ         168(AX), R10
+	VMOVSD       (R10)(R8*8), X3
+	VSUBSD       X2, X3, X3
+	VUCOMISD     208(AX), X3
+	JHI          visit8
+	VUCOMISD     216(AX), X3
+	JCC          done
+	CMPQ         CX, 288(AX)
+	JGE          done
+	CMPQ         232(AX), $0x00
+	JEQ          counted8
+	VMOVQ        X2, R10
+	ANDQ         $0x00000fff, R10
+	VSUBSD       224(AX), X2, X2
+	VBROADCASTSD X2, Y2
+	VCMPPD       $0x0d, Y2, Y0, Y0
+	VCMPPD       $0x0d, Y2, Y1, Y1
+	VMOVMSKPD    Y0, R11
+	LEAQ         -1(R11), R12
+	ANDQ         R11, R12
+	VMOVMSKPD    Y1, R11
+	ORQ          R11, R12
+	JNZ          done
+	VMOVSD       232(AX), X0
+	CMPQ         248(AX), $0x00
+	JEQ          constant8
+	VXORPD       X1, X1, X1
+	VCVTSI2SDQ   CX, X1, X1
+	VADDSD       248(AX), X1, X1
+	VDIVSD       X1, X0, X0
+
+constant8:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted8
+	MOVL   (BX)(DI*4), R11
+	MOVQ   264(AX), R12
+	VMULSD (R12)(R11*8), X0, X0
+
+unweighted8:
+	VMULSD       240(AX), X0, X0
+	INCQ         CX
+	VMOVUPD      (R9), Z2
+	VMOVUPD      64(R9), Z3
+	VMOVUPD      128(R9), Z4
+	VMOVUPD      192(R9), Z5
+	VMOVUPD      256(R9), Z6
+	VMOVUPD      320(R9), Z7
+	VMOVUPD      384(R9), Z8
+	VMOVUPD.Z    448(R9), K1, Z9
+	MOVQ         R8, R9
+	IMULQ        192(AX), R9
+	MOVQ         120(AX), R11
+	LEAQ         (R11)(R9*8), R9
+	MOVQ         144(AX), R11
+	VMOVSD       (R11)(R8*8), X1
+	CMPQ         304(AX), $0x00
+	JEQ          raiseExtended8
+	VXORPD       X10, X10, X10
+	VCVTSI2SDQ   DI, X10, X10
+	VADDSD       368(AX), X10, X10
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R8*8), X10, X11
+	VMOVSD       X10, (R11)(R8*8)
+	VMULSD       X1, X11, X10
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R8*8), X10, X10
+	VMOVSD       X10, (R11)(R8*8)
+	VBROADCASTSD X11, Z11
+	LEAQ         (R8)(R8*2), R11
+	MOVQ         296(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       (R9), Z11, Z10
+	VADDPD       (R11), Z10, Z10
+	VMOVUPD      Z10, (R11)
+	VMULPD       64(R9), Z11, Z10
+	VADDPD       64(R11), Z10, Z10
+	VMOVUPD      Z10, 64(R11)
+	VMULPD       128(R9), Z11, Z10
+	VADDPD       128(R11), Z10, Z10
+	VMOVUPD      Z10, 128(R11)
+	VMULPD       192(R9), Z11, Z10
+	VADDPD       192(R11), Z10, Z10
+	VMOVUPD      Z10, 192(R11)
+	VMULPD       256(R9), Z11, Z10
+	VADDPD       256(R11), Z10, Z10
+	VMOVUPD      Z10, 256(R11)
+	VMULPD       320(R9), Z11, Z10
+	VADDPD       320(R11), Z10, Z10
+	VMOVUPD      Z10, 320(R11)
+	VMULPD       384(R9), Z11, Z10
+	VADDPD       384(R11), Z10, Z10
+	VMOVUPD      Z10, 384(R11)
+	VMULPD       448(R9), Z11, Z10
+	VADDPD       448(R11), Z10, Z10
+	VMOVUPD      Z10, 448(R11)
+
+raiseExtended8:
+	VMULSD       256(AX), X0, X10
+	VADDSD       X10, X1, X1
+	MOVQ         144(AX), R11
+	VMOVSD       X1, (R11)(R8*8)
+	VBROADCASTSD X0, Z1
+	VMULPD       Z1, Z2, Z10
+	VADDPD       (R9), Z10, Z10
+	VMOVUPD      Z10, (R9)
+	VMULPD       Z1, Z3, Z10
+	VADDPD       64(R9), Z10, Z10
+	VMOVUPD      Z10, 64(R9)
+	VMULPD       Z1, Z4, Z10
+	VADDPD       128(R9), Z10, Z10
+	VMOVUPD      Z10, 128(R9)
+	VMULPD       Z1, Z5, Z10
+	VADDPD       192(R9), Z10, Z10
+	VMOVUPD      Z10, 192(R9)
+	VMULPD       Z1, Z6, Z10
+	VADDPD       256(R9), Z10, Z10
+	VMOVUPD      Z10, 256(R9)
+	VMULPD       Z1, Z7, Z10
+	VADDPD       320(R9), Z10, Z10
+	VMOVUPD      Z10, 320(R9)
+	VMULPD       Z1, Z8, Z10
+	VADDPD       384(R9), Z10, Z10
+	VMOVUPD      Z10, 384(R9)
+	VMULPD       Z1, Z9, Z1
+	VADDPD       448(R9), Z1, Z1
+	VMOVUPD      Z1, 448(R9)
+	VPCMPEQQ     X0, X0, X1
+	VPSLLQ       $0x3f, X1, X1
+	VXORPD       X0, X1, X1
+	MOVQ         R10, R8
+	IMULQ        192(AX), R8
+	MOVQ         120(AX), R9
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         144(AX), R9
+	VMOVSD       (R9)(R10*8), X0
+	CMPQ         304(AX), $0x00
+	JEQ          lowerExtended8
+	VXORPD       X10, X10, X10
+	VCVTSI2SDQ   DI, X10, X10
+	VADDSD       368(AX), X10, X10
+	MOVQ         344(AX), R9
+	VSUBSD       (R9)(R10*8), X10, X11
+	VMOVSD       X10, (R9)(R10*8)
+	VMULSD       X0, X11, X10
+	MOVQ         320(AX), R9
+	VADDSD       (R9)(R10*8), X10, X10
+	VMOVSD       X10, (R9)(R10*8)
+	VBROADCASTSD X11, Z11
+	LEAQ         (R10)(R10*2), R9
+	MOVQ         296(AX), R11
+	MOVQ         (R11)(R9*8), R9
+	VMULPD       (R8), Z11, Z10
+	VADDPD       (R9), Z10, Z10
+	VMOVUPD      Z10, (R9)
+	VMULPD       64(R8), Z11, Z10
+	VADDPD       64(R9), Z10, Z10
+	VMOVUPD      Z10, 64(R9)
+	VMULPD       128(R8), Z11, Z10
+	VADDPD       128(R9), Z10, Z10
+	VMOVUPD      Z10, 128(R9)
+	VMULPD       192(R8), Z11, Z10
+	VADDPD       192(R9), Z10, Z10
+	VMOVUPD      Z10, 192(R9)
+	VMULPD       256(R8), Z11, Z10
+	VADDPD       256(R9), Z10, Z10
+	VMOVUPD      Z10, 256(R9)
+	VMULPD       320(R8), Z11, Z10
+	VADDPD       320(R9), Z10, Z10
+	VMOVUPD      Z10, 320(R9)
+	VMULPD       384(R8), Z11, Z10
+	VADDPD       384(R9), Z10, Z10
+	VMOVUPD      Z10, 384(R9)
+	VMULPD       448(R8), Z11, Z10
+	VADDPD       448(R9), Z10, Z10
+	VMOVUPD      Z10, 448(R9)
+
+lowerExtended8:
+	VMULSD       256(AX), X1, X10
+	VADDSD       X10, X0, X0
+	MOVQ         144(AX), R9
+	VMOVSD       X0, (R9)(R10*8)
+	VBROADCASTSD X1, Z0
+	VMULPD       Z0, Z2, Z1
+	VADDPD       (R8), Z1, Z1
+	VMOVUPD      Z1, (R8)
+	VMULPD       Z0, Z3, Z1
+	VADDPD       64(R8), Z1, Z1
+	VMOVUPD      Z1, 64(R8)
+	VMULPD       Z0, Z4, Z1
+	VADDPD       128(R8), Z1, Z1
+	VMOVUPD      Z1, 128(R8)
+	VMULPD       Z0, Z5, Z1
+	VADDPD       192(R8), Z1, Z1
+	VMOVUPD      Z1, 192(R8)
+	VMULPD       Z0, Z6, Z1
+	VADDPD       256(R8), Z1, Z1
+	VMOVUPD      Z1, 256(R8)
+	VMULPD       Z0, Z7, Z1
+	VADDPD       320(R8), Z1, Z1
+	VMOVUPD      Z1, 320(R8)
+	VMULPD       Z0, Z8, Z1
+	VADDPD       384(R8), Z1, Z1
+	VMOVUPD      Z1, 384(R8)
+	VMULPD       Z0, Z9, Z0
+	VADDPD       448(R8), Z0, Z0
+	VMOVUPD      Z0, 448(R8)
+	JMP          visit8
+
+counted8:
+	INCQ CX
+	JMP  visit8
+
+wider8:
+visit0:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  done
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R9
+	CMPQ R9, 56(AX)
+	JAE  done
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ       112(AX), R10
+	ADDQ       DI, R10
+	CMPQ       R10, 80(AX)
+	CMOVQGE    DI, R10
+	MOVL       (BX)(R10*4), R10
+	MOVQ       48(AX), R11
+	MOVL       (R11)(R9*4), R8
+	PREFETCHT0 (R11)(R10*4)
+	IMULQ      SI, R9
+	ADDQ       DX, R9
+	IMULQ      SI, R10
+	ADDQ       DX, R10
+	XORQ       R11, R11
+
+prefetch:
+	PREFETCHT0   (R10)(R11*1)
+	ADDQ         $0x40, R11
+	CMPQ         R11, SI
+	JLT          prefetch
+	PREFETCHT0   -1(R10)(SI*1)
+	VMOVQ        R8, X3
+	VPBROADCASTQ X3, Y3
+	VMOVUPD      classConstants<>+0(SB), Y2
+	VMOVUPD      classConstants<>+96(SB), Y0
+	VMOVAPD      Y0, Y1
+	MOVQ         120(AX), R10
+	XORQ         R11, R11
+
+groupOf4_0:
+	LEAQ   2(R11), R12
+	CMPQ   R12, 200(AX)
+	JGE    afterGroupOf4_0
+	VPXORQ Z4, Z4, Z4
+	VPXORQ Z5, Z5, Z5
+	VPXORQ Z6, Z6, Z6
+	VPXORQ Z7, Z7, Z7
+	MOVQ   192(AX), R12
+	SHLQ   $0x03, R12
+	MOVQ   R10, R13
+	LEAQ   -64(SI), R14
+
+groupOf4_0Vector:
+	VMOVUPD       (R9), Z8
+	LEAQ          (R13)(R12*2), R15
+	VFMADD231PD   (R13), Z8, Z4
+	VFMADD231PD   (R13)(R12*1), Z8, Z5
+	VFMADD231PD   (R15), Z8, Z6
+	VFMADD231PD   (R15)(R12*1), Z8, Z7
+	ADDQ          $0x40, R9
+	ADDQ          $0x40, R13
+	SUBQ          $0x40, R14
+	JGT           groupOf4_0Vector
+	VMOVUPD.Z     (R9), K1, Z8
+	LEAQ          (R13)(R12*2), R14
+	VFMADD231PD   (R13), Z8, Z4
+	VFMADD231PD   (R13)(R12*1), Z8, Z5
+	VFMADD231PD   (R14), Z8, Z6
+	VFMADD231PD   (R14)(R12*1), Z8, Z7
+	SUBQ          R10, R13
+	SUBQ          R13, R9
+	LEAQ          (R10)(R12*4), R10
+	VEXTRACTF64X4 $0x01, Z4, Y8
+	VADDPD        Y8, Y4, Y4
+	VEXTRACTF64X4 $0x01, Z5, Y8
+	VADDPD        Y8, Y5, Y5
+	VEXTRACTF64X4 $0x01, Z6, Y8
+	VADDPD        Y8, Y6, Y6
+	VEXTRACTF64X4 $0x01, Z7, Y8
+	VADDPD        Y8, Y7, Y7
+	VUNPCKLPD     Y5, Y4, Y8
+	VUNPCKHPD     Y5, Y4, Y11
+	VADDPD        Y11, Y8, Y8
+	VEXTRACTF128  $0x01, Y8, X11
+	VADDPD        X11, X8, X8
+	VUNPCKLPD     Y7, Y6, Y11
+	VUNPCKHPD     Y7, Y6, Y12
+	VADDPD        Y12, Y11, Y11
+	VEXTRACTF128  $0x01, Y11, X12
+	VADDPD        X12, X11, X11
+	VINSERTF128   $0x01, X11, Y8, Y8
+	MOVQ          144(AX), R12
+	VADDPD        (R12)(R11*8), Y8, Y8
+	MOVQ          168(AX), R12
+	VMOVUPD       Y8, (R12)(R11*8)
+	VPCMPEQQ      Y3, Y2, Y11
+	VANDPD        classConstants<>+64(SB), Y8, Y8
+	VORPD         Y2, Y8, Y8
+	VBLENDVPD     Y11, classConstants<>+96(SB), Y8, Y8
+	VMINPD        Y8, Y0, Y11
+	VMAXPD        Y8, Y0, Y0
+	VMAXPD        Y11, Y1, Y1
+	VPADDQ        classConstants<>+32(SB), Y2, Y2
+	ADDQ          $0x04, R11
+	JMP           groupOf4_0
+
+afterGroupOf4_0:
+	LEAQ   (R11), R12
+	CMPQ   R12, 200(AX)
+	JGE    afterGroupOf2_0
+	VPXORQ Z9, Z9, Z9
+	VPXORQ Z10, Z10, Z10
+	MOVQ   192(AX), R12
+	SHLQ   $0x03, R12
+	MOVQ   R10, R13
+	LEAQ   -64(SI), R14
+
+groupOf2_0Vector:
+	VMOVUPD       (R9), Z8
+	LEAQ          (R13)(R12*2), R15
+	VFMADD231PD   (R13), Z8, Z9
+	VFMADD231PD   (R13)(R12*1), Z8, Z10
+	ADDQ          $0x40, R9
+	ADDQ          $0x40, R13
+	SUBQ          $0x40, R14
+	JGT           groupOf2_0Vector
+	VMOVUPD.Z     (R9), K1, Z8
+	LEAQ          (R13)(R12*2), R14
+	VFMADD231PD   (R13), Z8, Z9
+	VFMADD231PD   (R13)(R12*1), Z8, Z10
+	SUBQ          R10, R13
+	SUBQ          R13, R9
+	LEAQ          (R10)(R12*2), R10
+	VEXTRACTF64X4 $0x01, Z9, Y8
+	VADDPD        Y8, Y9, Y9
+	VEXTRACTF64X4 $0x01, Z10, Y8
+	VADDPD        Y8, Y10, Y10
+	VUNPCKLPD     Y10, Y9, Y8
+	VUNPCKHPD     Y10, Y9, Y11
+	VADDPD        Y11, Y8, Y8
+	VEXTRACTF128  $0x01, Y8, X11
+	VADDPD        X11, X8, X8
+	MOVQ          144(AX), R10
+	VADDPD        (R10)(R11*8), Y8, Y8
+	MOVQ          168(AX), R10
+	VMOVUPD       Y8, (R10)(R11*8)
+	VPCMPEQQ      Y3, Y2, Y3
+	VANDPD        classConstants<>+64(SB), Y8, Y8
+	VORPD         Y2, Y8, Y8
+	VBLENDVPD     Y3, classConstants<>+96(SB), Y8, Y8
+	VMINPD        Y8, Y0, Y3
+	VMAXPD        Y8, Y0, Y0
+	VMAXPD        Y3, Y1, Y1
+	VPADDQ        classConstants<>+32(SB), Y2, Y2
+	ADDQ          $0x04, R11
+
+afterGroupOf2_0:
+	VEXTRACTF128 $0x01, Y0, X3
+	VMAXPD       X3, X0, X2
+	VUNPCKHPD    X2, X2, X3
+	VMAXSD       X3, X2, X2
+	MOVQ         168(AX), R10
+	VMOVSD       (R10)(R8*8), X3
+	VSUBSD       X2, X3, X3
+	VUCOMISD     208(AX), X3
+	JHI          visit0
+	VUCOMISD     216(AX), X3
+	JCC          done
+	CMPQ         CX, 288(AX)
+	JGE          done
+	CMPQ         232(AX), $0x00
+	JEQ          counted0
+	VMOVQ        X2, R10
+	ANDQ         $0x00000fff, R10
+	VSUBSD       224(AX), X2, X2
+	VBROADCASTSD X2, Y2
+	VCMPPD       $0x0d, Y2, Y0, Y0
+	VCMPPD       $0x0d, Y2, Y1, Y1
+	VMOVMSKPD    Y0, R11
+	LEAQ         -1(R11), R12
+	ANDQ         R11, R12
+	VMOVMSKPD    Y1, R11
+	ORQ          R11, R12
+	JNZ          done
+	VMOVSD       232(AX), X0
+	CMPQ         248(AX), $0x00
+	JEQ          constant0
+	VXORPD       X1, X1, X1
+	VCVTSI2SDQ   CX, X1, X1
+	VADDSD       248(AX), X1, X1
+	VDIVSD       X1, X0, X0
+
+constant0:
+	CMPQ   272(AX), $0x00
+	JEQ    unweighted0
+	MOVL   (BX)(DI*4), R11
+	MOVQ   264(AX), R12
+	VMULSD (R12)(R11*8), X0, X0
+
+unweighted0:
+	VMULSD       240(AX), X0, X0
+	INCQ         CX
+	MOVQ         R8, R11
+	IMULQ        192(AX), R11
+	MOVQ         120(AX), R12
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         144(AX), R12
+	VMOVSD       (R12)(R8*8), X1
+	CMPQ         304(AX), $0x00
+	JEQ          raiseExtended0
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   DI, X2, X2
+	VADDSD       368(AX), X2, X2
+	MOVQ         344(AX), R12
+	VSUBSD       (R12)(R8*8), X2, X3
+	VMOVSD       X2, (R12)(R8*8)
+	VMULSD       X1, X3, X2
+	MOVQ         320(AX), R12
+	VADDSD       (R12)(R8*8), X2, X2
+	VMOVSD       X2, (R12)(R8*8)
+	VBROADCASTSD X3, Z3
+	LEAQ         (R8)(R8*2), R12
+	MOVQ         296(AX), R13
+	MOVQ         (R13)(R12*8), R12
+	XORQ         R13, R13
+	MOVQ         SI, R14
+	ANDQ         $-256, R14
+	CMPQ         R13, R14
+	JGE          raiseSum0After4
+
+raiseSum0By4:
+	VMOVUPD (R9)(R13*1), Z2
+	VMULPD  (R11)(R13*1), Z3, Z2
+	VADDPD  (R12)(R13*1), Z2, Z2
+	VMOVUPD Z2, (R12)(R13*1)
+	VMOVUPD 64(R9)(R13*1), Z2
+	VMULPD  64(R11)(R13*1), Z3, Z2
+	VADDPD  64(R12)(R13*1), Z2, Z2
+	VMOVUPD Z2, 64(R12)(R13*1)
+	VMOVUPD 128(R9)(R13*1), Z2
+	VMULPD  128(R11)(R13*1), Z3, Z2
+	VADDPD  128(R12)(R13*1), Z2, Z2
+	VMOVUPD Z2, 128(R12)(R13*1)
+	VMOVUPD 192(R9)(R13*1), Z2
+	VMULPD  192(R11)(R13*1), Z3, Z2
+	VADDPD  192(R12)(R13*1), Z2, Z2
+	VMOVUPD Z2, 192(R12)(R13*1)
+	ADDQ    $0x00000100, R13
+	CMPQ    R13, R14
+	JLT     raiseSum0By4
+
+raiseSum0After4:
+	MOVQ SI, R14
+	ANDQ $-64, R14
+	CMPQ R13, R14
+	JGE  raiseSum0After1
+
+raiseSum0By1:
+	VMOVUPD (R9)(R13*1), Z2
+	VMULPD  (R11)(R13*1), Z3, Z2
+	VADDPD  (R12)(R13*1), Z2, Z2
+	VMOVUPD Z2, (R12)(R13*1)
+	ADDQ    $0x00000040, R13
+	CMPQ    R13, R14
+	JLT     raiseSum0By1
+
+raiseSum0After1:
+	CMPQ      R13, SI
+	JGE       raiseSum0Swept
+	VMOVUPD.Z (R9)(R13*1), K1, Z2
+	VMULPD    (R11)(R13*1), Z3, Z2
+	VADDPD    (R12)(R13*1), Z2, Z2
+	VMOVUPD   Z2, (R12)(R13*1)
+
+raiseSum0Swept:
+raiseExtended0:
+	VMULSD       256(AX), X0, X2
+	VADDSD       X2, X1, X1
+	MOVQ         144(AX), R12
+	VMOVSD       X1, (R12)(R8*8)
+	VBROADCASTSD X0, Z1
+	XORQ         R8, R8
+	MOVQ         SI, R12
+	ANDQ         $-256, R12
+	CMPQ         R8, R12
+	JGE          raise0After4
+
+raise0By4:
+	VMOVUPD (R9)(R8*1), Z2
+	VMULPD  Z1, Z2, Z2
+	VADDPD  (R11)(R8*1), Z2, Z2
+	VMOVUPD Z2, (R11)(R8*1)
+	VMOVUPD 64(R9)(R8*1), Z2
+	VMULPD  Z1, Z2, Z2
+	VADDPD  64(R11)(R8*1), Z2, Z2
+	VMOVUPD Z2, 64(R11)(R8*1)
+	VMOVUPD 128(R9)(R8*1), Z2
+	VMULPD  Z1, Z2, Z2
+	VADDPD  128(R11)(R8*1), Z2, Z2
+	VMOVUPD Z2, 128(R11)(R8*1)
+	VMOVUPD 192(R9)(R8*1), Z2
+	VMULPD  Z1, Z2, Z2
+	VADDPD  192(R11)(R8*1), Z2, Z2
+	VMOVUPD Z2, 192(R11)(R8*1)
+	ADDQ    $0x00000100, R8
+	CMPQ    R8, R12
+	JLT     raise0By4
+
+raise0After4:
+	MOVQ SI, R12
+	ANDQ $-64, R12
+	CMPQ R8, R12
+	JGE  raise0After1
+
+raise0By1:
+	VMOVUPD (R9)(R8*1), Z2
+	VMULPD  Z1, Z2, Z2
+	VADDPD  (R11)(R8*1), Z2, Z2
+	VMOVUPD Z2, (R11)(R8*1)
+	ADDQ    $0x00000040, R8
+	CMPQ    R8, R12
+	JLT     raise0By1
+
+raise0After1:
+	CMPQ      R8, SI
+	JGE       raise0Swept
+	VMOVUPD.Z (R9)(R8*1), K1, Z2
+	VMULPD    Z1, Z2, Z1
+	VADDPD    (R11)(R8*1), Z1, Z1
+	VMOVUPD   Z1, (R11)(R8*1)
+
+raise0Swept:
+	VPCMPEQQ     X0, X0, X1
+	VPSLLQ       $0x3f, X1, X1
+	VXORPD       X0, X1, X1
+	MOVQ         R10, R8
+	IMULQ        192(AX), R8
+	MOVQ         120(AX), R11
+	LEAQ         (R11)(R8*8), R8
+	MOVQ         144(AX), R11
+	VMOVSD       (R11)(R10*8), X0
+	CMPQ         304(AX), $0x00
+	JEQ          lowerExtended0
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   DI, X2, X2
+	VADDSD       368(AX), X2, X2
+	MOVQ         344(AX), R11
+	VSUBSD       (R11)(R10*8), X2, X3
+	VMOVSD       X2, (R11)(R10*8)
+	VMULSD       X0, X3, X2
+	MOVQ         320(AX), R11
+	VADDSD       (R11)(R10*8), X2, X2
+	VMOVSD       X2, (R11)(R10*8)
+	VBROADCASTSD X3, Z3
+	LEAQ         (R10)(R10*2), R11
+	MOVQ         296(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	XORQ         R12, R12
+	MOVQ         SI, R13
+	ANDQ         $-256, R13
+	CMPQ         R12, R13
+	JGE          lowerSum0After4
+
+lowerSum0By4:
+	VMOVUPD (R9)(R12*1), Z2
+	VMULPD  (R8)(R12*1), Z3, Z2
+	VADDPD  (R11)(R12*1), Z2, Z2
+	VMOVUPD Z2, (R11)(R12*1)
+	VMOVUPD 64(R9)(R12*1), Z2
+	VMULPD  64(R8)(R12*1), Z3, Z2
+	VADDPD  64(R11)(R12*1), Z2, Z2
+	VMOVUPD Z2, 64(R11)(R12*1)
+	VMOVUPD 128(R9)(R12*1), Z2
+	VMULPD  128(R8)(R12*1), Z3, Z2
+	VADDPD  128(R11)(R12*1), Z2, Z2
+	VMOVUPD Z2, 128(R11)(R12*1)
+	VMOVUPD 192(R9)(R12*1), Z2
+	VMULPD  192(R8)(R12*1), Z3, Z2
+	VADDPD  192(R11)(R12*1), Z2, Z2
+	VMOVUPD Z2, 192(R11)(R12*1)
+	ADDQ    $0x00000100, R12
+	CMPQ    R12, R13
+	JLT     lowerSum0By4
+
+lowerSum0After4:
+	MOVQ SI, R13
+	ANDQ $-64, R13
+	CMPQ R12, R13
+	JGE  lowerSum0After1
+
+lowerSum0By1:
+	VMOVUPD (R9)(R12*1), Z2
+	VMULPD  (R8)(R12*1), Z3, Z2
+	VADDPD  (R11)(R12*1), Z2, Z2
+	VMOVUPD Z2, (R11)(R12*1)
+	ADDQ    $0x00000040, R12
+	CMPQ    R12, R13
+	JLT     lowerSum0By1
+
+lowerSum0After1:
+	CMPQ      R12, SI
+	JGE       lowerSum0Swept
+	VMOVUPD.Z (R9)(R12*1), K1, Z2
+	VMULPD    (R8)(R12*1), Z3, Z2
+	VADDPD    (R11)(R12*1), Z2, Z2
+	VMOVUPD   Z2, (R11)(R12*1)
+
+lowerSum0Swept:
+lowerExtended0:
+	VMULSD       256(AX), X1, X2
+	VADDSD       X2, X0, X0
+	MOVQ         144(AX), R11
+	VMOVSD       X0, (R11)(R10*8)
+	VBROADCASTSD X1, Z0
+	XORQ         R10, R10
+	MOVQ         SI, R11
+	ANDQ         $-256, R11
+	CMPQ         R10, R11
+	JGE          lower0After4
+
+lower0By4:
+	VMOVUPD (R9)(R10*1), Z1
+	VMULPD  Z0, Z1, Z1
+	VADDPD  (R8)(R10*1), Z1, Z1
+	VMOVUPD Z1, (R8)(R10*1)
+	VMOVUPD 64(R9)(R10*1), Z1
+	VMULPD  Z0, Z1, Z1
+	VADDPD  64(R8)(R10*1), Z1, Z1
+	VMOVUPD Z1, 64(R8)(R10*1)
+	VMOVUPD 128(R9)(R10*1), Z1
+	VMULPD  Z0, Z1, Z1
+	VADDPD  128(R8)(R10*1), Z1, Z1
+	VMOVUPD Z1, 128(R8)(R10*1)
+	VMOVUPD 192(R9)(R10*1), Z1
+	VMULPD  Z0, Z1, Z1
+	VADDPD  192(R8)(R10*1), Z1, Z1
+	VMOVUPD Z1, 192(R8)(R10*1)
+	ADDQ    $0x00000100, R10
+	CMPQ    R10, R11
+	JLT     lower0By4
+
+lower0After4:
+	MOVQ SI, R11
+	ANDQ $-64, R11
+	CMPQ R10, R11
+	JGE  lower0After1
+
+lower0By1:
+	VMOVUPD (R9)(R10*1), Z1
+	VMULPD  Z0, Z1, Z1
+	VADDPD  (R8)(R10*1), Z1, Z1
+	VMOVUPD Z1, (R8)(R10*1)
+	ADDQ    $0x00000040, R10
+	CMPQ    R10, R11
+	JLT     lower0By1
+
+lower0After1:
+	CMPQ      R10, SI
+	JGE       lower0Swept
+	VMOVUPD.Z (R9)(R10*1), K1, Z1
+	VMULPD    Z0, Z1, Z0
+	VADDPD    (R8)(R10*1), Z0, Z0
+	VMOVUPD   Z0, (R8)(R10*1)
+
+lower0Swept:
+	JMP visit0
+
+counted0:
+	INCQ CX
+	JMP  visit0
+
+done:
+	VZEROUPPER
+	MOVQ DI, passed+8(FP)
+	MOVQ CX, made+16(FP)
 	RET
 
 // func addAVX512(w []float64, x []float64, maxAbs []float64, u float64) float64
@@ -1241,8 +9657,9 @@ TEXT ·addAVX512(SB), NOSPLIT, $0-88
 	MOVQ         x_base+24(FP), CX
 	MOVQ         maxAbs_base+48(FP), DX
 	MOVQ         x_len+32(FP), BX
-	MOVQ         BX, SI
+	LEAQ         -1(BX), SI
 	ANDQ         $0x07, SI
+	INCQ         SI
 	XORQ         DI, DI
 	BTSQ         SI, DI
 	DECQ         DI

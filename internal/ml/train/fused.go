@@ -2,45 +2,72 @@ package train
 
 import (
 	"context"
+	"slices"
 
 	"github.com/perceptron/perceptron/internal/ml/scan"
 )
 
-// fused has the scanner make a rule's updates by itself. An option that changes the updates wraps the rule or the
-// weights, which hides the methods that this needs, so no option can be passed over here.
+// fused has the scanner make a rule's updates by itself.
 type fused struct {
-	scanner *scan.BinaryScanner
+	scanner scan.Fuser
 	scan.FusedUpdates
+	inverse bool
 }
 
-// A rule opts in to fused updates by saying that each is the same multiple of y*z.
-type fixedSize interface{ size(rate float64) float64 }
-
-func newFused(r rule, w weights, settings Settings) *fused {
-	sized, ruleAllows := r.(fixedSize)
-	scanner, weightsAllow := w.(*scan.BinaryScanner)
-	if !ruleAllows || !weightsAllow {
+// newFused returns nil unless it knows the rule, the weights and every option that wraps them. So no new option can be
+// passed over here.
+func (t *Trainer) newFused() *fused {
+	f := &fused{FusedUpdates: scan.FusedUpdates{MinScore: t.settings.MinScore, Rate: t.settings.Rate, BiasZ: 1}}
+	r, w := t.rule, t.weights
+	if wrapper, ok := r.(inverse); ok {
+		r, f.inverse = wrapper.rule, true
+	}
+	if wrapper, ok := r.(weighted); ok {
+		r, f.Weight = wrapper.rule, wrapper.weight
+	}
+	wrapper, averages := w.(averaged)
+	if averages {
+		w = wrapper.weights
+	}
+	sized, ruleAllows := r.(interface{ size(rate float64) float64 })
+	scanner, weightsAllow := w.(scan.Fuser)
+	const exactCount = 1 << 50 // The back end counts in float64.
+	if !ruleAllows || !weightsAllow || max(t.state.Earlier.Visits, t.state.Earlier.Updates) > exactCount {
 		return nil
 	}
-	size := sized.size(settings.Rate)
-	f := &fused{scanner, scan.FusedUpdates{MinScore: settings.MinScore, Step: size, BiasStep: size}}
-	if settings.NoBias {
-		f.BiasStep = 0
+	if f.Weight != nil {
+		f.MaxWeight = slices.Max(f.Weight)
+	}
+	if f.scanner, f.Times = scanner, sized.size(1); t.settings.NoBias {
+		f.BiasZ = 0
+	}
+	for k := 0; averages && k < len(t.state.Sums); k++ {
+		sum := &t.state.Sums[k]
+		sum.W = append(scan.PaddedZeros(len(sum.W))[:0], sum.W...)
+		f.Sums, f.SumBiases, f.SumVisits = append(f.Sums, sum.W), append(f.SumBiases, 0), append(f.SumVisits, 0)
 	}
 	return f
 }
 
 // advanceFused makes what updates it can, up to the one numbered last, and until the visits have passed pause.
-func (t *Trainer) advanceFused(ctx context.Context, last, pause int64) error {
-	s := &t.state
-	for s.Updates < last && s.Visits < pause && s.EpochVisits < len(t.visits) {
-		t.fused.Most = last - s.Updates
-		passed, made, stopped, err := t.fused.scanner.Fuse(ctx, t.visits[s.EpochVisits:], t.fused.FusedUpdates)
+func (t *Trainer) advanceFused(ctx context.Context, last, pause int64) (err error) {
+	s, f := &t.state, t.fused
+	for k, sum := range s.Sums {
+		f.SumBiases[k], f.SumVisits[k] = sum.B, float64(sum.Visits)
+	}
+	for stopped := false; !stopped && err == nil && s.Updates < last && s.Visits < pause && s.EpochVisits < len(t.visits); {
+		if f.Most, f.Visits = last-s.Updates, float64(s.Earlier.Visits+s.Visits); f.inverse {
+			f.Number = inverse{state: s}.t()
+		}
+		var passed, made int
+		passed, made, stopped, err = f.scanner.Fuse(ctx, t.visits[s.EpochVisits:], &f.FusedUpdates)
 		t.moveTo(s.EpochVisits + passed)
-		s.Updates, s.Mistakes = s.Updates+int64(made), s.Mistakes+int64(made)
-		if stopped || err != nil {
-			return err
+		if s.Updates, s.Mistakes = s.Updates+int64(made), s.Mistakes+int64(made); made > 0 {
+			t.cause = nil
 		}
 	}
-	return nil
+	for k := range s.Sums {
+		s.Sums[k].B, s.Sums[k].Visits = f.SumBiases[k], int64(f.SumVisits[k])
+	}
+	return err
 }

@@ -60,7 +60,7 @@ func (t *Trainer) ScanPrescaled(rows *linear.Matrix) {
 	if s.Scaled, t.weights = t.scanner.Weights(), t.scanner; s.Sums != nil {
 		t.weights = averaged{t.weights, s}
 	}
-	t.fused = newFused(t.rule, t.weights, t.settings)
+	t.fused = t.newFused()
 }
 
 // fold brings the weights in the user's units up to date.
@@ -70,7 +70,7 @@ func (t *Trainer) fold() {
 		return
 	}
 	for k, h := range s.Scaled {
-		if len(s.Scaled) == 1 || s.Updates > p.updates+1 || k == t.cause.Raise || k == t.cause.Lower {
+		if s.Updates > p.updates+1 || t.cause == nil || k == t.cause.Raise || k == t.cause.Lower {
 			p.own.SetHyperplane(k, s.Scaler.Fold(p.folded[:len(h.W)], h), nil)
 		}
 	}

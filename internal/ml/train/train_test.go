@@ -13,7 +13,6 @@ import (
 
 	"github.com/perceptron/perceptron/internal/dev/testenv"
 	"github.com/perceptron/perceptron/internal/ml/data"
-	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/scan"
 	"github.com/perceptron/perceptron/internal/ml/train"
@@ -73,21 +72,8 @@ func drawExample(t *rapid.T) example {
 	x := rapid.SliceOfN(rapid.SliceOfN(tenths, features, features), 1, 12).Draw(t, "rows")
 	x = slices.Repeat(x, rapid.SampledFrom([]int{1, 1, 20}).Draw(t, "copies"))
 	class := rapid.SliceOfN(rapid.Int32Range(0, int32(classes-1)), len(x), len(x)).Draw(t, "class")
-	e := example{problem: testenv.Problem(x, class, classes), settings: train.Settings{
-		Rate: 0.1, MaxEpochs: 4, NoBias: rapid.Bool().Draw(t, "no bias"), Order: train.Order(rapid.IntRange(0, 2).Draw(t, "order")),
-		Schedule: train.Schedule(rapid.IntRange(0, 1).Draw(t, "schedule")),
-	}}
-	if classes == 2 {
-		e.settings.Rule = train.Rule(rapid.IntRange(0, 3).Draw(t, "rule"))
-	}
-	var scaler *feature.Scaler
-	if rapid.Bool().Draw(t, "standardize") {
-		scaler, _ = feature.NewScaler(context.Background(), e.problem.X, e.problem.Rows, !e.settings.NoBias)
-	}
-	e.start = train.StartAt(train.RandomWeights(classes, features, e.settings), scaler)
-	if rapid.Bool().Draw(t, "average") {
-		e.start = e.start.Average()
-	}
+	e := example{problem: testenv.Problem(x, class, classes), settings: drawSettings(t, classes)}
+	e.start = drawStart(t, e.problem, e.settings)
 	return e
 }
 

@@ -109,7 +109,7 @@ type Trainer struct {
 	centred   []int32       // the features that the scaler moves
 	mean      [2][]float64  // the memory of Scores
 	listed    linear.Vector // the memory of a sparse row with those
-	cause     *scan.Mistake // of the last update
+	cause     *scan.Mistake // of the last update, unless that was fused
 	changed   []int32       // by that update
 	last      Event
 	// pauseVisits is about a millisecond's work.
@@ -149,7 +149,7 @@ func (t *Trainer) bind(problem *data.Problem) {
 	t.problem, t.orders.rows = problem, problem.Rows
 	t.pauseVisits = int64((1 << 21) / (problem.X.RowLength() + 16) / len(t.state.Weights))
 	t.rule, t.trigger = t.newRule()
-	t.fused = newFused(t.rule, t.weights, t.settings)
+	t.fused = t.newFused()
 }
 
 // Advance makes up to so many updates, and returns the last as an event. It returns sooner at the end of an epoch

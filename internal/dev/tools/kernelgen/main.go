@@ -19,7 +19,8 @@ func main() {
 	asm.ConstraintExpr("!purego")
 	for _, set := range []instructionSet{avx2(), avx512()} {
 		scan(set)
-		fuse(set)
+		fuseTwo(set)
+		fuseMany(set)
 		add(set)
 		below(set)
 		sumRows(set)

@@ -15,8 +15,8 @@ type instructionSet struct {
 	bytes  int
 	vector func() reg.VecVirtual
 	xor    func(...op.Op)
-	// tailLoader prepares a mask, and returns a load of the last features % lanes
-	// values of a row that does not touch the memory behind them.
+	// tailLoader prepares a mask, and returns a load of the last vector of a row, whole or not, that does not touch the
+	// memory behind it.
 	tailLoader func(features reg.Register) loader
 	// addProducts adds to each sums[k] the float32 at cell times each lane of weights[k].
 	addProducts func(cell op.Mem, weights, sums []reg.VecVirtual)
@@ -33,9 +33,9 @@ func avx2() instructionSet {
 		table, tail, mask := asm.GP64(), asm.GP64(), asm.YMM()
 		asm.LEAQ(masks, table)
 		asm.MOVQ(features, tail)
-		asm.ANDQ(op.U8(lanes-1), tail)
 		asm.NEGQ(tail)
-		asm.VMOVUPD(op.Mem{Base: table, Index: tail, Scale: 8, Disp: 8 * lanes}, mask)
+		asm.ANDQ(op.U8(lanes-1), tail)
+		asm.VMOVUPD(op.Mem{Base: table, Index: tail, Scale: 8}, mask)
 		return func(from op.Mem, to reg.VecVirtual) { asm.VMASKMOVPD(from, mask, to) }
 	}, func(cell op.Mem, weights, sums []reg.VecVirtual) {
 		spread := asm.YMM()
@@ -50,8 +50,9 @@ func avx512() instructionSet {
 	const lanes = 8
 	return instructionSet{"AVX512", 8 * lanes, asm.ZMM, asm.VPXORQ, func(features reg.Register) loader {
 		tail, bits, mask := asm.GP64(), asm.GP64(), asm.K()
-		asm.MOVQ(features, tail)
+		asm.LEAQ(op.Mem{Base: features, Disp: -1}, tail)
 		asm.ANDQ(op.U8(lanes-1), tail)
+		asm.INCQ(tail)
 		asm.XORQ(bits, bits)
 		asm.BTSQ(tail, bits)
 		asm.DECQ(bits)

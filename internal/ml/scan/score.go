@@ -1,0 +1,39 @@
+package scan
+
+import (
+	"slices"
+
+	"github.com/perceptron/perceptron/internal/ml/linear"
+)
+
+// Score is [linear.Classifier.Score]. Each addition of a defined score waits for the last, so it works on four at once.
+func Score(into linear.Scores, c linear.Classifier, x []float64) linear.Scores {
+	if len(c) == 1 {
+		return c.Score(into, x)
+	}
+	into = slices.Grow(into[:0], len(c))[:len(c)]
+	for k, last := 0, len(c)-1; k <= last; k += 4 {
+		k1, k2, k3 := min(k+1, last), min(k+2, last), min(k+3, last)
+		s0, s1, s2, s3 := fourDots(x, c[k].W, c[k1].W, c[k2].W, c[k3].W)
+		into[k], into[k1], into[k2], into[k3] = s0+c[k].B, s1+c[k1].B, s2+c[k2].B, s3+c[k3].B
+	}
+	return into
+}
+
+// ScoreRows sets into[i] to the defined score of h on the dense row rows[i].
+func ScoreRows(into []float64, h linear.Hyperplane, x *linear.Matrix, rows []int32) {
+	for i, last := 0, len(rows)-1; i <= last; i += 4 {
+		i1, i2, i3 := min(i+1, last), min(i+2, last), min(i+3, last)
+		s0, s1, s2, s3 := fourDots(h.W, x.Row(int(rows[i])), x.Row(int(rows[i1])), x.Row(int(rows[i2])), x.Row(int(rows[i3])))
+		into[i], into[i1], into[i2], into[i3] = s0+h.B, s1+h.B, s2+h.B, s3+h.B
+	}
+}
+
+// fourDots returns the sums of the rounded products of v with each of four others, from left to right.
+func fourDots(v, a, b, c, d []float64) (sa, sb, sc, sd float64) {
+	a, b, c, d = a[:len(v)], b[:len(v)], c[:len(v)], d[:len(v)]
+	for j, vj := range v {
+		sa, sb, sc, sd = sa+float64(vj*a[j]), sb+float64(vj*b[j]), sc+float64(vj*c[j]), sd+float64(vj*d[j])
+	}
+	return sa, sb, sc, sd
+}

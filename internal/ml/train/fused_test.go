@@ -1,0 +1,128 @@
+package train_test
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/perceptron/perceptron/internal/dev/testenv"
+	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/feature"
+	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/ml/train"
+)
+
+// noisy returns Gaussian rows with the classes of random hyperplanes, and one in twenty of another class.
+func noisy(seed uint64, rows, features, classes int) *data.Problem {
+	rng, truth := rand.New(rand.NewPCG(seed, 0)), linear.NewClassifier(classes, features)
+	gaussian := func(row []float64) []float64 {
+		for j := range row {
+			row[j] = rng.NormFloat64()
+		}
+		return row
+	}
+	for _, h := range truth {
+		gaussian(h.W)
+	}
+	x, class := make([][]float64, rows), make([]int32, rows)
+	for i := range x {
+		x[i] = gaussian(make([]float64, features))
+		if class[i] = int32(truth.Score(nil, x[i]).Predict()); rng.IntN(20) == 0 {
+			class[i] = (class[i] + 1 + rng.Int32N(int32(classes-1))) % int32(classes)
+		}
+	}
+	return testenv.Problem(x, class, classes)
+}
+
+// A run that is advanced an update at a time fuses none, and is held equal to the plain loop elsewhere.
+func TestFusedUpdatesEqualTheReferenceAtEveryWidth(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		classes := rapid.SampledFrom([]int{2, 2, 2, 3, 4, 5, 6, 7, 13}).Draw(t, "classes")
+		for features := rapid.IntRange(1, 7).Draw(t, "features"); features < 80; features += 7 {
+			p := noisy(rapid.Uint64().Draw(t, "seed"), 40, features, classes)
+			if rapid.IntRange(0, 3).Draw(t, "awkward") == 0 {
+				x := testenv.Rows(t, 12, features)
+				p = testenv.Problem(x, p.Class[:len(x)], classes)
+			}
+			if rapid.Bool().Draw(t, "weighted") {
+				p.Weight = rapid.SliceOfN(rapid.SampledFrom([]float64{0.3, 1, 7}), len(p.Y), len(p.Y)).Draw(t, "weights")
+			}
+			e := example{problem: p, settings: drawSettings(t, classes)}
+			e.settings.MinScore = rapid.SampledFrom([]float64{0, 0, 0.3}).Draw(t, "min")
+			if e.settings.Rule == train.ErrorCorrection {
+				e.settings.MinScore = 0
+			}
+			e.start = drawStart(t, p, e.settings)
+			slow, fast := e.trainer(), e.trainer()
+			if s := e.start.Scaler; s != nil && train.Prescale(p.X, s) != nil {
+				fast.ScanPrescaled(train.Prescale(p.X, s))
+			}
+			var err error
+			for err == nil && slow.Stop() == train.NotStopped {
+				_, err = slow.Advance(context.Background(), 1)
+			}
+			require.Equal(t, err, fast.Finish(context.Background()))
+			if err == nil {
+				require.Equal(t, slow.State(), fast.State())
+			}
+		}
+	})
+}
+
+func drawSettings(t *rapid.T, classes int) train.Settings {
+	s := train.Settings{
+		Rate: 0.1, MaxEpochs: 4, NoBias: rapid.Bool().Draw(t, "no bias"), Order: train.Order(rapid.IntRange(0, 3).Draw(t, "order")),
+		Schedule: train.Schedule(rapid.IntRange(0, 1).Draw(t, "schedule")),
+	}
+	if classes == 2 {
+		s.Rule = train.Rule(rapid.IntRange(0, 3).Draw(t, "rule"))
+	}
+	return s
+}
+
+func drawStart(t *rapid.T, p *data.Problem, settings train.Settings) train.State {
+	var scaler *feature.Scaler
+	if rapid.Bool().Draw(t, "standardize") {
+		scaler, _ = feature.NewScaler(context.Background(), p.X, p.Rows, !settings.NoBias)
+	}
+	start := train.StartAt(train.RandomWeights(p.Classes, p.X.Features(), settings), scaler)
+	if rapid.Bool().Draw(t, "average") {
+		return start.Average()
+	}
+	return start
+}
+
+func BenchmarkVisit(b *testing.B) {
+	for _, s := range [][3]int{{20_000, 3, 2}, {10_000, 20, 2}, {2000, 64, 2}, {1_000_000, 20, 2}, {6000, 11, 5}, {20_000, 16, 26}, {20_000, 50, 10}} {
+		p := noisy(1, s[0], s[1], s[2])
+		for _, name := range []string{"cyclic", "shuffle", "average", "batch"} {
+			settings := train.Settings{Rate: 1, MaxEpochs: int64(max(20, 1_000_000/s[0]))}
+			start := zero(p)
+			switch name {
+			case "shuffle":
+				settings.Order = train.Shuffle
+			case "average":
+				start = start.Average()
+			case "batch":
+				settings.Rule = train.Batch
+			}
+			if name == "batch" && p.Classes > 2 {
+				continue
+			}
+			b.Run(fmt.Sprintf("%dx%dx%d/%s", s[0], s[1], s[2], name), func(b *testing.B) {
+				var at train.Position
+				for b.Loop() {
+					trainer := train.New(p, settings, start)
+					require.NoError(b, trainer.Finish(b.Context()))
+					at = trainer.Position()
+				}
+				b.ReportMetric(float64(b.Elapsed())/float64(int64(b.N)*at.Visits), "ns/visit")
+				b.ReportMetric(float64(at.Mistakes)/float64(len(p.Rows)), "mistakes/visit")
+			})
+		}
+	}
+}
