@@ -67,3 +67,18 @@ func Each(ctx context.Context, workers, n int, job func(i int) error) error {
 	}
 	return cmp.Or(errs...)
 }
+
+// Ahead starts a job on a spare core, if there is one. It returns a function that waits for the job, or else runs it.
+// That need not be called, so the job must be short and must not panic.
+func Ahead(job func()) (finish func()) {
+	if !spareCores.TryAcquire(1) {
+		return job
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer spareCores.Release(1)
+		job()
+	}()
+	return func() { <-done }
+}

@@ -60,7 +60,7 @@ func (s *Spec) WeightBytes(features int) float64 {
 }
 
 func (s *Spec) needs() []need {
-	const rowBytes = 48 // a row's class, its sign, its weight and its place in the order
+	const rowBytes = 48 // a row's class, its sign, its weight and its places in two orders
 	features := s.Map.Len()
 	needs := []need{{Place: fault.Data, Bytes: s.WeightBytes(features)}}
 	take := func(place fault.Place, set *data.Set) {
@@ -95,6 +95,9 @@ func (s *Spec) needs() []need {
 		take(fault.Test, s.Test)
 	} else if s.Holdout > 0 {
 		needs = append(needs, need{Place: fault.Holdout, Bytes: 2 * rowBytes * float64(rows)})
+	}
+	if !s.Pocket && !sparse && s.Settings.Order.Repeats() && len(s.Classes) == 2 {
+		needs = append(needs, need{Place: fault.Data, Bytes: scan.ColumnBytes(rows, features)})
 	}
 	if s.Pocket && !s.Ratchet && !sparse {
 		needs = append(needs, need{Place: fault.Data, Bytes: scan.BatchCounterBytes(rows, features, len(s.Classes))})

@@ -26,7 +26,7 @@ type Matrix struct {
 // NewMatrix returns an empty matrix with room for capacity rows.
 func NewMatrix(features, capacity int) *Matrix {
 	return &Matrix{
-		values:   Allocate[float64](features * capacity)[:0],
+		values:   denseRoom(features * capacity),
 		features: features,
 		gapped:   make([]bool, features),
 		lowest:   slices.Repeat([]float64{math.MaxFloat64}, features),
@@ -34,12 +34,18 @@ func NewMatrix(features, capacity int) *Matrix {
 	}
 }
 
+// denseRoom returns room for n values. Behind it are a few more, so that a vector can be read from any of them.
+func denseRoom(n int) []float64 {
+	const widestVector = 8
+	return Allocate[float64](n + widestVector)[:0:n]
+}
+
 // Reserve makes room for capacity rows in all.
 func (m *Matrix) Reserve(capacity int) {
 	if m.Sparse() {
 		m.starts = slices.Grow(m.starts, max(0, capacity-m.Rows()))
 	} else if size := m.features * capacity; size > cap(m.values) {
-		m.values = append(Allocate[float64](size)[:0], m.values...)
+		m.values = append(denseRoom(size), m.values...)
 	}
 }
 
@@ -60,6 +66,9 @@ func (m *Matrix) Append(x []float64) (bad int) {
 			}
 			lowest[j], highest[j] = min(lowest[j], v), max(highest[j], v)
 		}
+	}
+	if len(m.values) == cap(m.values) {
+		m.Reserve(m.Rows() + m.Rows()/4 + 1)
 	}
 	m.values = append(m.values, x...)
 	return -1

@@ -11,8 +11,9 @@ type backend struct {
 	// scan passes over up to count rows of order while y*s > limit, with s summed
 	// in any order. It returns how many it passed, and y*s of the row that it
 	// stopped at. It may prefetch the row that is ahead visits further on.
-	scan              func(x []float64, y []int8, order []int32, w []float64, b, limit float64, count, ahead int) (passed int, ys float64)
-	fuseTwo, fuseMany func(*fusion) (passed, made int)
+	scan func(x []float64, y []int8, order []int32, w []float64, b, limit float64, count, ahead int) (passed int, ys float64)
+	// fuseColumns is nil where there are no vectors for it.
+	fuseTwo, fuseColumns, fuseMany func(*fusion) (passed, made int)
 	// add does w[j] += u*x[j], with the product rounded, and returns the sum of
 	// |w[j]| * maxAbs[j] in any order. w and maxAbs are padded.
 	add func(w, x, maxAbs []float64, u float64) float64
@@ -33,7 +34,7 @@ type backend struct {
 
 // backends lists what this CPU can run, fastest first.
 var backends = append(vectorBackends(), &backend{
-	"go", scanGo, fuseTwoGo, fuseManyGo, addGo, belowGo, scanSparseGo, sumRowsGo,
+	"go", scanGo, fuseTwoGo, nil, fuseManyGo, addGo, belowGo, scanSparseGo, sumRowsGo,
 	elementwise{addMultipleGo, standardizeGo, foldGo, momentsGo, distancesGo, gaussianGo},
 	boxLoops{narrowGo, keepGo, totalsGo, quantizeGo, conflictsGo}, simplexLoops{cheapestGo, addOuterGo},
 })

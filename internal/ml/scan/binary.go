@@ -16,6 +16,8 @@ type BinaryScanner struct {
 	termsBound    float64           // at least the sum of magnitudes in any row's score
 	roundingBound float64
 	found         float64 // y*s of the row that Next stopped at, to within the rounding bound
+	expected      []int32 // the visits of columns
+	columns       []float64
 	mistake       Mistake
 	defined       Definition
 	scores        linear.Scores // its memory
@@ -35,6 +37,7 @@ func NewBinaryScanner(x *linear.Matrix, y []int8) *BinaryScanner {
 // Bind implements [Scanner].
 func (s *BinaryScanner) Bind(p *data.Problem) {
 	s.bind(p.X, p.Y, len(s.weights[0].W))
+	s.expected, s.columns = nil, nil
 	s.Set(s.weights[0])
 }
 

@@ -34,7 +34,7 @@ type Averages struct {
 	Visits               float64 // before the first of those given to Fuse
 }
 
-// fusion is what a back end's fuseTwo and fuseMany take. They pass over up to count rows of order whose class leads by
+// fusion is what a back end's fuseTwo, fuseColumns and fuseMany take. They pass over up to count rows of order whose class leads by
 // more than limit, with the scores summed in any order. They go on past up to most rows whose lead is below sure, and
 // make an update at each. They return the visits that they have passed, and those updates.
 //
@@ -44,6 +44,9 @@ type fusion = struct {
 	y                      []int8
 	class, order           []int32
 	features, count, ahead int
+	// For fuseColumns, y*z from the first visit on: feature by feature, and then y.
+	columns      []float64
+	columnStride int
 
 	// The weights of a hyperplane are padded to stride. With many classes, w, b and scores have room for whole groups,
 	// and the spare biases are the lowest float64. scores is left with those of the last row that was looked at.
@@ -89,7 +92,7 @@ func (s *BinaryScanner) Fuse(ctx context.Context, visits []int32, u *FusedUpdate
 		return 0, 0, true, nil
 	}
 	f.limit, f.sure, f.b[0] = u.MinScore+bound, u.MinScore-bound, h.B
-	if passed, made = s.backend.fuseTwo(f); made > 0 && u.Rate != 0 {
+	if passed, made = s.fuser()(f); made > 0 && u.Rate != 0 {
 		h.B = f.b[0]
 		s.Set(*h)
 	}

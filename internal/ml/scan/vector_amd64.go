@@ -9,60 +9,95 @@ func scanAVX2(x []float64, y []int8, order []int32, w []float64, b float64, limi
 
 //go:noescape
 func fuseTwoAVX2(f *struct {
-	x         []float64
-	y         []int8
-	class     []int32
-	order     []int32
-	features  int
-	count     int
-	ahead     int
-	w         []float64
-	b         []float64
-	scores    []float64
-	stride    int
-	classes   int
-	limit     float64
-	sure      float64
-	doubt     float64
-	rate      float64
-	times     float64
-	number    float64
-	biasZ     float64
-	weight    []float64
-	most      int
-	sums      [][]float64
-	sumBiases []float64
-	sumVisits []float64
-	visits    float64
+	x            []float64
+	y            []int8
+	class        []int32
+	order        []int32
+	features     int
+	count        int
+	ahead        int
+	columns      []float64
+	columnStride int
+	w            []float64
+	b            []float64
+	scores       []float64
+	stride       int
+	classes      int
+	limit        float64
+	sure         float64
+	doubt        float64
+	rate         float64
+	times        float64
+	number       float64
+	biasZ        float64
+	weight       []float64
+	most         int
+	sums         [][]float64
+	sumBiases    []float64
+	sumVisits    []float64
+	visits       float64
 }) (passed int, made int)
 
 //go:noescape
 func fuseManyAVX2(f *struct {
-	x         []float64
-	y         []int8
-	class     []int32
-	order     []int32
-	features  int
-	count     int
-	ahead     int
-	w         []float64
-	b         []float64
-	scores    []float64
-	stride    int
-	classes   int
-	limit     float64
-	sure      float64
-	doubt     float64
-	rate      float64
-	times     float64
-	number    float64
-	biasZ     float64
-	weight    []float64
-	most      int
-	sums      [][]float64
-	sumBiases []float64
-	sumVisits []float64
-	visits    float64
+	x            []float64
+	y            []int8
+	class        []int32
+	order        []int32
+	features     int
+	count        int
+	ahead        int
+	columns      []float64
+	columnStride int
+	w            []float64
+	b            []float64
+	scores       []float64
+	stride       int
+	classes      int
+	limit        float64
+	sure         float64
+	doubt        float64
+	rate         float64
+	times        float64
+	number       float64
+	biasZ        float64
+	weight       []float64
+	most         int
+	sums         [][]float64
+	sumBiases    []float64
+	sumVisits    []float64
+	visits       float64
+}) (passed int, made int)
+
+//go:noescape
+func fuseColumnsAVX2(f *struct {
+	x            []float64
+	y            []int8
+	class        []int32
+	order        []int32
+	features     int
+	count        int
+	ahead        int
+	columns      []float64
+	columnStride int
+	w            []float64
+	b            []float64
+	scores       []float64
+	stride       int
+	classes      int
+	limit        float64
+	sure         float64
+	doubt        float64
+	rate         float64
+	times        float64
+	number       float64
+	biasZ        float64
+	weight       []float64
+	most         int
+	sums         [][]float64
+	sumBiases    []float64
+	sumVisits    []float64
+	visits       float64
 }) (passed int, made int)
 
 //go:noescape
@@ -97,60 +132,95 @@ func scanAVX512(x []float64, y []int8, order []int32, w []float64, b float64, li
 
 //go:noescape
 func fuseTwoAVX512(f *struct {
-	x         []float64
-	y         []int8
-	class     []int32
-	order     []int32
-	features  int
-	count     int
-	ahead     int
-	w         []float64
-	b         []float64
-	scores    []float64
-	stride    int
-	classes   int
-	limit     float64
-	sure      float64
-	doubt     float64
-	rate      float64
-	times     float64
-	number    float64
-	biasZ     float64
-	weight    []float64
-	most      int
-	sums      [][]float64
-	sumBiases []float64
-	sumVisits []float64
-	visits    float64
+	x            []float64
+	y            []int8
+	class        []int32
+	order        []int32
+	features     int
+	count        int
+	ahead        int
+	columns      []float64
+	columnStride int
+	w            []float64
+	b            []float64
+	scores       []float64
+	stride       int
+	classes      int
+	limit        float64
+	sure         float64
+	doubt        float64
+	rate         float64
+	times        float64
+	number       float64
+	biasZ        float64
+	weight       []float64
+	most         int
+	sums         [][]float64
+	sumBiases    []float64
+	sumVisits    []float64
+	visits       float64
 }) (passed int, made int)
 
 //go:noescape
 func fuseManyAVX512(f *struct {
-	x         []float64
-	y         []int8
-	class     []int32
-	order     []int32
-	features  int
-	count     int
-	ahead     int
-	w         []float64
-	b         []float64
-	scores    []float64
-	stride    int
-	classes   int
-	limit     float64
-	sure      float64
-	doubt     float64
-	rate      float64
-	times     float64
-	number    float64
-	biasZ     float64
-	weight    []float64
-	most      int
-	sums      [][]float64
-	sumBiases []float64
-	sumVisits []float64
-	visits    float64
+	x            []float64
+	y            []int8
+	class        []int32
+	order        []int32
+	features     int
+	count        int
+	ahead        int
+	columns      []float64
+	columnStride int
+	w            []float64
+	b            []float64
+	scores       []float64
+	stride       int
+	classes      int
+	limit        float64
+	sure         float64
+	doubt        float64
+	rate         float64
+	times        float64
+	number       float64
+	biasZ        float64
+	weight       []float64
+	most         int
+	sums         [][]float64
+	sumBiases    []float64
+	sumVisits    []float64
+	visits       float64
+}) (passed int, made int)
+
+//go:noescape
+func fuseColumnsAVX512(f *struct {
+	x            []float64
+	y            []int8
+	class        []int32
+	order        []int32
+	features     int
+	count        int
+	ahead        int
+	columns      []float64
+	columnStride int
+	w            []float64
+	b            []float64
+	scores       []float64
+	stride       int
+	classes      int
+	limit        float64
+	sure         float64
+	doubt        float64
+	rate         float64
+	times        float64
+	number       float64
+	biasZ        float64
+	weight       []float64
+	most         int
+	sums         [][]float64
+	sumBiases    []float64
+	sumVisits    []float64
+	visits       float64
 }) (passed int, made int)
 
 //go:noescape

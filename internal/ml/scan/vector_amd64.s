@@ -17,19 +17,14 @@ GLOBL tailMasks<>(SB), RODATA|NOPTR, $64
 // func scanAVX2(x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)
 // Requires: AVX, CMOV, FMA3, MMX+, SSE2
 TEXT ·scanAVX2(SB), NOSPLIT, $0-144
-	MOVQ    x_base+0(FP), AX
-	MOVQ    order_base+48(FP), CX
-	MOVQ    w_len+80(FP), DX
-	MOVQ    y_base+24(FP), SI
-	MOVQ    w_base+72(FP), DI
-	LEAQ    tailMasks<>+0(SB), BX
-	MOVQ    DX, R8
-	NEGQ    R8
-	ANDQ    $0x03, R8
-	VMOVUPD (BX)(R8*8), Y2
-	SHLQ    $0x03, DX
-	VXORPD  X0, X0, X0
-	MOVQ    $-1, BX
+	MOVQ   x_base+0(FP), AX
+	MOVQ   order_base+48(FP), CX
+	MOVQ   w_len+80(FP), DX
+	MOVQ   y_base+24(FP), SI
+	MOVQ   w_base+72(FP), DI
+	SHLQ   $0x03, DX
+	VXORPD X0, X0, X0
+	MOVQ   $-1, BX
 
 visit:
 	INCQ BX
@@ -56,9 +51,9 @@ visit:
 	IMULQ      DX, R9
 	ADDQ       AX, R9
 	VXORPD     Y0, Y0, Y0
+	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	VXORPD     Y4, Y4, Y4
-	VXORPD     Y5, Y5, Y5
 	XORQ       R10, R10
 	MOVQ       DX, R11
 	ANDQ       $-128, R11
@@ -66,16 +61,16 @@ visit:
 	JGE        scoreAfter4
 
 scoreBy4:
-	VMOVUPD     (R8)(R10*1), Y6
+	VMOVUPD     (R8)(R10*1), Y5
 	PREFETCHT0  (R9)(R10*1)
-	VFMADD231PD (DI)(R10*1), Y6, Y0
-	VMOVUPD     32(R8)(R10*1), Y6
-	VFMADD231PD 32(DI)(R10*1), Y6, Y3
-	VMOVUPD     64(R8)(R10*1), Y6
+	VFMADD231PD (DI)(R10*1), Y5, Y0
+	VMOVUPD     32(R8)(R10*1), Y5
+	VFMADD231PD 32(DI)(R10*1), Y5, Y2
+	VMOVUPD     64(R8)(R10*1), Y5
 	PREFETCHT0  64(R9)(R10*1)
-	VFMADD231PD 64(DI)(R10*1), Y6, Y4
-	VMOVUPD     96(R8)(R10*1), Y6
-	VFMADD231PD 96(DI)(R10*1), Y6, Y5
+	VFMADD231PD 64(DI)(R10*1), Y5, Y3
+	VMOVUPD     96(R8)(R10*1), Y5
+	VFMADD231PD 96(DI)(R10*1), Y5, Y4
 	ADDQ        $0x00000080, R10
 	CMPQ        R10, R11
 	JLT         scoreBy4
@@ -87,9 +82,9 @@ scoreAfter4:
 	JGE  scoreAfter1
 
 scoreBy1:
-	VMOVUPD     (R8)(R10*1), Y6
+	VMOVUPD     (R8)(R10*1), Y5
 	PREFETCHT0  (R9)(R10*1)
-	VFMADD231PD (DI)(R10*1), Y6, Y0
+	VFMADD231PD (DI)(R10*1), Y5, Y0
 	ADDQ        $0x00000020, R10
 	CMPQ        R10, R11
 	JLT         scoreBy1
@@ -97,19 +92,19 @@ scoreBy1:
 scoreAfter1:
 	CMPQ        R10, DX
 	JGE         scoreSwept
-	VMASKMOVPD  (R8)(R10*1), Y2, Y6
+	VMOVUPD     (R8)(R10*1), Y5
 	PREFETCHT0  (R9)(R10*1)
-	VFMADD231PD (DI)(R10*1), Y6, Y0
+	VFMADD231PD (DI)(R10*1), Y5, Y0
 
 scoreSwept:
 	PREFETCHT0   -1(R9)(DX*1)
-	VADDPD       Y4, Y0, Y0
-	VADDPD       Y5, Y3, Y3
 	VADDPD       Y3, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X3
-	VADDPD       X3, X0, X0
-	VUNPCKHPD    X0, X0, X3
-	VADDSD       X3, X0, X0
+	VADDPD       Y4, Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VADDPD       X2, X0, X0
+	VUNPCKHPD    X0, X0, X2
+	VADDSD       X2, X0, X0
 	VADDSD       b+96(FP), X0, X0
 	VMULSD       X1, X0, X0
 
@@ -123,7 +118,7 @@ done:
 	MOVSD X0, ys+136(FP)
 	RET
 
-// func fuseTwoAVX2(f *struct{x []float64; y []int8; class []int32; order []int32; features int; count int; ahead int; w []float64; b []float64; scores []float64; stride int; classes int; limit float64; sure float64; doubt float64; rate float64; times float64; number float64; biasZ float64; weight []float64; most int; sums [][]float64; sumBiases []float64; sumVisits []float64; visits float64}) (passed int, made int)
+// func fuseTwoAVX2(f *struct{x []float64; y []int8; class []int32; order []int32; features int; count int; ahead int; columns []float64; columnStride int; w []float64; b []float64; scores []float64; stride int; classes int; limit float64; sure float64; doubt float64; rate float64; times float64; number float64; biasZ float64; weight []float64; most int; sums [][]float64; sumBiases []float64; sumVisits []float64; visits float64}) (passed int, made int)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·fuseTwoAVX2(SB), NOSPLIT, $8-24
 	MOVQ    f+0(FP), AX
@@ -141,9 +136,9 @@ TEXT ·fuseTwoAVX2(SB), NOSPLIT, $8-24
 	CMPQ    SI, $0x00000020
 	JGT     wider1
 	MOVQ    24(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    152(AX), R9
 	VMOVUPD (R9), Y3
-	MOVQ    144(AX), R9
+	MOVQ    176(AX), R9
 	VMOVSD  (R9), X1
 
 visit1:
@@ -171,7 +166,7 @@ visit1:
 	IMULQ        SI, R10
 	ADDQ         DX, R10
 	PREFETCHT0   -1(R10)(SI*1)
-	VMASKMOVPD   (R9), Y0, Y4
+	VMOVUPD      (R9), Y4
 	VMULPD       Y3, Y4, Y4
 	VEXTRACTF128 $0x01, Y4, X5
 	VADDPD       X5, X4, X4
@@ -179,67 +174,68 @@ visit1:
 	VADDSD       X5, X4, X4
 	VADDSD       X1, X4, X4
 	VMULSD       X2, X4, X4
-	VUCOMISD     208(AX), X4
+	VUCOMISD     240(AX), X4
 	JHI          visit1
-	VUCOMISD     216(AX), X4
-	JCC          store1
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X5
+	VUCOMISD     X4, X5
+	JLS          store1
+	CMPQ         CX, 320(AX)
 	JGE          store1
-	VMOVSD       232(AX), X4
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X4
+	CMPQ         280(AX), $0x00
 	JEQ          constant1
 	VXORPD       X5, X5, X5
 	VCVTSI2SDQ   CX, X5, X5
-	VADDSD       248(AX), X5, X5
+	VADDSD       280(AX), X5, X5
 	VDIVSD       X5, X4, X4
 
 constant1:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted1
 	MOVL   (BX)(DI*4), R10
-	MOVQ   264(AX), R11
+	MOVQ   296(AX), R11
 	VMULSD (R11)(R10*8), X4, X4
 
 unweighted1:
-	VMULSD       240(AX), X4, X4
+	VMULSD       272(AX), X4, X4
 	INCQ         CX
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          visit1
 	VMULSD       X2, X4, X4
 	XORQ         R10, R10
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          extended1
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   DI, X2, X2
-	VADDSD       368(AX), X2, X2
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X2, X2
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R10*8), X2, X5
 	VMOVSD       X2, (R11)(R10*8)
 	VMULSD       X1, X5, X2
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R10*8), X2, X2
 	VMOVSD       X2, (R11)(R10*8)
 	VBROADCASTSD X5, Y5
 	LEAQ         (R10)(R10*2), R10
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R10*8), R10
 	VMULPD       Y3, Y5, Y2
 	VADDPD       (R10), Y2, Y2
 	VMOVUPD      Y2, (R10)
 
 extended1:
-	VMULSD       256(AX), X4, X2
+	VMULSD       288(AX), X4, X2
 	VADDSD       X2, X1, X1
 	VBROADCASTSD X4, Y2
-	VMASKMOVPD   (R9), Y0, Y4
+	VANDPD       (R9), Y0, Y4
 	VMULPD       Y2, Y4, Y4
 	VADDPD       Y4, Y3, Y3
 	JMP          visit1
 
 store1:
-	MOVQ    120(AX), DX
+	MOVQ    152(AX), DX
 	VMOVUPD Y3, (DX)
-	MOVQ    144(AX), AX
+	MOVQ    176(AX), AX
 	VMOVSD  X1, (AX)
 	JMP     done
 
@@ -247,10 +243,10 @@ wider1:
 	CMPQ    SI, $0x00000040
 	JGT     wider2
 	MOVQ    24(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    152(AX), R9
 	VMOVUPD (R9), Y3
 	VMOVUPD 32(R9), Y4
-	MOVQ    144(AX), R9
+	MOVQ    176(AX), R9
 	VMOVSD  (R9), X1
 
 visit2:
@@ -281,7 +277,7 @@ visit2:
 	PREFETCHT0   -1(R10)(SI*1)
 	VMOVUPD      (R9), Y5
 	VMULPD       Y3, Y5, Y5
-	VMASKMOVPD   32(R9), Y0, Y6
+	VMOVUPD      32(R9), Y6
 	VMULPD       Y4, Y6, Y6
 	VADDPD       Y6, Y5, Y5
 	VEXTRACTF128 $0x01, Y5, X6
@@ -290,49 +286,50 @@ visit2:
 	VADDSD       X6, X5, X5
 	VADDSD       X1, X5, X5
 	VMULSD       X2, X5, X5
-	VUCOMISD     208(AX), X5
+	VUCOMISD     240(AX), X5
 	JHI          visit2
-	VUCOMISD     216(AX), X5
-	JCC          store2
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X6
+	VUCOMISD     X5, X6
+	JLS          store2
+	CMPQ         CX, 320(AX)
 	JGE          store2
-	VMOVSD       232(AX), X5
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X5
+	CMPQ         280(AX), $0x00
 	JEQ          constant2
 	VXORPD       X6, X6, X6
 	VCVTSI2SDQ   CX, X6, X6
-	VADDSD       248(AX), X6, X6
+	VADDSD       280(AX), X6, X6
 	VDIVSD       X6, X5, X5
 
 constant2:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted2
 	MOVL   (BX)(DI*4), R10
-	MOVQ   264(AX), R11
+	MOVQ   296(AX), R11
 	VMULSD (R11)(R10*8), X5, X5
 
 unweighted2:
-	VMULSD       240(AX), X5, X5
+	VMULSD       272(AX), X5, X5
 	INCQ         CX
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          visit2
 	VMULSD       X2, X5, X5
 	XORQ         R10, R10
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          extended2
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   DI, X2, X2
-	VADDSD       368(AX), X2, X2
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X2, X2
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R10*8), X2, X6
 	VMOVSD       X2, (R11)(R10*8)
 	VMULSD       X1, X6, X2
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R10*8), X2, X2
 	VMOVSD       X2, (R11)(R10*8)
 	VBROADCASTSD X6, Y6
 	LEAQ         (R10)(R10*2), R10
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R10*8), R10
 	VMULPD       Y3, Y6, Y2
 	VADDPD       (R10), Y2, Y2
@@ -342,22 +339,22 @@ unweighted2:
 	VMOVUPD      Y2, 32(R10)
 
 extended2:
-	VMULSD       256(AX), X5, X2
+	VMULSD       288(AX), X5, X2
 	VADDSD       X2, X1, X1
 	VBROADCASTSD X5, Y2
 	VMOVUPD      (R9), Y5
 	VMULPD       Y2, Y5, Y5
 	VADDPD       Y5, Y3, Y3
-	VMASKMOVPD   32(R9), Y0, Y5
+	VANDPD       32(R9), Y0, Y5
 	VMULPD       Y2, Y5, Y5
 	VADDPD       Y5, Y4, Y4
 	JMP          visit2
 
 store2:
-	MOVQ    120(AX), DX
+	MOVQ    152(AX), DX
 	VMOVUPD Y3, (DX)
 	VMOVUPD Y4, 32(DX)
-	MOVQ    144(AX), AX
+	MOVQ    176(AX), AX
 	VMOVSD  X1, (AX)
 	JMP     done
 
@@ -365,11 +362,11 @@ wider2:
 	CMPQ    SI, $0x00000060
 	JGT     wider3
 	MOVQ    24(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    152(AX), R9
 	VMOVUPD (R9), Y3
 	VMOVUPD 32(R9), Y4
 	VMOVUPD 64(R9), Y5
-	MOVQ    144(AX), R9
+	MOVQ    176(AX), R9
 	VMOVSD  (R9), X1
 
 visit3:
@@ -402,7 +399,7 @@ visit3:
 	VMULPD       Y3, Y6, Y6
 	VMOVUPD      32(R9), Y7
 	VMULPD       Y4, Y7, Y7
-	VMASKMOVPD   64(R9), Y0, Y8
+	VMOVUPD      64(R9), Y8
 	VFMADD231PD  Y5, Y8, Y6
 	VADDPD       Y7, Y6, Y6
 	VEXTRACTF128 $0x01, Y6, X7
@@ -411,49 +408,50 @@ visit3:
 	VADDSD       X7, X6, X6
 	VADDSD       X1, X6, X6
 	VMULSD       X2, X6, X6
-	VUCOMISD     208(AX), X6
+	VUCOMISD     240(AX), X6
 	JHI          visit3
-	VUCOMISD     216(AX), X6
-	JCC          store3
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X7
+	VUCOMISD     X6, X7
+	JLS          store3
+	CMPQ         CX, 320(AX)
 	JGE          store3
-	VMOVSD       232(AX), X6
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X6
+	CMPQ         280(AX), $0x00
 	JEQ          constant3
 	VXORPD       X7, X7, X7
 	VCVTSI2SDQ   CX, X7, X7
-	VADDSD       248(AX), X7, X7
+	VADDSD       280(AX), X7, X7
 	VDIVSD       X7, X6, X6
 
 constant3:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted3
 	MOVL   (BX)(DI*4), R10
-	MOVQ   264(AX), R11
+	MOVQ   296(AX), R11
 	VMULSD (R11)(R10*8), X6, X6
 
 unweighted3:
-	VMULSD       240(AX), X6, X6
+	VMULSD       272(AX), X6, X6
 	INCQ         CX
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          visit3
 	VMULSD       X2, X6, X6
 	XORQ         R10, R10
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          extended3
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   DI, X2, X2
-	VADDSD       368(AX), X2, X2
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X2, X2
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R10*8), X2, X7
 	VMOVSD       X2, (R11)(R10*8)
 	VMULSD       X1, X7, X2
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R10*8), X2, X2
 	VMOVSD       X2, (R11)(R10*8)
 	VBROADCASTSD X7, Y7
 	LEAQ         (R10)(R10*2), R10
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R10*8), R10
 	VMULPD       Y3, Y7, Y2
 	VADDPD       (R10), Y2, Y2
@@ -466,7 +464,7 @@ unweighted3:
 	VMOVUPD      Y2, 64(R10)
 
 extended3:
-	VMULSD       256(AX), X6, X2
+	VMULSD       288(AX), X6, X2
 	VADDSD       X2, X1, X1
 	VBROADCASTSD X6, Y2
 	VMOVUPD      (R9), Y6
@@ -475,17 +473,17 @@ extended3:
 	VMOVUPD      32(R9), Y6
 	VMULPD       Y2, Y6, Y6
 	VADDPD       Y6, Y4, Y4
-	VMASKMOVPD   64(R9), Y0, Y6
+	VANDPD       64(R9), Y0, Y6
 	VMULPD       Y2, Y6, Y6
 	VADDPD       Y6, Y5, Y5
 	JMP          visit3
 
 store3:
-	MOVQ    120(AX), DX
+	MOVQ    152(AX), DX
 	VMOVUPD Y3, (DX)
 	VMOVUPD Y4, 32(DX)
 	VMOVUPD Y5, 64(DX)
-	MOVQ    144(AX), AX
+	MOVQ    176(AX), AX
 	VMOVSD  X1, (AX)
 	JMP     done
 
@@ -493,12 +491,12 @@ wider3:
 	CMPQ    SI, $0x00000080
 	JGT     wider4
 	MOVQ    24(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    152(AX), R9
 	VMOVUPD (R9), Y3
 	VMOVUPD 32(R9), Y4
 	VMOVUPD 64(R9), Y5
 	VMOVUPD 96(R9), Y6
-	MOVQ    144(AX), R9
+	MOVQ    176(AX), R9
 	VMOVSD  (R9), X1
 
 visit4:
@@ -534,7 +532,7 @@ visit4:
 	VMULPD       Y4, Y8, Y8
 	VMOVUPD      64(R9), Y9
 	VFMADD231PD  Y5, Y9, Y7
-	VMASKMOVPD   96(R9), Y0, Y9
+	VMOVUPD      96(R9), Y9
 	VFMADD231PD  Y6, Y9, Y8
 	VADDPD       Y8, Y7, Y7
 	VEXTRACTF128 $0x01, Y7, X8
@@ -543,49 +541,50 @@ visit4:
 	VADDSD       X8, X7, X7
 	VADDSD       X1, X7, X7
 	VMULSD       X2, X7, X7
-	VUCOMISD     208(AX), X7
+	VUCOMISD     240(AX), X7
 	JHI          visit4
-	VUCOMISD     216(AX), X7
-	JCC          store4
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X8
+	VUCOMISD     X7, X8
+	JLS          store4
+	CMPQ         CX, 320(AX)
 	JGE          store4
-	VMOVSD       232(AX), X7
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X7
+	CMPQ         280(AX), $0x00
 	JEQ          constant4
 	VXORPD       X8, X8, X8
 	VCVTSI2SDQ   CX, X8, X8
-	VADDSD       248(AX), X8, X8
+	VADDSD       280(AX), X8, X8
 	VDIVSD       X8, X7, X7
 
 constant4:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted4
 	MOVL   (BX)(DI*4), R10
-	MOVQ   264(AX), R11
+	MOVQ   296(AX), R11
 	VMULSD (R11)(R10*8), X7, X7
 
 unweighted4:
-	VMULSD       240(AX), X7, X7
+	VMULSD       272(AX), X7, X7
 	INCQ         CX
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          visit4
 	VMULSD       X2, X7, X7
 	XORQ         R10, R10
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          extended4
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   DI, X2, X2
-	VADDSD       368(AX), X2, X2
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X2, X2
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R10*8), X2, X8
 	VMOVSD       X2, (R11)(R10*8)
 	VMULSD       X1, X8, X2
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R10*8), X2, X2
 	VMOVSD       X2, (R11)(R10*8)
 	VBROADCASTSD X8, Y8
 	LEAQ         (R10)(R10*2), R10
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R10*8), R10
 	VMULPD       Y3, Y8, Y2
 	VADDPD       (R10), Y2, Y2
@@ -601,7 +600,7 @@ unweighted4:
 	VMOVUPD      Y2, 96(R10)
 
 extended4:
-	VMULSD       256(AX), X7, X2
+	VMULSD       288(AX), X7, X2
 	VADDSD       X2, X1, X1
 	VBROADCASTSD X7, Y2
 	VMOVUPD      (R9), Y7
@@ -613,18 +612,18 @@ extended4:
 	VMOVUPD      64(R9), Y7
 	VMULPD       Y2, Y7, Y7
 	VADDPD       Y7, Y5, Y5
-	VMASKMOVPD   96(R9), Y0, Y7
+	VANDPD       96(R9), Y0, Y7
 	VMULPD       Y2, Y7, Y7
 	VADDPD       Y7, Y6, Y6
 	JMP          visit4
 
 store4:
-	MOVQ    120(AX), DX
+	MOVQ    152(AX), DX
 	VMOVUPD Y3, (DX)
 	VMOVUPD Y4, 32(DX)
 	VMOVUPD Y5, 64(DX)
 	VMOVUPD Y6, 96(DX)
-	MOVQ    144(AX), AX
+	MOVQ    176(AX), AX
 	VMOVSD  X1, (AX)
 	JMP     done
 
@@ -632,13 +631,13 @@ wider4:
 	CMPQ    SI, $0x000000a0
 	JGT     wider5
 	MOVQ    24(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    152(AX), R9
 	VMOVUPD (R9), Y3
 	VMOVUPD 32(R9), Y4
 	VMOVUPD 64(R9), Y5
 	VMOVUPD 96(R9), Y6
 	VMOVUPD 128(R9), Y7
-	MOVQ    144(AX), R9
+	MOVQ    176(AX), R9
 	VMOVSD  (R9), X1
 
 visit5:
@@ -676,7 +675,7 @@ visit5:
 	VFMADD231PD  Y5, Y10, Y8
 	VMOVUPD      96(R9), Y10
 	VFMADD231PD  Y6, Y10, Y9
-	VMASKMOVPD   128(R9), Y0, Y10
+	VMOVUPD      128(R9), Y10
 	VFMADD231PD  Y7, Y10, Y8
 	VADDPD       Y9, Y8, Y8
 	VEXTRACTF128 $0x01, Y8, X9
@@ -685,49 +684,50 @@ visit5:
 	VADDSD       X9, X8, X8
 	VADDSD       X1, X8, X8
 	VMULSD       X2, X8, X8
-	VUCOMISD     208(AX), X8
+	VUCOMISD     240(AX), X8
 	JHI          visit5
-	VUCOMISD     216(AX), X8
-	JCC          store5
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X9
+	VUCOMISD     X8, X9
+	JLS          store5
+	CMPQ         CX, 320(AX)
 	JGE          store5
-	VMOVSD       232(AX), X8
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X8
+	CMPQ         280(AX), $0x00
 	JEQ          constant5
 	VXORPD       X9, X9, X9
 	VCVTSI2SDQ   CX, X9, X9
-	VADDSD       248(AX), X9, X9
+	VADDSD       280(AX), X9, X9
 	VDIVSD       X9, X8, X8
 
 constant5:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted5
 	MOVL   (BX)(DI*4), R10
-	MOVQ   264(AX), R11
+	MOVQ   296(AX), R11
 	VMULSD (R11)(R10*8), X8, X8
 
 unweighted5:
-	VMULSD       240(AX), X8, X8
+	VMULSD       272(AX), X8, X8
 	INCQ         CX
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          visit5
 	VMULSD       X2, X8, X8
 	XORQ         R10, R10
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          extended5
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   DI, X2, X2
-	VADDSD       368(AX), X2, X2
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X2, X2
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R10*8), X2, X9
 	VMOVSD       X2, (R11)(R10*8)
 	VMULSD       X1, X9, X2
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R10*8), X2, X2
 	VMOVSD       X2, (R11)(R10*8)
 	VBROADCASTSD X9, Y9
 	LEAQ         (R10)(R10*2), R10
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R10*8), R10
 	VMULPD       Y3, Y9, Y2
 	VADDPD       (R10), Y2, Y2
@@ -746,7 +746,7 @@ unweighted5:
 	VMOVUPD      Y2, 128(R10)
 
 extended5:
-	VMULSD       256(AX), X8, X2
+	VMULSD       288(AX), X8, X2
 	VADDSD       X2, X1, X1
 	VBROADCASTSD X8, Y2
 	VMOVUPD      (R9), Y8
@@ -761,19 +761,19 @@ extended5:
 	VMOVUPD      96(R9), Y8
 	VMULPD       Y2, Y8, Y8
 	VADDPD       Y8, Y6, Y6
-	VMASKMOVPD   128(R9), Y0, Y8
+	VANDPD       128(R9), Y0, Y8
 	VMULPD       Y2, Y8, Y8
 	VADDPD       Y8, Y7, Y7
 	JMP          visit5
 
 store5:
-	MOVQ    120(AX), DX
+	MOVQ    152(AX), DX
 	VMOVUPD Y3, (DX)
 	VMOVUPD Y4, 32(DX)
 	VMOVUPD Y5, 64(DX)
 	VMOVUPD Y6, 96(DX)
 	VMOVUPD Y7, 128(DX)
-	MOVQ    144(AX), AX
+	MOVQ    176(AX), AX
 	VMOVSD  X1, (AX)
 	JMP     done
 
@@ -781,14 +781,14 @@ wider5:
 	CMPQ    SI, $0x000000c0
 	JGT     wider6
 	MOVQ    24(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    152(AX), R9
 	VMOVUPD (R9), Y3
 	VMOVUPD 32(R9), Y4
 	VMOVUPD 64(R9), Y5
 	VMOVUPD 96(R9), Y6
 	VMOVUPD 128(R9), Y7
 	VMOVUPD 160(R9), Y8
-	MOVQ    144(AX), R9
+	MOVQ    176(AX), R9
 	VMOVSD  (R9), X1
 
 visit6:
@@ -829,7 +829,7 @@ visit6:
 	VFMADD231PD  Y6, Y11, Y10
 	VMOVUPD      128(R9), Y11
 	VFMADD231PD  Y7, Y11, Y9
-	VMASKMOVPD   160(R9), Y0, Y11
+	VMOVUPD      160(R9), Y11
 	VFMADD231PD  Y8, Y11, Y10
 	VADDPD       Y10, Y9, Y9
 	VEXTRACTF128 $0x01, Y9, X10
@@ -838,49 +838,50 @@ visit6:
 	VADDSD       X10, X9, X9
 	VADDSD       X1, X9, X9
 	VMULSD       X2, X9, X9
-	VUCOMISD     208(AX), X9
+	VUCOMISD     240(AX), X9
 	JHI          visit6
-	VUCOMISD     216(AX), X9
-	JCC          store6
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X10
+	VUCOMISD     X9, X10
+	JLS          store6
+	CMPQ         CX, 320(AX)
 	JGE          store6
-	VMOVSD       232(AX), X9
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X9
+	CMPQ         280(AX), $0x00
 	JEQ          constant6
 	VXORPD       X10, X10, X10
 	VCVTSI2SDQ   CX, X10, X10
-	VADDSD       248(AX), X10, X10
+	VADDSD       280(AX), X10, X10
 	VDIVSD       X10, X9, X9
 
 constant6:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted6
 	MOVL   (BX)(DI*4), R10
-	MOVQ   264(AX), R11
+	MOVQ   296(AX), R11
 	VMULSD (R11)(R10*8), X9, X9
 
 unweighted6:
-	VMULSD       240(AX), X9, X9
+	VMULSD       272(AX), X9, X9
 	INCQ         CX
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          visit6
 	VMULSD       X2, X9, X9
 	XORQ         R10, R10
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          extended6
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   DI, X2, X2
-	VADDSD       368(AX), X2, X2
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X2, X2
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R10*8), X2, X10
 	VMOVSD       X2, (R11)(R10*8)
 	VMULSD       X1, X10, X2
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R10*8), X2, X2
 	VMOVSD       X2, (R11)(R10*8)
 	VBROADCASTSD X10, Y10
 	LEAQ         (R10)(R10*2), R10
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R10*8), R10
 	VMULPD       Y3, Y10, Y2
 	VADDPD       (R10), Y2, Y2
@@ -902,7 +903,7 @@ unweighted6:
 	VMOVUPD      Y2, 160(R10)
 
 extended6:
-	VMULSD       256(AX), X9, X2
+	VMULSD       288(AX), X9, X2
 	VADDSD       X2, X1, X1
 	VBROADCASTSD X9, Y2
 	VMOVUPD      (R9), Y9
@@ -920,20 +921,20 @@ extended6:
 	VMOVUPD      128(R9), Y9
 	VMULPD       Y2, Y9, Y9
 	VADDPD       Y9, Y7, Y7
-	VMASKMOVPD   160(R9), Y0, Y9
+	VANDPD       160(R9), Y0, Y9
 	VMULPD       Y2, Y9, Y9
 	VADDPD       Y9, Y8, Y8
 	JMP          visit6
 
 store6:
-	MOVQ    120(AX), DX
+	MOVQ    152(AX), DX
 	VMOVUPD Y3, (DX)
 	VMOVUPD Y4, 32(DX)
 	VMOVUPD Y5, 64(DX)
 	VMOVUPD Y6, 96(DX)
 	VMOVUPD Y7, 128(DX)
 	VMOVUPD Y8, 160(DX)
-	MOVQ    144(AX), AX
+	MOVQ    176(AX), AX
 	VMOVSD  X1, (AX)
 	JMP     done
 
@@ -941,7 +942,7 @@ wider6:
 	CMPQ    SI, $0x000000e0
 	JGT     wider7
 	MOVQ    24(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    152(AX), R9
 	VMOVUPD (R9), Y3
 	VMOVUPD 32(R9), Y4
 	VMOVUPD 64(R9), Y5
@@ -949,7 +950,7 @@ wider6:
 	VMOVUPD 128(R9), Y7
 	VMOVUPD 160(R9), Y8
 	VMOVUPD 192(R9), Y9
-	MOVQ    144(AX), R9
+	MOVQ    176(AX), R9
 	VMOVSD  (R9), X1
 
 visit7:
@@ -992,7 +993,7 @@ visit7:
 	VFMADD231PD  Y7, Y12, Y10
 	VMOVUPD      160(R9), Y12
 	VFMADD231PD  Y8, Y12, Y11
-	VMASKMOVPD   192(R9), Y0, Y12
+	VMOVUPD      192(R9), Y12
 	VFMADD231PD  Y9, Y12, Y10
 	VADDPD       Y11, Y10, Y10
 	VEXTRACTF128 $0x01, Y10, X11
@@ -1001,49 +1002,50 @@ visit7:
 	VADDSD       X11, X10, X10
 	VADDSD       X1, X10, X10
 	VMULSD       X2, X10, X10
-	VUCOMISD     208(AX), X10
+	VUCOMISD     240(AX), X10
 	JHI          visit7
-	VUCOMISD     216(AX), X10
-	JCC          store7
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X11
+	VUCOMISD     X10, X11
+	JLS          store7
+	CMPQ         CX, 320(AX)
 	JGE          store7
-	VMOVSD       232(AX), X10
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X10
+	CMPQ         280(AX), $0x00
 	JEQ          constant7
 	VXORPD       X11, X11, X11
 	VCVTSI2SDQ   CX, X11, X11
-	VADDSD       248(AX), X11, X11
+	VADDSD       280(AX), X11, X11
 	VDIVSD       X11, X10, X10
 
 constant7:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted7
 	MOVL   (BX)(DI*4), R10
-	MOVQ   264(AX), R11
+	MOVQ   296(AX), R11
 	VMULSD (R11)(R10*8), X10, X10
 
 unweighted7:
-	VMULSD       240(AX), X10, X10
+	VMULSD       272(AX), X10, X10
 	INCQ         CX
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          visit7
 	VMULSD       X2, X10, X10
 	XORQ         R10, R10
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          extended7
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   DI, X2, X2
-	VADDSD       368(AX), X2, X2
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X2, X2
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R10*8), X2, X11
 	VMOVSD       X2, (R11)(R10*8)
 	VMULSD       X1, X11, X2
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R10*8), X2, X2
 	VMOVSD       X2, (R11)(R10*8)
 	VBROADCASTSD X11, Y11
 	LEAQ         (R10)(R10*2), R10
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R10*8), R10
 	VMULPD       Y3, Y11, Y2
 	VADDPD       (R10), Y2, Y2
@@ -1068,7 +1070,7 @@ unweighted7:
 	VMOVUPD      Y2, 192(R10)
 
 extended7:
-	VMULSD       256(AX), X10, X2
+	VMULSD       288(AX), X10, X2
 	VADDSD       X2, X1, X1
 	VBROADCASTSD X10, Y2
 	VMOVUPD      (R9), Y10
@@ -1089,13 +1091,13 @@ extended7:
 	VMOVUPD      160(R9), Y10
 	VMULPD       Y2, Y10, Y10
 	VADDPD       Y10, Y8, Y8
-	VMASKMOVPD   192(R9), Y0, Y10
+	VANDPD       192(R9), Y0, Y10
 	VMULPD       Y2, Y10, Y10
 	VADDPD       Y10, Y9, Y9
 	JMP          visit7
 
 store7:
-	MOVQ    120(AX), DX
+	MOVQ    152(AX), DX
 	VMOVUPD Y3, (DX)
 	VMOVUPD Y4, 32(DX)
 	VMOVUPD Y5, 64(DX)
@@ -1103,7 +1105,7 @@ store7:
 	VMOVUPD Y7, 128(DX)
 	VMOVUPD Y8, 160(DX)
 	VMOVUPD Y9, 192(DX)
-	MOVQ    144(AX), AX
+	MOVQ    176(AX), AX
 	VMOVSD  X1, (AX)
 	JMP     done
 
@@ -1111,7 +1113,7 @@ wider7:
 	CMPQ    SI, $0x00000100
 	JGT     wider8
 	MOVQ    24(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    152(AX), R9
 	VMOVUPD (R9), Y3
 	VMOVUPD 32(R9), Y4
 	VMOVUPD 64(R9), Y5
@@ -1120,7 +1122,7 @@ wider7:
 	VMOVUPD 160(R9), Y8
 	VMOVUPD 192(R9), Y9
 	VMOVUPD 224(R9), Y10
-	MOVQ    144(AX), R9
+	MOVQ    176(AX), R9
 	VMOVSD  (R9), X1
 
 visit8:
@@ -1166,7 +1168,7 @@ visit8:
 	VFMADD231PD  Y8, Y13, Y12
 	VMOVUPD      192(R9), Y13
 	VFMADD231PD  Y9, Y13, Y11
-	VMASKMOVPD   224(R9), Y0, Y13
+	VMOVUPD      224(R9), Y13
 	VFMADD231PD  Y10, Y13, Y12
 	VADDPD       Y12, Y11, Y11
 	VEXTRACTF128 $0x01, Y11, X12
@@ -1175,49 +1177,50 @@ visit8:
 	VADDSD       X12, X11, X11
 	VADDSD       X1, X11, X11
 	VMULSD       X2, X11, X11
-	VUCOMISD     208(AX), X11
+	VUCOMISD     240(AX), X11
 	JHI          visit8
-	VUCOMISD     216(AX), X11
-	JCC          store8
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X12
+	VUCOMISD     X11, X12
+	JLS          store8
+	CMPQ         CX, 320(AX)
 	JGE          store8
-	VMOVSD       232(AX), X11
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X11
+	CMPQ         280(AX), $0x00
 	JEQ          constant8
 	VXORPD       X12, X12, X12
 	VCVTSI2SDQ   CX, X12, X12
-	VADDSD       248(AX), X12, X12
+	VADDSD       280(AX), X12, X12
 	VDIVSD       X12, X11, X11
 
 constant8:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted8
 	MOVL   (BX)(DI*4), R10
-	MOVQ   264(AX), R11
+	MOVQ   296(AX), R11
 	VMULSD (R11)(R10*8), X11, X11
 
 unweighted8:
-	VMULSD       240(AX), X11, X11
+	VMULSD       272(AX), X11, X11
 	INCQ         CX
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          visit8
 	VMULSD       X2, X11, X11
 	XORQ         R10, R10
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          extended8
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   DI, X2, X2
-	VADDSD       368(AX), X2, X2
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X2, X2
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R10*8), X2, X12
 	VMOVSD       X2, (R11)(R10*8)
 	VMULSD       X1, X12, X2
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R10*8), X2, X2
 	VMOVSD       X2, (R11)(R10*8)
 	VBROADCASTSD X12, Y12
 	LEAQ         (R10)(R10*2), R10
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R10*8), R10
 	VMULPD       Y3, Y12, Y2
 	VADDPD       (R10), Y2, Y2
@@ -1245,7 +1248,7 @@ unweighted8:
 	VMOVUPD      Y2, 224(R10)
 
 extended8:
-	VMULSD       256(AX), X11, X2
+	VMULSD       288(AX), X11, X2
 	VADDSD       X2, X1, X1
 	VBROADCASTSD X11, Y2
 	VMOVUPD      (R9), Y11
@@ -1269,13 +1272,13 @@ extended8:
 	VMOVUPD      192(R9), Y11
 	VMULPD       Y2, Y11, Y11
 	VADDPD       Y11, Y9, Y9
-	VMASKMOVPD   224(R9), Y0, Y11
+	VANDPD       224(R9), Y0, Y11
 	VMULPD       Y2, Y11, Y11
 	VADDPD       Y11, Y10, Y10
 	JMP          visit8
 
 store8:
-	MOVQ    120(AX), DX
+	MOVQ    152(AX), DX
 	VMOVUPD Y3, (DX)
 	VMOVUPD Y4, 32(DX)
 	VMOVUPD Y5, 64(DX)
@@ -1284,14 +1287,14 @@ store8:
 	VMOVUPD Y8, 160(DX)
 	VMOVUPD Y9, 192(DX)
 	VMOVUPD Y10, 224(DX)
-	MOVQ    144(AX), AX
+	MOVQ    176(AX), AX
 	VMOVSD  X1, (AX)
 	JMP     done
 
 wider8:
 	MOVQ 24(AX), R8
-	MOVQ 120(AX), R9
-	MOVQ 144(AX), R10
+	MOVQ 152(AX), R9
+	MOVQ 176(AX), R10
 
 visit0:
 	INCQ DI
@@ -1359,7 +1362,7 @@ scoreBy1:
 scoreAfter1:
 	CMPQ        R13, SI
 	JGE         scoreSwept
-	VMASKMOVPD  (R11)(R13*1), Y0, Y6
+	VMOVUPD     (R11)(R13*1), Y6
 	PREFETCHT0  (R12)(R13*1)
 	VFMADD231PD (R9)(R13*1), Y6, Y2
 
@@ -1374,55 +1377,56 @@ scoreSwept:
 	VADDSD       X3, X2, X2
 	VADDSD       (R10), X2, X2
 	VMULSD       X1, X2, X2
-	VUCOMISD     208(AX), X2
+	VUCOMISD     240(AX), X2
 	JHI          visit0
-	VUCOMISD     216(AX), X2
-	JCC          done
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X3
+	VUCOMISD     X2, X3
+	JLS          done
+	CMPQ         CX, 320(AX)
 	JGE          done
-	VMOVSD       232(AX), X2
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X2
+	CMPQ         280(AX), $0x00
 	JEQ          constant0
 	VXORPD       X3, X3, X3
 	VCVTSI2SDQ   CX, X3, X3
-	VADDSD       248(AX), X3, X3
+	VADDSD       280(AX), X3, X3
 	VDIVSD       X3, X2, X2
 
 constant0:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted0
 	MOVL   (BX)(DI*4), R12
-	MOVQ   264(AX), R13
+	MOVQ   296(AX), R13
 	VMULSD (R13)(R12*8), X2, X2
 
 unweighted0:
-	VMULSD       240(AX), X2, X2
+	VMULSD       272(AX), X2, X2
 	INCQ         CX
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          visit0
 	VMULSD       X1, X2, X2
 	XORQ         R12, R12
 	MOVQ         R12, R13
-	IMULQ        192(AX), R13
-	MOVQ         120(AX), R14
+	IMULQ        224(AX), R13
+	MOVQ         152(AX), R14
 	LEAQ         (R14)(R13*8), R13
-	MOVQ         144(AX), R14
+	MOVQ         176(AX), R14
 	VMOVSD       (R14)(R12*8), X1
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          updateExtended0
 	VXORPD       X3, X3, X3
 	VCVTSI2SDQ   DI, X3, X3
-	VADDSD       368(AX), X3, X3
-	MOVQ         344(AX), R14
+	VADDSD       400(AX), X3, X3
+	MOVQ         376(AX), R14
 	VSUBSD       (R14)(R12*8), X3, X4
 	VMOVSD       X3, (R14)(R12*8)
 	VMULSD       X1, X4, X3
-	MOVQ         320(AX), R14
+	MOVQ         352(AX), R14
 	VADDSD       (R14)(R12*8), X3, X3
 	VMOVSD       X3, (R14)(R12*8)
 	VBROADCASTSD X4, Y4
 	LEAQ         (R12)(R12*2), R14
-	MOVQ         296(AX), R15
+	MOVQ         328(AX), R15
 	MOVQ         (R15)(R14*8), R14
 	XORQ         R15, R15
 	MOVQ         SI, BP
@@ -1467,18 +1471,18 @@ updateSum0By1:
 	JLT     updateSum0By1
 
 updateSum0After1:
-	CMPQ       R15, SI
-	JGE        updateSum0Swept
-	VMASKMOVPD (R11)(R15*1), Y0, Y3
-	VMULPD     (R13)(R15*1), Y4, Y3
-	VADDPD     (R14)(R15*1), Y3, Y3
-	VMOVUPD    Y3, (R14)(R15*1)
+	CMPQ    R15, SI
+	JGE     updateSum0Swept
+	VANDPD  (R11)(R15*1), Y0, Y3
+	VMULPD  (R13)(R15*1), Y4, Y3
+	VADDPD  (R14)(R15*1), Y3, Y3
+	VMOVUPD Y3, (R14)(R15*1)
 
 updateSum0Swept:
 updateExtended0:
-	VMULSD       256(AX), X2, X3
+	VMULSD       288(AX), X2, X3
 	VADDSD       X3, X1, X1
-	MOVQ         144(AX), R14
+	MOVQ         176(AX), R14
 	VMOVSD       X1, (R14)(R12*8)
 	VBROADCASTSD X2, Y1
 	XORQ         R12, R12
@@ -1489,19 +1493,19 @@ updateExtended0:
 
 update0By4:
 	VMOVUPD (R11)(R12*1), Y2
-	VMULPD  Y1, Y2, Y2
+	VMULPD  Y2, Y1, Y2
 	VADDPD  (R13)(R12*1), Y2, Y2
 	VMOVUPD Y2, (R13)(R12*1)
 	VMOVUPD 32(R11)(R12*1), Y2
-	VMULPD  Y1, Y2, Y2
+	VMULPD  Y2, Y1, Y2
 	VADDPD  32(R13)(R12*1), Y2, Y2
 	VMOVUPD Y2, 32(R13)(R12*1)
 	VMOVUPD 64(R11)(R12*1), Y2
-	VMULPD  Y1, Y2, Y2
+	VMULPD  Y2, Y1, Y2
 	VADDPD  64(R13)(R12*1), Y2, Y2
 	VMOVUPD Y2, 64(R13)(R12*1)
 	VMOVUPD 96(R11)(R12*1), Y2
-	VMULPD  Y1, Y2, Y2
+	VMULPD  Y2, Y1, Y2
 	VADDPD  96(R13)(R12*1), Y2, Y2
 	VMOVUPD Y2, 96(R13)(R12*1)
 	ADDQ    $0x00000080, R12
@@ -1516,7 +1520,7 @@ update0After4:
 
 update0By1:
 	VMOVUPD (R11)(R12*1), Y2
-	VMULPD  Y1, Y2, Y2
+	VMULPD  Y2, Y1, Y2
 	VADDPD  (R13)(R12*1), Y2, Y2
 	VMOVUPD Y2, (R13)(R12*1)
 	ADDQ    $0x00000020, R12
@@ -1524,12 +1528,12 @@ update0By1:
 	JLT     update0By1
 
 update0After1:
-	CMPQ       R12, SI
-	JGE        update0Swept
-	VMASKMOVPD (R11)(R12*1), Y0, Y2
-	VMULPD     Y1, Y2, Y1
-	VADDPD     (R13)(R12*1), Y1, Y1
-	VMOVUPD    Y1, (R13)(R12*1)
+	CMPQ    R12, SI
+	JGE     update0Swept
+	VANDPD  (R11)(R12*1), Y0, Y2
+	VMULPD  Y2, Y1, Y1
+	VADDPD  (R13)(R12*1), Y1, Y1
+	VMOVUPD Y1, (R13)(R12*1)
 
 update0Swept:
 	JMP visit0
@@ -1558,7 +1562,7 @@ DATA classConstants<>+112(SB)/8, $0xffefffffffffffff
 DATA classConstants<>+120(SB)/8, $0xffefffffffffffff
 GLOBL classConstants<>(SB), RODATA|NOPTR, $128
 
-// func fuseManyAVX2(f *struct{x []float64; y []int8; class []int32; order []int32; features int; count int; ahead int; w []float64; b []float64; scores []float64; stride int; classes int; limit float64; sure float64; doubt float64; rate float64; times float64; number float64; biasZ float64; weight []float64; most int; sums [][]float64; sumBiases []float64; sumVisits []float64; visits float64}) (passed int, made int)
+// func fuseManyAVX2(f *struct{x []float64; y []int8; class []int32; order []int32; features int; count int; ahead int; columns []float64; columnStride int; w []float64; b []float64; scores []float64; stride int; classes int; limit float64; sure float64; doubt float64; rate float64; times float64; number float64; biasZ float64; weight []float64; most int; sums [][]float64; sumBiases []float64; sumVisits []float64; visits float64}) (passed int, made int)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·fuseManyAVX2(SB), NOSPLIT, $0-24
 	MOVQ    f+0(FP), AX
@@ -1605,14 +1609,14 @@ visit1:
 	VMOVUPD      classConstants<>+0(SB), Y3
 	VMOVUPD      classConstants<>+96(SB), Y1
 	VMOVAPD      Y1, Y2
-	MOVQ         120(AX), R10
+	MOVQ         152(AX), R10
 	XORQ         R11, R11
 
 groupOf4_1:
 	LEAQ         2(R11), R12
-	CMPQ         R12, 200(AX)
+	CMPQ         R12, 232(AX)
 	JGE          afterGroupOf4_1
-	VMASKMOVPD   (R9), Y0, Y5
+	VMOVUPD      (R9), Y5
 	VMULPD       (R10), Y5, Y6
 	VMULPD       64(R10), Y5, Y7
 	VMULPD       128(R10), Y5, Y8
@@ -1629,9 +1633,9 @@ groupOf4_1:
 	VEXTRACTF128 $0x01, Y6, X5
 	VADDPD       X5, X6, X6
 	VINSERTF128  $0x01, X6, Y9, Y9
-	MOVQ         144(AX), R12
+	MOVQ         176(AX), R12
 	VADDPD       (R12)(R11*8), Y9, Y9
-	MOVQ         168(AX), R12
+	MOVQ         200(AX), R12
 	VMOVUPD      Y9, (R12)(R11*8)
 	VPCMPEQQ     Y4, Y3, Y5
 	VANDPD       classConstants<>+64(SB), Y9, Y9
@@ -1646,9 +1650,9 @@ groupOf4_1:
 
 afterGroupOf4_1:
 	LEAQ         (R11), R12
-	CMPQ         R12, 200(AX)
+	CMPQ         R12, 232(AX)
 	JGE          afterGroupOf2_1
-	VMASKMOVPD   (R9), Y0, Y5
+	VMOVUPD      (R9), Y5
 	VMULPD       (R10), Y5, Y6
 	VMULPD       64(R10), Y5, Y5
 	ADDQ         $0x00000080, R10
@@ -1657,9 +1661,9 @@ afterGroupOf4_1:
 	VADDPD       Y5, Y7, Y7
 	VEXTRACTF128 $0x01, Y7, X5
 	VADDPD       X5, X7, X7
-	MOVQ         144(AX), R10
+	MOVQ         176(AX), R10
 	VADDPD       (R10)(R11*8), Y7, Y7
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVUPD      Y7, (R10)(R11*8)
 	VPCMPEQQ     Y4, Y3, Y4
 	VANDPD       classConstants<>+64(SB), Y7, Y7
@@ -1676,20 +1680,21 @@ afterGroupOf2_1:
 	VMAXPD       X4, X1, X3
 	VUNPCKHPD    X3, X3, X4
 	VMAXSD       X4, X3, X3
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVSD       (R10)(R8*8), X4
 	VSUBSD       X3, X4, X4
-	VUCOMISD     208(AX), X4
+	VUCOMISD     240(AX), X4
 	JHI          visit1
-	VUCOMISD     216(AX), X4
-	JCC          done
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X5
+	VUCOMISD     X4, X5
+	JLS          done
+	CMPQ         CX, 320(AX)
 	JGE          done
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          counted1
 	VMOVQ        X3, R10
 	ANDQ         $0x00000fff, R10
-	VSUBSD       224(AX), X3, X3
+	VSUBSD       256(AX), X3, X3
 	VBROADCASTSD X3, Y3
 	VCMPPD       $0x0d, Y3, Y1, Y1
 	VCMPPD       $0x0d, Y3, Y2, Y2
@@ -1699,96 +1704,96 @@ afterGroupOf2_1:
 	VMOVMSKPD    Y2, R11
 	ORQ          R11, R12
 	JNZ          done
-	VMOVSD       232(AX), X1
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X1
+	CMPQ         280(AX), $0x00
 	JEQ          constant1
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   CX, X2, X2
-	VADDSD       248(AX), X2, X2
+	VADDSD       280(AX), X2, X2
 	VDIVSD       X2, X1, X1
 
 constant1:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted1
 	MOVL   (BX)(DI*4), R11
-	MOVQ   264(AX), R12
+	MOVQ   296(AX), R12
 	VMULSD (R12)(R11*8), X1, X1
 
 unweighted1:
-	VMULSD       240(AX), X1, X1
+	VMULSD       272(AX), X1, X1
 	INCQ         CX
-	VMASKMOVPD   (R9), Y0, Y3
+	VANDPD       (R9), Y0, Y3
 	MOVQ         R8, R9
-	IMULQ        192(AX), R9
-	MOVQ         120(AX), R11
+	IMULQ        224(AX), R9
+	MOVQ         152(AX), R11
 	LEAQ         (R11)(R9*8), R9
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       (R11)(R8*8), X2
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          raiseExtended1
 	VXORPD       X4, X4, X4
 	VCVTSI2SDQ   DI, X4, X4
-	VADDSD       368(AX), X4, X4
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X4, X4
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R8*8), X4, X5
 	VMOVSD       X4, (R11)(R8*8)
 	VMULSD       X2, X5, X4
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R8*8), X4, X4
 	VMOVSD       X4, (R11)(R8*8)
 	VBROADCASTSD X5, Y5
 	LEAQ         (R8)(R8*2), R11
-	MOVQ         296(AX), R12
+	MOVQ         328(AX), R12
 	MOVQ         (R12)(R11*8), R11
 	VMULPD       (R9), Y5, Y4
 	VADDPD       (R11), Y4, Y4
 	VMOVUPD      Y4, (R11)
 
 raiseExtended1:
-	VMULSD       256(AX), X1, X4
+	VMULSD       288(AX), X1, X4
 	VADDSD       X4, X2, X2
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       X2, (R11)(R8*8)
 	VBROADCASTSD X1, Y2
-	VMULPD       Y2, Y3, Y2
+	VMULPD       Y3, Y2, Y2
 	VADDPD       (R9), Y2, Y2
 	VMOVUPD      Y2, (R9)
 	VPCMPEQQ     X1, X1, X2
 	VPSLLQ       $0x3f, X2, X2
 	VXORPD       X1, X2, X2
 	MOVQ         R10, R8
-	IMULQ        192(AX), R8
-	MOVQ         120(AX), R9
+	IMULQ        224(AX), R8
+	MOVQ         152(AX), R9
 	LEAQ         (R9)(R8*8), R8
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       (R9)(R10*8), X1
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          lowerExtended1
 	VXORPD       X4, X4, X4
 	VCVTSI2SDQ   DI, X4, X4
-	VADDSD       368(AX), X4, X4
-	MOVQ         344(AX), R9
+	VADDSD       400(AX), X4, X4
+	MOVQ         376(AX), R9
 	VSUBSD       (R9)(R10*8), X4, X5
 	VMOVSD       X4, (R9)(R10*8)
 	VMULSD       X1, X5, X4
-	MOVQ         320(AX), R9
+	MOVQ         352(AX), R9
 	VADDSD       (R9)(R10*8), X4, X4
 	VMOVSD       X4, (R9)(R10*8)
 	VBROADCASTSD X5, Y5
 	LEAQ         (R10)(R10*2), R9
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R9*8), R9
 	VMULPD       (R8), Y5, Y4
 	VADDPD       (R9), Y4, Y4
 	VMOVUPD      Y4, (R9)
 
 lowerExtended1:
-	VMULSD       256(AX), X2, X4
+	VMULSD       288(AX), X2, X4
 	VADDSD       X4, X1, X1
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       X1, (R9)(R10*8)
 	VBROADCASTSD X2, Y1
-	VMULPD       Y1, Y3, Y1
+	VMULPD       Y3, Y1, Y1
 	VADDPD       (R8), Y1, Y1
 	VMOVUPD      Y1, (R8)
 	JMP          visit1
@@ -1831,19 +1836,19 @@ visit2:
 	VMOVUPD      classConstants<>+0(SB), Y3
 	VMOVUPD      classConstants<>+96(SB), Y1
 	VMOVAPD      Y1, Y2
-	MOVQ         120(AX), R10
+	MOVQ         152(AX), R10
 	XORQ         R11, R11
 
 groupOf4_2:
 	LEAQ         2(R11), R12
-	CMPQ         R12, 200(AX)
+	CMPQ         R12, 232(AX)
 	JGE          afterGroupOf4_2
 	VMOVUPD      (R9), Y5
 	VMULPD       (R10), Y5, Y6
 	VMULPD       64(R10), Y5, Y7
 	VMULPD       128(R10), Y5, Y8
 	VMULPD       192(R10), Y5, Y5
-	VMASKMOVPD   32(R9), Y0, Y9
+	VMOVUPD      32(R9), Y9
 	VFMADD231PD  32(R10), Y9, Y6
 	VFMADD231PD  96(R10), Y9, Y7
 	VFMADD231PD  160(R10), Y9, Y8
@@ -1860,9 +1865,9 @@ groupOf4_2:
 	VEXTRACTF128 $0x01, Y6, X5
 	VADDPD       X5, X6, X6
 	VINSERTF128  $0x01, X6, Y9, Y9
-	MOVQ         144(AX), R12
+	MOVQ         176(AX), R12
 	VADDPD       (R12)(R11*8), Y9, Y9
-	MOVQ         168(AX), R12
+	MOVQ         200(AX), R12
 	VMOVUPD      Y9, (R12)(R11*8)
 	VPCMPEQQ     Y4, Y3, Y5
 	VANDPD       classConstants<>+64(SB), Y9, Y9
@@ -1877,12 +1882,12 @@ groupOf4_2:
 
 afterGroupOf4_2:
 	LEAQ         (R11), R12
-	CMPQ         R12, 200(AX)
+	CMPQ         R12, 232(AX)
 	JGE          afterGroupOf2_2
 	VMOVUPD      (R9), Y5
 	VMULPD       (R10), Y5, Y6
 	VMULPD       64(R10), Y5, Y5
-	VMASKMOVPD   32(R9), Y0, Y7
+	VMOVUPD      32(R9), Y7
 	VFMADD231PD  32(R10), Y7, Y6
 	VFMADD231PD  96(R10), Y7, Y5
 	ADDQ         $0x00000080, R10
@@ -1891,9 +1896,9 @@ afterGroupOf4_2:
 	VADDPD       Y5, Y7, Y7
 	VEXTRACTF128 $0x01, Y7, X5
 	VADDPD       X5, X7, X7
-	MOVQ         144(AX), R10
+	MOVQ         176(AX), R10
 	VADDPD       (R10)(R11*8), Y7, Y7
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVUPD      Y7, (R10)(R11*8)
 	VPCMPEQQ     Y4, Y3, Y4
 	VANDPD       classConstants<>+64(SB), Y7, Y7
@@ -1910,20 +1915,21 @@ afterGroupOf2_2:
 	VMAXPD       X4, X1, X3
 	VUNPCKHPD    X3, X3, X4
 	VMAXSD       X4, X3, X3
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVSD       (R10)(R8*8), X4
 	VSUBSD       X3, X4, X4
-	VUCOMISD     208(AX), X4
+	VUCOMISD     240(AX), X4
 	JHI          visit2
-	VUCOMISD     216(AX), X4
-	JCC          done
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X5
+	VUCOMISD     X4, X5
+	JLS          done
+	CMPQ         CX, 320(AX)
 	JGE          done
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          counted2
 	VMOVQ        X3, R10
 	ANDQ         $0x00000fff, R10
-	VSUBSD       224(AX), X3, X3
+	VSUBSD       256(AX), X3, X3
 	VBROADCASTSD X3, Y3
 	VCMPPD       $0x0d, Y3, Y1, Y1
 	VCMPPD       $0x0d, Y3, Y2, Y2
@@ -1933,47 +1939,47 @@ afterGroupOf2_2:
 	VMOVMSKPD    Y2, R11
 	ORQ          R11, R12
 	JNZ          done
-	VMOVSD       232(AX), X1
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X1
+	CMPQ         280(AX), $0x00
 	JEQ          constant2
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   CX, X2, X2
-	VADDSD       248(AX), X2, X2
+	VADDSD       280(AX), X2, X2
 	VDIVSD       X2, X1, X1
 
 constant2:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted2
 	MOVL   (BX)(DI*4), R11
-	MOVQ   264(AX), R12
+	MOVQ   296(AX), R12
 	VMULSD (R12)(R11*8), X1, X1
 
 unweighted2:
-	VMULSD       240(AX), X1, X1
+	VMULSD       272(AX), X1, X1
 	INCQ         CX
 	VMOVUPD      (R9), Y3
-	VMASKMOVPD   32(R9), Y0, Y4
+	VANDPD       32(R9), Y0, Y4
 	MOVQ         R8, R9
-	IMULQ        192(AX), R9
-	MOVQ         120(AX), R11
+	IMULQ        224(AX), R9
+	MOVQ         152(AX), R11
 	LEAQ         (R11)(R9*8), R9
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       (R11)(R8*8), X2
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          raiseExtended2
 	VXORPD       X5, X5, X5
 	VCVTSI2SDQ   DI, X5, X5
-	VADDSD       368(AX), X5, X5
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X5, X5
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R8*8), X5, X6
 	VMOVSD       X5, (R11)(R8*8)
 	VMULSD       X2, X6, X5
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R8*8), X5, X5
 	VMOVSD       X5, (R11)(R8*8)
 	VBROADCASTSD X6, Y6
 	LEAQ         (R8)(R8*2), R11
-	MOVQ         296(AX), R12
+	MOVQ         328(AX), R12
 	MOVQ         (R12)(R11*8), R11
 	VMULPD       (R9), Y6, Y5
 	VADDPD       (R11), Y5, Y5
@@ -1983,41 +1989,41 @@ unweighted2:
 	VMOVUPD      Y5, 32(R11)
 
 raiseExtended2:
-	VMULSD       256(AX), X1, X5
+	VMULSD       288(AX), X1, X5
 	VADDSD       X5, X2, X2
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       X2, (R11)(R8*8)
 	VBROADCASTSD X1, Y2
-	VMULPD       Y2, Y3, Y5
+	VMULPD       Y3, Y2, Y5
 	VADDPD       (R9), Y5, Y5
 	VMOVUPD      Y5, (R9)
-	VMULPD       Y2, Y4, Y2
+	VMULPD       Y4, Y2, Y2
 	VADDPD       32(R9), Y2, Y2
 	VMOVUPD      Y2, 32(R9)
 	VPCMPEQQ     X1, X1, X2
 	VPSLLQ       $0x3f, X2, X2
 	VXORPD       X1, X2, X2
 	MOVQ         R10, R8
-	IMULQ        192(AX), R8
-	MOVQ         120(AX), R9
+	IMULQ        224(AX), R8
+	MOVQ         152(AX), R9
 	LEAQ         (R9)(R8*8), R8
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       (R9)(R10*8), X1
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          lowerExtended2
 	VXORPD       X5, X5, X5
 	VCVTSI2SDQ   DI, X5, X5
-	VADDSD       368(AX), X5, X5
-	MOVQ         344(AX), R9
+	VADDSD       400(AX), X5, X5
+	MOVQ         376(AX), R9
 	VSUBSD       (R9)(R10*8), X5, X6
 	VMOVSD       X5, (R9)(R10*8)
 	VMULSD       X1, X6, X5
-	MOVQ         320(AX), R9
+	MOVQ         352(AX), R9
 	VADDSD       (R9)(R10*8), X5, X5
 	VMOVSD       X5, (R9)(R10*8)
 	VBROADCASTSD X6, Y6
 	LEAQ         (R10)(R10*2), R9
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R9*8), R9
 	VMULPD       (R8), Y6, Y5
 	VADDPD       (R9), Y5, Y5
@@ -2027,15 +2033,15 @@ raiseExtended2:
 	VMOVUPD      Y5, 32(R9)
 
 lowerExtended2:
-	VMULSD       256(AX), X2, X5
+	VMULSD       288(AX), X2, X5
 	VADDSD       X5, X1, X1
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       X1, (R9)(R10*8)
 	VBROADCASTSD X2, Y1
-	VMULPD       Y1, Y3, Y2
+	VMULPD       Y3, Y1, Y2
 	VADDPD       (R8), Y2, Y2
 	VMOVUPD      Y2, (R8)
-	VMULPD       Y1, Y4, Y1
+	VMULPD       Y4, Y1, Y1
 	VADDPD       32(R8), Y1, Y1
 	VMOVUPD      Y1, 32(R8)
 	JMP          visit2
@@ -2078,12 +2084,12 @@ visit3:
 	VMOVUPD      classConstants<>+0(SB), Y3
 	VMOVUPD      classConstants<>+96(SB), Y1
 	VMOVAPD      Y1, Y2
-	MOVQ         120(AX), R10
+	MOVQ         152(AX), R10
 	XORQ         R11, R11
 
 groupOf4_3:
 	LEAQ         2(R11), R12
-	CMPQ         R12, 200(AX)
+	CMPQ         R12, 232(AX)
 	JGE          afterGroupOf4_3
 	VMOVUPD      (R9), Y5
 	VMULPD       (R10), Y5, Y6
@@ -2095,7 +2101,7 @@ groupOf4_3:
 	VFMADD231PD  160(R10), Y9, Y7
 	VFMADD231PD  288(R10), Y9, Y8
 	VFMADD231PD  416(R10), Y9, Y5
-	VMASKMOVPD   64(R9), Y0, Y9
+	VMOVUPD      64(R9), Y9
 	VFMADD231PD  64(R10), Y9, Y6
 	VFMADD231PD  192(R10), Y9, Y7
 	VFMADD231PD  320(R10), Y9, Y8
@@ -2112,9 +2118,9 @@ groupOf4_3:
 	VEXTRACTF128 $0x01, Y6, X5
 	VADDPD       X5, X6, X6
 	VINSERTF128  $0x01, X6, Y9, Y9
-	MOVQ         144(AX), R12
+	MOVQ         176(AX), R12
 	VADDPD       (R12)(R11*8), Y9, Y9
-	MOVQ         168(AX), R12
+	MOVQ         200(AX), R12
 	VMOVUPD      Y9, (R12)(R11*8)
 	VPCMPEQQ     Y4, Y3, Y5
 	VANDPD       classConstants<>+64(SB), Y9, Y9
@@ -2129,7 +2135,7 @@ groupOf4_3:
 
 afterGroupOf4_3:
 	LEAQ         (R11), R12
-	CMPQ         R12, 200(AX)
+	CMPQ         R12, 232(AX)
 	JGE          afterGroupOf2_3
 	VMOVUPD      (R9), Y5
 	VMULPD       (R10), Y5, Y6
@@ -2137,7 +2143,7 @@ afterGroupOf4_3:
 	VMOVUPD      32(R9), Y7
 	VFMADD231PD  32(R10), Y7, Y6
 	VFMADD231PD  160(R10), Y7, Y5
-	VMASKMOVPD   64(R9), Y0, Y7
+	VMOVUPD      64(R9), Y7
 	VFMADD231PD  64(R10), Y7, Y6
 	VFMADD231PD  192(R10), Y7, Y5
 	ADDQ         $0x00000100, R10
@@ -2146,9 +2152,9 @@ afterGroupOf4_3:
 	VADDPD       Y5, Y7, Y7
 	VEXTRACTF128 $0x01, Y7, X5
 	VADDPD       X5, X7, X7
-	MOVQ         144(AX), R10
+	MOVQ         176(AX), R10
 	VADDPD       (R10)(R11*8), Y7, Y7
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVUPD      Y7, (R10)(R11*8)
 	VPCMPEQQ     Y4, Y3, Y4
 	VANDPD       classConstants<>+64(SB), Y7, Y7
@@ -2165,20 +2171,21 @@ afterGroupOf2_3:
 	VMAXPD       X4, X1, X3
 	VUNPCKHPD    X3, X3, X4
 	VMAXSD       X4, X3, X3
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVSD       (R10)(R8*8), X4
 	VSUBSD       X3, X4, X4
-	VUCOMISD     208(AX), X4
+	VUCOMISD     240(AX), X4
 	JHI          visit3
-	VUCOMISD     216(AX), X4
-	JCC          done
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X5
+	VUCOMISD     X4, X5
+	JLS          done
+	CMPQ         CX, 320(AX)
 	JGE          done
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          counted3
 	VMOVQ        X3, R10
 	ANDQ         $0x00000fff, R10
-	VSUBSD       224(AX), X3, X3
+	VSUBSD       256(AX), X3, X3
 	VBROADCASTSD X3, Y3
 	VCMPPD       $0x0d, Y3, Y1, Y1
 	VCMPPD       $0x0d, Y3, Y2, Y2
@@ -2188,48 +2195,48 @@ afterGroupOf2_3:
 	VMOVMSKPD    Y2, R11
 	ORQ          R11, R12
 	JNZ          done
-	VMOVSD       232(AX), X1
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X1
+	CMPQ         280(AX), $0x00
 	JEQ          constant3
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   CX, X2, X2
-	VADDSD       248(AX), X2, X2
+	VADDSD       280(AX), X2, X2
 	VDIVSD       X2, X1, X1
 
 constant3:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted3
 	MOVL   (BX)(DI*4), R11
-	MOVQ   264(AX), R12
+	MOVQ   296(AX), R12
 	VMULSD (R12)(R11*8), X1, X1
 
 unweighted3:
-	VMULSD       240(AX), X1, X1
+	VMULSD       272(AX), X1, X1
 	INCQ         CX
 	VMOVUPD      (R9), Y3
 	VMOVUPD      32(R9), Y4
-	VMASKMOVPD   64(R9), Y0, Y5
+	VANDPD       64(R9), Y0, Y5
 	MOVQ         R8, R9
-	IMULQ        192(AX), R9
-	MOVQ         120(AX), R11
+	IMULQ        224(AX), R9
+	MOVQ         152(AX), R11
 	LEAQ         (R11)(R9*8), R9
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       (R11)(R8*8), X2
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          raiseExtended3
 	VXORPD       X6, X6, X6
 	VCVTSI2SDQ   DI, X6, X6
-	VADDSD       368(AX), X6, X6
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X6, X6
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R8*8), X6, X7
 	VMOVSD       X6, (R11)(R8*8)
 	VMULSD       X2, X7, X6
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R8*8), X6, X6
 	VMOVSD       X6, (R11)(R8*8)
 	VBROADCASTSD X7, Y7
 	LEAQ         (R8)(R8*2), R11
-	MOVQ         296(AX), R12
+	MOVQ         328(AX), R12
 	MOVQ         (R12)(R11*8), R11
 	VMULPD       (R9), Y7, Y6
 	VADDPD       (R11), Y6, Y6
@@ -2242,44 +2249,44 @@ unweighted3:
 	VMOVUPD      Y6, 64(R11)
 
 raiseExtended3:
-	VMULSD       256(AX), X1, X6
+	VMULSD       288(AX), X1, X6
 	VADDSD       X6, X2, X2
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       X2, (R11)(R8*8)
 	VBROADCASTSD X1, Y2
-	VMULPD       Y2, Y3, Y6
+	VMULPD       Y3, Y2, Y6
 	VADDPD       (R9), Y6, Y6
 	VMOVUPD      Y6, (R9)
-	VMULPD       Y2, Y4, Y6
+	VMULPD       Y4, Y2, Y6
 	VADDPD       32(R9), Y6, Y6
 	VMOVUPD      Y6, 32(R9)
-	VMULPD       Y2, Y5, Y2
+	VMULPD       Y5, Y2, Y2
 	VADDPD       64(R9), Y2, Y2
 	VMOVUPD      Y2, 64(R9)
 	VPCMPEQQ     X1, X1, X2
 	VPSLLQ       $0x3f, X2, X2
 	VXORPD       X1, X2, X2
 	MOVQ         R10, R8
-	IMULQ        192(AX), R8
-	MOVQ         120(AX), R9
+	IMULQ        224(AX), R8
+	MOVQ         152(AX), R9
 	LEAQ         (R9)(R8*8), R8
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       (R9)(R10*8), X1
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          lowerExtended3
 	VXORPD       X6, X6, X6
 	VCVTSI2SDQ   DI, X6, X6
-	VADDSD       368(AX), X6, X6
-	MOVQ         344(AX), R9
+	VADDSD       400(AX), X6, X6
+	MOVQ         376(AX), R9
 	VSUBSD       (R9)(R10*8), X6, X7
 	VMOVSD       X6, (R9)(R10*8)
 	VMULSD       X1, X7, X6
-	MOVQ         320(AX), R9
+	MOVQ         352(AX), R9
 	VADDSD       (R9)(R10*8), X6, X6
 	VMOVSD       X6, (R9)(R10*8)
 	VBROADCASTSD X7, Y7
 	LEAQ         (R10)(R10*2), R9
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R9*8), R9
 	VMULPD       (R8), Y7, Y6
 	VADDPD       (R9), Y6, Y6
@@ -2292,18 +2299,18 @@ raiseExtended3:
 	VMOVUPD      Y6, 64(R9)
 
 lowerExtended3:
-	VMULSD       256(AX), X2, X6
+	VMULSD       288(AX), X2, X6
 	VADDSD       X6, X1, X1
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       X1, (R9)(R10*8)
 	VBROADCASTSD X2, Y1
-	VMULPD       Y1, Y3, Y2
+	VMULPD       Y3, Y1, Y2
 	VADDPD       (R8), Y2, Y2
 	VMOVUPD      Y2, (R8)
-	VMULPD       Y1, Y4, Y2
+	VMULPD       Y4, Y1, Y2
 	VADDPD       32(R8), Y2, Y2
 	VMOVUPD      Y2, 32(R8)
-	VMULPD       Y1, Y5, Y1
+	VMULPD       Y5, Y1, Y1
 	VADDPD       64(R8), Y1, Y1
 	VMOVUPD      Y1, 64(R8)
 	JMP          visit3
@@ -2347,12 +2354,12 @@ visit4:
 	VMOVUPD      classConstants<>+0(SB), Y3
 	VMOVUPD      classConstants<>+96(SB), Y1
 	VMOVAPD      Y1, Y2
-	MOVQ         120(AX), R10
+	MOVQ         152(AX), R10
 	XORQ         R11, R11
 
 groupOf4_4:
 	LEAQ         2(R11), R12
-	CMPQ         R12, 200(AX)
+	CMPQ         R12, 232(AX)
 	JGE          afterGroupOf4_4
 	VMOVUPD      (R9), Y5
 	VMULPD       (R10), Y5, Y6
@@ -2369,7 +2376,7 @@ groupOf4_4:
 	VFMADD231PD  192(R10), Y9, Y7
 	VFMADD231PD  320(R10), Y9, Y8
 	VFMADD231PD  448(R10), Y9, Y5
-	VMASKMOVPD   96(R9), Y0, Y9
+	VMOVUPD      96(R9), Y9
 	VFMADD231PD  96(R10), Y9, Y6
 	VFMADD231PD  224(R10), Y9, Y7
 	VFMADD231PD  352(R10), Y9, Y8
@@ -2386,9 +2393,9 @@ groupOf4_4:
 	VEXTRACTF128 $0x01, Y6, X5
 	VADDPD       X5, X6, X6
 	VINSERTF128  $0x01, X6, Y9, Y9
-	MOVQ         144(AX), R12
+	MOVQ         176(AX), R12
 	VADDPD       (R12)(R11*8), Y9, Y9
-	MOVQ         168(AX), R12
+	MOVQ         200(AX), R12
 	VMOVUPD      Y9, (R12)(R11*8)
 	VPCMPEQQ     Y4, Y3, Y5
 	VANDPD       classConstants<>+64(SB), Y9, Y9
@@ -2403,7 +2410,7 @@ groupOf4_4:
 
 afterGroupOf4_4:
 	LEAQ         (R11), R12
-	CMPQ         R12, 200(AX)
+	CMPQ         R12, 232(AX)
 	JGE          afterGroupOf2_4
 	VMOVUPD      (R9), Y5
 	VMULPD       (R10), Y5, Y6
@@ -2414,7 +2421,7 @@ afterGroupOf4_4:
 	VMOVUPD      64(R9), Y7
 	VFMADD231PD  64(R10), Y7, Y6
 	VFMADD231PD  192(R10), Y7, Y5
-	VMASKMOVPD   96(R9), Y0, Y7
+	VMOVUPD      96(R9), Y7
 	VFMADD231PD  96(R10), Y7, Y6
 	VFMADD231PD  224(R10), Y7, Y5
 	ADDQ         $0x00000100, R10
@@ -2423,9 +2430,9 @@ afterGroupOf4_4:
 	VADDPD       Y5, Y7, Y7
 	VEXTRACTF128 $0x01, Y7, X5
 	VADDPD       X5, X7, X7
-	MOVQ         144(AX), R10
+	MOVQ         176(AX), R10
 	VADDPD       (R10)(R11*8), Y7, Y7
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVUPD      Y7, (R10)(R11*8)
 	VPCMPEQQ     Y4, Y3, Y4
 	VANDPD       classConstants<>+64(SB), Y7, Y7
@@ -2442,20 +2449,21 @@ afterGroupOf2_4:
 	VMAXPD       X4, X1, X3
 	VUNPCKHPD    X3, X3, X4
 	VMAXSD       X4, X3, X3
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVSD       (R10)(R8*8), X4
 	VSUBSD       X3, X4, X4
-	VUCOMISD     208(AX), X4
+	VUCOMISD     240(AX), X4
 	JHI          visit4
-	VUCOMISD     216(AX), X4
-	JCC          done
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X5
+	VUCOMISD     X4, X5
+	JLS          done
+	CMPQ         CX, 320(AX)
 	JGE          done
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          counted4
 	VMOVQ        X3, R10
 	ANDQ         $0x00000fff, R10
-	VSUBSD       224(AX), X3, X3
+	VSUBSD       256(AX), X3, X3
 	VBROADCASTSD X3, Y3
 	VCMPPD       $0x0d, Y3, Y1, Y1
 	VCMPPD       $0x0d, Y3, Y2, Y2
@@ -2465,49 +2473,49 @@ afterGroupOf2_4:
 	VMOVMSKPD    Y2, R11
 	ORQ          R11, R12
 	JNZ          done
-	VMOVSD       232(AX), X1
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X1
+	CMPQ         280(AX), $0x00
 	JEQ          constant4
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   CX, X2, X2
-	VADDSD       248(AX), X2, X2
+	VADDSD       280(AX), X2, X2
 	VDIVSD       X2, X1, X1
 
 constant4:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted4
 	MOVL   (BX)(DI*4), R11
-	MOVQ   264(AX), R12
+	MOVQ   296(AX), R12
 	VMULSD (R12)(R11*8), X1, X1
 
 unweighted4:
-	VMULSD       240(AX), X1, X1
+	VMULSD       272(AX), X1, X1
 	INCQ         CX
 	VMOVUPD      (R9), Y3
 	VMOVUPD      32(R9), Y4
 	VMOVUPD      64(R9), Y5
-	VMASKMOVPD   96(R9), Y0, Y6
+	VANDPD       96(R9), Y0, Y6
 	MOVQ         R8, R9
-	IMULQ        192(AX), R9
-	MOVQ         120(AX), R11
+	IMULQ        224(AX), R9
+	MOVQ         152(AX), R11
 	LEAQ         (R11)(R9*8), R9
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       (R11)(R8*8), X2
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          raiseExtended4
 	VXORPD       X7, X7, X7
 	VCVTSI2SDQ   DI, X7, X7
-	VADDSD       368(AX), X7, X7
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X7, X7
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R8*8), X7, X8
 	VMOVSD       X7, (R11)(R8*8)
 	VMULSD       X2, X8, X7
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R8*8), X7, X7
 	VMOVSD       X7, (R11)(R8*8)
 	VBROADCASTSD X8, Y8
 	LEAQ         (R8)(R8*2), R11
-	MOVQ         296(AX), R12
+	MOVQ         328(AX), R12
 	MOVQ         (R12)(R11*8), R11
 	VMULPD       (R9), Y8, Y7
 	VADDPD       (R11), Y7, Y7
@@ -2523,47 +2531,47 @@ unweighted4:
 	VMOVUPD      Y7, 96(R11)
 
 raiseExtended4:
-	VMULSD       256(AX), X1, X7
+	VMULSD       288(AX), X1, X7
 	VADDSD       X7, X2, X2
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       X2, (R11)(R8*8)
 	VBROADCASTSD X1, Y2
-	VMULPD       Y2, Y3, Y7
+	VMULPD       Y3, Y2, Y7
 	VADDPD       (R9), Y7, Y7
 	VMOVUPD      Y7, (R9)
-	VMULPD       Y2, Y4, Y7
+	VMULPD       Y4, Y2, Y7
 	VADDPD       32(R9), Y7, Y7
 	VMOVUPD      Y7, 32(R9)
-	VMULPD       Y2, Y5, Y7
+	VMULPD       Y5, Y2, Y7
 	VADDPD       64(R9), Y7, Y7
 	VMOVUPD      Y7, 64(R9)
-	VMULPD       Y2, Y6, Y2
+	VMULPD       Y6, Y2, Y2
 	VADDPD       96(R9), Y2, Y2
 	VMOVUPD      Y2, 96(R9)
 	VPCMPEQQ     X1, X1, X2
 	VPSLLQ       $0x3f, X2, X2
 	VXORPD       X1, X2, X2
 	MOVQ         R10, R8
-	IMULQ        192(AX), R8
-	MOVQ         120(AX), R9
+	IMULQ        224(AX), R8
+	MOVQ         152(AX), R9
 	LEAQ         (R9)(R8*8), R8
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       (R9)(R10*8), X1
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          lowerExtended4
 	VXORPD       X7, X7, X7
 	VCVTSI2SDQ   DI, X7, X7
-	VADDSD       368(AX), X7, X7
-	MOVQ         344(AX), R9
+	VADDSD       400(AX), X7, X7
+	MOVQ         376(AX), R9
 	VSUBSD       (R9)(R10*8), X7, X8
 	VMOVSD       X7, (R9)(R10*8)
 	VMULSD       X1, X8, X7
-	MOVQ         320(AX), R9
+	MOVQ         352(AX), R9
 	VADDSD       (R9)(R10*8), X7, X7
 	VMOVSD       X7, (R9)(R10*8)
 	VBROADCASTSD X8, Y8
 	LEAQ         (R10)(R10*2), R9
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R9*8), R9
 	VMULPD       (R8), Y8, Y7
 	VADDPD       (R9), Y7, Y7
@@ -2579,21 +2587,21 @@ raiseExtended4:
 	VMOVUPD      Y7, 96(R9)
 
 lowerExtended4:
-	VMULSD       256(AX), X2, X7
+	VMULSD       288(AX), X2, X7
 	VADDSD       X7, X1, X1
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       X1, (R9)(R10*8)
 	VBROADCASTSD X2, Y1
-	VMULPD       Y1, Y3, Y2
+	VMULPD       Y3, Y1, Y2
 	VADDPD       (R8), Y2, Y2
 	VMOVUPD      Y2, (R8)
-	VMULPD       Y1, Y4, Y2
+	VMULPD       Y4, Y1, Y2
 	VADDPD       32(R8), Y2, Y2
 	VMOVUPD      Y2, 32(R8)
-	VMULPD       Y1, Y5, Y2
+	VMULPD       Y5, Y1, Y2
 	VADDPD       64(R8), Y2, Y2
 	VMOVUPD      Y2, 64(R8)
-	VMULPD       Y1, Y6, Y1
+	VMULPD       Y6, Y1, Y1
 	VADDPD       96(R8), Y1, Y1
 	VMOVUPD      Y1, 96(R8)
 	JMP          visit4
@@ -2637,12 +2645,12 @@ visit5:
 	VMOVUPD      classConstants<>+0(SB), Y3
 	VMOVUPD      classConstants<>+96(SB), Y1
 	VMOVAPD      Y1, Y2
-	MOVQ         120(AX), R10
+	MOVQ         152(AX), R10
 	XORQ         R11, R11
 
 groupOf4_5:
 	LEAQ         2(R11), R12
-	CMPQ         R12, 200(AX)
+	CMPQ         R12, 232(AX)
 	JGE          afterGroupOf4_5
 	VMOVUPD      (R9), Y5
 	VMULPD       (R10), Y5, Y6
@@ -2664,7 +2672,7 @@ groupOf4_5:
 	VFMADD231PD  288(R10), Y9, Y7
 	VFMADD231PD  480(R10), Y9, Y8
 	VFMADD231PD  672(R10), Y9, Y5
-	VMASKMOVPD   128(R9), Y0, Y9
+	VMOVUPD      128(R9), Y9
 	VFMADD231PD  128(R10), Y9, Y6
 	VFMADD231PD  320(R10), Y9, Y7
 	VFMADD231PD  512(R10), Y9, Y8
@@ -2681,9 +2689,9 @@ groupOf4_5:
 	VEXTRACTF128 $0x01, Y6, X5
 	VADDPD       X5, X6, X6
 	VINSERTF128  $0x01, X6, Y9, Y9
-	MOVQ         144(AX), R12
+	MOVQ         176(AX), R12
 	VADDPD       (R12)(R11*8), Y9, Y9
-	MOVQ         168(AX), R12
+	MOVQ         200(AX), R12
 	VMOVUPD      Y9, (R12)(R11*8)
 	VPCMPEQQ     Y4, Y3, Y5
 	VANDPD       classConstants<>+64(SB), Y9, Y9
@@ -2698,7 +2706,7 @@ groupOf4_5:
 
 afterGroupOf4_5:
 	LEAQ         (R11), R12
-	CMPQ         R12, 200(AX)
+	CMPQ         R12, 232(AX)
 	JGE          afterGroupOf2_5
 	VMOVUPD      (R9), Y5
 	VMULPD       (R10), Y5, Y6
@@ -2712,7 +2720,7 @@ afterGroupOf4_5:
 	VMOVUPD      96(R9), Y7
 	VFMADD231PD  96(R10), Y7, Y6
 	VFMADD231PD  288(R10), Y7, Y5
-	VMASKMOVPD   128(R9), Y0, Y7
+	VMOVUPD      128(R9), Y7
 	VFMADD231PD  128(R10), Y7, Y6
 	VFMADD231PD  320(R10), Y7, Y5
 	ADDQ         $0x00000180, R10
@@ -2721,9 +2729,9 @@ afterGroupOf4_5:
 	VADDPD       Y5, Y7, Y7
 	VEXTRACTF128 $0x01, Y7, X5
 	VADDPD       X5, X7, X7
-	MOVQ         144(AX), R10
+	MOVQ         176(AX), R10
 	VADDPD       (R10)(R11*8), Y7, Y7
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVUPD      Y7, (R10)(R11*8)
 	VPCMPEQQ     Y4, Y3, Y4
 	VANDPD       classConstants<>+64(SB), Y7, Y7
@@ -2740,20 +2748,21 @@ afterGroupOf2_5:
 	VMAXPD       X4, X1, X3
 	VUNPCKHPD    X3, X3, X4
 	VMAXSD       X4, X3, X3
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVSD       (R10)(R8*8), X4
 	VSUBSD       X3, X4, X4
-	VUCOMISD     208(AX), X4
+	VUCOMISD     240(AX), X4
 	JHI          visit5
-	VUCOMISD     216(AX), X4
-	JCC          done
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X5
+	VUCOMISD     X4, X5
+	JLS          done
+	CMPQ         CX, 320(AX)
 	JGE          done
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          counted5
 	VMOVQ        X3, R10
 	ANDQ         $0x00000fff, R10
-	VSUBSD       224(AX), X3, X3
+	VSUBSD       256(AX), X3, X3
 	VBROADCASTSD X3, Y3
 	VCMPPD       $0x0d, Y3, Y1, Y1
 	VCMPPD       $0x0d, Y3, Y2, Y2
@@ -2763,50 +2772,50 @@ afterGroupOf2_5:
 	VMOVMSKPD    Y2, R11
 	ORQ          R11, R12
 	JNZ          done
-	VMOVSD       232(AX), X1
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X1
+	CMPQ         280(AX), $0x00
 	JEQ          constant5
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   CX, X2, X2
-	VADDSD       248(AX), X2, X2
+	VADDSD       280(AX), X2, X2
 	VDIVSD       X2, X1, X1
 
 constant5:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted5
 	MOVL   (BX)(DI*4), R11
-	MOVQ   264(AX), R12
+	MOVQ   296(AX), R12
 	VMULSD (R12)(R11*8), X1, X1
 
 unweighted5:
-	VMULSD       240(AX), X1, X1
+	VMULSD       272(AX), X1, X1
 	INCQ         CX
 	VMOVUPD      (R9), Y3
 	VMOVUPD      32(R9), Y4
 	VMOVUPD      64(R9), Y5
 	VMOVUPD      96(R9), Y6
-	VMASKMOVPD   128(R9), Y0, Y7
+	VANDPD       128(R9), Y0, Y7
 	MOVQ         R8, R9
-	IMULQ        192(AX), R9
-	MOVQ         120(AX), R11
+	IMULQ        224(AX), R9
+	MOVQ         152(AX), R11
 	LEAQ         (R11)(R9*8), R9
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       (R11)(R8*8), X2
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          raiseExtended5
 	VXORPD       X8, X8, X8
 	VCVTSI2SDQ   DI, X8, X8
-	VADDSD       368(AX), X8, X8
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X8, X8
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R8*8), X8, X9
 	VMOVSD       X8, (R11)(R8*8)
 	VMULSD       X2, X9, X8
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R8*8), X8, X8
 	VMOVSD       X8, (R11)(R8*8)
 	VBROADCASTSD X9, Y9
 	LEAQ         (R8)(R8*2), R11
-	MOVQ         296(AX), R12
+	MOVQ         328(AX), R12
 	MOVQ         (R12)(R11*8), R11
 	VMULPD       (R9), Y9, Y8
 	VADDPD       (R11), Y8, Y8
@@ -2825,50 +2834,50 @@ unweighted5:
 	VMOVUPD      Y8, 128(R11)
 
 raiseExtended5:
-	VMULSD       256(AX), X1, X8
+	VMULSD       288(AX), X1, X8
 	VADDSD       X8, X2, X2
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       X2, (R11)(R8*8)
 	VBROADCASTSD X1, Y2
-	VMULPD       Y2, Y3, Y8
+	VMULPD       Y3, Y2, Y8
 	VADDPD       (R9), Y8, Y8
 	VMOVUPD      Y8, (R9)
-	VMULPD       Y2, Y4, Y8
+	VMULPD       Y4, Y2, Y8
 	VADDPD       32(R9), Y8, Y8
 	VMOVUPD      Y8, 32(R9)
-	VMULPD       Y2, Y5, Y8
+	VMULPD       Y5, Y2, Y8
 	VADDPD       64(R9), Y8, Y8
 	VMOVUPD      Y8, 64(R9)
-	VMULPD       Y2, Y6, Y8
+	VMULPD       Y6, Y2, Y8
 	VADDPD       96(R9), Y8, Y8
 	VMOVUPD      Y8, 96(R9)
-	VMULPD       Y2, Y7, Y2
+	VMULPD       Y7, Y2, Y2
 	VADDPD       128(R9), Y2, Y2
 	VMOVUPD      Y2, 128(R9)
 	VPCMPEQQ     X1, X1, X2
 	VPSLLQ       $0x3f, X2, X2
 	VXORPD       X1, X2, X2
 	MOVQ         R10, R8
-	IMULQ        192(AX), R8
-	MOVQ         120(AX), R9
+	IMULQ        224(AX), R8
+	MOVQ         152(AX), R9
 	LEAQ         (R9)(R8*8), R8
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       (R9)(R10*8), X1
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          lowerExtended5
 	VXORPD       X8, X8, X8
 	VCVTSI2SDQ   DI, X8, X8
-	VADDSD       368(AX), X8, X8
-	MOVQ         344(AX), R9
+	VADDSD       400(AX), X8, X8
+	MOVQ         376(AX), R9
 	VSUBSD       (R9)(R10*8), X8, X9
 	VMOVSD       X8, (R9)(R10*8)
 	VMULSD       X1, X9, X8
-	MOVQ         320(AX), R9
+	MOVQ         352(AX), R9
 	VADDSD       (R9)(R10*8), X8, X8
 	VMOVSD       X8, (R9)(R10*8)
 	VBROADCASTSD X9, Y9
 	LEAQ         (R10)(R10*2), R9
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R9*8), R9
 	VMULPD       (R8), Y9, Y8
 	VADDPD       (R9), Y8, Y8
@@ -2887,24 +2896,24 @@ raiseExtended5:
 	VMOVUPD      Y8, 128(R9)
 
 lowerExtended5:
-	VMULSD       256(AX), X2, X8
+	VMULSD       288(AX), X2, X8
 	VADDSD       X8, X1, X1
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       X1, (R9)(R10*8)
 	VBROADCASTSD X2, Y1
-	VMULPD       Y1, Y3, Y2
+	VMULPD       Y3, Y1, Y2
 	VADDPD       (R8), Y2, Y2
 	VMOVUPD      Y2, (R8)
-	VMULPD       Y1, Y4, Y2
+	VMULPD       Y4, Y1, Y2
 	VADDPD       32(R8), Y2, Y2
 	VMOVUPD      Y2, 32(R8)
-	VMULPD       Y1, Y5, Y2
+	VMULPD       Y5, Y1, Y2
 	VADDPD       64(R8), Y2, Y2
 	VMOVUPD      Y2, 64(R8)
-	VMULPD       Y1, Y6, Y2
+	VMULPD       Y6, Y1, Y2
 	VADDPD       96(R8), Y2, Y2
 	VMOVUPD      Y2, 96(R8)
-	VMULPD       Y1, Y7, Y1
+	VMULPD       Y7, Y1, Y1
 	VADDPD       128(R8), Y1, Y1
 	VMOVUPD      Y1, 128(R8)
 	JMP          visit5
@@ -2949,12 +2958,12 @@ visit6:
 	VMOVUPD      classConstants<>+0(SB), Y3
 	VMOVUPD      classConstants<>+96(SB), Y1
 	VMOVAPD      Y1, Y2
-	MOVQ         120(AX), R10
+	MOVQ         152(AX), R10
 	XORQ         R11, R11
 
 groupOf4_6:
 	LEAQ         2(R11), R12
-	CMPQ         R12, 200(AX)
+	CMPQ         R12, 232(AX)
 	JGE          afterGroupOf4_6
 	VMOVUPD      (R9), Y5
 	VMULPD       (R10), Y5, Y6
@@ -2981,7 +2990,7 @@ groupOf4_6:
 	VFMADD231PD  320(R10), Y9, Y7
 	VFMADD231PD  512(R10), Y9, Y8
 	VFMADD231PD  704(R10), Y9, Y5
-	VMASKMOVPD   160(R9), Y0, Y9
+	VMOVUPD      160(R9), Y9
 	VFMADD231PD  160(R10), Y9, Y6
 	VFMADD231PD  352(R10), Y9, Y7
 	VFMADD231PD  544(R10), Y9, Y8
@@ -2998,9 +3007,9 @@ groupOf4_6:
 	VEXTRACTF128 $0x01, Y6, X5
 	VADDPD       X5, X6, X6
 	VINSERTF128  $0x01, X6, Y9, Y9
-	MOVQ         144(AX), R12
+	MOVQ         176(AX), R12
 	VADDPD       (R12)(R11*8), Y9, Y9
-	MOVQ         168(AX), R12
+	MOVQ         200(AX), R12
 	VMOVUPD      Y9, (R12)(R11*8)
 	VPCMPEQQ     Y4, Y3, Y5
 	VANDPD       classConstants<>+64(SB), Y9, Y9
@@ -3015,7 +3024,7 @@ groupOf4_6:
 
 afterGroupOf4_6:
 	LEAQ         (R11), R12
-	CMPQ         R12, 200(AX)
+	CMPQ         R12, 232(AX)
 	JGE          afterGroupOf2_6
 	VMOVUPD      (R9), Y5
 	VMULPD       (R10), Y5, Y6
@@ -3032,7 +3041,7 @@ afterGroupOf4_6:
 	VMOVUPD      128(R9), Y7
 	VFMADD231PD  128(R10), Y7, Y6
 	VFMADD231PD  320(R10), Y7, Y5
-	VMASKMOVPD   160(R9), Y0, Y7
+	VMOVUPD      160(R9), Y7
 	VFMADD231PD  160(R10), Y7, Y6
 	VFMADD231PD  352(R10), Y7, Y5
 	ADDQ         $0x00000180, R10
@@ -3041,9 +3050,9 @@ afterGroupOf4_6:
 	VADDPD       Y5, Y7, Y7
 	VEXTRACTF128 $0x01, Y7, X5
 	VADDPD       X5, X7, X7
-	MOVQ         144(AX), R10
+	MOVQ         176(AX), R10
 	VADDPD       (R10)(R11*8), Y7, Y7
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVUPD      Y7, (R10)(R11*8)
 	VPCMPEQQ     Y4, Y3, Y4
 	VANDPD       classConstants<>+64(SB), Y7, Y7
@@ -3060,20 +3069,21 @@ afterGroupOf2_6:
 	VMAXPD       X4, X1, X3
 	VUNPCKHPD    X3, X3, X4
 	VMAXSD       X4, X3, X3
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVSD       (R10)(R8*8), X4
 	VSUBSD       X3, X4, X4
-	VUCOMISD     208(AX), X4
+	VUCOMISD     240(AX), X4
 	JHI          visit6
-	VUCOMISD     216(AX), X4
-	JCC          done
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X5
+	VUCOMISD     X4, X5
+	JLS          done
+	CMPQ         CX, 320(AX)
 	JGE          done
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          counted6
 	VMOVQ        X3, R10
 	ANDQ         $0x00000fff, R10
-	VSUBSD       224(AX), X3, X3
+	VSUBSD       256(AX), X3, X3
 	VBROADCASTSD X3, Y3
 	VCMPPD       $0x0d, Y3, Y1, Y1
 	VCMPPD       $0x0d, Y3, Y2, Y2
@@ -3083,51 +3093,51 @@ afterGroupOf2_6:
 	VMOVMSKPD    Y2, R11
 	ORQ          R11, R12
 	JNZ          done
-	VMOVSD       232(AX), X1
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X1
+	CMPQ         280(AX), $0x00
 	JEQ          constant6
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   CX, X2, X2
-	VADDSD       248(AX), X2, X2
+	VADDSD       280(AX), X2, X2
 	VDIVSD       X2, X1, X1
 
 constant6:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted6
 	MOVL   (BX)(DI*4), R11
-	MOVQ   264(AX), R12
+	MOVQ   296(AX), R12
 	VMULSD (R12)(R11*8), X1, X1
 
 unweighted6:
-	VMULSD       240(AX), X1, X1
+	VMULSD       272(AX), X1, X1
 	INCQ         CX
 	VMOVUPD      (R9), Y3
 	VMOVUPD      32(R9), Y4
 	VMOVUPD      64(R9), Y5
 	VMOVUPD      96(R9), Y6
 	VMOVUPD      128(R9), Y7
-	VMASKMOVPD   160(R9), Y0, Y8
+	VANDPD       160(R9), Y0, Y8
 	MOVQ         R8, R9
-	IMULQ        192(AX), R9
-	MOVQ         120(AX), R11
+	IMULQ        224(AX), R9
+	MOVQ         152(AX), R11
 	LEAQ         (R11)(R9*8), R9
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       (R11)(R8*8), X2
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          raiseExtended6
 	VXORPD       X9, X9, X9
 	VCVTSI2SDQ   DI, X9, X9
-	VADDSD       368(AX), X9, X9
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X9, X9
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R8*8), X9, X10
 	VMOVSD       X9, (R11)(R8*8)
 	VMULSD       X2, X10, X9
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R8*8), X9, X9
 	VMOVSD       X9, (R11)(R8*8)
 	VBROADCASTSD X10, Y10
 	LEAQ         (R8)(R8*2), R11
-	MOVQ         296(AX), R12
+	MOVQ         328(AX), R12
 	MOVQ         (R12)(R11*8), R11
 	VMULPD       (R9), Y10, Y9
 	VADDPD       (R11), Y9, Y9
@@ -3149,53 +3159,53 @@ unweighted6:
 	VMOVUPD      Y9, 160(R11)
 
 raiseExtended6:
-	VMULSD       256(AX), X1, X9
+	VMULSD       288(AX), X1, X9
 	VADDSD       X9, X2, X2
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       X2, (R11)(R8*8)
 	VBROADCASTSD X1, Y2
-	VMULPD       Y2, Y3, Y9
+	VMULPD       Y3, Y2, Y9
 	VADDPD       (R9), Y9, Y9
 	VMOVUPD      Y9, (R9)
-	VMULPD       Y2, Y4, Y9
+	VMULPD       Y4, Y2, Y9
 	VADDPD       32(R9), Y9, Y9
 	VMOVUPD      Y9, 32(R9)
-	VMULPD       Y2, Y5, Y9
+	VMULPD       Y5, Y2, Y9
 	VADDPD       64(R9), Y9, Y9
 	VMOVUPD      Y9, 64(R9)
-	VMULPD       Y2, Y6, Y9
+	VMULPD       Y6, Y2, Y9
 	VADDPD       96(R9), Y9, Y9
 	VMOVUPD      Y9, 96(R9)
-	VMULPD       Y2, Y7, Y9
+	VMULPD       Y7, Y2, Y9
 	VADDPD       128(R9), Y9, Y9
 	VMOVUPD      Y9, 128(R9)
-	VMULPD       Y2, Y8, Y2
+	VMULPD       Y8, Y2, Y2
 	VADDPD       160(R9), Y2, Y2
 	VMOVUPD      Y2, 160(R9)
 	VPCMPEQQ     X1, X1, X2
 	VPSLLQ       $0x3f, X2, X2
 	VXORPD       X1, X2, X2
 	MOVQ         R10, R8
-	IMULQ        192(AX), R8
-	MOVQ         120(AX), R9
+	IMULQ        224(AX), R8
+	MOVQ         152(AX), R9
 	LEAQ         (R9)(R8*8), R8
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       (R9)(R10*8), X1
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          lowerExtended6
 	VXORPD       X9, X9, X9
 	VCVTSI2SDQ   DI, X9, X9
-	VADDSD       368(AX), X9, X9
-	MOVQ         344(AX), R9
+	VADDSD       400(AX), X9, X9
+	MOVQ         376(AX), R9
 	VSUBSD       (R9)(R10*8), X9, X10
 	VMOVSD       X9, (R9)(R10*8)
 	VMULSD       X1, X10, X9
-	MOVQ         320(AX), R9
+	MOVQ         352(AX), R9
 	VADDSD       (R9)(R10*8), X9, X9
 	VMOVSD       X9, (R9)(R10*8)
 	VBROADCASTSD X10, Y10
 	LEAQ         (R10)(R10*2), R9
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R9*8), R9
 	VMULPD       (R8), Y10, Y9
 	VADDPD       (R9), Y9, Y9
@@ -3217,27 +3227,27 @@ raiseExtended6:
 	VMOVUPD      Y9, 160(R9)
 
 lowerExtended6:
-	VMULSD       256(AX), X2, X9
+	VMULSD       288(AX), X2, X9
 	VADDSD       X9, X1, X1
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       X1, (R9)(R10*8)
 	VBROADCASTSD X2, Y1
-	VMULPD       Y1, Y3, Y2
+	VMULPD       Y3, Y1, Y2
 	VADDPD       (R8), Y2, Y2
 	VMOVUPD      Y2, (R8)
-	VMULPD       Y1, Y4, Y2
+	VMULPD       Y4, Y1, Y2
 	VADDPD       32(R8), Y2, Y2
 	VMOVUPD      Y2, 32(R8)
-	VMULPD       Y1, Y5, Y2
+	VMULPD       Y5, Y1, Y2
 	VADDPD       64(R8), Y2, Y2
 	VMOVUPD      Y2, 64(R8)
-	VMULPD       Y1, Y6, Y2
+	VMULPD       Y6, Y1, Y2
 	VADDPD       96(R8), Y2, Y2
 	VMOVUPD      Y2, 96(R8)
-	VMULPD       Y1, Y7, Y2
+	VMULPD       Y7, Y1, Y2
 	VADDPD       128(R8), Y2, Y2
 	VMOVUPD      Y2, 128(R8)
-	VMULPD       Y1, Y8, Y1
+	VMULPD       Y8, Y1, Y1
 	VADDPD       160(R8), Y1, Y1
 	VMOVUPD      Y1, 160(R8)
 	JMP          visit6
@@ -3282,12 +3292,12 @@ visit7:
 	VMOVUPD      classConstants<>+0(SB), Y3
 	VMOVUPD      classConstants<>+96(SB), Y1
 	VMOVAPD      Y1, Y2
-	MOVQ         120(AX), R10
+	MOVQ         152(AX), R10
 	XORQ         R11, R11
 
 groupOf4_7:
 	LEAQ         2(R11), R12
-	CMPQ         R12, 200(AX)
+	CMPQ         R12, 232(AX)
 	JGE          afterGroupOf4_7
 	VMOVUPD      (R9), Y5
 	VMULPD       (R10), Y5, Y6
@@ -3319,7 +3329,7 @@ groupOf4_7:
 	VFMADD231PD  416(R10), Y9, Y7
 	VFMADD231PD  672(R10), Y9, Y8
 	VFMADD231PD  928(R10), Y9, Y5
-	VMASKMOVPD   192(R9), Y0, Y9
+	VMOVUPD      192(R9), Y9
 	VFMADD231PD  192(R10), Y9, Y6
 	VFMADD231PD  448(R10), Y9, Y7
 	VFMADD231PD  704(R10), Y9, Y8
@@ -3336,9 +3346,9 @@ groupOf4_7:
 	VEXTRACTF128 $0x01, Y6, X5
 	VADDPD       X5, X6, X6
 	VINSERTF128  $0x01, X6, Y9, Y9
-	MOVQ         144(AX), R12
+	MOVQ         176(AX), R12
 	VADDPD       (R12)(R11*8), Y9, Y9
-	MOVQ         168(AX), R12
+	MOVQ         200(AX), R12
 	VMOVUPD      Y9, (R12)(R11*8)
 	VPCMPEQQ     Y4, Y3, Y5
 	VANDPD       classConstants<>+64(SB), Y9, Y9
@@ -3353,7 +3363,7 @@ groupOf4_7:
 
 afterGroupOf4_7:
 	LEAQ         (R11), R12
-	CMPQ         R12, 200(AX)
+	CMPQ         R12, 232(AX)
 	JGE          afterGroupOf2_7
 	VMOVUPD      (R9), Y5
 	VMULPD       (R10), Y5, Y6
@@ -3373,7 +3383,7 @@ afterGroupOf4_7:
 	VMOVUPD      160(R9), Y7
 	VFMADD231PD  160(R10), Y7, Y6
 	VFMADD231PD  416(R10), Y7, Y5
-	VMASKMOVPD   192(R9), Y0, Y7
+	VMOVUPD      192(R9), Y7
 	VFMADD231PD  192(R10), Y7, Y6
 	VFMADD231PD  448(R10), Y7, Y5
 	ADDQ         $0x00000200, R10
@@ -3382,9 +3392,9 @@ afterGroupOf4_7:
 	VADDPD       Y5, Y7, Y7
 	VEXTRACTF128 $0x01, Y7, X5
 	VADDPD       X5, X7, X7
-	MOVQ         144(AX), R10
+	MOVQ         176(AX), R10
 	VADDPD       (R10)(R11*8), Y7, Y7
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVUPD      Y7, (R10)(R11*8)
 	VPCMPEQQ     Y4, Y3, Y4
 	VANDPD       classConstants<>+64(SB), Y7, Y7
@@ -3401,20 +3411,21 @@ afterGroupOf2_7:
 	VMAXPD       X4, X1, X3
 	VUNPCKHPD    X3, X3, X4
 	VMAXSD       X4, X3, X3
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVSD       (R10)(R8*8), X4
 	VSUBSD       X3, X4, X4
-	VUCOMISD     208(AX), X4
+	VUCOMISD     240(AX), X4
 	JHI          visit7
-	VUCOMISD     216(AX), X4
-	JCC          done
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X5
+	VUCOMISD     X4, X5
+	JLS          done
+	CMPQ         CX, 320(AX)
 	JGE          done
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          counted7
 	VMOVQ        X3, R10
 	ANDQ         $0x00000fff, R10
-	VSUBSD       224(AX), X3, X3
+	VSUBSD       256(AX), X3, X3
 	VBROADCASTSD X3, Y3
 	VCMPPD       $0x0d, Y3, Y1, Y1
 	VCMPPD       $0x0d, Y3, Y2, Y2
@@ -3424,23 +3435,23 @@ afterGroupOf2_7:
 	VMOVMSKPD    Y2, R11
 	ORQ          R11, R12
 	JNZ          done
-	VMOVSD       232(AX), X1
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X1
+	CMPQ         280(AX), $0x00
 	JEQ          constant7
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   CX, X2, X2
-	VADDSD       248(AX), X2, X2
+	VADDSD       280(AX), X2, X2
 	VDIVSD       X2, X1, X1
 
 constant7:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted7
 	MOVL   (BX)(DI*4), R11
-	MOVQ   264(AX), R12
+	MOVQ   296(AX), R12
 	VMULSD (R12)(R11*8), X1, X1
 
 unweighted7:
-	VMULSD       240(AX), X1, X1
+	VMULSD       272(AX), X1, X1
 	INCQ         CX
 	VMOVUPD      (R9), Y3
 	VMOVUPD      32(R9), Y4
@@ -3448,28 +3459,28 @@ unweighted7:
 	VMOVUPD      96(R9), Y6
 	VMOVUPD      128(R9), Y7
 	VMOVUPD      160(R9), Y8
-	VMASKMOVPD   192(R9), Y0, Y9
+	VANDPD       192(R9), Y0, Y9
 	MOVQ         R8, R9
-	IMULQ        192(AX), R9
-	MOVQ         120(AX), R11
+	IMULQ        224(AX), R9
+	MOVQ         152(AX), R11
 	LEAQ         (R11)(R9*8), R9
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       (R11)(R8*8), X2
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          raiseExtended7
 	VXORPD       X10, X10, X10
 	VCVTSI2SDQ   DI, X10, X10
-	VADDSD       368(AX), X10, X10
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X10, X10
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R8*8), X10, X11
 	VMOVSD       X10, (R11)(R8*8)
 	VMULSD       X2, X11, X10
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R8*8), X10, X10
 	VMOVSD       X10, (R11)(R8*8)
 	VBROADCASTSD X11, Y11
 	LEAQ         (R8)(R8*2), R11
-	MOVQ         296(AX), R12
+	MOVQ         328(AX), R12
 	MOVQ         (R12)(R11*8), R11
 	VMULPD       (R9), Y11, Y10
 	VADDPD       (R11), Y10, Y10
@@ -3494,56 +3505,56 @@ unweighted7:
 	VMOVUPD      Y10, 192(R11)
 
 raiseExtended7:
-	VMULSD       256(AX), X1, X10
+	VMULSD       288(AX), X1, X10
 	VADDSD       X10, X2, X2
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       X2, (R11)(R8*8)
 	VBROADCASTSD X1, Y2
-	VMULPD       Y2, Y3, Y10
+	VMULPD       Y3, Y2, Y10
 	VADDPD       (R9), Y10, Y10
 	VMOVUPD      Y10, (R9)
-	VMULPD       Y2, Y4, Y10
+	VMULPD       Y4, Y2, Y10
 	VADDPD       32(R9), Y10, Y10
 	VMOVUPD      Y10, 32(R9)
-	VMULPD       Y2, Y5, Y10
+	VMULPD       Y5, Y2, Y10
 	VADDPD       64(R9), Y10, Y10
 	VMOVUPD      Y10, 64(R9)
-	VMULPD       Y2, Y6, Y10
+	VMULPD       Y6, Y2, Y10
 	VADDPD       96(R9), Y10, Y10
 	VMOVUPD      Y10, 96(R9)
-	VMULPD       Y2, Y7, Y10
+	VMULPD       Y7, Y2, Y10
 	VADDPD       128(R9), Y10, Y10
 	VMOVUPD      Y10, 128(R9)
-	VMULPD       Y2, Y8, Y10
+	VMULPD       Y8, Y2, Y10
 	VADDPD       160(R9), Y10, Y10
 	VMOVUPD      Y10, 160(R9)
-	VMULPD       Y2, Y9, Y2
+	VMULPD       Y9, Y2, Y2
 	VADDPD       192(R9), Y2, Y2
 	VMOVUPD      Y2, 192(R9)
 	VPCMPEQQ     X1, X1, X2
 	VPSLLQ       $0x3f, X2, X2
 	VXORPD       X1, X2, X2
 	MOVQ         R10, R8
-	IMULQ        192(AX), R8
-	MOVQ         120(AX), R9
+	IMULQ        224(AX), R8
+	MOVQ         152(AX), R9
 	LEAQ         (R9)(R8*8), R8
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       (R9)(R10*8), X1
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          lowerExtended7
 	VXORPD       X10, X10, X10
 	VCVTSI2SDQ   DI, X10, X10
-	VADDSD       368(AX), X10, X10
-	MOVQ         344(AX), R9
+	VADDSD       400(AX), X10, X10
+	MOVQ         376(AX), R9
 	VSUBSD       (R9)(R10*8), X10, X11
 	VMOVSD       X10, (R9)(R10*8)
 	VMULSD       X1, X11, X10
-	MOVQ         320(AX), R9
+	MOVQ         352(AX), R9
 	VADDSD       (R9)(R10*8), X10, X10
 	VMOVSD       X10, (R9)(R10*8)
 	VBROADCASTSD X11, Y11
 	LEAQ         (R10)(R10*2), R9
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R9*8), R9
 	VMULPD       (R8), Y11, Y10
 	VADDPD       (R9), Y10, Y10
@@ -3568,30 +3579,30 @@ raiseExtended7:
 	VMOVUPD      Y10, 192(R9)
 
 lowerExtended7:
-	VMULSD       256(AX), X2, X10
+	VMULSD       288(AX), X2, X10
 	VADDSD       X10, X1, X1
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       X1, (R9)(R10*8)
 	VBROADCASTSD X2, Y1
-	VMULPD       Y1, Y3, Y2
+	VMULPD       Y3, Y1, Y2
 	VADDPD       (R8), Y2, Y2
 	VMOVUPD      Y2, (R8)
-	VMULPD       Y1, Y4, Y2
+	VMULPD       Y4, Y1, Y2
 	VADDPD       32(R8), Y2, Y2
 	VMOVUPD      Y2, 32(R8)
-	VMULPD       Y1, Y5, Y2
+	VMULPD       Y5, Y1, Y2
 	VADDPD       64(R8), Y2, Y2
 	VMOVUPD      Y2, 64(R8)
-	VMULPD       Y1, Y6, Y2
+	VMULPD       Y6, Y1, Y2
 	VADDPD       96(R8), Y2, Y2
 	VMOVUPD      Y2, 96(R8)
-	VMULPD       Y1, Y7, Y2
+	VMULPD       Y7, Y1, Y2
 	VADDPD       128(R8), Y2, Y2
 	VMOVUPD      Y2, 128(R8)
-	VMULPD       Y1, Y8, Y2
+	VMULPD       Y8, Y1, Y2
 	VADDPD       160(R8), Y2, Y2
 	VMOVUPD      Y2, 160(R8)
-	VMULPD       Y1, Y9, Y1
+	VMULPD       Y9, Y1, Y1
 	VADDPD       192(R8), Y1, Y1
 	VMOVUPD      Y1, 192(R8)
 	JMP          visit7
@@ -3637,12 +3648,12 @@ visit8:
 	VMOVUPD      classConstants<>+0(SB), Y3
 	VMOVUPD      classConstants<>+96(SB), Y1
 	VMOVAPD      Y1, Y2
-	MOVQ         120(AX), R10
+	MOVQ         152(AX), R10
 	XORQ         R11, R11
 
 groupOf4_8:
 	LEAQ         2(R11), R12
-	CMPQ         R12, 200(AX)
+	CMPQ         R12, 232(AX)
 	JGE          afterGroupOf4_8
 	VMOVUPD      (R9), Y5
 	VMULPD       (R10), Y5, Y6
@@ -3679,7 +3690,7 @@ groupOf4_8:
 	VFMADD231PD  448(R10), Y9, Y7
 	VFMADD231PD  704(R10), Y9, Y8
 	VFMADD231PD  960(R10), Y9, Y5
-	VMASKMOVPD   224(R9), Y0, Y9
+	VMOVUPD      224(R9), Y9
 	VFMADD231PD  224(R10), Y9, Y6
 	VFMADD231PD  480(R10), Y9, Y7
 	VFMADD231PD  736(R10), Y9, Y8
@@ -3696,9 +3707,9 @@ groupOf4_8:
 	VEXTRACTF128 $0x01, Y6, X5
 	VADDPD       X5, X6, X6
 	VINSERTF128  $0x01, X6, Y9, Y9
-	MOVQ         144(AX), R12
+	MOVQ         176(AX), R12
 	VADDPD       (R12)(R11*8), Y9, Y9
-	MOVQ         168(AX), R12
+	MOVQ         200(AX), R12
 	VMOVUPD      Y9, (R12)(R11*8)
 	VPCMPEQQ     Y4, Y3, Y5
 	VANDPD       classConstants<>+64(SB), Y9, Y9
@@ -3713,7 +3724,7 @@ groupOf4_8:
 
 afterGroupOf4_8:
 	LEAQ         (R11), R12
-	CMPQ         R12, 200(AX)
+	CMPQ         R12, 232(AX)
 	JGE          afterGroupOf2_8
 	VMOVUPD      (R9), Y5
 	VMULPD       (R10), Y5, Y6
@@ -3736,7 +3747,7 @@ afterGroupOf4_8:
 	VMOVUPD      192(R9), Y7
 	VFMADD231PD  192(R10), Y7, Y6
 	VFMADD231PD  448(R10), Y7, Y5
-	VMASKMOVPD   224(R9), Y0, Y7
+	VMOVUPD      224(R9), Y7
 	VFMADD231PD  224(R10), Y7, Y6
 	VFMADD231PD  480(R10), Y7, Y5
 	ADDQ         $0x00000200, R10
@@ -3745,9 +3756,9 @@ afterGroupOf4_8:
 	VADDPD       Y5, Y7, Y7
 	VEXTRACTF128 $0x01, Y7, X5
 	VADDPD       X5, X7, X7
-	MOVQ         144(AX), R10
+	MOVQ         176(AX), R10
 	VADDPD       (R10)(R11*8), Y7, Y7
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVUPD      Y7, (R10)(R11*8)
 	VPCMPEQQ     Y4, Y3, Y4
 	VANDPD       classConstants<>+64(SB), Y7, Y7
@@ -3764,20 +3775,21 @@ afterGroupOf2_8:
 	VMAXPD       X4, X1, X3
 	VUNPCKHPD    X3, X3, X4
 	VMAXSD       X4, X3, X3
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVSD       (R10)(R8*8), X4
 	VSUBSD       X3, X4, X4
-	VUCOMISD     208(AX), X4
+	VUCOMISD     240(AX), X4
 	JHI          visit8
-	VUCOMISD     216(AX), X4
-	JCC          done
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X5
+	VUCOMISD     X4, X5
+	JLS          done
+	CMPQ         CX, 320(AX)
 	JGE          done
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          counted8
 	VMOVQ        X3, R10
 	ANDQ         $0x00000fff, R10
-	VSUBSD       224(AX), X3, X3
+	VSUBSD       256(AX), X3, X3
 	VBROADCASTSD X3, Y3
 	VCMPPD       $0x0d, Y3, Y1, Y1
 	VCMPPD       $0x0d, Y3, Y2, Y2
@@ -3787,23 +3799,23 @@ afterGroupOf2_8:
 	VMOVMSKPD    Y2, R11
 	ORQ          R11, R12
 	JNZ          done
-	VMOVSD       232(AX), X1
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X1
+	CMPQ         280(AX), $0x00
 	JEQ          constant8
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   CX, X2, X2
-	VADDSD       248(AX), X2, X2
+	VADDSD       280(AX), X2, X2
 	VDIVSD       X2, X1, X1
 
 constant8:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted8
 	MOVL   (BX)(DI*4), R11
-	MOVQ   264(AX), R12
+	MOVQ   296(AX), R12
 	VMULSD (R12)(R11*8), X1, X1
 
 unweighted8:
-	VMULSD       240(AX), X1, X1
+	VMULSD       272(AX), X1, X1
 	INCQ         CX
 	VMOVUPD      (R9), Y3
 	VMOVUPD      32(R9), Y4
@@ -3812,28 +3824,28 @@ unweighted8:
 	VMOVUPD      128(R9), Y7
 	VMOVUPD      160(R9), Y8
 	VMOVUPD      192(R9), Y9
-	VMASKMOVPD   224(R9), Y0, Y10
+	VANDPD       224(R9), Y0, Y10
 	MOVQ         R8, R9
-	IMULQ        192(AX), R9
-	MOVQ         120(AX), R11
+	IMULQ        224(AX), R9
+	MOVQ         152(AX), R11
 	LEAQ         (R11)(R9*8), R9
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       (R11)(R8*8), X2
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          raiseExtended8
 	VXORPD       X11, X11, X11
 	VCVTSI2SDQ   DI, X11, X11
-	VADDSD       368(AX), X11, X11
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X11, X11
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R8*8), X11, X12
 	VMOVSD       X11, (R11)(R8*8)
 	VMULSD       X2, X12, X11
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R8*8), X11, X11
 	VMOVSD       X11, (R11)(R8*8)
 	VBROADCASTSD X12, Y12
 	LEAQ         (R8)(R8*2), R11
-	MOVQ         296(AX), R12
+	MOVQ         328(AX), R12
 	MOVQ         (R12)(R11*8), R11
 	VMULPD       (R9), Y12, Y11
 	VADDPD       (R11), Y11, Y11
@@ -3861,59 +3873,59 @@ unweighted8:
 	VMOVUPD      Y11, 224(R11)
 
 raiseExtended8:
-	VMULSD       256(AX), X1, X11
+	VMULSD       288(AX), X1, X11
 	VADDSD       X11, X2, X2
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       X2, (R11)(R8*8)
 	VBROADCASTSD X1, Y2
-	VMULPD       Y2, Y3, Y11
+	VMULPD       Y3, Y2, Y11
 	VADDPD       (R9), Y11, Y11
 	VMOVUPD      Y11, (R9)
-	VMULPD       Y2, Y4, Y11
+	VMULPD       Y4, Y2, Y11
 	VADDPD       32(R9), Y11, Y11
 	VMOVUPD      Y11, 32(R9)
-	VMULPD       Y2, Y5, Y11
+	VMULPD       Y5, Y2, Y11
 	VADDPD       64(R9), Y11, Y11
 	VMOVUPD      Y11, 64(R9)
-	VMULPD       Y2, Y6, Y11
+	VMULPD       Y6, Y2, Y11
 	VADDPD       96(R9), Y11, Y11
 	VMOVUPD      Y11, 96(R9)
-	VMULPD       Y2, Y7, Y11
+	VMULPD       Y7, Y2, Y11
 	VADDPD       128(R9), Y11, Y11
 	VMOVUPD      Y11, 128(R9)
-	VMULPD       Y2, Y8, Y11
+	VMULPD       Y8, Y2, Y11
 	VADDPD       160(R9), Y11, Y11
 	VMOVUPD      Y11, 160(R9)
-	VMULPD       Y2, Y9, Y11
+	VMULPD       Y9, Y2, Y11
 	VADDPD       192(R9), Y11, Y11
 	VMOVUPD      Y11, 192(R9)
-	VMULPD       Y2, Y10, Y2
+	VMULPD       Y10, Y2, Y2
 	VADDPD       224(R9), Y2, Y2
 	VMOVUPD      Y2, 224(R9)
 	VPCMPEQQ     X1, X1, X2
 	VPSLLQ       $0x3f, X2, X2
 	VXORPD       X1, X2, X2
 	MOVQ         R10, R8
-	IMULQ        192(AX), R8
-	MOVQ         120(AX), R9
+	IMULQ        224(AX), R8
+	MOVQ         152(AX), R9
 	LEAQ         (R9)(R8*8), R8
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       (R9)(R10*8), X1
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          lowerExtended8
 	VXORPD       X11, X11, X11
 	VCVTSI2SDQ   DI, X11, X11
-	VADDSD       368(AX), X11, X11
-	MOVQ         344(AX), R9
+	VADDSD       400(AX), X11, X11
+	MOVQ         376(AX), R9
 	VSUBSD       (R9)(R10*8), X11, X12
 	VMOVSD       X11, (R9)(R10*8)
 	VMULSD       X1, X12, X11
-	MOVQ         320(AX), R9
+	MOVQ         352(AX), R9
 	VADDSD       (R9)(R10*8), X11, X11
 	VMOVSD       X11, (R9)(R10*8)
 	VBROADCASTSD X12, Y12
 	LEAQ         (R10)(R10*2), R9
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R9*8), R9
 	VMULPD       (R8), Y12, Y11
 	VADDPD       (R9), Y11, Y11
@@ -3941,33 +3953,33 @@ raiseExtended8:
 	VMOVUPD      Y11, 224(R9)
 
 lowerExtended8:
-	VMULSD       256(AX), X2, X11
+	VMULSD       288(AX), X2, X11
 	VADDSD       X11, X1, X1
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       X1, (R9)(R10*8)
 	VBROADCASTSD X2, Y1
-	VMULPD       Y1, Y3, Y2
+	VMULPD       Y3, Y1, Y2
 	VADDPD       (R8), Y2, Y2
 	VMOVUPD      Y2, (R8)
-	VMULPD       Y1, Y4, Y2
+	VMULPD       Y4, Y1, Y2
 	VADDPD       32(R8), Y2, Y2
 	VMOVUPD      Y2, 32(R8)
-	VMULPD       Y1, Y5, Y2
+	VMULPD       Y5, Y1, Y2
 	VADDPD       64(R8), Y2, Y2
 	VMOVUPD      Y2, 64(R8)
-	VMULPD       Y1, Y6, Y2
+	VMULPD       Y6, Y1, Y2
 	VADDPD       96(R8), Y2, Y2
 	VMOVUPD      Y2, 96(R8)
-	VMULPD       Y1, Y7, Y2
+	VMULPD       Y7, Y1, Y2
 	VADDPD       128(R8), Y2, Y2
 	VMOVUPD      Y2, 128(R8)
-	VMULPD       Y1, Y8, Y2
+	VMULPD       Y8, Y1, Y2
 	VADDPD       160(R8), Y2, Y2
 	VMOVUPD      Y2, 160(R8)
-	VMULPD       Y1, Y9, Y2
+	VMULPD       Y9, Y1, Y2
 	VADDPD       192(R8), Y2, Y2
 	VMOVUPD      Y2, 192(R8)
-	VMULPD       Y1, Y10, Y1
+	VMULPD       Y10, Y1, Y1
 	VADDPD       224(R8), Y1, Y1
 	VMOVUPD      Y1, 224(R8)
 	JMP          visit8
@@ -4013,21 +4025,21 @@ prefetch:
 	VMOVUPD      classConstants<>+0(SB), Y3
 	VMOVUPD      classConstants<>+96(SB), Y1
 	VMOVAPD      Y1, Y2
-	MOVQ         120(AX), R10
+	MOVQ         152(AX), R10
 	XORQ         R11, R11
 
 groupOf4_0:
 	LEAQ   2(R11), R12
-	CMPQ   R12, 200(AX)
+	CMPQ   R12, 232(AX)
 	JGE    afterGroupOf4_0
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
-	MOVQ   192(AX), R12
+	MOVQ   224(AX), R12
 	SHLQ   $0x03, R12
 	MOVQ   R10, R13
-	LEAQ   -32(SI), R14
+	MOVQ   SI, R14
 
 groupOf4_0Vector:
 	VMOVUPD      (R9), Y9
@@ -4040,12 +4052,6 @@ groupOf4_0Vector:
 	ADDQ         $0x20, R13
 	SUBQ         $0x20, R14
 	JGT          groupOf4_0Vector
-	VMASKMOVPD   (R9), Y0, Y9
-	LEAQ         (R13)(R12*2), R14
-	VFMADD231PD  (R13), Y9, Y5
-	VFMADD231PD  (R13)(R12*1), Y9, Y6
-	VFMADD231PD  (R14), Y9, Y7
-	VFMADD231PD  (R14)(R12*1), Y9, Y8
 	SUBQ         R10, R13
 	SUBQ         R13, R9
 	LEAQ         (R10)(R12*4), R10
@@ -4060,9 +4066,9 @@ groupOf4_0Vector:
 	VEXTRACTF128 $0x01, Y5, X6
 	VADDPD       X6, X5, X5
 	VINSERTF128  $0x01, X5, Y9, Y9
-	MOVQ         144(AX), R12
+	MOVQ         176(AX), R12
 	VADDPD       (R12)(R11*8), Y9, Y9
-	MOVQ         168(AX), R12
+	MOVQ         200(AX), R12
 	VMOVUPD      Y9, (R12)(R11*8)
 	VPCMPEQQ     Y4, Y3, Y5
 	VANDPD       classConstants<>+64(SB), Y9, Y9
@@ -4077,14 +4083,14 @@ groupOf4_0Vector:
 
 afterGroupOf4_0:
 	LEAQ   (R11), R12
-	CMPQ   R12, 200(AX)
+	CMPQ   R12, 232(AX)
 	JGE    afterGroupOf2_0
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
-	MOVQ   192(AX), R12
+	MOVQ   224(AX), R12
 	SHLQ   $0x03, R12
 	MOVQ   R10, R13
-	LEAQ   -32(SI), R14
+	MOVQ   SI, R14
 
 groupOf2_0Vector:
 	VMOVUPD      (R9), Y7
@@ -4095,10 +4101,6 @@ groupOf2_0Vector:
 	ADDQ         $0x20, R13
 	SUBQ         $0x20, R14
 	JGT          groupOf2_0Vector
-	VMASKMOVPD   (R9), Y0, Y7
-	LEAQ         (R13)(R12*2), R14
-	VFMADD231PD  (R13), Y7, Y5
-	VFMADD231PD  (R13)(R12*1), Y7, Y6
 	SUBQ         R10, R13
 	SUBQ         R13, R9
 	LEAQ         (R10)(R12*2), R10
@@ -4107,9 +4109,9 @@ groupOf2_0Vector:
 	VADDPD       Y5, Y7, Y7
 	VEXTRACTF128 $0x01, Y7, X5
 	VADDPD       X5, X7, X7
-	MOVQ         144(AX), R10
+	MOVQ         176(AX), R10
 	VADDPD       (R10)(R11*8), Y7, Y7
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVUPD      Y7, (R10)(R11*8)
 	VPCMPEQQ     Y4, Y3, Y4
 	VANDPD       classConstants<>+64(SB), Y7, Y7
@@ -4126,20 +4128,21 @@ afterGroupOf2_0:
 	VMAXPD       X4, X1, X3
 	VUNPCKHPD    X3, X3, X4
 	VMAXSD       X4, X3, X3
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVSD       (R10)(R8*8), X4
 	VSUBSD       X3, X4, X4
-	VUCOMISD     208(AX), X4
+	VUCOMISD     240(AX), X4
 	JHI          visit0
-	VUCOMISD     216(AX), X4
-	JCC          done
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X5
+	VUCOMISD     X4, X5
+	JLS          done
+	CMPQ         CX, 320(AX)
 	JGE          done
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          counted0
 	VMOVQ        X3, R10
 	ANDQ         $0x00000fff, R10
-	VSUBSD       224(AX), X3, X3
+	VSUBSD       256(AX), X3, X3
 	VBROADCASTSD X3, Y3
 	VCMPPD       $0x0d, Y3, Y1, Y1
 	VCMPPD       $0x0d, Y3, Y2, Y2
@@ -4149,45 +4152,45 @@ afterGroupOf2_0:
 	VMOVMSKPD    Y2, R11
 	ORQ          R11, R12
 	JNZ          done
-	VMOVSD       232(AX), X1
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X1
+	CMPQ         280(AX), $0x00
 	JEQ          constant0
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   CX, X2, X2
-	VADDSD       248(AX), X2, X2
+	VADDSD       280(AX), X2, X2
 	VDIVSD       X2, X1, X1
 
 constant0:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted0
 	MOVL   (BX)(DI*4), R11
-	MOVQ   264(AX), R12
+	MOVQ   296(AX), R12
 	VMULSD (R12)(R11*8), X1, X1
 
 unweighted0:
-	VMULSD       240(AX), X1, X1
+	VMULSD       272(AX), X1, X1
 	INCQ         CX
 	MOVQ         R8, R11
-	IMULQ        192(AX), R11
-	MOVQ         120(AX), R12
+	IMULQ        224(AX), R11
+	MOVQ         152(AX), R12
 	LEAQ         (R12)(R11*8), R11
-	MOVQ         144(AX), R12
+	MOVQ         176(AX), R12
 	VMOVSD       (R12)(R8*8), X2
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          raiseExtended0
 	VXORPD       X3, X3, X3
 	VCVTSI2SDQ   DI, X3, X3
-	VADDSD       368(AX), X3, X3
-	MOVQ         344(AX), R12
+	VADDSD       400(AX), X3, X3
+	MOVQ         376(AX), R12
 	VSUBSD       (R12)(R8*8), X3, X4
 	VMOVSD       X3, (R12)(R8*8)
 	VMULSD       X2, X4, X3
-	MOVQ         320(AX), R12
+	MOVQ         352(AX), R12
 	VADDSD       (R12)(R8*8), X3, X3
 	VMOVSD       X3, (R12)(R8*8)
 	VBROADCASTSD X4, Y4
 	LEAQ         (R8)(R8*2), R12
-	MOVQ         296(AX), R13
+	MOVQ         328(AX), R13
 	MOVQ         (R13)(R12*8), R12
 	XORQ         R13, R13
 	MOVQ         SI, R14
@@ -4232,18 +4235,18 @@ raiseSum0By1:
 	JLT     raiseSum0By1
 
 raiseSum0After1:
-	CMPQ       R13, SI
-	JGE        raiseSum0Swept
-	VMASKMOVPD (R9)(R13*1), Y0, Y3
-	VMULPD     (R11)(R13*1), Y4, Y3
-	VADDPD     (R12)(R13*1), Y3, Y3
-	VMOVUPD    Y3, (R12)(R13*1)
+	CMPQ    R13, SI
+	JGE     raiseSum0Swept
+	VANDPD  (R9)(R13*1), Y0, Y3
+	VMULPD  (R11)(R13*1), Y4, Y3
+	VADDPD  (R12)(R13*1), Y3, Y3
+	VMOVUPD Y3, (R12)(R13*1)
 
 raiseSum0Swept:
 raiseExtended0:
-	VMULSD       256(AX), X1, X3
+	VMULSD       288(AX), X1, X3
 	VADDSD       X3, X2, X2
-	MOVQ         144(AX), R12
+	MOVQ         176(AX), R12
 	VMOVSD       X2, (R12)(R8*8)
 	VBROADCASTSD X1, Y2
 	XORQ         R8, R8
@@ -4254,19 +4257,19 @@ raiseExtended0:
 
 raise0By4:
 	VMOVUPD (R9)(R8*1), Y3
-	VMULPD  Y2, Y3, Y3
+	VMULPD  Y3, Y2, Y3
 	VADDPD  (R11)(R8*1), Y3, Y3
 	VMOVUPD Y3, (R11)(R8*1)
 	VMOVUPD 32(R9)(R8*1), Y3
-	VMULPD  Y2, Y3, Y3
+	VMULPD  Y3, Y2, Y3
 	VADDPD  32(R11)(R8*1), Y3, Y3
 	VMOVUPD Y3, 32(R11)(R8*1)
 	VMOVUPD 64(R9)(R8*1), Y3
-	VMULPD  Y2, Y3, Y3
+	VMULPD  Y3, Y2, Y3
 	VADDPD  64(R11)(R8*1), Y3, Y3
 	VMOVUPD Y3, 64(R11)(R8*1)
 	VMOVUPD 96(R9)(R8*1), Y3
-	VMULPD  Y2, Y3, Y3
+	VMULPD  Y3, Y2, Y3
 	VADDPD  96(R11)(R8*1), Y3, Y3
 	VMOVUPD Y3, 96(R11)(R8*1)
 	ADDQ    $0x00000080, R8
@@ -4281,7 +4284,7 @@ raise0After4:
 
 raise0By1:
 	VMOVUPD (R9)(R8*1), Y3
-	VMULPD  Y2, Y3, Y3
+	VMULPD  Y3, Y2, Y3
 	VADDPD  (R11)(R8*1), Y3, Y3
 	VMOVUPD Y3, (R11)(R8*1)
 	ADDQ    $0x00000020, R8
@@ -4289,38 +4292,38 @@ raise0By1:
 	JLT     raise0By1
 
 raise0After1:
-	CMPQ       R8, SI
-	JGE        raise0Swept
-	VMASKMOVPD (R9)(R8*1), Y0, Y3
-	VMULPD     Y2, Y3, Y2
-	VADDPD     (R11)(R8*1), Y2, Y2
-	VMOVUPD    Y2, (R11)(R8*1)
+	CMPQ    R8, SI
+	JGE     raise0Swept
+	VANDPD  (R9)(R8*1), Y0, Y3
+	VMULPD  Y3, Y2, Y2
+	VADDPD  (R11)(R8*1), Y2, Y2
+	VMOVUPD Y2, (R11)(R8*1)
 
 raise0Swept:
 	VPCMPEQQ     X1, X1, X2
 	VPSLLQ       $0x3f, X2, X2
 	VXORPD       X1, X2, X2
 	MOVQ         R10, R8
-	IMULQ        192(AX), R8
-	MOVQ         120(AX), R11
+	IMULQ        224(AX), R8
+	MOVQ         152(AX), R11
 	LEAQ         (R11)(R8*8), R8
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       (R11)(R10*8), X1
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          lowerExtended0
 	VXORPD       X3, X3, X3
 	VCVTSI2SDQ   DI, X3, X3
-	VADDSD       368(AX), X3, X3
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X3, X3
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R10*8), X3, X4
 	VMOVSD       X3, (R11)(R10*8)
 	VMULSD       X1, X4, X3
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R10*8), X3, X3
 	VMOVSD       X3, (R11)(R10*8)
 	VBROADCASTSD X4, Y4
 	LEAQ         (R10)(R10*2), R11
-	MOVQ         296(AX), R12
+	MOVQ         328(AX), R12
 	MOVQ         (R12)(R11*8), R11
 	XORQ         R12, R12
 	MOVQ         SI, R13
@@ -4365,18 +4368,18 @@ lowerSum0By1:
 	JLT     lowerSum0By1
 
 lowerSum0After1:
-	CMPQ       R12, SI
-	JGE        lowerSum0Swept
-	VMASKMOVPD (R9)(R12*1), Y0, Y3
-	VMULPD     (R8)(R12*1), Y4, Y3
-	VADDPD     (R11)(R12*1), Y3, Y3
-	VMOVUPD    Y3, (R11)(R12*1)
+	CMPQ    R12, SI
+	JGE     lowerSum0Swept
+	VANDPD  (R9)(R12*1), Y0, Y3
+	VMULPD  (R8)(R12*1), Y4, Y3
+	VADDPD  (R11)(R12*1), Y3, Y3
+	VMOVUPD Y3, (R11)(R12*1)
 
 lowerSum0Swept:
 lowerExtended0:
-	VMULSD       256(AX), X2, X3
+	VMULSD       288(AX), X2, X3
 	VADDSD       X3, X1, X1
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       X1, (R11)(R10*8)
 	VBROADCASTSD X2, Y1
 	XORQ         R10, R10
@@ -4387,19 +4390,19 @@ lowerExtended0:
 
 lower0By4:
 	VMOVUPD (R9)(R10*1), Y2
-	VMULPD  Y1, Y2, Y2
+	VMULPD  Y2, Y1, Y2
 	VADDPD  (R8)(R10*1), Y2, Y2
 	VMOVUPD Y2, (R8)(R10*1)
 	VMOVUPD 32(R9)(R10*1), Y2
-	VMULPD  Y1, Y2, Y2
+	VMULPD  Y2, Y1, Y2
 	VADDPD  32(R8)(R10*1), Y2, Y2
 	VMOVUPD Y2, 32(R8)(R10*1)
 	VMOVUPD 64(R9)(R10*1), Y2
-	VMULPD  Y1, Y2, Y2
+	VMULPD  Y2, Y1, Y2
 	VADDPD  64(R8)(R10*1), Y2, Y2
 	VMOVUPD Y2, 64(R8)(R10*1)
 	VMOVUPD 96(R9)(R10*1), Y2
-	VMULPD  Y1, Y2, Y2
+	VMULPD  Y2, Y1, Y2
 	VADDPD  96(R8)(R10*1), Y2, Y2
 	VMOVUPD Y2, 96(R8)(R10*1)
 	ADDQ    $0x00000080, R10
@@ -4414,7 +4417,7 @@ lower0After4:
 
 lower0By1:
 	VMOVUPD (R9)(R10*1), Y2
-	VMULPD  Y1, Y2, Y2
+	VMULPD  Y2, Y1, Y2
 	VADDPD  (R8)(R10*1), Y2, Y2
 	VMOVUPD Y2, (R8)(R10*1)
 	ADDQ    $0x00000020, R10
@@ -4422,12 +4425,12 @@ lower0By1:
 	JLT     lower0By1
 
 lower0After1:
-	CMPQ       R10, SI
-	JGE        lower0Swept
-	VMASKMOVPD (R9)(R10*1), Y0, Y2
-	VMULPD     Y1, Y2, Y1
-	VADDPD     (R8)(R10*1), Y1, Y1
-	VMOVUPD    Y1, (R8)(R10*1)
+	CMPQ    R10, SI
+	JGE     lower0Swept
+	VANDPD  (R9)(R10*1), Y0, Y2
+	VMULPD  Y2, Y1, Y1
+	VADDPD  (R8)(R10*1), Y1, Y1
+	VMOVUPD Y1, (R8)(R10*1)
 
 lower0Swept:
 	JMP visit0
@@ -4439,6 +4442,1465 @@ counted0:
 done:
 	VZEROUPPER
 	MOVQ DI, passed+8(FP)
+	MOVQ CX, made+16(FP)
+	RET
+
+// func fuseColumnsAVX2(f *struct{x []float64; y []int8; class []int32; order []int32; features int; count int; ahead int; columns []float64; columnStride int; w []float64; b []float64; scores []float64; stride int; classes int; limit float64; sure float64; doubt float64; rate float64; times float64; number float64; biasZ float64; weight []float64; most int; sums [][]float64; sumBiases []float64; sumVisits []float64; visits float64}) (passed int, made int)
+// Requires: AVX, AVX2, BMI, CMOV, FMA3
+TEXT ·fuseColumnsAVX2(SB), NOSPLIT, $0-24
+	MOVQ         f+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         72(AX), DX
+	MOVQ         96(AX), BX
+	LEAQ         tailMasks<>+0(SB), CX
+	MOVQ         BX, SI
+	NEGQ         SI
+	ANDQ         $0x03, SI
+	VMOVUPD      (CX)(SI*8), Y0
+	SHLQ         $0x03, BX
+	XORQ         CX, CX
+	MOVQ         $-1, SI
+	INCQ         SI
+	CMPQ         BX, $0x00000008
+	JGT          wider1
+	MOVQ         144(AX), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x03, BX
+	MOVQ         152(AX), R8
+	VBROADCASTSD (R8), Y1
+	MOVQ         176(AX), R8
+	VBROADCASTSD (R8), Y2
+	VBROADCASTSD 240(AX), Y0
+	JMP          window1
+
+clean1:
+	LEAQ 128(DI), DI
+	ADDQ $0x10, SI
+
+window1:
+	CMPQ       SI, 104(AX)
+	JGE        store1
+	MOVQ       200(AX), R9
+	VMULPD     (DI), Y1, Y3
+	VMULPD     (DI)(BX*1), Y2, Y4
+	VADDPD     Y4, Y3, Y3
+	VMOVUPD    Y3, (R9)
+	VCMPPD     $0x0a, Y0, Y3, Y3
+	VMOVMSKPD  Y3, R8
+	VMULPD     32(DI), Y1, Y3
+	VMULPD     32(DI)(BX*1), Y2, Y4
+	VADDPD     Y4, Y3, Y3
+	VMOVUPD    Y3, 32(R9)
+	VCMPPD     $0x0a, Y0, Y3, Y3
+	VMOVMSKPD  Y3, R10
+	SHLL       $0x04, R10
+	ORL        R10, R8
+	VMULPD     64(DI), Y1, Y3
+	VMULPD     64(DI)(BX*1), Y2, Y4
+	VADDPD     Y4, Y3, Y3
+	VMOVUPD    Y3, 64(R9)
+	VCMPPD     $0x0a, Y0, Y3, Y3
+	VMOVMSKPD  Y3, R10
+	SHLL       $0x08, R10
+	ORL        R10, R8
+	VMULPD     96(DI), Y1, Y3
+	VMULPD     96(DI)(BX*1), Y2, Y4
+	VADDPD     Y4, Y3, Y3
+	VMOVUPD    Y3, 96(R9)
+	VCMPPD     $0x0a, Y0, Y3, Y3
+	VMOVMSKPD  Y3, R10
+	SHLL       $0x0c, R10
+	ORL        R10, R8
+	JZ         clean1
+	TZCNTL     R8, R8
+	LEAQ       (DI)(R8*8), DI
+	ADDQ       R8, SI
+	CMPQ       SI, 104(AX)
+	JGE        store1
+	VMOVSD     (R9)(R8*8), X3
+	VMOVSD     248(AX), X4
+	VUCOMISD   X3, X4
+	JLS        store1
+	CMPQ       CX, 320(AX)
+	JGE        store1
+	VMOVSD     264(AX), X3
+	CMPQ       280(AX), $0x00
+	JEQ        constant1
+	VXORPD     X4, X4, X4
+	VCVTSI2SDQ CX, X4, X4
+	VADDSD     280(AX), X4, X4
+	VDIVSD     X4, X3, X3
+
+constant1:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted1
+	MOVL   (DX)(SI*4), R8
+	MOVQ   296(AX), R9
+	VMULSD (R9)(R8*8), X3, X3
+
+unweighted1:
+	VMULSD       272(AX), X3, X3
+	INCQ         CX
+	XORQ         R8, R8
+	CMPQ         336(AX), $0x00
+	JEQ          extended1
+	VXORPD       X4, X4, X4
+	VCVTSI2SDQ   SI, X4, X4
+	VADDSD       400(AX), X4, X4
+	MOVQ         376(AX), R9
+	VSUBSD       (R9)(R8*8), X4, X5
+	VMOVSD       X4, (R9)(R8*8)
+	VMULSD       X2, X5, X4
+	MOVQ         352(AX), R9
+	VADDSD       (R9)(R8*8), X4, X4
+	VMOVSD       X4, (R9)(R8*8)
+	VBROADCASTSD X5, Y5
+	LEAQ         (R8)(R8*2), R8
+	MOVQ         328(AX), R9
+	MOVQ         (R9)(R8*8), R8
+	VMULSD       X1, X5, X4
+	VADDSD       (R8), X4, X4
+	VMOVSD       X4, (R8)
+
+extended1:
+	VBROADCASTSD X3, Y4
+	VBROADCASTSD (DI), Y5
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y5, Y1, Y1
+	VMULSD       288(AX), X3, X3
+	VBROADCASTSD X3, Y4
+	VBROADCASTSD (DI)(BX*1), Y3
+	VMULPD       Y4, Y3, Y3
+	VADDPD       Y3, Y2, Y2
+	LEAQ         8(DI), DI
+	ADDQ         $0x01, SI
+	JMP          window1
+
+store1:
+	CMPQ    SI, 104(AX)
+	CMOVQGT 104(AX), SI
+	MOVQ    152(AX), DX
+	VMOVSD  X1, (DX)
+	MOVQ    176(AX), AX
+	VMOVSD  X2, (AX)
+	JMP     done
+
+wider1:
+	CMPQ         BX, $0x00000010
+	JGT          wider2
+	MOVQ         144(AX), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x03, BX
+	MOVQ         152(AX), R8
+	VBROADCASTSD (R8), Y1
+	MOVQ         152(AX), R8
+	VBROADCASTSD 8(R8), Y2
+	MOVQ         176(AX), R8
+	VBROADCASTSD (R8), Y3
+	VBROADCASTSD 240(AX), Y0
+	JMP          window2
+
+clean2:
+	LEAQ 128(DI), DI
+	ADDQ $0x10, SI
+
+window2:
+	CMPQ        SI, 104(AX)
+	JGE         store2
+	MOVQ        200(AX), R9
+	VMULPD      (DI), Y1, Y4
+	VMULPD      (DI)(BX*1), Y2, Y5
+	VFMADD231PD (DI)(BX*2), Y3, Y4
+	VADDPD      Y5, Y4, Y4
+	VMOVUPD     Y4, (R9)
+	VCMPPD      $0x0a, Y0, Y4, Y4
+	VMOVMSKPD   Y4, R8
+	VMULPD      32(DI), Y1, Y4
+	VMULPD      32(DI)(BX*1), Y2, Y5
+	VFMADD231PD 32(DI)(BX*2), Y3, Y4
+	VADDPD      Y5, Y4, Y4
+	VMOVUPD     Y4, 32(R9)
+	VCMPPD      $0x0a, Y0, Y4, Y4
+	VMOVMSKPD   Y4, R10
+	SHLL        $0x04, R10
+	ORL         R10, R8
+	VMULPD      64(DI), Y1, Y4
+	VMULPD      64(DI)(BX*1), Y2, Y5
+	VFMADD231PD 64(DI)(BX*2), Y3, Y4
+	VADDPD      Y5, Y4, Y4
+	VMOVUPD     Y4, 64(R9)
+	VCMPPD      $0x0a, Y0, Y4, Y4
+	VMOVMSKPD   Y4, R10
+	SHLL        $0x08, R10
+	ORL         R10, R8
+	VMULPD      96(DI), Y1, Y4
+	VMULPD      96(DI)(BX*1), Y2, Y5
+	VFMADD231PD 96(DI)(BX*2), Y3, Y4
+	VADDPD      Y5, Y4, Y4
+	VMOVUPD     Y4, 96(R9)
+	VCMPPD      $0x0a, Y0, Y4, Y4
+	VMOVMSKPD   Y4, R10
+	SHLL        $0x0c, R10
+	ORL         R10, R8
+	JZ          clean2
+	TZCNTL      R8, R8
+	LEAQ        (DI)(R8*8), DI
+	ADDQ        R8, SI
+	CMPQ        SI, 104(AX)
+	JGE         store2
+	VMOVSD      (R9)(R8*8), X4
+	VMOVSD      248(AX), X5
+	VUCOMISD    X4, X5
+	JLS         store2
+	CMPQ        CX, 320(AX)
+	JGE         store2
+	VMOVSD      264(AX), X4
+	CMPQ        280(AX), $0x00
+	JEQ         constant2
+	VXORPD      X5, X5, X5
+	VCVTSI2SDQ  CX, X5, X5
+	VADDSD      280(AX), X5, X5
+	VDIVSD      X5, X4, X4
+
+constant2:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted2
+	MOVL   (DX)(SI*4), R8
+	MOVQ   296(AX), R9
+	VMULSD (R9)(R8*8), X4, X4
+
+unweighted2:
+	VMULSD       272(AX), X4, X4
+	INCQ         CX
+	XORQ         R8, R8
+	CMPQ         336(AX), $0x00
+	JEQ          extended2
+	VXORPD       X5, X5, X5
+	VCVTSI2SDQ   SI, X5, X5
+	VADDSD       400(AX), X5, X5
+	MOVQ         376(AX), R9
+	VSUBSD       (R9)(R8*8), X5, X6
+	VMOVSD       X5, (R9)(R8*8)
+	VMULSD       X3, X6, X5
+	MOVQ         352(AX), R9
+	VADDSD       (R9)(R8*8), X5, X5
+	VMOVSD       X5, (R9)(R8*8)
+	VBROADCASTSD X6, Y6
+	LEAQ         (R8)(R8*2), R8
+	MOVQ         328(AX), R9
+	MOVQ         (R9)(R8*8), R8
+	VMULSD       X1, X6, X5
+	VADDSD       (R8), X5, X5
+	VMOVSD       X5, (R8)
+	VMULSD       X2, X6, X5
+	VADDSD       8(R8), X5, X5
+	VMOVSD       X5, 8(R8)
+
+extended2:
+	VBROADCASTSD X4, Y5
+	VBROADCASTSD (DI), Y6
+	VMULPD       Y5, Y6, Y6
+	VADDPD       Y6, Y1, Y1
+	VBROADCASTSD (DI)(BX*1), Y6
+	VMULPD       Y5, Y6, Y6
+	VADDPD       Y6, Y2, Y2
+	VMULSD       288(AX), X4, X4
+	VBROADCASTSD X4, Y5
+	VBROADCASTSD (DI)(BX*2), Y4
+	VMULPD       Y5, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	LEAQ         8(DI), DI
+	ADDQ         $0x01, SI
+	JMP          window2
+
+store2:
+	CMPQ    SI, 104(AX)
+	CMOVQGT 104(AX), SI
+	MOVQ    152(AX), DX
+	VMOVSD  X1, (DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X2, 8(DX)
+	MOVQ    176(AX), AX
+	VMOVSD  X3, (AX)
+	JMP     done
+
+wider2:
+	CMPQ         BX, $0x00000018
+	JGT          wider3
+	MOVQ         144(AX), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x03, BX
+	LEAQ         (DI)(BX*2), R8
+	ADDQ         BX, R8
+	MOVQ         152(AX), R9
+	VBROADCASTSD (R9), Y1
+	MOVQ         152(AX), R9
+	VBROADCASTSD 8(R9), Y2
+	MOVQ         152(AX), R9
+	VBROADCASTSD 16(R9), Y3
+	MOVQ         176(AX), R9
+	VBROADCASTSD (R9), Y4
+	VBROADCASTSD 240(AX), Y0
+	JMP          window3
+
+clean3:
+	LEAQ 128(DI), DI
+	LEAQ 128(R8), R8
+	ADDQ $0x10, SI
+
+window3:
+	CMPQ        SI, 104(AX)
+	JGE         store3
+	MOVQ        200(AX), R10
+	VMULPD      (DI), Y1, Y5
+	VMULPD      (DI)(BX*1), Y2, Y6
+	VFMADD231PD (DI)(BX*2), Y3, Y5
+	VFMADD231PD (R8), Y4, Y6
+	VADDPD      Y6, Y5, Y5
+	VMOVUPD     Y5, (R10)
+	VCMPPD      $0x0a, Y0, Y5, Y5
+	VMOVMSKPD   Y5, R9
+	VMULPD      32(DI), Y1, Y5
+	VMULPD      32(DI)(BX*1), Y2, Y6
+	VFMADD231PD 32(DI)(BX*2), Y3, Y5
+	VFMADD231PD 32(R8), Y4, Y6
+	VADDPD      Y6, Y5, Y5
+	VMOVUPD     Y5, 32(R10)
+	VCMPPD      $0x0a, Y0, Y5, Y5
+	VMOVMSKPD   Y5, R11
+	SHLL        $0x04, R11
+	ORL         R11, R9
+	VMULPD      64(DI), Y1, Y5
+	VMULPD      64(DI)(BX*1), Y2, Y6
+	VFMADD231PD 64(DI)(BX*2), Y3, Y5
+	VFMADD231PD 64(R8), Y4, Y6
+	VADDPD      Y6, Y5, Y5
+	VMOVUPD     Y5, 64(R10)
+	VCMPPD      $0x0a, Y0, Y5, Y5
+	VMOVMSKPD   Y5, R11
+	SHLL        $0x08, R11
+	ORL         R11, R9
+	VMULPD      96(DI), Y1, Y5
+	VMULPD      96(DI)(BX*1), Y2, Y6
+	VFMADD231PD 96(DI)(BX*2), Y3, Y5
+	VFMADD231PD 96(R8), Y4, Y6
+	VADDPD      Y6, Y5, Y5
+	VMOVUPD     Y5, 96(R10)
+	VCMPPD      $0x0a, Y0, Y5, Y5
+	VMOVMSKPD   Y5, R11
+	SHLL        $0x0c, R11
+	ORL         R11, R9
+	JZ          clean3
+	TZCNTL      R9, R9
+	LEAQ        (DI)(R9*8), DI
+	LEAQ        (R8)(R9*8), R8
+	ADDQ        R9, SI
+	CMPQ        SI, 104(AX)
+	JGE         store3
+	VMOVSD      (R10)(R9*8), X5
+	VMOVSD      248(AX), X6
+	VUCOMISD    X5, X6
+	JLS         store3
+	CMPQ        CX, 320(AX)
+	JGE         store3
+	VMOVSD      264(AX), X5
+	CMPQ        280(AX), $0x00
+	JEQ         constant3
+	VXORPD      X6, X6, X6
+	VCVTSI2SDQ  CX, X6, X6
+	VADDSD      280(AX), X6, X6
+	VDIVSD      X6, X5, X5
+
+constant3:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted3
+	MOVL   (DX)(SI*4), R9
+	MOVQ   296(AX), R10
+	VMULSD (R10)(R9*8), X5, X5
+
+unweighted3:
+	VMULSD       272(AX), X5, X5
+	INCQ         CX
+	XORQ         R9, R9
+	CMPQ         336(AX), $0x00
+	JEQ          extended3
+	VXORPD       X6, X6, X6
+	VCVTSI2SDQ   SI, X6, X6
+	VADDSD       400(AX), X6, X6
+	MOVQ         376(AX), R10
+	VSUBSD       (R10)(R9*8), X6, X7
+	VMOVSD       X6, (R10)(R9*8)
+	VMULSD       X4, X7, X6
+	MOVQ         352(AX), R10
+	VADDSD       (R10)(R9*8), X6, X6
+	VMOVSD       X6, (R10)(R9*8)
+	VBROADCASTSD X7, Y7
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         328(AX), R10
+	MOVQ         (R10)(R9*8), R9
+	VMULSD       X1, X7, X6
+	VADDSD       (R9), X6, X6
+	VMOVSD       X6, (R9)
+	VMULSD       X2, X7, X6
+	VADDSD       8(R9), X6, X6
+	VMOVSD       X6, 8(R9)
+	VMULSD       X3, X7, X6
+	VADDSD       16(R9), X6, X6
+	VMOVSD       X6, 16(R9)
+
+extended3:
+	VBROADCASTSD X5, Y6
+	VBROADCASTSD (DI), Y7
+	VMULPD       Y6, Y7, Y7
+	VADDPD       Y7, Y1, Y1
+	VBROADCASTSD (DI)(BX*1), Y7
+	VMULPD       Y6, Y7, Y7
+	VADDPD       Y7, Y2, Y2
+	VBROADCASTSD (DI)(BX*2), Y7
+	VMULPD       Y6, Y7, Y7
+	VADDPD       Y7, Y3, Y3
+	VMULSD       288(AX), X5, X5
+	VBROADCASTSD X5, Y6
+	VBROADCASTSD (R8), Y5
+	VMULPD       Y6, Y5, Y5
+	VADDPD       Y5, Y4, Y4
+	LEAQ         8(DI), DI
+	LEAQ         8(R8), R8
+	ADDQ         $0x01, SI
+	JMP          window3
+
+store3:
+	CMPQ    SI, 104(AX)
+	CMOVQGT 104(AX), SI
+	MOVQ    152(AX), DX
+	VMOVSD  X1, (DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X2, 8(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X3, 16(DX)
+	MOVQ    176(AX), AX
+	VMOVSD  X4, (AX)
+	JMP     done
+
+wider3:
+	CMPQ         BX, $0x00000020
+	JGT          wider4
+	MOVQ         144(AX), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x03, BX
+	LEAQ         (DI)(BX*2), R8
+	ADDQ         BX, R8
+	MOVQ         152(AX), R9
+	VBROADCASTSD (R9), Y1
+	MOVQ         152(AX), R9
+	VBROADCASTSD 8(R9), Y2
+	MOVQ         152(AX), R9
+	VBROADCASTSD 16(R9), Y3
+	MOVQ         152(AX), R9
+	VBROADCASTSD 24(R9), Y4
+	MOVQ         176(AX), R9
+	VBROADCASTSD (R9), Y5
+	VBROADCASTSD 240(AX), Y0
+	JMP          window4
+
+clean4:
+	LEAQ 128(DI), DI
+	LEAQ 128(R8), R8
+	ADDQ $0x10, SI
+
+window4:
+	CMPQ        SI, 104(AX)
+	JGE         store4
+	MOVQ        200(AX), R10
+	VMULPD      (DI), Y1, Y6
+	VMULPD      (DI)(BX*1), Y2, Y7
+	VFMADD231PD (DI)(BX*2), Y3, Y6
+	VFMADD231PD (R8), Y4, Y7
+	VFMADD231PD (R8)(BX*1), Y5, Y6
+	VADDPD      Y7, Y6, Y6
+	VMOVUPD     Y6, (R10)
+	VCMPPD      $0x0a, Y0, Y6, Y6
+	VMOVMSKPD   Y6, R9
+	VMULPD      32(DI), Y1, Y6
+	VMULPD      32(DI)(BX*1), Y2, Y7
+	VFMADD231PD 32(DI)(BX*2), Y3, Y6
+	VFMADD231PD 32(R8), Y4, Y7
+	VFMADD231PD 32(R8)(BX*1), Y5, Y6
+	VADDPD      Y7, Y6, Y6
+	VMOVUPD     Y6, 32(R10)
+	VCMPPD      $0x0a, Y0, Y6, Y6
+	VMOVMSKPD   Y6, R11
+	SHLL        $0x04, R11
+	ORL         R11, R9
+	VMULPD      64(DI), Y1, Y6
+	VMULPD      64(DI)(BX*1), Y2, Y7
+	VFMADD231PD 64(DI)(BX*2), Y3, Y6
+	VFMADD231PD 64(R8), Y4, Y7
+	VFMADD231PD 64(R8)(BX*1), Y5, Y6
+	VADDPD      Y7, Y6, Y6
+	VMOVUPD     Y6, 64(R10)
+	VCMPPD      $0x0a, Y0, Y6, Y6
+	VMOVMSKPD   Y6, R11
+	SHLL        $0x08, R11
+	ORL         R11, R9
+	VMULPD      96(DI), Y1, Y6
+	VMULPD      96(DI)(BX*1), Y2, Y7
+	VFMADD231PD 96(DI)(BX*2), Y3, Y6
+	VFMADD231PD 96(R8), Y4, Y7
+	VFMADD231PD 96(R8)(BX*1), Y5, Y6
+	VADDPD      Y7, Y6, Y6
+	VMOVUPD     Y6, 96(R10)
+	VCMPPD      $0x0a, Y0, Y6, Y6
+	VMOVMSKPD   Y6, R11
+	SHLL        $0x0c, R11
+	ORL         R11, R9
+	JZ          clean4
+	TZCNTL      R9, R9
+	LEAQ        (DI)(R9*8), DI
+	LEAQ        (R8)(R9*8), R8
+	ADDQ        R9, SI
+	CMPQ        SI, 104(AX)
+	JGE         store4
+	VMOVSD      (R10)(R9*8), X6
+	VMOVSD      248(AX), X7
+	VUCOMISD    X6, X7
+	JLS         store4
+	CMPQ        CX, 320(AX)
+	JGE         store4
+	VMOVSD      264(AX), X6
+	CMPQ        280(AX), $0x00
+	JEQ         constant4
+	VXORPD      X7, X7, X7
+	VCVTSI2SDQ  CX, X7, X7
+	VADDSD      280(AX), X7, X7
+	VDIVSD      X7, X6, X6
+
+constant4:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted4
+	MOVL   (DX)(SI*4), R9
+	MOVQ   296(AX), R10
+	VMULSD (R10)(R9*8), X6, X6
+
+unweighted4:
+	VMULSD       272(AX), X6, X6
+	INCQ         CX
+	XORQ         R9, R9
+	CMPQ         336(AX), $0x00
+	JEQ          extended4
+	VXORPD       X7, X7, X7
+	VCVTSI2SDQ   SI, X7, X7
+	VADDSD       400(AX), X7, X7
+	MOVQ         376(AX), R10
+	VSUBSD       (R10)(R9*8), X7, X8
+	VMOVSD       X7, (R10)(R9*8)
+	VMULSD       X5, X8, X7
+	MOVQ         352(AX), R10
+	VADDSD       (R10)(R9*8), X7, X7
+	VMOVSD       X7, (R10)(R9*8)
+	VBROADCASTSD X8, Y8
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         328(AX), R10
+	MOVQ         (R10)(R9*8), R9
+	VMULSD       X1, X8, X7
+	VADDSD       (R9), X7, X7
+	VMOVSD       X7, (R9)
+	VMULSD       X2, X8, X7
+	VADDSD       8(R9), X7, X7
+	VMOVSD       X7, 8(R9)
+	VMULSD       X3, X8, X7
+	VADDSD       16(R9), X7, X7
+	VMOVSD       X7, 16(R9)
+	VMULSD       X4, X8, X7
+	VADDSD       24(R9), X7, X7
+	VMOVSD       X7, 24(R9)
+
+extended4:
+	VBROADCASTSD X6, Y7
+	VBROADCASTSD (DI), Y8
+	VMULPD       Y7, Y8, Y8
+	VADDPD       Y8, Y1, Y1
+	VBROADCASTSD (DI)(BX*1), Y8
+	VMULPD       Y7, Y8, Y8
+	VADDPD       Y8, Y2, Y2
+	VBROADCASTSD (DI)(BX*2), Y8
+	VMULPD       Y7, Y8, Y8
+	VADDPD       Y8, Y3, Y3
+	VBROADCASTSD (R8), Y8
+	VMULPD       Y7, Y8, Y8
+	VADDPD       Y8, Y4, Y4
+	VMULSD       288(AX), X6, X6
+	VBROADCASTSD X6, Y7
+	VBROADCASTSD (R8)(BX*1), Y6
+	VMULPD       Y7, Y6, Y6
+	VADDPD       Y6, Y5, Y5
+	LEAQ         8(DI), DI
+	LEAQ         8(R8), R8
+	ADDQ         $0x01, SI
+	JMP          window4
+
+store4:
+	CMPQ    SI, 104(AX)
+	CMOVQGT 104(AX), SI
+	MOVQ    152(AX), DX
+	VMOVSD  X1, (DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X2, 8(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X3, 16(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X4, 24(DX)
+	MOVQ    176(AX), AX
+	VMOVSD  X5, (AX)
+	JMP     done
+
+wider4:
+	CMPQ         BX, $0x00000028
+	JGT          wider5
+	MOVQ         144(AX), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x03, BX
+	LEAQ         (DI)(BX*2), R8
+	ADDQ         BX, R8
+	MOVQ         152(AX), R9
+	VBROADCASTSD (R9), Y1
+	MOVQ         152(AX), R9
+	VBROADCASTSD 8(R9), Y2
+	MOVQ         152(AX), R9
+	VBROADCASTSD 16(R9), Y3
+	MOVQ         152(AX), R9
+	VBROADCASTSD 24(R9), Y4
+	MOVQ         152(AX), R9
+	VBROADCASTSD 32(R9), Y5
+	MOVQ         176(AX), R9
+	VBROADCASTSD (R9), Y6
+	VBROADCASTSD 240(AX), Y0
+	JMP          window5
+
+clean5:
+	LEAQ 128(DI), DI
+	LEAQ 128(R8), R8
+	ADDQ $0x10, SI
+
+window5:
+	CMPQ        SI, 104(AX)
+	JGE         store5
+	MOVQ        200(AX), R10
+	VMULPD      (DI), Y1, Y7
+	VMULPD      (DI)(BX*1), Y2, Y8
+	VFMADD231PD (DI)(BX*2), Y3, Y7
+	VFMADD231PD (R8), Y4, Y8
+	VFMADD231PD (R8)(BX*1), Y5, Y7
+	VFMADD231PD (R8)(BX*2), Y6, Y8
+	VADDPD      Y8, Y7, Y7
+	VMOVUPD     Y7, (R10)
+	VCMPPD      $0x0a, Y0, Y7, Y7
+	VMOVMSKPD   Y7, R9
+	VMULPD      32(DI), Y1, Y7
+	VMULPD      32(DI)(BX*1), Y2, Y8
+	VFMADD231PD 32(DI)(BX*2), Y3, Y7
+	VFMADD231PD 32(R8), Y4, Y8
+	VFMADD231PD 32(R8)(BX*1), Y5, Y7
+	VFMADD231PD 32(R8)(BX*2), Y6, Y8
+	VADDPD      Y8, Y7, Y7
+	VMOVUPD     Y7, 32(R10)
+	VCMPPD      $0x0a, Y0, Y7, Y7
+	VMOVMSKPD   Y7, R11
+	SHLL        $0x04, R11
+	ORL         R11, R9
+	VMULPD      64(DI), Y1, Y7
+	VMULPD      64(DI)(BX*1), Y2, Y8
+	VFMADD231PD 64(DI)(BX*2), Y3, Y7
+	VFMADD231PD 64(R8), Y4, Y8
+	VFMADD231PD 64(R8)(BX*1), Y5, Y7
+	VFMADD231PD 64(R8)(BX*2), Y6, Y8
+	VADDPD      Y8, Y7, Y7
+	VMOVUPD     Y7, 64(R10)
+	VCMPPD      $0x0a, Y0, Y7, Y7
+	VMOVMSKPD   Y7, R11
+	SHLL        $0x08, R11
+	ORL         R11, R9
+	VMULPD      96(DI), Y1, Y7
+	VMULPD      96(DI)(BX*1), Y2, Y8
+	VFMADD231PD 96(DI)(BX*2), Y3, Y7
+	VFMADD231PD 96(R8), Y4, Y8
+	VFMADD231PD 96(R8)(BX*1), Y5, Y7
+	VFMADD231PD 96(R8)(BX*2), Y6, Y8
+	VADDPD      Y8, Y7, Y7
+	VMOVUPD     Y7, 96(R10)
+	VCMPPD      $0x0a, Y0, Y7, Y7
+	VMOVMSKPD   Y7, R11
+	SHLL        $0x0c, R11
+	ORL         R11, R9
+	JZ          clean5
+	TZCNTL      R9, R9
+	LEAQ        (DI)(R9*8), DI
+	LEAQ        (R8)(R9*8), R8
+	ADDQ        R9, SI
+	CMPQ        SI, 104(AX)
+	JGE         store5
+	VMOVSD      (R10)(R9*8), X7
+	VMOVSD      248(AX), X8
+	VUCOMISD    X7, X8
+	JLS         store5
+	CMPQ        CX, 320(AX)
+	JGE         store5
+	VMOVSD      264(AX), X7
+	CMPQ        280(AX), $0x00
+	JEQ         constant5
+	VXORPD      X8, X8, X8
+	VCVTSI2SDQ  CX, X8, X8
+	VADDSD      280(AX), X8, X8
+	VDIVSD      X8, X7, X7
+
+constant5:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted5
+	MOVL   (DX)(SI*4), R9
+	MOVQ   296(AX), R10
+	VMULSD (R10)(R9*8), X7, X7
+
+unweighted5:
+	VMULSD       272(AX), X7, X7
+	INCQ         CX
+	XORQ         R9, R9
+	CMPQ         336(AX), $0x00
+	JEQ          extended5
+	VXORPD       X8, X8, X8
+	VCVTSI2SDQ   SI, X8, X8
+	VADDSD       400(AX), X8, X8
+	MOVQ         376(AX), R10
+	VSUBSD       (R10)(R9*8), X8, X9
+	VMOVSD       X8, (R10)(R9*8)
+	VMULSD       X6, X9, X8
+	MOVQ         352(AX), R10
+	VADDSD       (R10)(R9*8), X8, X8
+	VMOVSD       X8, (R10)(R9*8)
+	VBROADCASTSD X9, Y9
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         328(AX), R10
+	MOVQ         (R10)(R9*8), R9
+	VMULSD       X1, X9, X8
+	VADDSD       (R9), X8, X8
+	VMOVSD       X8, (R9)
+	VMULSD       X2, X9, X8
+	VADDSD       8(R9), X8, X8
+	VMOVSD       X8, 8(R9)
+	VMULSD       X3, X9, X8
+	VADDSD       16(R9), X8, X8
+	VMOVSD       X8, 16(R9)
+	VMULSD       X4, X9, X8
+	VADDSD       24(R9), X8, X8
+	VMOVSD       X8, 24(R9)
+	VMULSD       X5, X9, X8
+	VADDSD       32(R9), X8, X8
+	VMOVSD       X8, 32(R9)
+
+extended5:
+	VBROADCASTSD X7, Y8
+	VBROADCASTSD (DI), Y9
+	VMULPD       Y8, Y9, Y9
+	VADDPD       Y9, Y1, Y1
+	VBROADCASTSD (DI)(BX*1), Y9
+	VMULPD       Y8, Y9, Y9
+	VADDPD       Y9, Y2, Y2
+	VBROADCASTSD (DI)(BX*2), Y9
+	VMULPD       Y8, Y9, Y9
+	VADDPD       Y9, Y3, Y3
+	VBROADCASTSD (R8), Y9
+	VMULPD       Y8, Y9, Y9
+	VADDPD       Y9, Y4, Y4
+	VBROADCASTSD (R8)(BX*1), Y9
+	VMULPD       Y8, Y9, Y9
+	VADDPD       Y9, Y5, Y5
+	VMULSD       288(AX), X7, X7
+	VBROADCASTSD X7, Y8
+	VBROADCASTSD (R8)(BX*2), Y7
+	VMULPD       Y8, Y7, Y7
+	VADDPD       Y7, Y6, Y6
+	LEAQ         8(DI), DI
+	LEAQ         8(R8), R8
+	ADDQ         $0x01, SI
+	JMP          window5
+
+store5:
+	CMPQ    SI, 104(AX)
+	CMOVQGT 104(AX), SI
+	MOVQ    152(AX), DX
+	VMOVSD  X1, (DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X2, 8(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X3, 16(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X4, 24(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X5, 32(DX)
+	MOVQ    176(AX), AX
+	VMOVSD  X6, (AX)
+	JMP     done
+
+wider5:
+	CMPQ         BX, $0x00000030
+	JGT          wider6
+	MOVQ         144(AX), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x03, BX
+	LEAQ         (DI)(BX*2), R8
+	ADDQ         BX, R8
+	LEAQ         (R8)(BX*2), R9
+	ADDQ         BX, R9
+	MOVQ         152(AX), R10
+	VBROADCASTSD (R10), Y1
+	MOVQ         152(AX), R10
+	VBROADCASTSD 8(R10), Y2
+	MOVQ         152(AX), R10
+	VBROADCASTSD 16(R10), Y3
+	MOVQ         152(AX), R10
+	VBROADCASTSD 24(R10), Y4
+	MOVQ         152(AX), R10
+	VBROADCASTSD 32(R10), Y5
+	MOVQ         152(AX), R10
+	VBROADCASTSD 40(R10), Y6
+	MOVQ         176(AX), R10
+	VBROADCASTSD (R10), Y7
+	VBROADCASTSD 240(AX), Y0
+	JMP          window6
+
+clean6:
+	LEAQ 128(DI), DI
+	LEAQ 128(R8), R8
+	LEAQ 128(R9), R9
+	ADDQ $0x10, SI
+
+window6:
+	CMPQ        SI, 104(AX)
+	JGE         store6
+	MOVQ        200(AX), R11
+	VMULPD      (DI), Y1, Y8
+	VMULPD      (DI)(BX*1), Y2, Y9
+	VFMADD231PD (DI)(BX*2), Y3, Y8
+	VFMADD231PD (R8), Y4, Y9
+	VFMADD231PD (R8)(BX*1), Y5, Y8
+	VFMADD231PD (R8)(BX*2), Y6, Y9
+	VFMADD231PD (R9), Y7, Y8
+	VADDPD      Y9, Y8, Y8
+	VMOVUPD     Y8, (R11)
+	VCMPPD      $0x0a, Y0, Y8, Y8
+	VMOVMSKPD   Y8, R10
+	VMULPD      32(DI), Y1, Y8
+	VMULPD      32(DI)(BX*1), Y2, Y9
+	VFMADD231PD 32(DI)(BX*2), Y3, Y8
+	VFMADD231PD 32(R8), Y4, Y9
+	VFMADD231PD 32(R8)(BX*1), Y5, Y8
+	VFMADD231PD 32(R8)(BX*2), Y6, Y9
+	VFMADD231PD 32(R9), Y7, Y8
+	VADDPD      Y9, Y8, Y8
+	VMOVUPD     Y8, 32(R11)
+	VCMPPD      $0x0a, Y0, Y8, Y8
+	VMOVMSKPD   Y8, R12
+	SHLL        $0x04, R12
+	ORL         R12, R10
+	VMULPD      64(DI), Y1, Y8
+	VMULPD      64(DI)(BX*1), Y2, Y9
+	VFMADD231PD 64(DI)(BX*2), Y3, Y8
+	VFMADD231PD 64(R8), Y4, Y9
+	VFMADD231PD 64(R8)(BX*1), Y5, Y8
+	VFMADD231PD 64(R8)(BX*2), Y6, Y9
+	VFMADD231PD 64(R9), Y7, Y8
+	VADDPD      Y9, Y8, Y8
+	VMOVUPD     Y8, 64(R11)
+	VCMPPD      $0x0a, Y0, Y8, Y8
+	VMOVMSKPD   Y8, R12
+	SHLL        $0x08, R12
+	ORL         R12, R10
+	VMULPD      96(DI), Y1, Y8
+	VMULPD      96(DI)(BX*1), Y2, Y9
+	VFMADD231PD 96(DI)(BX*2), Y3, Y8
+	VFMADD231PD 96(R8), Y4, Y9
+	VFMADD231PD 96(R8)(BX*1), Y5, Y8
+	VFMADD231PD 96(R8)(BX*2), Y6, Y9
+	VFMADD231PD 96(R9), Y7, Y8
+	VADDPD      Y9, Y8, Y8
+	VMOVUPD     Y8, 96(R11)
+	VCMPPD      $0x0a, Y0, Y8, Y8
+	VMOVMSKPD   Y8, R12
+	SHLL        $0x0c, R12
+	ORL         R12, R10
+	JZ          clean6
+	TZCNTL      R10, R10
+	LEAQ        (DI)(R10*8), DI
+	LEAQ        (R8)(R10*8), R8
+	LEAQ        (R9)(R10*8), R9
+	ADDQ        R10, SI
+	CMPQ        SI, 104(AX)
+	JGE         store6
+	VMOVSD      (R11)(R10*8), X8
+	VMOVSD      248(AX), X9
+	VUCOMISD    X8, X9
+	JLS         store6
+	CMPQ        CX, 320(AX)
+	JGE         store6
+	VMOVSD      264(AX), X8
+	CMPQ        280(AX), $0x00
+	JEQ         constant6
+	VXORPD      X9, X9, X9
+	VCVTSI2SDQ  CX, X9, X9
+	VADDSD      280(AX), X9, X9
+	VDIVSD      X9, X8, X8
+
+constant6:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted6
+	MOVL   (DX)(SI*4), R10
+	MOVQ   296(AX), R11
+	VMULSD (R11)(R10*8), X8, X8
+
+unweighted6:
+	VMULSD       272(AX), X8, X8
+	INCQ         CX
+	XORQ         R10, R10
+	CMPQ         336(AX), $0x00
+	JEQ          extended6
+	VXORPD       X9, X9, X9
+	VCVTSI2SDQ   SI, X9, X9
+	VADDSD       400(AX), X9, X9
+	MOVQ         376(AX), R11
+	VSUBSD       (R11)(R10*8), X9, X10
+	VMOVSD       X9, (R11)(R10*8)
+	VMULSD       X7, X10, X9
+	MOVQ         352(AX), R11
+	VADDSD       (R11)(R10*8), X9, X9
+	VMOVSD       X9, (R11)(R10*8)
+	VBROADCASTSD X10, Y10
+	LEAQ         (R10)(R10*2), R10
+	MOVQ         328(AX), R11
+	MOVQ         (R11)(R10*8), R10
+	VMULSD       X1, X10, X9
+	VADDSD       (R10), X9, X9
+	VMOVSD       X9, (R10)
+	VMULSD       X2, X10, X9
+	VADDSD       8(R10), X9, X9
+	VMOVSD       X9, 8(R10)
+	VMULSD       X3, X10, X9
+	VADDSD       16(R10), X9, X9
+	VMOVSD       X9, 16(R10)
+	VMULSD       X4, X10, X9
+	VADDSD       24(R10), X9, X9
+	VMOVSD       X9, 24(R10)
+	VMULSD       X5, X10, X9
+	VADDSD       32(R10), X9, X9
+	VMOVSD       X9, 32(R10)
+	VMULSD       X6, X10, X9
+	VADDSD       40(R10), X9, X9
+	VMOVSD       X9, 40(R10)
+
+extended6:
+	VBROADCASTSD X8, Y9
+	VBROADCASTSD (DI), Y10
+	VMULPD       Y9, Y10, Y10
+	VADDPD       Y10, Y1, Y1
+	VBROADCASTSD (DI)(BX*1), Y10
+	VMULPD       Y9, Y10, Y10
+	VADDPD       Y10, Y2, Y2
+	VBROADCASTSD (DI)(BX*2), Y10
+	VMULPD       Y9, Y10, Y10
+	VADDPD       Y10, Y3, Y3
+	VBROADCASTSD (R8), Y10
+	VMULPD       Y9, Y10, Y10
+	VADDPD       Y10, Y4, Y4
+	VBROADCASTSD (R8)(BX*1), Y10
+	VMULPD       Y9, Y10, Y10
+	VADDPD       Y10, Y5, Y5
+	VBROADCASTSD (R8)(BX*2), Y10
+	VMULPD       Y9, Y10, Y10
+	VADDPD       Y10, Y6, Y6
+	VMULSD       288(AX), X8, X8
+	VBROADCASTSD X8, Y9
+	VBROADCASTSD (R9), Y8
+	VMULPD       Y9, Y8, Y8
+	VADDPD       Y8, Y7, Y7
+	LEAQ         8(DI), DI
+	LEAQ         8(R8), R8
+	LEAQ         8(R9), R9
+	ADDQ         $0x01, SI
+	JMP          window6
+
+store6:
+	CMPQ    SI, 104(AX)
+	CMOVQGT 104(AX), SI
+	MOVQ    152(AX), DX
+	VMOVSD  X1, (DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X2, 8(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X3, 16(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X4, 24(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X5, 32(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X6, 40(DX)
+	MOVQ    176(AX), AX
+	VMOVSD  X7, (AX)
+	JMP     done
+
+wider6:
+	CMPQ         BX, $0x00000038
+	JGT          wider7
+	MOVQ         144(AX), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x03, BX
+	LEAQ         (DI)(BX*2), R8
+	ADDQ         BX, R8
+	LEAQ         (R8)(BX*2), R9
+	ADDQ         BX, R9
+	MOVQ         152(AX), R10
+	VBROADCASTSD (R10), Y1
+	MOVQ         152(AX), R10
+	VBROADCASTSD 8(R10), Y2
+	MOVQ         152(AX), R10
+	VBROADCASTSD 16(R10), Y3
+	MOVQ         152(AX), R10
+	VBROADCASTSD 24(R10), Y4
+	MOVQ         152(AX), R10
+	VBROADCASTSD 32(R10), Y5
+	MOVQ         152(AX), R10
+	VBROADCASTSD 40(R10), Y6
+	MOVQ         152(AX), R10
+	VBROADCASTSD 48(R10), Y7
+	MOVQ         176(AX), R10
+	VBROADCASTSD (R10), Y8
+	VBROADCASTSD 240(AX), Y0
+	JMP          window7
+
+clean7:
+	LEAQ 128(DI), DI
+	LEAQ 128(R8), R8
+	LEAQ 128(R9), R9
+	ADDQ $0x10, SI
+
+window7:
+	CMPQ        SI, 104(AX)
+	JGE         store7
+	MOVQ        200(AX), R11
+	VMULPD      (DI), Y1, Y9
+	VMULPD      (DI)(BX*1), Y2, Y10
+	VFMADD231PD (DI)(BX*2), Y3, Y9
+	VFMADD231PD (R8), Y4, Y10
+	VFMADD231PD (R8)(BX*1), Y5, Y9
+	VFMADD231PD (R8)(BX*2), Y6, Y10
+	VFMADD231PD (R9), Y7, Y9
+	VFMADD231PD (R9)(BX*1), Y8, Y10
+	VADDPD      Y10, Y9, Y9
+	VMOVUPD     Y9, (R11)
+	VCMPPD      $0x0a, Y0, Y9, Y9
+	VMOVMSKPD   Y9, R10
+	VMULPD      32(DI), Y1, Y9
+	VMULPD      32(DI)(BX*1), Y2, Y10
+	VFMADD231PD 32(DI)(BX*2), Y3, Y9
+	VFMADD231PD 32(R8), Y4, Y10
+	VFMADD231PD 32(R8)(BX*1), Y5, Y9
+	VFMADD231PD 32(R8)(BX*2), Y6, Y10
+	VFMADD231PD 32(R9), Y7, Y9
+	VFMADD231PD 32(R9)(BX*1), Y8, Y10
+	VADDPD      Y10, Y9, Y9
+	VMOVUPD     Y9, 32(R11)
+	VCMPPD      $0x0a, Y0, Y9, Y9
+	VMOVMSKPD   Y9, R12
+	SHLL        $0x04, R12
+	ORL         R12, R10
+	VMULPD      64(DI), Y1, Y9
+	VMULPD      64(DI)(BX*1), Y2, Y10
+	VFMADD231PD 64(DI)(BX*2), Y3, Y9
+	VFMADD231PD 64(R8), Y4, Y10
+	VFMADD231PD 64(R8)(BX*1), Y5, Y9
+	VFMADD231PD 64(R8)(BX*2), Y6, Y10
+	VFMADD231PD 64(R9), Y7, Y9
+	VFMADD231PD 64(R9)(BX*1), Y8, Y10
+	VADDPD      Y10, Y9, Y9
+	VMOVUPD     Y9, 64(R11)
+	VCMPPD      $0x0a, Y0, Y9, Y9
+	VMOVMSKPD   Y9, R12
+	SHLL        $0x08, R12
+	ORL         R12, R10
+	VMULPD      96(DI), Y1, Y9
+	VMULPD      96(DI)(BX*1), Y2, Y10
+	VFMADD231PD 96(DI)(BX*2), Y3, Y9
+	VFMADD231PD 96(R8), Y4, Y10
+	VFMADD231PD 96(R8)(BX*1), Y5, Y9
+	VFMADD231PD 96(R8)(BX*2), Y6, Y10
+	VFMADD231PD 96(R9), Y7, Y9
+	VFMADD231PD 96(R9)(BX*1), Y8, Y10
+	VADDPD      Y10, Y9, Y9
+	VMOVUPD     Y9, 96(R11)
+	VCMPPD      $0x0a, Y0, Y9, Y9
+	VMOVMSKPD   Y9, R12
+	SHLL        $0x0c, R12
+	ORL         R12, R10
+	JZ          clean7
+	TZCNTL      R10, R10
+	LEAQ        (DI)(R10*8), DI
+	LEAQ        (R8)(R10*8), R8
+	LEAQ        (R9)(R10*8), R9
+	ADDQ        R10, SI
+	CMPQ        SI, 104(AX)
+	JGE         store7
+	VMOVSD      (R11)(R10*8), X9
+	VMOVSD      248(AX), X10
+	VUCOMISD    X9, X10
+	JLS         store7
+	CMPQ        CX, 320(AX)
+	JGE         store7
+	VMOVSD      264(AX), X9
+	CMPQ        280(AX), $0x00
+	JEQ         constant7
+	VXORPD      X10, X10, X10
+	VCVTSI2SDQ  CX, X10, X10
+	VADDSD      280(AX), X10, X10
+	VDIVSD      X10, X9, X9
+
+constant7:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted7
+	MOVL   (DX)(SI*4), R10
+	MOVQ   296(AX), R11
+	VMULSD (R11)(R10*8), X9, X9
+
+unweighted7:
+	VMULSD       272(AX), X9, X9
+	INCQ         CX
+	XORQ         R10, R10
+	CMPQ         336(AX), $0x00
+	JEQ          extended7
+	VXORPD       X10, X10, X10
+	VCVTSI2SDQ   SI, X10, X10
+	VADDSD       400(AX), X10, X10
+	MOVQ         376(AX), R11
+	VSUBSD       (R11)(R10*8), X10, X11
+	VMOVSD       X10, (R11)(R10*8)
+	VMULSD       X8, X11, X10
+	MOVQ         352(AX), R11
+	VADDSD       (R11)(R10*8), X10, X10
+	VMOVSD       X10, (R11)(R10*8)
+	VBROADCASTSD X11, Y11
+	LEAQ         (R10)(R10*2), R10
+	MOVQ         328(AX), R11
+	MOVQ         (R11)(R10*8), R10
+	VMULSD       X1, X11, X10
+	VADDSD       (R10), X10, X10
+	VMOVSD       X10, (R10)
+	VMULSD       X2, X11, X10
+	VADDSD       8(R10), X10, X10
+	VMOVSD       X10, 8(R10)
+	VMULSD       X3, X11, X10
+	VADDSD       16(R10), X10, X10
+	VMOVSD       X10, 16(R10)
+	VMULSD       X4, X11, X10
+	VADDSD       24(R10), X10, X10
+	VMOVSD       X10, 24(R10)
+	VMULSD       X5, X11, X10
+	VADDSD       32(R10), X10, X10
+	VMOVSD       X10, 32(R10)
+	VMULSD       X6, X11, X10
+	VADDSD       40(R10), X10, X10
+	VMOVSD       X10, 40(R10)
+	VMULSD       X7, X11, X10
+	VADDSD       48(R10), X10, X10
+	VMOVSD       X10, 48(R10)
+
+extended7:
+	VBROADCASTSD X9, Y10
+	VBROADCASTSD (DI), Y11
+	VMULPD       Y10, Y11, Y11
+	VADDPD       Y11, Y1, Y1
+	VBROADCASTSD (DI)(BX*1), Y11
+	VMULPD       Y10, Y11, Y11
+	VADDPD       Y11, Y2, Y2
+	VBROADCASTSD (DI)(BX*2), Y11
+	VMULPD       Y10, Y11, Y11
+	VADDPD       Y11, Y3, Y3
+	VBROADCASTSD (R8), Y11
+	VMULPD       Y10, Y11, Y11
+	VADDPD       Y11, Y4, Y4
+	VBROADCASTSD (R8)(BX*1), Y11
+	VMULPD       Y10, Y11, Y11
+	VADDPD       Y11, Y5, Y5
+	VBROADCASTSD (R8)(BX*2), Y11
+	VMULPD       Y10, Y11, Y11
+	VADDPD       Y11, Y6, Y6
+	VBROADCASTSD (R9), Y11
+	VMULPD       Y10, Y11, Y11
+	VADDPD       Y11, Y7, Y7
+	VMULSD       288(AX), X9, X9
+	VBROADCASTSD X9, Y10
+	VBROADCASTSD (R9)(BX*1), Y9
+	VMULPD       Y10, Y9, Y9
+	VADDPD       Y9, Y8, Y8
+	LEAQ         8(DI), DI
+	LEAQ         8(R8), R8
+	LEAQ         8(R9), R9
+	ADDQ         $0x01, SI
+	JMP          window7
+
+store7:
+	CMPQ    SI, 104(AX)
+	CMOVQGT 104(AX), SI
+	MOVQ    152(AX), DX
+	VMOVSD  X1, (DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X2, 8(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X3, 16(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X4, 24(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X5, 32(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X6, 40(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X7, 48(DX)
+	MOVQ    176(AX), AX
+	VMOVSD  X8, (AX)
+	JMP     done
+
+wider7:
+	CMPQ         BX, $0x00000040
+	JGT          wider8
+	MOVQ         144(AX), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x03, BX
+	LEAQ         (DI)(BX*2), R8
+	ADDQ         BX, R8
+	LEAQ         (R8)(BX*2), R9
+	ADDQ         BX, R9
+	MOVQ         152(AX), R10
+	VBROADCASTSD (R10), Y1
+	MOVQ         152(AX), R10
+	VBROADCASTSD 8(R10), Y2
+	MOVQ         152(AX), R10
+	VBROADCASTSD 16(R10), Y3
+	MOVQ         152(AX), R10
+	VBROADCASTSD 24(R10), Y4
+	MOVQ         152(AX), R10
+	VBROADCASTSD 32(R10), Y5
+	MOVQ         152(AX), R10
+	VBROADCASTSD 40(R10), Y6
+	MOVQ         152(AX), R10
+	VBROADCASTSD 48(R10), Y7
+	MOVQ         152(AX), R10
+	VBROADCASTSD 56(R10), Y8
+	MOVQ         176(AX), R10
+	VBROADCASTSD (R10), Y9
+	VBROADCASTSD 240(AX), Y0
+	JMP          window8
+
+clean8:
+	LEAQ 128(DI), DI
+	LEAQ 128(R8), R8
+	LEAQ 128(R9), R9
+	ADDQ $0x10, SI
+
+window8:
+	CMPQ        SI, 104(AX)
+	JGE         store8
+	MOVQ        200(AX), R11
+	VMULPD      (DI), Y1, Y10
+	VMULPD      (DI)(BX*1), Y2, Y11
+	VFMADD231PD (DI)(BX*2), Y3, Y10
+	VFMADD231PD (R8), Y4, Y11
+	VFMADD231PD (R8)(BX*1), Y5, Y10
+	VFMADD231PD (R8)(BX*2), Y6, Y11
+	VFMADD231PD (R9), Y7, Y10
+	VFMADD231PD (R9)(BX*1), Y8, Y11
+	VFMADD231PD (R9)(BX*2), Y9, Y10
+	VADDPD      Y11, Y10, Y10
+	VMOVUPD     Y10, (R11)
+	VCMPPD      $0x0a, Y0, Y10, Y10
+	VMOVMSKPD   Y10, R10
+	VMULPD      32(DI), Y1, Y10
+	VMULPD      32(DI)(BX*1), Y2, Y11
+	VFMADD231PD 32(DI)(BX*2), Y3, Y10
+	VFMADD231PD 32(R8), Y4, Y11
+	VFMADD231PD 32(R8)(BX*1), Y5, Y10
+	VFMADD231PD 32(R8)(BX*2), Y6, Y11
+	VFMADD231PD 32(R9), Y7, Y10
+	VFMADD231PD 32(R9)(BX*1), Y8, Y11
+	VFMADD231PD 32(R9)(BX*2), Y9, Y10
+	VADDPD      Y11, Y10, Y10
+	VMOVUPD     Y10, 32(R11)
+	VCMPPD      $0x0a, Y0, Y10, Y10
+	VMOVMSKPD   Y10, R12
+	SHLL        $0x04, R12
+	ORL         R12, R10
+	VMULPD      64(DI), Y1, Y10
+	VMULPD      64(DI)(BX*1), Y2, Y11
+	VFMADD231PD 64(DI)(BX*2), Y3, Y10
+	VFMADD231PD 64(R8), Y4, Y11
+	VFMADD231PD 64(R8)(BX*1), Y5, Y10
+	VFMADD231PD 64(R8)(BX*2), Y6, Y11
+	VFMADD231PD 64(R9), Y7, Y10
+	VFMADD231PD 64(R9)(BX*1), Y8, Y11
+	VFMADD231PD 64(R9)(BX*2), Y9, Y10
+	VADDPD      Y11, Y10, Y10
+	VMOVUPD     Y10, 64(R11)
+	VCMPPD      $0x0a, Y0, Y10, Y10
+	VMOVMSKPD   Y10, R12
+	SHLL        $0x08, R12
+	ORL         R12, R10
+	VMULPD      96(DI), Y1, Y10
+	VMULPD      96(DI)(BX*1), Y2, Y11
+	VFMADD231PD 96(DI)(BX*2), Y3, Y10
+	VFMADD231PD 96(R8), Y4, Y11
+	VFMADD231PD 96(R8)(BX*1), Y5, Y10
+	VFMADD231PD 96(R8)(BX*2), Y6, Y11
+	VFMADD231PD 96(R9), Y7, Y10
+	VFMADD231PD 96(R9)(BX*1), Y8, Y11
+	VFMADD231PD 96(R9)(BX*2), Y9, Y10
+	VADDPD      Y11, Y10, Y10
+	VMOVUPD     Y10, 96(R11)
+	VCMPPD      $0x0a, Y0, Y10, Y10
+	VMOVMSKPD   Y10, R12
+	SHLL        $0x0c, R12
+	ORL         R12, R10
+	JZ          clean8
+	TZCNTL      R10, R10
+	LEAQ        (DI)(R10*8), DI
+	LEAQ        (R8)(R10*8), R8
+	LEAQ        (R9)(R10*8), R9
+	ADDQ        R10, SI
+	CMPQ        SI, 104(AX)
+	JGE         store8
+	VMOVSD      (R11)(R10*8), X10
+	VMOVSD      248(AX), X11
+	VUCOMISD    X10, X11
+	JLS         store8
+	CMPQ        CX, 320(AX)
+	JGE         store8
+	VMOVSD      264(AX), X10
+	CMPQ        280(AX), $0x00
+	JEQ         constant8
+	VXORPD      X11, X11, X11
+	VCVTSI2SDQ  CX, X11, X11
+	VADDSD      280(AX), X11, X11
+	VDIVSD      X11, X10, X10
+
+constant8:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted8
+	MOVL   (DX)(SI*4), R10
+	MOVQ   296(AX), R11
+	VMULSD (R11)(R10*8), X10, X10
+
+unweighted8:
+	VMULSD       272(AX), X10, X10
+	INCQ         CX
+	XORQ         R10, R10
+	CMPQ         336(AX), $0x00
+	JEQ          extended8
+	VXORPD       X11, X11, X11
+	VCVTSI2SDQ   SI, X11, X11
+	VADDSD       400(AX), X11, X11
+	MOVQ         376(AX), R11
+	VSUBSD       (R11)(R10*8), X11, X12
+	VMOVSD       X11, (R11)(R10*8)
+	VMULSD       X9, X12, X11
+	MOVQ         352(AX), R11
+	VADDSD       (R11)(R10*8), X11, X11
+	VMOVSD       X11, (R11)(R10*8)
+	VBROADCASTSD X12, Y12
+	LEAQ         (R10)(R10*2), R10
+	MOVQ         328(AX), R11
+	MOVQ         (R11)(R10*8), R10
+	VMULSD       X1, X12, X11
+	VADDSD       (R10), X11, X11
+	VMOVSD       X11, (R10)
+	VMULSD       X2, X12, X11
+	VADDSD       8(R10), X11, X11
+	VMOVSD       X11, 8(R10)
+	VMULSD       X3, X12, X11
+	VADDSD       16(R10), X11, X11
+	VMOVSD       X11, 16(R10)
+	VMULSD       X4, X12, X11
+	VADDSD       24(R10), X11, X11
+	VMOVSD       X11, 24(R10)
+	VMULSD       X5, X12, X11
+	VADDSD       32(R10), X11, X11
+	VMOVSD       X11, 32(R10)
+	VMULSD       X6, X12, X11
+	VADDSD       40(R10), X11, X11
+	VMOVSD       X11, 40(R10)
+	VMULSD       X7, X12, X11
+	VADDSD       48(R10), X11, X11
+	VMOVSD       X11, 48(R10)
+	VMULSD       X8, X12, X11
+	VADDSD       56(R10), X11, X11
+	VMOVSD       X11, 56(R10)
+
+extended8:
+	VBROADCASTSD X10, Y11
+	VBROADCASTSD (DI), Y12
+	VMULPD       Y11, Y12, Y12
+	VADDPD       Y12, Y1, Y1
+	VBROADCASTSD (DI)(BX*1), Y12
+	VMULPD       Y11, Y12, Y12
+	VADDPD       Y12, Y2, Y2
+	VBROADCASTSD (DI)(BX*2), Y12
+	VMULPD       Y11, Y12, Y12
+	VADDPD       Y12, Y3, Y3
+	VBROADCASTSD (R8), Y12
+	VMULPD       Y11, Y12, Y12
+	VADDPD       Y12, Y4, Y4
+	VBROADCASTSD (R8)(BX*1), Y12
+	VMULPD       Y11, Y12, Y12
+	VADDPD       Y12, Y5, Y5
+	VBROADCASTSD (R8)(BX*2), Y12
+	VMULPD       Y11, Y12, Y12
+	VADDPD       Y12, Y6, Y6
+	VBROADCASTSD (R9), Y12
+	VMULPD       Y11, Y12, Y12
+	VADDPD       Y12, Y7, Y7
+	VBROADCASTSD (R9)(BX*1), Y12
+	VMULPD       Y11, Y12, Y12
+	VADDPD       Y12, Y8, Y8
+	VMULSD       288(AX), X10, X10
+	VBROADCASTSD X10, Y11
+	VBROADCASTSD (R9)(BX*2), Y10
+	VMULPD       Y11, Y10, Y10
+	VADDPD       Y10, Y9, Y9
+	LEAQ         8(DI), DI
+	LEAQ         8(R8), R8
+	LEAQ         8(R9), R9
+	ADDQ         $0x01, SI
+	JMP          window8
+
+store8:
+	CMPQ    SI, 104(AX)
+	CMOVQGT 104(AX), SI
+	MOVQ    152(AX), DX
+	VMOVSD  X1, (DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X2, 8(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X3, 16(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X4, 24(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X5, 32(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X6, 40(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X7, 48(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X8, 56(DX)
+	MOVQ    176(AX), AX
+	VMOVSD  X9, (AX)
+	JMP     done
+
+wider8:
+done:
+	VZEROUPPER
+	MOVQ SI, passed+8(FP)
 	MOVQ CX, made+16(FP)
 	RET
 
@@ -5086,13 +6548,6 @@ TEXT ·scanAVX512(SB), NOSPLIT, $0-144
 	MOVQ   w_len+80(FP), DX
 	MOVQ   y_base+24(FP), SI
 	MOVQ   w_base+72(FP), DI
-	LEAQ   -1(DX), BX
-	ANDQ   $0x07, BX
-	INCQ   BX
-	XORQ   R8, R8
-	BTSQ   BX, R8
-	DECQ   R8
-	KMOVW  R8, K1
 	SHLQ   $0x03, DX
 	VXORPD X0, X0, X0
 	MOVQ   $-1, BX
@@ -5165,7 +6620,7 @@ scoreBy1:
 scoreAfter1:
 	CMPQ        R10, DX
 	JGE         scoreSwept
-	VMOVUPD.Z   (R8)(R10*1), K1, Z0
+	VMOVUPD     (R8)(R10*1), Z0
 	PREFETCHT0  (R9)(R10*1)
 	VFMADD231PD (DI)(R10*1), Z0, Z2
 
@@ -5193,7 +6648,7 @@ done:
 	MOVSD X0, ys+136(FP)
 	RET
 
-// func fuseTwoAVX512(f *struct{x []float64; y []int8; class []int32; order []int32; features int; count int; ahead int; w []float64; b []float64; scores []float64; stride int; classes int; limit float64; sure float64; doubt float64; rate float64; times float64; number float64; biasZ float64; weight []float64; most int; sums [][]float64; sumBiases []float64; sumVisits []float64; visits float64}) (passed int, made int)
+// func fuseTwoAVX512(f *struct{x []float64; y []int8; class []int32; order []int32; features int; count int; ahead int; columns []float64; columnStride int; w []float64; b []float64; scores []float64; stride int; classes int; limit float64; sure float64; doubt float64; rate float64; times float64; number float64; biasZ float64; weight []float64; most int; sums [][]float64; sumBiases []float64; sumVisits []float64; visits float64}) (passed int, made int)
 // Requires: AVX, AVX512F, CMOV, MMX+
 TEXT ·fuseTwoAVX512(SB), NOSPLIT, $8-24
 	MOVQ    f+0(FP), AX
@@ -5213,9 +6668,9 @@ TEXT ·fuseTwoAVX512(SB), NOSPLIT, $8-24
 	CMPQ    SI, $0x00000040
 	JGT     wider1
 	MOVQ    24(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    152(AX), R9
 	VMOVUPD (R9), Z2
-	MOVQ    144(AX), R9
+	MOVQ    176(AX), R9
 	VMOVSD  (R9), X0
 
 visit1:
@@ -5243,7 +6698,7 @@ visit1:
 	IMULQ         SI, R10
 	ADDQ          DX, R10
 	PREFETCHT0    -1(R10)(SI*1)
-	VMOVUPD.Z     (R9), K1, Z3
+	VMOVUPD       (R9), Z3
 	VMULPD        Z2, Z3, Z3
 	VEXTRACTF64X4 $0x01, Z3, Y4
 	VADDPD        Y4, Y3, Y3
@@ -5253,56 +6708,57 @@ visit1:
 	VADDSD        X4, X3, X3
 	VADDSD        X0, X3, X3
 	VMULSD        X1, X3, X3
-	VUCOMISD      208(AX), X3
+	VUCOMISD      240(AX), X3
 	JHI           visit1
-	VUCOMISD      216(AX), X3
-	JCC           store1
-	CMPQ          CX, 288(AX)
+	VMOVSD        248(AX), X4
+	VUCOMISD      X3, X4
+	JLS           store1
+	CMPQ          CX, 320(AX)
 	JGE           store1
-	VMOVSD        232(AX), X3
-	CMPQ          248(AX), $0x00
+	VMOVSD        264(AX), X3
+	CMPQ          280(AX), $0x00
 	JEQ           constant1
 	VXORPD        X4, X4, X4
 	VCVTSI2SDQ    CX, X4, X4
-	VADDSD        248(AX), X4, X4
+	VADDSD        280(AX), X4, X4
 	VDIVSD        X4, X3, X3
 
 constant1:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted1
 	MOVL   (BX)(DI*4), R10
-	MOVQ   264(AX), R11
+	MOVQ   296(AX), R11
 	VMULSD (R11)(R10*8), X3, X3
 
 unweighted1:
-	VMULSD       240(AX), X3, X3
+	VMULSD       272(AX), X3, X3
 	INCQ         CX
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          visit1
 	VMULSD       X1, X3, X3
 	XORQ         R10, R10
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          extended1
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   DI, X1, X1
-	VADDSD       368(AX), X1, X1
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X1, X1
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R10*8), X1, X4
 	VMOVSD       X1, (R11)(R10*8)
 	VMULSD       X0, X4, X1
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R10*8), X1, X1
 	VMOVSD       X1, (R11)(R10*8)
 	VBROADCASTSD X4, Z4
 	LEAQ         (R10)(R10*2), R10
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R10*8), R10
 	VMULPD       Z2, Z4, Z1
 	VADDPD       (R10), Z1, Z1
 	VMOVUPD      Z1, (R10)
 
 extended1:
-	VMULSD       256(AX), X3, X1
+	VMULSD       288(AX), X3, X1
 	VADDSD       X1, X0, X0
 	VBROADCASTSD X3, Z1
 	VMOVUPD.Z    (R9), K1, Z3
@@ -5311,9 +6767,9 @@ extended1:
 	JMP          visit1
 
 store1:
-	MOVQ    120(AX), DX
+	MOVQ    152(AX), DX
 	VMOVUPD Z2, (DX)
-	MOVQ    144(AX), AX
+	MOVQ    176(AX), AX
 	VMOVSD  X0, (AX)
 	JMP     done
 
@@ -5321,10 +6777,10 @@ wider1:
 	CMPQ    SI, $0x00000080
 	JGT     wider2
 	MOVQ    24(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    152(AX), R9
 	VMOVUPD (R9), Z2
 	VMOVUPD 64(R9), Z3
-	MOVQ    144(AX), R9
+	MOVQ    176(AX), R9
 	VMOVSD  (R9), X0
 
 visit2:
@@ -5355,7 +6811,7 @@ visit2:
 	PREFETCHT0    -1(R10)(SI*1)
 	VMOVUPD       (R9), Z4
 	VMULPD        Z2, Z4, Z4
-	VMOVUPD.Z     64(R9), K1, Z5
+	VMOVUPD       64(R9), Z5
 	VMULPD        Z3, Z5, Z5
 	VADDPD        Z5, Z4, Z4
 	VEXTRACTF64X4 $0x01, Z4, Y5
@@ -5366,49 +6822,50 @@ visit2:
 	VADDSD        X5, X4, X4
 	VADDSD        X0, X4, X4
 	VMULSD        X1, X4, X4
-	VUCOMISD      208(AX), X4
+	VUCOMISD      240(AX), X4
 	JHI           visit2
-	VUCOMISD      216(AX), X4
-	JCC           store2
-	CMPQ          CX, 288(AX)
+	VMOVSD        248(AX), X5
+	VUCOMISD      X4, X5
+	JLS           store2
+	CMPQ          CX, 320(AX)
 	JGE           store2
-	VMOVSD        232(AX), X4
-	CMPQ          248(AX), $0x00
+	VMOVSD        264(AX), X4
+	CMPQ          280(AX), $0x00
 	JEQ           constant2
 	VXORPD        X5, X5, X5
 	VCVTSI2SDQ    CX, X5, X5
-	VADDSD        248(AX), X5, X5
+	VADDSD        280(AX), X5, X5
 	VDIVSD        X5, X4, X4
 
 constant2:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted2
 	MOVL   (BX)(DI*4), R10
-	MOVQ   264(AX), R11
+	MOVQ   296(AX), R11
 	VMULSD (R11)(R10*8), X4, X4
 
 unweighted2:
-	VMULSD       240(AX), X4, X4
+	VMULSD       272(AX), X4, X4
 	INCQ         CX
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          visit2
 	VMULSD       X1, X4, X4
 	XORQ         R10, R10
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          extended2
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   DI, X1, X1
-	VADDSD       368(AX), X1, X1
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X1, X1
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R10*8), X1, X5
 	VMOVSD       X1, (R11)(R10*8)
 	VMULSD       X0, X5, X1
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R10*8), X1, X1
 	VMOVSD       X1, (R11)(R10*8)
 	VBROADCASTSD X5, Z5
 	LEAQ         (R10)(R10*2), R10
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R10*8), R10
 	VMULPD       Z2, Z5, Z1
 	VADDPD       (R10), Z1, Z1
@@ -5418,7 +6875,7 @@ unweighted2:
 	VMOVUPD      Z1, 64(R10)
 
 extended2:
-	VMULSD       256(AX), X4, X1
+	VMULSD       288(AX), X4, X1
 	VADDSD       X1, X0, X0
 	VBROADCASTSD X4, Z1
 	VMOVUPD      (R9), Z4
@@ -5430,10 +6887,10 @@ extended2:
 	JMP          visit2
 
 store2:
-	MOVQ    120(AX), DX
+	MOVQ    152(AX), DX
 	VMOVUPD Z2, (DX)
 	VMOVUPD Z3, 64(DX)
-	MOVQ    144(AX), AX
+	MOVQ    176(AX), AX
 	VMOVSD  X0, (AX)
 	JMP     done
 
@@ -5441,11 +6898,11 @@ wider2:
 	CMPQ    SI, $0x000000c0
 	JGT     wider3
 	MOVQ    24(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    152(AX), R9
 	VMOVUPD (R9), Z2
 	VMOVUPD 64(R9), Z3
 	VMOVUPD 128(R9), Z4
-	MOVQ    144(AX), R9
+	MOVQ    176(AX), R9
 	VMOVSD  (R9), X0
 
 visit3:
@@ -5479,7 +6936,7 @@ visit3:
 	VMULPD        Z2, Z5, Z5
 	VMOVUPD       64(R9), Z6
 	VMULPD        Z3, Z6, Z6
-	VMOVUPD.Z     128(R9), K1, Z7
+	VMOVUPD       128(R9), Z7
 	VFMADD231PD   Z4, Z7, Z5
 	VADDPD        Z6, Z5, Z5
 	VEXTRACTF64X4 $0x01, Z5, Y6
@@ -5490,49 +6947,50 @@ visit3:
 	VADDSD        X6, X5, X5
 	VADDSD        X0, X5, X5
 	VMULSD        X1, X5, X5
-	VUCOMISD      208(AX), X5
+	VUCOMISD      240(AX), X5
 	JHI           visit3
-	VUCOMISD      216(AX), X5
-	JCC           store3
-	CMPQ          CX, 288(AX)
+	VMOVSD        248(AX), X6
+	VUCOMISD      X5, X6
+	JLS           store3
+	CMPQ          CX, 320(AX)
 	JGE           store3
-	VMOVSD        232(AX), X5
-	CMPQ          248(AX), $0x00
+	VMOVSD        264(AX), X5
+	CMPQ          280(AX), $0x00
 	JEQ           constant3
 	VXORPD        X6, X6, X6
 	VCVTSI2SDQ    CX, X6, X6
-	VADDSD        248(AX), X6, X6
+	VADDSD        280(AX), X6, X6
 	VDIVSD        X6, X5, X5
 
 constant3:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted3
 	MOVL   (BX)(DI*4), R10
-	MOVQ   264(AX), R11
+	MOVQ   296(AX), R11
 	VMULSD (R11)(R10*8), X5, X5
 
 unweighted3:
-	VMULSD       240(AX), X5, X5
+	VMULSD       272(AX), X5, X5
 	INCQ         CX
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          visit3
 	VMULSD       X1, X5, X5
 	XORQ         R10, R10
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          extended3
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   DI, X1, X1
-	VADDSD       368(AX), X1, X1
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X1, X1
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R10*8), X1, X6
 	VMOVSD       X1, (R11)(R10*8)
 	VMULSD       X0, X6, X1
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R10*8), X1, X1
 	VMOVSD       X1, (R11)(R10*8)
 	VBROADCASTSD X6, Z6
 	LEAQ         (R10)(R10*2), R10
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R10*8), R10
 	VMULPD       Z2, Z6, Z1
 	VADDPD       (R10), Z1, Z1
@@ -5545,7 +7003,7 @@ unweighted3:
 	VMOVUPD      Z1, 128(R10)
 
 extended3:
-	VMULSD       256(AX), X5, X1
+	VMULSD       288(AX), X5, X1
 	VADDSD       X1, X0, X0
 	VBROADCASTSD X5, Z1
 	VMOVUPD      (R9), Z5
@@ -5560,11 +7018,11 @@ extended3:
 	JMP          visit3
 
 store3:
-	MOVQ    120(AX), DX
+	MOVQ    152(AX), DX
 	VMOVUPD Z2, (DX)
 	VMOVUPD Z3, 64(DX)
 	VMOVUPD Z4, 128(DX)
-	MOVQ    144(AX), AX
+	MOVQ    176(AX), AX
 	VMOVSD  X0, (AX)
 	JMP     done
 
@@ -5572,12 +7030,12 @@ wider3:
 	CMPQ    SI, $0x00000100
 	JGT     wider4
 	MOVQ    24(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    152(AX), R9
 	VMOVUPD (R9), Z2
 	VMOVUPD 64(R9), Z3
 	VMOVUPD 128(R9), Z4
 	VMOVUPD 192(R9), Z5
-	MOVQ    144(AX), R9
+	MOVQ    176(AX), R9
 	VMOVSD  (R9), X0
 
 visit4:
@@ -5614,7 +7072,7 @@ visit4:
 	VMULPD        Z3, Z7, Z7
 	VMOVUPD       128(R9), Z8
 	VFMADD231PD   Z4, Z8, Z6
-	VMOVUPD.Z     192(R9), K1, Z8
+	VMOVUPD       192(R9), Z8
 	VFMADD231PD   Z5, Z8, Z7
 	VADDPD        Z7, Z6, Z6
 	VEXTRACTF64X4 $0x01, Z6, Y7
@@ -5625,49 +7083,50 @@ visit4:
 	VADDSD        X7, X6, X6
 	VADDSD        X0, X6, X6
 	VMULSD        X1, X6, X6
-	VUCOMISD      208(AX), X6
+	VUCOMISD      240(AX), X6
 	JHI           visit4
-	VUCOMISD      216(AX), X6
-	JCC           store4
-	CMPQ          CX, 288(AX)
+	VMOVSD        248(AX), X7
+	VUCOMISD      X6, X7
+	JLS           store4
+	CMPQ          CX, 320(AX)
 	JGE           store4
-	VMOVSD        232(AX), X6
-	CMPQ          248(AX), $0x00
+	VMOVSD        264(AX), X6
+	CMPQ          280(AX), $0x00
 	JEQ           constant4
 	VXORPD        X7, X7, X7
 	VCVTSI2SDQ    CX, X7, X7
-	VADDSD        248(AX), X7, X7
+	VADDSD        280(AX), X7, X7
 	VDIVSD        X7, X6, X6
 
 constant4:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted4
 	MOVL   (BX)(DI*4), R10
-	MOVQ   264(AX), R11
+	MOVQ   296(AX), R11
 	VMULSD (R11)(R10*8), X6, X6
 
 unweighted4:
-	VMULSD       240(AX), X6, X6
+	VMULSD       272(AX), X6, X6
 	INCQ         CX
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          visit4
 	VMULSD       X1, X6, X6
 	XORQ         R10, R10
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          extended4
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   DI, X1, X1
-	VADDSD       368(AX), X1, X1
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X1, X1
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R10*8), X1, X7
 	VMOVSD       X1, (R11)(R10*8)
 	VMULSD       X0, X7, X1
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R10*8), X1, X1
 	VMOVSD       X1, (R11)(R10*8)
 	VBROADCASTSD X7, Z7
 	LEAQ         (R10)(R10*2), R10
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R10*8), R10
 	VMULPD       Z2, Z7, Z1
 	VADDPD       (R10), Z1, Z1
@@ -5683,7 +7142,7 @@ unweighted4:
 	VMOVUPD      Z1, 192(R10)
 
 extended4:
-	VMULSD       256(AX), X6, X1
+	VMULSD       288(AX), X6, X1
 	VADDSD       X1, X0, X0
 	VBROADCASTSD X6, Z1
 	VMOVUPD      (R9), Z6
@@ -5701,12 +7160,12 @@ extended4:
 	JMP          visit4
 
 store4:
-	MOVQ    120(AX), DX
+	MOVQ    152(AX), DX
 	VMOVUPD Z2, (DX)
 	VMOVUPD Z3, 64(DX)
 	VMOVUPD Z4, 128(DX)
 	VMOVUPD Z5, 192(DX)
-	MOVQ    144(AX), AX
+	MOVQ    176(AX), AX
 	VMOVSD  X0, (AX)
 	JMP     done
 
@@ -5714,13 +7173,13 @@ wider4:
 	CMPQ    SI, $0x00000140
 	JGT     wider5
 	MOVQ    24(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    152(AX), R9
 	VMOVUPD (R9), Z2
 	VMOVUPD 64(R9), Z3
 	VMOVUPD 128(R9), Z4
 	VMOVUPD 192(R9), Z5
 	VMOVUPD 256(R9), Z6
-	MOVQ    144(AX), R9
+	MOVQ    176(AX), R9
 	VMOVSD  (R9), X0
 
 visit5:
@@ -5760,7 +7219,7 @@ visit5:
 	VFMADD231PD   Z4, Z9, Z7
 	VMOVUPD       192(R9), Z9
 	VFMADD231PD   Z5, Z9, Z8
-	VMOVUPD.Z     256(R9), K1, Z9
+	VMOVUPD       256(R9), Z9
 	VFMADD231PD   Z6, Z9, Z7
 	VADDPD        Z8, Z7, Z7
 	VEXTRACTF64X4 $0x01, Z7, Y8
@@ -5771,49 +7230,50 @@ visit5:
 	VADDSD        X8, X7, X7
 	VADDSD        X0, X7, X7
 	VMULSD        X1, X7, X7
-	VUCOMISD      208(AX), X7
+	VUCOMISD      240(AX), X7
 	JHI           visit5
-	VUCOMISD      216(AX), X7
-	JCC           store5
-	CMPQ          CX, 288(AX)
+	VMOVSD        248(AX), X8
+	VUCOMISD      X7, X8
+	JLS           store5
+	CMPQ          CX, 320(AX)
 	JGE           store5
-	VMOVSD        232(AX), X7
-	CMPQ          248(AX), $0x00
+	VMOVSD        264(AX), X7
+	CMPQ          280(AX), $0x00
 	JEQ           constant5
 	VXORPD        X8, X8, X8
 	VCVTSI2SDQ    CX, X8, X8
-	VADDSD        248(AX), X8, X8
+	VADDSD        280(AX), X8, X8
 	VDIVSD        X8, X7, X7
 
 constant5:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted5
 	MOVL   (BX)(DI*4), R10
-	MOVQ   264(AX), R11
+	MOVQ   296(AX), R11
 	VMULSD (R11)(R10*8), X7, X7
 
 unweighted5:
-	VMULSD       240(AX), X7, X7
+	VMULSD       272(AX), X7, X7
 	INCQ         CX
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          visit5
 	VMULSD       X1, X7, X7
 	XORQ         R10, R10
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          extended5
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   DI, X1, X1
-	VADDSD       368(AX), X1, X1
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X1, X1
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R10*8), X1, X8
 	VMOVSD       X1, (R11)(R10*8)
 	VMULSD       X0, X8, X1
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R10*8), X1, X1
 	VMOVSD       X1, (R11)(R10*8)
 	VBROADCASTSD X8, Z8
 	LEAQ         (R10)(R10*2), R10
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R10*8), R10
 	VMULPD       Z2, Z8, Z1
 	VADDPD       (R10), Z1, Z1
@@ -5832,7 +7292,7 @@ unweighted5:
 	VMOVUPD      Z1, 256(R10)
 
 extended5:
-	VMULSD       256(AX), X7, X1
+	VMULSD       288(AX), X7, X1
 	VADDSD       X1, X0, X0
 	VBROADCASTSD X7, Z1
 	VMOVUPD      (R9), Z7
@@ -5853,13 +7313,13 @@ extended5:
 	JMP          visit5
 
 store5:
-	MOVQ    120(AX), DX
+	MOVQ    152(AX), DX
 	VMOVUPD Z2, (DX)
 	VMOVUPD Z3, 64(DX)
 	VMOVUPD Z4, 128(DX)
 	VMOVUPD Z5, 192(DX)
 	VMOVUPD Z6, 256(DX)
-	MOVQ    144(AX), AX
+	MOVQ    176(AX), AX
 	VMOVSD  X0, (AX)
 	JMP     done
 
@@ -5867,14 +7327,14 @@ wider5:
 	CMPQ    SI, $0x00000180
 	JGT     wider6
 	MOVQ    24(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    152(AX), R9
 	VMOVUPD (R9), Z2
 	VMOVUPD 64(R9), Z3
 	VMOVUPD 128(R9), Z4
 	VMOVUPD 192(R9), Z5
 	VMOVUPD 256(R9), Z6
 	VMOVUPD 320(R9), Z7
-	MOVQ    144(AX), R9
+	MOVQ    176(AX), R9
 	VMOVSD  (R9), X0
 
 visit6:
@@ -5917,7 +7377,7 @@ visit6:
 	VFMADD231PD   Z5, Z10, Z9
 	VMOVUPD       256(R9), Z10
 	VFMADD231PD   Z6, Z10, Z8
-	VMOVUPD.Z     320(R9), K1, Z10
+	VMOVUPD       320(R9), Z10
 	VFMADD231PD   Z7, Z10, Z9
 	VADDPD        Z9, Z8, Z8
 	VEXTRACTF64X4 $0x01, Z8, Y9
@@ -5928,49 +7388,50 @@ visit6:
 	VADDSD        X9, X8, X8
 	VADDSD        X0, X8, X8
 	VMULSD        X1, X8, X8
-	VUCOMISD      208(AX), X8
+	VUCOMISD      240(AX), X8
 	JHI           visit6
-	VUCOMISD      216(AX), X8
-	JCC           store6
-	CMPQ          CX, 288(AX)
+	VMOVSD        248(AX), X9
+	VUCOMISD      X8, X9
+	JLS           store6
+	CMPQ          CX, 320(AX)
 	JGE           store6
-	VMOVSD        232(AX), X8
-	CMPQ          248(AX), $0x00
+	VMOVSD        264(AX), X8
+	CMPQ          280(AX), $0x00
 	JEQ           constant6
 	VXORPD        X9, X9, X9
 	VCVTSI2SDQ    CX, X9, X9
-	VADDSD        248(AX), X9, X9
+	VADDSD        280(AX), X9, X9
 	VDIVSD        X9, X8, X8
 
 constant6:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted6
 	MOVL   (BX)(DI*4), R10
-	MOVQ   264(AX), R11
+	MOVQ   296(AX), R11
 	VMULSD (R11)(R10*8), X8, X8
 
 unweighted6:
-	VMULSD       240(AX), X8, X8
+	VMULSD       272(AX), X8, X8
 	INCQ         CX
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          visit6
 	VMULSD       X1, X8, X8
 	XORQ         R10, R10
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          extended6
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   DI, X1, X1
-	VADDSD       368(AX), X1, X1
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X1, X1
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R10*8), X1, X9
 	VMOVSD       X1, (R11)(R10*8)
 	VMULSD       X0, X9, X1
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R10*8), X1, X1
 	VMOVSD       X1, (R11)(R10*8)
 	VBROADCASTSD X9, Z9
 	LEAQ         (R10)(R10*2), R10
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R10*8), R10
 	VMULPD       Z2, Z9, Z1
 	VADDPD       (R10), Z1, Z1
@@ -5992,7 +7453,7 @@ unweighted6:
 	VMOVUPD      Z1, 320(R10)
 
 extended6:
-	VMULSD       256(AX), X8, X1
+	VMULSD       288(AX), X8, X1
 	VADDSD       X1, X0, X0
 	VBROADCASTSD X8, Z1
 	VMOVUPD      (R9), Z8
@@ -6016,14 +7477,14 @@ extended6:
 	JMP          visit6
 
 store6:
-	MOVQ    120(AX), DX
+	MOVQ    152(AX), DX
 	VMOVUPD Z2, (DX)
 	VMOVUPD Z3, 64(DX)
 	VMOVUPD Z4, 128(DX)
 	VMOVUPD Z5, 192(DX)
 	VMOVUPD Z6, 256(DX)
 	VMOVUPD Z7, 320(DX)
-	MOVQ    144(AX), AX
+	MOVQ    176(AX), AX
 	VMOVSD  X0, (AX)
 	JMP     done
 
@@ -6031,7 +7492,7 @@ wider6:
 	CMPQ    SI, $0x000001c0
 	JGT     wider7
 	MOVQ    24(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    152(AX), R9
 	VMOVUPD (R9), Z2
 	VMOVUPD 64(R9), Z3
 	VMOVUPD 128(R9), Z4
@@ -6039,7 +7500,7 @@ wider6:
 	VMOVUPD 256(R9), Z6
 	VMOVUPD 320(R9), Z7
 	VMOVUPD 384(R9), Z8
-	MOVQ    144(AX), R9
+	MOVQ    176(AX), R9
 	VMOVSD  (R9), X0
 
 visit7:
@@ -6085,7 +7546,7 @@ visit7:
 	VFMADD231PD   Z6, Z11, Z9
 	VMOVUPD       320(R9), Z11
 	VFMADD231PD   Z7, Z11, Z10
-	VMOVUPD.Z     384(R9), K1, Z11
+	VMOVUPD       384(R9), Z11
 	VFMADD231PD   Z8, Z11, Z9
 	VADDPD        Z10, Z9, Z9
 	VEXTRACTF64X4 $0x01, Z9, Y10
@@ -6096,49 +7557,50 @@ visit7:
 	VADDSD        X10, X9, X9
 	VADDSD        X0, X9, X9
 	VMULSD        X1, X9, X9
-	VUCOMISD      208(AX), X9
+	VUCOMISD      240(AX), X9
 	JHI           visit7
-	VUCOMISD      216(AX), X9
-	JCC           store7
-	CMPQ          CX, 288(AX)
+	VMOVSD        248(AX), X10
+	VUCOMISD      X9, X10
+	JLS           store7
+	CMPQ          CX, 320(AX)
 	JGE           store7
-	VMOVSD        232(AX), X9
-	CMPQ          248(AX), $0x00
+	VMOVSD        264(AX), X9
+	CMPQ          280(AX), $0x00
 	JEQ           constant7
 	VXORPD        X10, X10, X10
 	VCVTSI2SDQ    CX, X10, X10
-	VADDSD        248(AX), X10, X10
+	VADDSD        280(AX), X10, X10
 	VDIVSD        X10, X9, X9
 
 constant7:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted7
 	MOVL   (BX)(DI*4), R10
-	MOVQ   264(AX), R11
+	MOVQ   296(AX), R11
 	VMULSD (R11)(R10*8), X9, X9
 
 unweighted7:
-	VMULSD       240(AX), X9, X9
+	VMULSD       272(AX), X9, X9
 	INCQ         CX
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          visit7
 	VMULSD       X1, X9, X9
 	XORQ         R10, R10
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          extended7
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   DI, X1, X1
-	VADDSD       368(AX), X1, X1
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X1, X1
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R10*8), X1, X10
 	VMOVSD       X1, (R11)(R10*8)
 	VMULSD       X0, X10, X1
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R10*8), X1, X1
 	VMOVSD       X1, (R11)(R10*8)
 	VBROADCASTSD X10, Z10
 	LEAQ         (R10)(R10*2), R10
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R10*8), R10
 	VMULPD       Z2, Z10, Z1
 	VADDPD       (R10), Z1, Z1
@@ -6163,7 +7625,7 @@ unweighted7:
 	VMOVUPD      Z1, 384(R10)
 
 extended7:
-	VMULSD       256(AX), X9, X1
+	VMULSD       288(AX), X9, X1
 	VADDSD       X1, X0, X0
 	VBROADCASTSD X9, Z1
 	VMOVUPD      (R9), Z9
@@ -6190,7 +7652,7 @@ extended7:
 	JMP          visit7
 
 store7:
-	MOVQ    120(AX), DX
+	MOVQ    152(AX), DX
 	VMOVUPD Z2, (DX)
 	VMOVUPD Z3, 64(DX)
 	VMOVUPD Z4, 128(DX)
@@ -6198,7 +7660,7 @@ store7:
 	VMOVUPD Z6, 256(DX)
 	VMOVUPD Z7, 320(DX)
 	VMOVUPD Z8, 384(DX)
-	MOVQ    144(AX), AX
+	MOVQ    176(AX), AX
 	VMOVSD  X0, (AX)
 	JMP     done
 
@@ -6206,7 +7668,7 @@ wider7:
 	CMPQ    SI, $0x00000200
 	JGT     wider8
 	MOVQ    24(AX), R8
-	MOVQ    120(AX), R9
+	MOVQ    152(AX), R9
 	VMOVUPD (R9), Z2
 	VMOVUPD 64(R9), Z3
 	VMOVUPD 128(R9), Z4
@@ -6215,7 +7677,7 @@ wider7:
 	VMOVUPD 320(R9), Z7
 	VMOVUPD 384(R9), Z8
 	VMOVUPD 448(R9), Z9
-	MOVQ    144(AX), R9
+	MOVQ    176(AX), R9
 	VMOVSD  (R9), X0
 
 visit8:
@@ -6264,7 +7726,7 @@ visit8:
 	VFMADD231PD   Z7, Z12, Z11
 	VMOVUPD       384(R9), Z12
 	VFMADD231PD   Z8, Z12, Z10
-	VMOVUPD.Z     448(R9), K1, Z12
+	VMOVUPD       448(R9), Z12
 	VFMADD231PD   Z9, Z12, Z11
 	VADDPD        Z11, Z10, Z10
 	VEXTRACTF64X4 $0x01, Z10, Y11
@@ -6275,49 +7737,50 @@ visit8:
 	VADDSD        X11, X10, X10
 	VADDSD        X0, X10, X10
 	VMULSD        X1, X10, X10
-	VUCOMISD      208(AX), X10
+	VUCOMISD      240(AX), X10
 	JHI           visit8
-	VUCOMISD      216(AX), X10
-	JCC           store8
-	CMPQ          CX, 288(AX)
+	VMOVSD        248(AX), X11
+	VUCOMISD      X10, X11
+	JLS           store8
+	CMPQ          CX, 320(AX)
 	JGE           store8
-	VMOVSD        232(AX), X10
-	CMPQ          248(AX), $0x00
+	VMOVSD        264(AX), X10
+	CMPQ          280(AX), $0x00
 	JEQ           constant8
 	VXORPD        X11, X11, X11
 	VCVTSI2SDQ    CX, X11, X11
-	VADDSD        248(AX), X11, X11
+	VADDSD        280(AX), X11, X11
 	VDIVSD        X11, X10, X10
 
 constant8:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted8
 	MOVL   (BX)(DI*4), R10
-	MOVQ   264(AX), R11
+	MOVQ   296(AX), R11
 	VMULSD (R11)(R10*8), X10, X10
 
 unweighted8:
-	VMULSD       240(AX), X10, X10
+	VMULSD       272(AX), X10, X10
 	INCQ         CX
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          visit8
 	VMULSD       X1, X10, X10
 	XORQ         R10, R10
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          extended8
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   DI, X1, X1
-	VADDSD       368(AX), X1, X1
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X1, X1
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R10*8), X1, X11
 	VMOVSD       X1, (R11)(R10*8)
 	VMULSD       X0, X11, X1
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R10*8), X1, X1
 	VMOVSD       X1, (R11)(R10*8)
 	VBROADCASTSD X11, Z11
 	LEAQ         (R10)(R10*2), R10
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R10*8), R10
 	VMULPD       Z2, Z11, Z1
 	VADDPD       (R10), Z1, Z1
@@ -6345,7 +7808,7 @@ unweighted8:
 	VMOVUPD      Z1, 448(R10)
 
 extended8:
-	VMULSD       256(AX), X10, X1
+	VMULSD       288(AX), X10, X1
 	VADDSD       X1, X0, X0
 	VBROADCASTSD X10, Z1
 	VMOVUPD      (R9), Z10
@@ -6375,7 +7838,7 @@ extended8:
 	JMP          visit8
 
 store8:
-	MOVQ    120(AX), DX
+	MOVQ    152(AX), DX
 	VMOVUPD Z2, (DX)
 	VMOVUPD Z3, 64(DX)
 	VMOVUPD Z4, 128(DX)
@@ -6384,14 +7847,14 @@ store8:
 	VMOVUPD Z7, 320(DX)
 	VMOVUPD Z8, 384(DX)
 	VMOVUPD Z9, 448(DX)
-	MOVQ    144(AX), AX
+	MOVQ    176(AX), AX
 	VMOVSD  X0, (AX)
 	JMP     done
 
 wider8:
 	MOVQ 24(AX), R8
-	MOVQ 120(AX), R9
-	MOVQ 144(AX), R10
+	MOVQ 152(AX), R9
+	MOVQ 176(AX), R10
 
 visit0:
 	INCQ DI
@@ -6461,7 +7924,7 @@ scoreBy1:
 scoreAfter1:
 	CMPQ        R13, SI
 	JGE         scoreSwept
-	VMOVUPD.Z   (R11)(R13*1), K1, Z5
+	VMOVUPD     (R11)(R13*1), Z5
 	PREFETCHT0  (R12)(R13*1)
 	VFMADD231PD (R9)(R13*1), Z5, Z1
 
@@ -6478,55 +7941,56 @@ scoreSwept:
 	VADDSD        X5, X1, X1
 	VADDSD        (R10), X1, X1
 	VMULSD        X0, X1, X1
-	VUCOMISD      208(AX), X1
+	VUCOMISD      240(AX), X1
 	JHI           visit0
-	VUCOMISD      216(AX), X1
-	JCC           done
-	CMPQ          CX, 288(AX)
+	VMOVSD        248(AX), X5
+	VUCOMISD      X1, X5
+	JLS           done
+	CMPQ          CX, 320(AX)
 	JGE           done
-	VMOVSD        232(AX), X5
-	CMPQ          248(AX), $0x00
+	VMOVSD        264(AX), X5
+	CMPQ          280(AX), $0x00
 	JEQ           constant0
 	VXORPD        X6, X6, X6
 	VCVTSI2SDQ    CX, X6, X6
-	VADDSD        248(AX), X6, X6
+	VADDSD        280(AX), X6, X6
 	VDIVSD        X6, X5, X5
 
 constant0:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted0
 	MOVL   (BX)(DI*4), R12
-	MOVQ   264(AX), R13
+	MOVQ   296(AX), R13
 	VMULSD (R13)(R12*8), X5, X5
 
 unweighted0:
-	VMULSD       240(AX), X5, X5
+	VMULSD       272(AX), X5, X5
 	INCQ         CX
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          visit0
 	VMULSD       X0, X5, X5
 	XORQ         R12, R12
 	MOVQ         R12, R13
-	IMULQ        192(AX), R13
-	MOVQ         120(AX), R14
+	IMULQ        224(AX), R13
+	MOVQ         152(AX), R14
 	LEAQ         (R14)(R13*8), R13
-	MOVQ         144(AX), R14
+	MOVQ         176(AX), R14
 	VMOVSD       (R14)(R12*8), X0
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          updateExtended0
 	VXORPD       X6, X6, X6
 	VCVTSI2SDQ   DI, X6, X6
-	VADDSD       368(AX), X6, X6
-	MOVQ         344(AX), R14
+	VADDSD       400(AX), X6, X6
+	MOVQ         376(AX), R14
 	VSUBSD       (R14)(R12*8), X6, X7
 	VMOVSD       X6, (R14)(R12*8)
 	VMULSD       X0, X7, X6
-	MOVQ         320(AX), R14
+	MOVQ         352(AX), R14
 	VADDSD       (R14)(R12*8), X6, X6
 	VMOVSD       X6, (R14)(R12*8)
 	VBROADCASTSD X7, Z7
 	LEAQ         (R12)(R12*2), R14
-	MOVQ         296(AX), R15
+	MOVQ         328(AX), R15
 	MOVQ         (R15)(R14*8), R14
 	XORQ         R15, R15
 	MOVQ         SI, BP
@@ -6580,9 +8044,9 @@ updateSum0After1:
 
 updateSum0Swept:
 updateExtended0:
-	VMULSD       256(AX), X5, X6
+	VMULSD       288(AX), X5, X6
 	VADDSD       X6, X0, X0
-	MOVQ         144(AX), R14
+	MOVQ         176(AX), R14
 	VMOVSD       X0, (R14)(R12*8)
 	VBROADCASTSD X5, Z0
 	XORQ         R12, R12
@@ -6593,19 +8057,19 @@ updateExtended0:
 
 update0By4:
 	VMOVUPD (R11)(R12*1), Z5
-	VMULPD  Z0, Z5, Z5
+	VMULPD  Z5, Z0, Z5
 	VADDPD  (R13)(R12*1), Z5, Z5
 	VMOVUPD Z5, (R13)(R12*1)
 	VMOVUPD 64(R11)(R12*1), Z5
-	VMULPD  Z0, Z5, Z5
+	VMULPD  Z5, Z0, Z5
 	VADDPD  64(R13)(R12*1), Z5, Z5
 	VMOVUPD Z5, 64(R13)(R12*1)
 	VMOVUPD 128(R11)(R12*1), Z5
-	VMULPD  Z0, Z5, Z5
+	VMULPD  Z5, Z0, Z5
 	VADDPD  128(R13)(R12*1), Z5, Z5
 	VMOVUPD Z5, 128(R13)(R12*1)
 	VMOVUPD 192(R11)(R12*1), Z5
-	VMULPD  Z0, Z5, Z5
+	VMULPD  Z5, Z0, Z5
 	VADDPD  192(R13)(R12*1), Z5, Z5
 	VMOVUPD Z5, 192(R13)(R12*1)
 	ADDQ    $0x00000100, R12
@@ -6620,7 +8084,7 @@ update0After4:
 
 update0By1:
 	VMOVUPD (R11)(R12*1), Z5
-	VMULPD  Z0, Z5, Z5
+	VMULPD  Z5, Z0, Z5
 	VADDPD  (R13)(R12*1), Z5, Z5
 	VMOVUPD Z5, (R13)(R12*1)
 	ADDQ    $0x00000040, R12
@@ -6631,7 +8095,7 @@ update0After1:
 	CMPQ      R12, SI
 	JGE       update0Swept
 	VMOVUPD.Z (R11)(R12*1), K1, Z5
-	VMULPD    Z0, Z5, Z0
+	VMULPD    Z5, Z0, Z0
 	VADDPD    (R13)(R12*1), Z0, Z0
 	VMOVUPD   Z0, (R13)(R12*1)
 
@@ -6644,7 +8108,7 @@ done:
 	MOVQ CX, made+16(FP)
 	RET
 
-// func fuseManyAVX512(f *struct{x []float64; y []int8; class []int32; order []int32; features int; count int; ahead int; w []float64; b []float64; scores []float64; stride int; classes int; limit float64; sure float64; doubt float64; rate float64; times float64; number float64; biasZ float64; weight []float64; most int; sums [][]float64; sumBiases []float64; sumVisits []float64; visits float64}) (passed int, made int)
+// func fuseManyAVX512(f *struct{x []float64; y []int8; class []int32; order []int32; features int; count int; ahead int; columns []float64; columnStride int; w []float64; b []float64; scores []float64; stride int; classes int; limit float64; sure float64; doubt float64; rate float64; times float64; number float64; biasZ float64; weight []float64; most int; sums [][]float64; sumBiases []float64; sumVisits []float64; visits float64}) (passed int, made int)
 // Requires: AVX, AVX2, AVX512F, CMOV, MMX+
 TEXT ·fuseManyAVX512(SB), NOSPLIT, $0-24
 	MOVQ  f+0(FP), AX
@@ -6693,14 +8157,14 @@ visit1:
 	VMOVUPD      classConstants<>+0(SB), Y2
 	VMOVUPD      classConstants<>+96(SB), Y0
 	VMOVAPD      Y0, Y1
-	MOVQ         120(AX), R10
+	MOVQ         152(AX), R10
 	XORQ         R11, R11
 
 groupOf4_1:
 	LEAQ          2(R11), R12
-	CMPQ          R12, 200(AX)
+	CMPQ          R12, 232(AX)
 	JGE           afterGroupOf4_1
-	VMOVUPD.Z     (R9), K1, Z4
+	VMOVUPD       (R9), Z4
 	VMULPD        (R10), Z4, Z5
 	VMULPD        64(R10), Z4, Z6
 	VMULPD        128(R10), Z4, Z7
@@ -6725,9 +8189,9 @@ groupOf4_1:
 	VEXTRACTF128  $0x01, Y5, X4
 	VADDPD        X4, X5, X5
 	VINSERTF128   $0x01, X5, Y8, Y8
-	MOVQ          144(AX), R12
+	MOVQ          176(AX), R12
 	VADDPD        (R12)(R11*8), Y8, Y8
-	MOVQ          168(AX), R12
+	MOVQ          200(AX), R12
 	VMOVUPD       Y8, (R12)(R11*8)
 	VPCMPEQQ      Y3, Y2, Y4
 	VANDPD        classConstants<>+64(SB), Y8, Y8
@@ -6742,9 +8206,9 @@ groupOf4_1:
 
 afterGroupOf4_1:
 	LEAQ          (R11), R12
-	CMPQ          R12, 200(AX)
+	CMPQ          R12, 232(AX)
 	JGE           afterGroupOf2_1
-	VMOVUPD.Z     (R9), K1, Z4
+	VMOVUPD       (R9), Z4
 	VMULPD        (R10), Z4, Z5
 	VMULPD        64(R10), Z4, Z4
 	ADDQ          $0x00000080, R10
@@ -6757,9 +8221,9 @@ afterGroupOf4_1:
 	VADDPD        Y4, Y6, Y6
 	VEXTRACTF128  $0x01, Y6, X4
 	VADDPD        X4, X6, X6
-	MOVQ          144(AX), R10
+	MOVQ          176(AX), R10
 	VADDPD        (R10)(R11*8), Y6, Y6
-	MOVQ          168(AX), R10
+	MOVQ          200(AX), R10
 	VMOVUPD       Y6, (R10)(R11*8)
 	VPCMPEQQ      Y3, Y2, Y3
 	VANDPD        classConstants<>+64(SB), Y6, Y6
@@ -6776,20 +8240,21 @@ afterGroupOf2_1:
 	VMAXPD       X3, X0, X2
 	VUNPCKHPD    X2, X2, X3
 	VMAXSD       X3, X2, X2
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVSD       (R10)(R8*8), X3
 	VSUBSD       X2, X3, X3
-	VUCOMISD     208(AX), X3
+	VUCOMISD     240(AX), X3
 	JHI          visit1
-	VUCOMISD     216(AX), X3
-	JCC          done
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X4
+	VUCOMISD     X3, X4
+	JLS          done
+	CMPQ         CX, 320(AX)
 	JGE          done
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          counted1
 	VMOVQ        X2, R10
 	ANDQ         $0x00000fff, R10
-	VSUBSD       224(AX), X2, X2
+	VSUBSD       256(AX), X2, X2
 	VBROADCASTSD X2, Y2
 	VCMPPD       $0x0d, Y2, Y0, Y0
 	VCMPPD       $0x0d, Y2, Y1, Y1
@@ -6799,96 +8264,96 @@ afterGroupOf2_1:
 	VMOVMSKPD    Y1, R11
 	ORQ          R11, R12
 	JNZ          done
-	VMOVSD       232(AX), X0
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X0
+	CMPQ         280(AX), $0x00
 	JEQ          constant1
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   CX, X1, X1
-	VADDSD       248(AX), X1, X1
+	VADDSD       280(AX), X1, X1
 	VDIVSD       X1, X0, X0
 
 constant1:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted1
 	MOVL   (BX)(DI*4), R11
-	MOVQ   264(AX), R12
+	MOVQ   296(AX), R12
 	VMULSD (R12)(R11*8), X0, X0
 
 unweighted1:
-	VMULSD       240(AX), X0, X0
+	VMULSD       272(AX), X0, X0
 	INCQ         CX
 	VMOVUPD.Z    (R9), K1, Z2
 	MOVQ         R8, R9
-	IMULQ        192(AX), R9
-	MOVQ         120(AX), R11
+	IMULQ        224(AX), R9
+	MOVQ         152(AX), R11
 	LEAQ         (R11)(R9*8), R9
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       (R11)(R8*8), X1
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          raiseExtended1
 	VXORPD       X3, X3, X3
 	VCVTSI2SDQ   DI, X3, X3
-	VADDSD       368(AX), X3, X3
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X3, X3
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R8*8), X3, X4
 	VMOVSD       X3, (R11)(R8*8)
 	VMULSD       X1, X4, X3
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R8*8), X3, X3
 	VMOVSD       X3, (R11)(R8*8)
 	VBROADCASTSD X4, Z4
 	LEAQ         (R8)(R8*2), R11
-	MOVQ         296(AX), R12
+	MOVQ         328(AX), R12
 	MOVQ         (R12)(R11*8), R11
 	VMULPD       (R9), Z4, Z3
 	VADDPD       (R11), Z3, Z3
 	VMOVUPD      Z3, (R11)
 
 raiseExtended1:
-	VMULSD       256(AX), X0, X3
+	VMULSD       288(AX), X0, X3
 	VADDSD       X3, X1, X1
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       X1, (R11)(R8*8)
 	VBROADCASTSD X0, Z1
-	VMULPD       Z1, Z2, Z1
+	VMULPD       Z2, Z1, Z1
 	VADDPD       (R9), Z1, Z1
 	VMOVUPD      Z1, (R9)
 	VPCMPEQQ     X0, X0, X1
 	VPSLLQ       $0x3f, X1, X1
 	VXORPD       X0, X1, X1
 	MOVQ         R10, R8
-	IMULQ        192(AX), R8
-	MOVQ         120(AX), R9
+	IMULQ        224(AX), R8
+	MOVQ         152(AX), R9
 	LEAQ         (R9)(R8*8), R8
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       (R9)(R10*8), X0
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          lowerExtended1
 	VXORPD       X3, X3, X3
 	VCVTSI2SDQ   DI, X3, X3
-	VADDSD       368(AX), X3, X3
-	MOVQ         344(AX), R9
+	VADDSD       400(AX), X3, X3
+	MOVQ         376(AX), R9
 	VSUBSD       (R9)(R10*8), X3, X4
 	VMOVSD       X3, (R9)(R10*8)
 	VMULSD       X0, X4, X3
-	MOVQ         320(AX), R9
+	MOVQ         352(AX), R9
 	VADDSD       (R9)(R10*8), X3, X3
 	VMOVSD       X3, (R9)(R10*8)
 	VBROADCASTSD X4, Z4
 	LEAQ         (R10)(R10*2), R9
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R9*8), R9
 	VMULPD       (R8), Z4, Z3
 	VADDPD       (R9), Z3, Z3
 	VMOVUPD      Z3, (R9)
 
 lowerExtended1:
-	VMULSD       256(AX), X1, X3
+	VMULSD       288(AX), X1, X3
 	VADDSD       X3, X0, X0
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       X0, (R9)(R10*8)
 	VBROADCASTSD X1, Z0
-	VMULPD       Z0, Z2, Z0
+	VMULPD       Z2, Z0, Z0
 	VADDPD       (R8), Z0, Z0
 	VMOVUPD      Z0, (R8)
 	JMP          visit1
@@ -6931,19 +8396,19 @@ visit2:
 	VMOVUPD      classConstants<>+0(SB), Y2
 	VMOVUPD      classConstants<>+96(SB), Y0
 	VMOVAPD      Y0, Y1
-	MOVQ         120(AX), R10
+	MOVQ         152(AX), R10
 	XORQ         R11, R11
 
 groupOf4_2:
 	LEAQ          2(R11), R12
-	CMPQ          R12, 200(AX)
+	CMPQ          R12, 232(AX)
 	JGE           afterGroupOf4_2
 	VMOVUPD       (R9), Z4
 	VMULPD        (R10), Z4, Z5
 	VMULPD        128(R10), Z4, Z6
 	VMULPD        256(R10), Z4, Z7
 	VMULPD        384(R10), Z4, Z4
-	VMOVUPD.Z     64(R9), K1, Z8
+	VMOVUPD       64(R9), Z8
 	VFMADD231PD   64(R10), Z8, Z5
 	VFMADD231PD   192(R10), Z8, Z6
 	VFMADD231PD   320(R10), Z8, Z7
@@ -6968,9 +8433,9 @@ groupOf4_2:
 	VEXTRACTF128  $0x01, Y5, X4
 	VADDPD        X4, X5, X5
 	VINSERTF128   $0x01, X5, Y8, Y8
-	MOVQ          144(AX), R12
+	MOVQ          176(AX), R12
 	VADDPD        (R12)(R11*8), Y8, Y8
-	MOVQ          168(AX), R12
+	MOVQ          200(AX), R12
 	VMOVUPD       Y8, (R12)(R11*8)
 	VPCMPEQQ      Y3, Y2, Y4
 	VANDPD        classConstants<>+64(SB), Y8, Y8
@@ -6985,12 +8450,12 @@ groupOf4_2:
 
 afterGroupOf4_2:
 	LEAQ          (R11), R12
-	CMPQ          R12, 200(AX)
+	CMPQ          R12, 232(AX)
 	JGE           afterGroupOf2_2
 	VMOVUPD       (R9), Z4
 	VMULPD        (R10), Z4, Z5
 	VMULPD        128(R10), Z4, Z4
-	VMOVUPD.Z     64(R9), K1, Z6
+	VMOVUPD       64(R9), Z6
 	VFMADD231PD   64(R10), Z6, Z5
 	VFMADD231PD   192(R10), Z6, Z4
 	ADDQ          $0x00000100, R10
@@ -7003,9 +8468,9 @@ afterGroupOf4_2:
 	VADDPD        Y4, Y6, Y6
 	VEXTRACTF128  $0x01, Y6, X4
 	VADDPD        X4, X6, X6
-	MOVQ          144(AX), R10
+	MOVQ          176(AX), R10
 	VADDPD        (R10)(R11*8), Y6, Y6
-	MOVQ          168(AX), R10
+	MOVQ          200(AX), R10
 	VMOVUPD       Y6, (R10)(R11*8)
 	VPCMPEQQ      Y3, Y2, Y3
 	VANDPD        classConstants<>+64(SB), Y6, Y6
@@ -7022,20 +8487,21 @@ afterGroupOf2_2:
 	VMAXPD       X3, X0, X2
 	VUNPCKHPD    X2, X2, X3
 	VMAXSD       X3, X2, X2
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVSD       (R10)(R8*8), X3
 	VSUBSD       X2, X3, X3
-	VUCOMISD     208(AX), X3
+	VUCOMISD     240(AX), X3
 	JHI          visit2
-	VUCOMISD     216(AX), X3
-	JCC          done
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X4
+	VUCOMISD     X3, X4
+	JLS          done
+	CMPQ         CX, 320(AX)
 	JGE          done
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          counted2
 	VMOVQ        X2, R10
 	ANDQ         $0x00000fff, R10
-	VSUBSD       224(AX), X2, X2
+	VSUBSD       256(AX), X2, X2
 	VBROADCASTSD X2, Y2
 	VCMPPD       $0x0d, Y2, Y0, Y0
 	VCMPPD       $0x0d, Y2, Y1, Y1
@@ -7045,47 +8511,47 @@ afterGroupOf2_2:
 	VMOVMSKPD    Y1, R11
 	ORQ          R11, R12
 	JNZ          done
-	VMOVSD       232(AX), X0
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X0
+	CMPQ         280(AX), $0x00
 	JEQ          constant2
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   CX, X1, X1
-	VADDSD       248(AX), X1, X1
+	VADDSD       280(AX), X1, X1
 	VDIVSD       X1, X0, X0
 
 constant2:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted2
 	MOVL   (BX)(DI*4), R11
-	MOVQ   264(AX), R12
+	MOVQ   296(AX), R12
 	VMULSD (R12)(R11*8), X0, X0
 
 unweighted2:
-	VMULSD       240(AX), X0, X0
+	VMULSD       272(AX), X0, X0
 	INCQ         CX
 	VMOVUPD      (R9), Z2
 	VMOVUPD.Z    64(R9), K1, Z3
 	MOVQ         R8, R9
-	IMULQ        192(AX), R9
-	MOVQ         120(AX), R11
+	IMULQ        224(AX), R9
+	MOVQ         152(AX), R11
 	LEAQ         (R11)(R9*8), R9
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       (R11)(R8*8), X1
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          raiseExtended2
 	VXORPD       X4, X4, X4
 	VCVTSI2SDQ   DI, X4, X4
-	VADDSD       368(AX), X4, X4
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X4, X4
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R8*8), X4, X5
 	VMOVSD       X4, (R11)(R8*8)
 	VMULSD       X1, X5, X4
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R8*8), X4, X4
 	VMOVSD       X4, (R11)(R8*8)
 	VBROADCASTSD X5, Z5
 	LEAQ         (R8)(R8*2), R11
-	MOVQ         296(AX), R12
+	MOVQ         328(AX), R12
 	MOVQ         (R12)(R11*8), R11
 	VMULPD       (R9), Z5, Z4
 	VADDPD       (R11), Z4, Z4
@@ -7095,41 +8561,41 @@ unweighted2:
 	VMOVUPD      Z4, 64(R11)
 
 raiseExtended2:
-	VMULSD       256(AX), X0, X4
+	VMULSD       288(AX), X0, X4
 	VADDSD       X4, X1, X1
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       X1, (R11)(R8*8)
 	VBROADCASTSD X0, Z1
-	VMULPD       Z1, Z2, Z4
+	VMULPD       Z2, Z1, Z4
 	VADDPD       (R9), Z4, Z4
 	VMOVUPD      Z4, (R9)
-	VMULPD       Z1, Z3, Z1
+	VMULPD       Z3, Z1, Z1
 	VADDPD       64(R9), Z1, Z1
 	VMOVUPD      Z1, 64(R9)
 	VPCMPEQQ     X0, X0, X1
 	VPSLLQ       $0x3f, X1, X1
 	VXORPD       X0, X1, X1
 	MOVQ         R10, R8
-	IMULQ        192(AX), R8
-	MOVQ         120(AX), R9
+	IMULQ        224(AX), R8
+	MOVQ         152(AX), R9
 	LEAQ         (R9)(R8*8), R8
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       (R9)(R10*8), X0
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          lowerExtended2
 	VXORPD       X4, X4, X4
 	VCVTSI2SDQ   DI, X4, X4
-	VADDSD       368(AX), X4, X4
-	MOVQ         344(AX), R9
+	VADDSD       400(AX), X4, X4
+	MOVQ         376(AX), R9
 	VSUBSD       (R9)(R10*8), X4, X5
 	VMOVSD       X4, (R9)(R10*8)
 	VMULSD       X0, X5, X4
-	MOVQ         320(AX), R9
+	MOVQ         352(AX), R9
 	VADDSD       (R9)(R10*8), X4, X4
 	VMOVSD       X4, (R9)(R10*8)
 	VBROADCASTSD X5, Z5
 	LEAQ         (R10)(R10*2), R9
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R9*8), R9
 	VMULPD       (R8), Z5, Z4
 	VADDPD       (R9), Z4, Z4
@@ -7139,15 +8605,15 @@ raiseExtended2:
 	VMOVUPD      Z4, 64(R9)
 
 lowerExtended2:
-	VMULSD       256(AX), X1, X4
+	VMULSD       288(AX), X1, X4
 	VADDSD       X4, X0, X0
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       X0, (R9)(R10*8)
 	VBROADCASTSD X1, Z0
-	VMULPD       Z0, Z2, Z1
+	VMULPD       Z2, Z0, Z1
 	VADDPD       (R8), Z1, Z1
 	VMOVUPD      Z1, (R8)
-	VMULPD       Z0, Z3, Z0
+	VMULPD       Z3, Z0, Z0
 	VADDPD       64(R8), Z0, Z0
 	VMOVUPD      Z0, 64(R8)
 	JMP          visit2
@@ -7191,12 +8657,12 @@ visit3:
 	VMOVUPD      classConstants<>+0(SB), Y2
 	VMOVUPD      classConstants<>+96(SB), Y0
 	VMOVAPD      Y0, Y1
-	MOVQ         120(AX), R10
+	MOVQ         152(AX), R10
 	XORQ         R11, R11
 
 groupOf4_3:
 	LEAQ          2(R11), R12
-	CMPQ          R12, 200(AX)
+	CMPQ          R12, 232(AX)
 	JGE           afterGroupOf4_3
 	VMOVUPD       (R9), Z4
 	VMULPD        (R10), Z4, Z5
@@ -7208,7 +8674,7 @@ groupOf4_3:
 	VFMADD231PD   256(R10), Z8, Z6
 	VFMADD231PD   448(R10), Z8, Z7
 	VFMADD231PD   640(R10), Z8, Z4
-	VMOVUPD.Z     128(R9), K1, Z8
+	VMOVUPD       128(R9), Z8
 	VFMADD231PD   128(R10), Z8, Z5
 	VFMADD231PD   320(R10), Z8, Z6
 	VFMADD231PD   512(R10), Z8, Z7
@@ -7233,9 +8699,9 @@ groupOf4_3:
 	VEXTRACTF128  $0x01, Y5, X4
 	VADDPD        X4, X5, X5
 	VINSERTF128   $0x01, X5, Y8, Y8
-	MOVQ          144(AX), R12
+	MOVQ          176(AX), R12
 	VADDPD        (R12)(R11*8), Y8, Y8
-	MOVQ          168(AX), R12
+	MOVQ          200(AX), R12
 	VMOVUPD       Y8, (R12)(R11*8)
 	VPCMPEQQ      Y3, Y2, Y4
 	VANDPD        classConstants<>+64(SB), Y8, Y8
@@ -7250,7 +8716,7 @@ groupOf4_3:
 
 afterGroupOf4_3:
 	LEAQ          (R11), R12
-	CMPQ          R12, 200(AX)
+	CMPQ          R12, 232(AX)
 	JGE           afterGroupOf2_3
 	VMOVUPD       (R9), Z4
 	VMULPD        (R10), Z4, Z5
@@ -7258,7 +8724,7 @@ afterGroupOf4_3:
 	VMOVUPD       64(R9), Z6
 	VFMADD231PD   64(R10), Z6, Z5
 	VFMADD231PD   256(R10), Z6, Z4
-	VMOVUPD.Z     128(R9), K1, Z6
+	VMOVUPD       128(R9), Z6
 	VFMADD231PD   128(R10), Z6, Z5
 	VFMADD231PD   320(R10), Z6, Z4
 	ADDQ          $0x00000180, R10
@@ -7271,9 +8737,9 @@ afterGroupOf4_3:
 	VADDPD        Y4, Y6, Y6
 	VEXTRACTF128  $0x01, Y6, X4
 	VADDPD        X4, X6, X6
-	MOVQ          144(AX), R10
+	MOVQ          176(AX), R10
 	VADDPD        (R10)(R11*8), Y6, Y6
-	MOVQ          168(AX), R10
+	MOVQ          200(AX), R10
 	VMOVUPD       Y6, (R10)(R11*8)
 	VPCMPEQQ      Y3, Y2, Y3
 	VANDPD        classConstants<>+64(SB), Y6, Y6
@@ -7290,20 +8756,21 @@ afterGroupOf2_3:
 	VMAXPD       X3, X0, X2
 	VUNPCKHPD    X2, X2, X3
 	VMAXSD       X3, X2, X2
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVSD       (R10)(R8*8), X3
 	VSUBSD       X2, X3, X3
-	VUCOMISD     208(AX), X3
+	VUCOMISD     240(AX), X3
 	JHI          visit3
-	VUCOMISD     216(AX), X3
-	JCC          done
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X4
+	VUCOMISD     X3, X4
+	JLS          done
+	CMPQ         CX, 320(AX)
 	JGE          done
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          counted3
 	VMOVQ        X2, R10
 	ANDQ         $0x00000fff, R10
-	VSUBSD       224(AX), X2, X2
+	VSUBSD       256(AX), X2, X2
 	VBROADCASTSD X2, Y2
 	VCMPPD       $0x0d, Y2, Y0, Y0
 	VCMPPD       $0x0d, Y2, Y1, Y1
@@ -7313,48 +8780,48 @@ afterGroupOf2_3:
 	VMOVMSKPD    Y1, R11
 	ORQ          R11, R12
 	JNZ          done
-	VMOVSD       232(AX), X0
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X0
+	CMPQ         280(AX), $0x00
 	JEQ          constant3
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   CX, X1, X1
-	VADDSD       248(AX), X1, X1
+	VADDSD       280(AX), X1, X1
 	VDIVSD       X1, X0, X0
 
 constant3:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted3
 	MOVL   (BX)(DI*4), R11
-	MOVQ   264(AX), R12
+	MOVQ   296(AX), R12
 	VMULSD (R12)(R11*8), X0, X0
 
 unweighted3:
-	VMULSD       240(AX), X0, X0
+	VMULSD       272(AX), X0, X0
 	INCQ         CX
 	VMOVUPD      (R9), Z2
 	VMOVUPD      64(R9), Z3
 	VMOVUPD.Z    128(R9), K1, Z4
 	MOVQ         R8, R9
-	IMULQ        192(AX), R9
-	MOVQ         120(AX), R11
+	IMULQ        224(AX), R9
+	MOVQ         152(AX), R11
 	LEAQ         (R11)(R9*8), R9
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       (R11)(R8*8), X1
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          raiseExtended3
 	VXORPD       X5, X5, X5
 	VCVTSI2SDQ   DI, X5, X5
-	VADDSD       368(AX), X5, X5
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X5, X5
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R8*8), X5, X6
 	VMOVSD       X5, (R11)(R8*8)
 	VMULSD       X1, X6, X5
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R8*8), X5, X5
 	VMOVSD       X5, (R11)(R8*8)
 	VBROADCASTSD X6, Z6
 	LEAQ         (R8)(R8*2), R11
-	MOVQ         296(AX), R12
+	MOVQ         328(AX), R12
 	MOVQ         (R12)(R11*8), R11
 	VMULPD       (R9), Z6, Z5
 	VADDPD       (R11), Z5, Z5
@@ -7367,44 +8834,44 @@ unweighted3:
 	VMOVUPD      Z5, 128(R11)
 
 raiseExtended3:
-	VMULSD       256(AX), X0, X5
+	VMULSD       288(AX), X0, X5
 	VADDSD       X5, X1, X1
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       X1, (R11)(R8*8)
 	VBROADCASTSD X0, Z1
-	VMULPD       Z1, Z2, Z5
+	VMULPD       Z2, Z1, Z5
 	VADDPD       (R9), Z5, Z5
 	VMOVUPD      Z5, (R9)
-	VMULPD       Z1, Z3, Z5
+	VMULPD       Z3, Z1, Z5
 	VADDPD       64(R9), Z5, Z5
 	VMOVUPD      Z5, 64(R9)
-	VMULPD       Z1, Z4, Z1
+	VMULPD       Z4, Z1, Z1
 	VADDPD       128(R9), Z1, Z1
 	VMOVUPD      Z1, 128(R9)
 	VPCMPEQQ     X0, X0, X1
 	VPSLLQ       $0x3f, X1, X1
 	VXORPD       X0, X1, X1
 	MOVQ         R10, R8
-	IMULQ        192(AX), R8
-	MOVQ         120(AX), R9
+	IMULQ        224(AX), R8
+	MOVQ         152(AX), R9
 	LEAQ         (R9)(R8*8), R8
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       (R9)(R10*8), X0
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          lowerExtended3
 	VXORPD       X5, X5, X5
 	VCVTSI2SDQ   DI, X5, X5
-	VADDSD       368(AX), X5, X5
-	MOVQ         344(AX), R9
+	VADDSD       400(AX), X5, X5
+	MOVQ         376(AX), R9
 	VSUBSD       (R9)(R10*8), X5, X6
 	VMOVSD       X5, (R9)(R10*8)
 	VMULSD       X0, X6, X5
-	MOVQ         320(AX), R9
+	MOVQ         352(AX), R9
 	VADDSD       (R9)(R10*8), X5, X5
 	VMOVSD       X5, (R9)(R10*8)
 	VBROADCASTSD X6, Z6
 	LEAQ         (R10)(R10*2), R9
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R9*8), R9
 	VMULPD       (R8), Z6, Z5
 	VADDPD       (R9), Z5, Z5
@@ -7417,18 +8884,18 @@ raiseExtended3:
 	VMOVUPD      Z5, 128(R9)
 
 lowerExtended3:
-	VMULSD       256(AX), X1, X5
+	VMULSD       288(AX), X1, X5
 	VADDSD       X5, X0, X0
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       X0, (R9)(R10*8)
 	VBROADCASTSD X1, Z0
-	VMULPD       Z0, Z2, Z1
+	VMULPD       Z2, Z0, Z1
 	VADDPD       (R8), Z1, Z1
 	VMOVUPD      Z1, (R8)
-	VMULPD       Z0, Z3, Z1
+	VMULPD       Z3, Z0, Z1
 	VADDPD       64(R8), Z1, Z1
 	VMOVUPD      Z1, 64(R8)
-	VMULPD       Z0, Z4, Z0
+	VMULPD       Z4, Z0, Z0
 	VADDPD       128(R8), Z0, Z0
 	VMOVUPD      Z0, 128(R8)
 	JMP          visit3
@@ -7473,12 +8940,12 @@ visit4:
 	VMOVUPD      classConstants<>+0(SB), Y2
 	VMOVUPD      classConstants<>+96(SB), Y0
 	VMOVAPD      Y0, Y1
-	MOVQ         120(AX), R10
+	MOVQ         152(AX), R10
 	XORQ         R11, R11
 
 groupOf4_4:
 	LEAQ          2(R11), R12
-	CMPQ          R12, 200(AX)
+	CMPQ          R12, 232(AX)
 	JGE           afterGroupOf4_4
 	VMOVUPD       (R9), Z4
 	VMULPD        (R10), Z4, Z5
@@ -7495,7 +8962,7 @@ groupOf4_4:
 	VFMADD231PD   384(R10), Z8, Z6
 	VFMADD231PD   640(R10), Z8, Z7
 	VFMADD231PD   896(R10), Z8, Z4
-	VMOVUPD.Z     192(R9), K1, Z8
+	VMOVUPD       192(R9), Z8
 	VFMADD231PD   192(R10), Z8, Z5
 	VFMADD231PD   448(R10), Z8, Z6
 	VFMADD231PD   704(R10), Z8, Z7
@@ -7520,9 +8987,9 @@ groupOf4_4:
 	VEXTRACTF128  $0x01, Y5, X4
 	VADDPD        X4, X5, X5
 	VINSERTF128   $0x01, X5, Y8, Y8
-	MOVQ          144(AX), R12
+	MOVQ          176(AX), R12
 	VADDPD        (R12)(R11*8), Y8, Y8
-	MOVQ          168(AX), R12
+	MOVQ          200(AX), R12
 	VMOVUPD       Y8, (R12)(R11*8)
 	VPCMPEQQ      Y3, Y2, Y4
 	VANDPD        classConstants<>+64(SB), Y8, Y8
@@ -7537,7 +9004,7 @@ groupOf4_4:
 
 afterGroupOf4_4:
 	LEAQ          (R11), R12
-	CMPQ          R12, 200(AX)
+	CMPQ          R12, 232(AX)
 	JGE           afterGroupOf2_4
 	VMOVUPD       (R9), Z4
 	VMULPD        (R10), Z4, Z5
@@ -7548,7 +9015,7 @@ afterGroupOf4_4:
 	VMOVUPD       128(R9), Z6
 	VFMADD231PD   128(R10), Z6, Z5
 	VFMADD231PD   384(R10), Z6, Z4
-	VMOVUPD.Z     192(R9), K1, Z6
+	VMOVUPD       192(R9), Z6
 	VFMADD231PD   192(R10), Z6, Z5
 	VFMADD231PD   448(R10), Z6, Z4
 	ADDQ          $0x00000200, R10
@@ -7561,9 +9028,9 @@ afterGroupOf4_4:
 	VADDPD        Y4, Y6, Y6
 	VEXTRACTF128  $0x01, Y6, X4
 	VADDPD        X4, X6, X6
-	MOVQ          144(AX), R10
+	MOVQ          176(AX), R10
 	VADDPD        (R10)(R11*8), Y6, Y6
-	MOVQ          168(AX), R10
+	MOVQ          200(AX), R10
 	VMOVUPD       Y6, (R10)(R11*8)
 	VPCMPEQQ      Y3, Y2, Y3
 	VANDPD        classConstants<>+64(SB), Y6, Y6
@@ -7580,20 +9047,21 @@ afterGroupOf2_4:
 	VMAXPD       X3, X0, X2
 	VUNPCKHPD    X2, X2, X3
 	VMAXSD       X3, X2, X2
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVSD       (R10)(R8*8), X3
 	VSUBSD       X2, X3, X3
-	VUCOMISD     208(AX), X3
+	VUCOMISD     240(AX), X3
 	JHI          visit4
-	VUCOMISD     216(AX), X3
-	JCC          done
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X4
+	VUCOMISD     X3, X4
+	JLS          done
+	CMPQ         CX, 320(AX)
 	JGE          done
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          counted4
 	VMOVQ        X2, R10
 	ANDQ         $0x00000fff, R10
-	VSUBSD       224(AX), X2, X2
+	VSUBSD       256(AX), X2, X2
 	VBROADCASTSD X2, Y2
 	VCMPPD       $0x0d, Y2, Y0, Y0
 	VCMPPD       $0x0d, Y2, Y1, Y1
@@ -7603,49 +9071,49 @@ afterGroupOf2_4:
 	VMOVMSKPD    Y1, R11
 	ORQ          R11, R12
 	JNZ          done
-	VMOVSD       232(AX), X0
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X0
+	CMPQ         280(AX), $0x00
 	JEQ          constant4
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   CX, X1, X1
-	VADDSD       248(AX), X1, X1
+	VADDSD       280(AX), X1, X1
 	VDIVSD       X1, X0, X0
 
 constant4:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted4
 	MOVL   (BX)(DI*4), R11
-	MOVQ   264(AX), R12
+	MOVQ   296(AX), R12
 	VMULSD (R12)(R11*8), X0, X0
 
 unweighted4:
-	VMULSD       240(AX), X0, X0
+	VMULSD       272(AX), X0, X0
 	INCQ         CX
 	VMOVUPD      (R9), Z2
 	VMOVUPD      64(R9), Z3
 	VMOVUPD      128(R9), Z4
 	VMOVUPD.Z    192(R9), K1, Z5
 	MOVQ         R8, R9
-	IMULQ        192(AX), R9
-	MOVQ         120(AX), R11
+	IMULQ        224(AX), R9
+	MOVQ         152(AX), R11
 	LEAQ         (R11)(R9*8), R9
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       (R11)(R8*8), X1
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          raiseExtended4
 	VXORPD       X6, X6, X6
 	VCVTSI2SDQ   DI, X6, X6
-	VADDSD       368(AX), X6, X6
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X6, X6
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R8*8), X6, X7
 	VMOVSD       X6, (R11)(R8*8)
 	VMULSD       X1, X7, X6
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R8*8), X6, X6
 	VMOVSD       X6, (R11)(R8*8)
 	VBROADCASTSD X7, Z7
 	LEAQ         (R8)(R8*2), R11
-	MOVQ         296(AX), R12
+	MOVQ         328(AX), R12
 	MOVQ         (R12)(R11*8), R11
 	VMULPD       (R9), Z7, Z6
 	VADDPD       (R11), Z6, Z6
@@ -7661,47 +9129,47 @@ unweighted4:
 	VMOVUPD      Z6, 192(R11)
 
 raiseExtended4:
-	VMULSD       256(AX), X0, X6
+	VMULSD       288(AX), X0, X6
 	VADDSD       X6, X1, X1
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       X1, (R11)(R8*8)
 	VBROADCASTSD X0, Z1
-	VMULPD       Z1, Z2, Z6
+	VMULPD       Z2, Z1, Z6
 	VADDPD       (R9), Z6, Z6
 	VMOVUPD      Z6, (R9)
-	VMULPD       Z1, Z3, Z6
+	VMULPD       Z3, Z1, Z6
 	VADDPD       64(R9), Z6, Z6
 	VMOVUPD      Z6, 64(R9)
-	VMULPD       Z1, Z4, Z6
+	VMULPD       Z4, Z1, Z6
 	VADDPD       128(R9), Z6, Z6
 	VMOVUPD      Z6, 128(R9)
-	VMULPD       Z1, Z5, Z1
+	VMULPD       Z5, Z1, Z1
 	VADDPD       192(R9), Z1, Z1
 	VMOVUPD      Z1, 192(R9)
 	VPCMPEQQ     X0, X0, X1
 	VPSLLQ       $0x3f, X1, X1
 	VXORPD       X0, X1, X1
 	MOVQ         R10, R8
-	IMULQ        192(AX), R8
-	MOVQ         120(AX), R9
+	IMULQ        224(AX), R8
+	MOVQ         152(AX), R9
 	LEAQ         (R9)(R8*8), R8
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       (R9)(R10*8), X0
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          lowerExtended4
 	VXORPD       X6, X6, X6
 	VCVTSI2SDQ   DI, X6, X6
-	VADDSD       368(AX), X6, X6
-	MOVQ         344(AX), R9
+	VADDSD       400(AX), X6, X6
+	MOVQ         376(AX), R9
 	VSUBSD       (R9)(R10*8), X6, X7
 	VMOVSD       X6, (R9)(R10*8)
 	VMULSD       X0, X7, X6
-	MOVQ         320(AX), R9
+	MOVQ         352(AX), R9
 	VADDSD       (R9)(R10*8), X6, X6
 	VMOVSD       X6, (R9)(R10*8)
 	VBROADCASTSD X7, Z7
 	LEAQ         (R10)(R10*2), R9
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R9*8), R9
 	VMULPD       (R8), Z7, Z6
 	VADDPD       (R9), Z6, Z6
@@ -7717,21 +9185,21 @@ raiseExtended4:
 	VMOVUPD      Z6, 192(R9)
 
 lowerExtended4:
-	VMULSD       256(AX), X1, X6
+	VMULSD       288(AX), X1, X6
 	VADDSD       X6, X0, X0
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       X0, (R9)(R10*8)
 	VBROADCASTSD X1, Z0
-	VMULPD       Z0, Z2, Z1
+	VMULPD       Z2, Z0, Z1
 	VADDPD       (R8), Z1, Z1
 	VMOVUPD      Z1, (R8)
-	VMULPD       Z0, Z3, Z1
+	VMULPD       Z3, Z0, Z1
 	VADDPD       64(R8), Z1, Z1
 	VMOVUPD      Z1, 64(R8)
-	VMULPD       Z0, Z4, Z1
+	VMULPD       Z4, Z0, Z1
 	VADDPD       128(R8), Z1, Z1
 	VMOVUPD      Z1, 128(R8)
-	VMULPD       Z0, Z5, Z0
+	VMULPD       Z5, Z0, Z0
 	VADDPD       192(R8), Z0, Z0
 	VMOVUPD      Z0, 192(R8)
 	JMP          visit4
@@ -7777,12 +9245,12 @@ visit5:
 	VMOVUPD      classConstants<>+0(SB), Y2
 	VMOVUPD      classConstants<>+96(SB), Y0
 	VMOVAPD      Y0, Y1
-	MOVQ         120(AX), R10
+	MOVQ         152(AX), R10
 	XORQ         R11, R11
 
 groupOf4_5:
 	LEAQ          2(R11), R12
-	CMPQ          R12, 200(AX)
+	CMPQ          R12, 232(AX)
 	JGE           afterGroupOf4_5
 	VMOVUPD       (R9), Z4
 	VMULPD        (R10), Z4, Z5
@@ -7804,7 +9272,7 @@ groupOf4_5:
 	VFMADD231PD   512(R10), Z8, Z6
 	VFMADD231PD   832(R10), Z8, Z7
 	VFMADD231PD   1152(R10), Z8, Z4
-	VMOVUPD.Z     256(R9), K1, Z8
+	VMOVUPD       256(R9), Z8
 	VFMADD231PD   256(R10), Z8, Z5
 	VFMADD231PD   576(R10), Z8, Z6
 	VFMADD231PD   896(R10), Z8, Z7
@@ -7829,9 +9297,9 @@ groupOf4_5:
 	VEXTRACTF128  $0x01, Y5, X4
 	VADDPD        X4, X5, X5
 	VINSERTF128   $0x01, X5, Y8, Y8
-	MOVQ          144(AX), R12
+	MOVQ          176(AX), R12
 	VADDPD        (R12)(R11*8), Y8, Y8
-	MOVQ          168(AX), R12
+	MOVQ          200(AX), R12
 	VMOVUPD       Y8, (R12)(R11*8)
 	VPCMPEQQ      Y3, Y2, Y4
 	VANDPD        classConstants<>+64(SB), Y8, Y8
@@ -7846,7 +9314,7 @@ groupOf4_5:
 
 afterGroupOf4_5:
 	LEAQ          (R11), R12
-	CMPQ          R12, 200(AX)
+	CMPQ          R12, 232(AX)
 	JGE           afterGroupOf2_5
 	VMOVUPD       (R9), Z4
 	VMULPD        (R10), Z4, Z5
@@ -7860,7 +9328,7 @@ afterGroupOf4_5:
 	VMOVUPD       192(R9), Z6
 	VFMADD231PD   192(R10), Z6, Z5
 	VFMADD231PD   512(R10), Z6, Z4
-	VMOVUPD.Z     256(R9), K1, Z6
+	VMOVUPD       256(R9), Z6
 	VFMADD231PD   256(R10), Z6, Z5
 	VFMADD231PD   576(R10), Z6, Z4
 	ADDQ          $0x00000280, R10
@@ -7873,9 +9341,9 @@ afterGroupOf4_5:
 	VADDPD        Y4, Y6, Y6
 	VEXTRACTF128  $0x01, Y6, X4
 	VADDPD        X4, X6, X6
-	MOVQ          144(AX), R10
+	MOVQ          176(AX), R10
 	VADDPD        (R10)(R11*8), Y6, Y6
-	MOVQ          168(AX), R10
+	MOVQ          200(AX), R10
 	VMOVUPD       Y6, (R10)(R11*8)
 	VPCMPEQQ      Y3, Y2, Y3
 	VANDPD        classConstants<>+64(SB), Y6, Y6
@@ -7892,20 +9360,21 @@ afterGroupOf2_5:
 	VMAXPD       X3, X0, X2
 	VUNPCKHPD    X2, X2, X3
 	VMAXSD       X3, X2, X2
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVSD       (R10)(R8*8), X3
 	VSUBSD       X2, X3, X3
-	VUCOMISD     208(AX), X3
+	VUCOMISD     240(AX), X3
 	JHI          visit5
-	VUCOMISD     216(AX), X3
-	JCC          done
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X4
+	VUCOMISD     X3, X4
+	JLS          done
+	CMPQ         CX, 320(AX)
 	JGE          done
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          counted5
 	VMOVQ        X2, R10
 	ANDQ         $0x00000fff, R10
-	VSUBSD       224(AX), X2, X2
+	VSUBSD       256(AX), X2, X2
 	VBROADCASTSD X2, Y2
 	VCMPPD       $0x0d, Y2, Y0, Y0
 	VCMPPD       $0x0d, Y2, Y1, Y1
@@ -7915,23 +9384,23 @@ afterGroupOf2_5:
 	VMOVMSKPD    Y1, R11
 	ORQ          R11, R12
 	JNZ          done
-	VMOVSD       232(AX), X0
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X0
+	CMPQ         280(AX), $0x00
 	JEQ          constant5
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   CX, X1, X1
-	VADDSD       248(AX), X1, X1
+	VADDSD       280(AX), X1, X1
 	VDIVSD       X1, X0, X0
 
 constant5:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted5
 	MOVL   (BX)(DI*4), R11
-	MOVQ   264(AX), R12
+	MOVQ   296(AX), R12
 	VMULSD (R12)(R11*8), X0, X0
 
 unweighted5:
-	VMULSD       240(AX), X0, X0
+	VMULSD       272(AX), X0, X0
 	INCQ         CX
 	VMOVUPD      (R9), Z2
 	VMOVUPD      64(R9), Z3
@@ -7939,26 +9408,26 @@ unweighted5:
 	VMOVUPD      192(R9), Z5
 	VMOVUPD.Z    256(R9), K1, Z6
 	MOVQ         R8, R9
-	IMULQ        192(AX), R9
-	MOVQ         120(AX), R11
+	IMULQ        224(AX), R9
+	MOVQ         152(AX), R11
 	LEAQ         (R11)(R9*8), R9
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       (R11)(R8*8), X1
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          raiseExtended5
 	VXORPD       X7, X7, X7
 	VCVTSI2SDQ   DI, X7, X7
-	VADDSD       368(AX), X7, X7
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X7, X7
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R8*8), X7, X8
 	VMOVSD       X7, (R11)(R8*8)
 	VMULSD       X1, X8, X7
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R8*8), X7, X7
 	VMOVSD       X7, (R11)(R8*8)
 	VBROADCASTSD X8, Z8
 	LEAQ         (R8)(R8*2), R11
-	MOVQ         296(AX), R12
+	MOVQ         328(AX), R12
 	MOVQ         (R12)(R11*8), R11
 	VMULPD       (R9), Z8, Z7
 	VADDPD       (R11), Z7, Z7
@@ -7977,50 +9446,50 @@ unweighted5:
 	VMOVUPD      Z7, 256(R11)
 
 raiseExtended5:
-	VMULSD       256(AX), X0, X7
+	VMULSD       288(AX), X0, X7
 	VADDSD       X7, X1, X1
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       X1, (R11)(R8*8)
 	VBROADCASTSD X0, Z1
-	VMULPD       Z1, Z2, Z7
+	VMULPD       Z2, Z1, Z7
 	VADDPD       (R9), Z7, Z7
 	VMOVUPD      Z7, (R9)
-	VMULPD       Z1, Z3, Z7
+	VMULPD       Z3, Z1, Z7
 	VADDPD       64(R9), Z7, Z7
 	VMOVUPD      Z7, 64(R9)
-	VMULPD       Z1, Z4, Z7
+	VMULPD       Z4, Z1, Z7
 	VADDPD       128(R9), Z7, Z7
 	VMOVUPD      Z7, 128(R9)
-	VMULPD       Z1, Z5, Z7
+	VMULPD       Z5, Z1, Z7
 	VADDPD       192(R9), Z7, Z7
 	VMOVUPD      Z7, 192(R9)
-	VMULPD       Z1, Z6, Z1
+	VMULPD       Z6, Z1, Z1
 	VADDPD       256(R9), Z1, Z1
 	VMOVUPD      Z1, 256(R9)
 	VPCMPEQQ     X0, X0, X1
 	VPSLLQ       $0x3f, X1, X1
 	VXORPD       X0, X1, X1
 	MOVQ         R10, R8
-	IMULQ        192(AX), R8
-	MOVQ         120(AX), R9
+	IMULQ        224(AX), R8
+	MOVQ         152(AX), R9
 	LEAQ         (R9)(R8*8), R8
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       (R9)(R10*8), X0
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          lowerExtended5
 	VXORPD       X7, X7, X7
 	VCVTSI2SDQ   DI, X7, X7
-	VADDSD       368(AX), X7, X7
-	MOVQ         344(AX), R9
+	VADDSD       400(AX), X7, X7
+	MOVQ         376(AX), R9
 	VSUBSD       (R9)(R10*8), X7, X8
 	VMOVSD       X7, (R9)(R10*8)
 	VMULSD       X0, X8, X7
-	MOVQ         320(AX), R9
+	MOVQ         352(AX), R9
 	VADDSD       (R9)(R10*8), X7, X7
 	VMOVSD       X7, (R9)(R10*8)
 	VBROADCASTSD X8, Z8
 	LEAQ         (R10)(R10*2), R9
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R9*8), R9
 	VMULPD       (R8), Z8, Z7
 	VADDPD       (R9), Z7, Z7
@@ -8039,24 +9508,24 @@ raiseExtended5:
 	VMOVUPD      Z7, 256(R9)
 
 lowerExtended5:
-	VMULSD       256(AX), X1, X7
+	VMULSD       288(AX), X1, X7
 	VADDSD       X7, X0, X0
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       X0, (R9)(R10*8)
 	VBROADCASTSD X1, Z0
-	VMULPD       Z0, Z2, Z1
+	VMULPD       Z2, Z0, Z1
 	VADDPD       (R8), Z1, Z1
 	VMOVUPD      Z1, (R8)
-	VMULPD       Z0, Z3, Z1
+	VMULPD       Z3, Z0, Z1
 	VADDPD       64(R8), Z1, Z1
 	VMOVUPD      Z1, 64(R8)
-	VMULPD       Z0, Z4, Z1
+	VMULPD       Z4, Z0, Z1
 	VADDPD       128(R8), Z1, Z1
 	VMOVUPD      Z1, 128(R8)
-	VMULPD       Z0, Z5, Z1
+	VMULPD       Z5, Z0, Z1
 	VADDPD       192(R8), Z1, Z1
 	VMOVUPD      Z1, 192(R8)
-	VMULPD       Z0, Z6, Z0
+	VMULPD       Z6, Z0, Z0
 	VADDPD       256(R8), Z0, Z0
 	VMOVUPD      Z0, 256(R8)
 	JMP          visit5
@@ -8103,12 +9572,12 @@ visit6:
 	VMOVUPD      classConstants<>+0(SB), Y2
 	VMOVUPD      classConstants<>+96(SB), Y0
 	VMOVAPD      Y0, Y1
-	MOVQ         120(AX), R10
+	MOVQ         152(AX), R10
 	XORQ         R11, R11
 
 groupOf4_6:
 	LEAQ          2(R11), R12
-	CMPQ          R12, 200(AX)
+	CMPQ          R12, 232(AX)
 	JGE           afterGroupOf4_6
 	VMOVUPD       (R9), Z4
 	VMULPD        (R10), Z4, Z5
@@ -8135,7 +9604,7 @@ groupOf4_6:
 	VFMADD231PD   640(R10), Z8, Z6
 	VFMADD231PD   1024(R10), Z8, Z7
 	VFMADD231PD   1408(R10), Z8, Z4
-	VMOVUPD.Z     320(R9), K1, Z8
+	VMOVUPD       320(R9), Z8
 	VFMADD231PD   320(R10), Z8, Z5
 	VFMADD231PD   704(R10), Z8, Z6
 	VFMADD231PD   1088(R10), Z8, Z7
@@ -8160,9 +9629,9 @@ groupOf4_6:
 	VEXTRACTF128  $0x01, Y5, X4
 	VADDPD        X4, X5, X5
 	VINSERTF128   $0x01, X5, Y8, Y8
-	MOVQ          144(AX), R12
+	MOVQ          176(AX), R12
 	VADDPD        (R12)(R11*8), Y8, Y8
-	MOVQ          168(AX), R12
+	MOVQ          200(AX), R12
 	VMOVUPD       Y8, (R12)(R11*8)
 	VPCMPEQQ      Y3, Y2, Y4
 	VANDPD        classConstants<>+64(SB), Y8, Y8
@@ -8177,7 +9646,7 @@ groupOf4_6:
 
 afterGroupOf4_6:
 	LEAQ          (R11), R12
-	CMPQ          R12, 200(AX)
+	CMPQ          R12, 232(AX)
 	JGE           afterGroupOf2_6
 	VMOVUPD       (R9), Z4
 	VMULPD        (R10), Z4, Z5
@@ -8194,7 +9663,7 @@ afterGroupOf4_6:
 	VMOVUPD       256(R9), Z6
 	VFMADD231PD   256(R10), Z6, Z5
 	VFMADD231PD   640(R10), Z6, Z4
-	VMOVUPD.Z     320(R9), K1, Z6
+	VMOVUPD       320(R9), Z6
 	VFMADD231PD   320(R10), Z6, Z5
 	VFMADD231PD   704(R10), Z6, Z4
 	ADDQ          $0x00000300, R10
@@ -8207,9 +9676,9 @@ afterGroupOf4_6:
 	VADDPD        Y4, Y6, Y6
 	VEXTRACTF128  $0x01, Y6, X4
 	VADDPD        X4, X6, X6
-	MOVQ          144(AX), R10
+	MOVQ          176(AX), R10
 	VADDPD        (R10)(R11*8), Y6, Y6
-	MOVQ          168(AX), R10
+	MOVQ          200(AX), R10
 	VMOVUPD       Y6, (R10)(R11*8)
 	VPCMPEQQ      Y3, Y2, Y3
 	VANDPD        classConstants<>+64(SB), Y6, Y6
@@ -8226,20 +9695,21 @@ afterGroupOf2_6:
 	VMAXPD       X3, X0, X2
 	VUNPCKHPD    X2, X2, X3
 	VMAXSD       X3, X2, X2
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVSD       (R10)(R8*8), X3
 	VSUBSD       X2, X3, X3
-	VUCOMISD     208(AX), X3
+	VUCOMISD     240(AX), X3
 	JHI          visit6
-	VUCOMISD     216(AX), X3
-	JCC          done
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X4
+	VUCOMISD     X3, X4
+	JLS          done
+	CMPQ         CX, 320(AX)
 	JGE          done
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          counted6
 	VMOVQ        X2, R10
 	ANDQ         $0x00000fff, R10
-	VSUBSD       224(AX), X2, X2
+	VSUBSD       256(AX), X2, X2
 	VBROADCASTSD X2, Y2
 	VCMPPD       $0x0d, Y2, Y0, Y0
 	VCMPPD       $0x0d, Y2, Y1, Y1
@@ -8249,23 +9719,23 @@ afterGroupOf2_6:
 	VMOVMSKPD    Y1, R11
 	ORQ          R11, R12
 	JNZ          done
-	VMOVSD       232(AX), X0
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X0
+	CMPQ         280(AX), $0x00
 	JEQ          constant6
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   CX, X1, X1
-	VADDSD       248(AX), X1, X1
+	VADDSD       280(AX), X1, X1
 	VDIVSD       X1, X0, X0
 
 constant6:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted6
 	MOVL   (BX)(DI*4), R11
-	MOVQ   264(AX), R12
+	MOVQ   296(AX), R12
 	VMULSD (R12)(R11*8), X0, X0
 
 unweighted6:
-	VMULSD       240(AX), X0, X0
+	VMULSD       272(AX), X0, X0
 	INCQ         CX
 	VMOVUPD      (R9), Z2
 	VMOVUPD      64(R9), Z3
@@ -8274,26 +9744,26 @@ unweighted6:
 	VMOVUPD      256(R9), Z6
 	VMOVUPD.Z    320(R9), K1, Z7
 	MOVQ         R8, R9
-	IMULQ        192(AX), R9
-	MOVQ         120(AX), R11
+	IMULQ        224(AX), R9
+	MOVQ         152(AX), R11
 	LEAQ         (R11)(R9*8), R9
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       (R11)(R8*8), X1
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          raiseExtended6
 	VXORPD       X8, X8, X8
 	VCVTSI2SDQ   DI, X8, X8
-	VADDSD       368(AX), X8, X8
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X8, X8
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R8*8), X8, X9
 	VMOVSD       X8, (R11)(R8*8)
 	VMULSD       X1, X9, X8
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R8*8), X8, X8
 	VMOVSD       X8, (R11)(R8*8)
 	VBROADCASTSD X9, Z9
 	LEAQ         (R8)(R8*2), R11
-	MOVQ         296(AX), R12
+	MOVQ         328(AX), R12
 	MOVQ         (R12)(R11*8), R11
 	VMULPD       (R9), Z9, Z8
 	VADDPD       (R11), Z8, Z8
@@ -8315,53 +9785,53 @@ unweighted6:
 	VMOVUPD      Z8, 320(R11)
 
 raiseExtended6:
-	VMULSD       256(AX), X0, X8
+	VMULSD       288(AX), X0, X8
 	VADDSD       X8, X1, X1
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       X1, (R11)(R8*8)
 	VBROADCASTSD X0, Z1
-	VMULPD       Z1, Z2, Z8
+	VMULPD       Z2, Z1, Z8
 	VADDPD       (R9), Z8, Z8
 	VMOVUPD      Z8, (R9)
-	VMULPD       Z1, Z3, Z8
+	VMULPD       Z3, Z1, Z8
 	VADDPD       64(R9), Z8, Z8
 	VMOVUPD      Z8, 64(R9)
-	VMULPD       Z1, Z4, Z8
+	VMULPD       Z4, Z1, Z8
 	VADDPD       128(R9), Z8, Z8
 	VMOVUPD      Z8, 128(R9)
-	VMULPD       Z1, Z5, Z8
+	VMULPD       Z5, Z1, Z8
 	VADDPD       192(R9), Z8, Z8
 	VMOVUPD      Z8, 192(R9)
-	VMULPD       Z1, Z6, Z8
+	VMULPD       Z6, Z1, Z8
 	VADDPD       256(R9), Z8, Z8
 	VMOVUPD      Z8, 256(R9)
-	VMULPD       Z1, Z7, Z1
+	VMULPD       Z7, Z1, Z1
 	VADDPD       320(R9), Z1, Z1
 	VMOVUPD      Z1, 320(R9)
 	VPCMPEQQ     X0, X0, X1
 	VPSLLQ       $0x3f, X1, X1
 	VXORPD       X0, X1, X1
 	MOVQ         R10, R8
-	IMULQ        192(AX), R8
-	MOVQ         120(AX), R9
+	IMULQ        224(AX), R8
+	MOVQ         152(AX), R9
 	LEAQ         (R9)(R8*8), R8
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       (R9)(R10*8), X0
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          lowerExtended6
 	VXORPD       X8, X8, X8
 	VCVTSI2SDQ   DI, X8, X8
-	VADDSD       368(AX), X8, X8
-	MOVQ         344(AX), R9
+	VADDSD       400(AX), X8, X8
+	MOVQ         376(AX), R9
 	VSUBSD       (R9)(R10*8), X8, X9
 	VMOVSD       X8, (R9)(R10*8)
 	VMULSD       X0, X9, X8
-	MOVQ         320(AX), R9
+	MOVQ         352(AX), R9
 	VADDSD       (R9)(R10*8), X8, X8
 	VMOVSD       X8, (R9)(R10*8)
 	VBROADCASTSD X9, Z9
 	LEAQ         (R10)(R10*2), R9
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R9*8), R9
 	VMULPD       (R8), Z9, Z8
 	VADDPD       (R9), Z8, Z8
@@ -8383,27 +9853,27 @@ raiseExtended6:
 	VMOVUPD      Z8, 320(R9)
 
 lowerExtended6:
-	VMULSD       256(AX), X1, X8
+	VMULSD       288(AX), X1, X8
 	VADDSD       X8, X0, X0
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       X0, (R9)(R10*8)
 	VBROADCASTSD X1, Z0
-	VMULPD       Z0, Z2, Z1
+	VMULPD       Z2, Z0, Z1
 	VADDPD       (R8), Z1, Z1
 	VMOVUPD      Z1, (R8)
-	VMULPD       Z0, Z3, Z1
+	VMULPD       Z3, Z0, Z1
 	VADDPD       64(R8), Z1, Z1
 	VMOVUPD      Z1, 64(R8)
-	VMULPD       Z0, Z4, Z1
+	VMULPD       Z4, Z0, Z1
 	VADDPD       128(R8), Z1, Z1
 	VMOVUPD      Z1, 128(R8)
-	VMULPD       Z0, Z5, Z1
+	VMULPD       Z5, Z0, Z1
 	VADDPD       192(R8), Z1, Z1
 	VMOVUPD      Z1, 192(R8)
-	VMULPD       Z0, Z6, Z1
+	VMULPD       Z6, Z0, Z1
 	VADDPD       256(R8), Z1, Z1
 	VMOVUPD      Z1, 256(R8)
-	VMULPD       Z0, Z7, Z0
+	VMULPD       Z7, Z0, Z0
 	VADDPD       320(R8), Z0, Z0
 	VMOVUPD      Z0, 320(R8)
 	JMP          visit6
@@ -8451,12 +9921,12 @@ visit7:
 	VMOVUPD      classConstants<>+0(SB), Y2
 	VMOVUPD      classConstants<>+96(SB), Y0
 	VMOVAPD      Y0, Y1
-	MOVQ         120(AX), R10
+	MOVQ         152(AX), R10
 	XORQ         R11, R11
 
 groupOf4_7:
 	LEAQ          2(R11), R12
-	CMPQ          R12, 200(AX)
+	CMPQ          R12, 232(AX)
 	JGE           afterGroupOf4_7
 	VMOVUPD       (R9), Z4
 	VMULPD        (R10), Z4, Z5
@@ -8488,7 +9958,7 @@ groupOf4_7:
 	VFMADD231PD   768(R10), Z8, Z6
 	VFMADD231PD   1216(R10), Z8, Z7
 	VFMADD231PD   1664(R10), Z8, Z4
-	VMOVUPD.Z     384(R9), K1, Z8
+	VMOVUPD       384(R9), Z8
 	VFMADD231PD   384(R10), Z8, Z5
 	VFMADD231PD   832(R10), Z8, Z6
 	VFMADD231PD   1280(R10), Z8, Z7
@@ -8513,9 +9983,9 @@ groupOf4_7:
 	VEXTRACTF128  $0x01, Y5, X4
 	VADDPD        X4, X5, X5
 	VINSERTF128   $0x01, X5, Y8, Y8
-	MOVQ          144(AX), R12
+	MOVQ          176(AX), R12
 	VADDPD        (R12)(R11*8), Y8, Y8
-	MOVQ          168(AX), R12
+	MOVQ          200(AX), R12
 	VMOVUPD       Y8, (R12)(R11*8)
 	VPCMPEQQ      Y3, Y2, Y4
 	VANDPD        classConstants<>+64(SB), Y8, Y8
@@ -8530,7 +10000,7 @@ groupOf4_7:
 
 afterGroupOf4_7:
 	LEAQ          (R11), R12
-	CMPQ          R12, 200(AX)
+	CMPQ          R12, 232(AX)
 	JGE           afterGroupOf2_7
 	VMOVUPD       (R9), Z4
 	VMULPD        (R10), Z4, Z5
@@ -8550,7 +10020,7 @@ afterGroupOf4_7:
 	VMOVUPD       320(R9), Z6
 	VFMADD231PD   320(R10), Z6, Z5
 	VFMADD231PD   768(R10), Z6, Z4
-	VMOVUPD.Z     384(R9), K1, Z6
+	VMOVUPD       384(R9), Z6
 	VFMADD231PD   384(R10), Z6, Z5
 	VFMADD231PD   832(R10), Z6, Z4
 	ADDQ          $0x00000380, R10
@@ -8563,9 +10033,9 @@ afterGroupOf4_7:
 	VADDPD        Y4, Y6, Y6
 	VEXTRACTF128  $0x01, Y6, X4
 	VADDPD        X4, X6, X6
-	MOVQ          144(AX), R10
+	MOVQ          176(AX), R10
 	VADDPD        (R10)(R11*8), Y6, Y6
-	MOVQ          168(AX), R10
+	MOVQ          200(AX), R10
 	VMOVUPD       Y6, (R10)(R11*8)
 	VPCMPEQQ      Y3, Y2, Y3
 	VANDPD        classConstants<>+64(SB), Y6, Y6
@@ -8582,20 +10052,21 @@ afterGroupOf2_7:
 	VMAXPD       X3, X0, X2
 	VUNPCKHPD    X2, X2, X3
 	VMAXSD       X3, X2, X2
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVSD       (R10)(R8*8), X3
 	VSUBSD       X2, X3, X3
-	VUCOMISD     208(AX), X3
+	VUCOMISD     240(AX), X3
 	JHI          visit7
-	VUCOMISD     216(AX), X3
-	JCC          done
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X4
+	VUCOMISD     X3, X4
+	JLS          done
+	CMPQ         CX, 320(AX)
 	JGE          done
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          counted7
 	VMOVQ        X2, R10
 	ANDQ         $0x00000fff, R10
-	VSUBSD       224(AX), X2, X2
+	VSUBSD       256(AX), X2, X2
 	VBROADCASTSD X2, Y2
 	VCMPPD       $0x0d, Y2, Y0, Y0
 	VCMPPD       $0x0d, Y2, Y1, Y1
@@ -8605,23 +10076,23 @@ afterGroupOf2_7:
 	VMOVMSKPD    Y1, R11
 	ORQ          R11, R12
 	JNZ          done
-	VMOVSD       232(AX), X0
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X0
+	CMPQ         280(AX), $0x00
 	JEQ          constant7
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   CX, X1, X1
-	VADDSD       248(AX), X1, X1
+	VADDSD       280(AX), X1, X1
 	VDIVSD       X1, X0, X0
 
 constant7:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted7
 	MOVL   (BX)(DI*4), R11
-	MOVQ   264(AX), R12
+	MOVQ   296(AX), R12
 	VMULSD (R12)(R11*8), X0, X0
 
 unweighted7:
-	VMULSD       240(AX), X0, X0
+	VMULSD       272(AX), X0, X0
 	INCQ         CX
 	VMOVUPD      (R9), Z2
 	VMOVUPD      64(R9), Z3
@@ -8631,26 +10102,26 @@ unweighted7:
 	VMOVUPD      320(R9), Z7
 	VMOVUPD.Z    384(R9), K1, Z8
 	MOVQ         R8, R9
-	IMULQ        192(AX), R9
-	MOVQ         120(AX), R11
+	IMULQ        224(AX), R9
+	MOVQ         152(AX), R11
 	LEAQ         (R11)(R9*8), R9
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       (R11)(R8*8), X1
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          raiseExtended7
 	VXORPD       X9, X9, X9
 	VCVTSI2SDQ   DI, X9, X9
-	VADDSD       368(AX), X9, X9
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X9, X9
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R8*8), X9, X10
 	VMOVSD       X9, (R11)(R8*8)
 	VMULSD       X1, X10, X9
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R8*8), X9, X9
 	VMOVSD       X9, (R11)(R8*8)
 	VBROADCASTSD X10, Z10
 	LEAQ         (R8)(R8*2), R11
-	MOVQ         296(AX), R12
+	MOVQ         328(AX), R12
 	MOVQ         (R12)(R11*8), R11
 	VMULPD       (R9), Z10, Z9
 	VADDPD       (R11), Z9, Z9
@@ -8675,56 +10146,56 @@ unweighted7:
 	VMOVUPD      Z9, 384(R11)
 
 raiseExtended7:
-	VMULSD       256(AX), X0, X9
+	VMULSD       288(AX), X0, X9
 	VADDSD       X9, X1, X1
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       X1, (R11)(R8*8)
 	VBROADCASTSD X0, Z1
-	VMULPD       Z1, Z2, Z9
+	VMULPD       Z2, Z1, Z9
 	VADDPD       (R9), Z9, Z9
 	VMOVUPD      Z9, (R9)
-	VMULPD       Z1, Z3, Z9
+	VMULPD       Z3, Z1, Z9
 	VADDPD       64(R9), Z9, Z9
 	VMOVUPD      Z9, 64(R9)
-	VMULPD       Z1, Z4, Z9
+	VMULPD       Z4, Z1, Z9
 	VADDPD       128(R9), Z9, Z9
 	VMOVUPD      Z9, 128(R9)
-	VMULPD       Z1, Z5, Z9
+	VMULPD       Z5, Z1, Z9
 	VADDPD       192(R9), Z9, Z9
 	VMOVUPD      Z9, 192(R9)
-	VMULPD       Z1, Z6, Z9
+	VMULPD       Z6, Z1, Z9
 	VADDPD       256(R9), Z9, Z9
 	VMOVUPD      Z9, 256(R9)
-	VMULPD       Z1, Z7, Z9
+	VMULPD       Z7, Z1, Z9
 	VADDPD       320(R9), Z9, Z9
 	VMOVUPD      Z9, 320(R9)
-	VMULPD       Z1, Z8, Z1
+	VMULPD       Z8, Z1, Z1
 	VADDPD       384(R9), Z1, Z1
 	VMOVUPD      Z1, 384(R9)
 	VPCMPEQQ     X0, X0, X1
 	VPSLLQ       $0x3f, X1, X1
 	VXORPD       X0, X1, X1
 	MOVQ         R10, R8
-	IMULQ        192(AX), R8
-	MOVQ         120(AX), R9
+	IMULQ        224(AX), R8
+	MOVQ         152(AX), R9
 	LEAQ         (R9)(R8*8), R8
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       (R9)(R10*8), X0
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          lowerExtended7
 	VXORPD       X9, X9, X9
 	VCVTSI2SDQ   DI, X9, X9
-	VADDSD       368(AX), X9, X9
-	MOVQ         344(AX), R9
+	VADDSD       400(AX), X9, X9
+	MOVQ         376(AX), R9
 	VSUBSD       (R9)(R10*8), X9, X10
 	VMOVSD       X9, (R9)(R10*8)
 	VMULSD       X0, X10, X9
-	MOVQ         320(AX), R9
+	MOVQ         352(AX), R9
 	VADDSD       (R9)(R10*8), X9, X9
 	VMOVSD       X9, (R9)(R10*8)
 	VBROADCASTSD X10, Z10
 	LEAQ         (R10)(R10*2), R9
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R9*8), R9
 	VMULPD       (R8), Z10, Z9
 	VADDPD       (R9), Z9, Z9
@@ -8749,30 +10220,30 @@ raiseExtended7:
 	VMOVUPD      Z9, 384(R9)
 
 lowerExtended7:
-	VMULSD       256(AX), X1, X9
+	VMULSD       288(AX), X1, X9
 	VADDSD       X9, X0, X0
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       X0, (R9)(R10*8)
 	VBROADCASTSD X1, Z0
-	VMULPD       Z0, Z2, Z1
+	VMULPD       Z2, Z0, Z1
 	VADDPD       (R8), Z1, Z1
 	VMOVUPD      Z1, (R8)
-	VMULPD       Z0, Z3, Z1
+	VMULPD       Z3, Z0, Z1
 	VADDPD       64(R8), Z1, Z1
 	VMOVUPD      Z1, 64(R8)
-	VMULPD       Z0, Z4, Z1
+	VMULPD       Z4, Z0, Z1
 	VADDPD       128(R8), Z1, Z1
 	VMOVUPD      Z1, 128(R8)
-	VMULPD       Z0, Z5, Z1
+	VMULPD       Z5, Z0, Z1
 	VADDPD       192(R8), Z1, Z1
 	VMOVUPD      Z1, 192(R8)
-	VMULPD       Z0, Z6, Z1
+	VMULPD       Z6, Z0, Z1
 	VADDPD       256(R8), Z1, Z1
 	VMOVUPD      Z1, 256(R8)
-	VMULPD       Z0, Z7, Z1
+	VMULPD       Z7, Z0, Z1
 	VADDPD       320(R8), Z1, Z1
 	VMOVUPD      Z1, 320(R8)
-	VMULPD       Z0, Z8, Z0
+	VMULPD       Z8, Z0, Z0
 	VADDPD       384(R8), Z0, Z0
 	VMOVUPD      Z0, 384(R8)
 	JMP          visit7
@@ -8821,12 +10292,12 @@ visit8:
 	VMOVUPD      classConstants<>+0(SB), Y2
 	VMOVUPD      classConstants<>+96(SB), Y0
 	VMOVAPD      Y0, Y1
-	MOVQ         120(AX), R10
+	MOVQ         152(AX), R10
 	XORQ         R11, R11
 
 groupOf4_8:
 	LEAQ          2(R11), R12
-	CMPQ          R12, 200(AX)
+	CMPQ          R12, 232(AX)
 	JGE           afterGroupOf4_8
 	VMOVUPD       (R9), Z4
 	VMULPD        (R10), Z4, Z5
@@ -8863,7 +10334,7 @@ groupOf4_8:
 	VFMADD231PD   896(R10), Z8, Z6
 	VFMADD231PD   1408(R10), Z8, Z7
 	VFMADD231PD   1920(R10), Z8, Z4
-	VMOVUPD.Z     448(R9), K1, Z8
+	VMOVUPD       448(R9), Z8
 	VFMADD231PD   448(R10), Z8, Z5
 	VFMADD231PD   960(R10), Z8, Z6
 	VFMADD231PD   1472(R10), Z8, Z7
@@ -8888,9 +10359,9 @@ groupOf4_8:
 	VEXTRACTF128  $0x01, Y5, X4
 	VADDPD        X4, X5, X5
 	VINSERTF128   $0x01, X5, Y8, Y8
-	MOVQ          144(AX), R12
+	MOVQ          176(AX), R12
 	VADDPD        (R12)(R11*8), Y8, Y8
-	MOVQ          168(AX), R12
+	MOVQ          200(AX), R12
 	VMOVUPD       Y8, (R12)(R11*8)
 	VPCMPEQQ      Y3, Y2, Y4
 	VANDPD        classConstants<>+64(SB), Y8, Y8
@@ -8905,7 +10376,7 @@ groupOf4_8:
 
 afterGroupOf4_8:
 	LEAQ          (R11), R12
-	CMPQ          R12, 200(AX)
+	CMPQ          R12, 232(AX)
 	JGE           afterGroupOf2_8
 	VMOVUPD       (R9), Z4
 	VMULPD        (R10), Z4, Z5
@@ -8928,7 +10399,7 @@ afterGroupOf4_8:
 	VMOVUPD       384(R9), Z6
 	VFMADD231PD   384(R10), Z6, Z5
 	VFMADD231PD   896(R10), Z6, Z4
-	VMOVUPD.Z     448(R9), K1, Z6
+	VMOVUPD       448(R9), Z6
 	VFMADD231PD   448(R10), Z6, Z5
 	VFMADD231PD   960(R10), Z6, Z4
 	ADDQ          $0x00000400, R10
@@ -8941,9 +10412,9 @@ afterGroupOf4_8:
 	VADDPD        Y4, Y6, Y6
 	VEXTRACTF128  $0x01, Y6, X4
 	VADDPD        X4, X6, X6
-	MOVQ          144(AX), R10
+	MOVQ          176(AX), R10
 	VADDPD        (R10)(R11*8), Y6, Y6
-	MOVQ          168(AX), R10
+	MOVQ          200(AX), R10
 	VMOVUPD       Y6, (R10)(R11*8)
 	VPCMPEQQ      Y3, Y2, Y3
 	VANDPD        classConstants<>+64(SB), Y6, Y6
@@ -8960,20 +10431,21 @@ afterGroupOf2_8:
 	VMAXPD       X3, X0, X2
 	VUNPCKHPD    X2, X2, X3
 	VMAXSD       X3, X2, X2
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVSD       (R10)(R8*8), X3
 	VSUBSD       X2, X3, X3
-	VUCOMISD     208(AX), X3
+	VUCOMISD     240(AX), X3
 	JHI          visit8
-	VUCOMISD     216(AX), X3
-	JCC          done
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X4
+	VUCOMISD     X3, X4
+	JLS          done
+	CMPQ         CX, 320(AX)
 	JGE          done
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          counted8
 	VMOVQ        X2, R10
 	ANDQ         $0x00000fff, R10
-	VSUBSD       224(AX), X2, X2
+	VSUBSD       256(AX), X2, X2
 	VBROADCASTSD X2, Y2
 	VCMPPD       $0x0d, Y2, Y0, Y0
 	VCMPPD       $0x0d, Y2, Y1, Y1
@@ -8983,23 +10455,23 @@ afterGroupOf2_8:
 	VMOVMSKPD    Y1, R11
 	ORQ          R11, R12
 	JNZ          done
-	VMOVSD       232(AX), X0
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X0
+	CMPQ         280(AX), $0x00
 	JEQ          constant8
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   CX, X1, X1
-	VADDSD       248(AX), X1, X1
+	VADDSD       280(AX), X1, X1
 	VDIVSD       X1, X0, X0
 
 constant8:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted8
 	MOVL   (BX)(DI*4), R11
-	MOVQ   264(AX), R12
+	MOVQ   296(AX), R12
 	VMULSD (R12)(R11*8), X0, X0
 
 unweighted8:
-	VMULSD       240(AX), X0, X0
+	VMULSD       272(AX), X0, X0
 	INCQ         CX
 	VMOVUPD      (R9), Z2
 	VMOVUPD      64(R9), Z3
@@ -9010,26 +10482,26 @@ unweighted8:
 	VMOVUPD      384(R9), Z8
 	VMOVUPD.Z    448(R9), K1, Z9
 	MOVQ         R8, R9
-	IMULQ        192(AX), R9
-	MOVQ         120(AX), R11
+	IMULQ        224(AX), R9
+	MOVQ         152(AX), R11
 	LEAQ         (R11)(R9*8), R9
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       (R11)(R8*8), X1
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          raiseExtended8
 	VXORPD       X10, X10, X10
 	VCVTSI2SDQ   DI, X10, X10
-	VADDSD       368(AX), X10, X10
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X10, X10
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R8*8), X10, X11
 	VMOVSD       X10, (R11)(R8*8)
 	VMULSD       X1, X11, X10
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R8*8), X10, X10
 	VMOVSD       X10, (R11)(R8*8)
 	VBROADCASTSD X11, Z11
 	LEAQ         (R8)(R8*2), R11
-	MOVQ         296(AX), R12
+	MOVQ         328(AX), R12
 	MOVQ         (R12)(R11*8), R11
 	VMULPD       (R9), Z11, Z10
 	VADDPD       (R11), Z10, Z10
@@ -9057,59 +10529,59 @@ unweighted8:
 	VMOVUPD      Z10, 448(R11)
 
 raiseExtended8:
-	VMULSD       256(AX), X0, X10
+	VMULSD       288(AX), X0, X10
 	VADDSD       X10, X1, X1
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       X1, (R11)(R8*8)
 	VBROADCASTSD X0, Z1
-	VMULPD       Z1, Z2, Z10
+	VMULPD       Z2, Z1, Z10
 	VADDPD       (R9), Z10, Z10
 	VMOVUPD      Z10, (R9)
-	VMULPD       Z1, Z3, Z10
+	VMULPD       Z3, Z1, Z10
 	VADDPD       64(R9), Z10, Z10
 	VMOVUPD      Z10, 64(R9)
-	VMULPD       Z1, Z4, Z10
+	VMULPD       Z4, Z1, Z10
 	VADDPD       128(R9), Z10, Z10
 	VMOVUPD      Z10, 128(R9)
-	VMULPD       Z1, Z5, Z10
+	VMULPD       Z5, Z1, Z10
 	VADDPD       192(R9), Z10, Z10
 	VMOVUPD      Z10, 192(R9)
-	VMULPD       Z1, Z6, Z10
+	VMULPD       Z6, Z1, Z10
 	VADDPD       256(R9), Z10, Z10
 	VMOVUPD      Z10, 256(R9)
-	VMULPD       Z1, Z7, Z10
+	VMULPD       Z7, Z1, Z10
 	VADDPD       320(R9), Z10, Z10
 	VMOVUPD      Z10, 320(R9)
-	VMULPD       Z1, Z8, Z10
+	VMULPD       Z8, Z1, Z10
 	VADDPD       384(R9), Z10, Z10
 	VMOVUPD      Z10, 384(R9)
-	VMULPD       Z1, Z9, Z1
+	VMULPD       Z9, Z1, Z1
 	VADDPD       448(R9), Z1, Z1
 	VMOVUPD      Z1, 448(R9)
 	VPCMPEQQ     X0, X0, X1
 	VPSLLQ       $0x3f, X1, X1
 	VXORPD       X0, X1, X1
 	MOVQ         R10, R8
-	IMULQ        192(AX), R8
-	MOVQ         120(AX), R9
+	IMULQ        224(AX), R8
+	MOVQ         152(AX), R9
 	LEAQ         (R9)(R8*8), R8
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       (R9)(R10*8), X0
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          lowerExtended8
 	VXORPD       X10, X10, X10
 	VCVTSI2SDQ   DI, X10, X10
-	VADDSD       368(AX), X10, X10
-	MOVQ         344(AX), R9
+	VADDSD       400(AX), X10, X10
+	MOVQ         376(AX), R9
 	VSUBSD       (R9)(R10*8), X10, X11
 	VMOVSD       X10, (R9)(R10*8)
 	VMULSD       X0, X11, X10
-	MOVQ         320(AX), R9
+	MOVQ         352(AX), R9
 	VADDSD       (R9)(R10*8), X10, X10
 	VMOVSD       X10, (R9)(R10*8)
 	VBROADCASTSD X11, Z11
 	LEAQ         (R10)(R10*2), R9
-	MOVQ         296(AX), R11
+	MOVQ         328(AX), R11
 	MOVQ         (R11)(R9*8), R9
 	VMULPD       (R8), Z11, Z10
 	VADDPD       (R9), Z10, Z10
@@ -9137,33 +10609,33 @@ raiseExtended8:
 	VMOVUPD      Z10, 448(R9)
 
 lowerExtended8:
-	VMULSD       256(AX), X1, X10
+	VMULSD       288(AX), X1, X10
 	VADDSD       X10, X0, X0
-	MOVQ         144(AX), R9
+	MOVQ         176(AX), R9
 	VMOVSD       X0, (R9)(R10*8)
 	VBROADCASTSD X1, Z0
-	VMULPD       Z0, Z2, Z1
+	VMULPD       Z2, Z0, Z1
 	VADDPD       (R8), Z1, Z1
 	VMOVUPD      Z1, (R8)
-	VMULPD       Z0, Z3, Z1
+	VMULPD       Z3, Z0, Z1
 	VADDPD       64(R8), Z1, Z1
 	VMOVUPD      Z1, 64(R8)
-	VMULPD       Z0, Z4, Z1
+	VMULPD       Z4, Z0, Z1
 	VADDPD       128(R8), Z1, Z1
 	VMOVUPD      Z1, 128(R8)
-	VMULPD       Z0, Z5, Z1
+	VMULPD       Z5, Z0, Z1
 	VADDPD       192(R8), Z1, Z1
 	VMOVUPD      Z1, 192(R8)
-	VMULPD       Z0, Z6, Z1
+	VMULPD       Z6, Z0, Z1
 	VADDPD       256(R8), Z1, Z1
 	VMOVUPD      Z1, 256(R8)
-	VMULPD       Z0, Z7, Z1
+	VMULPD       Z7, Z0, Z1
 	VADDPD       320(R8), Z1, Z1
 	VMOVUPD      Z1, 320(R8)
-	VMULPD       Z0, Z8, Z1
+	VMULPD       Z8, Z0, Z1
 	VADDPD       384(R8), Z1, Z1
 	VMOVUPD      Z1, 384(R8)
-	VMULPD       Z0, Z9, Z0
+	VMULPD       Z9, Z0, Z0
 	VADDPD       448(R8), Z0, Z0
 	VMOVUPD      Z0, 448(R8)
 	JMP          visit8
@@ -9209,21 +10681,21 @@ prefetch:
 	VMOVUPD      classConstants<>+0(SB), Y2
 	VMOVUPD      classConstants<>+96(SB), Y0
 	VMOVAPD      Y0, Y1
-	MOVQ         120(AX), R10
+	MOVQ         152(AX), R10
 	XORQ         R11, R11
 
 groupOf4_0:
 	LEAQ   2(R11), R12
-	CMPQ   R12, 200(AX)
+	CMPQ   R12, 232(AX)
 	JGE    afterGroupOf4_0
 	VPXORQ Z4, Z4, Z4
 	VPXORQ Z5, Z5, Z5
 	VPXORQ Z6, Z6, Z6
 	VPXORQ Z7, Z7, Z7
-	MOVQ   192(AX), R12
+	MOVQ   224(AX), R12
 	SHLQ   $0x03, R12
 	MOVQ   R10, R13
-	LEAQ   -64(SI), R14
+	MOVQ   SI, R14
 
 groupOf4_0Vector:
 	VMOVUPD       (R9), Z8
@@ -9236,12 +10708,6 @@ groupOf4_0Vector:
 	ADDQ          $0x40, R13
 	SUBQ          $0x40, R14
 	JGT           groupOf4_0Vector
-	VMOVUPD.Z     (R9), K1, Z8
-	LEAQ          (R13)(R12*2), R14
-	VFMADD231PD   (R13), Z8, Z4
-	VFMADD231PD   (R13)(R12*1), Z8, Z5
-	VFMADD231PD   (R14), Z8, Z6
-	VFMADD231PD   (R14)(R12*1), Z8, Z7
 	SUBQ          R10, R13
 	SUBQ          R13, R9
 	LEAQ          (R10)(R12*4), R10
@@ -9264,9 +10730,9 @@ groupOf4_0Vector:
 	VEXTRACTF128  $0x01, Y11, X12
 	VADDPD        X12, X11, X11
 	VINSERTF128   $0x01, X11, Y8, Y8
-	MOVQ          144(AX), R12
+	MOVQ          176(AX), R12
 	VADDPD        (R12)(R11*8), Y8, Y8
-	MOVQ          168(AX), R12
+	MOVQ          200(AX), R12
 	VMOVUPD       Y8, (R12)(R11*8)
 	VPCMPEQQ      Y3, Y2, Y11
 	VANDPD        classConstants<>+64(SB), Y8, Y8
@@ -9281,14 +10747,14 @@ groupOf4_0Vector:
 
 afterGroupOf4_0:
 	LEAQ   (R11), R12
-	CMPQ   R12, 200(AX)
+	CMPQ   R12, 232(AX)
 	JGE    afterGroupOf2_0
 	VPXORQ Z9, Z9, Z9
 	VPXORQ Z10, Z10, Z10
-	MOVQ   192(AX), R12
+	MOVQ   224(AX), R12
 	SHLQ   $0x03, R12
 	MOVQ   R10, R13
-	LEAQ   -64(SI), R14
+	MOVQ   SI, R14
 
 groupOf2_0Vector:
 	VMOVUPD       (R9), Z8
@@ -9299,10 +10765,6 @@ groupOf2_0Vector:
 	ADDQ          $0x40, R13
 	SUBQ          $0x40, R14
 	JGT           groupOf2_0Vector
-	VMOVUPD.Z     (R9), K1, Z8
-	LEAQ          (R13)(R12*2), R14
-	VFMADD231PD   (R13), Z8, Z9
-	VFMADD231PD   (R13)(R12*1), Z8, Z10
 	SUBQ          R10, R13
 	SUBQ          R13, R9
 	LEAQ          (R10)(R12*2), R10
@@ -9315,9 +10777,9 @@ groupOf2_0Vector:
 	VADDPD        Y11, Y8, Y8
 	VEXTRACTF128  $0x01, Y8, X11
 	VADDPD        X11, X8, X8
-	MOVQ          144(AX), R10
+	MOVQ          176(AX), R10
 	VADDPD        (R10)(R11*8), Y8, Y8
-	MOVQ          168(AX), R10
+	MOVQ          200(AX), R10
 	VMOVUPD       Y8, (R10)(R11*8)
 	VPCMPEQQ      Y3, Y2, Y3
 	VANDPD        classConstants<>+64(SB), Y8, Y8
@@ -9334,20 +10796,21 @@ afterGroupOf2_0:
 	VMAXPD       X3, X0, X2
 	VUNPCKHPD    X2, X2, X3
 	VMAXSD       X3, X2, X2
-	MOVQ         168(AX), R10
+	MOVQ         200(AX), R10
 	VMOVSD       (R10)(R8*8), X3
 	VSUBSD       X2, X3, X3
-	VUCOMISD     208(AX), X3
+	VUCOMISD     240(AX), X3
 	JHI          visit0
-	VUCOMISD     216(AX), X3
-	JCC          done
-	CMPQ         CX, 288(AX)
+	VMOVSD       248(AX), X8
+	VUCOMISD     X3, X8
+	JLS          done
+	CMPQ         CX, 320(AX)
 	JGE          done
-	CMPQ         232(AX), $0x00
+	CMPQ         264(AX), $0x00
 	JEQ          counted0
 	VMOVQ        X2, R10
 	ANDQ         $0x00000fff, R10
-	VSUBSD       224(AX), X2, X2
+	VSUBSD       256(AX), X2, X2
 	VBROADCASTSD X2, Y2
 	VCMPPD       $0x0d, Y2, Y0, Y0
 	VCMPPD       $0x0d, Y2, Y1, Y1
@@ -9357,45 +10820,45 @@ afterGroupOf2_0:
 	VMOVMSKPD    Y1, R11
 	ORQ          R11, R12
 	JNZ          done
-	VMOVSD       232(AX), X0
-	CMPQ         248(AX), $0x00
+	VMOVSD       264(AX), X0
+	CMPQ         280(AX), $0x00
 	JEQ          constant0
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   CX, X1, X1
-	VADDSD       248(AX), X1, X1
+	VADDSD       280(AX), X1, X1
 	VDIVSD       X1, X0, X0
 
 constant0:
-	CMPQ   272(AX), $0x00
+	CMPQ   304(AX), $0x00
 	JEQ    unweighted0
 	MOVL   (BX)(DI*4), R11
-	MOVQ   264(AX), R12
+	MOVQ   296(AX), R12
 	VMULSD (R12)(R11*8), X0, X0
 
 unweighted0:
-	VMULSD       240(AX), X0, X0
+	VMULSD       272(AX), X0, X0
 	INCQ         CX
 	MOVQ         R8, R11
-	IMULQ        192(AX), R11
-	MOVQ         120(AX), R12
+	IMULQ        224(AX), R11
+	MOVQ         152(AX), R12
 	LEAQ         (R12)(R11*8), R11
-	MOVQ         144(AX), R12
+	MOVQ         176(AX), R12
 	VMOVSD       (R12)(R8*8), X1
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          raiseExtended0
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   DI, X2, X2
-	VADDSD       368(AX), X2, X2
-	MOVQ         344(AX), R12
+	VADDSD       400(AX), X2, X2
+	MOVQ         376(AX), R12
 	VSUBSD       (R12)(R8*8), X2, X3
 	VMOVSD       X2, (R12)(R8*8)
 	VMULSD       X1, X3, X2
-	MOVQ         320(AX), R12
+	MOVQ         352(AX), R12
 	VADDSD       (R12)(R8*8), X2, X2
 	VMOVSD       X2, (R12)(R8*8)
 	VBROADCASTSD X3, Z3
 	LEAQ         (R8)(R8*2), R12
-	MOVQ         296(AX), R13
+	MOVQ         328(AX), R13
 	MOVQ         (R13)(R12*8), R12
 	XORQ         R13, R13
 	MOVQ         SI, R14
@@ -9449,9 +10912,9 @@ raiseSum0After1:
 
 raiseSum0Swept:
 raiseExtended0:
-	VMULSD       256(AX), X0, X2
+	VMULSD       288(AX), X0, X2
 	VADDSD       X2, X1, X1
-	MOVQ         144(AX), R12
+	MOVQ         176(AX), R12
 	VMOVSD       X1, (R12)(R8*8)
 	VBROADCASTSD X0, Z1
 	XORQ         R8, R8
@@ -9462,19 +10925,19 @@ raiseExtended0:
 
 raise0By4:
 	VMOVUPD (R9)(R8*1), Z2
-	VMULPD  Z1, Z2, Z2
+	VMULPD  Z2, Z1, Z2
 	VADDPD  (R11)(R8*1), Z2, Z2
 	VMOVUPD Z2, (R11)(R8*1)
 	VMOVUPD 64(R9)(R8*1), Z2
-	VMULPD  Z1, Z2, Z2
+	VMULPD  Z2, Z1, Z2
 	VADDPD  64(R11)(R8*1), Z2, Z2
 	VMOVUPD Z2, 64(R11)(R8*1)
 	VMOVUPD 128(R9)(R8*1), Z2
-	VMULPD  Z1, Z2, Z2
+	VMULPD  Z2, Z1, Z2
 	VADDPD  128(R11)(R8*1), Z2, Z2
 	VMOVUPD Z2, 128(R11)(R8*1)
 	VMOVUPD 192(R9)(R8*1), Z2
-	VMULPD  Z1, Z2, Z2
+	VMULPD  Z2, Z1, Z2
 	VADDPD  192(R11)(R8*1), Z2, Z2
 	VMOVUPD Z2, 192(R11)(R8*1)
 	ADDQ    $0x00000100, R8
@@ -9489,7 +10952,7 @@ raise0After4:
 
 raise0By1:
 	VMOVUPD (R9)(R8*1), Z2
-	VMULPD  Z1, Z2, Z2
+	VMULPD  Z2, Z1, Z2
 	VADDPD  (R11)(R8*1), Z2, Z2
 	VMOVUPD Z2, (R11)(R8*1)
 	ADDQ    $0x00000040, R8
@@ -9500,7 +10963,7 @@ raise0After1:
 	CMPQ      R8, SI
 	JGE       raise0Swept
 	VMOVUPD.Z (R9)(R8*1), K1, Z2
-	VMULPD    Z1, Z2, Z1
+	VMULPD    Z2, Z1, Z1
 	VADDPD    (R11)(R8*1), Z1, Z1
 	VMOVUPD   Z1, (R11)(R8*1)
 
@@ -9509,26 +10972,26 @@ raise0Swept:
 	VPSLLQ       $0x3f, X1, X1
 	VXORPD       X0, X1, X1
 	MOVQ         R10, R8
-	IMULQ        192(AX), R8
-	MOVQ         120(AX), R11
+	IMULQ        224(AX), R8
+	MOVQ         152(AX), R11
 	LEAQ         (R11)(R8*8), R8
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       (R11)(R10*8), X0
-	CMPQ         304(AX), $0x00
+	CMPQ         336(AX), $0x00
 	JEQ          lowerExtended0
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   DI, X2, X2
-	VADDSD       368(AX), X2, X2
-	MOVQ         344(AX), R11
+	VADDSD       400(AX), X2, X2
+	MOVQ         376(AX), R11
 	VSUBSD       (R11)(R10*8), X2, X3
 	VMOVSD       X2, (R11)(R10*8)
 	VMULSD       X0, X3, X2
-	MOVQ         320(AX), R11
+	MOVQ         352(AX), R11
 	VADDSD       (R11)(R10*8), X2, X2
 	VMOVSD       X2, (R11)(R10*8)
 	VBROADCASTSD X3, Z3
 	LEAQ         (R10)(R10*2), R11
-	MOVQ         296(AX), R12
+	MOVQ         328(AX), R12
 	MOVQ         (R12)(R11*8), R11
 	XORQ         R12, R12
 	MOVQ         SI, R13
@@ -9582,9 +11045,9 @@ lowerSum0After1:
 
 lowerSum0Swept:
 lowerExtended0:
-	VMULSD       256(AX), X1, X2
+	VMULSD       288(AX), X1, X2
 	VADDSD       X2, X0, X0
-	MOVQ         144(AX), R11
+	MOVQ         176(AX), R11
 	VMOVSD       X0, (R11)(R10*8)
 	VBROADCASTSD X1, Z0
 	XORQ         R10, R10
@@ -9595,19 +11058,19 @@ lowerExtended0:
 
 lower0By4:
 	VMOVUPD (R9)(R10*1), Z1
-	VMULPD  Z0, Z1, Z1
+	VMULPD  Z1, Z0, Z1
 	VADDPD  (R8)(R10*1), Z1, Z1
 	VMOVUPD Z1, (R8)(R10*1)
 	VMOVUPD 64(R9)(R10*1), Z1
-	VMULPD  Z0, Z1, Z1
+	VMULPD  Z1, Z0, Z1
 	VADDPD  64(R8)(R10*1), Z1, Z1
 	VMOVUPD Z1, 64(R8)(R10*1)
 	VMOVUPD 128(R9)(R10*1), Z1
-	VMULPD  Z0, Z1, Z1
+	VMULPD  Z1, Z0, Z1
 	VADDPD  128(R8)(R10*1), Z1, Z1
 	VMOVUPD Z1, 128(R8)(R10*1)
 	VMOVUPD 192(R9)(R10*1), Z1
-	VMULPD  Z0, Z1, Z1
+	VMULPD  Z1, Z0, Z1
 	VADDPD  192(R8)(R10*1), Z1, Z1
 	VMOVUPD Z1, 192(R8)(R10*1)
 	ADDQ    $0x00000100, R10
@@ -9622,7 +11085,7 @@ lower0After4:
 
 lower0By1:
 	VMOVUPD (R9)(R10*1), Z1
-	VMULPD  Z0, Z1, Z1
+	VMULPD  Z1, Z0, Z1
 	VADDPD  (R8)(R10*1), Z1, Z1
 	VMOVUPD Z1, (R8)(R10*1)
 	ADDQ    $0x00000040, R10
@@ -9633,7 +11096,7 @@ lower0After1:
 	CMPQ      R10, SI
 	JGE       lower0Swept
 	VMOVUPD.Z (R9)(R10*1), K1, Z1
-	VMULPD    Z0, Z1, Z0
+	VMULPD    Z1, Z0, Z0
 	VADDPD    (R8)(R10*1), Z0, Z0
 	VMOVUPD   Z0, (R8)(R10*1)
 
@@ -9647,6 +11110,1283 @@ counted0:
 done:
 	VZEROUPPER
 	MOVQ DI, passed+8(FP)
+	MOVQ CX, made+16(FP)
+	RET
+
+// func fuseColumnsAVX512(f *struct{x []float64; y []int8; class []int32; order []int32; features int; count int; ahead int; columns []float64; columnStride int; w []float64; b []float64; scores []float64; stride int; classes int; limit float64; sure float64; doubt float64; rate float64; times float64; number float64; biasZ float64; weight []float64; most int; sums [][]float64; sumBiases []float64; sumVisits []float64; visits float64}) (passed int, made int)
+// Requires: AVX, AVX512F, BMI, CMOV
+TEXT ·fuseColumnsAVX512(SB), NOSPLIT, $0-24
+	MOVQ         f+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         72(AX), DX
+	MOVQ         96(AX), BX
+	LEAQ         -1(BX), CX
+	ANDQ         $0x07, CX
+	INCQ         CX
+	XORQ         SI, SI
+	BTSQ         CX, SI
+	DECQ         SI
+	KMOVW        SI, K1
+	SHLQ         $0x03, BX
+	XORQ         CX, CX
+	MOVQ         $-1, SI
+	INCQ         SI
+	CMPQ         BX, $0x00000008
+	JGT          wider1
+	MOVQ         144(AX), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x03, BX
+	MOVQ         152(AX), R8
+	VBROADCASTSD (R8), Z1
+	MOVQ         176(AX), R8
+	VBROADCASTSD (R8), Z2
+	VBROADCASTSD 240(AX), Z0
+	JMP          window1
+
+clean1:
+	LEAQ 128(DI), DI
+	ADDQ $0x10, SI
+
+window1:
+	CMPQ       SI, 104(AX)
+	JGE        store1
+	MOVQ       200(AX), R9
+	VMULPD     (DI), Z1, Z3
+	VMULPD     (DI)(BX*1), Z2, Z4
+	VADDPD     Z4, Z3, Z3
+	VMOVUPD    Z3, (R9)
+	VCMPPD     $0x0a, Z0, Z3, K1
+	KMOVW      K1, R8
+	VMULPD     64(DI), Z1, Z3
+	VMULPD     64(DI)(BX*1), Z2, Z4
+	VADDPD     Z4, Z3, Z3
+	VMOVUPD    Z3, 64(R9)
+	VCMPPD     $0x0a, Z0, Z3, K1
+	KMOVW      K1, R10
+	SHLL       $0x08, R10
+	ORL        R10, R8
+	JZ         clean1
+	TZCNTL     R8, R8
+	LEAQ       (DI)(R8*8), DI
+	ADDQ       R8, SI
+	CMPQ       SI, 104(AX)
+	JGE        store1
+	VMOVSD     (R9)(R8*8), X3
+	VMOVSD     248(AX), X4
+	VUCOMISD   X3, X4
+	JLS        store1
+	CMPQ       CX, 320(AX)
+	JGE        store1
+	VMOVSD     264(AX), X3
+	CMPQ       280(AX), $0x00
+	JEQ        constant1
+	VXORPD     X4, X4, X4
+	VCVTSI2SDQ CX, X4, X4
+	VADDSD     280(AX), X4, X4
+	VDIVSD     X4, X3, X3
+
+constant1:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted1
+	MOVL   (DX)(SI*4), R8
+	MOVQ   296(AX), R9
+	VMULSD (R9)(R8*8), X3, X3
+
+unweighted1:
+	VMULSD       272(AX), X3, X3
+	INCQ         CX
+	XORQ         R8, R8
+	CMPQ         336(AX), $0x00
+	JEQ          extended1
+	VXORPD       X4, X4, X4
+	VCVTSI2SDQ   SI, X4, X4
+	VADDSD       400(AX), X4, X4
+	MOVQ         376(AX), R9
+	VSUBSD       (R9)(R8*8), X4, X5
+	VMOVSD       X4, (R9)(R8*8)
+	VMULSD       X2, X5, X4
+	MOVQ         352(AX), R9
+	VADDSD       (R9)(R8*8), X4, X4
+	VMOVSD       X4, (R9)(R8*8)
+	VBROADCASTSD X5, Z5
+	LEAQ         (R8)(R8*2), R8
+	MOVQ         328(AX), R9
+	MOVQ         (R9)(R8*8), R8
+	VMULSD       X1, X5, X4
+	VADDSD       (R8), X4, X4
+	VMOVSD       X4, (R8)
+
+extended1:
+	VBROADCASTSD X3, Z4
+	VBROADCASTSD (DI), Z5
+	VMULPD       Z4, Z5, Z5
+	VADDPD       Z5, Z1, Z1
+	VMULSD       288(AX), X3, X3
+	VBROADCASTSD X3, Z4
+	VBROADCASTSD (DI)(BX*1), Z3
+	VMULPD       Z4, Z3, Z3
+	VADDPD       Z3, Z2, Z2
+	LEAQ         8(DI), DI
+	ADDQ         $0x01, SI
+	JMP          window1
+
+store1:
+	CMPQ    SI, 104(AX)
+	CMOVQGT 104(AX), SI
+	MOVQ    152(AX), DX
+	VMOVSD  X1, (DX)
+	MOVQ    176(AX), AX
+	VMOVSD  X2, (AX)
+	JMP     done
+
+wider1:
+	CMPQ         BX, $0x00000010
+	JGT          wider2
+	MOVQ         144(AX), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x03, BX
+	MOVQ         152(AX), R8
+	VBROADCASTSD (R8), Z1
+	MOVQ         152(AX), R8
+	VBROADCASTSD 8(R8), Z2
+	MOVQ         176(AX), R8
+	VBROADCASTSD (R8), Z3
+	VBROADCASTSD 240(AX), Z0
+	JMP          window2
+
+clean2:
+	LEAQ 128(DI), DI
+	ADDQ $0x10, SI
+
+window2:
+	CMPQ        SI, 104(AX)
+	JGE         store2
+	MOVQ        200(AX), R9
+	VMULPD      (DI), Z1, Z4
+	VMULPD      (DI)(BX*1), Z2, Z5
+	VFMADD231PD (DI)(BX*2), Z3, Z4
+	VADDPD      Z5, Z4, Z4
+	VMOVUPD     Z4, (R9)
+	VCMPPD      $0x0a, Z0, Z4, K1
+	KMOVW       K1, R8
+	VMULPD      64(DI), Z1, Z4
+	VMULPD      64(DI)(BX*1), Z2, Z5
+	VFMADD231PD 64(DI)(BX*2), Z3, Z4
+	VADDPD      Z5, Z4, Z4
+	VMOVUPD     Z4, 64(R9)
+	VCMPPD      $0x0a, Z0, Z4, K1
+	KMOVW       K1, R10
+	SHLL        $0x08, R10
+	ORL         R10, R8
+	JZ          clean2
+	TZCNTL      R8, R8
+	LEAQ        (DI)(R8*8), DI
+	ADDQ        R8, SI
+	CMPQ        SI, 104(AX)
+	JGE         store2
+	VMOVSD      (R9)(R8*8), X4
+	VMOVSD      248(AX), X5
+	VUCOMISD    X4, X5
+	JLS         store2
+	CMPQ        CX, 320(AX)
+	JGE         store2
+	VMOVSD      264(AX), X4
+	CMPQ        280(AX), $0x00
+	JEQ         constant2
+	VXORPD      X5, X5, X5
+	VCVTSI2SDQ  CX, X5, X5
+	VADDSD      280(AX), X5, X5
+	VDIVSD      X5, X4, X4
+
+constant2:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted2
+	MOVL   (DX)(SI*4), R8
+	MOVQ   296(AX), R9
+	VMULSD (R9)(R8*8), X4, X4
+
+unweighted2:
+	VMULSD       272(AX), X4, X4
+	INCQ         CX
+	XORQ         R8, R8
+	CMPQ         336(AX), $0x00
+	JEQ          extended2
+	VXORPD       X5, X5, X5
+	VCVTSI2SDQ   SI, X5, X5
+	VADDSD       400(AX), X5, X5
+	MOVQ         376(AX), R9
+	VSUBSD       (R9)(R8*8), X5, X6
+	VMOVSD       X5, (R9)(R8*8)
+	VMULSD       X3, X6, X5
+	MOVQ         352(AX), R9
+	VADDSD       (R9)(R8*8), X5, X5
+	VMOVSD       X5, (R9)(R8*8)
+	VBROADCASTSD X6, Z6
+	LEAQ         (R8)(R8*2), R8
+	MOVQ         328(AX), R9
+	MOVQ         (R9)(R8*8), R8
+	VMULSD       X1, X6, X5
+	VADDSD       (R8), X5, X5
+	VMOVSD       X5, (R8)
+	VMULSD       X2, X6, X5
+	VADDSD       8(R8), X5, X5
+	VMOVSD       X5, 8(R8)
+
+extended2:
+	VBROADCASTSD X4, Z5
+	VBROADCASTSD (DI), Z6
+	VMULPD       Z5, Z6, Z6
+	VADDPD       Z6, Z1, Z1
+	VBROADCASTSD (DI)(BX*1), Z6
+	VMULPD       Z5, Z6, Z6
+	VADDPD       Z6, Z2, Z2
+	VMULSD       288(AX), X4, X4
+	VBROADCASTSD X4, Z5
+	VBROADCASTSD (DI)(BX*2), Z4
+	VMULPD       Z5, Z4, Z4
+	VADDPD       Z4, Z3, Z3
+	LEAQ         8(DI), DI
+	ADDQ         $0x01, SI
+	JMP          window2
+
+store2:
+	CMPQ    SI, 104(AX)
+	CMOVQGT 104(AX), SI
+	MOVQ    152(AX), DX
+	VMOVSD  X1, (DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X2, 8(DX)
+	MOVQ    176(AX), AX
+	VMOVSD  X3, (AX)
+	JMP     done
+
+wider2:
+	CMPQ         BX, $0x00000018
+	JGT          wider3
+	MOVQ         144(AX), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x03, BX
+	LEAQ         (DI)(BX*2), R8
+	ADDQ         BX, R8
+	MOVQ         152(AX), R9
+	VBROADCASTSD (R9), Z1
+	MOVQ         152(AX), R9
+	VBROADCASTSD 8(R9), Z2
+	MOVQ         152(AX), R9
+	VBROADCASTSD 16(R9), Z3
+	MOVQ         176(AX), R9
+	VBROADCASTSD (R9), Z4
+	VBROADCASTSD 240(AX), Z0
+	JMP          window3
+
+clean3:
+	LEAQ 128(DI), DI
+	LEAQ 128(R8), R8
+	ADDQ $0x10, SI
+
+window3:
+	CMPQ        SI, 104(AX)
+	JGE         store3
+	MOVQ        200(AX), R10
+	VMULPD      (DI), Z1, Z5
+	VMULPD      (DI)(BX*1), Z2, Z6
+	VFMADD231PD (DI)(BX*2), Z3, Z5
+	VFMADD231PD (R8), Z4, Z6
+	VADDPD      Z6, Z5, Z5
+	VMOVUPD     Z5, (R10)
+	VCMPPD      $0x0a, Z0, Z5, K1
+	KMOVW       K1, R9
+	VMULPD      64(DI), Z1, Z5
+	VMULPD      64(DI)(BX*1), Z2, Z6
+	VFMADD231PD 64(DI)(BX*2), Z3, Z5
+	VFMADD231PD 64(R8), Z4, Z6
+	VADDPD      Z6, Z5, Z5
+	VMOVUPD     Z5, 64(R10)
+	VCMPPD      $0x0a, Z0, Z5, K1
+	KMOVW       K1, R11
+	SHLL        $0x08, R11
+	ORL         R11, R9
+	JZ          clean3
+	TZCNTL      R9, R9
+	LEAQ        (DI)(R9*8), DI
+	LEAQ        (R8)(R9*8), R8
+	ADDQ        R9, SI
+	CMPQ        SI, 104(AX)
+	JGE         store3
+	VMOVSD      (R10)(R9*8), X5
+	VMOVSD      248(AX), X6
+	VUCOMISD    X5, X6
+	JLS         store3
+	CMPQ        CX, 320(AX)
+	JGE         store3
+	VMOVSD      264(AX), X5
+	CMPQ        280(AX), $0x00
+	JEQ         constant3
+	VXORPD      X6, X6, X6
+	VCVTSI2SDQ  CX, X6, X6
+	VADDSD      280(AX), X6, X6
+	VDIVSD      X6, X5, X5
+
+constant3:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted3
+	MOVL   (DX)(SI*4), R9
+	MOVQ   296(AX), R10
+	VMULSD (R10)(R9*8), X5, X5
+
+unweighted3:
+	VMULSD       272(AX), X5, X5
+	INCQ         CX
+	XORQ         R9, R9
+	CMPQ         336(AX), $0x00
+	JEQ          extended3
+	VXORPD       X6, X6, X6
+	VCVTSI2SDQ   SI, X6, X6
+	VADDSD       400(AX), X6, X6
+	MOVQ         376(AX), R10
+	VSUBSD       (R10)(R9*8), X6, X7
+	VMOVSD       X6, (R10)(R9*8)
+	VMULSD       X4, X7, X6
+	MOVQ         352(AX), R10
+	VADDSD       (R10)(R9*8), X6, X6
+	VMOVSD       X6, (R10)(R9*8)
+	VBROADCASTSD X7, Z7
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         328(AX), R10
+	MOVQ         (R10)(R9*8), R9
+	VMULSD       X1, X7, X6
+	VADDSD       (R9), X6, X6
+	VMOVSD       X6, (R9)
+	VMULSD       X2, X7, X6
+	VADDSD       8(R9), X6, X6
+	VMOVSD       X6, 8(R9)
+	VMULSD       X3, X7, X6
+	VADDSD       16(R9), X6, X6
+	VMOVSD       X6, 16(R9)
+
+extended3:
+	VBROADCASTSD X5, Z6
+	VBROADCASTSD (DI), Z7
+	VMULPD       Z6, Z7, Z7
+	VADDPD       Z7, Z1, Z1
+	VBROADCASTSD (DI)(BX*1), Z7
+	VMULPD       Z6, Z7, Z7
+	VADDPD       Z7, Z2, Z2
+	VBROADCASTSD (DI)(BX*2), Z7
+	VMULPD       Z6, Z7, Z7
+	VADDPD       Z7, Z3, Z3
+	VMULSD       288(AX), X5, X5
+	VBROADCASTSD X5, Z6
+	VBROADCASTSD (R8), Z5
+	VMULPD       Z6, Z5, Z5
+	VADDPD       Z5, Z4, Z4
+	LEAQ         8(DI), DI
+	LEAQ         8(R8), R8
+	ADDQ         $0x01, SI
+	JMP          window3
+
+store3:
+	CMPQ    SI, 104(AX)
+	CMOVQGT 104(AX), SI
+	MOVQ    152(AX), DX
+	VMOVSD  X1, (DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X2, 8(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X3, 16(DX)
+	MOVQ    176(AX), AX
+	VMOVSD  X4, (AX)
+	JMP     done
+
+wider3:
+	CMPQ         BX, $0x00000020
+	JGT          wider4
+	MOVQ         144(AX), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x03, BX
+	LEAQ         (DI)(BX*2), R8
+	ADDQ         BX, R8
+	MOVQ         152(AX), R9
+	VBROADCASTSD (R9), Z1
+	MOVQ         152(AX), R9
+	VBROADCASTSD 8(R9), Z2
+	MOVQ         152(AX), R9
+	VBROADCASTSD 16(R9), Z3
+	MOVQ         152(AX), R9
+	VBROADCASTSD 24(R9), Z4
+	MOVQ         176(AX), R9
+	VBROADCASTSD (R9), Z5
+	VBROADCASTSD 240(AX), Z0
+	JMP          window4
+
+clean4:
+	LEAQ 128(DI), DI
+	LEAQ 128(R8), R8
+	ADDQ $0x10, SI
+
+window4:
+	CMPQ        SI, 104(AX)
+	JGE         store4
+	MOVQ        200(AX), R10
+	VMULPD      (DI), Z1, Z6
+	VMULPD      (DI)(BX*1), Z2, Z7
+	VFMADD231PD (DI)(BX*2), Z3, Z6
+	VFMADD231PD (R8), Z4, Z7
+	VFMADD231PD (R8)(BX*1), Z5, Z6
+	VADDPD      Z7, Z6, Z6
+	VMOVUPD     Z6, (R10)
+	VCMPPD      $0x0a, Z0, Z6, K1
+	KMOVW       K1, R9
+	VMULPD      64(DI), Z1, Z6
+	VMULPD      64(DI)(BX*1), Z2, Z7
+	VFMADD231PD 64(DI)(BX*2), Z3, Z6
+	VFMADD231PD 64(R8), Z4, Z7
+	VFMADD231PD 64(R8)(BX*1), Z5, Z6
+	VADDPD      Z7, Z6, Z6
+	VMOVUPD     Z6, 64(R10)
+	VCMPPD      $0x0a, Z0, Z6, K1
+	KMOVW       K1, R11
+	SHLL        $0x08, R11
+	ORL         R11, R9
+	JZ          clean4
+	TZCNTL      R9, R9
+	LEAQ        (DI)(R9*8), DI
+	LEAQ        (R8)(R9*8), R8
+	ADDQ        R9, SI
+	CMPQ        SI, 104(AX)
+	JGE         store4
+	VMOVSD      (R10)(R9*8), X6
+	VMOVSD      248(AX), X7
+	VUCOMISD    X6, X7
+	JLS         store4
+	CMPQ        CX, 320(AX)
+	JGE         store4
+	VMOVSD      264(AX), X6
+	CMPQ        280(AX), $0x00
+	JEQ         constant4
+	VXORPD      X7, X7, X7
+	VCVTSI2SDQ  CX, X7, X7
+	VADDSD      280(AX), X7, X7
+	VDIVSD      X7, X6, X6
+
+constant4:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted4
+	MOVL   (DX)(SI*4), R9
+	MOVQ   296(AX), R10
+	VMULSD (R10)(R9*8), X6, X6
+
+unweighted4:
+	VMULSD       272(AX), X6, X6
+	INCQ         CX
+	XORQ         R9, R9
+	CMPQ         336(AX), $0x00
+	JEQ          extended4
+	VXORPD       X7, X7, X7
+	VCVTSI2SDQ   SI, X7, X7
+	VADDSD       400(AX), X7, X7
+	MOVQ         376(AX), R10
+	VSUBSD       (R10)(R9*8), X7, X8
+	VMOVSD       X7, (R10)(R9*8)
+	VMULSD       X5, X8, X7
+	MOVQ         352(AX), R10
+	VADDSD       (R10)(R9*8), X7, X7
+	VMOVSD       X7, (R10)(R9*8)
+	VBROADCASTSD X8, Z8
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         328(AX), R10
+	MOVQ         (R10)(R9*8), R9
+	VMULSD       X1, X8, X7
+	VADDSD       (R9), X7, X7
+	VMOVSD       X7, (R9)
+	VMULSD       X2, X8, X7
+	VADDSD       8(R9), X7, X7
+	VMOVSD       X7, 8(R9)
+	VMULSD       X3, X8, X7
+	VADDSD       16(R9), X7, X7
+	VMOVSD       X7, 16(R9)
+	VMULSD       X4, X8, X7
+	VADDSD       24(R9), X7, X7
+	VMOVSD       X7, 24(R9)
+
+extended4:
+	VBROADCASTSD X6, Z7
+	VBROADCASTSD (DI), Z8
+	VMULPD       Z7, Z8, Z8
+	VADDPD       Z8, Z1, Z1
+	VBROADCASTSD (DI)(BX*1), Z8
+	VMULPD       Z7, Z8, Z8
+	VADDPD       Z8, Z2, Z2
+	VBROADCASTSD (DI)(BX*2), Z8
+	VMULPD       Z7, Z8, Z8
+	VADDPD       Z8, Z3, Z3
+	VBROADCASTSD (R8), Z8
+	VMULPD       Z7, Z8, Z8
+	VADDPD       Z8, Z4, Z4
+	VMULSD       288(AX), X6, X6
+	VBROADCASTSD X6, Z7
+	VBROADCASTSD (R8)(BX*1), Z6
+	VMULPD       Z7, Z6, Z6
+	VADDPD       Z6, Z5, Z5
+	LEAQ         8(DI), DI
+	LEAQ         8(R8), R8
+	ADDQ         $0x01, SI
+	JMP          window4
+
+store4:
+	CMPQ    SI, 104(AX)
+	CMOVQGT 104(AX), SI
+	MOVQ    152(AX), DX
+	VMOVSD  X1, (DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X2, 8(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X3, 16(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X4, 24(DX)
+	MOVQ    176(AX), AX
+	VMOVSD  X5, (AX)
+	JMP     done
+
+wider4:
+	CMPQ         BX, $0x00000028
+	JGT          wider5
+	MOVQ         144(AX), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x03, BX
+	LEAQ         (DI)(BX*2), R8
+	ADDQ         BX, R8
+	MOVQ         152(AX), R9
+	VBROADCASTSD (R9), Z1
+	MOVQ         152(AX), R9
+	VBROADCASTSD 8(R9), Z2
+	MOVQ         152(AX), R9
+	VBROADCASTSD 16(R9), Z3
+	MOVQ         152(AX), R9
+	VBROADCASTSD 24(R9), Z4
+	MOVQ         152(AX), R9
+	VBROADCASTSD 32(R9), Z5
+	MOVQ         176(AX), R9
+	VBROADCASTSD (R9), Z6
+	VBROADCASTSD 240(AX), Z0
+	JMP          window5
+
+clean5:
+	LEAQ 128(DI), DI
+	LEAQ 128(R8), R8
+	ADDQ $0x10, SI
+
+window5:
+	CMPQ        SI, 104(AX)
+	JGE         store5
+	MOVQ        200(AX), R10
+	VMULPD      (DI), Z1, Z7
+	VMULPD      (DI)(BX*1), Z2, Z8
+	VFMADD231PD (DI)(BX*2), Z3, Z7
+	VFMADD231PD (R8), Z4, Z8
+	VFMADD231PD (R8)(BX*1), Z5, Z7
+	VFMADD231PD (R8)(BX*2), Z6, Z8
+	VADDPD      Z8, Z7, Z7
+	VMOVUPD     Z7, (R10)
+	VCMPPD      $0x0a, Z0, Z7, K1
+	KMOVW       K1, R9
+	VMULPD      64(DI), Z1, Z7
+	VMULPD      64(DI)(BX*1), Z2, Z8
+	VFMADD231PD 64(DI)(BX*2), Z3, Z7
+	VFMADD231PD 64(R8), Z4, Z8
+	VFMADD231PD 64(R8)(BX*1), Z5, Z7
+	VFMADD231PD 64(R8)(BX*2), Z6, Z8
+	VADDPD      Z8, Z7, Z7
+	VMOVUPD     Z7, 64(R10)
+	VCMPPD      $0x0a, Z0, Z7, K1
+	KMOVW       K1, R11
+	SHLL        $0x08, R11
+	ORL         R11, R9
+	JZ          clean5
+	TZCNTL      R9, R9
+	LEAQ        (DI)(R9*8), DI
+	LEAQ        (R8)(R9*8), R8
+	ADDQ        R9, SI
+	CMPQ        SI, 104(AX)
+	JGE         store5
+	VMOVSD      (R10)(R9*8), X7
+	VMOVSD      248(AX), X8
+	VUCOMISD    X7, X8
+	JLS         store5
+	CMPQ        CX, 320(AX)
+	JGE         store5
+	VMOVSD      264(AX), X7
+	CMPQ        280(AX), $0x00
+	JEQ         constant5
+	VXORPD      X8, X8, X8
+	VCVTSI2SDQ  CX, X8, X8
+	VADDSD      280(AX), X8, X8
+	VDIVSD      X8, X7, X7
+
+constant5:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted5
+	MOVL   (DX)(SI*4), R9
+	MOVQ   296(AX), R10
+	VMULSD (R10)(R9*8), X7, X7
+
+unweighted5:
+	VMULSD       272(AX), X7, X7
+	INCQ         CX
+	XORQ         R9, R9
+	CMPQ         336(AX), $0x00
+	JEQ          extended5
+	VXORPD       X8, X8, X8
+	VCVTSI2SDQ   SI, X8, X8
+	VADDSD       400(AX), X8, X8
+	MOVQ         376(AX), R10
+	VSUBSD       (R10)(R9*8), X8, X9
+	VMOVSD       X8, (R10)(R9*8)
+	VMULSD       X6, X9, X8
+	MOVQ         352(AX), R10
+	VADDSD       (R10)(R9*8), X8, X8
+	VMOVSD       X8, (R10)(R9*8)
+	VBROADCASTSD X9, Z9
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         328(AX), R10
+	MOVQ         (R10)(R9*8), R9
+	VMULSD       X1, X9, X8
+	VADDSD       (R9), X8, X8
+	VMOVSD       X8, (R9)
+	VMULSD       X2, X9, X8
+	VADDSD       8(R9), X8, X8
+	VMOVSD       X8, 8(R9)
+	VMULSD       X3, X9, X8
+	VADDSD       16(R9), X8, X8
+	VMOVSD       X8, 16(R9)
+	VMULSD       X4, X9, X8
+	VADDSD       24(R9), X8, X8
+	VMOVSD       X8, 24(R9)
+	VMULSD       X5, X9, X8
+	VADDSD       32(R9), X8, X8
+	VMOVSD       X8, 32(R9)
+
+extended5:
+	VBROADCASTSD X7, Z8
+	VBROADCASTSD (DI), Z9
+	VMULPD       Z8, Z9, Z9
+	VADDPD       Z9, Z1, Z1
+	VBROADCASTSD (DI)(BX*1), Z9
+	VMULPD       Z8, Z9, Z9
+	VADDPD       Z9, Z2, Z2
+	VBROADCASTSD (DI)(BX*2), Z9
+	VMULPD       Z8, Z9, Z9
+	VADDPD       Z9, Z3, Z3
+	VBROADCASTSD (R8), Z9
+	VMULPD       Z8, Z9, Z9
+	VADDPD       Z9, Z4, Z4
+	VBROADCASTSD (R8)(BX*1), Z9
+	VMULPD       Z8, Z9, Z9
+	VADDPD       Z9, Z5, Z5
+	VMULSD       288(AX), X7, X7
+	VBROADCASTSD X7, Z8
+	VBROADCASTSD (R8)(BX*2), Z7
+	VMULPD       Z8, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	LEAQ         8(DI), DI
+	LEAQ         8(R8), R8
+	ADDQ         $0x01, SI
+	JMP          window5
+
+store5:
+	CMPQ    SI, 104(AX)
+	CMOVQGT 104(AX), SI
+	MOVQ    152(AX), DX
+	VMOVSD  X1, (DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X2, 8(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X3, 16(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X4, 24(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X5, 32(DX)
+	MOVQ    176(AX), AX
+	VMOVSD  X6, (AX)
+	JMP     done
+
+wider5:
+	CMPQ         BX, $0x00000030
+	JGT          wider6
+	MOVQ         144(AX), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x03, BX
+	LEAQ         (DI)(BX*2), R8
+	ADDQ         BX, R8
+	LEAQ         (R8)(BX*2), R9
+	ADDQ         BX, R9
+	MOVQ         152(AX), R10
+	VBROADCASTSD (R10), Z1
+	MOVQ         152(AX), R10
+	VBROADCASTSD 8(R10), Z2
+	MOVQ         152(AX), R10
+	VBROADCASTSD 16(R10), Z3
+	MOVQ         152(AX), R10
+	VBROADCASTSD 24(R10), Z4
+	MOVQ         152(AX), R10
+	VBROADCASTSD 32(R10), Z5
+	MOVQ         152(AX), R10
+	VBROADCASTSD 40(R10), Z6
+	MOVQ         176(AX), R10
+	VBROADCASTSD (R10), Z7
+	VBROADCASTSD 240(AX), Z0
+	JMP          window6
+
+clean6:
+	LEAQ 128(DI), DI
+	LEAQ 128(R8), R8
+	LEAQ 128(R9), R9
+	ADDQ $0x10, SI
+
+window6:
+	CMPQ        SI, 104(AX)
+	JGE         store6
+	MOVQ        200(AX), R11
+	VMULPD      (DI), Z1, Z8
+	VMULPD      (DI)(BX*1), Z2, Z9
+	VFMADD231PD (DI)(BX*2), Z3, Z8
+	VFMADD231PD (R8), Z4, Z9
+	VFMADD231PD (R8)(BX*1), Z5, Z8
+	VFMADD231PD (R8)(BX*2), Z6, Z9
+	VFMADD231PD (R9), Z7, Z8
+	VADDPD      Z9, Z8, Z8
+	VMOVUPD     Z8, (R11)
+	VCMPPD      $0x0a, Z0, Z8, K1
+	KMOVW       K1, R10
+	VMULPD      64(DI), Z1, Z8
+	VMULPD      64(DI)(BX*1), Z2, Z9
+	VFMADD231PD 64(DI)(BX*2), Z3, Z8
+	VFMADD231PD 64(R8), Z4, Z9
+	VFMADD231PD 64(R8)(BX*1), Z5, Z8
+	VFMADD231PD 64(R8)(BX*2), Z6, Z9
+	VFMADD231PD 64(R9), Z7, Z8
+	VADDPD      Z9, Z8, Z8
+	VMOVUPD     Z8, 64(R11)
+	VCMPPD      $0x0a, Z0, Z8, K1
+	KMOVW       K1, R12
+	SHLL        $0x08, R12
+	ORL         R12, R10
+	JZ          clean6
+	TZCNTL      R10, R10
+	LEAQ        (DI)(R10*8), DI
+	LEAQ        (R8)(R10*8), R8
+	LEAQ        (R9)(R10*8), R9
+	ADDQ        R10, SI
+	CMPQ        SI, 104(AX)
+	JGE         store6
+	VMOVSD      (R11)(R10*8), X8
+	VMOVSD      248(AX), X9
+	VUCOMISD    X8, X9
+	JLS         store6
+	CMPQ        CX, 320(AX)
+	JGE         store6
+	VMOVSD      264(AX), X8
+	CMPQ        280(AX), $0x00
+	JEQ         constant6
+	VXORPD      X9, X9, X9
+	VCVTSI2SDQ  CX, X9, X9
+	VADDSD      280(AX), X9, X9
+	VDIVSD      X9, X8, X8
+
+constant6:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted6
+	MOVL   (DX)(SI*4), R10
+	MOVQ   296(AX), R11
+	VMULSD (R11)(R10*8), X8, X8
+
+unweighted6:
+	VMULSD       272(AX), X8, X8
+	INCQ         CX
+	XORQ         R10, R10
+	CMPQ         336(AX), $0x00
+	JEQ          extended6
+	VXORPD       X9, X9, X9
+	VCVTSI2SDQ   SI, X9, X9
+	VADDSD       400(AX), X9, X9
+	MOVQ         376(AX), R11
+	VSUBSD       (R11)(R10*8), X9, X10
+	VMOVSD       X9, (R11)(R10*8)
+	VMULSD       X7, X10, X9
+	MOVQ         352(AX), R11
+	VADDSD       (R11)(R10*8), X9, X9
+	VMOVSD       X9, (R11)(R10*8)
+	VBROADCASTSD X10, Z10
+	LEAQ         (R10)(R10*2), R10
+	MOVQ         328(AX), R11
+	MOVQ         (R11)(R10*8), R10
+	VMULSD       X1, X10, X9
+	VADDSD       (R10), X9, X9
+	VMOVSD       X9, (R10)
+	VMULSD       X2, X10, X9
+	VADDSD       8(R10), X9, X9
+	VMOVSD       X9, 8(R10)
+	VMULSD       X3, X10, X9
+	VADDSD       16(R10), X9, X9
+	VMOVSD       X9, 16(R10)
+	VMULSD       X4, X10, X9
+	VADDSD       24(R10), X9, X9
+	VMOVSD       X9, 24(R10)
+	VMULSD       X5, X10, X9
+	VADDSD       32(R10), X9, X9
+	VMOVSD       X9, 32(R10)
+	VMULSD       X6, X10, X9
+	VADDSD       40(R10), X9, X9
+	VMOVSD       X9, 40(R10)
+
+extended6:
+	VBROADCASTSD X8, Z9
+	VBROADCASTSD (DI), Z10
+	VMULPD       Z9, Z10, Z10
+	VADDPD       Z10, Z1, Z1
+	VBROADCASTSD (DI)(BX*1), Z10
+	VMULPD       Z9, Z10, Z10
+	VADDPD       Z10, Z2, Z2
+	VBROADCASTSD (DI)(BX*2), Z10
+	VMULPD       Z9, Z10, Z10
+	VADDPD       Z10, Z3, Z3
+	VBROADCASTSD (R8), Z10
+	VMULPD       Z9, Z10, Z10
+	VADDPD       Z10, Z4, Z4
+	VBROADCASTSD (R8)(BX*1), Z10
+	VMULPD       Z9, Z10, Z10
+	VADDPD       Z10, Z5, Z5
+	VBROADCASTSD (R8)(BX*2), Z10
+	VMULPD       Z9, Z10, Z10
+	VADDPD       Z10, Z6, Z6
+	VMULSD       288(AX), X8, X8
+	VBROADCASTSD X8, Z9
+	VBROADCASTSD (R9), Z8
+	VMULPD       Z9, Z8, Z8
+	VADDPD       Z8, Z7, Z7
+	LEAQ         8(DI), DI
+	LEAQ         8(R8), R8
+	LEAQ         8(R9), R9
+	ADDQ         $0x01, SI
+	JMP          window6
+
+store6:
+	CMPQ    SI, 104(AX)
+	CMOVQGT 104(AX), SI
+	MOVQ    152(AX), DX
+	VMOVSD  X1, (DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X2, 8(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X3, 16(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X4, 24(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X5, 32(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X6, 40(DX)
+	MOVQ    176(AX), AX
+	VMOVSD  X7, (AX)
+	JMP     done
+
+wider6:
+	CMPQ         BX, $0x00000038
+	JGT          wider7
+	MOVQ         144(AX), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x03, BX
+	LEAQ         (DI)(BX*2), R8
+	ADDQ         BX, R8
+	LEAQ         (R8)(BX*2), R9
+	ADDQ         BX, R9
+	MOVQ         152(AX), R10
+	VBROADCASTSD (R10), Z1
+	MOVQ         152(AX), R10
+	VBROADCASTSD 8(R10), Z2
+	MOVQ         152(AX), R10
+	VBROADCASTSD 16(R10), Z3
+	MOVQ         152(AX), R10
+	VBROADCASTSD 24(R10), Z4
+	MOVQ         152(AX), R10
+	VBROADCASTSD 32(R10), Z5
+	MOVQ         152(AX), R10
+	VBROADCASTSD 40(R10), Z6
+	MOVQ         152(AX), R10
+	VBROADCASTSD 48(R10), Z7
+	MOVQ         176(AX), R10
+	VBROADCASTSD (R10), Z8
+	VBROADCASTSD 240(AX), Z0
+	JMP          window7
+
+clean7:
+	LEAQ 128(DI), DI
+	LEAQ 128(R8), R8
+	LEAQ 128(R9), R9
+	ADDQ $0x10, SI
+
+window7:
+	CMPQ        SI, 104(AX)
+	JGE         store7
+	MOVQ        200(AX), R11
+	VMULPD      (DI), Z1, Z9
+	VMULPD      (DI)(BX*1), Z2, Z10
+	VFMADD231PD (DI)(BX*2), Z3, Z9
+	VFMADD231PD (R8), Z4, Z10
+	VFMADD231PD (R8)(BX*1), Z5, Z9
+	VFMADD231PD (R8)(BX*2), Z6, Z10
+	VFMADD231PD (R9), Z7, Z9
+	VFMADD231PD (R9)(BX*1), Z8, Z10
+	VADDPD      Z10, Z9, Z9
+	VMOVUPD     Z9, (R11)
+	VCMPPD      $0x0a, Z0, Z9, K1
+	KMOVW       K1, R10
+	VMULPD      64(DI), Z1, Z9
+	VMULPD      64(DI)(BX*1), Z2, Z10
+	VFMADD231PD 64(DI)(BX*2), Z3, Z9
+	VFMADD231PD 64(R8), Z4, Z10
+	VFMADD231PD 64(R8)(BX*1), Z5, Z9
+	VFMADD231PD 64(R8)(BX*2), Z6, Z10
+	VFMADD231PD 64(R9), Z7, Z9
+	VFMADD231PD 64(R9)(BX*1), Z8, Z10
+	VADDPD      Z10, Z9, Z9
+	VMOVUPD     Z9, 64(R11)
+	VCMPPD      $0x0a, Z0, Z9, K1
+	KMOVW       K1, R12
+	SHLL        $0x08, R12
+	ORL         R12, R10
+	JZ          clean7
+	TZCNTL      R10, R10
+	LEAQ        (DI)(R10*8), DI
+	LEAQ        (R8)(R10*8), R8
+	LEAQ        (R9)(R10*8), R9
+	ADDQ        R10, SI
+	CMPQ        SI, 104(AX)
+	JGE         store7
+	VMOVSD      (R11)(R10*8), X9
+	VMOVSD      248(AX), X10
+	VUCOMISD    X9, X10
+	JLS         store7
+	CMPQ        CX, 320(AX)
+	JGE         store7
+	VMOVSD      264(AX), X9
+	CMPQ        280(AX), $0x00
+	JEQ         constant7
+	VXORPD      X10, X10, X10
+	VCVTSI2SDQ  CX, X10, X10
+	VADDSD      280(AX), X10, X10
+	VDIVSD      X10, X9, X9
+
+constant7:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted7
+	MOVL   (DX)(SI*4), R10
+	MOVQ   296(AX), R11
+	VMULSD (R11)(R10*8), X9, X9
+
+unweighted7:
+	VMULSD       272(AX), X9, X9
+	INCQ         CX
+	XORQ         R10, R10
+	CMPQ         336(AX), $0x00
+	JEQ          extended7
+	VXORPD       X10, X10, X10
+	VCVTSI2SDQ   SI, X10, X10
+	VADDSD       400(AX), X10, X10
+	MOVQ         376(AX), R11
+	VSUBSD       (R11)(R10*8), X10, X11
+	VMOVSD       X10, (R11)(R10*8)
+	VMULSD       X8, X11, X10
+	MOVQ         352(AX), R11
+	VADDSD       (R11)(R10*8), X10, X10
+	VMOVSD       X10, (R11)(R10*8)
+	VBROADCASTSD X11, Z11
+	LEAQ         (R10)(R10*2), R10
+	MOVQ         328(AX), R11
+	MOVQ         (R11)(R10*8), R10
+	VMULSD       X1, X11, X10
+	VADDSD       (R10), X10, X10
+	VMOVSD       X10, (R10)
+	VMULSD       X2, X11, X10
+	VADDSD       8(R10), X10, X10
+	VMOVSD       X10, 8(R10)
+	VMULSD       X3, X11, X10
+	VADDSD       16(R10), X10, X10
+	VMOVSD       X10, 16(R10)
+	VMULSD       X4, X11, X10
+	VADDSD       24(R10), X10, X10
+	VMOVSD       X10, 24(R10)
+	VMULSD       X5, X11, X10
+	VADDSD       32(R10), X10, X10
+	VMOVSD       X10, 32(R10)
+	VMULSD       X6, X11, X10
+	VADDSD       40(R10), X10, X10
+	VMOVSD       X10, 40(R10)
+	VMULSD       X7, X11, X10
+	VADDSD       48(R10), X10, X10
+	VMOVSD       X10, 48(R10)
+
+extended7:
+	VBROADCASTSD X9, Z10
+	VBROADCASTSD (DI), Z11
+	VMULPD       Z10, Z11, Z11
+	VADDPD       Z11, Z1, Z1
+	VBROADCASTSD (DI)(BX*1), Z11
+	VMULPD       Z10, Z11, Z11
+	VADDPD       Z11, Z2, Z2
+	VBROADCASTSD (DI)(BX*2), Z11
+	VMULPD       Z10, Z11, Z11
+	VADDPD       Z11, Z3, Z3
+	VBROADCASTSD (R8), Z11
+	VMULPD       Z10, Z11, Z11
+	VADDPD       Z11, Z4, Z4
+	VBROADCASTSD (R8)(BX*1), Z11
+	VMULPD       Z10, Z11, Z11
+	VADDPD       Z11, Z5, Z5
+	VBROADCASTSD (R8)(BX*2), Z11
+	VMULPD       Z10, Z11, Z11
+	VADDPD       Z11, Z6, Z6
+	VBROADCASTSD (R9), Z11
+	VMULPD       Z10, Z11, Z11
+	VADDPD       Z11, Z7, Z7
+	VMULSD       288(AX), X9, X9
+	VBROADCASTSD X9, Z10
+	VBROADCASTSD (R9)(BX*1), Z9
+	VMULPD       Z10, Z9, Z9
+	VADDPD       Z9, Z8, Z8
+	LEAQ         8(DI), DI
+	LEAQ         8(R8), R8
+	LEAQ         8(R9), R9
+	ADDQ         $0x01, SI
+	JMP          window7
+
+store7:
+	CMPQ    SI, 104(AX)
+	CMOVQGT 104(AX), SI
+	MOVQ    152(AX), DX
+	VMOVSD  X1, (DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X2, 8(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X3, 16(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X4, 24(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X5, 32(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X6, 40(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X7, 48(DX)
+	MOVQ    176(AX), AX
+	VMOVSD  X8, (AX)
+	JMP     done
+
+wider7:
+	CMPQ         BX, $0x00000040
+	JGT          wider8
+	MOVQ         144(AX), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x03, BX
+	LEAQ         (DI)(BX*2), R8
+	ADDQ         BX, R8
+	LEAQ         (R8)(BX*2), R9
+	ADDQ         BX, R9
+	MOVQ         152(AX), R10
+	VBROADCASTSD (R10), Z1
+	MOVQ         152(AX), R10
+	VBROADCASTSD 8(R10), Z2
+	MOVQ         152(AX), R10
+	VBROADCASTSD 16(R10), Z3
+	MOVQ         152(AX), R10
+	VBROADCASTSD 24(R10), Z4
+	MOVQ         152(AX), R10
+	VBROADCASTSD 32(R10), Z5
+	MOVQ         152(AX), R10
+	VBROADCASTSD 40(R10), Z6
+	MOVQ         152(AX), R10
+	VBROADCASTSD 48(R10), Z7
+	MOVQ         152(AX), R10
+	VBROADCASTSD 56(R10), Z8
+	MOVQ         176(AX), R10
+	VBROADCASTSD (R10), Z9
+	VBROADCASTSD 240(AX), Z0
+	JMP          window8
+
+clean8:
+	LEAQ 128(DI), DI
+	LEAQ 128(R8), R8
+	LEAQ 128(R9), R9
+	ADDQ $0x10, SI
+
+window8:
+	CMPQ        SI, 104(AX)
+	JGE         store8
+	MOVQ        200(AX), R11
+	VMULPD      (DI), Z1, Z10
+	VMULPD      (DI)(BX*1), Z2, Z11
+	VFMADD231PD (DI)(BX*2), Z3, Z10
+	VFMADD231PD (R8), Z4, Z11
+	VFMADD231PD (R8)(BX*1), Z5, Z10
+	VFMADD231PD (R8)(BX*2), Z6, Z11
+	VFMADD231PD (R9), Z7, Z10
+	VFMADD231PD (R9)(BX*1), Z8, Z11
+	VFMADD231PD (R9)(BX*2), Z9, Z10
+	VADDPD      Z11, Z10, Z10
+	VMOVUPD     Z10, (R11)
+	VCMPPD      $0x0a, Z0, Z10, K1
+	KMOVW       K1, R10
+	VMULPD      64(DI), Z1, Z10
+	VMULPD      64(DI)(BX*1), Z2, Z11
+	VFMADD231PD 64(DI)(BX*2), Z3, Z10
+	VFMADD231PD 64(R8), Z4, Z11
+	VFMADD231PD 64(R8)(BX*1), Z5, Z10
+	VFMADD231PD 64(R8)(BX*2), Z6, Z11
+	VFMADD231PD 64(R9), Z7, Z10
+	VFMADD231PD 64(R9)(BX*1), Z8, Z11
+	VFMADD231PD 64(R9)(BX*2), Z9, Z10
+	VADDPD      Z11, Z10, Z10
+	VMOVUPD     Z10, 64(R11)
+	VCMPPD      $0x0a, Z0, Z10, K1
+	KMOVW       K1, R12
+	SHLL        $0x08, R12
+	ORL         R12, R10
+	JZ          clean8
+	TZCNTL      R10, R10
+	LEAQ        (DI)(R10*8), DI
+	LEAQ        (R8)(R10*8), R8
+	LEAQ        (R9)(R10*8), R9
+	ADDQ        R10, SI
+	CMPQ        SI, 104(AX)
+	JGE         store8
+	VMOVSD      (R11)(R10*8), X10
+	VMOVSD      248(AX), X11
+	VUCOMISD    X10, X11
+	JLS         store8
+	CMPQ        CX, 320(AX)
+	JGE         store8
+	VMOVSD      264(AX), X10
+	CMPQ        280(AX), $0x00
+	JEQ         constant8
+	VXORPD      X11, X11, X11
+	VCVTSI2SDQ  CX, X11, X11
+	VADDSD      280(AX), X11, X11
+	VDIVSD      X11, X10, X10
+
+constant8:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted8
+	MOVL   (DX)(SI*4), R10
+	MOVQ   296(AX), R11
+	VMULSD (R11)(R10*8), X10, X10
+
+unweighted8:
+	VMULSD       272(AX), X10, X10
+	INCQ         CX
+	XORQ         R10, R10
+	CMPQ         336(AX), $0x00
+	JEQ          extended8
+	VXORPD       X11, X11, X11
+	VCVTSI2SDQ   SI, X11, X11
+	VADDSD       400(AX), X11, X11
+	MOVQ         376(AX), R11
+	VSUBSD       (R11)(R10*8), X11, X12
+	VMOVSD       X11, (R11)(R10*8)
+	VMULSD       X9, X12, X11
+	MOVQ         352(AX), R11
+	VADDSD       (R11)(R10*8), X11, X11
+	VMOVSD       X11, (R11)(R10*8)
+	VBROADCASTSD X12, Z12
+	LEAQ         (R10)(R10*2), R10
+	MOVQ         328(AX), R11
+	MOVQ         (R11)(R10*8), R10
+	VMULSD       X1, X12, X11
+	VADDSD       (R10), X11, X11
+	VMOVSD       X11, (R10)
+	VMULSD       X2, X12, X11
+	VADDSD       8(R10), X11, X11
+	VMOVSD       X11, 8(R10)
+	VMULSD       X3, X12, X11
+	VADDSD       16(R10), X11, X11
+	VMOVSD       X11, 16(R10)
+	VMULSD       X4, X12, X11
+	VADDSD       24(R10), X11, X11
+	VMOVSD       X11, 24(R10)
+	VMULSD       X5, X12, X11
+	VADDSD       32(R10), X11, X11
+	VMOVSD       X11, 32(R10)
+	VMULSD       X6, X12, X11
+	VADDSD       40(R10), X11, X11
+	VMOVSD       X11, 40(R10)
+	VMULSD       X7, X12, X11
+	VADDSD       48(R10), X11, X11
+	VMOVSD       X11, 48(R10)
+	VMULSD       X8, X12, X11
+	VADDSD       56(R10), X11, X11
+	VMOVSD       X11, 56(R10)
+
+extended8:
+	VBROADCASTSD X10, Z11
+	VBROADCASTSD (DI), Z12
+	VMULPD       Z11, Z12, Z12
+	VADDPD       Z12, Z1, Z1
+	VBROADCASTSD (DI)(BX*1), Z12
+	VMULPD       Z11, Z12, Z12
+	VADDPD       Z12, Z2, Z2
+	VBROADCASTSD (DI)(BX*2), Z12
+	VMULPD       Z11, Z12, Z12
+	VADDPD       Z12, Z3, Z3
+	VBROADCASTSD (R8), Z12
+	VMULPD       Z11, Z12, Z12
+	VADDPD       Z12, Z4, Z4
+	VBROADCASTSD (R8)(BX*1), Z12
+	VMULPD       Z11, Z12, Z12
+	VADDPD       Z12, Z5, Z5
+	VBROADCASTSD (R8)(BX*2), Z12
+	VMULPD       Z11, Z12, Z12
+	VADDPD       Z12, Z6, Z6
+	VBROADCASTSD (R9), Z12
+	VMULPD       Z11, Z12, Z12
+	VADDPD       Z12, Z7, Z7
+	VBROADCASTSD (R9)(BX*1), Z12
+	VMULPD       Z11, Z12, Z12
+	VADDPD       Z12, Z8, Z8
+	VMULSD       288(AX), X10, X10
+	VBROADCASTSD X10, Z11
+	VBROADCASTSD (R9)(BX*2), Z10
+	VMULPD       Z11, Z10, Z10
+	VADDPD       Z10, Z9, Z9
+	LEAQ         8(DI), DI
+	LEAQ         8(R8), R8
+	LEAQ         8(R9), R9
+	ADDQ         $0x01, SI
+	JMP          window8
+
+store8:
+	CMPQ    SI, 104(AX)
+	CMOVQGT 104(AX), SI
+	MOVQ    152(AX), DX
+	VMOVSD  X1, (DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X2, 8(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X3, 16(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X4, 24(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X5, 32(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X6, 40(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X7, 48(DX)
+	MOVQ    152(AX), DX
+	VMOVSD  X8, 56(DX)
+	MOVQ    176(AX), AX
+	VMOVSD  X9, (AX)
+	JMP     done
+
+wider8:
+done:
+	VZEROUPPER
+	MOVQ SI, passed+8(FP)
 	MOVQ CX, made+16(FP)
 	RET
 

@@ -52,6 +52,9 @@ func (t *Trainer) newFused() *fused {
 // advanceFused makes what updates it can, up to the one numbered last, and until the visits have passed pause.
 func (t *Trainer) advanceFused(ctx context.Context, last, pause int64) (err error) {
 	s, f := &t.state, t.fused
+	if two, ok := f.scanner.(*scan.BinaryScanner); ok && s.Epochs > 2 && t.settings.Order.Repeats() {
+		two.Expect(t.visits)
+	}
 	for k, sum := range s.Sums {
 		f.SumBiases[k], f.SumVisits[k] = sum.B, float64(sum.Visits)
 	}

@@ -34,7 +34,8 @@ type contest struct{ best, second, classes, own reg.VecVirtual }
 func fuseMany(set instructionSet) {
 	constants := classConstants()
 	constant := func(i int) op.Mem { return constants.Offset(8 * group * i) }
-	emitFusion("fuseMany", set, "class", func(f *fusion) {
+	f := newFusion("fuseMany", set, "class")
+	loop := func() {
 		asm.Label(f.label("visit"))
 		own, c := asm.GP64(), contest{asm.YMM(), asm.YMM(), asm.YMM(), asm.YMM()}
 		row, later := f.next("done", func(row, later reg.GPVirtual) {
@@ -82,7 +83,7 @@ func fuseMany(set instructionSet) {
 			size, negated := f.size(), asm.XMM()
 			var xs []reg.VecVirtual
 			for k := range f.held {
-				xs = append(xs, f.load(row, k))
+				xs = append(xs, f.load(row, k, f.zeroed))
 			}
 			f.update("raise", own, row, xs, size)
 			asm.VPCMPEQQ(size, size, negated)
@@ -93,7 +94,10 @@ func fuseMany(set instructionSet) {
 		})
 		asm.INCQ(f.made)
 		asm.JMP(op.LabelRef(f.label("visit")))
-	})
+	}
+	f.eachWidth(set.bytes, loop)
+	loop()
+	f.end()
 }
 
 // prefetchAll is like prefetch, for a row of any width.
@@ -114,7 +118,7 @@ func (f *fusion) scoreGroup(name string, n int, row, w reg.Register) reg.VecVirt
 	var sums []reg.VecVirtual
 	if stride := (f.held*f.set.bytes + widest - 1) / widest * widest; f.held > 0 {
 		for k := range f.held {
-			xs := f.load(row, k)
+			xs := f.load(row, k, f.loose)
 			for class := range n {
 				if at := (op.Mem{Base: w, Disp: class*stride + k*f.set.bytes}); k == 0 {
 					sums = append(sums, f.set.vector())
@@ -157,26 +161,22 @@ func (f *fusion) scoreWide(name string, n int, row, w reg.Register) []reg.VecVir
 	sums, stride, cell, left := f.set.zeros(n), asm.Load(f.args.Field("stride"), asm.GP64()), asm.GP64(), asm.GP64()
 	asm.SHLQ(op.U8(3), stride)
 	asm.MOVQ(w, cell)
-	asm.LEAQ(op.Mem{Base: f.rowBytes, Disp: -f.set.bytes}, left)
-	vector := func(load loader) {
-		xs, third := f.set.vector(), asm.GP64()
-		load(op.Mem{Base: row}, xs)
-		asm.LEAQ(op.Mem{Base: cell, Index: stride, Scale: 2}, third)
-		for class, sum := range sums {
-			at := op.Mem{Base: []reg.Register{cell, third}[class/2]}
-			if class%2 == 1 {
-				at.Index, at.Scale = stride, 1
-			}
-			asm.VFMADD231PD(at, xs, sum)
-		}
-	}
+	asm.MOVQ(f.rowBytes, left)
 	asm.Label(name + "Vector")
-	vector(func(from op.Mem, to reg.VecVirtual) { asm.VMOVUPD(from, to) })
+	xs, third := f.set.vector(), asm.GP64()
+	load(op.Mem{Base: row}, xs)
+	asm.LEAQ(op.Mem{Base: cell, Index: stride, Scale: 2}, third)
+	for class, sum := range sums {
+		at := op.Mem{Base: []reg.Register{cell, third}[class/2]}
+		if class%2 == 1 {
+			at.Index, at.Scale = stride, 1
+		}
+		asm.VFMADD231PD(at, xs, sum)
+	}
 	asm.ADDQ(op.U8(f.set.bytes), row)
 	asm.ADDQ(op.U8(f.set.bytes), cell)
 	asm.SUBQ(op.U8(f.set.bytes), left)
 	asm.JGT(op.LabelRef(name + "Vector"))
-	vector(f.loadTail)
 	asm.SUBQ(w, cell)
 	asm.SUBQ(cell, row)
 	asm.LEAQ(op.Mem{Base: w, Index: stride, Scale: uint8(n)}, w)
@@ -198,7 +198,6 @@ func (c contest) enter(scores reg.VecVirtual, constant func(int) op.Mem) {
 
 // soleRival returns the class of the highest score, or ends the loop if another is within doubt of it.
 func (c contest) soleRival(highest reg.VecVirtual, doubt op.Mem) reg.Register {
-	const atLeast = op.U8(13)
 	rival, near, others := asm.GP64(), asm.GP64(), asm.GP64()
 	asm.VMOVQ(highest.AsX(), rival)
 	asm.ANDQ(op.U32(1<<classBits-1), rival)

@@ -7,18 +7,15 @@ import (
 )
 
 func fuseTwo(set instructionSet) {
-	emitFusion("fuseTwo", set, "y", func(f *fusion) {
-		if f.held > 0 {
-			f.twoHeld()
-			return
-		}
-		y, w, b, sign := f.base("y"), f.base("w"), f.base("b"), asm.XMM()
-		asm.Label(f.label("visit"))
-		row, later := f.next("done", signOf(y, sign))
-		size := f.judge(dot("score", set, f.rowBytes, f.loadTail, row, later, w), op.Mem{Base: b}, sign, "done")
-		f.update("update", zero(), row, nil, size)
-		asm.JMP(op.LabelRef(f.label("visit")))
-	})
+	f := newFusion("fuseTwo", set, "y")
+	f.eachWidth(set.bytes, f.twoHeld)
+	y, w, b, sign := f.base("y"), f.base("w"), f.base("b"), asm.XMM()
+	asm.Label(f.label("visit"))
+	row, later := f.next("done", signOf(y, sign))
+	size := f.judge(dot("score", set, f.rowBytes, row, later, w), op.Mem{Base: b}, sign, "done")
+	f.update("update", zero(), row, nil, size)
+	asm.JMP(op.LabelRef(f.label("visit")))
+	f.end()
 }
 
 // judge goes on to the next visit unless a row calls for an update, and then returns its size, times y.
@@ -49,7 +46,7 @@ func (f *fusion) twoHeld() {
 	f.prefetch(later)
 	var sums []reg.VecVirtual
 	for k, w := range weights {
-		if xs := f.load(row, k); k < 2 {
+		if xs := f.load(row, k, f.loose); k < 2 {
 			asm.VMULPD(w, xs, xs)
 			sums = append(sums, xs)
 		} else {
@@ -57,16 +54,16 @@ func (f *fusion) twoHeld() {
 		}
 	}
 	size := f.judge(f.set.total(sums), b, sign, f.label("store"))
-	f.extend("extended", zero(), b, func(add func(op.Op, func(reg.Register) op.Mem)) {
+	f.extend("extended", zero(), b, func(gap reg.VecVirtual, sum reg.Register) {
 		for k, w := range weights {
-			add(w, f.vectorAt(k))
+			f.addTimes(gap, w, f.vectorAt(k)(sum))
 		}
 	})
 	f.addBias(size, b)
 	u := f.set.vector()
 	asm.VBROADCASTSD(size, u)
 	for k, w := range weights {
-		xs := f.load(row, k)
+		xs := f.load(row, k, f.zeroed)
 		asm.VMULPD(u, xs, xs)
 		asm.VADDPD(xs, w, w)
 	}

@@ -11,7 +11,7 @@ import (
 
 // fusionType is package scan's fusion, field for field.
 const fusionType = "struct{ x []float64; y []int8; class, order []int32; features, count, ahead int; " +
-	"w, b, scores []float64; stride, classes int; limit, sure, doubt float64; " +
+	"columns []float64; columnStride int; w, b, scores []float64; stride, classes int; limit, sure, doubt float64; " +
 	"rate, times, number, biasZ float64; weight []float64; most int; " +
 	"sums [][]float64; sumBiases, sumVisits []float64; visits float64 }"
 
@@ -21,15 +21,15 @@ const mostHeld = 8
 // fusion emits a function that makes updates.
 type fusion struct {
 	walk
-	set      instructionSet
-	args     gotypes.Component
-	loadTail loader
-	made     reg.GPVirtual
-	held     int // the vectors in a row of the loop being emitted, or 0 for any number
+	set  instructionSet
+	args gotypes.Component
+	tail
+	made reg.GPVirtual
+	held int // the vectors in a row of the loop being emitted, or 0 for any number
 }
 
-// emitFusion emits a function with a loop for each width. A loop ends by a jump to "done".
-func emitFusion(name string, set instructionSet, labels string, loop func(f *fusion)) {
+// newFusion begins a function, whose labels are in a field.
+func newFusion(name string, set instructionSet, labels string) *fusion {
 	asm.TEXT(name+set.name, asm.NOSPLIT, "func(f *"+fusionType+") (passed, made int)")
 	asm.Pragma("noescape")
 	f := &fusion{set: set, args: asm.Dereference(asm.Param("f")), made: asm.GP64()}
@@ -37,18 +37,25 @@ func emitFusion(name string, set instructionSet, labels string, loop func(f *fus
 		f.base("x"), f.base("order"), asm.Load(f.args.Field("features"), asm.GP64()), f.field("count"), f.field("ahead"),
 		address(f.args.Field("order").Len()), address(f.args.Field(labels).Len()), asm.GP64(),
 	}
-	f.loadTail = set.tailLoader(f.rowBytes)
+	f.tail = set.tailOf(f.rowBytes)
 	asm.SHLQ(op.U8(3), f.rowBytes)
 	asm.XORQ(f.made, f.made)
 	asm.MOVQ(op.I32(-1), f.visit)
+	return f
+}
+
+// eachWidth emits a loop for rows of each multiple of so many bytes. A loop ends by a jump to "done".
+func (f *fusion) eachWidth(bytes int, loop func()) {
 	for f.held = 1; f.held <= mostHeld; f.held++ {
-		asm.CMPQ(f.rowBytes, op.U32(f.held*set.bytes))
+		asm.CMPQ(f.rowBytes, op.U32(f.held*bytes))
 		asm.JGT(op.LabelRef(f.label("wider")))
-		loop(f)
+		loop()
 		asm.Label(f.label("wider"))
 	}
 	f.held = 0
-	loop(f)
+}
+
+func (f *fusion) end() {
 	asm.Label("done")
 	asm.VZEROUPPER()
 	asm.Store(f.visit, asm.Return("passed"))
@@ -70,11 +77,11 @@ func (f *fusion) unless(zero op.Mem, name string, emit func()) {
 	asm.Label(f.label(name))
 }
 
-// load returns vector k of a row whose width is held, with zeros past its end.
-func (f *fusion) load(row reg.Register, k int) reg.VecVirtual {
+// load returns vector k of a row whose width is held.
+func (f *fusion) load(row reg.Register, k int, last loader) reg.VecVirtual {
 	xs, at := f.set.vector(), op.Mem{Base: row, Disp: k * f.set.bytes}
 	if k == f.held-1 {
-		f.loadTail(at, xs)
+		last(at, xs)
 	} else {
 		asm.VMOVUPD(at, xs)
 	}
@@ -90,8 +97,10 @@ func (f *fusion) prefetch(later reg.Register) {
 
 // admit emits the tests that end the loop at a row which is not surely a mistake, or is one too many.
 func (f *fusion) admit(lead reg.Register, done string) {
-	asm.VUCOMISD(f.field("sure"), lead)
-	asm.JCC(op.LabelRef(done))
+	sure := asm.XMM()
+	asm.VMOVSD(f.field("sure"), sure)
+	asm.VUCOMISD(lead, sure)
+	asm.JLS(op.LabelRef(done))
 	asm.CMPQ(f.made, f.field("most"))
 	asm.JGE(op.LabelRef(done))
 }
@@ -120,9 +129,9 @@ func (f *fusion) size() reg.VecVirtual {
 	return size
 }
 
-// extend emits, if the run is averaged, the addition of hyperplane k to its sum. each hands its function every vector
-// of the weights, and the address of the same one in another array.
-func (f *fusion) extend(name string, k reg.Register, b op.Op, each func(func(w op.Op, at func(reg.Register) op.Mem))) {
+// extend emits, if the run is averaged, the addition of hyperplane k to its sum. It has addWeights add the weights times
+// each lane of gap.
+func (f *fusion) extend(name string, k reg.Register, b op.Op, addWeights func(gap reg.VecVirtual, sum reg.Register)) {
 	f.unless(address(f.args.Field("sums").Len()), name, func() {
 		now, gap, at := f.plus("visits", f.visit), f.set.vector(), op.Mem{Base: f.base("sumVisits"), Index: k, Scale: 8}
 		asm.VSUBSD(at, now, gap.AsX())
@@ -135,13 +144,16 @@ func (f *fusion) extend(name string, k reg.Register, b op.Op, each func(func(w o
 		sum := asm.GP64()
 		asm.LEAQ(op.Mem{Base: k, Index: k, Scale: 2}, sum) // A slice is three words.
 		asm.MOVQ(op.Mem{Base: f.base("sums"), Index: sum, Scale: 8}, sum)
-		each(func(w op.Op, at func(reg.Register) op.Mem) {
-			product := f.set.vector()
-			asm.VMULPD(w, gap, product)
-			asm.VADDPD(at(sum), product, product)
-			asm.VMOVUPD(product, at(sum))
-		})
+		addWeights(gap, sum)
 	})
+}
+
+// addTimes emits sum += u*v, with the products rounded.
+func (f *fusion) addTimes(u reg.VecVirtual, v op.Op, sum op.Mem) {
+	product := f.set.vector()
+	asm.VMULPD(v, u, product)
+	asm.VADDPD(sum, product, product)
+	asm.VMOVUPD(product, sum)
 }
 
 func (f *fusion) vectorAt(k int) func(reg.Register) op.Mem {
@@ -160,24 +172,19 @@ func (f *fusion) update(name string, k, row reg.Register, xs []reg.VecVirtual, s
 			emit(v, f.vectorAt(i))
 		}
 		if xs == nil {
-			sweep(f.label(name), f.set, f.rowBytes, f.loadTail, row, func(_ int, at func(reg.Register) op.Mem, v reg.VecVirtual) { emit(v, at) })
+			sweep(f.label(name), f.set, f.rowBytes, f.zeroed, row, func(_ int, at func(reg.Register) op.Mem, v reg.VecVirtual) { emit(v, at) })
 		}
 	}
 	bias := asm.XMM()
 	asm.VMOVSD(b(), bias)
-	f.extend(name+"Extended", k, bias, func(add func(op.Op, func(reg.Register) op.Mem)) {
-		each(name+"Sum", func(_ reg.VecVirtual, at func(reg.Register) op.Mem) { add(at(w), at) })
+	f.extend(name+"Extended", k, bias, func(gap reg.VecVirtual, sum reg.Register) {
+		each(name+"Sum", func(_ reg.VecVirtual, at func(reg.Register) op.Mem) { f.addTimes(gap, at(w), at(sum)) })
 	})
 	f.addBias(size, bias)
 	asm.VMOVSD(bias, b())
 	u := f.set.vector()
 	asm.VBROADCASTSD(size, u)
-	each(name, func(v reg.VecVirtual, at func(reg.Register) op.Mem) {
-		product := f.set.vector()
-		asm.VMULPD(u, v, product)
-		asm.VADDPD(at(w), product, product)
-		asm.VMOVUPD(product, at(w))
-	})
+	each(name, func(v reg.VecVirtual, at func(reg.Register) op.Mem) { f.addTimes(u, v, at(w)) })
 }
 
 func (f *fusion) addBias(size, bias reg.VecVirtual) {

@@ -21,6 +21,7 @@ func main() {
 		scan(set)
 		fuseTwo(set)
 		fuseMany(set)
+		fuseColumns(set)
 		add(set)
 		below(set)
 		sumRows(set)
@@ -47,7 +48,7 @@ func add(set instructionSet) {
 	asm.Pragma("noescape")
 	w, x, maxAbs := base("w"), base("x"), base("maxAbs")
 	rowBytes := length("x")
-	loadTail := set.tailLoader(rowBytes)
+	loadTail := set.tailOf(rowBytes).alone
 	asm.SHLQ(op.U8(3), rowBytes)
 	u := set.vector()
 	asm.VBROADCASTSD(address(asm.Param("u")), u)
@@ -78,7 +79,7 @@ func addProducts(u, xs reg.VecVirtual, w op.Mem) {
 type body func(k int, at func(reg.Register) op.Mem, xs reg.VecVirtual)
 
 // sweep emits a pass over a row: unrolled, then vector by vector, and last the
-// features that are left over, with zeros in the other lanes.
+// features that are left over.
 func sweep(name string, set instructionSet, rowBytes reg.Register, loadTail loader, row reg.Register, emit body) {
 	offset, end := asm.GP64(), asm.GP64()
 	asm.XORQ(offset, offset)
@@ -98,7 +99,7 @@ func sweep(name string, set instructionSet, rowBytes reg.Register, loadTail load
 		asm.JGE(op.LabelRef(after))
 		asm.Label(loop)
 		for k := range vectors {
-			vector(k, func(from op.Mem, to reg.VecVirtual) { asm.VMOVUPD(from, to) })
+			vector(k, load)
 		}
 		asm.ADDQ(op.U32(vectors*set.bytes), offset)
 		asm.CMPQ(offset, end)

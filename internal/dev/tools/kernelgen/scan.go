@@ -49,10 +49,11 @@ func signOf(y reg.Register, sign reg.VecVirtual) func(row, later reg.GPVirtual) 
 	}
 }
 
-// dot emits the sum of the products of a row and w, in any order, and prefetches a later row.
-func dot(name string, set instructionSet, rowBytes reg.Register, loadTail loader, row, later, w reg.Register) reg.Register {
+// dot emits the sum of the products of a row and w, in any order, and prefetches a later row. What follows the row meets
+// the zeros that w is padded with.
+func dot(name string, set instructionSet, rowBytes, row, later, w reg.Register) reg.Register {
 	sums := set.zeros(unroll)
-	sweep(name, set, rowBytes, loadTail, row, func(k int, at func(reg.Register) op.Mem, xs reg.VecVirtual) {
+	sweep(name, set, rowBytes, load, row, func(k int, at func(reg.Register) op.Mem, xs reg.VecVirtual) {
 		if k*set.bytes%cacheLine == 0 {
 			asm.PREFETCHT0(at(later))
 		}
@@ -72,14 +73,13 @@ func scan(set instructionSet) {
 		address(asm.Param("order").Len()), address(asm.Param("y").Len()), asm.GP64(),
 	}
 	y, w, ys, sign := base("y"), base("w"), asm.XMM(), asm.XMM()
-	loadTail := set.tailLoader(visits.rowBytes)
 	asm.SHLQ(op.U8(3), visits.rowBytes)
 	asm.VXORPD(ys, ys, ys)
 	asm.MOVQ(op.I32(-1), visits.visit)
 
 	asm.Label("visit")
 	row, later := visits.next("done", signOf(y, sign))
-	asm.VADDSD(address(asm.Param("b")), dot("score", set, visits.rowBytes, loadTail, row, later, w), ys)
+	asm.VADDSD(address(asm.Param("b")), dot("score", set, visits.rowBytes, row, later, w), ys)
 	asm.VMULSD(sign, ys, ys)
 	asm.Comment("Unordered counts as below, so NaN stops the scan too.")
 	asm.VUCOMISD(address(asm.Param("limit")), ys)

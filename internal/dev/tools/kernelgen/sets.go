@@ -7,7 +7,16 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+// Predicates of a comparison.
+const notGreater, atLeast = op.U8(10), op.U8(13)
+
 type loader func(from op.Mem, to reg.VecVirtual)
+
+// tail is three ways to load the last vector of a row, whether that is whole or not. The first two leave zeros in the lanes
+// past the row's end. Only the first keeps off the memory there, which on some CPUs takes as long as the rest of a row.
+type tail struct{ alone, zeroed, loose loader }
+
+func load(from op.Mem, to reg.VecVirtual) { asm.VMOVUPD(from, to) }
 
 // An instructionSet is what differs between AVX2 and AVX-512.
 type instructionSet struct {
@@ -15,11 +24,12 @@ type instructionSet struct {
 	bytes  int
 	vector func() reg.VecVirtual
 	xor    func(...op.Op)
-	// tailLoader prepares a mask, and returns a load of the last vector of a row, whole or not, that does not touch the
-	// memory behind it.
-	tailLoader func(features reg.Register) loader
+	// tailOf prepares a mask.
+	tailOf func(features reg.Register) tail
 	// addProducts adds to each sums[k] the float32 at cell times each lane of weights[k].
 	addProducts func(cell op.Mem, weights, sums []reg.VecVirtual)
+	// notAbove sets a bit for each lane of v that is not above limit's.
+	notAbove func(v, limit reg.VecVirtual, bits reg.GPVirtual)
 }
 
 func avx2() instructionSet {
@@ -29,37 +39,48 @@ func avx2() instructionSet {
 	for i, mask := range []op.I64{-1, -1, -1, -1, 0, 0, 0, 0} {
 		asm.DATA(8*i, mask)
 	}
-	return instructionSet{"AVX2", 8 * lanes, asm.YMM, asm.VXORPD, func(features reg.Register) loader {
-		table, tail, mask := asm.GP64(), asm.GP64(), asm.YMM()
+	return instructionSet{"AVX2", 8 * lanes, asm.YMM, asm.VXORPD, func(features reg.Register) tail {
+		table, spare, mask := asm.GP64(), asm.GP64(), asm.YMM()
 		asm.LEAQ(masks, table)
-		asm.MOVQ(features, tail)
-		asm.NEGQ(tail)
-		asm.ANDQ(op.U8(lanes-1), tail)
-		asm.VMOVUPD(op.Mem{Base: table, Index: tail, Scale: 8}, mask)
-		return func(from op.Mem, to reg.VecVirtual) { asm.VMASKMOVPD(from, mask, to) }
+		asm.MOVQ(features, spare)
+		asm.NEGQ(spare)
+		asm.ANDQ(op.U8(lanes-1), spare)
+		asm.VMOVUPD(op.Mem{Base: table, Index: spare, Scale: 8}, mask)
+		return tail{
+			func(from op.Mem, to reg.VecVirtual) { asm.VMASKMOVPD(from, mask, to) },
+			func(from op.Mem, to reg.VecVirtual) { asm.VANDPD(from, mask, to) }, load,
+		}
 	}, func(cell op.Mem, weights, sums []reg.VecVirtual) {
 		spread := asm.YMM()
 		asm.VBROADCASTSS(cell, spread)
 		for k, w := range weights {
 			asm.VFMADD231PS(spread, w, sums[k])
 		}
+	}, func(v, limit reg.VecVirtual, bits reg.GPVirtual) {
+		asm.VCMPPD(notGreater, limit, v, v)
+		asm.VMOVMSKPD(v, bits.As32())
 	}}
 }
 
 func avx512() instructionSet {
 	const lanes = 8
-	return instructionSet{"AVX512", 8 * lanes, asm.ZMM, asm.VPXORQ, func(features reg.Register) loader {
-		tail, bits, mask := asm.GP64(), asm.GP64(), asm.K()
-		asm.LEAQ(op.Mem{Base: features, Disp: -1}, tail)
-		asm.ANDQ(op.U8(lanes-1), tail)
-		asm.INCQ(tail)
+	return instructionSet{"AVX512", 8 * lanes, asm.ZMM, asm.VPXORQ, func(features reg.Register) tail {
+		used, bits, mask := asm.GP64(), asm.GP64(), asm.K()
+		asm.LEAQ(op.Mem{Base: features, Disp: -1}, used)
+		asm.ANDQ(op.U8(lanes-1), used)
+		asm.INCQ(used)
 		asm.XORQ(bits, bits)
-		asm.BTSQ(tail, bits)
+		asm.BTSQ(used, bits)
 		asm.DECQ(bits)
 		asm.KMOVW(bits.As32(), mask)
-		return func(from op.Mem, to reg.VecVirtual) { asm.VMOVUPD_Z(from, mask, to) }
+		masked := func(from op.Mem, to reg.VecVirtual) { asm.VMOVUPD_Z(from, mask, to) }
+		return tail{masked, masked, load}
 	}, func(cell op.Mem, weights, sums []reg.VecVirtual) {
 		asm.VFMADD231PS_BCST(cell, weights[0], sums[0])
+	}, func(v, limit reg.VecVirtual, bits reg.GPVirtual) {
+		mask := asm.K()
+		asm.VCMPPD(notGreater, limit, v, mask)
+		asm.KMOVW(mask, bits.As32())
 	}}
 }
 
