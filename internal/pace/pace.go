@@ -82,3 +82,21 @@ func Ahead(job func()) (finish func()) {
 	}()
 	return func() { <-done }
 }
+
+// Ranges is like [Each] for the ranges of n things, which each cost so much work. A range has a multiple of some things,
+// but for the last, and takes a fraction of a millisecond. Work that is not worth waking a thread for stays on the caller's.
+func Ranges(ctx context.Context, n, work, multiple int, job func(from, to int) error) error {
+	const rangeWork, sharedRanges = 1 << 15, 8
+	size := (rangeWork/work/multiple + 1) * multiple
+	ranges := (n + size - 1) / size
+	workers := max(1, Workers(ranges/sharedRanges))
+	return Each(ctx, workers, workers, func(worker int) (err error) {
+		var pacer Pacer
+		for i := worker * ranges / workers; i < (worker+1)*ranges/workers && err == nil; i++ {
+			if err = job(i*size, min(n, (i+1)*size)); err == nil {
+				err = pacer.Step(ctx, size*work)
+			}
+		}
+		return err
+	})
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/evaluate"
 	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/train"
@@ -38,8 +39,8 @@ func (r *Run) badlyScaled(ctx context.Context, result *Result) (bool, error) {
 	if err := trial.begin(); err != nil || trial.advanceTo(ctx, 0) != nil {
 		return false, context.Cause(ctx) // An overflow only shows that it does not help.
 	}
-	with, _ := wrongRows(ctx, sample, trial.state().Result())
-	without, _ := wrongRows(ctx, sample, result.Model.Weights)
+	with, _ := evaluate.Wrong(ctx, sample, trial.state().Result())
+	without, _ := evaluate.Wrong(ctx, sample, result.Model.Weights)
 	helps := trial.trainer.Stop() == train.Converged && len(without) > 0 || 5*len(with) <= 4*len(without) && len(without) > len(with)+1
 	return helps, context.Cause(ctx)
 }

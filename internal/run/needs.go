@@ -6,6 +6,7 @@ import (
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/scan"
+	"github.com/perceptron/perceptron/internal/ml/train"
 	"github.com/perceptron/perceptron/internal/proof/fewest"
 	"github.com/perceptron/perceptron/internal/proof/separate"
 )
@@ -96,11 +97,20 @@ func (s *Spec) needs() []need {
 	} else if s.Holdout > 0 {
 		needs = append(needs, need{Place: fault.Holdout, Bytes: 2 * rowBytes * float64(rows)})
 	}
-	if !s.Pocket && !sparse && s.Settings.Order.Repeats() && len(s.Classes) == 2 {
+	switch sieve := (need{Place: fault.Data, Bytes: scan.SieveBytes(rows, features)}); {
+	case sparse || len(s.Classes) > 2:
+	case s.Settings.Rule == train.Batch: // One is for its sums, and one for the loss that each of its events has.
+		needs = append(needs, sieve, sieve)
+	case s.Curve:
+		needs = append(needs, sieve)
+		fallthrough
+	case !s.Pocket && s.Settings.Order.Repeats():
 		needs = append(needs, need{Place: fault.Data, Bytes: scan.ColumnBytes(rows, features)})
 	}
 	if s.Pocket && !s.Ratchet && !sparse {
 		needs = append(needs, need{Place: fault.Data, Bytes: scan.BatchCounterBytes(rows, features, len(s.Classes))})
+	} else if s.Pocket && !s.Ratchet {
+		needs = append(needs, need{Place: fault.Data, Bytes: scan.FollowerBytes(s.Data.X, features, len(s.Classes))})
 	}
 	if !s.solves() {
 		return needs

@@ -10,7 +10,6 @@ import (
 	"github.com/perceptron/perceptron/internal/ml/evaluate"
 	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/linear"
-	"github.com/perceptron/perceptron/internal/ml/scan"
 	"github.com/perceptron/perceptron/internal/ml/train"
 )
 
@@ -79,25 +78,21 @@ func (r *Run) Result(ctx context.Context) (result Result, err error) {
 }
 
 func (r *Run) measure(ctx context.Context, result *Result, state train.State) (err error) {
-	measure := func(p *data.Problem, scanner scan.Scanner) *Evaluation {
-		fit, failure := evaluate.MeasureWith(ctx, p, scanner)
+	measure := func(p *data.Problem, weights linear.Classifier) *Evaluation {
+		fit, failure := evaluate.Measure(ctx, p, weights)
 		if p == r.HeldOut && r.Test != nil {
 			failure = fault.At(fault.Test, failure)
 		}
 		err = cmp.Or(err, failure)
 		return &Evaluation{fit, p.Sizes(), p.TotalWeight()}
 	}
-	scanner := r.trainer.Scanner()
-	if r.Average || r.pocket != nil {
-		scanner = scan.New(r.Training, result.Model.Weights)
-	}
-	result.Training = measure(r.Training, scanner)
+	result.Training = measure(r.Training, result.Model.Weights)
 	result.Baseline = slices.Index(result.Training.Sizes, slices.Max(result.Training.Sizes))
 	if r.HeldOut != nil {
-		result.HeldOut = measure(r.HeldOut, scan.New(r.HeldOut, result.Model.Weights))
+		result.HeldOut = measure(r.HeldOut, result.Model.Weights)
 	}
 	if r.Average {
-		result.Running, result.RunningFit = state.Weights, measure(r.Training, r.trainer.Scanner())
+		result.Running, result.RunningFit = state.Weights, measure(r.Training, state.Weights)
 	}
 	switch {
 	case err != nil:

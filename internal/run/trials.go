@@ -11,8 +11,6 @@ import (
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/evaluate"
-	"github.com/perceptron/perceptron/internal/ml/linear"
-	"github.com/perceptron/perceptron/internal/ml/scan"
 	"github.com/perceptron/perceptron/internal/ml/train"
 	"github.com/perceptron/perceptron/internal/pace"
 )
@@ -254,23 +252,12 @@ func (r *Run) judge(ctx context.Context, epochs int64, onTraining bool, t *Trial
 	model, err := r.model(state, nil)
 	if err == nil && onTraining {
 		var wrong []int32
-		wrong, err = wrongRows(ctx, r.Training, model.Weights)
+		wrong, err = evaluate.Wrong(ctx, r.Training, model.Weights)
 		t.Errors = len(wrong)
 	}
 	if err == nil && r.HeldOut != nil {
 		t.HeldOutRows = len(r.HeldOut.Rows)
-		t.Wrong, err = wrongRows(ctx, r.HeldOut, model.Weights)
+		t.Wrong, err = evaluate.Wrong(ctx, r.HeldOut, model.Weights)
 	}
 	return advise(err)
-}
-
-// wrongRows returns those of a problem that are errors.
-func wrongRows(ctx context.Context, p *data.Problem, weights linear.Classifier) (wrong []int32, err error) {
-	scanner := scan.New(p, weights)
-	for visit := 0; ; visit++ {
-		if visit, err = scanner.Next(ctx, p.Rows, visit, scan.Trigger{ErrorsOnly: true}); err != nil || visit == len(p.Rows) {
-			return wrong, err
-		}
-		wrong = append(wrong, p.Rows[visit])
-	}
 }

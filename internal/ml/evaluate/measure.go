@@ -6,9 +6,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/linear"
-	"github.com/perceptron/perceptron/internal/ml/scan"
+	"github.com/perceptron/perceptron/internal/pace"
 )
 
 // Fit is how well some weights do on the rows of a problem. With more than two classes, y*s is the lead of a row's
@@ -19,64 +20,120 @@ type Fit struct {
 	ByClass []int64 // the errors on the rows of each class
 	Loss    float64 // the sum of -y*s over the mistakes, each times its weight; +Inf if that overflows
 	Margin  float64 // the least y*s / norm(w); not finite if w is zero, or if there are too many classes and weights
-	// LeastLead is no more than any row's y*s, if Margin is positive and finite.
+	// LeastLead is the least y*s.
 	LeastLead float64
 }
 
-// Measure scores the rows of a problem with c.
+// Measure scores the rows of a problem with c, on all cores.
 func Measure(ctx context.Context, problem *data.Problem, c linear.Classifier) (Fit, error) {
-	return MeasureWith(ctx, problem, scan.New(problem, c))
+	p := NewPredictor(c)
+	parts, err := look(ctx, problem, p, p.norms != nil)
+	fit := fitOf(problem, parts)
+	for _, part := range parts {
+		for own, leads := range part.leastLeads {
+			for k, lead := range leads {
+				if distance := p.normsOf(own)[k].Distance(lead); distance < fit.Margin {
+					fit.Margin = distance
+				}
+			}
+		}
+	}
+	return fit, err
 }
 
-// MeasureWith is Measure for the weights in a scanner of the problem.
-func MeasureWith(ctx context.Context, problem *data.Problem, scanner scan.Scanner) (fit Fit, err error) {
-	fit = Fit{ByClass: make([]int64, problem.Classes), Margin: math.Inf(1), LeastLead: math.Inf(1)}
-	p := NewPredictor(scanner.Weights())
-	// Only the mistakes, and the rows that may be nearer than any before, need their score.
-	var near scan.Trigger
-	leastLeads := make([][]float64, len(p.norms)) // of each class over each
-	if p.norms != nil {
-		near.MinScore = math.Inf(1)
+// Wrong returns the rows of a problem that are errors.
+func Wrong(ctx context.Context, problem *data.Problem, c linear.Classifier) (wrong []int32, _ error) {
+	parts, err := look(ctx, problem, NewPredictor(c), false)
+	for _, part := range parts {
+		wrong = append(wrong, part.wrong...)
 	}
+	return wrong, err
+}
+
+// part is what the scores of some of a problem's rows have shown.
+type part struct {
+	wrong      []int32
+	leads      []float64 // of those
+	least      float64
+	leastLeads [][]float64 // of each class that has a row over each class, if they are wanted
+}
+
+func fitOf(problem *data.Problem, parts []part) Fit {
+	fit := Fit{ByClass: make([]int64, problem.Classes), Margin: math.Inf(1), LeastLead: math.Inf(1)}
 	var cost linear.Total
-	for visit := 0; ; visit++ {
-		if visit, err = scanner.Next(ctx, problem.Rows, visit, near); err != nil || visit == len(problem.Rows) {
-			fit.Cost = cost.Value()
-			return fit, err
+	for _, part := range parts {
+		fit.Errors, fit.LeastLead = fit.Errors+int64(len(part.wrong)), min(fit.LeastLead, part.least)
+		for i, row := range part.wrong {
+			fit.ByClass[problem.Class[row]]++
+			cost.Add(problem.WeightOf(int(row)))
+			fit.Loss -= float64(part.leads[i] * problem.WeightOf(int(row)))
 		}
-		row := int(problem.Rows[visit])
-		own := int(problem.Class[row])
-		p.Score(problem.X.Vector(row))
-		if lead := p.scores.Lead(own); lead < 0 || lead == 0 && p.scores.Predict() != own {
-			fit.Errors++
-			fit.ByClass[own]++
-			cost.Add(problem.WeightOf(row))
-			fit.Loss -= float64(lead * problem.WeightOf(row))
+	}
+	fit.Cost = cost.Value()
+	return fit
+}
+
+// look returns the parts of a problem's rows, in order.
+func look(ctx context.Context, problem *data.Problem, shared *Predictor, byPair bool) ([]part, error) {
+	const blockRows, sharedWork = 256, 1 << 18
+	work := len(shared.classifier) * (problem.X.RowLength() + 8)
+	parts := make([]part, pace.Workers(1+work*len(problem.Rows)/sharedWork))
+	return parts, pace.Each(ctx, len(parts), len(parts), func(i int) error {
+		p, own := shared.Copy(), part{least: math.Inf(1)}
+		if byPair {
+			own.leastLeads = make([][]float64, problem.Classes)
 		}
-		if fit.LeastLead = min(fit.LeastLead, p.scores.Lead(own)); p.norms == nil {
-			continue
-		} else if leastLeads[own] == nil {
-			leastLeads[own] = slices.Repeat([]float64{math.Inf(1)}, problem.Classes)
-		}
-		for k, score := range p.scores {
-			lead, least := p.scores[own]-score, &leastLeads[own][k]
-			if lead >= *least {
-				continue
+		var pacer pace.Pacer
+		all := problem.Rows[i*len(problem.Rows)/len(parts) : (i+1)*len(problem.Rows)/len(parts)]
+		for rows := range slices.Chunk(all, min(blockRows, 4+sharedWork/work)) {
+			scores := p.ScoreRows(problem.X, rows)
+			if bad := linear.FirstNotFinite(scores); bad >= 0 {
+				return fault.Overflow(int(rows[bad/len(p.classifier)]), "the score is not finite")
+			} else if problem.Classes == 2 {
+				own.addTwo(problem, rows, scores)
+			} else {
+				own.addMany(problem, rows, scores)
 			}
-			*least = lead
-			if distance := p.normsOf(own)[k].Distance(lead); distance < fit.Margin {
-				fit.Margin, near.MinScore = distance, p.leadBeyond(distance)
+			if err := pacer.Step(ctx, work*len(rows)); err != nil {
+				return err
 			}
+		}
+		if byPair && problem.Classes == 2 {
+			own.leastLeads[0] = []float64{0, own.least}
+		}
+		parts[i] = own
+		return nil
+	})
+}
+
+func (p *part) addTwo(problem *data.Problem, rows []int32, scores []float64) {
+	for i, row := range rows {
+		lead := float64(problem.Y[row]) * scores[i]
+		if lead < p.least {
+			p.least = lead
+		}
+		if lead < 0 || lead == 0 && problem.Y[row] < 0 {
+			p.wrong, p.leads = append(p.wrong, row), append(p.leads, lead)
 		}
 	}
 }
 
-// leadBeyond returns a lead above which a row is no mistake, and is further than distance from every boundary.
-func (p *Predictor) leadBeyond(distance float64) (lead float64) {
-	for class := 0; distance > 0 && class < len(p.norms); class++ {
-		for _, norm := range p.normsOf(class) {
-			lead = max(lead, norm.Score(distance))
+func (p *part) addMany(problem *data.Problem, rows []int32, all []float64) {
+	for i, row := range rows {
+		own, scores := int(problem.Class[row]), linear.Scores(all[i*problem.Classes:][:problem.Classes])
+		lead := scores.Lead(own)
+		if p.least = min(p.least, lead); lead < 0 || lead == 0 && scores.Predict() != own {
+			p.wrong, p.leads = append(p.wrong, row), append(p.leads, lead)
+		}
+		if p.leastLeads == nil {
+			continue
+		} else if p.leastLeads[own] == nil {
+			p.leastLeads[own] = slices.Repeat([]float64{math.Inf(1)}, problem.Classes)
+		}
+		for k, least := range p.leastLeads[own] {
+			if lead := scores[own] - scores[k]; lead < least {
+				p.leastLeads[own][k] = lead
+			}
 		}
 	}
-	return lead*(1+0x1p-40) + 0x1p-1000
 }

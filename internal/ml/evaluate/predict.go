@@ -13,6 +13,7 @@ import (
 type Predictor struct {
 	classifier linear.Classifier
 	scores     linear.Scores // of the last row
+	block      []float64     // the memory of ScoreRows
 	// norms[a][b] is that of class a's weights less class b's. A row of it is made when it is first needed. It is
 	// nil if they would take too long, and then there are no distances.
 	norms []atomic.Pointer[[]linear.Norm]
@@ -44,18 +45,36 @@ func NewPredictor(c linear.Classifier) *Predictor {
 
 // Copy returns a predictor that shares with p all that it works out about the weights.
 func (p Predictor) Copy() *Predictor {
-	p.scores = nil
+	p.scores, p.block = nil, nil
 	return &p
 }
 
 // Score returns the scores of x, which are valid until the next call.
 func (p *Predictor) Score(x linear.Vector) linear.Scores {
-	if c := p.classifier; x.Indices != nil && len(c) > 1 && p.values.Add(int64(len(x.Values))) > int64(len(c[0].W)/2) {
+	c, enough := p.classifier, int64(len(p.classifier[0].W)/2)
+	switch {
+	case x.Indices != nil && len(c) > 1 && (p.values.Load() > enough || p.values.Add(int64(len(x.Values))) > enough):
 		p.scores = p.byFeature().Score(p.scores, x)
-	} else {
+	case x.Indices == nil:
+		p.scores = scan.Score(p.scores, c, x.Values)
+	default:
 		p.scores = c.ScoreOf(p.scores, x)
 	}
 	return p.scores
+}
+
+// ScoreRows is [scan.ScoreRows] for rows that may be sparse. The scores are valid until the next call.
+func (p *Predictor) ScoreRows(x *linear.Matrix, rows []int32) []float64 {
+	if !x.Sparse() {
+		p.block = scan.ScoreRows(p.block, p.classifier, x, rows)
+		return p.block
+	}
+	p.block = p.block[:0]
+	for _, row := range rows {
+		scores := p.Score(x.Vector(int(row)))
+		p.block = append(p.block, scores[len(scores)-len(p.classifier):]...)
+	}
+	return p.block
 }
 
 // Predict classifies the row that was last scored.

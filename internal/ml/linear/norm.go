@@ -43,6 +43,3 @@ func (n Norm) Distance(score float64) float64 {
 	fraction, exponent := math.Frexp(score)
 	return math.Ldexp(fraction/n.root, exponent-n.exponent) + 0 // adding zero turns -0 into 0
 }
-
-// Score is the inverse of Distance, but for rounding.
-func (n Norm) Score(distance float64) float64 { return math.Ldexp(distance*n.root, n.exponent) }

@@ -24,10 +24,11 @@ type backend struct {
 	// scanSparse is like scan, for rows in compressed form.
 	scanSparse func(indices []int32, starts []int, x []float64, y []int8, order []int32, w []float64, b, limit float64,
 		count, ahead int) (passed int, ys float64)
-	// sumRows sets sums to the sum of times[i] * the row at indices[i], in order and with each product rounded. A row
+	// sumRows adds to sums each times[i] * the row at indices[i], in order and with each product rounded. A row
 	// is as long as sums, which is padded. A vector may be read past the last row.
 	sumRows func(sums, rows []float64, indices []int32, times []float64)
 	elementwise
+	sheetLoops
 	boxLoops
 	simplexLoops
 }
@@ -36,6 +37,7 @@ type backend struct {
 var backends = append(vectorBackends(), &backend{
 	"go", scanGo, fuseTwoGo, nil, fuseManyGo, addGo, belowGo, scanSparseGo, sumRowsGo,
 	elementwise{addMultipleGo, standardizeGo, foldGo, momentsGo, distancesGo, gaussianGo},
+	sheetLoops{scoreSheetsGo, markSheetsGo, behindGo},
 	boxLoops{narrowGo, keepGo, totalsGo, quantizeGo, conflictsGo}, simplexLoops{cheapestGo, addOuterGo},
 })
 
@@ -76,7 +78,6 @@ func scanSparseGo(indices []int32, starts []int, x []float64, y []int8, order []
 }
 
 func sumRowsGo(sums, rows []float64, indices []int32, times []float64) {
-	clear(sums)
 	for i, j := range indices {
 		for k, v := range rows[int(j)*len(sums):][:len(sums)] {
 			sums[k] += float64(times[i] * v)

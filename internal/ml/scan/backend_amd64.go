@@ -12,13 +12,13 @@ func vectorBackends() []*backend {
 			list = append(list, &backend{
 				"avx512", scanAVX512, fuseTwoAVX512, fuseColumnsAVX512, fuseManyAVX512, addAVX512, belowAVX512, scanSparseFMA, sumRowsAVX512,
 				elementwise{addMultipleAVX512, standardizeAVX512, foldAVX512, momentsAVX512, distancesAVX512, gaussianAVX512},
-				boxes, simplex,
+				sheetLoops{scoreSheetsAVX512, markSheetsAVX2, behindAVX512}, boxes, simplex,
 			})
 		}
 		list = append(list, &backend{
 			"avx2", scanAVX2, fuseTwoAVX2, fuseColumnsAVX2, fuseManyAVX2, addAVX2, belowAVX2, scanSparseFMA, sumRowsAVX2,
 			elementwise{addMultipleAVX2, standardizeAVX2, foldAVX2, momentsAVX2, distancesAVX2, gaussianAVX2},
-			boxes, simplex,
+			sheetLoops{scoreSheetsAVX2, markSheetsAVX2, behindAVX2}, boxes, simplex,
 		})
 	}
 	return list

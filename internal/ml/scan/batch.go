@@ -6,6 +6,7 @@ import (
 
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/pace"
 )
 
 // BatchCounter finds the cost of a sequence of weights, for a caller that wants only those that cost less than
@@ -13,14 +14,33 @@ import (
 type BatchCounter struct {
 	problem *data.Problem
 	scanner Scanner
-	batch   linear.Classifier // a hyperplane for each of the weights; the rest of the array is spare
-	added   int64             // over all batches
-	bounded bool              // whether bounds and exact are those of the batch
-	bounds  []int             // lower bounds on the costs, in the unit of the tiles
-	exact   []int             // the indices of the bounds that are the errors themselves
+	batch   batch
+	added   int64 // over all batches
+	bounded bool  // whether bounds and exact are those of the batch
+	bounds  []int // lower bounds on the costs, in the bounder's units; the rest of the array is spare
+	exact   []int // the indices of the bounds that are the errors themselves
 
-	tiles        *tiledRows
-	nextArranged int64 // the count of weights at which the tiles' rows are sorted again
+	bounder      bounder
+	nextArranged int64 // the count of weights at which its rows are sorted again
+}
+
+// batch is a sequence of weights, which share the hyperplanes that do not change.
+type batch struct {
+	hyperplanes []linear.Hyperplane // the rest of the array is spare
+	indices     []int32             // among those, of each hyperplane of each of the weights
+	weights     []linear.Hyperplane // those at the indices
+}
+
+// A bounder finds lower bounds on the costs of many weights at once. It drops each as soon as its bound is high enough,
+// which is soon, because the rows that are most often wrong come first.
+type bounder interface {
+	// arrange puts first the rows on which guide does worst. That changes the speed of countUntil, and no bound that it
+	// leaves below enough.
+	arrange(ctx context.Context, guide linear.Classifier) error
+	// countUntil adds to each of bounds no more than the cost of the batch's weights, from one on. It stops at enough.
+	countUntil(ctx context.Context, b *batch, from, enough int, bounds []int) error
+	units(cost float64) int
+	workers(hyperplanes int) int
 }
 
 const (
@@ -31,10 +51,10 @@ const (
 
 // batchLength returns the weights in a batch, or 0 if batches do not suit a problem of this shape.
 func batchLength(rows, features, classes int) int {
-	if classes != 2 || rows < leastBatchedRows {
+	if rows < leastBatchedRows {
 		return 0
 	}
-	return min(max(batchValues/features, leastBatch), longestBatch, rows)
+	return min(max(batchValues/(features+classes), leastBatch), longestBatch, rows)
 }
 
 // BatchCounterBytes returns the memory that a [BatchCounter] takes.
@@ -44,7 +64,11 @@ func BatchCounterBytes(rows, features, classes int) float64 {
 	if length == 0 {
 		return 0
 	}
-	return float64(rows+tileRows)*float64(4*(features+1)+arranging) + 1<<18 + 16*float64(length*features)
+	hyperplanes := length
+	if classes > 2 {
+		hyperplanes = 2 * (length + classes)
+	}
+	return float64(rows+sheetRows*classes)*float64(4*(features+1)+arranging) + 1<<18 + float64(16*hyperplanes*features+36*length*classes)
 }
 
 // NewBatchCounter returns an empty batch, or nil if batches do not suit the problem.
@@ -53,64 +77,88 @@ func NewBatchCounter(p *data.Problem) *BatchCounter {
 	if length == 0 || p.X.Sparse() {
 		return nil
 	}
-	batch := make(linear.Classifier, 0, length)
-	return &BatchCounter{problem: p, scanner: New(p, nil), batch: batch, bounds: make([]int, length)}
+	c := &BatchCounter{problem: p, scanner: New(p, nil), bounds: make([]int, 0, length), bounder: newTiledRows(p)}
+	if c.batch.weights = make([]linear.Hyperplane, 0, length*linear.Hyperplanes(p.Classes)); p.Classes > 2 {
+		c.bounder = newRowsByClass(p)
+	}
+	return c
 }
 
 // Clear empties the batch.
-func (c *BatchCounter) Clear() { c.batch, c.exact, c.bounded = c.batch[:0], c.exact[:0], false }
+func (c *BatchCounter) Clear() {
+	c.batch = batch{c.batch.hyperplanes[:0], c.batch.indices[:0], c.batch.weights[:0]}
+	c.bounds, c.exact, c.bounded = c.bounds[:0], c.exact[:0], false
+}
 
 // Full reports whether there is no room for Add.
-func (c *BatchCounter) Full() bool { return len(c.batch) == cap(c.batch) }
+func (c *BatchCounter) Full() bool { return len(c.bounds) == cap(c.bounds) }
 
-// Add appends a copy of weights, and returns it. It is valid until Clear.
-func (c *BatchCounter) Add(weights linear.Classifier) linear.Classifier {
-	n := len(c.batch)
-	c.batch, c.added = c.batch[:n+1], c.added+1
-	c.batch[n].W, c.batch[n].B = append(c.batch[n].W[:0], weights[0].W...), weights[0].B
-	return c.batch[n : n+1]
+// Add appends a copy of weights, and returns it. It is valid until Clear. Of many classes, only two may have changed
+// since the last weights of the batch.
+func (c *BatchCounter) Add(weights linear.Classifier, raised, lowered int) linear.Classifier {
+	b, n := &c.batch, len(weights)
+	for k, h := range weights {
+		i := len(b.hyperplanes)
+		if n > 1 && len(c.bounds) > 0 && k != raised && k != lowered {
+			i = int(b.indices[len(b.indices)-n])
+		} else {
+			b.hyperplanes = slices.Grow(b.hyperplanes, 1)[:i+1]
+			b.hyperplanes[i].W, b.hyperplanes[i].B = append(b.hyperplanes[i].W[:0], h.W...), h.B
+		}
+		b.indices, b.weights = append(b.indices, int32(i)), append(b.weights, b.hyperplanes[i])
+	}
+	c.bounds, c.added = append(c.bounds, 0), c.added+1
+	return c.weights(len(c.bounds) - 1)
+}
+
+func (c *BatchCounter) weights(i int) linear.Classifier {
+	n := linear.Hyperplanes(c.problem.Classes)
+	return c.batch.weights[i*n:][:n:n]
 }
 
 // Cost is like [CostOf] for the batch's i-th weights. Within a batch, most must never rise.
 func (c *BatchCounter) Cost(ctx context.Context, i int, most float64) (Cost, error) {
 	if !c.bounded && c.added >= leastBatch {
-		if err := c.bound(ctx, most); err != nil {
+		if err := c.bound(ctx, c.bounder.units(most)); err != nil {
 			return Cost{}, err
 		}
 		c.bounded = true
 	}
-	if bound := c.bounds[i]; bound > 0 && bound >= c.tiles.units(most) {
+	if bound := c.bounds[i]; bound > 0 && bound >= c.bounder.units(most) {
 		return Cost{Weight: most}, nil
 	} else if slices.Contains(c.exact, i) {
 		return Cost{bound, float64(bound)}, nil
 	}
-	c.scanner.SetHyperplane(0, c.batch[i], nil)
+	Set(c.scanner, c.weights(i))
 	return CostOf(ctx, c.scanner, c.problem, most)
 }
 
-func (c *BatchCounter) bound(ctx context.Context, mostCost float64) error {
-	if c.tiles == nil {
-		c.tiles = newTiledRows(c.problem)
-	}
-	most := c.tiles.units(mostCost)
+func (c *BatchCounter) bound(ctx context.Context, most int) error {
 	if c.added >= c.nextArranged {
 		// The weights wander around their sum, so its worst rows are the hardest.
-		guide := linear.Hyperplane{W: make([]float64, c.problem.X.Features())}
-		for _, h := range c.batch {
-			guide.Add(1, h)
+		guide := linear.NewClassifier(c.problem.Classes, c.problem.X.Features())
+		for i, h := range c.batch.weights {
+			guide[i%len(guide)].Add(1, h)
 		}
-		if err := c.tiles.arrange(ctx, guide); err != nil {
+		if err := c.bounder.arrange(ctx, guide); err != nil {
 			return err
 		}
 		c.nextArranged = 8 * c.added
 	}
-	if err := c.tiles.lowerBounds(ctx, c.batch, most, c.bounds); err != nil || c.problem.Weight != nil {
+	clear(c.bounds)
+	c.exact = c.exact[:0]
+	jobs := min(len(c.bounds), c.bounder.workers(len(c.batch.hyperplanes)))
+	err := pace.Each(ctx, jobs, jobs, func(job int) error {
+		from, to := job*len(c.bounds)/jobs, (job+1)*len(c.bounds)/jobs
+		return c.bounder.countUntil(ctx, &c.batch, from, most, c.bounds[from:to])
+	})
+	tiles, twoClasses := c.bounder.(*tiledRows)
+	if err != nil || !twoClasses || c.problem.Weight != nil {
 		return err
 	}
 	// The weights whose bound is the lowest so far nearly always have the fewest errors so far. Count them together.
 	var records []linear.Hyperplane
-	c.exact = c.exact[:0]
-	for i, h := range c.batch {
+	for i, h := range c.batch.hyperplanes {
 		if bound := c.bounds[i]; 0 < bound && bound < most {
 			most, records, c.exact = bound, append(records, h), append(c.exact, i)
 		}
@@ -118,7 +166,7 @@ func (c *BatchCounter) bound(ctx context.Context, mostCost float64) error {
 	if records == nil {
 		return nil
 	}
-	errors, err := c.tiles.errors(ctx, records)
+	errors, err := tiles.errors(ctx, records)
 	for k := 0; err == nil && k < len(errors); k++ {
 		c.bounds[c.exact[k]] = errors[k]
 	}

@@ -18,6 +18,7 @@ type BinaryScanner struct {
 	found         float64 // y*s of the row that Next stopped at, to within the rounding bound
 	expected      []int32 // the visits of columns
 	columns       []float64
+	sieve         *Sieve // of SumMistakes
 	mistake       Mistake
 	defined       Definition
 	scores        linear.Scores // its memory
@@ -37,7 +38,7 @@ func NewBinaryScanner(x *linear.Matrix, y []int8) *BinaryScanner {
 // Bind implements [Scanner].
 func (s *BinaryScanner) Bind(p *data.Problem) {
 	s.bind(p.X, p.Y, len(s.weights[0].W))
-	s.expected, s.columns = nil, nil
+	s.expected, s.columns, s.sieve = nil, nil, nil
 	s.Set(s.weights[0])
 }
 
@@ -78,12 +79,6 @@ func (s *BinaryScanner) scan(visits []int32, limit float64) (passed int, stopped
 	count, h := min(s.block, len(visits)), &s.weights[0]
 	passed, ys = s.backend.scan(s.x.Values(), s.y, visits, h.W, h.B, limit, count, s.fusion.ahead)
 	return passed, passed < count, ys
-}
-
-// estimate returns y*s of the first of visits, to within the rounding bound, and prefetches the rows to come.
-func (s *BinaryScanner) estimate(visits []int32) float64 {
-	_, ys := s.backend.scan(s.x.Values(), s.y, visits, s.weights[0].W, s.weights[0].B, math.Inf(1), 1, s.fusion.ahead)
-	return ys
 }
 
 // NextRough is like Next for the mistakes, by the vector sum alone, and also returns that y*s. It is for searches

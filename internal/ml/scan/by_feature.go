@@ -46,6 +46,7 @@ func (b *ByFeature) Score(into linear.Scores, x linear.Vector) linear.Scores {
 		into = PaddedZeros(classes)
 	}
 	into = into[:classes]
+	clear(into[:Padded(classes)])
 	chosen.sumRows(into, b.weights, x.Indices, x.Values[:len(x.Indices)])
 	for k := range into {
 		into[k] += b.of[k].B

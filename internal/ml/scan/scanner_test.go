@@ -3,6 +3,7 @@ package scan
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -33,53 +34,79 @@ func plainErrors(p *data.Problem, c linear.Classifier) (errors int) {
 	return errors
 }
 
-func TestEveryScannerEqualsThePlainLoopOnEveryBackend(t *testing.T) {
+func plainCost(p *data.Problem, c linear.Classifier) (cost Cost) {
+	for _, row := range p.Rows {
+		if c.ScoreOf(nil, p.X.Vector(int(row))).Predict() != int(p.Class[row]) {
+			cost = Cost{cost.Errors + 1, cost.Weight + p.WeightOf(int(row))}
+		}
+	}
+	return cost
+}
+
+func sparse(dense *linear.Matrix) *linear.Matrix {
+	x := linear.NewSparseMatrix(dense.Features())
+	for row := range dense.Rows() {
+		x.AppendSparse(linear.Vector{Indices: linear.InOrder(dense.Features()), Values: dense.Row(row)})
+	}
+	return x
+}
+
+// stepOn returns a small step in favour of a row.
+func stepOn(p *data.Problem, c linear.Classifier, row int) *linear.Step {
+	x := p.X.Vector(row)
+	m := mistakeOf(c, c.ScoreOf(nil, x), row, int(p.Class[row]))
+	m.Z, m.At = linear.Hyperplane{W: x.Values, B: 1}, x.Indices
+	return m.Towards(0.001)
+}
+
+func checkOnEveryBackend(t *testing.T, property func(*rapid.T)) {
 	defer func() { chosen = backends[0] }()
 	eachBackend(t, func(t *testing.T, b *backend) {
 		chosen = b
-		rapid.Check(t, func(t *rapid.T) {
-			p, trigger := drawProblem(t, rapid.SampledFrom([]int{2, 2, 3, 4, 9, 17, 45}).Draw(t, "classes")), drawTrigger(t)
-			want := linear.NewClassifier(p.Classes, p.X.Features())
-			held := *p
-			if rapid.Bool().Draw(t, "sparse") {
-				held.X = linear.NewSparseMatrix(p.X.Features())
-				for row := range p.Class {
-					held.X.AppendSparse(linear.Vector{Indices: linear.InOrder(p.X.Features()), Values: p.X.Row(row)})
-				}
-			}
-			s := New(&held, want)
-			for row, class := range p.Class {
-				own, scores := int(class), want.Score(nil, p.X.Row(row))
-				visit, err := s.Next(context.Background(), p.Rows[row:row+1], 0, trigger)
-				require.Equal(t, scores.Finite(), err == nil)
-				wrong := scores.Predict() != own
-				if err != nil || scores.Lead(own) > trigger.MinScore || trigger.ErrorsOnly && !wrong {
-					require.True(t, err != nil || visit == 1)
-					continue
-				}
-				require.Zero(t, visit)
-				m := s.Mistake(row)
-				require.Equal(t, []any{row, want.Index(own), want.Index(scores.Rival(own)), wrong}, []any{m.Row, m.Raise, m.Lower, m.Mispredicted})
-				x := held.X.Vector(row)
-				m.Z, m.At = linear.Hyperplane{W: x.Values, B: 1}, x.Indices
-				step := m.Towards(0.1)
-				want.Apply(step)
-				require.True(t, s.Apply(step))
-				require.Equal(t, want, s.Weights())
-			}
-			most := rapid.IntRange(1, 80).Draw(t, "most")
-			if errors, err := s.Errors(context.Background(), p.Rows, most); err != nil {
-				require.Equal(t, -1, plainErrors(p, want))
-			} else {
-				require.Equal(t, min(plainErrors(p, want), most), errors)
-			}
-		})
+		rapid.Check(t, property)
 	})
 }
 
-func TestABatchCountsAsThePlainLoopDoes(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		p := drawProblem(t, 2)
+func TestEveryScannerEqualsThePlainLoopOnEveryBackend(t *testing.T) {
+	checkOnEveryBackend(t, func(t *rapid.T) {
+		p, trigger := drawProblem(t, rapid.SampledFrom([]int{2, 2, 3, 4, 9, 17, 45}).Draw(t, "classes")), drawTrigger(t)
+		want := linear.NewClassifier(p.Classes, p.X.Features())
+		held := *p
+		if rapid.Bool().Draw(t, "sparse") {
+			held.X = sparse(p.X)
+		}
+		s := New(&held, want)
+		for row, class := range p.Class {
+			own, scores := int(class), want.Score(nil, p.X.Row(row))
+			visit, err := s.Next(context.Background(), p.Rows[row:row+1], 0, trigger)
+			require.Equal(t, scores.Finite(), err == nil)
+			wrong := scores.Predict() != own
+			if err != nil || scores.Lead(own) > trigger.MinScore || trigger.ErrorsOnly && !wrong {
+				require.True(t, err != nil || visit == 1)
+				continue
+			}
+			require.Zero(t, visit)
+			m := s.Mistake(row)
+			require.Equal(t, []any{row, want.Index(own), want.Index(scores.Rival(own)), wrong}, []any{m.Row, m.Raise, m.Lower, m.Mispredicted})
+			x := held.X.Vector(row)
+			m.Z, m.At = linear.Hyperplane{W: x.Values, B: 1}, x.Indices
+			step := m.Towards(0.1)
+			want.Apply(step)
+			require.True(t, s.Apply(step))
+			require.Equal(t, want, s.Weights())
+		}
+		most := rapid.IntRange(1, 80).Draw(t, "most")
+		if errors, err := s.Errors(context.Background(), p.Rows, most); err != nil {
+			require.Equal(t, -1, plainErrors(p, want))
+		} else {
+			require.Equal(t, min(plainErrors(p, want), most), errors)
+		}
+	})
+}
+
+func TestABatchCountsAsThePlainLoopDoesOnEveryBackend(t *testing.T) {
+	checkOnEveryBackend(t, func(t *rapid.T) {
+		p := drawProblem(t, rapid.SampledFrom([]int{2, 2, 3, 4, 9}).Draw(t, "classes"))
 		if rapid.Bool().Draw(t, "weighted") {
 			p.Weight = rapid.SliceOfN(rapid.SampledFrom([]float64{0x1p-30, 0.25, 1, 3, 7.5}), len(p.Y), len(p.Y)).Draw(t, "weights")
 		}
@@ -88,13 +115,15 @@ func TestABatchCountsAsThePlainLoopDoes(t *testing.T) {
 			require.Less(t, len(p.Rows), leastBatchedRows)
 			return
 		}
-		weights, least := linear.NewClassifier(2, p.X.Features()), math.Inf(1)
+		weights, least := linear.NewClassifier(p.Classes, p.X.Features()), math.Inf(1)
 		for rows := range slices.Chunk(p.Rows, 20) {
 			counter.Clear()
 			var batch []linear.Classifier
 			for _, row := range rows {
-				weights[0].Add(0.001*float64(p.Y[row]), linear.Hyperplane{W: p.X.Row(int(row)), B: 1})
-				batch = append(batch, counter.Add(weights))
+				step := stepOn(p, weights, int(row))
+				weights.Apply(step)
+				batch = append(batch, counter.Add(weights, step.Raise, step.Lower))
+				require.Equal(t, weights, batch[len(batch)-1])
 			}
 			for i, c := range batch {
 				got, err := counter.Cost(context.Background(), i, least)
@@ -102,18 +131,92 @@ func TestABatchCountsAsThePlainLoopDoes(t *testing.T) {
 					require.Equal(t, -1, plainErrors(p, c))
 					return
 				}
-				var want Cost
-				for _, row := range p.Rows {
-					if c.Score(nil, p.X.Row(int(row))).Predict() != int(p.Class[row]) {
-						want = Cost{want.Errors + 1, want.Weight + p.WeightOf(int(row))}
-					}
-				}
+				want := plainCost(p, c)
+				require.LessOrEqual(t, float64(counter.bounds[i]), float64(counter.bounder.units(want.Weight)))
 				if want.Weight < least {
 					least = want.Weight
 					require.Equal(t, want, got)
 				}
 				require.GreaterOrEqual(t, got.Weight, least)
 			}
+		}
+	})
+}
+
+func TestAFollowerCountsAsThePlainLoopDoes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		dense := drawProblem(t, rapid.SampledFrom([]int{2, 2, 3, 4}).Draw(t, "classes"))
+		if rapid.Bool().Draw(t, "weighted") {
+			dense.Weight = rapid.SliceOfN(rapid.SampledFrom([]float64{0.25, 1, 3}), len(dense.Y), len(dense.Y)).Draw(t, "weights")
+		}
+		p, weights := dense.View(dense.Rows[len(dense.Rows)/3:]), linear.NewClassifier(dense.Classes, dense.X.Features())
+		p.X = sparse(dense.X)
+		follower := NewFollower(p, weights)
+		for i := 0; follower != nil && i < 30; i++ {
+			step := stepOn(p, weights, i%len(p.Y))
+			weights.Apply(step)
+			for k := range step.Changes {
+				follower.Follow(k, weights[k], step.At)
+			}
+			want := plainCost(p, weights)
+			most := want.Weight + float64(rapid.IntRange(-1, 1).Draw(t, "beyond"))
+			switch got, err := follower.Cost(context.Background(), most); {
+			case err != nil:
+				require.Equal(t, -1, plainErrors(dense, weights))
+			case want.Weight < most:
+				require.Equal(t, want, got)
+			default:
+				require.GreaterOrEqual(t, got.Weight, most)
+			}
+		}
+	})
+}
+
+func TestABoundForManyClassesIsTightAwayFromTies(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	x, class := make([][]float64, 3001), make([]int32, 3001)
+	for i := range x {
+		x[i], class[i] = []float64{float64(rng.IntN(9)), float64(rng.IntN(9) - 4), 1000}, rng.Int32N(5)
+	}
+	p := testenv.Problem(x, class, 5)
+	eachBackend(t, func(t *testing.T, b *backend) {
+		counter, weights := NewBatchCounter(p), linear.NewClassifier(5, 3)
+		counter.bounder.(*rowsByClass).backend = b
+		for k := range weights {
+			weights[k].B = float64(k) / 8
+		}
+		for range 70 {
+			raised, lowered := rng.IntN(5), rng.IntN(5)
+			weights[raised].W[0], weights[lowered].W[1] = float64(rng.IntN(9)-4), float64(rng.IntN(9)-4)
+			counter.Add(weights, raised, lowered)
+		}
+		require.NoError(t, counter.bound(t.Context(), math.MaxInt))
+		for i, bound := range counter.bounds {
+			require.Equal(t, plainErrors(p, counter.weights(i)), bound)
+		}
+	})
+}
+
+func TestTheSumOfMistakesEqualsThePlainLoopOnEveryBackend(t *testing.T) {
+	checkOnEveryBackend(t, func(t *rapid.T) {
+		p, minScore := drawProblem(t, 2), rapid.SampledFrom([]float64{0, 0.3}).Draw(t, "min")
+		p.Weight = rapid.SliceOfN(rapid.SampledFrom([]float64{0.3, 1}), len(p.Y), len(p.Y)).Draw(t, "weights")
+		s := NewBinaryScanner(p.X, p.Y)
+		for range 5 {
+			want, mistakes := linear.Hyperplane{W: make([]float64, p.X.Features())}, 0
+			for row, y := range p.Y {
+				if float64(y)*s.weights[0].Score(p.X.Row(row)) <= minScore {
+					want.Add(float64(y)*p.Weight[row], linear.Hyperplane{W: p.X.Row(row), B: 1})
+					mistakes++
+				}
+			}
+			got, count, err := s.SumMistakes(context.Background(), p, minScore, 1)
+			if err != nil || plainErrors(p, s.weights) < 0 {
+				require.Equal(t, []any{true, -1}, []any{err != nil, plainErrors(p, s.weights)})
+				return
+			}
+			require.Equal(t, []any{want, mistakes}, []any{got, count})
+			s.Add(0.1, got)
 		}
 	})
 }

@@ -20,13 +20,21 @@ func Score(into linear.Scores, c linear.Classifier, x []float64) linear.Scores {
 	return into
 }
 
-// ScoreRows sets into[i] to the defined score of h on the dense row rows[i].
-func ScoreRows(into []float64, h linear.Hyperplane, x *linear.Matrix, rows []int32) {
+// ScoreRows returns the defined scores of some dense rows, one row after another and in the memory of into. A row has a
+// score for each hyperplane.
+func ScoreRows(into []float64, c linear.Classifier, x *linear.Matrix, rows []int32) []float64 {
+	n := len(c)
+	into = slices.Grow(into[:0], n*len(rows))[:n*len(rows)]
 	for i, last := 0, len(rows)-1; i <= last; i += 4 {
 		i1, i2, i3 := min(i+1, last), min(i+2, last), min(i+3, last)
-		s0, s1, s2, s3 := fourDots(h.W, x.Row(int(rows[i])), x.Row(int(rows[i1])), x.Row(int(rows[i2])), x.Row(int(rows[i3])))
-		into[i], into[i1], into[i2], into[i3] = s0+h.B, s1+h.B, s2+h.B, s3+h.B
+		x0, x1, x2, x3 := x.Row(int(rows[i])), x.Row(int(rows[i1])), x.Row(int(rows[i2])), x.Row(int(rows[i3]))
+		for k := range c {
+			h := &c[k]
+			s0, s1, s2, s3 := fourDots(h.W, x0, x1, x2, x3)
+			into[i*n+k], into[i1*n+k], into[i2*n+k], into[i3*n+k] = s0+h.B, s1+h.B, s2+h.B, s3+h.B
+		}
 	}
+	return into
 }
 
 // fourDots returns the sums of the rounded products of v with each of four others, from left to right.

@@ -18,10 +18,10 @@ import (
 
 // lowerBoundsOf also holds the exact counts equal to a scanner's.
 func lowerBoundsOf(t require.TestingT, p *BinaryScanner, candidates []linear.Hyperplane, enough int) []int {
-	s, bounds := newTiledRows(&data.Problem{X: p.x, Y: p.y, Rows: linear.InOrder(len(p.y))}), make([]int, len(candidates))
+	s, bounds := newTiledRows(&data.Problem{X: p.x, Y: p.y, Classes: 2, Rows: linear.InOrder(len(p.y))}), make([]int, len(candidates))
 	s.backend = p.backend
-	require.NoError(t, s.arrange(context.Background(), candidates[0]))
-	require.NoError(t, s.lowerBounds(context.Background(), candidates, enough, bounds))
+	require.NoError(t, s.arrange(context.Background(), candidates[:1]))
+	require.NoError(t, s.countUntil(context.Background(), &batch{hyperplanes: candidates}, 0, enough, bounds))
 	var finite []linear.Hyperplane
 	var want []int
 	for i, w := range candidates {

@@ -107,6 +107,12 @@ func addAVX2(w []float64, x []float64, maxAbs []float64, u float64) float64
 func belowAVX2(tiles []float32, panel []float32, worth []int32, limit float32, counts *[16]int32)
 
 //go:noescape
+func scoreSheetsAVX2(sheets []float32, a []float32, b []float32, intoA []float32, intoB []float32)
+
+//go:noescape
+func behindAVX2(scores []float32, stride int, own []int32, worth []int32, limit float32, counts *[16]int32)
+
+//go:noescape
 func sumRowsAVX2(sums []float64, rows []float64, indices []int32, times []float64)
 
 //go:noescape
@@ -230,6 +236,12 @@ func addAVX512(w []float64, x []float64, maxAbs []float64, u float64) float64
 func belowAVX512(tiles []float32, panel []float32, worth []int32, limit float32, counts *[16]int32)
 
 //go:noescape
+func scoreSheetsAVX512(sheets []float32, a []float32, b []float32, intoA []float32, intoB []float32)
+
+//go:noescape
+func behindAVX512(scores []float32, stride int, own []int32, worth []int32, limit float32, counts *[16]int32)
+
+//go:noescape
 func sumRowsAVX512(sums []float64, rows []float64, indices []int32, times []float64)
 
 //go:noescape
@@ -249,6 +261,9 @@ func distancesAVX512(sums []float64, points []float64, x []float64, factors []fl
 
 //go:noescape
 func gaussianAVX512(d []float64, constants []float64)
+
+//go:noescape
+func markSheetsAVX2(sheets []float32, w []float32, low float32, high float32, marks [][2]uint32)
 
 //go:noescape
 func scanSparseFMA(indices []int32, starts []int, x []float64, y []int8, order []int32, w []float64, b float64, limit float64, count int, ahead int) (passed int, ys float64)

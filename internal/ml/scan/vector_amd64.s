@@ -6177,6 +6177,131 @@ add4:
 	VZEROUPPER
 	RET
 
+// func scoreSheetsAVX2(sheets []float32, a []float32, b []float32, intoA []float32, intoB []float32)
+// Requires: AVX, FMA3, MMX+
+TEXT ·scoreSheetsAVX2(SB), NOSPLIT, $0-120
+	MOVQ intoA_base+72(FP), AX
+	MOVQ intoB_base+96(FP), CX
+	MOVQ sheets_base+0(FP), DX
+	MOVQ sheets_len+8(FP), BX
+	MOVQ a_len+32(FP), SI
+	LEAQ (DX)(BX*4), BX
+	MOVQ a_base+24(FP), R8
+	MOVQ b_base+48(FP), R9
+
+sheet:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	XORQ   DI, DI
+
+column:
+	PREFETCHT0   2048(DX)
+	VMOVUPS      (DX), Y8
+	VMOVUPS      32(DX), Y9
+	PREFETCHT0   2112(DX)
+	VMOVUPS      64(DX), Y10
+	VMOVUPS      96(DX), Y11
+	VBROADCASTSS (R8)(DI*4), Y12
+	VFMADD231PS  Y12, Y8, Y0
+	VFMADD231PS  Y12, Y9, Y1
+	VFMADD231PS  Y12, Y10, Y2
+	VFMADD231PS  Y12, Y11, Y3
+	VBROADCASTSS (R9)(DI*4), Y12
+	VFMADD231PS  Y12, Y8, Y4
+	VFMADD231PS  Y12, Y9, Y5
+	VFMADD231PS  Y12, Y10, Y6
+	VFMADD231PS  Y12, Y11, Y7
+	SUBQ         $-128, DX
+	INCQ         DI
+	CMPQ         DI, SI
+	JLT          column
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 64(AX)
+	VMOVUPS      Y3, 96(AX)
+	SUBQ         $-128, AX
+	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y5, 32(CX)
+	VMOVUPS      Y6, 64(CX)
+	VMOVUPS      Y7, 96(CX)
+	SUBQ         $-128, CX
+	CMPQ         DX, BX
+	JCS          sheet
+	VZEROUPPER
+	RET
+
+// func behindAVX2(scores []float32, stride int, own []int32, worth []int32, limit float32, counts *[16]int32)
+// Requires: AVX, AVX2
+TEXT ·behindAVX2(SB), NOSPLIT, $0-96
+	MOVQ         scores_base+0(FP), AX
+	MOVQ         own_base+32(FP), CX
+	MOVQ         worth_base+56(FP), DX
+	MOVQ         own_len+40(FP), BX
+	MOVQ         stride+24(FP), SI
+	MOVQ         scores_len+8(FP), DI
+	VXORPD       Y1, Y1, Y1
+	SHLQ         $0x02, SI
+	LEAQ         (AX)(DI*4), DI
+	VBROADCASTSS limit+80(FP), Y0
+
+sheet:
+	VMOVUPS (AX), Y2
+	VMOVUPS 32(AX), Y3
+	VMOVUPS 64(AX), Y4
+	VMOVUPS 96(AX), Y5
+	LEAQ    (AX)(SI*1), R8
+
+class:
+	VMAXPS  (R8), Y2, Y2
+	VMAXPS  32(R8), Y3, Y3
+	VMAXPS  64(R8), Y4, Y4
+	VMAXPS  96(R8), Y5, Y5
+	ADDQ    SI, R8
+	CMPQ    R8, DI
+	JCS     class
+	MOVL    (CX), R8
+	IMULQ   SI, R8
+	ADDQ    AX, R8
+	VSUBPS  (R8), Y2, Y2
+	VSUBPS  Y2, Y0, Y2
+	VPSRLD  $0x1f, Y2, Y2
+	VSUBPS  32(R8), Y3, Y3
+	VSUBPS  Y3, Y0, Y3
+	VPSRLD  $0x1f, Y3, Y3
+	VSUBPS  64(R8), Y4, Y4
+	VSUBPS  Y4, Y0, Y4
+	VPSRLD  $0x1f, Y4, Y4
+	VSUBPS  96(R8), Y5, Y5
+	VSUBPS  Y5, Y0, Y5
+	VPSRLD  $0x1f, Y5, Y5
+	TESTQ   DX, DX
+	JZ      add
+	VPMULLD (DX), Y2, Y2
+	VPMULLD 32(DX), Y3, Y3
+	VPMULLD 64(DX), Y4, Y4
+	VPMULLD 96(DX), Y5, Y5
+	SUBQ    $-128, DX
+
+add:
+	VPADDD  Y2, Y1, Y1
+	VPADDD  Y3, Y1, Y1
+	VPADDD  Y4, Y1, Y1
+	VPADDD  Y5, Y1, Y1
+	SUBQ    $-128, AX
+	ADDQ    $0x04, CX
+	DECQ    BX
+	JNZ     sheet
+	MOVQ    counts+88(FP), AX
+	VMOVUPS Y1, (AX)
+	VZEROUPPER
+	RET
+
 // func sumRowsAVX2(sums []float64, rows []float64, indices []int32, times []float64)
 // Requires: AVX
 TEXT ·sumRowsAVX2(SB), NOSPLIT, $0-96
@@ -6190,14 +6315,14 @@ TEXT ·sumRowsAVX2(SB), NOSPLIT, $0-96
 	MOVQ DI, R8
 
 columns4:
-	CMPQ   R8, $0x00000060
-	JLE    fewer4
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	XORQ   R9, R9
-	JMP    test4
+	CMPQ    R8, $0x00000060
+	JLE     fewer4
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 96(AX), Y3
+	XORQ    R9, R9
+	JMP     test4
 
 row4:
 	MOVL         (DX)(R9*4), R10
@@ -6227,13 +6352,13 @@ test4:
 
 fewer4:
 columns3:
-	CMPQ   R8, $0x00000040
-	JLE    fewer3
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	XORQ   R9, R9
-	JMP    test3
+	CMPQ    R8, $0x00000040
+	JLE     fewer3
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	XORQ    R9, R9
+	JMP     test3
 
 row3:
 	MOVL         (DX)(R9*4), R10
@@ -6260,12 +6385,12 @@ test3:
 
 fewer3:
 columns2:
-	CMPQ   R8, $0x00000020
-	JLE    fewer2
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	XORQ   R9, R9
-	JMP    test2
+	CMPQ    R8, $0x00000020
+	JLE     fewer2
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	XORQ    R9, R9
+	JMP     test2
 
 row2:
 	MOVL         (DX)(R9*4), R10
@@ -6289,11 +6414,11 @@ test2:
 
 fewer2:
 columns1:
-	CMPQ   R8, $0x00000000
-	JLE    fewer1
-	VXORPD Y0, Y0, Y0
-	XORQ   R9, R9
-	JMP    test1
+	CMPQ    R8, $0x00000000
+	JLE     fewer1
+	VMOVUPD (AX), Y0
+	XORQ    R9, R9
+	JMP     test1
 
 row1:
 	MOVL         (DX)(R9*4), R10
@@ -12583,6 +12708,103 @@ add0:
 	VZEROUPPER
 	RET
 
+// func scoreSheetsAVX512(sheets []float32, a []float32, b []float32, intoA []float32, intoB []float32)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·scoreSheetsAVX512(SB), NOSPLIT, $0-120
+	MOVQ intoA_base+72(FP), AX
+	MOVQ intoB_base+96(FP), CX
+	MOVQ sheets_base+0(FP), DX
+	MOVQ sheets_len+8(FP), BX
+	MOVQ a_len+32(FP), SI
+	LEAQ (DX)(BX*4), BX
+	MOVQ a_base+24(FP), R8
+	MOVQ b_base+48(FP), R9
+
+sheet:
+	VPXORQ Z0, Z0, Z0
+	VPXORQ Z1, Z1, Z1
+	VPXORQ Z2, Z2, Z2
+	VPXORQ Z3, Z3, Z3
+	XORQ   DI, DI
+
+column:
+	PREFETCHT0   2048(DX)
+	VMOVUPS      (DX), Z4
+	PREFETCHT0   2112(DX)
+	VMOVUPS      64(DX), Z5
+	VBROADCASTSS (R8)(DI*4), Z6
+	VFMADD231PS  Z6, Z4, Z0
+	VFMADD231PS  Z6, Z5, Z1
+	VBROADCASTSS (R9)(DI*4), Z6
+	VFMADD231PS  Z6, Z4, Z2
+	VFMADD231PS  Z6, Z5, Z3
+	SUBQ         $-128, DX
+	INCQ         DI
+	CMPQ         DI, SI
+	JLT          column
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	SUBQ         $-128, AX
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	SUBQ         $-128, CX
+	CMPQ         DX, BX
+	JCS          sheet
+	VZEROUPPER
+	RET
+
+// func behindAVX512(scores []float32, stride int, own []int32, worth []int32, limit float32, counts *[16]int32)
+// Requires: AVX, AVX512F
+TEXT ·behindAVX512(SB), NOSPLIT, $0-96
+	MOVQ         scores_base+0(FP), AX
+	MOVQ         own_base+32(FP), CX
+	MOVQ         worth_base+56(FP), DX
+	MOVQ         own_len+40(FP), BX
+	MOVQ         stride+24(FP), SI
+	MOVQ         scores_len+8(FP), DI
+	VPXORQ       Z1, Z1, Z1
+	SHLQ         $0x02, SI
+	LEAQ         (AX)(DI*4), DI
+	VBROADCASTSS limit+80(FP), Z0
+
+sheet:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	LEAQ    (AX)(SI*1), R8
+
+class:
+	VMAXPS  (R8), Z2, Z2
+	VMAXPS  64(R8), Z3, Z3
+	ADDQ    SI, R8
+	CMPQ    R8, DI
+	JCS     class
+	MOVL    (CX), R8
+	IMULQ   SI, R8
+	ADDQ    AX, R8
+	VSUBPS  (R8), Z2, Z2
+	VSUBPS  Z2, Z0, Z2
+	VPSRLD  $0x1f, Z2, Z2
+	VSUBPS  64(R8), Z3, Z3
+	VSUBPS  Z3, Z0, Z3
+	VPSRLD  $0x1f, Z3, Z3
+	TESTQ   DX, DX
+	JZ      add
+	VPMULLD (DX), Z2, Z2
+	VPMULLD 64(DX), Z3, Z3
+	SUBQ    $-128, DX
+
+add:
+	VPADDD  Z2, Z1, Z1
+	VPADDD  Z3, Z1, Z1
+	SUBQ    $-128, AX
+	ADDQ    $0x04, CX
+	DECQ    BX
+	JNZ     sheet
+	MOVQ    counts+88(FP), AX
+	VMOVUPS Z1, (AX)
+	VZEROUPPER
+	RET
+
 // func sumRowsAVX512(sums []float64, rows []float64, indices []int32, times []float64)
 // Requires: AVX, AVX512F
 TEXT ·sumRowsAVX512(SB), NOSPLIT, $0-96
@@ -12596,14 +12818,14 @@ TEXT ·sumRowsAVX512(SB), NOSPLIT, $0-96
 	MOVQ DI, R8
 
 columns4:
-	CMPQ   R8, $0x000000c0
-	JLE    fewer4
-	VPXORQ Z0, Z0, Z0
-	VPXORQ Z1, Z1, Z1
-	VPXORQ Z2, Z2, Z2
-	VPXORQ Z3, Z3, Z3
-	XORQ   R9, R9
-	JMP    test4
+	CMPQ    R8, $0x000000c0
+	JLE     fewer4
+	VMOVUPD (AX), Z0
+	VMOVUPD 64(AX), Z1
+	VMOVUPD 128(AX), Z2
+	VMOVUPD 192(AX), Z3
+	XORQ    R9, R9
+	JMP     test4
 
 row4:
 	MOVL         (DX)(R9*4), R10
@@ -12633,32 +12855,32 @@ test4:
 
 fewer4:
 columns3:
-	CMPQ   R8, $0x00000080
-	JLE    fewer3
-	VPXORQ Z6, Z6, Z6
-	VPXORQ Z7, Z7, Z7
-	VPXORQ Z8, Z8, Z8
-	XORQ   R9, R9
-	JMP    test3
+	CMPQ    R8, $0x00000080
+	JLE     fewer3
+	VMOVUPD (AX), Z0
+	VMOVUPD 64(AX), Z1
+	VMOVUPD 128(AX), Z2
+	XORQ    R9, R9
+	JMP     test3
 
 row3:
 	MOVL         (DX)(R9*4), R10
 	IMULQ        DI, R10
-	VBROADCASTSD (BX)(R9*8), Z0
-	VMULPD       (CX)(R10*1), Z0, Z1
-	VADDPD       Z1, Z6, Z6
-	VMULPD       64(CX)(R10*1), Z0, Z1
-	VADDPD       Z1, Z7, Z7
-	VMULPD       128(CX)(R10*1), Z0, Z0
-	VADDPD       Z0, Z8, Z8
+	VBROADCASTSD (BX)(R9*8), Z3
+	VMULPD       (CX)(R10*1), Z3, Z4
+	VADDPD       Z4, Z0, Z0
+	VMULPD       64(CX)(R10*1), Z3, Z4
+	VADDPD       Z4, Z1, Z1
+	VMULPD       128(CX)(R10*1), Z3, Z3
+	VADDPD       Z3, Z2, Z2
 	INCQ         R9
 
 test3:
 	CMPQ    R9, SI
 	JLT     row3
-	VMOVUPD Z6, (AX)
-	VMOVUPD Z7, 64(AX)
-	VMOVUPD Z8, 128(AX)
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
 	ADDQ    $0x000000c0, AX
 	ADDQ    $0x000000c0, CX
 	SUBQ    $0x000000c0, R8
@@ -12666,28 +12888,28 @@ test3:
 
 fewer3:
 columns2:
-	CMPQ   R8, $0x00000040
-	JLE    fewer2
-	VPXORQ Z9, Z9, Z9
-	VPXORQ Z10, Z10, Z10
-	XORQ   R9, R9
-	JMP    test2
+	CMPQ    R8, $0x00000040
+	JLE     fewer2
+	VMOVUPD (AX), Z0
+	VMOVUPD 64(AX), Z1
+	XORQ    R9, R9
+	JMP     test2
 
 row2:
 	MOVL         (DX)(R9*4), R10
 	IMULQ        DI, R10
-	VBROADCASTSD (BX)(R9*8), Z0
-	VMULPD       (CX)(R10*1), Z0, Z1
-	VADDPD       Z1, Z9, Z9
-	VMULPD       64(CX)(R10*1), Z0, Z0
-	VADDPD       Z0, Z10, Z10
+	VBROADCASTSD (BX)(R9*8), Z2
+	VMULPD       (CX)(R10*1), Z2, Z3
+	VADDPD       Z3, Z0, Z0
+	VMULPD       64(CX)(R10*1), Z2, Z2
+	VADDPD       Z2, Z1, Z1
 	INCQ         R9
 
 test2:
 	CMPQ    R9, SI
 	JLT     row2
-	VMOVUPD Z9, (AX)
-	VMOVUPD Z10, 64(AX)
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000080, R8
@@ -12695,24 +12917,24 @@ test2:
 
 fewer2:
 columns1:
-	CMPQ   R8, $0x00000000
-	JLE    fewer1
-	VPXORQ Z11, Z11, Z11
-	XORQ   R9, R9
-	JMP    test1
+	CMPQ    R8, $0x00000000
+	JLE     fewer1
+	VMOVUPD (AX), Z0
+	XORQ    R9, R9
+	JMP     test1
 
 row1:
 	MOVL         (DX)(R9*4), R10
 	IMULQ        DI, R10
-	VBROADCASTSD (BX)(R9*8), Z0
-	VMULPD       (CX)(R10*1), Z0, Z0
-	VADDPD       Z0, Z11, Z11
+	VBROADCASTSD (BX)(R9*8), Z1
+	VMULPD       (CX)(R10*1), Z1, Z1
+	VADDPD       Z1, Z0, Z0
 	INCQ         R9
 
 test1:
 	CMPQ    R9, SI
 	JLT     row1
-	VMOVUPD Z11, (AX)
+	VMOVUPD Z0, (AX)
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000040, R8
@@ -12943,6 +13165,71 @@ vector:
 	ADDQ         $0x08, AX
 	CMPQ         AX, CX
 	JLT          vector
+	VZEROUPPER
+	RET
+
+// func markSheetsAVX2(sheets []float32, w []float32, low float32, high float32, marks [][2]uint32)
+// Requires: AVX, FMA3, MMX+
+TEXT ·markSheetsAVX2(SB), NOSPLIT, $0-80
+	MOVQ         marks_base+56(FP), AX
+	VBROADCASTSS low+48(FP), Y0
+	VBROADCASTSS high+52(FP), Y1
+	MOVQ         sheets_base+0(FP), CX
+	MOVQ         sheets_len+8(FP), DX
+	MOVQ         w_len+32(FP), BX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         w_base+24(FP), DI
+
+sheet:
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	XORQ   SI, SI
+
+column:
+	PREFETCHT0   2048(CX)
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	PREFETCHT0   2112(CX)
+	VMOVUPS      64(CX), Y8
+	VMOVUPS      96(CX), Y9
+	VBROADCASTSS (DI)(SI*4), Y10
+	VFMADD231PS  Y10, Y6, Y2
+	VFMADD231PS  Y10, Y7, Y3
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	SUBQ         $-128, CX
+	INCQ         SI
+	CMPQ         SI, BX
+	JLT          column
+	VSUBPS       Y0, Y2, Y6
+	VMOVMSKPS    Y6, SI
+	MOVB         SI, (AX)
+	VSUBPS       Y0, Y3, Y6
+	VMOVMSKPS    Y6, SI
+	MOVB         SI, 1(AX)
+	VSUBPS       Y0, Y4, Y6
+	VMOVMSKPS    Y6, SI
+	MOVB         SI, 2(AX)
+	VSUBPS       Y0, Y5, Y6
+	VMOVMSKPS    Y6, SI
+	MOVB         SI, 3(AX)
+	VSUBPS       Y1, Y2, Y2
+	VMOVMSKPS    Y2, SI
+	MOVB         SI, 4(AX)
+	VSUBPS       Y1, Y3, Y2
+	VMOVMSKPS    Y2, SI
+	MOVB         SI, 5(AX)
+	VSUBPS       Y1, Y4, Y2
+	VMOVMSKPS    Y2, SI
+	MOVB         SI, 6(AX)
+	VSUBPS       Y1, Y5, Y2
+	VMOVMSKPS    Y2, SI
+	MOVB         SI, 7(AX)
+	ADDQ         $0x08, AX
+	CMPQ         CX, DX
+	JCS          sheet
 	VZEROUPPER
 	RET
 

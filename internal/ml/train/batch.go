@@ -17,7 +17,7 @@ func (r batch) Mistake(m *scan.Mistake, _ float64) *linear.Step {
 	if *r.sum == nil {
 		*r.sum = linear.NewClassifier(2, r.problem.X.Features())
 	}
-	(*r.sum)[0].AddAt(m.Sign()*r.problem.WeightOf(m.Row), m.Z, m.At)
+	scan.Add(&(*r.sum)[0], m.Sign()*r.problem.WeightOf(m.Row), m.Z, m.At)
 	return nil
 }
 

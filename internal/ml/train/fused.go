@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/scan"
 )
 
@@ -17,7 +18,7 @@ type fused struct {
 // newFused returns nil unless it knows the rule, the weights and every option that wraps them. So no new option can be
 // passed over here.
 func (t *Trainer) newFused() *fused {
-	f := &fused{FusedUpdates: scan.FusedUpdates{MinScore: t.settings.MinScore, Rate: t.settings.Rate, BiasZ: 1}}
+	f := &fused{FusedUpdates: scan.FusedUpdates{MinScore: t.settings.MinScore, Rate: t.settings.Rate, BiasZ: t.settings.biasZ()}}
 	r, w := t.rule, t.weights
 	if wrapper, ok := r.(inverse); ok {
 		r, f.inverse = wrapper.rule, true
@@ -38,9 +39,7 @@ func (t *Trainer) newFused() *fused {
 	if f.Weight != nil {
 		f.MaxWeight = slices.Max(f.Weight)
 	}
-	if f.scanner, f.Times = scanner, sized.size(1); t.settings.NoBias {
-		f.BiasZ = 0
-	}
+	f.scanner, f.Times = scanner, sized.size(1)
 	for k := 0; averages && k < len(t.state.Sums); k++ {
 		sum := &t.state.Sums[k]
 		sum.W = append(scan.PaddedZeros(len(sum.W))[:0], sum.W...)
@@ -73,4 +72,21 @@ func (t *Trainer) advanceFused(ctx context.Context, last, pause int64) (err erro
 		s.Sums[k].B, s.Sums[k].Visits = f.SumBiases[k], int64(f.SumVisits[k])
 	}
 	return err
+}
+
+// sumEpoch makes all the visits of an epoch under the batch rule at once, if it can.
+func (t *Trainer) sumEpoch(ctx context.Context) error {
+	scanner, dense := t.scanner.(*scan.BinaryScanner)
+	if s := &t.state; !dense || s.EpochVisits > 0 || s.Scaler != nil && t.prescaled == nil {
+		return nil
+	}
+	sum, mistakes, err := scanner.SumMistakes(ctx, t.problem, t.settings.MinScore, t.settings.biasZ())
+	if err != nil {
+		return context.Cause(ctx) // The plain loop will come to an overflow.
+	}
+	if t.state.Mistakes = int64(mistakes); mistakes > 0 {
+		t.state.BatchSum = linear.Classifier{sum}
+	}
+	t.moveTo(len(t.visits))
+	return nil
 }

@@ -27,7 +27,7 @@ type countedRun interface {
 
 // NewPocket returns an empty pocket for a trainer, which only the pocket may advance from then on.
 func NewPocket(t *Trainer) *Pocket {
-	return &Pocket{least: math.Inf(1), run: newLookahead(t), last: t.event(Updated), uncounted: true}
+	return &Pocket{least: math.Inf(1), run: newCountedRun(t), last: t.event(Updated), uncounted: true}
 }
 
 // Next returns the trainer's next event, or an improvement, which the caller may keep. The first event is an

@@ -67,7 +67,7 @@ type example struct {
 }
 
 func drawExample(t *rapid.T) example {
-	classes, features := rapid.SampledFrom([]int{2, 2, 3}).Draw(t, "classes"), rapid.IntRange(1, 9).Draw(t, "features")
+	classes, features := rapid.SampledFrom([]int{2, 2, 3, 5}).Draw(t, "classes"), rapid.IntRange(1, 9).Draw(t, "features")
 	tenths := rapid.Map(rapid.IntRange(-12, 12), func(n int) float64 { return float64(n) / 10 })
 	x := rapid.SliceOfN(rapid.SliceOfN(tenths, features, features), 1, 12).Draw(t, "rows")
 	x = slices.Repeat(x, rapid.SampledFrom([]int{1, 1, 20}).Draw(t, "copies"))

@@ -30,6 +30,14 @@ type Settings struct {
 	Undo bool
 }
 
+// biasZ returns the constant that stands for the bias in a row.
+func (s *Settings) biasZ() float64 {
+	if s.NoBias {
+		return 0
+	}
+	return 1
+}
+
 // Stop is why a run has ended.
 type Stop int
 
@@ -91,7 +99,7 @@ func (e *Event) Hyperplanes(yield func(k int) bool) {
 type Trainer struct {
 	problem  *data.Problem
 	settings Settings
-	state    State // its Weights are those of [Trainer.Scanner]
+	state    State // its Weights belong to a scanner
 	stop     Stop
 
 	scanner      scan.Scanner
@@ -171,6 +179,11 @@ func (t *Trainer) Advance(ctx context.Context, updates int64) (*Event, error) {
 	if t.stop != NotStopped {
 		return t.event(Stopped), nil
 	}
+	if t.settings.Rule == Batch && t.settings.Order == Cyclic {
+		if err := t.sumEpoch(ctx); err != nil {
+			return nil, err
+		}
+	}
 	for last, pause := s.Updates+min(updates, left), s.Visits+t.pauseVisits; ; {
 		if t.fused != nil && s.Updates+1 < last {
 			if err := t.advanceFused(ctx, last-1, pause); err != nil {
@@ -221,14 +234,6 @@ func (t *Trainer) Halt(why Stop) { t.stop = cmp.Or(t.stop, why) }
 // Stop returns why the run has ended, or NotStopped.
 func (t *Trainer) Stop() Stop { return t.stop }
 
-// Scanner returns the scanner of the running weights, which the caller must not change.
-func (t *Trainer) Scanner() scan.Scanner {
-	if t.fold(); t.prescaled != nil {
-		return t.prescaled.own
-	}
-	return t.scanner
-}
-
 // Features returns the number of weights in a hyperplane.
 func (t *Trainer) Features() int { return t.problem.X.Features() }
 
@@ -272,10 +277,7 @@ func (t *Trainer) row(i int) linear.Vector {
 // setZ gives a mistake its row as training sees it, with the constant that stands for the bias. It is valid until the
 // next call.
 func (t *Trainer) setZ(m *scan.Mistake) {
-	if m.Z.B = 1; t.settings.NoBias {
-		m.Z.B = 0
-	}
-	if t.prescaled != nil {
+	if m.Z.B = t.settings.biasZ(); t.prescaled != nil {
 		m.Z.W = t.prescaled.rows.Row(m.Row)
 		return
 	}

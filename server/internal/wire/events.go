@@ -51,10 +51,11 @@ type Encoder struct {
 	Tally    *run.Tally       // of Learn, at the update that is encoded
 
 	// Updates are most of a stream, so one message serves for all of them.
-	update pb.Event
-	row    int64
-	form   form
-	packs  bool
+	update   pb.Event
+	row      int64
+	form     form
+	packs    bool
+	measurer evaluate.Curve
 	// These are nil unless the stream carries changes.
 	updates, improvements *changes
 }
@@ -184,7 +185,8 @@ func (e *Encoder) Visit(v *train.Visit) *pb.Event {
 // curve measures weights for an event. What is sent must not change the run, so an overflow here only leaves the
 // numbers out.
 func (e *Encoder) curve(ctx context.Context, c linear.Classifier, use func(evaluate.Fit)) error {
-	fit, err := evaluate.Measure(ctx, e.Training, c)
+	e.measurer.Problem = e.Training
+	fit, err := e.measurer.Measure(ctx, c)
 	if err != nil {
 		return context.Cause(ctx)
 	}

@@ -96,7 +96,7 @@ func (c Checker) fitted(ctx context.Context, rpc RPC, request RunRequest) (j *Jo
 		return nil, err
 	}
 	d := request.GetDataset()
-	j.Resume, j.Spec.Solve = request.GetResume(), j.Stream.GetBounds()
+	j.Resume, j.Spec.Solve, j.Spec.Curve = request.GetResume(), j.Stream.GetBounds(), j.Stream.GetCurve()
 	if j.Spec.Data, err = c.dataset("dataset", d); err != nil {
 		return nil, err
 	}

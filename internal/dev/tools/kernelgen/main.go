@@ -17,13 +17,16 @@ const (
 
 func main() {
 	asm.ConstraintExpr("!purego")
-	for _, set := range []instructionSet{avx2(), avx512()} {
+	sets := []instructionSet{avx2(), avx512()}
+	for _, set := range sets {
 		scan(set)
 		fuseTwo(set)
 		fuseMany(set)
 		fuseColumns(set)
 		add(set)
 		below(set)
+		scoreSheets(set)
+		behind(set)
 		sumRows(set)
 		addMultiple(set)
 		standardize(set)
@@ -32,6 +35,7 @@ func main() {
 		distances(set)
 		gaussian(set)
 	}
+	markSheets(sets[0])
 	scanSparse()
 	narrow()
 	keep()

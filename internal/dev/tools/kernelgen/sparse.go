@@ -119,7 +119,11 @@ func sumRows(set instructionSet) {
 		asm.Label(label("columns"))
 		asm.CMPQ(left, op.U32((vectors-1)*set.bytes))
 		asm.JLE(op.LabelRef(label("fewer")))
-		sums := set.zeros(vectors)
+		sums := make([]reg.VecVirtual, vectors)
+		for k := range sums {
+			sums[k] = set.vector()
+			asm.VMOVUPD(op.Mem{Base: out, Disp: k * set.bytes}, sums[k])
+		}
 		asm.XORQ(i, i)
 		asm.JMP(op.LabelRef(label("test")))
 		asm.Label(label("row"))
