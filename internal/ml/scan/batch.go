@@ -15,10 +15,11 @@ type BatchCounter struct {
 	problem *data.Problem
 	scanner Scanner
 	batch   batch
-	added   int64 // over all batches
-	bounded bool  // whether bounds and exact are those of the batch
-	bounds  []int // lower bounds on the costs, in the bounder's units; the rest of the array is spare
-	exact   []int // the indices of the bounds that are the errors themselves
+	added   int64   // over all batches
+	bounded bool    // whether bounds and exact are those of the batch
+	bounds  []int   // lower bounds on the costs, in the bounder's units; the rest of the array is spare
+	exact   []int   // the indices of the bounds that are the errors themselves
+	slack   float64 // by which the last count passed its bound
 
 	bounder      bounder
 	nextArranged int64 // the count of weights at which its rows are sorted again
@@ -126,11 +127,43 @@ func (c *BatchCounter) Cost(ctx context.Context, i int, most float64) (Cost, err
 	}
 	if bound := c.bounds[i]; bound > 0 && bound >= c.bounder.units(most) {
 		return Cost{Weight: most}, nil
+	}
+	if err := c.countTogether(ctx, i, most); err != nil {
+		return Cost{}, err
 	} else if slices.Contains(c.exact, i) {
-		return Cost{bound, float64(bound)}, nil
+		return Cost{c.bounds[i], float64(c.bounds[i])}, nil
 	}
 	Set(c.scanner, c.weights(i))
-	return CostOf(ctx, c.scanner, c.problem, most)
+	cost, err := CostOf(ctx, c.scanner, c.problem, most)
+	if c.bounds[i] > 0 {
+		c.slack = cost.Weight - float64(c.bounds[i])
+	}
+	return cost, err
+}
+
+// countTogether turns the bound of the i-th weights into their errors, if a few that follow will need the same.
+func (c *BatchCounter) countTogether(ctx context.Context, i int, most float64) error {
+	const leastTogether = 3
+	tiles, twoClasses := c.bounder.(*tiledRows)
+	if !twoClasses || c.problem.Weight != nil || c.bounds[i] == 0 || slices.Contains(c.exact, i) {
+		return nil
+	}
+	var group []int
+	var hyperplanes []linear.Hyperplane
+	for lowest := most; i < len(c.bounds) && len(group) < lanes; i++ {
+		// Weights whose bound is well above an earlier one will have lost to those.
+		if bound := float64(c.bounds[i]); 0 < bound && bound < min(most, lowest+c.slack) && !slices.Contains(c.exact, i) {
+			group, hyperplanes, lowest = append(group, i), append(hyperplanes, c.batch.hyperplanes[i]), min(lowest, bound)
+		}
+	}
+	if len(group) < leastTogether {
+		return nil
+	}
+	errors, err := tiles.errors(ctx, hyperplanes)
+	for k := 0; err == nil && k < len(group); k++ {
+		c.slack, c.bounds[group[k]], c.exact = float64(errors[k]-c.bounds[group[k]]), errors[k], append(c.exact, group[k])
+	}
+	return err
 }
 
 func (c *BatchCounter) bound(ctx context.Context, most int) error {
@@ -146,29 +179,9 @@ func (c *BatchCounter) bound(ctx context.Context, most int) error {
 		c.nextArranged = 8 * c.added
 	}
 	clear(c.bounds)
-	c.exact = c.exact[:0]
 	jobs := min(len(c.bounds), c.bounder.workers(len(c.batch.hyperplanes)))
-	err := pace.Each(ctx, jobs, jobs, func(job int) error {
+	return pace.Each(ctx, jobs, jobs, func(job int) error {
 		from, to := job*len(c.bounds)/jobs, (job+1)*len(c.bounds)/jobs
 		return c.bounder.countUntil(ctx, &c.batch, from, most, c.bounds[from:to])
 	})
-	tiles, twoClasses := c.bounder.(*tiledRows)
-	if err != nil || !twoClasses || c.problem.Weight != nil {
-		return err
-	}
-	// The weights whose bound is the lowest so far nearly always have the fewest errors so far. Count them together.
-	var records []linear.Hyperplane
-	for i, h := range c.batch.hyperplanes {
-		if bound := c.bounds[i]; 0 < bound && bound < most {
-			most, records, c.exact = bound, append(records, h), append(c.exact, i)
-		}
-	}
-	if records == nil {
-		return nil
-	}
-	errors, err := tiles.errors(ctx, records)
-	for k := 0; err == nil && k < len(errors); k++ {
-		c.bounds[c.exact[k]] = errors[k]
-	}
-	return err
 }

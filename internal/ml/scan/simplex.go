@@ -87,5 +87,6 @@ func addOuterGo(rows, times, row []float64) {
 // Combine sets sums to the sum of times[i] * the row at indices[i] of a matrix, which has a spare row at its end.
 func Combine(sums, rows []float64, indices []int32, times []float64) {
 	_ = rows[(int(slices.Max(indices))+2)*len(sums)-1]
+	clear(sums)
 	chosen.sumRows(sums, rows, indices, times[:len(indices)])
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/linear"
@@ -21,7 +22,8 @@ type singleRows struct {
 	width        int       // the features and the bias
 	middle, half []float64 // of each column's range, and half of that range
 	maxAbs       []float64 // of each column
-	tolerance    float64   // bounds float32's error, for weights whose magnitudes sum to 1
+	tolerance    float64   // bounds float32's error, for terms whose magnitudes sum to 1
+	longest      float64   // the greatest squared length of a row, without its last column
 	backend      *backend
 
 	worth []int32 // the weight of the row in each place, rounded down to whole units; nil if all are 1
@@ -30,7 +32,8 @@ type singleRows struct {
 
 func newSingleRows(p *data.Problem, height int) singleRows {
 	s := singleRows{Problem: p, height: height, width: p.X.Features() + 1, maxAbs: p.X.MaxAbs(), backend: chosen, unit: 1}
-	s.tolerance = float64(s.width+4) * 0x1p-23
+	// Each term is rounded twice on its way in, and at most width times in the sum. Two roundings are left for a comparison.
+	s.tolerance = float64(s.width+4) * 0x1p-24 * 1.01
 	if p.Weight != nil {
 		const unitsBits = 19 // so that those of a chunk add up within an int32
 		_, exponent := math.Frexp(slices.Max(p.Weight))
@@ -61,7 +64,9 @@ func (s *singleRows) fill(ctx context.Context, rows []int32) error {
 	for j, half := range s.half {
 		inverse[j] = 1 / half
 	}
+	var mu sync.Mutex
 	return pace.Ranges(ctx, len(rows), 4*s.width, sheetRows, func(from, to int) error {
+		longest := 0.0
 		for i := from; i < to; i++ {
 			row, y := int(rows[i]), 1.0
 			if row == noRow {
@@ -74,23 +79,33 @@ func (s *singleRows) fill(ctx context.Context, rows []int32) error {
 			}
 			x, place := s.X.Row(row), i&(s.height-1)
 			cells, middle, inverse, at := s.values[(i-place)*s.width+place:], s.middle[:len(x)], inverse[:len(x)], 0
+			squares := 0.0
 			for j, v := range x {
-				cells[at], at = float32(y*(v-middle[j])*inverse[j]), at+s.height
+				v = (v - middle[j]) * inverse[j]
+				cells[at], at, squares = float32(y*v), at+s.height, squares+v*v
 			}
-			cells[at] = float32(y)
+			if cells[at] = float32(y); squares > longest {
+				longest = squares
+			}
 		}
+		mu.Lock()
+		defer mu.Unlock()
+		s.longest = max(s.longest, longest)
 		return nil
 	})
 }
 
-// factor returns what to multiply w by, or 0 if its scores may overflow. It is one over the sum of its magnitudes for
-// the scaled columns, and over enough more that the tolerance also covers the rounding of the defined score.
+// factor returns what to multiply w by, or 0 if its scores may overflow. It is one over a bound on the sum of
+// magnitudes in a score of the rows that were filled in, and over enough more that the tolerance also covers the rounding of the defined score.
 func (s *singleRows) factor(w linear.Hyperplane) float64 {
-	bias, size, terms := w.B, 0.0, math.Abs(w.B)
+	bias, size, squares, terms := w.B, 0.0, 0.0, math.Abs(w.B)
 	for j, wj := range w.W {
 		bias += wj * s.middle[j]
-		size += math.Abs(wj) * s.half[j]
-		terms += math.Abs(wj) * s.maxAbs[j]
+		scaled := math.Abs(wj) * s.half[j]
+		size, squares, terms = size+scaled, squares+scaled*scaled, terms+math.Abs(wj)*s.maxAbs[j]
+	}
+	if squares > 0x1p-900 { // By Cauchy and Schwarz. The 1 keeps each weight within float32's range.
+		size = min(size, math.Sqrt(squares)*math.Sqrt(max(1, s.longest)))
 	}
 	if factor := 1 / (size + math.Abs(bias) + 4*roundingBound(terms, len(w.W))/s.tolerance); factor > 0x1p-1000 {
 		return factor

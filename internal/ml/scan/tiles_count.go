@@ -2,7 +2,6 @@ package scan
 
 import (
 	"context"
-	"math"
 
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/pace"
@@ -11,17 +10,21 @@ import (
 // errors counts the errors of candidates exactly, on all cores. It goes back to the rows themselves only for the
 // chunks in which some score is within the tolerance of zero. No score may overflow, which a bound above 0 shows.
 func (t *tiledRows) errors(ctx context.Context, candidates []linear.Hyperplane) ([]int, error) {
-	chunkRows, panel := t.chunkRows(), t.newPanel(len(candidates))
+	// The tolerance, and so the share of the rows within it, grows with the width.
+	const chunkValues = 1 << 12
+	chunkRows, panel := max(1, chunkValues/t.width/tileRows)*tileRows, t.newPanel(len(candidates))
 	for i, w := range candidates {
 		t.convert(panel.lane(i), lanes, w, t.factor(w))
 	}
 	counts := make([][]int, t.workers(max(lanes, len(candidates))*2))
 	err := pace.Each(ctx, len(counts), len(counts), func(job int) (err error) {
-		scanner, wrong, doubtful := NewBinaryScanner(t.X, t.Y), new([lanes]int32), new([lanes]int32)
+		wrong, doubtful := new([lanes]int32), new([lanes]int32)
+		var scores []float64
+		var pacer pace.Pacer
 		counts[job] = make([]int, len(candidates))
 		for first := job * chunkRows; first < len(t.rows) && err == nil; first += len(counts) * chunkRows {
 			tiles := t.values[first*t.width : min((first+chunkRows)*t.width, len(t.values))]
-			err = scanner.pacer.Step(ctx, len(tiles)*len(candidates)/4)
+			err = pacer.Step(ctx, len(tiles)*len(candidates)/4)
 			for i := 0; i < len(candidates) && err == nil; i++ {
 				if i%lanes == 0 {
 					t.backend.below(tiles, panel.group(i), nil, float32(-t.tolerance), wrong)
@@ -29,8 +32,13 @@ func (t *tiledRows) errors(ctx context.Context, candidates []linear.Hyperplane) 
 				}
 				errors := int(wrong[i%lanes])
 				if doubtful[i%lanes] != wrong[i%lanes] {
-					scanner.Set(candidates[i])
-					errors, err = scanner.Errors(ctx, t.rows[first:min(first+chunkRows, len(t.rows))], math.MaxInt)
+					rows := t.rows[first:min(first+chunkRows, len(t.rows))]
+					errors, scores = 0, ScoreRows(scores, candidates[i:i+1], t.X, rows)
+					for k, score := range scores {
+						if (score >= 0) != (t.Y[rows[k]] > 0) {
+							errors++
+						}
+					}
 				}
 				counts[job][i] += errors
 			}
