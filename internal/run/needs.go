@@ -28,7 +28,8 @@ type need struct {
 	Why            fault.Text // may be empty
 }
 
-// Reserve takes from a budget all that the run will need beyond its data sets.
+// Reserve takes from a budget all that the run will need beyond its data sets. If there is no room for the copies that
+// would make it quicker, it does without them.
 func (s *Spec) Reserve(budget Budget) error {
 	for _, need := range s.needs() {
 		var err error
@@ -42,7 +43,40 @@ func (s *Spec) Reserve(budget Budget) error {
 			return fault.Change(err, func(f *fault.Error) { f.Advice = need.Why })
 		}
 	}
+	if s.Data != nil {
+		s.Settings.Frugal = budget.Take(fault.Data, s.copyBytes()) != nil
+	}
 	return nil
+}
+
+// sparse reports whether the rows that are trained on are.
+func (s *Spec) sparse() bool { return s.Data.X.Sparse() && s.Map.Radial == nil && !s.fillsZeros() }
+
+// copyBytes returns the memory that a frugal run spares.
+func (s *Spec) copyBytes() (bytes float64) {
+	rows, features, classes := s.Data.X.Rows(), s.Map.Len(), len(s.Classes)
+	if s.sparse() {
+		if s.Pocket && !s.Ratchet {
+			return scan.FollowerBytes(s.Data.X, features, classes)
+		}
+		return 0
+	}
+	if s.prescales() {
+		bytes += 8 * float64(rows*features)
+	} else if s.Pocket && !s.Ratchet {
+		bytes += scan.BatchCounterBytes(rows, features, classes)
+	}
+	switch sieve := scan.SieveBytes(rows, features); {
+	case classes > 2:
+	case s.Settings.Rule == train.Batch: // One is for its sums, and one for the loss that each of its events has.
+		bytes += 2 * sieve
+	case s.Curve:
+		bytes += sieve
+		fallthrough
+	case !s.Pocket && s.Settings.Order.Repeats():
+		bytes += scan.ColumnBytes(rows, features)
+	}
+	return bytes
 }
 
 // WeightBytes returns the memory of all the copies of a run's weights for so many features.
@@ -82,41 +116,23 @@ func (s *Spec) needs() []need {
 		return append(needs, need{Place: fault.Data, Bytes: 32 * float64(max(PartValues, len(s.Map.Names)))})
 	}
 	take(fault.Data, s.Data)
-	rows, sparse := s.Data.X.Rows(), s.Data.X.Sparse() && s.Map.Radial == nil
+	rows := s.Data.X.Rows()
 	if s.fillsZeros() {
-		needs, sparse = append(needs, need{Place: fault.Data, Rows: rows, Features: len(s.Map.Inputs)}), false
+		needs = append(needs, need{Place: fault.Data, Rows: rows, Features: len(s.Map.Inputs)})
 	}
 	if indicators := s.indicators(); s.Standardize && indicators != nil { // The scaler copies the other features.
 		needs = append(needs, need{Place: fault.Data, Bytes: 8 * float64(rows) * float64(features-count(indicators))})
-	}
-	if s.prescales() && !sparse {
-		needs = append(needs, need{Place: fault.Data, Bytes: 8 * float64(rows*features)})
 	}
 	if s.Test != nil {
 		take(fault.Test, s.Test)
 	} else if s.Holdout > 0 {
 		needs = append(needs, need{Place: fault.Holdout, Bytes: 2 * rowBytes * float64(rows)})
 	}
-	switch sieve := (need{Place: fault.Data, Bytes: scan.SieveBytes(rows, features)}); {
-	case sparse || len(s.Classes) > 2:
-	case s.Settings.Rule == train.Batch: // One is for its sums, and one for the loss that each of its events has.
-		needs = append(needs, sieve, sieve)
-	case s.Curve:
-		needs = append(needs, sieve)
-		fallthrough
-	case !s.Pocket && s.Settings.Order.Repeats():
-		needs = append(needs, need{Place: fault.Data, Bytes: scan.ColumnBytes(rows, features)})
-	}
-	if s.Pocket && !s.Ratchet && !sparse {
-		needs = append(needs, need{Place: fault.Data, Bytes: scan.BatchCounterBytes(rows, features, len(s.Classes))})
-	} else if s.Pocket && !s.Ratchet {
-		needs = append(needs, need{Place: fault.Data, Bytes: scan.FollowerBytes(s.Data.X, features, len(s.Classes))})
-	}
 	if !s.solves() {
 		return needs
 	}
 	solver := need{Place: fault.Data}
-	if sparse {
+	if s.sparse() {
 		features = len(occurring(s.Data.X).Indices)
 		solver.Rows, solver.Features = rows, features
 		solver.Why = fault.Textf("a proof works on dense rows of the %d features that occur", features)

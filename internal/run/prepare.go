@@ -41,8 +41,10 @@ func prepare(ctx context.Context, spec Spec) (_ *Run, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if x := r.Training.X; r.prescales() && !x.Sparse() {
-		r.prescaled = train.Prescale(x, r.scaler)
+	if x := r.Training.X; r.prescales() && !x.Sparse() && !r.Settings.Frugal {
+		if r.prescaled, err = train.Prescale(ctx, x, r.scaler); err != nil {
+			return nil, err
+		}
 	}
 	return r, r.weigh()
 }

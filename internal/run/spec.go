@@ -84,10 +84,7 @@ func (s *Spec) fillsZeros() bool {
 // prescales reports whether the run may keep a standardized copy of its rows, if they are dense. The pocket would gain
 // nothing, since it needs the user's weights after every update.
 func (s *Spec) prescales() bool {
-	mostValues := 1 << 24
-	if s.Map.Degree > 1 { // Folding the weights of monomials costs the most.
-		mostValues *= 4
-	}
+	const mostValues = 1 << 27
 	return s.Standardize && !s.Pocket && s.Data.X.Rows()*s.Map.Len() <= mostValues
 }
 

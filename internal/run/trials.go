@@ -191,7 +191,9 @@ func (t *Trials) runFamily(ctx context.Context, d *dealer, f family, repeat, fol
 			last := &t.Candidates[line[len(line)-1]]
 			r = *prepared
 			r.Settings, r.Average, r.RandomStart = last.Settings, last.Average, last.RandomStart
-			r.Settings.Seed = spec.Settings.Seed
+			// The memory for copies of the rows suits the rule and the order of the first.
+			first := spec.Settings
+			r.Settings.Seed, r.Settings.Frugal = first.Seed, first.Frugal || r.Settings.Rule != first.Rule || r.Settings.Order != first.Order
 			failure = r.begin()
 		}
 		for _, k := range line {

@@ -10,8 +10,11 @@ import (
 
 // Curve measures one set of weights after another on the same rows.
 type Curve struct {
-	Problem  *data.Problem
+	Problem *data.Problem
+	Frugal  bool // as in a trainer's settings
+
 	measured int
+	parts    []part
 	sieve    *scan.Sieve
 }
 
@@ -19,7 +22,7 @@ type Curve struct {
 func (c *Curve) Measure(ctx context.Context, weights linear.Classifier) (Fit, error) {
 	const sieveFrom = 3
 	p := c.Problem
-	if c.measured++; c.measured >= sieveFrom && c.sieve == nil && p.Classes == 2 && !p.X.Sparse() {
+	if c.measured++; c.measured >= sieveFrom && c.sieve == nil && p.Classes == 2 && !p.X.Sparse() && !c.Frugal {
 		sieve, err := scan.NewSieve(ctx, *p)
 		if err != nil {
 			return Fit{}, err
@@ -33,6 +36,7 @@ func (c *Curve) Measure(ctx context.Context, weights linear.Classifier) (Fit, er
 		}
 		p = p.View(suspects)
 	}
-	parts, err := look(ctx, p, NewPredictor(weights), false)
+	parts, err := look(ctx, c.parts, p, NewPredictor(weights), false)
+	c.parts = parts
 	return fitOf(p, parts), err
 }

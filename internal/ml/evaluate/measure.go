@@ -9,6 +9,7 @@ import (
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/ml/scan"
 	"github.com/perceptron/perceptron/internal/pace"
 )
 
@@ -20,18 +21,22 @@ type Fit struct {
 	ByClass []int64 // the errors on the rows of each class
 	Loss    float64 // the sum of -y*s over the mistakes, each times its weight; +Inf if that overflows
 	Margin  float64 // the least y*s / norm(w); not finite if w is zero, or if there are too many classes and weights
-	// LeastLead is the least y*s.
+	// LeastLead is the least y*s, if Margin is finite.
 	LeastLead float64
 }
 
 // Measure scores the rows of a problem with c, on all cores.
 func Measure(ctx context.Context, problem *data.Problem, c linear.Classifier) (Fit, error) {
 	p := NewPredictor(c)
-	parts, err := look(ctx, problem, p, p.norms != nil)
+	parts, err := look(ctx, nil, problem, p, p.norms != nil)
 	fit := fitOf(problem, parts)
 	for _, part := range parts {
 		for own, leads := range part.leastLeads {
 			for k, lead := range leads {
+				if k == own {
+					continue
+				}
+				fit.LeastLead = min(fit.LeastLead, lead)
 				if distance := p.normsOf(own)[k].Distance(lead); distance < fit.Margin {
 					fit.Margin = distance
 				}
@@ -43,7 +48,7 @@ func Measure(ctx context.Context, problem *data.Problem, c linear.Classifier) (F
 
 // Wrong returns the rows of a problem that are errors.
 func Wrong(ctx context.Context, problem *data.Problem, c linear.Classifier) (wrong []int32, _ error) {
-	parts, err := look(ctx, problem, NewPredictor(c), false)
+	parts, err := look(ctx, nil, problem, NewPredictor(c), false)
 	for _, part := range parts {
 		wrong = append(wrong, part.wrong...)
 	}
@@ -53,8 +58,8 @@ func Wrong(ctx context.Context, problem *data.Problem, c linear.Classifier) (wro
 // part is what the scores of some of a problem's rows have shown.
 type part struct {
 	wrong      []int32
-	leads      []float64 // of those
-	least      float64
+	leads      []float64   // of those
+	least      float64     // lead, with two classes
 	leastLeads [][]float64 // of each class that has a row over each class, if they are wanted
 }
 
@@ -62,7 +67,7 @@ func fitOf(problem *data.Problem, parts []part) Fit {
 	fit := Fit{ByClass: make([]int64, problem.Classes), Margin: math.Inf(1), LeastLead: math.Inf(1)}
 	var cost linear.Total
 	for _, part := range parts {
-		fit.Errors, fit.LeastLead = fit.Errors+int64(len(part.wrong)), min(fit.LeastLead, part.least)
+		fit.Errors += int64(len(part.wrong))
 		for i, row := range part.wrong {
 			fit.ByClass[problem.Class[row]]++
 			cost.Add(problem.WeightOf(int(row)))
@@ -73,13 +78,14 @@ func fitOf(problem *data.Problem, parts []part) Fit {
 	return fit
 }
 
-// look returns the parts of a problem's rows, in order.
-func look(ctx context.Context, problem *data.Problem, shared *Predictor, byPair bool) ([]part, error) {
+// look returns the parts of a problem's rows, in order and in the memory of parts.
+func look(ctx context.Context, parts []part, problem *data.Problem, shared *Predictor, byPair bool) ([]part, error) {
 	const blockRows, sharedWork = 256, 1 << 18
 	work := len(shared.classifier) * (problem.X.RowLength() + 8)
-	parts := make([]part, pace.Workers(1+work*len(problem.Rows)/sharedWork))
+	jobs := pace.Workers(1 + work*len(problem.Rows)/sharedWork)
+	parts = slices.Grow(parts[:0], jobs)[:jobs]
 	return parts, pace.Each(ctx, len(parts), len(parts), func(i int) error {
-		p, own := shared.Copy(), part{least: math.Inf(1)}
+		p, own := shared.Copy(), part{wrong: parts[i].wrong[:0], leads: parts[i].leads[:0], least: math.Inf(1)}
 		if byPair {
 			own.leastLeads = make([][]float64, problem.Classes)
 		}
@@ -121,9 +127,8 @@ func (p *part) addTwo(problem *data.Problem, rows []int32, scores []float64) {
 func (p *part) addMany(problem *data.Problem, rows []int32, all []float64) {
 	for i, row := range rows {
 		own, scores := int(problem.Class[row]), linear.Scores(all[i*problem.Classes:][:problem.Classes])
-		lead := scores.Lead(own)
-		if p.least = min(p.least, lead); lead < 0 || lead == 0 && scores.Predict() != own {
-			p.wrong, p.leads = append(p.wrong, row), append(p.leads, lead)
+		if predicted := scan.Predict(scores); predicted != own {
+			p.wrong, p.leads = append(p.wrong, row), append(p.leads, scores[own]-scores[predicted])
 		}
 		if p.leastLeads == nil {
 			continue

@@ -67,3 +67,15 @@ func (s *Scaler) shifted(scratch, x []float64) []float64 {
 	}
 	return s.Shift.about.Apply(scratch, x[:len(s.Shift.Centre())])
 }
+
+// shiftedRows is like shifted, for some rows of x.
+func (s *Scaler) shiftedRows(x *linear.Matrix, rows []int32) (*linear.Matrix, []int32) {
+	if s.Shift == nil {
+		return x, rows
+	}
+	shifted := linear.NewFullMatrix(len(rows), make([]float64, x.Features()))
+	for i, row := range rows {
+		s.shifted(shifted.Row(i), x.Row(int(row)))
+	}
+	return shifted, linear.InOrder(len(rows))
+}

@@ -88,20 +88,27 @@ func (s *Scaler) Spare(marked []bool) {
 // deviation is at most the share noise of its mean counts as constant.
 func (s *Scaler) Fit(ctx context.Context, x *linear.Matrix, rows []int32, centred bool, noise float64) error {
 	d, n := x.Features(), float64(len(rows))
-	largest, shifted := make([]float64, d), make([]float64, d)
 	var pacer pace.Pacer
-	sweep := func(visit func(row []float64)) {
-		for i := 0; i < len(rows) && pacer.Step(ctx, d) == nil; i++ {
-			visit(s.shifted(shifted, x.Row(int(rows[i]))))
+	sweep := func(visit func(x *linear.Matrix, rows []int32)) {
+		const blockValues = 1 << 14
+		for some := range slices.Chunk(rows, 1+blockValues/d) {
+			if pacer.Step(ctx, blockValues) == nil {
+				visit(s.shiftedRows(x, some))
+			}
 		}
 	}
-	sweep(func(row []float64) { RaiseMaxAbs(largest, row) })
-	s.Unit, s.Centre, s.Spread, s.deviation = UnitsOf(largest), make([]float64, d), make([]float64, d), make([]float64, d)
-	sums := largest
+	sums := scan.PaddedZeros(d)
+	sweep(func(x *linear.Matrix, rows []int32) {
+		for _, row := range rows {
+			RaiseMaxAbs(sums, x.Row(int(row)))
+		}
+	})
+	s.Unit = append(scan.PaddedZeros(d)[:0], UnitsOf(sums)...)
+	s.Centre, s.Spread, s.deviation = scan.PaddedZeros(d), make([]float64, d), scan.PaddedZeros(d)
 	measure := func() {
 		clear(sums)
 		clear(s.deviation)
-		sweep(func(row []float64) { scan.AddMoments(sums, s.deviation, row, s.Unit, s.Centre) })
+		sweep(func(x *linear.Matrix, rows []int32) { scan.AddMoments(sums, s.deviation, s.Unit, s.Centre, x, rows) })
 	}
 	// The second round adds back what the first one's sum rounded away.
 	for round := 0; centred && round < 2; round++ {
@@ -122,8 +129,8 @@ func (s *Scaler) Fit(ctx context.Context, x *linear.Matrix, rows []int32, centre
 
 // RaiseMaxAbs raises each of sizes to at least the magnitude of its value in row.
 func RaiseMaxAbs(sizes, row []float64) {
-	for j, v := range row {
-		if math.Abs(v) > sizes[j] {
+	for j, size := range sizes[:len(row)] {
+		if v := row[j]; v > size || -v > size {
 			sizes[j] = math.Abs(v)
 		}
 	}
@@ -133,10 +140,14 @@ func RaiseMaxAbs(sizes, row []float64) {
 func UnitsOf(sizes []float64) []float64 {
 	units := make([]float64, len(sizes))
 	for j, size := range sizes {
-		_, exponent := math.Frexp(size)
-		units[j] = math.Ldexp(1, -max(exponent, -1000))
+		units[j] = unitOf(size)
 	}
 	return units
+}
+
+func unitOf(size float64) float64 {
+	_, exponent := math.Frexp(size)
+	return math.Ldexp(1, -max(exponent, -1000))
 }
 
 // Apply writes the standardized features of x to z.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/pace"
@@ -12,39 +13,56 @@ import (
 // newSparseScaler is [NewScaler] for sparse rows. It never centres them, which would fill in their zeros.
 func newSparseScaler(ctx context.Context, x *linear.Matrix, rows []int32) (*Scaler, error) {
 	d, n := x.Features(), float64(len(rows))
+	// A feature's figures are together, so that a value costs one miss of the cache.
+	const unit, listed, mean, sum, figures = 0, 1, 2, 3, 4
+	table := linear.Allocate[float64](figures * d)
+	of := func(j int32) *[figures]float64 { return (*[figures]float64)(table[figures*int(j):]) }
 	var pacer pace.Pacer
-	sweep := func(visit func(j int32, v float64)) {
+	sweep := func(visit func(indices []int32, values []float64)) {
 		for i := 0; i < len(rows) && pacer.Step(ctx, 4*x.RowLength()) == nil; i++ {
 			row := x.Vector(int(rows[i]))
-			for i, j := range row.Indices {
-				visit(j, row.Values[i])
-			}
+			visit(row.Indices, row.Values)
 		}
 	}
-	largest, listed, means, squares := make([]float64, d), make([]float64, d), make([]float64, d), make([]float64, d)
-	sweep(func(j int32, v float64) { largest[j], listed[j] = max(largest[j], math.Abs(v)), listed[j]+1 })
-	s := &Scaler{Unit: UnitsOf(largest), Centre: make([]float64, d), Spread: make([]float64, d)}
+	sweep(func(indices []int32, values []float64) {
+		for i, j := range indices {
+			f := of(j)
+			f[sum], f[listed] = max(f[sum], math.Abs(values[i])), f[listed]+1
+		}
+	})
+	for f := range slices.Chunk(table, figures) {
+		f[unit] = unitOf(f[sum])
+	}
 	// The second round adds back what the first one's sum rounded away.
 	for range 2 {
-		sums := largest
-		for j := range sums {
-			sums[j] = -means[j] * (n - listed[j])
+		for f := range slices.Chunk(table, figures) {
+			f[sum] = -f[mean] * (n - f[listed])
 		}
-		sweep(func(j int32, v float64) { sums[j] += float64(v*s.Unit[j]) - means[j] })
-		for j, sum := range sums {
-			means[j] += sum / n
+		sweep(func(indices []int32, values []float64) {
+			for i, j := range indices {
+				f := of(j)
+				f[sum] += float64(values[i]*f[unit]) - f[mean]
+			}
+		})
+		for f := range slices.Chunk(table, figures) {
+			f[mean], f[sum] = f[mean]+f[sum]/n, 0
 		}
 	}
-	sweep(func(j int32, v float64) {
-		gap := float64(v*s.Unit[j]) - means[j]
-		squares[j] += float64(gap * gap)
+	sweep(func(indices []int32, values []float64) {
+		for i, j := range indices {
+			f := of(j)
+			gap := float64(values[i]*f[unit]) - f[mean]
+			f[sum] += float64(gap * gap)
+		}
 	})
-	for j, mean := range means {
-		deviation := math.Sqrt((squares[j] + float64(float64(mean*mean)*(n-listed[j]))) / n)
-		if deviation <= LastBits*math.Abs(mean) {
+	s := &Scaler{Unit: linear.Allocate[float64](d), Centre: linear.Allocate[float64](d), Spread: linear.Allocate[float64](d)}
+	for j := range int32(d) {
+		f := of(j)
+		deviation := math.Sqrt((f[sum] + float64(float64(f[mean]*f[mean])*(n-f[listed]))) / n)
+		if deviation <= LastBits*math.Abs(f[mean]) {
 			deviation = 0
 		}
-		s.Spread[j] = cmp.Or(deviation, math.Abs(mean), 1)
+		s.Unit[j], s.Spread[j] = f[unit], cmp.Or(deviation, math.Abs(f[mean]), 1)
 	}
 	return s, context.Cause(ctx)
 }

@@ -96,18 +96,15 @@ func (m *Matrix) Join(parts []*Matrix) {
 	}
 }
 
-// Mapped returns the dense matrix of the rows that f writes for those of m. Their magnitudes must be at most sizes,
-// which the matrix gives as its ranges.
-func (m *Matrix) Mapped(sizes []float64, f func(to, from []float64)) *Matrix {
-	mapped := NewMatrix(m.features, m.Rows())
-	mapped.values = mapped.values[:len(m.values)]
+// NewFullMatrix returns so many dense rows of zeros, for its maker to write over. It gives sizes as the magnitudes of its
+// columns.
+func NewFullMatrix(rows int, sizes []float64) *Matrix {
+	m := NewMatrix(len(sizes), rows)
+	m.values = m.values[:cap(m.values)]
 	for j, size := range sizes {
-		mapped.lowest[j], mapped.highest[j] = -size, size
+		m.lowest[j], m.highest[j] = -size, size
 	}
-	for i := range m.Rows() {
-		f(mapped.Row(i), m.Row(i))
-	}
-	return mapped
+	return m
 }
 
 // Rows returns the number of rows.

@@ -1,6 +1,8 @@
 package scan
 
 import (
+	"slices"
+
 	"github.com/perceptron/perceptron/internal/ml/linear"
 )
 
@@ -10,7 +12,8 @@ type elementwise struct {
 	addMultiple func(w, x []float64, u float64)
 	standardize func(z, x, unit, centre, spread []float64)
 	fold        func(into, shifts, w, unit, centre, spread []float64)
-	moments     func(sums, squares, x, unit, centre []float64)
+	// moments takes padded arrays, and at least one row.
+	moments func(sums, squares, unit, centre, x []float64, rows []int32)
 	// distances takes a whole number of blocks of points.
 	distances func(sums, points, x, factors []float64)
 	gaussian  func(d, constants []float64)
@@ -72,18 +75,19 @@ func foldGo(into, shifts, w, unit, centre, spread []float64) {
 	}
 }
 
-// AddMoments adds each x*unit - centre to sums, and its square to squares. All are as long as x.
-func AddMoments(sums, squares, x, unit, centre []float64) {
-	d, n := len(x), inVectors(len(x))
-	if squares, unit, centre = squares[:d], unit[:d], centre[:d]; n > 0 {
-		chosen.moments(sums[:n], squares, x, unit, centre)
-	}
-	momentsGo(sums[n:d], squares[n:], x[n:], unit[n:], centre[n:])
+// AddMoments adds each x*unit - centre of some dense rows to sums, and its square to squares. Those four are from
+// [PaddedZeros].
+func AddMoments(sums, squares, unit, centre []float64, x *linear.Matrix, rows []int32) {
+	d := x.Features()
+	_, _, _, _, _ = sums[:Padded(d)], squares[:Padded(d)], unit[:Padded(d)], centre[:Padded(d)], x.Row(int(slices.Max(rows)))
+	chosen.moments(sums[:d], squares, unit, centre, x.Values(), rows)
 }
 
-func momentsGo(sums, squares, x, unit, centre []float64) {
-	for j, v := range x[:len(sums)] {
-		gap := float64(v*unit[j]) - centre[j]
-		sums[j], squares[j] = sums[j]+gap, squares[j]+float64(gap*gap)
+func momentsGo(sums, squares, unit, centre, x []float64, rows []int32) {
+	for _, row := range rows {
+		for j, v := range x[int(row)*len(sums):][:len(sums)] {
+			gap := float64(v*unit[j]) - centre[j]
+			sums[j], squares[j] = sums[j]+gap, squares[j]+float64(gap*gap)
+		}
 	}
 }

@@ -16,15 +16,19 @@ func TestElementwiseLoopsHaveTheSameBitsOnEveryBackend(t *testing.T) {
 	results := func(b *backend, d int) (all []float64) {
 		chosen = b
 		rng := rand.New(rand.NewPCG(uint64(d), 0))
-		draw := func(n int) (values []float64) {
-			for range n {
-				values = append(values, math.Ldexp(rng.Float64()-0.5, rng.IntN(9)))
+		draw := func(n int) []float64 {
+			values := PaddedZeros(n)
+			for j := range values {
+				values[j] = math.Ldexp(rng.Float64()-0.5, rng.IntN(9))
 			}
 			return values
 		}
 		x, unit, centre, spread, out, more := draw(d), draw(d), draw(d), draw(d), draw(d), draw(d)
 		Add(&linear.Hyperplane{W: out}, 0.3, linear.Hyperplane{W: x}, nil)
-		AddMoments(out, more, x, unit, centre)
+		rows := linear.NewMatrix(d, 2)
+		rows.Append(x)
+		rows.Append(spread)
+		AddMoments(out, more, unit, centre, rows, []int32{1, 0, 1})
 		all = slices.Concat(out, more)
 		Standardize(out, x, unit, centre, spread)
 		all = append(append(all, out...), Fold(out, more, x, unit, centre, spread))

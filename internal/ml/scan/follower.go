@@ -40,15 +40,26 @@ func NewFollower(p *data.Problem, weights linear.Classifier) *Follower {
 	if !p.X.Sparse() || FollowerBytes(p.X, p.X.Features(), p.Classes) == 0 {
 		return nil
 	}
-	f := &Follower{problem: p, scanner: newSparseScanner(p), starts: make([]int, p.X.Features()+2)}
+	return newFollower(p, weights, 12)
+}
+
+// newFollower takes how many values a plain count passes in the time that it takes to follow one.
+func newFollower(p *data.Problem, weights linear.Classifier, followCost float64) *Follower {
+	f := &Follower{problem: p, starts: make([]int, p.X.Features()+2)}
 	for _, row := range p.Rows {
 		for _, j := range p.X.Vector(int(row)).Indices {
 			f.starts[j+2]++
 		}
 	}
-	for j := range f.starts[1:] {
-		f.starts[j+1] += f.starts[j]
+	// An update meets a feature as often as that occurs, and then follows as many values.
+	followed := 0.0
+	for j, count := range f.starts[1:] {
+		f.starts[j+1], followed = f.starts[j]+count, followed+float64(count)*float64(count)/float64(len(p.Rows))
 	}
+	if followed*followCost > float64(f.starts[len(f.starts)-1]*len(weights)) {
+		return nil
+	}
+	f.scanner = newSparseScanner(p)
 	f.places, f.values = linear.Allocate[int32](f.starts[len(f.starts)-1]), linear.Allocate[float64](f.starts[len(f.starts)-1])
 	for i, row := range p.Rows {
 		x := p.X.Vector(int(row))

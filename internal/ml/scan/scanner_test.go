@@ -151,8 +151,8 @@ func TestAFollowerCountsAsThePlainLoopDoes(t *testing.T) {
 		}
 		p, weights := dense.View(dense.Rows[len(dense.Rows)/3:]), linear.NewClassifier(dense.Classes, dense.X.Features())
 		p.X = sparse(dense.X)
-		follower := NewFollower(p, weights)
-		for i := 0; follower != nil && i < 30; i++ {
+		follower := newFollower(p, weights, 0)
+		for i := range 30 {
 			step := stepOn(p, weights, i%len(p.Y))
 			weights.Apply(step)
 			for k := range step.Changes {

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"math"
 	"slices"
 
 	"github.com/perceptron/perceptron/internal/ml/linear"
@@ -44,4 +45,24 @@ func fourDots(v, a, b, c, d []float64) (sa, sb, sc, sd float64) {
 		sa, sb, sc, sd = sa+float64(vj*a[j]), sb+float64(vj*b[j]), sc+float64(vj*c[j]), sd+float64(vj*d[j])
 	}
 	return sa, sb, sc, sd
+}
+
+// Predict is [linear.Scores.Predict] for finite scores. It compares their bits, which takes no branch.
+func Predict(scores linear.Scores) (class int) {
+	if len(scores) == 2 {
+		return scores.Predict()
+	}
+	highest := int64(math.MinInt64)
+	for k, score := range scores {
+		if rank := rankOf(score + 0); rank > highest { // Adding zero turns -0 into 0.
+			highest, class = rank, k
+		}
+	}
+	return class
+}
+
+// rankOf returns a number that rises with v.
+func rankOf(v float64) int64 {
+	bits := int64(math.Float64bits(v))
+	return bits ^ bits>>63&math.MaxInt64
 }

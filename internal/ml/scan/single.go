@@ -138,7 +138,6 @@ func (s *singleRows) chunkRows() int {
 
 // hardestFirst returns the problem's rows, about in the order of their leads under guide.
 func (s *singleRows) hardestFirst(ctx context.Context, guide linear.Classifier) ([]int32, error) {
-	// A key is the leading bits of the lead, turned so that it rises with it.
 	keys := make([]uint16, len(s.Rows))
 	err := pace.Ranges(ctx, len(keys), len(guide)*s.width, 1, func(from, to int) error {
 		scores := ScoreRows(nil, guide, s.X, s.Rows[from:to])
@@ -147,8 +146,7 @@ func (s *singleRows) hardestFirst(ctx context.Context, guide linear.Classifier) 
 			if len(guide) > 1 {
 				lead = linear.Scores(scores[i*len(guide):][:len(guide)]).Lead(int(s.Class[row]))
 			}
-			bits := int64(math.Float64bits(lead))
-			keys[from+i] = uint16((bits ^ (bits>>63 | math.MinInt64)) >> 48)
+			keys[from+i] = uint16(rankOf(lead)>>48 + 1<<15)
 		}
 		return nil
 	})

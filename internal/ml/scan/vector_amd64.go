@@ -125,7 +125,7 @@ func standardizeAVX2(z []float64, x []float64, unit []float64, centre []float64,
 func foldAVX2(into []float64, shifts []float64, w []float64, unit []float64, centre []float64, spread []float64)
 
 //go:noescape
-func momentsAVX2(sums []float64, squares []float64, x []float64, unit []float64, centre []float64)
+func momentsAVX2(sums []float64, squares []float64, unit []float64, centre []float64, x []float64, rows []int32)
 
 //go:noescape
 func distancesAVX2(sums []float64, points []float64, x []float64, factors []float64)
@@ -254,7 +254,7 @@ func standardizeAVX512(z []float64, x []float64, unit []float64, centre []float6
 func foldAVX512(into []float64, shifts []float64, w []float64, unit []float64, centre []float64, spread []float64)
 
 //go:noescape
-func momentsAVX512(sums []float64, squares []float64, x []float64, unit []float64, centre []float64)
+func momentsAVX512(sums []float64, squares []float64, unit []float64, centre []float64, x []float64, rows []int32)
 
 //go:noescape
 func distancesAVX512(sums []float64, points []float64, x []float64, factors []float64)

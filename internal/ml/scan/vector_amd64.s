@@ -6509,29 +6509,104 @@ vector:
 	VZEROUPPER
 	RET
 
-// func momentsAVX2(sums []float64, squares []float64, x []float64, unit []float64, centre []float64)
-// Requires: AVX
-TEXT ·momentsAVX2(SB), NOSPLIT, $0-120
-	MOVQ sums_len+8(FP), CX
-	MOVQ sums_base+0(FP), DX
-	MOVQ squares_base+24(FP), BX
-	MOVQ x_base+48(FP), SI
-	MOVQ unit_base+72(FP), DI
-	MOVQ centre_base+96(FP), R8
-	XORQ AX, AX
+// func momentsAVX2(sums []float64, squares []float64, unit []float64, centre []float64, x []float64, rows []int32)
+// Requires: AVX, MMX+
+TEXT ·momentsAVX2(SB), NOSPLIT, $0-144
+	MOVQ sums_base+0(FP), AX
+	MOVQ squares_base+24(FP), CX
+	MOVQ unit_base+48(FP), DX
+	MOVQ centre_base+72(FP), BX
+	MOVQ rows_base+120(FP), SI
+	MOVQ rows_len+128(FP), DI
+	MOVQ sums_len+8(FP), R8
+	SHLQ $0x03, R8
 
-vector:
-	VMOVUPD (SI)(AX*8), Y0
-	VMULPD  (DI)(AX*8), Y0, Y0
-	VSUBPD  (R8)(AX*8), Y0, Y0
-	VADDPD  (DX)(AX*8), Y0, Y1
-	VMOVUPD Y1, (DX)(AX*8)
-	VMULPD  Y0, Y0, Y0
-	VADDPD  (BX)(AX*8), Y0, Y0
-	VMOVUPD Y0, (BX)(AX*8)
-	ADDQ    $0x04, AX
-	CMPQ    AX, CX
-	JLT     vector
+row:
+	MOVL  (SI), R9
+	IMULQ R8, R9
+	ADDQ  x_base+96(FP), R9
+	XORQ  R10, R10
+	MOVQ  R8, R11
+	ANDQ  $-128, R11
+	CMPQ  R10, R11
+	JGE   momentsAfter4
+
+momentsBy4:
+	VMOVUPD    (R9)(R10*1), Y0
+	PREFETCHT0 2048(R9)(R10*1)
+	VMULPD     (DX)(R10*1), Y0, Y0
+	VSUBPD     (BX)(R10*1), Y0, Y0
+	VADDPD     (AX)(R10*1), Y0, Y1
+	VMOVUPD    Y1, (AX)(R10*1)
+	VMULPD     Y0, Y0, Y0
+	VADDPD     (CX)(R10*1), Y0, Y0
+	VMOVUPD    Y0, (CX)(R10*1)
+	VMOVUPD    32(R9)(R10*1), Y0
+	VMULPD     32(DX)(R10*1), Y0, Y0
+	VSUBPD     32(BX)(R10*1), Y0, Y0
+	VADDPD     32(AX)(R10*1), Y0, Y1
+	VMOVUPD    Y1, 32(AX)(R10*1)
+	VMULPD     Y0, Y0, Y0
+	VADDPD     32(CX)(R10*1), Y0, Y0
+	VMOVUPD    Y0, 32(CX)(R10*1)
+	VMOVUPD    64(R9)(R10*1), Y0
+	PREFETCHT0 2112(R9)(R10*1)
+	VMULPD     64(DX)(R10*1), Y0, Y0
+	VSUBPD     64(BX)(R10*1), Y0, Y0
+	VADDPD     64(AX)(R10*1), Y0, Y1
+	VMOVUPD    Y1, 64(AX)(R10*1)
+	VMULPD     Y0, Y0, Y0
+	VADDPD     64(CX)(R10*1), Y0, Y0
+	VMOVUPD    Y0, 64(CX)(R10*1)
+	VMOVUPD    96(R9)(R10*1), Y0
+	VMULPD     96(DX)(R10*1), Y0, Y0
+	VSUBPD     96(BX)(R10*1), Y0, Y0
+	VADDPD     96(AX)(R10*1), Y0, Y1
+	VMOVUPD    Y1, 96(AX)(R10*1)
+	VMULPD     Y0, Y0, Y0
+	VADDPD     96(CX)(R10*1), Y0, Y0
+	VMOVUPD    Y0, 96(CX)(R10*1)
+	ADDQ       $0x00000080, R10
+	CMPQ       R10, R11
+	JLT        momentsBy4
+
+momentsAfter4:
+	MOVQ R8, R11
+	ANDQ $-32, R11
+	CMPQ R10, R11
+	JGE  momentsAfter1
+
+momentsBy1:
+	VMOVUPD    (R9)(R10*1), Y0
+	PREFETCHT0 2048(R9)(R10*1)
+	VMULPD     (DX)(R10*1), Y0, Y0
+	VSUBPD     (BX)(R10*1), Y0, Y0
+	VADDPD     (AX)(R10*1), Y0, Y1
+	VMOVUPD    Y1, (AX)(R10*1)
+	VMULPD     Y0, Y0, Y0
+	VADDPD     (CX)(R10*1), Y0, Y0
+	VMOVUPD    Y0, (CX)(R10*1)
+	ADDQ       $0x00000020, R10
+	CMPQ       R10, R11
+	JLT        momentsBy1
+
+momentsAfter1:
+	CMPQ       R10, R8
+	JGE        momentsSwept
+	VMOVUPD    (R9)(R10*1), Y0
+	PREFETCHT0 2048(R9)(R10*1)
+	VMULPD     (DX)(R10*1), Y0, Y0
+	VSUBPD     (BX)(R10*1), Y0, Y0
+	VADDPD     (AX)(R10*1), Y0, Y1
+	VMOVUPD    Y1, (AX)(R10*1)
+	VMULPD     Y0, Y0, Y0
+	VADDPD     (CX)(R10*1), Y0, Y0
+	VMOVUPD    Y0, (CX)(R10*1)
+
+momentsSwept:
+	ADDQ $0x04, SI
+	DECQ DI
+	JNZ  row
 	VZEROUPPER
 	RET
 
@@ -13012,29 +13087,106 @@ vector:
 	VZEROUPPER
 	RET
 
-// func momentsAVX512(sums []float64, squares []float64, x []float64, unit []float64, centre []float64)
-// Requires: AVX, AVX512F
-TEXT ·momentsAVX512(SB), NOSPLIT, $0-120
-	MOVQ sums_len+8(FP), CX
-	MOVQ sums_base+0(FP), DX
-	MOVQ squares_base+24(FP), BX
-	MOVQ x_base+48(FP), SI
-	MOVQ unit_base+72(FP), DI
-	MOVQ centre_base+96(FP), R8
-	XORQ AX, AX
+// func momentsAVX512(sums []float64, squares []float64, unit []float64, centre []float64, x []float64, rows []int32)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·momentsAVX512(SB), NOSPLIT, $0-144
+	MOVQ sums_base+0(FP), AX
+	MOVQ squares_base+24(FP), CX
+	MOVQ unit_base+48(FP), DX
+	MOVQ centre_base+72(FP), BX
+	MOVQ rows_base+120(FP), SI
+	MOVQ rows_len+128(FP), DI
+	MOVQ sums_len+8(FP), R8
+	SHLQ $0x03, R8
 
-vector:
-	VMOVUPD (SI)(AX*8), Z0
-	VMULPD  (DI)(AX*8), Z0, Z0
-	VSUBPD  (R8)(AX*8), Z0, Z0
-	VADDPD  (DX)(AX*8), Z0, Z1
-	VMOVUPD Z1, (DX)(AX*8)
-	VMULPD  Z0, Z0, Z0
-	VADDPD  (BX)(AX*8), Z0, Z0
-	VMOVUPD Z0, (BX)(AX*8)
-	ADDQ    $0x08, AX
-	CMPQ    AX, CX
-	JLT     vector
+row:
+	MOVL  (SI), R9
+	IMULQ R8, R9
+	ADDQ  x_base+96(FP), R9
+	XORQ  R10, R10
+	MOVQ  R8, R11
+	ANDQ  $-256, R11
+	CMPQ  R10, R11
+	JGE   momentsAfter4
+
+momentsBy4:
+	VMOVUPD    (R9)(R10*1), Z0
+	PREFETCHT0 2048(R9)(R10*1)
+	VMULPD     (DX)(R10*1), Z0, Z0
+	VSUBPD     (BX)(R10*1), Z0, Z0
+	VADDPD     (AX)(R10*1), Z0, Z1
+	VMOVUPD    Z1, (AX)(R10*1)
+	VMULPD     Z0, Z0, Z0
+	VADDPD     (CX)(R10*1), Z0, Z0
+	VMOVUPD    Z0, (CX)(R10*1)
+	VMOVUPD    64(R9)(R10*1), Z0
+	PREFETCHT0 2112(R9)(R10*1)
+	VMULPD     64(DX)(R10*1), Z0, Z0
+	VSUBPD     64(BX)(R10*1), Z0, Z0
+	VADDPD     64(AX)(R10*1), Z0, Z1
+	VMOVUPD    Z1, 64(AX)(R10*1)
+	VMULPD     Z0, Z0, Z0
+	VADDPD     64(CX)(R10*1), Z0, Z0
+	VMOVUPD    Z0, 64(CX)(R10*1)
+	VMOVUPD    128(R9)(R10*1), Z0
+	PREFETCHT0 2176(R9)(R10*1)
+	VMULPD     128(DX)(R10*1), Z0, Z0
+	VSUBPD     128(BX)(R10*1), Z0, Z0
+	VADDPD     128(AX)(R10*1), Z0, Z1
+	VMOVUPD    Z1, 128(AX)(R10*1)
+	VMULPD     Z0, Z0, Z0
+	VADDPD     128(CX)(R10*1), Z0, Z0
+	VMOVUPD    Z0, 128(CX)(R10*1)
+	VMOVUPD    192(R9)(R10*1), Z0
+	PREFETCHT0 2240(R9)(R10*1)
+	VMULPD     192(DX)(R10*1), Z0, Z0
+	VSUBPD     192(BX)(R10*1), Z0, Z0
+	VADDPD     192(AX)(R10*1), Z0, Z1
+	VMOVUPD    Z1, 192(AX)(R10*1)
+	VMULPD     Z0, Z0, Z0
+	VADDPD     192(CX)(R10*1), Z0, Z0
+	VMOVUPD    Z0, 192(CX)(R10*1)
+	ADDQ       $0x00000100, R10
+	CMPQ       R10, R11
+	JLT        momentsBy4
+
+momentsAfter4:
+	MOVQ R8, R11
+	ANDQ $-64, R11
+	CMPQ R10, R11
+	JGE  momentsAfter1
+
+momentsBy1:
+	VMOVUPD    (R9)(R10*1), Z0
+	PREFETCHT0 2048(R9)(R10*1)
+	VMULPD     (DX)(R10*1), Z0, Z0
+	VSUBPD     (BX)(R10*1), Z0, Z0
+	VADDPD     (AX)(R10*1), Z0, Z1
+	VMOVUPD    Z1, (AX)(R10*1)
+	VMULPD     Z0, Z0, Z0
+	VADDPD     (CX)(R10*1), Z0, Z0
+	VMOVUPD    Z0, (CX)(R10*1)
+	ADDQ       $0x00000040, R10
+	CMPQ       R10, R11
+	JLT        momentsBy1
+
+momentsAfter1:
+	CMPQ       R10, R8
+	JGE        momentsSwept
+	VMOVUPD    (R9)(R10*1), Z0
+	PREFETCHT0 2048(R9)(R10*1)
+	VMULPD     (DX)(R10*1), Z0, Z0
+	VSUBPD     (BX)(R10*1), Z0, Z0
+	VADDPD     (AX)(R10*1), Z0, Z1
+	VMOVUPD    Z1, (AX)(R10*1)
+	VMULPD     Z0, Z0, Z0
+	VADDPD     (CX)(R10*1), Z0, Z0
+	VMOVUPD    Z0, (CX)(R10*1)
+
+momentsSwept:
+	ADDQ $0x04, SI
+	DECQ DI
+	JNZ  row
 	VZEROUPPER
 	RET
 

@@ -8,7 +8,9 @@ import (
 
 // newCountedRun returns the quickest way to count the errors of each of a trainer's weights.
 func newCountedRun(t *Trainer) countedRun {
-	if batch := scan.NewBatchCounter(t.problem); batch != nil {
+	if t.settings.Frugal {
+		return stepwise{trainer: t}
+	} else if batch := scan.NewBatchCounter(t.problem); batch != nil {
 		return &lookahead{trainer: t, batch: batch}
 	}
 	return stepwise{t, scan.NewFollower(t.problem, t.state.Weights)}

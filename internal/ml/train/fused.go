@@ -51,7 +51,7 @@ func (t *Trainer) newFused() *fused {
 // advanceFused makes what updates it can, up to the one numbered last, and until the visits have passed pause.
 func (t *Trainer) advanceFused(ctx context.Context, last, pause int64) (err error) {
 	s, f := &t.state, t.fused
-	if two, ok := f.scanner.(*scan.BinaryScanner); ok && s.Epochs > 2 && t.settings.Order.Repeats() {
+	if two, ok := f.scanner.(*scan.BinaryScanner); ok && s.Epochs > 2 && t.settings.Order.Repeats() && !t.settings.Frugal {
 		two.Expect(t.visits)
 	}
 	for k, sum := range s.Sums {

@@ -38,7 +38,7 @@ func noisy(seed uint64, rows, features, classes int) *data.Problem {
 	return testenv.Problem(x, class, classes)
 }
 
-// A run that is advanced an update at a time fuses none, and is held equal to the plain loop elsewhere.
+// A frugal run that is advanced an update at a time fuses none, and is held equal to the plain loop elsewhere.
 func TestFusedUpdatesEqualTheReferenceAtEveryWidth(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		classes := rapid.SampledFrom([]int{2, 2, 2, 3, 4, 5, 6, 7, 13}).Draw(t, "classes")
@@ -57,9 +57,13 @@ func TestFusedUpdatesEqualTheReferenceAtEveryWidth(t *testing.T) {
 				e.settings.MinScore = 0
 			}
 			e.start = drawStart(t, p, e.settings)
-			slow, fast := e.trainer(), e.trainer()
-			if s := e.start.Scaler; s != nil && train.Prescale(p.X, s) != nil {
-				fast.ScanPrescaled(train.Prescale(p.X, s))
+			fast := e.trainer()
+			e.settings.Frugal = true
+			slow := e.trainer()
+			if e.start.Scaler != nil {
+				if rows, _ := train.Prescale(context.Background(), p.X, e.start.Scaler); rows != nil {
+					fast.ScanPrescaled(rows)
+				}
 			}
 			var err error
 			for err == nil && slow.Stop() == train.NotStopped {

@@ -1,12 +1,14 @@
 package train
 
 import (
+	"context"
 	"math"
 	"slices"
 
 	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/scan"
+	"github.com/perceptron/perceptron/internal/pace"
 )
 
 // Prescale returns a standardized copy of dense rows for [Trainer.ScanPrescaled], or nil if their sizes are extreme.
@@ -15,7 +17,7 @@ import (
 // weights on x, and that of w on the copy, are each within (d+4) * 2^-53 * M of the true one. So with 2m for the
 // copy's ranges, a scanner's rounding bound covers the gap between them. Under a shift, |x| stands for all the terms of
 // its monomial multiplied out, and each of those is rounded up to d*(degree+1) times more.
-func Prescale(x *linear.Matrix, s *feature.Scaler) *linear.Matrix {
+func Prescale(ctx context.Context, x *linear.Matrix, s *feature.Scaler) (*linear.Matrix, error) {
 	const extreme = 0x1p50 // Below it, the bound's constant covers a folded weight that underflows.
 	sizes, roundings := x.MaxAbs(), 2.0
 	if s.Shift != nil {
@@ -24,10 +26,16 @@ func Prescale(x *linear.Matrix, s *feature.Scaler) *linear.Matrix {
 	for j, size := range sizes {
 		sizes[j] = roundings * max(1, (float64(size*s.Unit[j])+math.Abs(s.Centre[j]))/s.Spread[j])
 		if !(max(size, sizes[j], s.Unit[j]/s.Spread[j]) < extreme) {
-			return nil
+			return nil, nil
 		}
 	}
-	return x.Mapped(sizes, s.Apply)
+	scaled := linear.NewFullMatrix(x.Rows(), sizes)
+	return scaled, pace.Ranges(ctx, x.Rows(), 4*x.Features(), 1, func(from, to int) error {
+		for i := from; i < to; i++ {
+			s.Apply(scaled.Row(i), x.Row(i))
+		}
+		return nil
+	})
 }
 
 // prescaled spares a run the scaling of each mistake's row, and the folding of the weights after each update. The run

@@ -38,7 +38,8 @@ func TestPrescaledRowsChangeNoBitOnThisBackend(t *testing.T) {
 		}
 		settings := train.Settings{Rate: 1, MaxEpochs: 20, MinScore: float64(rapid.IntRange(0, 1).Draw(t, "least score"))}
 		plain, quick := train.New(p, settings, start), train.New(p, settings, start)
-		rows := train.Prescale(p.X, scaler)
+		rows, err := train.Prescale(context.Background(), p.X, scaler)
+		require.NoError(t, err)
 		require.NotNil(t, rows)
 		quick.ScanPrescaled(rows)
 		for updates := rapid.Int64Range(1, 5).Draw(t, "updates"); plain.Stop() == train.NotStopped; {

@@ -28,6 +28,8 @@ type Settings struct {
 	MaxEpochs, MaxUpdates int64
 	// Undo keeps the state whole after an overflow, as it was before that row. It costs a copy at each update.
 	Undo bool
+	// Frugal does without the copies of the rows that make a run quicker.
+	Frugal bool
 }
 
 // biasZ returns the constant that stands for the bias in a row.
@@ -179,7 +181,7 @@ func (t *Trainer) Advance(ctx context.Context, updates int64) (*Event, error) {
 	if t.stop != NotStopped {
 		return t.event(Stopped), nil
 	}
-	if t.settings.Rule == Batch && t.settings.Order == Cyclic {
+	if t.settings.Rule == Batch && t.settings.Order == Cyclic && !t.settings.Frugal {
 		if err := t.sumEpoch(ctx); err != nil {
 			return nil, err
 		}

@@ -185,7 +185,7 @@ func (e *Encoder) Visit(v *train.Visit) *pb.Event {
 // curve measures weights for an event. What is sent must not change the run, so an overflow here only leaves the
 // numbers out.
 func (e *Encoder) curve(ctx context.Context, c linear.Classifier, use func(evaluate.Fit)) error {
-	e.measurer.Problem = e.Training
+	e.measurer.Problem, e.measurer.Frugal = e.Training, e.Spec.Settings.Frugal
 	fit, err := e.measurer.Measure(ctx, c)
 	if err != nil {
 		return context.Cause(ctx)

@@ -67,17 +67,31 @@ func fold(set instructionSet) {
 }
 
 func moments(set instructionSet) {
-	elementwise(set, "moments", "", []string{"sums", "squares", "x", "unit", "centre"}, func() func(func(string) op.Mem) {
-		return func(at func(string) op.Mem) {
-			gap, sum := set.vector(), set.vector()
-			asm.VMOVUPD(at("x"), gap)
-			asm.VMULPD(at("unit"), gap, gap)
-			asm.VSUBPD(at("centre"), gap, gap)
-			asm.VADDPD(at("sums"), gap, sum)
-			asm.VMOVUPD(sum, at("sums"))
-			addProducts(gap, gap, at("squares"))
+	asm.TEXT("moments"+set.name, asm.NOSPLIT, "func(sums, squares, unit, centre, x []float64, rows []int32)")
+	asm.Pragma("noescape")
+	sums, squares, unit, centre := base("sums"), base("squares"), base("unit"), base("centre")
+	rows, left, rowBytes, row := base("rows"), length("rows"), length("sums"), asm.GP64()
+	asm.SHLQ(op.U8(3), rowBytes)
+	asm.Label("row")
+	asm.MOVL(op.Mem{Base: rows}, row.As32())
+	asm.IMULQ(rowBytes, row)
+	asm.ADDQ(address(asm.Param("x").Base()), row)
+	sweep("moments", set, rowBytes, load, row, func(k int, at func(reg.Register) op.Mem, gap reg.VecVirtual) {
+		if k*set.bytes%cacheLine == 0 {
+			asm.PREFETCHT0(at(row).Offset(2048))
 		}
+		sum := set.vector()
+		asm.VMULPD(at(unit), gap, gap)
+		asm.VSUBPD(at(centre), gap, gap)
+		asm.VADDPD(at(sums), gap, sum)
+		asm.VMOVUPD(sum, at(sums))
+		addProducts(gap, gap, at(squares))
 	})
+	asm.ADDQ(op.U8(4), rows)
+	asm.DECQ(left)
+	asm.JNZ(op.LabelRef("row"))
+	asm.VZEROUPPER()
+	asm.RET()
 }
 
 // gaussian takes the constants in the order of its Go twin.
