@@ -2,6 +2,8 @@ package client
 
 import (
 	"context"
+	"encoding/binary"
+	"math"
 	"slices"
 	"strconv"
 
@@ -12,7 +14,7 @@ import (
 )
 
 const (
-	// predictRows is the most that the server takes in one call.
+	// predictRows is the most that the server takes in one call, unless the answer is packed.
 	predictRows = 10_000
 	// resentModelBytes is the size up to which a model costs less to send with every call than to upload and delete.
 	resentModelBytes = 64 << 10
@@ -43,10 +45,11 @@ func (c *Client) PredictNamed(ctx context.Context, name string, data *pb.Dataset
 func (c *Client) predict(ctx context.Context, model *pb.Model, name string, data *pb.Dataset) ([]*pb.Prediction, error) {
 	var predictions []*pb.Prediction
 	pending, first := slices.Collect(parts(data, predictRows)), 0 // first is the number of pending's first row
-	worthUploading := proto.Size(model) > resentModelBytes
+	worthUploading, packed := proto.Size(model) > resentModelBytes, true
 	err := c.retry(ctx, func(ctx context.Context, a *attempts) (err error) {
 		for len(pending) > 0 {
 			request := &pb.PredictRequest{Dataset: pending[0], SkipRows: int64(len(predictions) - first), Model: model, Name: name}
+			request.Packed, request.Distances = packed, packed
 			request.Dataset.FeatureNames, request.Dataset.Classes = data.GetFeatureNames(), data.GetClasses()
 			if err := checkSize(request.Dataset, "dataset", 0); err != nil {
 				return err
@@ -63,7 +66,11 @@ func (c *Client) predict(ctx context.Context, model *pb.Model, name string, data
 			if err != nil {
 				return err
 			}
-			predictions, a.waited = append(predictions, response.GetPredictions()...), 0
+			if answer := response.GetPacked(); len(answer.GetUnseen())+len(answer.GetNewGaps()) > 0 {
+				packed = false // It does not say which rows those are in.
+				continue
+			}
+			predictions, a.waited = append(unpack(predictions, response.GetPacked()), response.GetPredictions()...), 0
 			if response.GetRowsLeft() == 0 {
 				pending, first = pending[1:], len(predictions)
 			}
@@ -71,6 +78,24 @@ func (c *Client) predict(ctx context.Context, model *pb.Model, name string, data
 		return nil
 	})
 	return predictions, renumber(err, first)
+}
+
+// unpack appends the predictions of a packed answer, which is several times as quick as decoding a message for each.
+func unpack(to []*pb.Prediction, packed *pb.PackedPredictions) []*pb.Prediction {
+	rows := min(len(packed.GetClasses())/4, len(packed.GetDistances())/16)
+	all, numbers := make([]pb.Prediction, rows), make([]float64, 2*rows)
+	for i := range numbers {
+		numbers[i] = math.Float64frombits(binary.LittleEndian.Uint64(packed.GetDistances()[8*i:]))
+	}
+	to = slices.Grow(to, rows)
+	for i := range all {
+		p := &all[i]
+		p.Label, p.Score, p.Update = packed.GetLabels()[binary.LittleEndian.Uint32(packed.GetClasses()[4*i:])], &numbers[2*i], packed.Update
+		if to = append(to, p); !math.IsNaN(numbers[2*i+1]) {
+			p.Distance = &numbers[2*i+1]
+		}
+	}
+	return to
 }
 
 // renumber restates a refusal of a part's row, for a part that starts at row first.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"runtime"
 
+	"github.com/sourcegraph/conc"
 	"github.com/sourcegraph/conc/iter"
 	"golang.org/x/sync/semaphore"
 )
@@ -68,19 +69,18 @@ func Each(ctx context.Context, workers, n int, job func(i int) error) error {
 	return cmp.Or(errs...)
 }
 
-// Ahead starts a job on a spare core, if there is one. It returns a function that waits for the job, or else runs it.
-// That need not be called, so the job must be short and must not panic.
+// Ahead starts a job on a spare core, if there is one. It returns a function that waits for the job, or else runs it. That
+// raises the job's panic again. It need not be called if the job is short.
 func Ahead(job func()) (finish func()) {
 	if !spareCores.TryAcquire(1) {
 		return job
 	}
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
+	var running conc.WaitGroup
+	running.Go(func() {
 		defer spareCores.Release(1)
 		job()
-	}()
-	return func() { <-done }
+	})
+	return running.Wait
 }
 
 // Ranges is like [Each] for the ranges of n things, which each cost so much work. A range has a multiple of some things,

@@ -130,3 +130,33 @@ func quotient(a, b uint64) float64 {
 	scale := math.Float64frombits(uint64(1023+shiftB-shiftA-62) << 52)
 	return float64(int64(q)) * scale
 }
+
+// scanShortNumbers fills into with the cells from text[at] on, for as long as each is a number of up to 7 digits and up
+// to 8 decimals that a separator follows. It returns how many it has read, and where the next starts. It may look past
+// the end of text, within its capacity.
+func scanShortNumbers(into []float64, text []byte, at int, mark Decimal, separator byte) (n, next int) {
+	const longest = 1 + 7 + 1 + 8 + 1
+	for room := text[:cap(text)]; n < len(into) && at+longest < len(room); n++ {
+		cell := (*[longest + 1]byte)(room[at:])
+		signs := minusSigns(cell[0])
+		word := loadDigits(cell[signs:])
+		digits := word.count() % 8
+		v, end := float64(int64(word.value(digits))), signs+digits
+		if cell[end] == byte(mark) {
+			fraction := loadDigits(cell[end+1:])
+			decimals := fraction.count()
+			if decimals == 0 {
+				break
+			}
+			// All of this is exact but the division.
+			v, end = (v*floatPowersOfTen[decimals]+float64(int64(fraction.value(decimals))))/floatPowersOfTen[decimals], end+1+decimals
+		}
+		if digits == 0 || cell[end] != separator || at+int(end) >= len(text) {
+			break
+		}
+		into[n], at = withSign(v, signs), at+int(end)+1
+	}
+	return n, at
+}
+
+var floatPowersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}

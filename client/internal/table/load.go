@@ -119,6 +119,11 @@ func (r *Reader) readAll(bytes int64) (*Table, error) {
 			t.Groups = append(t.Groups, row.Group)
 		}
 		rows.add(&row)
+		if d, isTabular := r.format.(*tabular); isTabular && bytes > data.MaxBytes {
+			if err := d.takePlainRows(classes.bySpelling, rows, &class); err != nil {
+				return nil, err
+			}
+		}
 		if rows.bytes()+r.format.heldBytes() > data.MaxBytes {
 			return nil, r.lines.errorf(row.Line, "%d rows with %d values are past the limit of %d GiB",
 				rows.lines.size, rows.values.size, data.MaxBytes>>30)

@@ -11,17 +11,19 @@ import (
 // number. It declines any other line, which then goes through encoding/csv and gets the same reading or a refusal.
 // It never changes, so any number of goroutines may use it.
 type plainRows struct {
-	separator byte
-	decimal   decimalMark
-	header    []string
-	columns   []plainColumn
-	features  int
-	spelled   []int // the columns whose cells are wanted as they are spelled
+	separator   byte
+	decimal     decimalMark
+	header      []string
+	columns     []plainColumn
+	features    int
+	onlyNumbers bool  // the rows have a label and features that are numbers, and no other cell needs a look
+	spelled     []int // the columns whose cells are wanted as they are spelled
 }
 
 type plainColumn struct {
 	feature int // its place among the features, or noColumn unless it is read as numbers
 	spelled int // its place among those that are spelled, or noColumn
+	run     int // the columns from it on that are consecutive features, and not spelled
 }
 
 // plainRow is what a [plainRows] has made of a line.
@@ -33,7 +35,7 @@ type plainRow struct {
 
 func newPlainRows(d *tabular) *plainRows {
 	p := &plainRows{separator: byte(d.delimited.separator), decimal: d.decimal, header: d.header, features: len(d.features)}
-	p.columns = slices.Repeat([]plainColumn{{noColumn, noColumn}}, len(d.columns))
+	p.columns = slices.Repeat([]plainColumn{{noColumn, noColumn, 0}}, len(d.columns))
 	for k, j := range d.features {
 		if d.texts[k] == nil {
 			p.columns[j].feature = k
@@ -43,6 +45,16 @@ func newPlainRows(d *tabular) *plainRows {
 		if c.feature == noColumn || d.wantsSpelling(j) {
 			p.columns[j].spelled, p.spelled = len(p.spelled), append(p.spelled, j)
 		}
+	}
+	p.onlyNumbers = d.label != noColumn && d.group == noColumn && d.weight == noColumn && d.absent.count == 0 &&
+		len(d.kept)+len(d.blanks) == 0 && len(d.numeric()) == len(d.features)
+	for j, run := len(p.columns)-1, 0; j >= 0; j-- {
+		if c := &p.columns[j]; c.spelled != noColumn {
+			run = 0
+		} else if run++; run > 1 && p.columns[j+1].feature != c.feature+1 {
+			run = 1
+		}
+		p.columns[j].run = run
 	}
 	return p
 }
@@ -60,7 +72,16 @@ func (p *plainRows) read(l line, row *plainRow) bool {
 	if len(p.spelled) > 2 {
 		whole = string(text)
 	}
-	for j, c := range p.columns {
+	for j, misses := 0, 0; j < len(p.columns); j++ {
+		if c := &p.columns[j]; c.run > 0 && misses < 2 {
+			n, next := scanShortNumbers(row.x[c.feature:][:c.run], text, at, mark, p.separator)
+			if n > 0 {
+				j, at, filled, misses = j+n-1, next, filled+n, 0
+				continue
+			}
+			misses++ // The numbers of this line may all be long.
+		}
+		c := &p.columns[j]
 		for at < len(text) && text[at] == ' ' {
 			at++
 		}

@@ -178,6 +178,29 @@ func TestReadingAheadChangesNothing(t *testing.T) {
 	require.Equal(t, want.Lines, lines)
 }
 
+func TestReadingNumbersInBulkChangesNothing(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	var file strings.Builder
+	file.WriteString("first,a,b,c,y\n")
+	for i := range 30_000 {
+		cell := func() string {
+			if i > 2000 && rng.IntN(500) == 0 {
+				return []string{"", "NA", " 7", "1e3", "12345678.5", "0.123456789", `"3"`, "5.", "-.5", "-0"}[rng.IntN(10)]
+			}
+			return strconv.FormatFloat(rng.NormFloat64()*math.Pow10(rng.IntN(7)), 'f', rng.IntN(9), 64)
+		}
+		label := []string{"yes", "no", "maybe", ""}[rng.IntN(3+min(1, i%400/399))]
+		fmt.Fprintf(&file, "%d,%s,%s,%s,%s\n", i%7, cell(), cell(), cell(), label)
+	}
+	text := file.String()
+	want, err := load(text, table.Options{})
+	require.NoError(t, err)
+	got, err := load(text, table.Options{Copy: io.NewSectionReader(strings.NewReader(text), 0, int64(len(text)))})
+	require.NoError(t, err)
+	require.Equal(t, []any{want.Layout, want.Lines, want.Labels()}, []any{got.Layout, got.Lines, got.Labels()})
+	require.Equal(t, fmt.Sprint(want.Values), fmt.Sprint(got.Values))
+}
+
 func FuzzLoad(f *testing.F) {
 	for _, form := range forms {
 		f.Add(form.text, uint8(0))

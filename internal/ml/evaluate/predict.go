@@ -79,7 +79,7 @@ func (p *Predictor) ScoreRows(x *linear.Matrix, rows []int32) []float64 {
 
 // Predict classifies the row that was last scored.
 func (p *Predictor) Predict() Prediction {
-	class := p.scores.Predict()
+	class := scan.Predict(p.scores)
 	shown := class
 	if p.classifier.Index(class) == linear.None {
 		shown = 1
@@ -91,6 +91,9 @@ func (p *Predictor) Predict() Prediction {
 func (p *Predictor) depth(class int) float64 {
 	least := math.Inf(1)
 	for k, norm := range p.normsOf(class) {
+		if k == class {
+			continue
+		}
 		// Classes with the same weights have no boundary, and NaN is never less.
 		if distance := norm.Distance(p.scores[class] - p.scores[k]); distance < least {
 			least = distance

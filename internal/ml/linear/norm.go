@@ -40,6 +40,11 @@ func NormOf(w []float64) Norm {
 // Distance returns score / norm: the signed distance from a point with that score
 // to the boundary of weights with this norm. It is not finite if the norm is zero.
 func (n Norm) Distance(score float64) float64 {
+	// Far from the ends of the range, the powers of two change no digit.
+	const modest = 300
+	if size := math.Abs(score); 0x1p-300 < size && size < 0x1p300 && -modest < n.exponent && n.exponent < modest && n.root > 0x1p-300 {
+		return score / n.root * math.Float64frombits(uint64(1023-n.exponent)<<52)
+	}
 	fraction, exponent := math.Frexp(score)
 	return math.Ldexp(fraction/n.root, exponent-n.exponent) + 0 // adding zero turns -0 into 0
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 
-	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/scan"
 )
 
@@ -15,6 +14,7 @@ type Pocket struct {
 	run       countedRun
 	last      *Event
 	uncounted bool // the weights of last
+	kept      kept
 }
 
 // A countedRun is a trainer whose weights can be judged.
@@ -30,8 +30,8 @@ func NewPocket(t *Trainer) *Pocket {
 	return &Pocket{least: math.Inf(1), run: newCountedRun(t), last: t.event(Updated), uncounted: true}
 }
 
-// Next returns the trainer's next event, or an improvement, which the caller may keep. The first event is an
-// improvement with the starting weights.
+// Next returns the trainer's next event, or an improvement, whose weights are valid until the next improvement. The first
+// event is an improvement with the starting weights.
 func (p *Pocket) Next(ctx context.Context) (_ *Event, err error) {
 	if p.uncounted {
 		cost, err := p.run.Cost(ctx, p.least)
@@ -41,14 +41,12 @@ func (p *Pocket) Next(ctx context.Context) (_ *Event, err error) {
 		p.uncounted = false
 		if cost.Weight < p.least {
 			p.least = cost.Weight
-			return improvement(p.last.Counts, p.last.Weights, cost), nil
+			return p.kept.improve(p.last.Counts, p.last.Weights, cost), nil
 		}
 	}
 	p.last, err = p.run.Next(ctx)
-	p.uncounted = err == nil && p.last.Kind == Updated
+	if p.uncounted = err == nil && p.last.Kind == Updated; p.uncounted {
+		p.kept.note(p.last)
+	}
 	return p.last, err
-}
-
-func improvement(at Counts, weights linear.Classifier, cost scan.Cost) *Event {
-	return &Event{Kind: Improved, Counts: at, Weights: weights.Clone(), Cost: cost}
 }

@@ -21,6 +21,7 @@ type Ratchet struct {
 
 	least     float64 // the weight of the pocket's errors
 	pocketRun int64
+	kept      kept
 	event     *Event // the trainer's last, if it is waiting
 	waiting   bool
 	changed   []float64 // the memory of follow
@@ -54,7 +55,7 @@ func (r *Ratchet) Next(ctx context.Context) (_ *Event, err error) {
 		r.counted, r.inPocket = true, cost.Weight < r.least
 		if r.inPocket {
 			r.least = cost.Weight
-			return improvement(Counts{Updates: r.made.Updates, Epochs: r.event.Epochs, Visits: visits}, r.running.Weights(), cost), nil
+			return r.kept.improve(Counts{Updates: r.made.Updates, Epochs: r.event.Epochs, Visits: visits}, r.running.Weights(), cost), nil
 		}
 	}
 	if r.inPocket {
@@ -62,6 +63,7 @@ func (r *Ratchet) Next(ctx context.Context) (_ *Event, err error) {
 	}
 	if r.event.Kind == Updated {
 		r.follow()
+		r.kept.note(r.event)
 		r.made, r.counted, r.inPocket = r.event.Counts, false, false
 	}
 	r.waiting = false

@@ -85,7 +85,8 @@ func events(t require.TestingT, next func(context.Context) (*train.Event, error)
 		event, err := next(context.Background())
 		require.NoError(t, err)
 		all = append(all, *event)
-		all[len(all)-1].Weights = event.Weights.Clone()
+		all[len(all)-1].Weights, all[len(all)-1].Since = event.Weights.Clone(), 0
+		all[len(all)-1].Changed = nil
 	}
 	return all
 }

@@ -79,8 +79,11 @@ type Event struct {
 	// Of an update: its row, or fault.NoRow under the batch rule; and the hyperplanes that it has changed.
 	Row, Raise, Lower int
 	Mispredicted      bool
-	Changed           []int32 // the only indices at which it has changed them; nil if that may be any
-	Rescaled          bool    // the other hyperplanes have changed there too
+	// Changed is the only indices at which it has changed them, or at which an improvement differs from the one before,
+	// which was of update Since. It is nil if that may be any.
+	Changed  []int32
+	Since    int64
+	Rescaled bool // the other hyperplanes have changed there too
 }
 
 // Hyperplanes yields the index of each that an update has changed.

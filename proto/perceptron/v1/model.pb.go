@@ -1077,7 +1077,9 @@ type PredictRequest struct {
 	// Unset: a message for each row.
 	Packed bool `protobuf:"varint,5,opt,name=packed,proto3" json:"packed,omitempty"`
 	// With `packed`, give the scores too. Unset: only the classes.
-	Scores        bool `protobuf:"varint,6,opt,name=scores,proto3" json:"scores,omitempty"`
+	Scores bool `protobuf:"varint,6,opt,name=scores,proto3" json:"scores,omitempty"`
+	// With `packed`, give each row's `Prediction.score` and `Prediction.distance` too.
+	Distances     bool `protobuf:"varint,7,opt,name=distances,proto3" json:"distances,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1150,6 +1152,13 @@ func (x *PredictRequest) GetPacked() bool {
 func (x *PredictRequest) GetScores() bool {
 	if x != nil {
 		return x.Scores
+	}
+	return false
+}
+
+func (x *PredictRequest) GetDistances() bool {
+	if x != nil {
+		return x.Distances
 	}
 	return false
 }
@@ -1233,7 +1242,9 @@ type PackedPredictions struct {
 	// The same for `Prediction.new_gaps`.
 	NewGaps map[int32]int64 `protobuf:"bytes,5,rep,name=new_gaps,json=newGaps,proto3" json:"new_gaps,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	// By name, the update whose weights have answered.
-	Update        *int64 `protobuf:"varint,6,opt,name=update,proto3,oneof" json:"update,omitempty"`
+	Update *int64 `protobuf:"varint,6,opt,name=update,proto3,oneof" json:"update,omitempty"`
+	// Two float64 values for each row: its `Prediction.score`, and its `Prediction.distance` or NaN.
+	Distances     []byte `protobuf:"bytes,7,opt,name=distances,proto3" json:"distances,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1308,6 +1319,13 @@ func (x *PackedPredictions) GetUpdate() int64 {
 		return *x.Update
 	}
 	return 0
+}
+
+func (x *PackedPredictions) GetDistances() []byte {
+	if x != nil {
+		return x.Distances
+	}
+	return nil
 }
 
 // What a model makes of one row.
@@ -1507,25 +1525,27 @@ const file_perceptron_v1_model_proto_rawDesc = "" +
 	"\x12DeleteModelRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\"\x15\n" +
-	"\x13DeleteModelResponse\"\xcf\x01\n" +
+	"\x13DeleteModelResponse\"\xed\x01\n" +
 	"\x0ePredictRequest\x12*\n" +
 	"\x05model\x18\x01 \x01(\v2\x14.perceptron.v1.ModelR\x05model\x120\n" +
 	"\adataset\x18\x02 \x01(\v2\x16.perceptron.v1.DatasetR\adataset\x12\x1b\n" +
 	"\tskip_rows\x18\x03 \x01(\x03R\bskipRows\x12\x12\n" +
 	"\x04name\x18\x04 \x01(\tR\x04name\x12\x16\n" +
 	"\x06packed\x18\x05 \x01(\bR\x06packed\x12\x16\n" +
-	"\x06scores\x18\x06 \x01(\bR\x06scores\"\xa5\x01\n" +
+	"\x06scores\x18\x06 \x01(\bR\x06scores\x12\x1c\n" +
+	"\tdistances\x18\a \x01(\bR\tdistances\"\xa5\x01\n" +
 	"\x0fPredictResponse\x12;\n" +
 	"\vpredictions\x18\x01 \x03(\v2\x19.perceptron.v1.PredictionR\vpredictions\x12\x1b\n" +
 	"\trows_left\x18\x02 \x01(\x03R\browsLeft\x128\n" +
-	"\x06packed\x18\x03 \x01(\v2 .perceptron.v1.PackedPredictionsR\x06packed\"\x8c\x03\n" +
+	"\x06packed\x18\x03 \x01(\v2 .perceptron.v1.PackedPredictionsR\x06packed\"\xaa\x03\n" +
 	"\x11PackedPredictions\x12\x16\n" +
 	"\x06labels\x18\x01 \x03(\tR\x06labels\x12\x18\n" +
 	"\aclasses\x18\x02 \x01(\fR\aclasses\x12\x16\n" +
 	"\x06scores\x18\x03 \x01(\fR\x06scores\x12D\n" +
 	"\x06unseen\x18\x04 \x03(\v2,.perceptron.v1.PackedPredictions.UnseenEntryR\x06unseen\x12H\n" +
 	"\bnew_gaps\x18\x05 \x03(\v2-.perceptron.v1.PackedPredictions.NewGapsEntryR\anewGaps\x12\x1b\n" +
-	"\x06update\x18\x06 \x01(\x03H\x00R\x06update\x88\x01\x01\x1a9\n" +
+	"\x06update\x18\x06 \x01(\x03H\x00R\x06update\x88\x01\x01\x12\x1c\n" +
+	"\tdistances\x18\a \x01(\fR\tdistances\x1a9\n" +
 	"\vUnseenEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\x05R\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\x1a:\n" +

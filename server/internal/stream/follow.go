@@ -57,7 +57,7 @@ func (s *Sender) Follow(ctx context.Context, r *run.Run, escort Escort) (err err
 		if event, err = escort.Advance(ctx, r, replay.nextWanted()-s.made); err != nil {
 			return err
 		}
-		if err := s.pass(ctx, event, replay); err != nil {
+		if err := cmp.Or(s.pass(ctx, event, replay), s.sendMeasured()); err != nil {
 			return err
 		}
 	}
@@ -80,6 +80,9 @@ func (s *Sender) Follow(ctx context.Context, r *run.Run, escort Escort) (err err
 		} else if TimeIsUp(ctx, err) {
 			r.TimeUp()
 			event, timed, err = &train.Event{}, ctx, nil
+		}
+		if err != nil || event.Kind == train.Stopped {
+			err = cmp.Or(s.sendMeasured(), err)
 		}
 		if err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/train"
+	"github.com/perceptron/perceptron/internal/pace"
 	"github.com/perceptron/perceptron/internal/run"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 	"github.com/perceptron/perceptron/server/internal/wire"
@@ -26,6 +27,8 @@ type Sender struct {
 	made    int64
 	// offered is the last update that this client was sent. Another producer of Learn may have made more.
 	offered int64
+	// measured waits for the epoch whose curve is being measured on a spare core, and is nil if there is none.
+	measured func() (*pb.Event, error)
 }
 
 // NewSender returns a sender, whose Close the caller must call. It adds the run's updates to a counter, unless
@@ -93,6 +96,12 @@ func (s *Sender) Offer(ctx context.Context, event *train.Event) (heldBack bool, 
 	if event.Kind == train.Stopped || event.Kind == train.EpochEnded && !s.thinner.Epoch(event.Updates) {
 		return false, nil
 	}
+	if err := s.sendMeasured(); err != nil {
+		return false, err
+	} else if o := s.encoder.Stream; event.Kind == train.EpochEnded && o.GetCurve() && !o.GetVisits() && s.thinner.MayDrop(event.Updates) {
+		s.measure(ctx, *event)
+		return false, nil
+	}
 	message, err := s.encode(ctx, event)
 	if err != nil {
 		return false, err
@@ -101,6 +110,29 @@ func (s *Sender) Offer(ctx context.Context, event *train.Event) (heldBack bool, 
 		s.thinner.Sent(proto.Size(message))
 	}
 	return false, s.add(message)
+}
+
+// measure lets the run go on while an epoch's weights are measured. That epoch is sent before any other event.
+func (s *Sender) measure(ctx context.Context, epoch train.Event) {
+	var message *pb.Event
+	var err error
+	epoch.Weights = epoch.Weights.Clone()
+	finish := pace.Ahead(func() { message, err = s.encoder.Event(ctx, &epoch, false) })
+	s.measured = func() (*pb.Event, error) {
+		finish()
+		return message, err
+	}
+}
+
+func (s *Sender) sendMeasured() error {
+	if s.measured == nil {
+		return nil
+	}
+	message, err := s.measured()
+	if s.measured = nil; err != nil {
+		return err
+	}
+	return s.add(message)
 }
 
 // count keeps the counter up with the run, which has made so many updates.

@@ -44,6 +44,13 @@ func (c *changes) observe(update *train.Event) {
 	}
 }
 
+func (c *changes) observeImprovement(improvement *train.Event) {
+	c.unknown, c.observed = improvement.Changed == nil || improvement.Since != c.observed, improvement.Updates
+	for k := 0; !c.unknown && k < len(c.suspects); k++ {
+		c.suspects[k] = append(c.suspects[k], improvement.Changed...)
+	}
+}
+
 // take returns the fields of an event that bring the client up to now. With many classes, some come first whether or
 // not they have changed.
 func (c *changes) take(now linear.Classifier, first ...int) (_ *pb.Sparse, bias *float64, byClass []*pb.ClassWeights, _ uint64) {

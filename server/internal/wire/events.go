@@ -104,7 +104,7 @@ func (e *Encoder) Event(ctx context.Context, event *train.Event, whole bool) (_ 
 		if e.improvements == nil {
 			p.Weights, _, p.Bias, p.ClassWeights = e.form.weights(event.Weights)
 		} else {
-			e.improvements.unknown = true
+			e.improvements.observeImprovement(event)
 			p.Changes, p.Bias, p.ClassWeights, p.Digest = e.improvements.take(event.Weights)
 		}
 		return &pb.Event{Kind: &pb.Event_Pocket{Pocket: p}}, nil

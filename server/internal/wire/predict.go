@@ -3,11 +3,14 @@ package wire
 import (
 	"context"
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/evaluate"
+	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/ml/scan"
 	"github.com/perceptron/perceptron/internal/run"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
@@ -22,6 +25,7 @@ type Query struct {
 	First, End int    // of the rows to answer for
 	update     *int64 // of a named model
 	packed     bool
+	distances  bool
 	scores     int // of each row, in a packed answer
 }
 
@@ -40,14 +44,17 @@ func (c Checker) Predict(request *pb.PredictRequest, named *Snapshot) (q Query, 
 	if q.Data, err = c.dataset("dataset", request.GetDataset()); err != nil {
 		return q, err
 	}
-	if q.packed = request.GetPacked(); request.GetScores() && !q.packed {
+	switch q.packed, q.distances = request.GetPacked(), request.GetDistances(); {
+	case request.GetScores() && !q.packed:
 		return q, fault.Invalid("scores", "it goes with %v, which is not set", fault.Place("packed"))
-	} else if request.GetScores() {
+	case q.distances && !q.packed:
+		return q, fault.Invalid("distances", "it goes with %v, which is not set", fault.Place("packed"))
+	case request.GetScores():
 		q.scores = len(q.Model.Weights)
 	}
 	mostRows := 10_000 // that fit one response, with the longest labels
 	if q.packed {
-		mostRows = answerBytes / (4 + 8*q.scores)
+		mostRows = answerBytes / (4 + 8*q.scores + 16)
 	}
 	rows, first := q.Data.X.Rows(), int(request.GetSkipRows())
 	if rows > mostRows && !q.packed && request.GetDataset().GetId() == "" {
@@ -64,7 +71,7 @@ func (q Query) Answer(ctx context.Context) (*pb.PredictResponse, error) {
 	response, predictor := &pb.PredictResponse{RowsLeft: int64(q.Data.X.Rows() - q.First)}, q.Model.predictor.Copy()
 	add := q.messages(response, predictor)
 	if q.packed {
-		add = q.records(response)
+		add = q.records(response, predictor)
 	}
 	return response, q.Model.Predict(ctx, predictor, q.Data, q.First, q.End, add)
 }
@@ -89,15 +96,24 @@ func (q Query) messages(response *pb.PredictResponse, predictor *evaluate.Predic
 }
 
 // records is like messages, for a packed answer.
-func (q Query) records(response *pb.PredictResponse) func(*run.Prediction) bool {
+func (q Query) records(response *pb.PredictResponse, predictor *evaluate.Predictor) func(*run.Prediction) bool {
 	rows := q.End - q.First
 	p := &pb.PackedPredictions{
 		Labels: q.Model.Classes, Classes: make([]byte, 0, 4*rows), Scores: make([]byte, 0, 8*q.scores*rows),
 		Unseen: map[int32]int64{}, NewGaps: map[int32]int64{}, Update: q.update,
 	}
-	response.Packed = p
+	if response.Packed = p; q.distances {
+		p.Distances = make([]byte, 0, 16*rows)
+	}
 	return func(made *run.Prediction) bool {
-		p.Classes = binary.LittleEndian.AppendUint32(p.Classes, uint32(made.Scores.Predict()))
+		p.Classes = binary.LittleEndian.AppendUint32(p.Classes, uint32(scan.Predict(made.Scores)))
+		if q.distances {
+			prediction := predictor.Predict()
+			if !linear.Finite(prediction.Distance) {
+				prediction.Distance = math.NaN()
+			}
+			p.Distances = appendFloat64s(p.Distances, prediction.Score, prediction.Distance)
+		}
 		p.Scores = appendFloat64s(p.Scores, made.Scores[len(made.Scores)-q.scores:]...)
 		for _, column := range made.Unseen {
 			p.Unseen[column]++
