@@ -18,6 +18,8 @@ const (
 	predictRows = 10_000
 	// resentModelBytes is the size up to which a model costs less to send with every call than to upload and delete.
 	resentModelBytes = 64 << 10
+	// uploadedNames is the columns from which rows cost less to upload than to send call by call.
+	uploadedNames = 500
 )
 
 // Predict returns model's prediction for each row of data, in order, making as many calls as the rows need.
@@ -46,11 +48,23 @@ func (c *Client) predict(ctx context.Context, model *pb.Model, name string, data
 	var predictions []*pb.Prediction
 	pending, first := slices.Collect(parts(data, predictRows)), 0 // first is the number of pending's first row
 	worthUploading, packed := proto.Size(model) > resentModelBytes, true
+	// Every call would repeat the names of the columns, which in wide rows cost far more than their values.
+	whole := len(pending) > 2 && len(data.GetFeatureNames())+len(data.GetPacked().GetColumns()) >= uploadedNames
+	for _, part := range pending {
+		part.FeatureNames, part.Classes = data.GetFeatureNames(), data.GetClasses()
+	}
 	err := c.retry(ctx, func(ctx context.Context, a *attempts) (err error) {
+		if whole {
+			uploaded, err := a.stage(ctx, data)
+			if whole = err == nil || len(predictions) > 0; err == nil { // If it is refused, the parts may still be answered.
+				pending = []*pb.Dataset{{Id: uploaded.GetId(), Classes: data.GetClasses()}}
+			} else if whole {
+				return err
+			}
+		}
 		for len(pending) > 0 {
 			request := &pb.PredictRequest{Dataset: pending[0], SkipRows: int64(len(predictions) - first), Model: model, Name: name}
 			request.Packed, request.Distances = packed, packed
-			request.Dataset.FeatureNames, request.Dataset.Classes = data.GetFeatureNames(), data.GetClasses()
 			if err := checkSize(request.Dataset, "dataset", 0); err != nil {
 				return err
 			}

@@ -99,13 +99,13 @@ func TestACallersCandidatesAreCheckedAndMayFail(t *testing.T) {
 func TestACandidateThatIsTooLargeForTheMemoryDropsOut(t *testing.T) {
 	c := start(t, func(c *server.Config) { c.MaxMemory = 6 << 20 })
 	x, y := moons(1, 1000)
-	// The bumps take 4 MB, and their standardized copy as much again.
-	request := parse[pb.FitRequest](t, `{"candidates":[{"max_epochs":1},{"max_epochs":1,"radial":500,"standardize":true}]}`)
+	// 500 bumps take 4 MB. They fit, and do without a standardized copy.
+	request := parse[pb.FitRequest](t, `{"candidates":[{"max_epochs":1},{"max_epochs":1,"radial":800},{"max_epochs":1,"radial":500,"standardize":true}]}`)
 	request.Dataset = rows(t, x, y)
 	events, err := collect(c.FitEvents(t.Context(), request))
 	require.NoError(t, err)
 	assert.Contains(t, events[2].GetScore().GetFailure(), "--max-memory")
-	requireFields(t, `{"candidate":0}`, resultOf(events).GetChoice())
+	requireFields(t, `{"candidate":2}`, resultOf(events).GetChoice())
 }
 
 func TestFitAndTrialsSurviveALostServer(t *testing.T) {

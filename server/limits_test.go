@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/perceptron/perceptron/client"
@@ -57,10 +58,6 @@ func TestEachLimitNamesItsValueAndItsFlag(t *testing.T) {
 		{func(*server.Config) {}, train(&pb.Settings{Degree: new(int32(1000))}), "(perceptrond --max-features)"},
 		{enoughToTrain, train(&pb.Settings{Degree: new(int32(2))}), memory},
 		{enoughToTrain, func(c *client.Client) error {
-			_, err := c.Pocket(t.Context(), &pb.PocketRequest{Dataset: data})
-			return err
-		}, memory},
-		{enoughToTrain, func(c *client.Client) error {
 			_, err := c.Separate(t.Context(), &pb.SeparateRequest{Dataset: data})
 			return err
 		}, memory},
@@ -74,6 +71,32 @@ func TestEachLimitNamesItsValueAndItsFlag(t *testing.T) {
 		s, address := serve(t, tc.limit)
 		assert.Equal(t, "TOO_LARGE", requireRefusal(t, tc.call(connect(t, address)), codes.ResourceExhausted, tc.message).GetReason())
 		requireIdle(t, s)
+	}
+}
+
+func TestARunWithNoRoomForCopiesOfItsRowsHasTheSameEvents(t *testing.T) {
+	x, y := cloud(1, 1000, 20, false)
+	roomy, tight := start(t), start(t, func(c *server.Config) { c.MaxMemory = 300_000 })
+	for _, settings := range []string{`"standardize":true`, `"rule":"RULE_BATCH"`} {
+		text := `{"settings":{"max_epochs":6,` + settings + `},"stream":{"curve":true,"every":100}}`
+		for _, run := range []func(*client.Client) ([]*pb.Event, error){
+			func(c *client.Client) ([]*pb.Event, error) {
+				request := parse[pb.TrainRequest](t, text)
+				request.Dataset = rows(t, x, y)
+				return collect(c.TrainEvents(t.Context(), request))
+			},
+			func(c *client.Client) ([]*pb.Event, error) {
+				request := parse[pb.PocketRequest](t, text)
+				request.Dataset = rows(t, x, y)
+				return collect(c.PocketEvents(t.Context(), request))
+			},
+		} {
+			want, err := run(roomy)
+			require.NoError(t, err)
+			got, err := run(tight)
+			require.NoError(t, err)
+			require.True(t, proto.Equal(&pb.TrainResponse{Events: want}, &pb.TrainResponse{Events: got}), settings)
+		}
 	}
 }
 

@@ -60,7 +60,7 @@ func withFlags(cmd *cobra.Command, groups ...group) *cobra.Command {
 		for _, sub := range cmd.Commands() {
 			cmd.Printf("  %-17s %s\n", sub.Use, sub.Short)
 		}
-		for _, g := range groups {
+		for _, g := range leadWith(strings.Fields(mostUsed[cmd.Name()]), cmd.Flags(), groups) {
 			if g.HasAvailableFlags() {
 				cmd.Printf("\n%s:\n%s", g.Name(), g.FlagUsagesWrapped(100))
 			}
@@ -68,6 +68,37 @@ func withFlags(cmd *cobra.Command, groups ...group) *cobra.Command {
 		return nil
 	})
 	return cmd
+}
+
+// mostUsed is the flags that each command's help leads with.
+var mostUsed = map[string]string{
+	"train":    "example label epochs standardize holdout save plot output",
+	"pocket":   "example label refine standardize holdout save plot output",
+	"fit":      "example label ignore test class-weight save",
+	"separate": "example label classes positive degree plot",
+	"capacity": "points dim trials plot",
+	"predict":  "keep output name",
+	"learn":    "classes label save from name output",
+	"watch":    "server every plot output",
+	"web":      "listen no-open server",
+}
+
+// leadWith returns groups with some of all their flags moved to one of their own.
+func leadWith(names []string, all *pflag.FlagSet, groups []group) []group {
+	listed := []group{newGroup("Most used")}
+	for _, name := range names {
+		listed[0].AddFlag(all.Lookup(name))
+	}
+	for _, g := range groups {
+		rest := newGroup(g.Name())
+		g.VisitAll(func(flag *pflag.Flag) {
+			if !slices.Contains(names, flag.Name) {
+				rest.AddFlag(flag)
+			}
+		})
+		listed = append(listed, rest)
+	}
+	return listed
 }
 
 // given lists the flags of g that the user gave.

@@ -50,7 +50,7 @@ func await(t *testing.T, lines *bufio.Scanner, text string) string {
 }
 
 func TestEveryExampleInTheHelpRuns(t *testing.T) {
-	for _, name := range []string{"train", "pocket", "separate", "capacity", "predict", "learn"} {
+	for _, name := range []string{"train", "pocket", "separate", "capacity", "predict", "learn", "fit"} {
 		help, err := command(t, "perceptron", name, "--help").Output()
 		require.NoError(t, err)
 		_, examples, _ := strings.Cut(string(help), "Examples:\n")
@@ -60,6 +60,16 @@ func TestEveryExampleInTheHelpRuns(t *testing.T) {
 		script.Dir = t.TempDir()
 		out, err := script.CombinedOutput()
 		require.NoError(t, err, "%s", out)
+	}
+}
+
+func TestHelpLeadsWithTheMostUsedFlagsAndListsEachOnce(t *testing.T) {
+	for _, name := range []string{"train", "pocket", "fit", "separate", "capacity", "predict", "learn", "watch", "web"} {
+		help, err := command(t, "perceptron", name, "--help").Output()
+		require.NoError(t, err)
+		_, flags, _ := strings.Cut(string(help), "\n\nMost used:\n")
+		require.True(t, strings.HasPrefix(flags, "      --"), name)
+		require.Equal(t, 1, strings.Count(flags, "      --server address"), name)
 	}
 }
 

@@ -64,8 +64,10 @@ func (r *Reader) Batches(check func(*Row) error, emit func(*Batch) bool) error {
 		for _, text := range row.Kept {
 			keptBytes += int64(len(text))
 		}
-		const bytesPerRow = 48
-		if rows.bytes()+r.format.heldBytes()+keptBytes+int64(bytesPerRow*len(labels)) >= batchBytes {
+		// The names of a batch's columns cost as much as some tens of rows.
+		const bytesPerRow, leastRows, mostBytes = 48, 256, 16 << 20
+		size := rows.bytes() + r.format.heldBytes() + keptBytes + int64(bytesPerRow*len(labels))
+		if size >= batchBytes && (layout.Sparse || len(labels) >= leastRows || size >= mostBytes) {
 			flush()
 		}
 	}

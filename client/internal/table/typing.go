@@ -78,8 +78,9 @@ func (d *tabular) fixTypes(ahead *Table) {
 	if d.options.Expect != nil {
 		return
 	}
+	known := ahead != nil && slices.Equal(ahead.Layout.Features, namesOf(d.columns, d.features))
 	for k, j := range d.features {
-		if ahead != nil && slices.Equal(ahead.Layout.Features, namesOf(d.columns, d.features)) {
+		if known {
 			if d.gapped[k], d.texts[k] = ahead.Columns[k].Gaps, nil; ahead.Columns[k].IsText {
 				d.texts[k] = newDictionary(0)
 			}

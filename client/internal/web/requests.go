@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/encoding/protojson"
@@ -28,7 +28,7 @@ var errLong = fmt.Errorf("it passes the limit of %d MiB; send the rows in parts,
 type requests struct {
 	io.ReadCloser
 	request *http.Request
-	decoder *json.Decoder
+	decoder *jsontext.Decoder
 	left    int // the bytes that may still be read for the next message
 	count   int // of the messages so far
 	failure atomic.Pointer[status.Status]
@@ -36,7 +36,7 @@ type requests struct {
 
 func newRequests(r *http.Request) *requests {
 	body := &requests{ReadCloser: r.Body, request: r}
-	body.decoder = json.NewDecoder(body)
+	body.decoder = jsontext.NewDecoder(body, jsontext.AllowDuplicateNames(true)) // protojson has the better message.
 	return body
 }
 
@@ -59,7 +59,8 @@ func (r *requests) Decode(into any) error {
 	if err == nil || errors.Is(err, io.EOF) {
 		return err
 	}
-	code, cause := codes.InvalidArgument, strings.TrimLeft(strings.TrimPrefix(err.Error(), "proto:"), " \u00a0")
+	code, cause := codes.InvalidArgument, err.Error()
+	cause = strings.TrimLeft(strings.TrimPrefix(strings.TrimPrefix(cause, "proto:"), "jsontext:"), " \u00a0")
 	switch {
 	case errors.Is(err, errLong):
 		code = codes.ResourceExhausted
@@ -78,8 +79,7 @@ func (r *requests) Decode(into any) error {
 
 func (r *requests) next(message proto.Message) error {
 	r.count, r.left = r.count+1, mostMessageBytes
-	var text json.RawMessage
-	if err := r.decoder.Decode(&text); err != nil {
+	if text, err := r.decoder.ReadValue(); err != nil {
 		return err
 	} else if err := protojson.Unmarshal(text, message); err != nil {
 		return err
@@ -89,7 +89,7 @@ func (r *requests) next(message proto.Message) error {
 		allowPauses(r.request.Context()) // Rows may be far apart.
 	case *pb.UploadDatasetRequest, *pb.UploadModelRequest:
 	default:
-		if _, err := r.decoder.Token(); err != io.EOF {
+		if _, err := r.decoder.ReadToken(); err != io.EOF {
 			return cmp.Or(err, errors.New("more follows it, and this RPC takes only one"))
 		}
 	}

@@ -6,7 +6,7 @@ import (
 )
 
 // extras are what no peer does. Each is a command line with and without something, in which TABLE is a file of mixed
-// columns, ROWS one of numbers, PLANE one of two features, MODEL a model of ROWS, and OUT the start of a new file's name.
+// columns, ROWS and MORE of numbers, PLANE one of two features, MODEL a model of ROWS, and OUT the start of a new file's name.
 var extras = [][2]string{
 	{"train PLANE --epochs 20 --every 1 --output jsonl", "train PLANE --epochs 20 --every 1 --output csv"},
 	{"train PLANE --epochs 20 --every 1 --output text", "train PLANE --epochs 20 --every 1 --output csv"},
@@ -23,7 +23,7 @@ var extras = [][2]string{
 	{"train ROWS --tensorboard OUT", "train ROWS"},
 	{"train ROWS --from MODEL --save OUT.json", "train ROWS"},
 	{"train PLANE --weights 1,1 --bias 1 --positive 0", "train PLANE"},
-	{"train ROWS --classes 0,1 --test ROWS", "train ROWS"},
+	{"train ROWS --classes 0,1 --test MORE", "train ROWS"},
 	{"train ROWS --no-header --separator comma --decimal point --keep-label NA", "train ROWS"},
 	{"train ROWS --server DAEMON --retry-for 1s", "train ROWS"},
 	{"train ROWS --server DAEMON --name bench --replace", "train ROWS --server DAEMON"},
@@ -72,5 +72,5 @@ func (b *bench) places() *strings.Replacer {
 	b.peer.task("peer_tables.write", table, 20_000, b.seed)()
 	b.run("train", rows.file(), "--save", model, "--server", b.daemon.Address, "--name", "bench", "--replace")
 	return strings.NewReplacer(
-		"ROWS", rows.file(), "PLANE", plane.file(), "TABLE", table, "MODEL", model, "OUT", b.path("out"), "DAEMON", b.daemon.Address)
+		"ROWS", rows.file(), "MORE", b.draw(shape{"more", 2000, rows.features, 2, 0}).file(), "PLANE", plane.file(), "TABLE", table, "MODEL", model, "OUT", b.path("out"), "DAEMON", b.daemon.Address)
 }

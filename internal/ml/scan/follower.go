@@ -3,7 +3,6 @@ package scan
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/linear"
@@ -100,20 +99,22 @@ func (f *Follower) Follow(k int, h linear.Hyperplane, at []int32) {
 	f.scanner.SetHyperplane(k, linear.Hyperplane{W: f.changed, B: h.B}, at)
 }
 
+// followedRows is how many are looked at together.
+const followedRows = 1 << 9
+
 // Cost is like [CostOf] for the weights that it has followed.
 func (f *Follower) Cost(ctx context.Context, most float64) (Cost, error) {
-	const blockRows = 1 << 10
 	// A change rounds a score by less than the scanner's bound, which never falls. A lead has two scores.
 	p, doubt := f.problem, 2*float64(f.changes+1)*f.scanner.roundingBound()
 	if !(doubt < safeGrowth) {
 		return CostOf(ctx, f.scanner, p, most)
 	}
-	var leads [blockRows]float64
+	var leads [followedRows]float64
 	var pacer pace.Pacer
 	// First a quick count of the sure errors, which nearly always settles it.
 	sure := 0.0
-	for from := 0; from < len(p.Rows); from += blockRows {
-		rows := p.Rows[from:min(from+blockRows, len(p.Rows))]
+	for from := 0; from < len(p.Rows); from += followedRows {
+		rows := p.Rows[from:min(from+followedRows, len(p.Rows))]
 		f.leads(leads[:len(rows)], from)
 		if p.Weight == nil {
 			count := uint64(0)
@@ -131,8 +132,8 @@ func (f *Follower) Cost(ctx context.Context, most float64) (Cost, error) {
 	}
 	// The weights of errors are added in the order of the rows, so those that are sure are then looked at too.
 	f.unsure = f.unsure[:0]
-	for from := 0; from < len(p.Rows); from += blockRows {
-		rows := p.Rows[from:min(from+blockRows, len(p.Rows))]
+	for from := 0; from < len(p.Rows); from += followedRows {
+		rows := p.Rows[from:min(from+followedRows, len(p.Rows))]
 		f.leads(leads[:len(rows)], from)
 		for i, row := range rows {
 			if math.Abs(leads[i]) <= doubt || p.Weight != nil && leads[i] < 0 {
@@ -157,17 +158,19 @@ func (f *Follower) leads(into []float64, from int) {
 		}
 		return
 	}
-	rivals := slices.Repeat([]float64{math.Inf(-1)}, len(rows))
+	// Each row's own sum is hidden for the while, which spares a branch for each class.
+	var own [followedRows]float64
+	for i, row := range rows {
+		sum := &f.sums[p.Class[row]][from+i]
+		own[i], *sum, into[i] = *sum, math.Inf(-1), math.Inf(1)
+	}
 	for k, h := range weights {
-		for i, sum := range f.sums[k][from:][:len(rows)] {
-			if score := sum + h.B; int(p.Class[rows[i]]) == k {
-				into[i] = score
-			} else {
-				rivals[i] = max(rivals[i], score)
-			}
+		for i, sum := range f.sums[k][from:][:len(into)] {
+			into[i] = min(into[i], -h.B-sum)
 		}
 	}
-	for i, rival := range rivals {
-		into[i] -= rival
+	for i, row := range rows {
+		k := p.Class[row]
+		f.sums[k][from+i], into[i] = own[i], into[i]+(own[i]+weights[k].B)
 	}
 }

@@ -138,8 +138,8 @@ TEXT ·fuseTwoAVX2(SB), NOSPLIT, $8-24
 	MOVQ    24(AX), R8
 	MOVQ    152(AX), R9
 	VMOVUPD (R9), Y3
-	MOVQ    176(AX), R9
-	VMOVSD  (R9), X1
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X1
 
 visit1:
 	INCQ DI
@@ -147,26 +147,26 @@ visit1:
 	JGE  store1
 
 	// A row out of range stops the scan, and the caller's bounds check catches it.
-	MOVL (BX)(DI*4), R9
-	CMPQ R9, 32(AX)
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
 	JAE  store1
 
 	// Near the end of the order, the later row is the current one.
-	MOVQ         112(AX), R10
-	ADDQ         DI, R10
-	CMPQ         R10, 80(AX)
-	CMOVQGE      DI, R10
-	MOVL         (BX)(R10*4), R10
-	MOVBQSX      (R8)(R9*1), R11
+	MOVQ         112(AX), R11
+	ADDQ         DI, R11
+	CMPQ         R11, 80(AX)
+	CMOVQGE      DI, R11
+	MOVL         (BX)(R11*4), R11
+	MOVBQSX      (R8)(R10*1), R12
 	VXORPD       X2, X2, X2
-	VCVTSI2SDQ   R11, X2, X2
-	PREFETCHT0   (R8)(R10*1)
-	IMULQ        SI, R9
-	ADDQ         DX, R9
+	VCVTSI2SDQ   R12, X2, X2
+	PREFETCHT0   (R8)(R11*1)
 	IMULQ        SI, R10
 	ADDQ         DX, R10
-	PREFETCHT0   -1(R10)(SI*1)
-	VMOVUPD      (R9), Y4
+	IMULQ        SI, R11
+	ADDQ         DX, R11
+	PREFETCHT0   -1(R11)(SI*1)
+	VMOVUPD      (R10), Y4
 	VMULPD       Y3, Y4, Y4
 	VEXTRACTF128 $0x01, Y4, X5
 	VADDPD       X5, X4, X4
@@ -192,9 +192,9 @@ visit1:
 constant1:
 	CMPQ   304(AX), $0x00
 	JEQ    unweighted1
-	MOVL   (BX)(DI*4), R10
-	MOVQ   296(AX), R11
-	VMULSD (R11)(R10*8), X4, X4
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X4, X4
 
 unweighted1:
 	VMULSD       272(AX), X4, X4
@@ -202,39 +202,38 @@ unweighted1:
 	CMPQ         264(AX), $0x00
 	JEQ          visit1
 	VMULSD       X2, X4, X4
-	XORQ         R10, R10
+	XORQ         R11, R11
 	CMPQ         336(AX), $0x00
 	JEQ          extended1
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   DI, X2, X2
 	VADDSD       400(AX), X2, X2
-	MOVQ         376(AX), R11
-	VSUBSD       (R11)(R10*8), X2, X5
-	VMOVSD       X2, (R11)(R10*8)
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X2, X5
+	VMOVSD       X2, (R12)(R11*8)
 	VMULSD       X1, X5, X2
-	MOVQ         352(AX), R11
-	VADDSD       (R11)(R10*8), X2, X2
-	VMOVSD       X2, (R11)(R10*8)
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X2, X2
+	VMOVSD       X2, (R12)(R11*8)
 	VBROADCASTSD X5, Y5
-	LEAQ         (R10)(R10*2), R10
-	MOVQ         328(AX), R11
-	MOVQ         (R11)(R10*8), R10
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
 	VMULPD       Y3, Y5, Y2
-	VADDPD       (R10), Y2, Y2
-	VMOVUPD      Y2, (R10)
+	VADDPD       (R11), Y2, Y2
+	VMOVUPD      Y2, (R11)
 
 extended1:
 	VMULSD       288(AX), X4, X2
 	VADDSD       X2, X1, X1
 	VBROADCASTSD X4, Y2
-	VANDPD       (R9), Y0, Y4
+	VANDPD       (R10), Y0, Y4
 	VMULPD       Y2, Y4, Y4
 	VADDPD       Y4, Y3, Y3
 	JMP          visit1
 
 store1:
-	MOVQ    152(AX), DX
-	VMOVUPD Y3, (DX)
+	VMOVUPD Y3, (R9)
 	MOVQ    176(AX), AX
 	VMOVSD  X1, (AX)
 	JMP     done
@@ -246,8 +245,8 @@ wider1:
 	MOVQ    152(AX), R9
 	VMOVUPD (R9), Y3
 	VMOVUPD 32(R9), Y4
-	MOVQ    176(AX), R9
-	VMOVSD  (R9), X1
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X1
 
 visit2:
 	INCQ DI
@@ -255,29 +254,29 @@ visit2:
 	JGE  store2
 
 	// A row out of range stops the scan, and the caller's bounds check catches it.
-	MOVL (BX)(DI*4), R9
-	CMPQ R9, 32(AX)
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
 	JAE  store2
 
 	// Near the end of the order, the later row is the current one.
-	MOVQ         112(AX), R10
-	ADDQ         DI, R10
-	CMPQ         R10, 80(AX)
-	CMOVQGE      DI, R10
-	MOVL         (BX)(R10*4), R10
-	MOVBQSX      (R8)(R9*1), R11
+	MOVQ         112(AX), R11
+	ADDQ         DI, R11
+	CMPQ         R11, 80(AX)
+	CMOVQGE      DI, R11
+	MOVL         (BX)(R11*4), R11
+	MOVBQSX      (R8)(R10*1), R12
 	VXORPD       X2, X2, X2
-	VCVTSI2SDQ   R11, X2, X2
-	PREFETCHT0   (R8)(R10*1)
-	IMULQ        SI, R9
-	ADDQ         DX, R9
+	VCVTSI2SDQ   R12, X2, X2
+	PREFETCHT0   (R8)(R11*1)
 	IMULQ        SI, R10
 	ADDQ         DX, R10
-	PREFETCHT0   (R10)
-	PREFETCHT0   -1(R10)(SI*1)
-	VMOVUPD      (R9), Y5
+	IMULQ        SI, R11
+	ADDQ         DX, R11
+	PREFETCHT0   (R11)
+	PREFETCHT0   -1(R11)(SI*1)
+	VMOVUPD      (R10), Y5
 	VMULPD       Y3, Y5, Y5
-	VMOVUPD      32(R9), Y6
+	VMOVUPD      32(R10), Y6
 	VMULPD       Y4, Y6, Y6
 	VADDPD       Y6, Y5, Y5
 	VEXTRACTF128 $0x01, Y5, X6
@@ -304,9 +303,9 @@ visit2:
 constant2:
 	CMPQ   304(AX), $0x00
 	JEQ    unweighted2
-	MOVL   (BX)(DI*4), R10
-	MOVQ   296(AX), R11
-	VMULSD (R11)(R10*8), X5, X5
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X5, X5
 
 unweighted2:
 	VMULSD       272(AX), X5, X5
@@ -314,46 +313,45 @@ unweighted2:
 	CMPQ         264(AX), $0x00
 	JEQ          visit2
 	VMULSD       X2, X5, X5
-	XORQ         R10, R10
+	XORQ         R11, R11
 	CMPQ         336(AX), $0x00
 	JEQ          extended2
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   DI, X2, X2
 	VADDSD       400(AX), X2, X2
-	MOVQ         376(AX), R11
-	VSUBSD       (R11)(R10*8), X2, X6
-	VMOVSD       X2, (R11)(R10*8)
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X2, X6
+	VMOVSD       X2, (R12)(R11*8)
 	VMULSD       X1, X6, X2
-	MOVQ         352(AX), R11
-	VADDSD       (R11)(R10*8), X2, X2
-	VMOVSD       X2, (R11)(R10*8)
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X2, X2
+	VMOVSD       X2, (R12)(R11*8)
 	VBROADCASTSD X6, Y6
-	LEAQ         (R10)(R10*2), R10
-	MOVQ         328(AX), R11
-	MOVQ         (R11)(R10*8), R10
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
 	VMULPD       Y3, Y6, Y2
-	VADDPD       (R10), Y2, Y2
-	VMOVUPD      Y2, (R10)
+	VADDPD       (R11), Y2, Y2
+	VMOVUPD      Y2, (R11)
 	VMULPD       Y4, Y6, Y2
-	VADDPD       32(R10), Y2, Y2
-	VMOVUPD      Y2, 32(R10)
+	VADDPD       32(R11), Y2, Y2
+	VMOVUPD      Y2, 32(R11)
 
 extended2:
 	VMULSD       288(AX), X5, X2
 	VADDSD       X2, X1, X1
 	VBROADCASTSD X5, Y2
-	VMOVUPD      (R9), Y5
+	VMOVUPD      (R10), Y5
 	VMULPD       Y2, Y5, Y5
 	VADDPD       Y5, Y3, Y3
-	VANDPD       32(R9), Y0, Y5
+	VANDPD       32(R10), Y0, Y5
 	VMULPD       Y2, Y5, Y5
 	VADDPD       Y5, Y4, Y4
 	JMP          visit2
 
 store2:
-	MOVQ    152(AX), DX
-	VMOVUPD Y3, (DX)
-	VMOVUPD Y4, 32(DX)
+	VMOVUPD Y3, (R9)
+	VMOVUPD Y4, 32(R9)
 	MOVQ    176(AX), AX
 	VMOVSD  X1, (AX)
 	JMP     done
@@ -366,8 +364,8 @@ wider2:
 	VMOVUPD (R9), Y3
 	VMOVUPD 32(R9), Y4
 	VMOVUPD 64(R9), Y5
-	MOVQ    176(AX), R9
-	VMOVSD  (R9), X1
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X1
 
 visit3:
 	INCQ DI
@@ -375,31 +373,31 @@ visit3:
 	JGE  store3
 
 	// A row out of range stops the scan, and the caller's bounds check catches it.
-	MOVL (BX)(DI*4), R9
-	CMPQ R9, 32(AX)
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
 	JAE  store3
 
 	// Near the end of the order, the later row is the current one.
-	MOVQ         112(AX), R10
-	ADDQ         DI, R10
-	CMPQ         R10, 80(AX)
-	CMOVQGE      DI, R10
-	MOVL         (BX)(R10*4), R10
-	MOVBQSX      (R8)(R9*1), R11
+	MOVQ         112(AX), R11
+	ADDQ         DI, R11
+	CMPQ         R11, 80(AX)
+	CMOVQGE      DI, R11
+	MOVL         (BX)(R11*4), R11
+	MOVBQSX      (R8)(R10*1), R12
 	VXORPD       X2, X2, X2
-	VCVTSI2SDQ   R11, X2, X2
-	PREFETCHT0   (R8)(R10*1)
-	IMULQ        SI, R9
-	ADDQ         DX, R9
+	VCVTSI2SDQ   R12, X2, X2
+	PREFETCHT0   (R8)(R11*1)
 	IMULQ        SI, R10
 	ADDQ         DX, R10
-	PREFETCHT0   (R10)
-	PREFETCHT0   -1(R10)(SI*1)
-	VMOVUPD      (R9), Y6
+	IMULQ        SI, R11
+	ADDQ         DX, R11
+	PREFETCHT0   (R11)
+	PREFETCHT0   -1(R11)(SI*1)
+	VMOVUPD      (R10), Y6
 	VMULPD       Y3, Y6, Y6
-	VMOVUPD      32(R9), Y7
+	VMOVUPD      32(R10), Y7
 	VMULPD       Y4, Y7, Y7
-	VMOVUPD      64(R9), Y8
+	VMOVUPD      64(R10), Y8
 	VFMADD231PD  Y5, Y8, Y6
 	VADDPD       Y7, Y6, Y6
 	VEXTRACTF128 $0x01, Y6, X7
@@ -426,9 +424,9 @@ visit3:
 constant3:
 	CMPQ   304(AX), $0x00
 	JEQ    unweighted3
-	MOVL   (BX)(DI*4), R10
-	MOVQ   296(AX), R11
-	VMULSD (R11)(R10*8), X6, X6
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X6, X6
 
 unweighted3:
 	VMULSD       272(AX), X6, X6
@@ -436,53 +434,52 @@ unweighted3:
 	CMPQ         264(AX), $0x00
 	JEQ          visit3
 	VMULSD       X2, X6, X6
-	XORQ         R10, R10
+	XORQ         R11, R11
 	CMPQ         336(AX), $0x00
 	JEQ          extended3
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   DI, X2, X2
 	VADDSD       400(AX), X2, X2
-	MOVQ         376(AX), R11
-	VSUBSD       (R11)(R10*8), X2, X7
-	VMOVSD       X2, (R11)(R10*8)
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X2, X7
+	VMOVSD       X2, (R12)(R11*8)
 	VMULSD       X1, X7, X2
-	MOVQ         352(AX), R11
-	VADDSD       (R11)(R10*8), X2, X2
-	VMOVSD       X2, (R11)(R10*8)
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X2, X2
+	VMOVSD       X2, (R12)(R11*8)
 	VBROADCASTSD X7, Y7
-	LEAQ         (R10)(R10*2), R10
-	MOVQ         328(AX), R11
-	MOVQ         (R11)(R10*8), R10
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
 	VMULPD       Y3, Y7, Y2
-	VADDPD       (R10), Y2, Y2
-	VMOVUPD      Y2, (R10)
+	VADDPD       (R11), Y2, Y2
+	VMOVUPD      Y2, (R11)
 	VMULPD       Y4, Y7, Y2
-	VADDPD       32(R10), Y2, Y2
-	VMOVUPD      Y2, 32(R10)
+	VADDPD       32(R11), Y2, Y2
+	VMOVUPD      Y2, 32(R11)
 	VMULPD       Y5, Y7, Y2
-	VADDPD       64(R10), Y2, Y2
-	VMOVUPD      Y2, 64(R10)
+	VADDPD       64(R11), Y2, Y2
+	VMOVUPD      Y2, 64(R11)
 
 extended3:
 	VMULSD       288(AX), X6, X2
 	VADDSD       X2, X1, X1
 	VBROADCASTSD X6, Y2
-	VMOVUPD      (R9), Y6
+	VMOVUPD      (R10), Y6
 	VMULPD       Y2, Y6, Y6
 	VADDPD       Y6, Y3, Y3
-	VMOVUPD      32(R9), Y6
+	VMOVUPD      32(R10), Y6
 	VMULPD       Y2, Y6, Y6
 	VADDPD       Y6, Y4, Y4
-	VANDPD       64(R9), Y0, Y6
+	VANDPD       64(R10), Y0, Y6
 	VMULPD       Y2, Y6, Y6
 	VADDPD       Y6, Y5, Y5
 	JMP          visit3
 
 store3:
-	MOVQ    152(AX), DX
-	VMOVUPD Y3, (DX)
-	VMOVUPD Y4, 32(DX)
-	VMOVUPD Y5, 64(DX)
+	VMOVUPD Y3, (R9)
+	VMOVUPD Y4, 32(R9)
+	VMOVUPD Y5, 64(R9)
 	MOVQ    176(AX), AX
 	VMOVSD  X1, (AX)
 	JMP     done
@@ -496,8 +493,8 @@ wider3:
 	VMOVUPD 32(R9), Y4
 	VMOVUPD 64(R9), Y5
 	VMOVUPD 96(R9), Y6
-	MOVQ    176(AX), R9
-	VMOVSD  (R9), X1
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X1
 
 visit4:
 	INCQ DI
@@ -505,34 +502,34 @@ visit4:
 	JGE  store4
 
 	// A row out of range stops the scan, and the caller's bounds check catches it.
-	MOVL (BX)(DI*4), R9
-	CMPQ R9, 32(AX)
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
 	JAE  store4
 
 	// Near the end of the order, the later row is the current one.
-	MOVQ         112(AX), R10
-	ADDQ         DI, R10
-	CMPQ         R10, 80(AX)
-	CMOVQGE      DI, R10
-	MOVL         (BX)(R10*4), R10
-	MOVBQSX      (R8)(R9*1), R11
+	MOVQ         112(AX), R11
+	ADDQ         DI, R11
+	CMPQ         R11, 80(AX)
+	CMOVQGE      DI, R11
+	MOVL         (BX)(R11*4), R11
+	MOVBQSX      (R8)(R10*1), R12
 	VXORPD       X2, X2, X2
-	VCVTSI2SDQ   R11, X2, X2
-	PREFETCHT0   (R8)(R10*1)
-	IMULQ        SI, R9
-	ADDQ         DX, R9
+	VCVTSI2SDQ   R12, X2, X2
+	PREFETCHT0   (R8)(R11*1)
 	IMULQ        SI, R10
 	ADDQ         DX, R10
-	PREFETCHT0   (R10)
-	PREFETCHT0   64(R10)
-	PREFETCHT0   -1(R10)(SI*1)
-	VMOVUPD      (R9), Y7
+	IMULQ        SI, R11
+	ADDQ         DX, R11
+	PREFETCHT0   (R11)
+	PREFETCHT0   64(R11)
+	PREFETCHT0   -1(R11)(SI*1)
+	VMOVUPD      (R10), Y7
 	VMULPD       Y3, Y7, Y7
-	VMOVUPD      32(R9), Y8
+	VMOVUPD      32(R10), Y8
 	VMULPD       Y4, Y8, Y8
-	VMOVUPD      64(R9), Y9
+	VMOVUPD      64(R10), Y9
 	VFMADD231PD  Y5, Y9, Y7
-	VMOVUPD      96(R9), Y9
+	VMOVUPD      96(R10), Y9
 	VFMADD231PD  Y6, Y9, Y8
 	VADDPD       Y8, Y7, Y7
 	VEXTRACTF128 $0x01, Y7, X8
@@ -559,9 +556,9 @@ visit4:
 constant4:
 	CMPQ   304(AX), $0x00
 	JEQ    unweighted4
-	MOVL   (BX)(DI*4), R10
-	MOVQ   296(AX), R11
-	VMULSD (R11)(R10*8), X7, X7
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X7, X7
 
 unweighted4:
 	VMULSD       272(AX), X7, X7
@@ -569,60 +566,59 @@ unweighted4:
 	CMPQ         264(AX), $0x00
 	JEQ          visit4
 	VMULSD       X2, X7, X7
-	XORQ         R10, R10
+	XORQ         R11, R11
 	CMPQ         336(AX), $0x00
 	JEQ          extended4
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   DI, X2, X2
 	VADDSD       400(AX), X2, X2
-	MOVQ         376(AX), R11
-	VSUBSD       (R11)(R10*8), X2, X8
-	VMOVSD       X2, (R11)(R10*8)
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X2, X8
+	VMOVSD       X2, (R12)(R11*8)
 	VMULSD       X1, X8, X2
-	MOVQ         352(AX), R11
-	VADDSD       (R11)(R10*8), X2, X2
-	VMOVSD       X2, (R11)(R10*8)
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X2, X2
+	VMOVSD       X2, (R12)(R11*8)
 	VBROADCASTSD X8, Y8
-	LEAQ         (R10)(R10*2), R10
-	MOVQ         328(AX), R11
-	MOVQ         (R11)(R10*8), R10
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
 	VMULPD       Y3, Y8, Y2
-	VADDPD       (R10), Y2, Y2
-	VMOVUPD      Y2, (R10)
+	VADDPD       (R11), Y2, Y2
+	VMOVUPD      Y2, (R11)
 	VMULPD       Y4, Y8, Y2
-	VADDPD       32(R10), Y2, Y2
-	VMOVUPD      Y2, 32(R10)
+	VADDPD       32(R11), Y2, Y2
+	VMOVUPD      Y2, 32(R11)
 	VMULPD       Y5, Y8, Y2
-	VADDPD       64(R10), Y2, Y2
-	VMOVUPD      Y2, 64(R10)
+	VADDPD       64(R11), Y2, Y2
+	VMOVUPD      Y2, 64(R11)
 	VMULPD       Y6, Y8, Y2
-	VADDPD       96(R10), Y2, Y2
-	VMOVUPD      Y2, 96(R10)
+	VADDPD       96(R11), Y2, Y2
+	VMOVUPD      Y2, 96(R11)
 
 extended4:
 	VMULSD       288(AX), X7, X2
 	VADDSD       X2, X1, X1
 	VBROADCASTSD X7, Y2
-	VMOVUPD      (R9), Y7
+	VMOVUPD      (R10), Y7
 	VMULPD       Y2, Y7, Y7
 	VADDPD       Y7, Y3, Y3
-	VMOVUPD      32(R9), Y7
+	VMOVUPD      32(R10), Y7
 	VMULPD       Y2, Y7, Y7
 	VADDPD       Y7, Y4, Y4
-	VMOVUPD      64(R9), Y7
+	VMOVUPD      64(R10), Y7
 	VMULPD       Y2, Y7, Y7
 	VADDPD       Y7, Y5, Y5
-	VANDPD       96(R9), Y0, Y7
+	VANDPD       96(R10), Y0, Y7
 	VMULPD       Y2, Y7, Y7
 	VADDPD       Y7, Y6, Y6
 	JMP          visit4
 
 store4:
-	MOVQ    152(AX), DX
-	VMOVUPD Y3, (DX)
-	VMOVUPD Y4, 32(DX)
-	VMOVUPD Y5, 64(DX)
-	VMOVUPD Y6, 96(DX)
+	VMOVUPD Y3, (R9)
+	VMOVUPD Y4, 32(R9)
+	VMOVUPD Y5, 64(R9)
+	VMOVUPD Y6, 96(R9)
 	MOVQ    176(AX), AX
 	VMOVSD  X1, (AX)
 	JMP     done
@@ -637,8 +633,8 @@ wider4:
 	VMOVUPD 64(R9), Y5
 	VMOVUPD 96(R9), Y6
 	VMOVUPD 128(R9), Y7
-	MOVQ    176(AX), R9
-	VMOVSD  (R9), X1
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X1
 
 visit5:
 	INCQ DI
@@ -646,36 +642,36 @@ visit5:
 	JGE  store5
 
 	// A row out of range stops the scan, and the caller's bounds check catches it.
-	MOVL (BX)(DI*4), R9
-	CMPQ R9, 32(AX)
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
 	JAE  store5
 
 	// Near the end of the order, the later row is the current one.
-	MOVQ         112(AX), R10
-	ADDQ         DI, R10
-	CMPQ         R10, 80(AX)
-	CMOVQGE      DI, R10
-	MOVL         (BX)(R10*4), R10
-	MOVBQSX      (R8)(R9*1), R11
+	MOVQ         112(AX), R11
+	ADDQ         DI, R11
+	CMPQ         R11, 80(AX)
+	CMOVQGE      DI, R11
+	MOVL         (BX)(R11*4), R11
+	MOVBQSX      (R8)(R10*1), R12
 	VXORPD       X2, X2, X2
-	VCVTSI2SDQ   R11, X2, X2
-	PREFETCHT0   (R8)(R10*1)
-	IMULQ        SI, R9
-	ADDQ         DX, R9
+	VCVTSI2SDQ   R12, X2, X2
+	PREFETCHT0   (R8)(R11*1)
 	IMULQ        SI, R10
 	ADDQ         DX, R10
-	PREFETCHT0   (R10)
-	PREFETCHT0   64(R10)
-	PREFETCHT0   -1(R10)(SI*1)
-	VMOVUPD      (R9), Y8
+	IMULQ        SI, R11
+	ADDQ         DX, R11
+	PREFETCHT0   (R11)
+	PREFETCHT0   64(R11)
+	PREFETCHT0   -1(R11)(SI*1)
+	VMOVUPD      (R10), Y8
 	VMULPD       Y3, Y8, Y8
-	VMOVUPD      32(R9), Y9
+	VMOVUPD      32(R10), Y9
 	VMULPD       Y4, Y9, Y9
-	VMOVUPD      64(R9), Y10
+	VMOVUPD      64(R10), Y10
 	VFMADD231PD  Y5, Y10, Y8
-	VMOVUPD      96(R9), Y10
+	VMOVUPD      96(R10), Y10
 	VFMADD231PD  Y6, Y10, Y9
-	VMOVUPD      128(R9), Y10
+	VMOVUPD      128(R10), Y10
 	VFMADD231PD  Y7, Y10, Y8
 	VADDPD       Y9, Y8, Y8
 	VEXTRACTF128 $0x01, Y8, X9
@@ -702,9 +698,9 @@ visit5:
 constant5:
 	CMPQ   304(AX), $0x00
 	JEQ    unweighted5
-	MOVL   (BX)(DI*4), R10
-	MOVQ   296(AX), R11
-	VMULSD (R11)(R10*8), X8, X8
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X8, X8
 
 unweighted5:
 	VMULSD       272(AX), X8, X8
@@ -712,67 +708,66 @@ unweighted5:
 	CMPQ         264(AX), $0x00
 	JEQ          visit5
 	VMULSD       X2, X8, X8
-	XORQ         R10, R10
+	XORQ         R11, R11
 	CMPQ         336(AX), $0x00
 	JEQ          extended5
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   DI, X2, X2
 	VADDSD       400(AX), X2, X2
-	MOVQ         376(AX), R11
-	VSUBSD       (R11)(R10*8), X2, X9
-	VMOVSD       X2, (R11)(R10*8)
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X2, X9
+	VMOVSD       X2, (R12)(R11*8)
 	VMULSD       X1, X9, X2
-	MOVQ         352(AX), R11
-	VADDSD       (R11)(R10*8), X2, X2
-	VMOVSD       X2, (R11)(R10*8)
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X2, X2
+	VMOVSD       X2, (R12)(R11*8)
 	VBROADCASTSD X9, Y9
-	LEAQ         (R10)(R10*2), R10
-	MOVQ         328(AX), R11
-	MOVQ         (R11)(R10*8), R10
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
 	VMULPD       Y3, Y9, Y2
-	VADDPD       (R10), Y2, Y2
-	VMOVUPD      Y2, (R10)
+	VADDPD       (R11), Y2, Y2
+	VMOVUPD      Y2, (R11)
 	VMULPD       Y4, Y9, Y2
-	VADDPD       32(R10), Y2, Y2
-	VMOVUPD      Y2, 32(R10)
+	VADDPD       32(R11), Y2, Y2
+	VMOVUPD      Y2, 32(R11)
 	VMULPD       Y5, Y9, Y2
-	VADDPD       64(R10), Y2, Y2
-	VMOVUPD      Y2, 64(R10)
+	VADDPD       64(R11), Y2, Y2
+	VMOVUPD      Y2, 64(R11)
 	VMULPD       Y6, Y9, Y2
-	VADDPD       96(R10), Y2, Y2
-	VMOVUPD      Y2, 96(R10)
+	VADDPD       96(R11), Y2, Y2
+	VMOVUPD      Y2, 96(R11)
 	VMULPD       Y7, Y9, Y2
-	VADDPD       128(R10), Y2, Y2
-	VMOVUPD      Y2, 128(R10)
+	VADDPD       128(R11), Y2, Y2
+	VMOVUPD      Y2, 128(R11)
 
 extended5:
 	VMULSD       288(AX), X8, X2
 	VADDSD       X2, X1, X1
 	VBROADCASTSD X8, Y2
-	VMOVUPD      (R9), Y8
+	VMOVUPD      (R10), Y8
 	VMULPD       Y2, Y8, Y8
 	VADDPD       Y8, Y3, Y3
-	VMOVUPD      32(R9), Y8
+	VMOVUPD      32(R10), Y8
 	VMULPD       Y2, Y8, Y8
 	VADDPD       Y8, Y4, Y4
-	VMOVUPD      64(R9), Y8
+	VMOVUPD      64(R10), Y8
 	VMULPD       Y2, Y8, Y8
 	VADDPD       Y8, Y5, Y5
-	VMOVUPD      96(R9), Y8
+	VMOVUPD      96(R10), Y8
 	VMULPD       Y2, Y8, Y8
 	VADDPD       Y8, Y6, Y6
-	VANDPD       128(R9), Y0, Y8
+	VANDPD       128(R10), Y0, Y8
 	VMULPD       Y2, Y8, Y8
 	VADDPD       Y8, Y7, Y7
 	JMP          visit5
 
 store5:
-	MOVQ    152(AX), DX
-	VMOVUPD Y3, (DX)
-	VMOVUPD Y4, 32(DX)
-	VMOVUPD Y5, 64(DX)
-	VMOVUPD Y6, 96(DX)
-	VMOVUPD Y7, 128(DX)
+	VMOVUPD Y3, (R9)
+	VMOVUPD Y4, 32(R9)
+	VMOVUPD Y5, 64(R9)
+	VMOVUPD Y6, 96(R9)
+	VMOVUPD Y7, 128(R9)
 	MOVQ    176(AX), AX
 	VMOVSD  X1, (AX)
 	JMP     done
@@ -788,8 +783,8 @@ wider5:
 	VMOVUPD 96(R9), Y6
 	VMOVUPD 128(R9), Y7
 	VMOVUPD 160(R9), Y8
-	MOVQ    176(AX), R9
-	VMOVSD  (R9), X1
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X1
 
 visit6:
 	INCQ DI
@@ -797,39 +792,39 @@ visit6:
 	JGE  store6
 
 	// A row out of range stops the scan, and the caller's bounds check catches it.
-	MOVL (BX)(DI*4), R9
-	CMPQ R9, 32(AX)
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
 	JAE  store6
 
 	// Near the end of the order, the later row is the current one.
-	MOVQ         112(AX), R10
-	ADDQ         DI, R10
-	CMPQ         R10, 80(AX)
-	CMOVQGE      DI, R10
-	MOVL         (BX)(R10*4), R10
-	MOVBQSX      (R8)(R9*1), R11
+	MOVQ         112(AX), R11
+	ADDQ         DI, R11
+	CMPQ         R11, 80(AX)
+	CMOVQGE      DI, R11
+	MOVL         (BX)(R11*4), R11
+	MOVBQSX      (R8)(R10*1), R12
 	VXORPD       X2, X2, X2
-	VCVTSI2SDQ   R11, X2, X2
-	PREFETCHT0   (R8)(R10*1)
-	IMULQ        SI, R9
-	ADDQ         DX, R9
+	VCVTSI2SDQ   R12, X2, X2
+	PREFETCHT0   (R8)(R11*1)
 	IMULQ        SI, R10
 	ADDQ         DX, R10
-	PREFETCHT0   (R10)
-	PREFETCHT0   64(R10)
-	PREFETCHT0   128(R10)
-	PREFETCHT0   -1(R10)(SI*1)
-	VMOVUPD      (R9), Y9
+	IMULQ        SI, R11
+	ADDQ         DX, R11
+	PREFETCHT0   (R11)
+	PREFETCHT0   64(R11)
+	PREFETCHT0   128(R11)
+	PREFETCHT0   -1(R11)(SI*1)
+	VMOVUPD      (R10), Y9
 	VMULPD       Y3, Y9, Y9
-	VMOVUPD      32(R9), Y10
+	VMOVUPD      32(R10), Y10
 	VMULPD       Y4, Y10, Y10
-	VMOVUPD      64(R9), Y11
+	VMOVUPD      64(R10), Y11
 	VFMADD231PD  Y5, Y11, Y9
-	VMOVUPD      96(R9), Y11
+	VMOVUPD      96(R10), Y11
 	VFMADD231PD  Y6, Y11, Y10
-	VMOVUPD      128(R9), Y11
+	VMOVUPD      128(R10), Y11
 	VFMADD231PD  Y7, Y11, Y9
-	VMOVUPD      160(R9), Y11
+	VMOVUPD      160(R10), Y11
 	VFMADD231PD  Y8, Y11, Y10
 	VADDPD       Y10, Y9, Y9
 	VEXTRACTF128 $0x01, Y9, X10
@@ -856,9 +851,9 @@ visit6:
 constant6:
 	CMPQ   304(AX), $0x00
 	JEQ    unweighted6
-	MOVL   (BX)(DI*4), R10
-	MOVQ   296(AX), R11
-	VMULSD (R11)(R10*8), X9, X9
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X9, X9
 
 unweighted6:
 	VMULSD       272(AX), X9, X9
@@ -866,74 +861,73 @@ unweighted6:
 	CMPQ         264(AX), $0x00
 	JEQ          visit6
 	VMULSD       X2, X9, X9
-	XORQ         R10, R10
+	XORQ         R11, R11
 	CMPQ         336(AX), $0x00
 	JEQ          extended6
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   DI, X2, X2
 	VADDSD       400(AX), X2, X2
-	MOVQ         376(AX), R11
-	VSUBSD       (R11)(R10*8), X2, X10
-	VMOVSD       X2, (R11)(R10*8)
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X2, X10
+	VMOVSD       X2, (R12)(R11*8)
 	VMULSD       X1, X10, X2
-	MOVQ         352(AX), R11
-	VADDSD       (R11)(R10*8), X2, X2
-	VMOVSD       X2, (R11)(R10*8)
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X2, X2
+	VMOVSD       X2, (R12)(R11*8)
 	VBROADCASTSD X10, Y10
-	LEAQ         (R10)(R10*2), R10
-	MOVQ         328(AX), R11
-	MOVQ         (R11)(R10*8), R10
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
 	VMULPD       Y3, Y10, Y2
-	VADDPD       (R10), Y2, Y2
-	VMOVUPD      Y2, (R10)
+	VADDPD       (R11), Y2, Y2
+	VMOVUPD      Y2, (R11)
 	VMULPD       Y4, Y10, Y2
-	VADDPD       32(R10), Y2, Y2
-	VMOVUPD      Y2, 32(R10)
+	VADDPD       32(R11), Y2, Y2
+	VMOVUPD      Y2, 32(R11)
 	VMULPD       Y5, Y10, Y2
-	VADDPD       64(R10), Y2, Y2
-	VMOVUPD      Y2, 64(R10)
+	VADDPD       64(R11), Y2, Y2
+	VMOVUPD      Y2, 64(R11)
 	VMULPD       Y6, Y10, Y2
-	VADDPD       96(R10), Y2, Y2
-	VMOVUPD      Y2, 96(R10)
+	VADDPD       96(R11), Y2, Y2
+	VMOVUPD      Y2, 96(R11)
 	VMULPD       Y7, Y10, Y2
-	VADDPD       128(R10), Y2, Y2
-	VMOVUPD      Y2, 128(R10)
+	VADDPD       128(R11), Y2, Y2
+	VMOVUPD      Y2, 128(R11)
 	VMULPD       Y8, Y10, Y2
-	VADDPD       160(R10), Y2, Y2
-	VMOVUPD      Y2, 160(R10)
+	VADDPD       160(R11), Y2, Y2
+	VMOVUPD      Y2, 160(R11)
 
 extended6:
 	VMULSD       288(AX), X9, X2
 	VADDSD       X2, X1, X1
 	VBROADCASTSD X9, Y2
-	VMOVUPD      (R9), Y9
+	VMOVUPD      (R10), Y9
 	VMULPD       Y2, Y9, Y9
 	VADDPD       Y9, Y3, Y3
-	VMOVUPD      32(R9), Y9
+	VMOVUPD      32(R10), Y9
 	VMULPD       Y2, Y9, Y9
 	VADDPD       Y9, Y4, Y4
-	VMOVUPD      64(R9), Y9
+	VMOVUPD      64(R10), Y9
 	VMULPD       Y2, Y9, Y9
 	VADDPD       Y9, Y5, Y5
-	VMOVUPD      96(R9), Y9
+	VMOVUPD      96(R10), Y9
 	VMULPD       Y2, Y9, Y9
 	VADDPD       Y9, Y6, Y6
-	VMOVUPD      128(R9), Y9
+	VMOVUPD      128(R10), Y9
 	VMULPD       Y2, Y9, Y9
 	VADDPD       Y9, Y7, Y7
-	VANDPD       160(R9), Y0, Y9
+	VANDPD       160(R10), Y0, Y9
 	VMULPD       Y2, Y9, Y9
 	VADDPD       Y9, Y8, Y8
 	JMP          visit6
 
 store6:
-	MOVQ    152(AX), DX
-	VMOVUPD Y3, (DX)
-	VMOVUPD Y4, 32(DX)
-	VMOVUPD Y5, 64(DX)
-	VMOVUPD Y6, 96(DX)
-	VMOVUPD Y7, 128(DX)
-	VMOVUPD Y8, 160(DX)
+	VMOVUPD Y3, (R9)
+	VMOVUPD Y4, 32(R9)
+	VMOVUPD Y5, 64(R9)
+	VMOVUPD Y6, 96(R9)
+	VMOVUPD Y7, 128(R9)
+	VMOVUPD Y8, 160(R9)
 	MOVQ    176(AX), AX
 	VMOVSD  X1, (AX)
 	JMP     done
@@ -950,8 +944,8 @@ wider6:
 	VMOVUPD 128(R9), Y7
 	VMOVUPD 160(R9), Y8
 	VMOVUPD 192(R9), Y9
-	MOVQ    176(AX), R9
-	VMOVSD  (R9), X1
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X1
 
 visit7:
 	INCQ DI
@@ -959,41 +953,41 @@ visit7:
 	JGE  store7
 
 	// A row out of range stops the scan, and the caller's bounds check catches it.
-	MOVL (BX)(DI*4), R9
-	CMPQ R9, 32(AX)
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
 	JAE  store7
 
 	// Near the end of the order, the later row is the current one.
-	MOVQ         112(AX), R10
-	ADDQ         DI, R10
-	CMPQ         R10, 80(AX)
-	CMOVQGE      DI, R10
-	MOVL         (BX)(R10*4), R10
-	MOVBQSX      (R8)(R9*1), R11
+	MOVQ         112(AX), R11
+	ADDQ         DI, R11
+	CMPQ         R11, 80(AX)
+	CMOVQGE      DI, R11
+	MOVL         (BX)(R11*4), R11
+	MOVBQSX      (R8)(R10*1), R12
 	VXORPD       X2, X2, X2
-	VCVTSI2SDQ   R11, X2, X2
-	PREFETCHT0   (R8)(R10*1)
-	IMULQ        SI, R9
-	ADDQ         DX, R9
+	VCVTSI2SDQ   R12, X2, X2
+	PREFETCHT0   (R8)(R11*1)
 	IMULQ        SI, R10
 	ADDQ         DX, R10
-	PREFETCHT0   (R10)
-	PREFETCHT0   64(R10)
-	PREFETCHT0   128(R10)
-	PREFETCHT0   -1(R10)(SI*1)
-	VMOVUPD      (R9), Y10
+	IMULQ        SI, R11
+	ADDQ         DX, R11
+	PREFETCHT0   (R11)
+	PREFETCHT0   64(R11)
+	PREFETCHT0   128(R11)
+	PREFETCHT0   -1(R11)(SI*1)
+	VMOVUPD      (R10), Y10
 	VMULPD       Y3, Y10, Y10
-	VMOVUPD      32(R9), Y11
+	VMOVUPD      32(R10), Y11
 	VMULPD       Y4, Y11, Y11
-	VMOVUPD      64(R9), Y12
+	VMOVUPD      64(R10), Y12
 	VFMADD231PD  Y5, Y12, Y10
-	VMOVUPD      96(R9), Y12
+	VMOVUPD      96(R10), Y12
 	VFMADD231PD  Y6, Y12, Y11
-	VMOVUPD      128(R9), Y12
+	VMOVUPD      128(R10), Y12
 	VFMADD231PD  Y7, Y12, Y10
-	VMOVUPD      160(R9), Y12
+	VMOVUPD      160(R10), Y12
 	VFMADD231PD  Y8, Y12, Y11
-	VMOVUPD      192(R9), Y12
+	VMOVUPD      192(R10), Y12
 	VFMADD231PD  Y9, Y12, Y10
 	VADDPD       Y11, Y10, Y10
 	VEXTRACTF128 $0x01, Y10, X11
@@ -1020,9 +1014,9 @@ visit7:
 constant7:
 	CMPQ   304(AX), $0x00
 	JEQ    unweighted7
-	MOVL   (BX)(DI*4), R10
-	MOVQ   296(AX), R11
-	VMULSD (R11)(R10*8), X10, X10
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X10, X10
 
 unweighted7:
 	VMULSD       272(AX), X10, X10
@@ -1030,81 +1024,80 @@ unweighted7:
 	CMPQ         264(AX), $0x00
 	JEQ          visit7
 	VMULSD       X2, X10, X10
-	XORQ         R10, R10
+	XORQ         R11, R11
 	CMPQ         336(AX), $0x00
 	JEQ          extended7
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   DI, X2, X2
 	VADDSD       400(AX), X2, X2
-	MOVQ         376(AX), R11
-	VSUBSD       (R11)(R10*8), X2, X11
-	VMOVSD       X2, (R11)(R10*8)
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X2, X11
+	VMOVSD       X2, (R12)(R11*8)
 	VMULSD       X1, X11, X2
-	MOVQ         352(AX), R11
-	VADDSD       (R11)(R10*8), X2, X2
-	VMOVSD       X2, (R11)(R10*8)
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X2, X2
+	VMOVSD       X2, (R12)(R11*8)
 	VBROADCASTSD X11, Y11
-	LEAQ         (R10)(R10*2), R10
-	MOVQ         328(AX), R11
-	MOVQ         (R11)(R10*8), R10
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
 	VMULPD       Y3, Y11, Y2
-	VADDPD       (R10), Y2, Y2
-	VMOVUPD      Y2, (R10)
+	VADDPD       (R11), Y2, Y2
+	VMOVUPD      Y2, (R11)
 	VMULPD       Y4, Y11, Y2
-	VADDPD       32(R10), Y2, Y2
-	VMOVUPD      Y2, 32(R10)
+	VADDPD       32(R11), Y2, Y2
+	VMOVUPD      Y2, 32(R11)
 	VMULPD       Y5, Y11, Y2
-	VADDPD       64(R10), Y2, Y2
-	VMOVUPD      Y2, 64(R10)
+	VADDPD       64(R11), Y2, Y2
+	VMOVUPD      Y2, 64(R11)
 	VMULPD       Y6, Y11, Y2
-	VADDPD       96(R10), Y2, Y2
-	VMOVUPD      Y2, 96(R10)
+	VADDPD       96(R11), Y2, Y2
+	VMOVUPD      Y2, 96(R11)
 	VMULPD       Y7, Y11, Y2
-	VADDPD       128(R10), Y2, Y2
-	VMOVUPD      Y2, 128(R10)
+	VADDPD       128(R11), Y2, Y2
+	VMOVUPD      Y2, 128(R11)
 	VMULPD       Y8, Y11, Y2
-	VADDPD       160(R10), Y2, Y2
-	VMOVUPD      Y2, 160(R10)
+	VADDPD       160(R11), Y2, Y2
+	VMOVUPD      Y2, 160(R11)
 	VMULPD       Y9, Y11, Y2
-	VADDPD       192(R10), Y2, Y2
-	VMOVUPD      Y2, 192(R10)
+	VADDPD       192(R11), Y2, Y2
+	VMOVUPD      Y2, 192(R11)
 
 extended7:
 	VMULSD       288(AX), X10, X2
 	VADDSD       X2, X1, X1
 	VBROADCASTSD X10, Y2
-	VMOVUPD      (R9), Y10
+	VMOVUPD      (R10), Y10
 	VMULPD       Y2, Y10, Y10
 	VADDPD       Y10, Y3, Y3
-	VMOVUPD      32(R9), Y10
+	VMOVUPD      32(R10), Y10
 	VMULPD       Y2, Y10, Y10
 	VADDPD       Y10, Y4, Y4
-	VMOVUPD      64(R9), Y10
+	VMOVUPD      64(R10), Y10
 	VMULPD       Y2, Y10, Y10
 	VADDPD       Y10, Y5, Y5
-	VMOVUPD      96(R9), Y10
+	VMOVUPD      96(R10), Y10
 	VMULPD       Y2, Y10, Y10
 	VADDPD       Y10, Y6, Y6
-	VMOVUPD      128(R9), Y10
+	VMOVUPD      128(R10), Y10
 	VMULPD       Y2, Y10, Y10
 	VADDPD       Y10, Y7, Y7
-	VMOVUPD      160(R9), Y10
+	VMOVUPD      160(R10), Y10
 	VMULPD       Y2, Y10, Y10
 	VADDPD       Y10, Y8, Y8
-	VANDPD       192(R9), Y0, Y10
+	VANDPD       192(R10), Y0, Y10
 	VMULPD       Y2, Y10, Y10
 	VADDPD       Y10, Y9, Y9
 	JMP          visit7
 
 store7:
-	MOVQ    152(AX), DX
-	VMOVUPD Y3, (DX)
-	VMOVUPD Y4, 32(DX)
-	VMOVUPD Y5, 64(DX)
-	VMOVUPD Y6, 96(DX)
-	VMOVUPD Y7, 128(DX)
-	VMOVUPD Y8, 160(DX)
-	VMOVUPD Y9, 192(DX)
+	VMOVUPD Y3, (R9)
+	VMOVUPD Y4, 32(R9)
+	VMOVUPD Y5, 64(R9)
+	VMOVUPD Y6, 96(R9)
+	VMOVUPD Y7, 128(R9)
+	VMOVUPD Y8, 160(R9)
+	VMOVUPD Y9, 192(R9)
 	MOVQ    176(AX), AX
 	VMOVSD  X1, (AX)
 	JMP     done
@@ -1122,8 +1115,8 @@ wider7:
 	VMOVUPD 160(R9), Y8
 	VMOVUPD 192(R9), Y9
 	VMOVUPD 224(R9), Y10
-	MOVQ    176(AX), R9
-	VMOVSD  (R9), X1
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X1
 
 visit8:
 	INCQ DI
@@ -1131,44 +1124,44 @@ visit8:
 	JGE  store8
 
 	// A row out of range stops the scan, and the caller's bounds check catches it.
-	MOVL (BX)(DI*4), R9
-	CMPQ R9, 32(AX)
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
 	JAE  store8
 
 	// Near the end of the order, the later row is the current one.
-	MOVQ         112(AX), R10
-	ADDQ         DI, R10
-	CMPQ         R10, 80(AX)
-	CMOVQGE      DI, R10
-	MOVL         (BX)(R10*4), R10
-	MOVBQSX      (R8)(R9*1), R11
+	MOVQ         112(AX), R11
+	ADDQ         DI, R11
+	CMPQ         R11, 80(AX)
+	CMOVQGE      DI, R11
+	MOVL         (BX)(R11*4), R11
+	MOVBQSX      (R8)(R10*1), R12
 	VXORPD       X2, X2, X2
-	VCVTSI2SDQ   R11, X2, X2
-	PREFETCHT0   (R8)(R10*1)
-	IMULQ        SI, R9
-	ADDQ         DX, R9
+	VCVTSI2SDQ   R12, X2, X2
+	PREFETCHT0   (R8)(R11*1)
 	IMULQ        SI, R10
 	ADDQ         DX, R10
-	PREFETCHT0   (R10)
-	PREFETCHT0   64(R10)
-	PREFETCHT0   128(R10)
-	PREFETCHT0   192(R10)
-	PREFETCHT0   -1(R10)(SI*1)
-	VMOVUPD      (R9), Y11
+	IMULQ        SI, R11
+	ADDQ         DX, R11
+	PREFETCHT0   (R11)
+	PREFETCHT0   64(R11)
+	PREFETCHT0   128(R11)
+	PREFETCHT0   192(R11)
+	PREFETCHT0   -1(R11)(SI*1)
+	VMOVUPD      (R10), Y11
 	VMULPD       Y3, Y11, Y11
-	VMOVUPD      32(R9), Y12
+	VMOVUPD      32(R10), Y12
 	VMULPD       Y4, Y12, Y12
-	VMOVUPD      64(R9), Y13
+	VMOVUPD      64(R10), Y13
 	VFMADD231PD  Y5, Y13, Y11
-	VMOVUPD      96(R9), Y13
+	VMOVUPD      96(R10), Y13
 	VFMADD231PD  Y6, Y13, Y12
-	VMOVUPD      128(R9), Y13
+	VMOVUPD      128(R10), Y13
 	VFMADD231PD  Y7, Y13, Y11
-	VMOVUPD      160(R9), Y13
+	VMOVUPD      160(R10), Y13
 	VFMADD231PD  Y8, Y13, Y12
-	VMOVUPD      192(R9), Y13
+	VMOVUPD      192(R10), Y13
 	VFMADD231PD  Y9, Y13, Y11
-	VMOVUPD      224(R9), Y13
+	VMOVUPD      224(R10), Y13
 	VFMADD231PD  Y10, Y13, Y12
 	VADDPD       Y12, Y11, Y11
 	VEXTRACTF128 $0x01, Y11, X12
@@ -1195,9 +1188,9 @@ visit8:
 constant8:
 	CMPQ   304(AX), $0x00
 	JEQ    unweighted8
-	MOVL   (BX)(DI*4), R10
-	MOVQ   296(AX), R11
-	VMULSD (R11)(R10*8), X11, X11
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X11, X11
 
 unweighted8:
 	VMULSD       272(AX), X11, X11
@@ -1205,93 +1198,1896 @@ unweighted8:
 	CMPQ         264(AX), $0x00
 	JEQ          visit8
 	VMULSD       X2, X11, X11
-	XORQ         R10, R10
+	XORQ         R11, R11
 	CMPQ         336(AX), $0x00
 	JEQ          extended8
 	VXORPD       X2, X2, X2
 	VCVTSI2SDQ   DI, X2, X2
 	VADDSD       400(AX), X2, X2
-	MOVQ         376(AX), R11
-	VSUBSD       (R11)(R10*8), X2, X12
-	VMOVSD       X2, (R11)(R10*8)
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X2, X12
+	VMOVSD       X2, (R12)(R11*8)
 	VMULSD       X1, X12, X2
-	MOVQ         352(AX), R11
-	VADDSD       (R11)(R10*8), X2, X2
-	VMOVSD       X2, (R11)(R10*8)
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X2, X2
+	VMOVSD       X2, (R12)(R11*8)
 	VBROADCASTSD X12, Y12
-	LEAQ         (R10)(R10*2), R10
-	MOVQ         328(AX), R11
-	MOVQ         (R11)(R10*8), R10
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
 	VMULPD       Y3, Y12, Y2
-	VADDPD       (R10), Y2, Y2
-	VMOVUPD      Y2, (R10)
+	VADDPD       (R11), Y2, Y2
+	VMOVUPD      Y2, (R11)
 	VMULPD       Y4, Y12, Y2
-	VADDPD       32(R10), Y2, Y2
-	VMOVUPD      Y2, 32(R10)
+	VADDPD       32(R11), Y2, Y2
+	VMOVUPD      Y2, 32(R11)
 	VMULPD       Y5, Y12, Y2
-	VADDPD       64(R10), Y2, Y2
-	VMOVUPD      Y2, 64(R10)
+	VADDPD       64(R11), Y2, Y2
+	VMOVUPD      Y2, 64(R11)
 	VMULPD       Y6, Y12, Y2
-	VADDPD       96(R10), Y2, Y2
-	VMOVUPD      Y2, 96(R10)
+	VADDPD       96(R11), Y2, Y2
+	VMOVUPD      Y2, 96(R11)
 	VMULPD       Y7, Y12, Y2
-	VADDPD       128(R10), Y2, Y2
-	VMOVUPD      Y2, 128(R10)
+	VADDPD       128(R11), Y2, Y2
+	VMOVUPD      Y2, 128(R11)
 	VMULPD       Y8, Y12, Y2
-	VADDPD       160(R10), Y2, Y2
-	VMOVUPD      Y2, 160(R10)
+	VADDPD       160(R11), Y2, Y2
+	VMOVUPD      Y2, 160(R11)
 	VMULPD       Y9, Y12, Y2
-	VADDPD       192(R10), Y2, Y2
-	VMOVUPD      Y2, 192(R10)
+	VADDPD       192(R11), Y2, Y2
+	VMOVUPD      Y2, 192(R11)
 	VMULPD       Y10, Y12, Y2
-	VADDPD       224(R10), Y2, Y2
-	VMOVUPD      Y2, 224(R10)
+	VADDPD       224(R11), Y2, Y2
+	VMOVUPD      Y2, 224(R11)
 
 extended8:
 	VMULSD       288(AX), X11, X2
 	VADDSD       X2, X1, X1
 	VBROADCASTSD X11, Y2
-	VMOVUPD      (R9), Y11
+	VMOVUPD      (R10), Y11
 	VMULPD       Y2, Y11, Y11
 	VADDPD       Y11, Y3, Y3
-	VMOVUPD      32(R9), Y11
+	VMOVUPD      32(R10), Y11
 	VMULPD       Y2, Y11, Y11
 	VADDPD       Y11, Y4, Y4
-	VMOVUPD      64(R9), Y11
+	VMOVUPD      64(R10), Y11
 	VMULPD       Y2, Y11, Y11
 	VADDPD       Y11, Y5, Y5
-	VMOVUPD      96(R9), Y11
+	VMOVUPD      96(R10), Y11
 	VMULPD       Y2, Y11, Y11
 	VADDPD       Y11, Y6, Y6
-	VMOVUPD      128(R9), Y11
+	VMOVUPD      128(R10), Y11
 	VMULPD       Y2, Y11, Y11
 	VADDPD       Y11, Y7, Y7
-	VMOVUPD      160(R9), Y11
+	VMOVUPD      160(R10), Y11
 	VMULPD       Y2, Y11, Y11
 	VADDPD       Y11, Y8, Y8
-	VMOVUPD      192(R9), Y11
+	VMOVUPD      192(R10), Y11
 	VMULPD       Y2, Y11, Y11
 	VADDPD       Y11, Y9, Y9
-	VANDPD       224(R9), Y0, Y11
+	VANDPD       224(R10), Y0, Y11
 	VMULPD       Y2, Y11, Y11
 	VADDPD       Y11, Y10, Y10
 	JMP          visit8
 
 store8:
-	MOVQ    152(AX), DX
-	VMOVUPD Y3, (DX)
-	VMOVUPD Y4, 32(DX)
-	VMOVUPD Y5, 64(DX)
-	VMOVUPD Y6, 96(DX)
-	VMOVUPD Y7, 128(DX)
-	VMOVUPD Y8, 160(DX)
-	VMOVUPD Y9, 192(DX)
-	VMOVUPD Y10, 224(DX)
+	VMOVUPD Y3, (R9)
+	VMOVUPD Y4, 32(R9)
+	VMOVUPD Y5, 64(R9)
+	VMOVUPD Y6, 96(R9)
+	VMOVUPD Y7, 128(R9)
+	VMOVUPD Y8, 160(R9)
+	VMOVUPD Y9, 192(R9)
+	VMOVUPD Y10, 224(R9)
 	MOVQ    176(AX), AX
 	VMOVSD  X1, (AX)
 	JMP     done
 
 wider8:
+	CMPQ    SI, $0x00000120
+	JGT     wider9
+	MOVQ    24(AX), R8
+	MOVQ    152(AX), R9
+	VMOVUPD (R9), Y3
+	VMOVUPD 32(R9), Y4
+	VMOVUPD 64(R9), Y5
+	VMOVUPD 96(R9), Y6
+	VMOVUPD 128(R9), Y7
+	VMOVUPD 160(R9), Y8
+	VMOVUPD 192(R9), Y9
+	VMOVUPD 224(R9), Y10
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X1
+
+visit9:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store9
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
+	JAE  store9
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R11
+	ADDQ         DI, R11
+	CMPQ         R11, 80(AX)
+	CMOVQGE      DI, R11
+	MOVL         (BX)(R11*4), R11
+	MOVBQSX      (R8)(R10*1), R12
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   R12, X2, X2
+	PREFETCHT0   (R8)(R11*1)
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	IMULQ        SI, R11
+	ADDQ         DX, R11
+	PREFETCHT0   (R11)
+	PREFETCHT0   64(R11)
+	PREFETCHT0   128(R11)
+	PREFETCHT0   192(R11)
+	PREFETCHT0   -1(R11)(SI*1)
+	VMOVUPD      (R10), Y11
+	VMULPD       Y3, Y11, Y11
+	VMOVUPD      32(R10), Y12
+	VMULPD       Y4, Y12, Y12
+	VMOVUPD      64(R10), Y13
+	VMULPD       Y5, Y13, Y13
+	VMOVUPD      96(R10), Y14
+	VMULPD       Y6, Y14, Y14
+	VMOVUPD      128(R10), Y15
+	VFMADD231PD  Y7, Y15, Y11
+	VMOVUPD      160(R10), Y15
+	VFMADD231PD  Y8, Y15, Y12
+	VMOVUPD      192(R10), Y15
+	VFMADD231PD  Y9, Y15, Y13
+	VMOVUPD      224(R10), Y15
+	VFMADD231PD  Y10, Y15, Y14
+	VMOVUPD      256(R10), Y15
+	VFMADD231PD  256(R9), Y15, Y11
+	VADDPD       Y13, Y11, Y11
+	VADDPD       Y14, Y12, Y12
+	VADDPD       Y12, Y11, Y11
+	VEXTRACTF128 $0x01, Y11, X12
+	VADDPD       X12, X11, X11
+	VUNPCKHPD    X11, X11, X12
+	VADDSD       X12, X11, X11
+	VADDSD       X1, X11, X11
+	VMULSD       X2, X11, X11
+	VUCOMISD     240(AX), X11
+	JHI          visit9
+	VMOVSD       248(AX), X12
+	VUCOMISD     X11, X12
+	JLS          store9
+	CMPQ         CX, 320(AX)
+	JGE          store9
+	VMOVSD       264(AX), X11
+	CMPQ         280(AX), $0x00
+	JEQ          constant9
+	VXORPD       X12, X12, X12
+	VCVTSI2SDQ   CX, X12, X12
+	VADDSD       280(AX), X12, X12
+	VDIVSD       X12, X11, X11
+
+constant9:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted9
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X11, X11
+
+unweighted9:
+	VMULSD       272(AX), X11, X11
+	INCQ         CX
+	CMPQ         264(AX), $0x00
+	JEQ          visit9
+	VMULSD       X2, X11, X11
+	XORQ         R11, R11
+	CMPQ         336(AX), $0x00
+	JEQ          extended9
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   DI, X2, X2
+	VADDSD       400(AX), X2, X2
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X2, X12
+	VMOVSD       X2, (R12)(R11*8)
+	VMULSD       X1, X12, X2
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X2, X2
+	VMOVSD       X2, (R12)(R11*8)
+	VBROADCASTSD X12, Y12
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       Y3, Y12, Y2
+	VADDPD       (R11), Y2, Y2
+	VMOVUPD      Y2, (R11)
+	VMULPD       Y4, Y12, Y2
+	VADDPD       32(R11), Y2, Y2
+	VMOVUPD      Y2, 32(R11)
+	VMULPD       Y5, Y12, Y2
+	VADDPD       64(R11), Y2, Y2
+	VMOVUPD      Y2, 64(R11)
+	VMULPD       Y6, Y12, Y2
+	VADDPD       96(R11), Y2, Y2
+	VMOVUPD      Y2, 96(R11)
+	VMULPD       Y7, Y12, Y2
+	VADDPD       128(R11), Y2, Y2
+	VMOVUPD      Y2, 128(R11)
+	VMULPD       Y8, Y12, Y2
+	VADDPD       160(R11), Y2, Y2
+	VMOVUPD      Y2, 160(R11)
+	VMULPD       Y9, Y12, Y2
+	VADDPD       192(R11), Y2, Y2
+	VMOVUPD      Y2, 192(R11)
+	VMULPD       Y10, Y12, Y2
+	VADDPD       224(R11), Y2, Y2
+	VMOVUPD      Y2, 224(R11)
+	VMULPD       256(R9), Y12, Y2
+	VADDPD       256(R11), Y2, Y2
+	VMOVUPD      Y2, 256(R11)
+
+extended9:
+	VMULSD       288(AX), X11, X2
+	VADDSD       X2, X1, X1
+	VBROADCASTSD X11, Y2
+	VMOVUPD      (R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y3, Y3
+	VMOVUPD      32(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y4, Y4
+	VMOVUPD      64(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y5, Y5
+	VMOVUPD      96(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y6, Y6
+	VMOVUPD      128(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y7, Y7
+	VMOVUPD      160(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y8, Y8
+	VMOVUPD      192(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y9, Y9
+	VMOVUPD      224(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y10, Y10
+	VANDPD       256(R10), Y0, Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       256(R9), Y11, Y11
+	VMOVUPD      Y11, 256(R9)
+	JMP          visit9
+
+store9:
+	VMOVUPD Y3, (R9)
+	VMOVUPD Y4, 32(R9)
+	VMOVUPD Y5, 64(R9)
+	VMOVUPD Y6, 96(R9)
+	VMOVUPD Y7, 128(R9)
+	VMOVUPD Y8, 160(R9)
+	VMOVUPD Y9, 192(R9)
+	VMOVUPD Y10, 224(R9)
+	MOVQ    176(AX), AX
+	VMOVSD  X1, (AX)
+	JMP     done
+
+wider9:
+	CMPQ    SI, $0x00000140
+	JGT     wider10
+	MOVQ    24(AX), R8
+	MOVQ    152(AX), R9
+	VMOVUPD (R9), Y3
+	VMOVUPD 32(R9), Y4
+	VMOVUPD 64(R9), Y5
+	VMOVUPD 96(R9), Y6
+	VMOVUPD 128(R9), Y7
+	VMOVUPD 160(R9), Y8
+	VMOVUPD 192(R9), Y9
+	VMOVUPD 224(R9), Y10
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X1
+
+visit10:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store10
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
+	JAE  store10
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R11
+	ADDQ         DI, R11
+	CMPQ         R11, 80(AX)
+	CMOVQGE      DI, R11
+	MOVL         (BX)(R11*4), R11
+	MOVBQSX      (R8)(R10*1), R12
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   R12, X2, X2
+	PREFETCHT0   (R8)(R11*1)
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	IMULQ        SI, R11
+	ADDQ         DX, R11
+	PREFETCHT0   (R11)
+	PREFETCHT0   64(R11)
+	PREFETCHT0   128(R11)
+	PREFETCHT0   192(R11)
+	PREFETCHT0   256(R11)
+	PREFETCHT0   -1(R11)(SI*1)
+	VMOVUPD      (R10), Y11
+	VMULPD       Y3, Y11, Y11
+	VMOVUPD      32(R10), Y12
+	VMULPD       Y4, Y12, Y12
+	VMOVUPD      64(R10), Y13
+	VMULPD       Y5, Y13, Y13
+	VMOVUPD      96(R10), Y14
+	VMULPD       Y6, Y14, Y14
+	VMOVUPD      128(R10), Y15
+	VFMADD231PD  Y7, Y15, Y11
+	VMOVUPD      160(R10), Y15
+	VFMADD231PD  Y8, Y15, Y12
+	VMOVUPD      192(R10), Y15
+	VFMADD231PD  Y9, Y15, Y13
+	VMOVUPD      224(R10), Y15
+	VFMADD231PD  Y10, Y15, Y14
+	VMOVUPD      256(R10), Y15
+	VFMADD231PD  256(R9), Y15, Y11
+	VMOVUPD      288(R10), Y15
+	VFMADD231PD  288(R9), Y15, Y12
+	VADDPD       Y13, Y11, Y11
+	VADDPD       Y14, Y12, Y12
+	VADDPD       Y12, Y11, Y11
+	VEXTRACTF128 $0x01, Y11, X12
+	VADDPD       X12, X11, X11
+	VUNPCKHPD    X11, X11, X12
+	VADDSD       X12, X11, X11
+	VADDSD       X1, X11, X11
+	VMULSD       X2, X11, X11
+	VUCOMISD     240(AX), X11
+	JHI          visit10
+	VMOVSD       248(AX), X12
+	VUCOMISD     X11, X12
+	JLS          store10
+	CMPQ         CX, 320(AX)
+	JGE          store10
+	VMOVSD       264(AX), X11
+	CMPQ         280(AX), $0x00
+	JEQ          constant10
+	VXORPD       X12, X12, X12
+	VCVTSI2SDQ   CX, X12, X12
+	VADDSD       280(AX), X12, X12
+	VDIVSD       X12, X11, X11
+
+constant10:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted10
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X11, X11
+
+unweighted10:
+	VMULSD       272(AX), X11, X11
+	INCQ         CX
+	CMPQ         264(AX), $0x00
+	JEQ          visit10
+	VMULSD       X2, X11, X11
+	XORQ         R11, R11
+	CMPQ         336(AX), $0x00
+	JEQ          extended10
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   DI, X2, X2
+	VADDSD       400(AX), X2, X2
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X2, X12
+	VMOVSD       X2, (R12)(R11*8)
+	VMULSD       X1, X12, X2
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X2, X2
+	VMOVSD       X2, (R12)(R11*8)
+	VBROADCASTSD X12, Y12
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       Y3, Y12, Y2
+	VADDPD       (R11), Y2, Y2
+	VMOVUPD      Y2, (R11)
+	VMULPD       Y4, Y12, Y2
+	VADDPD       32(R11), Y2, Y2
+	VMOVUPD      Y2, 32(R11)
+	VMULPD       Y5, Y12, Y2
+	VADDPD       64(R11), Y2, Y2
+	VMOVUPD      Y2, 64(R11)
+	VMULPD       Y6, Y12, Y2
+	VADDPD       96(R11), Y2, Y2
+	VMOVUPD      Y2, 96(R11)
+	VMULPD       Y7, Y12, Y2
+	VADDPD       128(R11), Y2, Y2
+	VMOVUPD      Y2, 128(R11)
+	VMULPD       Y8, Y12, Y2
+	VADDPD       160(R11), Y2, Y2
+	VMOVUPD      Y2, 160(R11)
+	VMULPD       Y9, Y12, Y2
+	VADDPD       192(R11), Y2, Y2
+	VMOVUPD      Y2, 192(R11)
+	VMULPD       Y10, Y12, Y2
+	VADDPD       224(R11), Y2, Y2
+	VMOVUPD      Y2, 224(R11)
+	VMULPD       256(R9), Y12, Y2
+	VADDPD       256(R11), Y2, Y2
+	VMOVUPD      Y2, 256(R11)
+	VMULPD       288(R9), Y12, Y2
+	VADDPD       288(R11), Y2, Y2
+	VMOVUPD      Y2, 288(R11)
+
+extended10:
+	VMULSD       288(AX), X11, X2
+	VADDSD       X2, X1, X1
+	VBROADCASTSD X11, Y2
+	VMOVUPD      (R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y3, Y3
+	VMOVUPD      32(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y4, Y4
+	VMOVUPD      64(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y5, Y5
+	VMOVUPD      96(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y6, Y6
+	VMOVUPD      128(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y7, Y7
+	VMOVUPD      160(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y8, Y8
+	VMOVUPD      192(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y9, Y9
+	VMOVUPD      224(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y10, Y10
+	VMOVUPD      256(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       256(R9), Y11, Y11
+	VMOVUPD      Y11, 256(R9)
+	VANDPD       288(R10), Y0, Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       288(R9), Y11, Y11
+	VMOVUPD      Y11, 288(R9)
+	JMP          visit10
+
+store10:
+	VMOVUPD Y3, (R9)
+	VMOVUPD Y4, 32(R9)
+	VMOVUPD Y5, 64(R9)
+	VMOVUPD Y6, 96(R9)
+	VMOVUPD Y7, 128(R9)
+	VMOVUPD Y8, 160(R9)
+	VMOVUPD Y9, 192(R9)
+	VMOVUPD Y10, 224(R9)
+	MOVQ    176(AX), AX
+	VMOVSD  X1, (AX)
+	JMP     done
+
+wider10:
+	CMPQ    SI, $0x00000160
+	JGT     wider11
+	MOVQ    24(AX), R8
+	MOVQ    152(AX), R9
+	VMOVUPD (R9), Y3
+	VMOVUPD 32(R9), Y4
+	VMOVUPD 64(R9), Y5
+	VMOVUPD 96(R9), Y6
+	VMOVUPD 128(R9), Y7
+	VMOVUPD 160(R9), Y8
+	VMOVUPD 192(R9), Y9
+	VMOVUPD 224(R9), Y10
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X1
+
+visit11:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store11
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
+	JAE  store11
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R11
+	ADDQ         DI, R11
+	CMPQ         R11, 80(AX)
+	CMOVQGE      DI, R11
+	MOVL         (BX)(R11*4), R11
+	MOVBQSX      (R8)(R10*1), R12
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   R12, X2, X2
+	PREFETCHT0   (R8)(R11*1)
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	IMULQ        SI, R11
+	ADDQ         DX, R11
+	PREFETCHT0   (R11)
+	PREFETCHT0   64(R11)
+	PREFETCHT0   128(R11)
+	PREFETCHT0   192(R11)
+	PREFETCHT0   256(R11)
+	PREFETCHT0   -1(R11)(SI*1)
+	VMOVUPD      (R10), Y11
+	VMULPD       Y3, Y11, Y11
+	VMOVUPD      32(R10), Y12
+	VMULPD       Y4, Y12, Y12
+	VMOVUPD      64(R10), Y13
+	VMULPD       Y5, Y13, Y13
+	VMOVUPD      96(R10), Y14
+	VMULPD       Y6, Y14, Y14
+	VMOVUPD      128(R10), Y15
+	VFMADD231PD  Y7, Y15, Y11
+	VMOVUPD      160(R10), Y15
+	VFMADD231PD  Y8, Y15, Y12
+	VMOVUPD      192(R10), Y15
+	VFMADD231PD  Y9, Y15, Y13
+	VMOVUPD      224(R10), Y15
+	VFMADD231PD  Y10, Y15, Y14
+	VMOVUPD      256(R10), Y15
+	VFMADD231PD  256(R9), Y15, Y11
+	VMOVUPD      288(R10), Y15
+	VFMADD231PD  288(R9), Y15, Y12
+	VMOVUPD      320(R10), Y15
+	VFMADD231PD  320(R9), Y15, Y13
+	VADDPD       Y13, Y11, Y11
+	VADDPD       Y14, Y12, Y12
+	VADDPD       Y12, Y11, Y11
+	VEXTRACTF128 $0x01, Y11, X12
+	VADDPD       X12, X11, X11
+	VUNPCKHPD    X11, X11, X12
+	VADDSD       X12, X11, X11
+	VADDSD       X1, X11, X11
+	VMULSD       X2, X11, X11
+	VUCOMISD     240(AX), X11
+	JHI          visit11
+	VMOVSD       248(AX), X12
+	VUCOMISD     X11, X12
+	JLS          store11
+	CMPQ         CX, 320(AX)
+	JGE          store11
+	VMOVSD       264(AX), X11
+	CMPQ         280(AX), $0x00
+	JEQ          constant11
+	VXORPD       X12, X12, X12
+	VCVTSI2SDQ   CX, X12, X12
+	VADDSD       280(AX), X12, X12
+	VDIVSD       X12, X11, X11
+
+constant11:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted11
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X11, X11
+
+unweighted11:
+	VMULSD       272(AX), X11, X11
+	INCQ         CX
+	CMPQ         264(AX), $0x00
+	JEQ          visit11
+	VMULSD       X2, X11, X11
+	XORQ         R11, R11
+	CMPQ         336(AX), $0x00
+	JEQ          extended11
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   DI, X2, X2
+	VADDSD       400(AX), X2, X2
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X2, X12
+	VMOVSD       X2, (R12)(R11*8)
+	VMULSD       X1, X12, X2
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X2, X2
+	VMOVSD       X2, (R12)(R11*8)
+	VBROADCASTSD X12, Y12
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       Y3, Y12, Y2
+	VADDPD       (R11), Y2, Y2
+	VMOVUPD      Y2, (R11)
+	VMULPD       Y4, Y12, Y2
+	VADDPD       32(R11), Y2, Y2
+	VMOVUPD      Y2, 32(R11)
+	VMULPD       Y5, Y12, Y2
+	VADDPD       64(R11), Y2, Y2
+	VMOVUPD      Y2, 64(R11)
+	VMULPD       Y6, Y12, Y2
+	VADDPD       96(R11), Y2, Y2
+	VMOVUPD      Y2, 96(R11)
+	VMULPD       Y7, Y12, Y2
+	VADDPD       128(R11), Y2, Y2
+	VMOVUPD      Y2, 128(R11)
+	VMULPD       Y8, Y12, Y2
+	VADDPD       160(R11), Y2, Y2
+	VMOVUPD      Y2, 160(R11)
+	VMULPD       Y9, Y12, Y2
+	VADDPD       192(R11), Y2, Y2
+	VMOVUPD      Y2, 192(R11)
+	VMULPD       Y10, Y12, Y2
+	VADDPD       224(R11), Y2, Y2
+	VMOVUPD      Y2, 224(R11)
+	VMULPD       256(R9), Y12, Y2
+	VADDPD       256(R11), Y2, Y2
+	VMOVUPD      Y2, 256(R11)
+	VMULPD       288(R9), Y12, Y2
+	VADDPD       288(R11), Y2, Y2
+	VMOVUPD      Y2, 288(R11)
+	VMULPD       320(R9), Y12, Y2
+	VADDPD       320(R11), Y2, Y2
+	VMOVUPD      Y2, 320(R11)
+
+extended11:
+	VMULSD       288(AX), X11, X2
+	VADDSD       X2, X1, X1
+	VBROADCASTSD X11, Y2
+	VMOVUPD      (R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y3, Y3
+	VMOVUPD      32(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y4, Y4
+	VMOVUPD      64(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y5, Y5
+	VMOVUPD      96(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y6, Y6
+	VMOVUPD      128(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y7, Y7
+	VMOVUPD      160(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y8, Y8
+	VMOVUPD      192(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y9, Y9
+	VMOVUPD      224(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y10, Y10
+	VMOVUPD      256(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       256(R9), Y11, Y11
+	VMOVUPD      Y11, 256(R9)
+	VMOVUPD      288(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       288(R9), Y11, Y11
+	VMOVUPD      Y11, 288(R9)
+	VANDPD       320(R10), Y0, Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       320(R9), Y11, Y11
+	VMOVUPD      Y11, 320(R9)
+	JMP          visit11
+
+store11:
+	VMOVUPD Y3, (R9)
+	VMOVUPD Y4, 32(R9)
+	VMOVUPD Y5, 64(R9)
+	VMOVUPD Y6, 96(R9)
+	VMOVUPD Y7, 128(R9)
+	VMOVUPD Y8, 160(R9)
+	VMOVUPD Y9, 192(R9)
+	VMOVUPD Y10, 224(R9)
+	MOVQ    176(AX), AX
+	VMOVSD  X1, (AX)
+	JMP     done
+
+wider11:
+	CMPQ    SI, $0x00000180
+	JGT     wider12
+	MOVQ    24(AX), R8
+	MOVQ    152(AX), R9
+	VMOVUPD (R9), Y3
+	VMOVUPD 32(R9), Y4
+	VMOVUPD 64(R9), Y5
+	VMOVUPD 96(R9), Y6
+	VMOVUPD 128(R9), Y7
+	VMOVUPD 160(R9), Y8
+	VMOVUPD 192(R9), Y9
+	VMOVUPD 224(R9), Y10
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X1
+
+visit12:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store12
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
+	JAE  store12
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R11
+	ADDQ         DI, R11
+	CMPQ         R11, 80(AX)
+	CMOVQGE      DI, R11
+	MOVL         (BX)(R11*4), R11
+	MOVBQSX      (R8)(R10*1), R12
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   R12, X2, X2
+	PREFETCHT0   (R8)(R11*1)
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	IMULQ        SI, R11
+	ADDQ         DX, R11
+	PREFETCHT0   (R11)
+	PREFETCHT0   64(R11)
+	PREFETCHT0   128(R11)
+	PREFETCHT0   192(R11)
+	PREFETCHT0   256(R11)
+	PREFETCHT0   320(R11)
+	PREFETCHT0   -1(R11)(SI*1)
+	VMOVUPD      (R10), Y11
+	VMULPD       Y3, Y11, Y11
+	VMOVUPD      32(R10), Y12
+	VMULPD       Y4, Y12, Y12
+	VMOVUPD      64(R10), Y13
+	VMULPD       Y5, Y13, Y13
+	VMOVUPD      96(R10), Y14
+	VMULPD       Y6, Y14, Y14
+	VMOVUPD      128(R10), Y15
+	VFMADD231PD  Y7, Y15, Y11
+	VMOVUPD      160(R10), Y15
+	VFMADD231PD  Y8, Y15, Y12
+	VMOVUPD      192(R10), Y15
+	VFMADD231PD  Y9, Y15, Y13
+	VMOVUPD      224(R10), Y15
+	VFMADD231PD  Y10, Y15, Y14
+	VMOVUPD      256(R10), Y15
+	VFMADD231PD  256(R9), Y15, Y11
+	VMOVUPD      288(R10), Y15
+	VFMADD231PD  288(R9), Y15, Y12
+	VMOVUPD      320(R10), Y15
+	VFMADD231PD  320(R9), Y15, Y13
+	VMOVUPD      352(R10), Y15
+	VFMADD231PD  352(R9), Y15, Y14
+	VADDPD       Y13, Y11, Y11
+	VADDPD       Y14, Y12, Y12
+	VADDPD       Y12, Y11, Y11
+	VEXTRACTF128 $0x01, Y11, X12
+	VADDPD       X12, X11, X11
+	VUNPCKHPD    X11, X11, X12
+	VADDSD       X12, X11, X11
+	VADDSD       X1, X11, X11
+	VMULSD       X2, X11, X11
+	VUCOMISD     240(AX), X11
+	JHI          visit12
+	VMOVSD       248(AX), X12
+	VUCOMISD     X11, X12
+	JLS          store12
+	CMPQ         CX, 320(AX)
+	JGE          store12
+	VMOVSD       264(AX), X11
+	CMPQ         280(AX), $0x00
+	JEQ          constant12
+	VXORPD       X12, X12, X12
+	VCVTSI2SDQ   CX, X12, X12
+	VADDSD       280(AX), X12, X12
+	VDIVSD       X12, X11, X11
+
+constant12:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted12
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X11, X11
+
+unweighted12:
+	VMULSD       272(AX), X11, X11
+	INCQ         CX
+	CMPQ         264(AX), $0x00
+	JEQ          visit12
+	VMULSD       X2, X11, X11
+	XORQ         R11, R11
+	CMPQ         336(AX), $0x00
+	JEQ          extended12
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   DI, X2, X2
+	VADDSD       400(AX), X2, X2
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X2, X12
+	VMOVSD       X2, (R12)(R11*8)
+	VMULSD       X1, X12, X2
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X2, X2
+	VMOVSD       X2, (R12)(R11*8)
+	VBROADCASTSD X12, Y12
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       Y3, Y12, Y2
+	VADDPD       (R11), Y2, Y2
+	VMOVUPD      Y2, (R11)
+	VMULPD       Y4, Y12, Y2
+	VADDPD       32(R11), Y2, Y2
+	VMOVUPD      Y2, 32(R11)
+	VMULPD       Y5, Y12, Y2
+	VADDPD       64(R11), Y2, Y2
+	VMOVUPD      Y2, 64(R11)
+	VMULPD       Y6, Y12, Y2
+	VADDPD       96(R11), Y2, Y2
+	VMOVUPD      Y2, 96(R11)
+	VMULPD       Y7, Y12, Y2
+	VADDPD       128(R11), Y2, Y2
+	VMOVUPD      Y2, 128(R11)
+	VMULPD       Y8, Y12, Y2
+	VADDPD       160(R11), Y2, Y2
+	VMOVUPD      Y2, 160(R11)
+	VMULPD       Y9, Y12, Y2
+	VADDPD       192(R11), Y2, Y2
+	VMOVUPD      Y2, 192(R11)
+	VMULPD       Y10, Y12, Y2
+	VADDPD       224(R11), Y2, Y2
+	VMOVUPD      Y2, 224(R11)
+	VMULPD       256(R9), Y12, Y2
+	VADDPD       256(R11), Y2, Y2
+	VMOVUPD      Y2, 256(R11)
+	VMULPD       288(R9), Y12, Y2
+	VADDPD       288(R11), Y2, Y2
+	VMOVUPD      Y2, 288(R11)
+	VMULPD       320(R9), Y12, Y2
+	VADDPD       320(R11), Y2, Y2
+	VMOVUPD      Y2, 320(R11)
+	VMULPD       352(R9), Y12, Y2
+	VADDPD       352(R11), Y2, Y2
+	VMOVUPD      Y2, 352(R11)
+
+extended12:
+	VMULSD       288(AX), X11, X2
+	VADDSD       X2, X1, X1
+	VBROADCASTSD X11, Y2
+	VMOVUPD      (R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y3, Y3
+	VMOVUPD      32(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y4, Y4
+	VMOVUPD      64(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y5, Y5
+	VMOVUPD      96(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y6, Y6
+	VMOVUPD      128(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y7, Y7
+	VMOVUPD      160(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y8, Y8
+	VMOVUPD      192(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y9, Y9
+	VMOVUPD      224(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y10, Y10
+	VMOVUPD      256(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       256(R9), Y11, Y11
+	VMOVUPD      Y11, 256(R9)
+	VMOVUPD      288(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       288(R9), Y11, Y11
+	VMOVUPD      Y11, 288(R9)
+	VMOVUPD      320(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       320(R9), Y11, Y11
+	VMOVUPD      Y11, 320(R9)
+	VANDPD       352(R10), Y0, Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       352(R9), Y11, Y11
+	VMOVUPD      Y11, 352(R9)
+	JMP          visit12
+
+store12:
+	VMOVUPD Y3, (R9)
+	VMOVUPD Y4, 32(R9)
+	VMOVUPD Y5, 64(R9)
+	VMOVUPD Y6, 96(R9)
+	VMOVUPD Y7, 128(R9)
+	VMOVUPD Y8, 160(R9)
+	VMOVUPD Y9, 192(R9)
+	VMOVUPD Y10, 224(R9)
+	MOVQ    176(AX), AX
+	VMOVSD  X1, (AX)
+	JMP     done
+
+wider12:
+	CMPQ    SI, $0x000001a0
+	JGT     wider13
+	MOVQ    24(AX), R8
+	MOVQ    152(AX), R9
+	VMOVUPD (R9), Y3
+	VMOVUPD 32(R9), Y4
+	VMOVUPD 64(R9), Y5
+	VMOVUPD 96(R9), Y6
+	VMOVUPD 128(R9), Y7
+	VMOVUPD 160(R9), Y8
+	VMOVUPD 192(R9), Y9
+	VMOVUPD 224(R9), Y10
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X1
+
+visit13:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store13
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
+	JAE  store13
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R11
+	ADDQ         DI, R11
+	CMPQ         R11, 80(AX)
+	CMOVQGE      DI, R11
+	MOVL         (BX)(R11*4), R11
+	MOVBQSX      (R8)(R10*1), R12
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   R12, X2, X2
+	PREFETCHT0   (R8)(R11*1)
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	IMULQ        SI, R11
+	ADDQ         DX, R11
+	PREFETCHT0   (R11)
+	PREFETCHT0   64(R11)
+	PREFETCHT0   128(R11)
+	PREFETCHT0   192(R11)
+	PREFETCHT0   256(R11)
+	PREFETCHT0   320(R11)
+	PREFETCHT0   -1(R11)(SI*1)
+	VMOVUPD      (R10), Y11
+	VMULPD       Y3, Y11, Y11
+	VMOVUPD      32(R10), Y12
+	VMULPD       Y4, Y12, Y12
+	VMOVUPD      64(R10), Y13
+	VMULPD       Y5, Y13, Y13
+	VMOVUPD      96(R10), Y14
+	VMULPD       Y6, Y14, Y14
+	VMOVUPD      128(R10), Y15
+	VFMADD231PD  Y7, Y15, Y11
+	VMOVUPD      160(R10), Y15
+	VFMADD231PD  Y8, Y15, Y12
+	VMOVUPD      192(R10), Y15
+	VFMADD231PD  Y9, Y15, Y13
+	VMOVUPD      224(R10), Y15
+	VFMADD231PD  Y10, Y15, Y14
+	VMOVUPD      256(R10), Y15
+	VFMADD231PD  256(R9), Y15, Y11
+	VMOVUPD      288(R10), Y15
+	VFMADD231PD  288(R9), Y15, Y12
+	VMOVUPD      320(R10), Y15
+	VFMADD231PD  320(R9), Y15, Y13
+	VMOVUPD      352(R10), Y15
+	VFMADD231PD  352(R9), Y15, Y14
+	VMOVUPD      384(R10), Y15
+	VFMADD231PD  384(R9), Y15, Y11
+	VADDPD       Y13, Y11, Y11
+	VADDPD       Y14, Y12, Y12
+	VADDPD       Y12, Y11, Y11
+	VEXTRACTF128 $0x01, Y11, X12
+	VADDPD       X12, X11, X11
+	VUNPCKHPD    X11, X11, X12
+	VADDSD       X12, X11, X11
+	VADDSD       X1, X11, X11
+	VMULSD       X2, X11, X11
+	VUCOMISD     240(AX), X11
+	JHI          visit13
+	VMOVSD       248(AX), X12
+	VUCOMISD     X11, X12
+	JLS          store13
+	CMPQ         CX, 320(AX)
+	JGE          store13
+	VMOVSD       264(AX), X11
+	CMPQ         280(AX), $0x00
+	JEQ          constant13
+	VXORPD       X12, X12, X12
+	VCVTSI2SDQ   CX, X12, X12
+	VADDSD       280(AX), X12, X12
+	VDIVSD       X12, X11, X11
+
+constant13:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted13
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X11, X11
+
+unweighted13:
+	VMULSD       272(AX), X11, X11
+	INCQ         CX
+	CMPQ         264(AX), $0x00
+	JEQ          visit13
+	VMULSD       X2, X11, X11
+	XORQ         R11, R11
+	CMPQ         336(AX), $0x00
+	JEQ          extended13
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   DI, X2, X2
+	VADDSD       400(AX), X2, X2
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X2, X12
+	VMOVSD       X2, (R12)(R11*8)
+	VMULSD       X1, X12, X2
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X2, X2
+	VMOVSD       X2, (R12)(R11*8)
+	VBROADCASTSD X12, Y12
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       Y3, Y12, Y2
+	VADDPD       (R11), Y2, Y2
+	VMOVUPD      Y2, (R11)
+	VMULPD       Y4, Y12, Y2
+	VADDPD       32(R11), Y2, Y2
+	VMOVUPD      Y2, 32(R11)
+	VMULPD       Y5, Y12, Y2
+	VADDPD       64(R11), Y2, Y2
+	VMOVUPD      Y2, 64(R11)
+	VMULPD       Y6, Y12, Y2
+	VADDPD       96(R11), Y2, Y2
+	VMOVUPD      Y2, 96(R11)
+	VMULPD       Y7, Y12, Y2
+	VADDPD       128(R11), Y2, Y2
+	VMOVUPD      Y2, 128(R11)
+	VMULPD       Y8, Y12, Y2
+	VADDPD       160(R11), Y2, Y2
+	VMOVUPD      Y2, 160(R11)
+	VMULPD       Y9, Y12, Y2
+	VADDPD       192(R11), Y2, Y2
+	VMOVUPD      Y2, 192(R11)
+	VMULPD       Y10, Y12, Y2
+	VADDPD       224(R11), Y2, Y2
+	VMOVUPD      Y2, 224(R11)
+	VMULPD       256(R9), Y12, Y2
+	VADDPD       256(R11), Y2, Y2
+	VMOVUPD      Y2, 256(R11)
+	VMULPD       288(R9), Y12, Y2
+	VADDPD       288(R11), Y2, Y2
+	VMOVUPD      Y2, 288(R11)
+	VMULPD       320(R9), Y12, Y2
+	VADDPD       320(R11), Y2, Y2
+	VMOVUPD      Y2, 320(R11)
+	VMULPD       352(R9), Y12, Y2
+	VADDPD       352(R11), Y2, Y2
+	VMOVUPD      Y2, 352(R11)
+	VMULPD       384(R9), Y12, Y2
+	VADDPD       384(R11), Y2, Y2
+	VMOVUPD      Y2, 384(R11)
+
+extended13:
+	VMULSD       288(AX), X11, X2
+	VADDSD       X2, X1, X1
+	VBROADCASTSD X11, Y2
+	VMOVUPD      (R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y3, Y3
+	VMOVUPD      32(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y4, Y4
+	VMOVUPD      64(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y5, Y5
+	VMOVUPD      96(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y6, Y6
+	VMOVUPD      128(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y7, Y7
+	VMOVUPD      160(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y8, Y8
+	VMOVUPD      192(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y9, Y9
+	VMOVUPD      224(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y10, Y10
+	VMOVUPD      256(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       256(R9), Y11, Y11
+	VMOVUPD      Y11, 256(R9)
+	VMOVUPD      288(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       288(R9), Y11, Y11
+	VMOVUPD      Y11, 288(R9)
+	VMOVUPD      320(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       320(R9), Y11, Y11
+	VMOVUPD      Y11, 320(R9)
+	VMOVUPD      352(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       352(R9), Y11, Y11
+	VMOVUPD      Y11, 352(R9)
+	VANDPD       384(R10), Y0, Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       384(R9), Y11, Y11
+	VMOVUPD      Y11, 384(R9)
+	JMP          visit13
+
+store13:
+	VMOVUPD Y3, (R9)
+	VMOVUPD Y4, 32(R9)
+	VMOVUPD Y5, 64(R9)
+	VMOVUPD Y6, 96(R9)
+	VMOVUPD Y7, 128(R9)
+	VMOVUPD Y8, 160(R9)
+	VMOVUPD Y9, 192(R9)
+	VMOVUPD Y10, 224(R9)
+	MOVQ    176(AX), AX
+	VMOVSD  X1, (AX)
+	JMP     done
+
+wider13:
+	CMPQ    SI, $0x000001c0
+	JGT     wider14
+	MOVQ    24(AX), R8
+	MOVQ    152(AX), R9
+	VMOVUPD (R9), Y3
+	VMOVUPD 32(R9), Y4
+	VMOVUPD 64(R9), Y5
+	VMOVUPD 96(R9), Y6
+	VMOVUPD 128(R9), Y7
+	VMOVUPD 160(R9), Y8
+	VMOVUPD 192(R9), Y9
+	VMOVUPD 224(R9), Y10
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X1
+
+visit14:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store14
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
+	JAE  store14
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R11
+	ADDQ         DI, R11
+	CMPQ         R11, 80(AX)
+	CMOVQGE      DI, R11
+	MOVL         (BX)(R11*4), R11
+	MOVBQSX      (R8)(R10*1), R12
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   R12, X2, X2
+	PREFETCHT0   (R8)(R11*1)
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	IMULQ        SI, R11
+	ADDQ         DX, R11
+	PREFETCHT0   (R11)
+	PREFETCHT0   64(R11)
+	PREFETCHT0   128(R11)
+	PREFETCHT0   192(R11)
+	PREFETCHT0   256(R11)
+	PREFETCHT0   320(R11)
+	PREFETCHT0   384(R11)
+	PREFETCHT0   -1(R11)(SI*1)
+	VMOVUPD      (R10), Y11
+	VMULPD       Y3, Y11, Y11
+	VMOVUPD      32(R10), Y12
+	VMULPD       Y4, Y12, Y12
+	VMOVUPD      64(R10), Y13
+	VMULPD       Y5, Y13, Y13
+	VMOVUPD      96(R10), Y14
+	VMULPD       Y6, Y14, Y14
+	VMOVUPD      128(R10), Y15
+	VFMADD231PD  Y7, Y15, Y11
+	VMOVUPD      160(R10), Y15
+	VFMADD231PD  Y8, Y15, Y12
+	VMOVUPD      192(R10), Y15
+	VFMADD231PD  Y9, Y15, Y13
+	VMOVUPD      224(R10), Y15
+	VFMADD231PD  Y10, Y15, Y14
+	VMOVUPD      256(R10), Y15
+	VFMADD231PD  256(R9), Y15, Y11
+	VMOVUPD      288(R10), Y15
+	VFMADD231PD  288(R9), Y15, Y12
+	VMOVUPD      320(R10), Y15
+	VFMADD231PD  320(R9), Y15, Y13
+	VMOVUPD      352(R10), Y15
+	VFMADD231PD  352(R9), Y15, Y14
+	VMOVUPD      384(R10), Y15
+	VFMADD231PD  384(R9), Y15, Y11
+	VMOVUPD      416(R10), Y15
+	VFMADD231PD  416(R9), Y15, Y12
+	VADDPD       Y13, Y11, Y11
+	VADDPD       Y14, Y12, Y12
+	VADDPD       Y12, Y11, Y11
+	VEXTRACTF128 $0x01, Y11, X12
+	VADDPD       X12, X11, X11
+	VUNPCKHPD    X11, X11, X12
+	VADDSD       X12, X11, X11
+	VADDSD       X1, X11, X11
+	VMULSD       X2, X11, X11
+	VUCOMISD     240(AX), X11
+	JHI          visit14
+	VMOVSD       248(AX), X12
+	VUCOMISD     X11, X12
+	JLS          store14
+	CMPQ         CX, 320(AX)
+	JGE          store14
+	VMOVSD       264(AX), X11
+	CMPQ         280(AX), $0x00
+	JEQ          constant14
+	VXORPD       X12, X12, X12
+	VCVTSI2SDQ   CX, X12, X12
+	VADDSD       280(AX), X12, X12
+	VDIVSD       X12, X11, X11
+
+constant14:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted14
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X11, X11
+
+unweighted14:
+	VMULSD       272(AX), X11, X11
+	INCQ         CX
+	CMPQ         264(AX), $0x00
+	JEQ          visit14
+	VMULSD       X2, X11, X11
+	XORQ         R11, R11
+	CMPQ         336(AX), $0x00
+	JEQ          extended14
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   DI, X2, X2
+	VADDSD       400(AX), X2, X2
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X2, X12
+	VMOVSD       X2, (R12)(R11*8)
+	VMULSD       X1, X12, X2
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X2, X2
+	VMOVSD       X2, (R12)(R11*8)
+	VBROADCASTSD X12, Y12
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       Y3, Y12, Y2
+	VADDPD       (R11), Y2, Y2
+	VMOVUPD      Y2, (R11)
+	VMULPD       Y4, Y12, Y2
+	VADDPD       32(R11), Y2, Y2
+	VMOVUPD      Y2, 32(R11)
+	VMULPD       Y5, Y12, Y2
+	VADDPD       64(R11), Y2, Y2
+	VMOVUPD      Y2, 64(R11)
+	VMULPD       Y6, Y12, Y2
+	VADDPD       96(R11), Y2, Y2
+	VMOVUPD      Y2, 96(R11)
+	VMULPD       Y7, Y12, Y2
+	VADDPD       128(R11), Y2, Y2
+	VMOVUPD      Y2, 128(R11)
+	VMULPD       Y8, Y12, Y2
+	VADDPD       160(R11), Y2, Y2
+	VMOVUPD      Y2, 160(R11)
+	VMULPD       Y9, Y12, Y2
+	VADDPD       192(R11), Y2, Y2
+	VMOVUPD      Y2, 192(R11)
+	VMULPD       Y10, Y12, Y2
+	VADDPD       224(R11), Y2, Y2
+	VMOVUPD      Y2, 224(R11)
+	VMULPD       256(R9), Y12, Y2
+	VADDPD       256(R11), Y2, Y2
+	VMOVUPD      Y2, 256(R11)
+	VMULPD       288(R9), Y12, Y2
+	VADDPD       288(R11), Y2, Y2
+	VMOVUPD      Y2, 288(R11)
+	VMULPD       320(R9), Y12, Y2
+	VADDPD       320(R11), Y2, Y2
+	VMOVUPD      Y2, 320(R11)
+	VMULPD       352(R9), Y12, Y2
+	VADDPD       352(R11), Y2, Y2
+	VMOVUPD      Y2, 352(R11)
+	VMULPD       384(R9), Y12, Y2
+	VADDPD       384(R11), Y2, Y2
+	VMOVUPD      Y2, 384(R11)
+	VMULPD       416(R9), Y12, Y2
+	VADDPD       416(R11), Y2, Y2
+	VMOVUPD      Y2, 416(R11)
+
+extended14:
+	VMULSD       288(AX), X11, X2
+	VADDSD       X2, X1, X1
+	VBROADCASTSD X11, Y2
+	VMOVUPD      (R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y3, Y3
+	VMOVUPD      32(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y4, Y4
+	VMOVUPD      64(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y5, Y5
+	VMOVUPD      96(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y6, Y6
+	VMOVUPD      128(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y7, Y7
+	VMOVUPD      160(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y8, Y8
+	VMOVUPD      192(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y9, Y9
+	VMOVUPD      224(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y10, Y10
+	VMOVUPD      256(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       256(R9), Y11, Y11
+	VMOVUPD      Y11, 256(R9)
+	VMOVUPD      288(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       288(R9), Y11, Y11
+	VMOVUPD      Y11, 288(R9)
+	VMOVUPD      320(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       320(R9), Y11, Y11
+	VMOVUPD      Y11, 320(R9)
+	VMOVUPD      352(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       352(R9), Y11, Y11
+	VMOVUPD      Y11, 352(R9)
+	VMOVUPD      384(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       384(R9), Y11, Y11
+	VMOVUPD      Y11, 384(R9)
+	VANDPD       416(R10), Y0, Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       416(R9), Y11, Y11
+	VMOVUPD      Y11, 416(R9)
+	JMP          visit14
+
+store14:
+	VMOVUPD Y3, (R9)
+	VMOVUPD Y4, 32(R9)
+	VMOVUPD Y5, 64(R9)
+	VMOVUPD Y6, 96(R9)
+	VMOVUPD Y7, 128(R9)
+	VMOVUPD Y8, 160(R9)
+	VMOVUPD Y9, 192(R9)
+	VMOVUPD Y10, 224(R9)
+	MOVQ    176(AX), AX
+	VMOVSD  X1, (AX)
+	JMP     done
+
+wider14:
+	CMPQ    SI, $0x000001e0
+	JGT     wider15
+	MOVQ    24(AX), R8
+	MOVQ    152(AX), R9
+	VMOVUPD (R9), Y3
+	VMOVUPD 32(R9), Y4
+	VMOVUPD 64(R9), Y5
+	VMOVUPD 96(R9), Y6
+	VMOVUPD 128(R9), Y7
+	VMOVUPD 160(R9), Y8
+	VMOVUPD 192(R9), Y9
+	VMOVUPD 224(R9), Y10
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X1
+
+visit15:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store15
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
+	JAE  store15
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R11
+	ADDQ         DI, R11
+	CMPQ         R11, 80(AX)
+	CMOVQGE      DI, R11
+	MOVL         (BX)(R11*4), R11
+	MOVBQSX      (R8)(R10*1), R12
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   R12, X2, X2
+	PREFETCHT0   (R8)(R11*1)
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	IMULQ        SI, R11
+	ADDQ         DX, R11
+	PREFETCHT0   (R11)
+	PREFETCHT0   64(R11)
+	PREFETCHT0   128(R11)
+	PREFETCHT0   192(R11)
+	PREFETCHT0   256(R11)
+	PREFETCHT0   320(R11)
+	PREFETCHT0   384(R11)
+	PREFETCHT0   -1(R11)(SI*1)
+	VMOVUPD      (R10), Y11
+	VMULPD       Y3, Y11, Y11
+	VMOVUPD      32(R10), Y12
+	VMULPD       Y4, Y12, Y12
+	VMOVUPD      64(R10), Y13
+	VMULPD       Y5, Y13, Y13
+	VMOVUPD      96(R10), Y14
+	VMULPD       Y6, Y14, Y14
+	VMOVUPD      128(R10), Y15
+	VFMADD231PD  Y7, Y15, Y11
+	VMOVUPD      160(R10), Y15
+	VFMADD231PD  Y8, Y15, Y12
+	VMOVUPD      192(R10), Y15
+	VFMADD231PD  Y9, Y15, Y13
+	VMOVUPD      224(R10), Y15
+	VFMADD231PD  Y10, Y15, Y14
+	VMOVUPD      256(R10), Y15
+	VFMADD231PD  256(R9), Y15, Y11
+	VMOVUPD      288(R10), Y15
+	VFMADD231PD  288(R9), Y15, Y12
+	VMOVUPD      320(R10), Y15
+	VFMADD231PD  320(R9), Y15, Y13
+	VMOVUPD      352(R10), Y15
+	VFMADD231PD  352(R9), Y15, Y14
+	VMOVUPD      384(R10), Y15
+	VFMADD231PD  384(R9), Y15, Y11
+	VMOVUPD      416(R10), Y15
+	VFMADD231PD  416(R9), Y15, Y12
+	VMOVUPD      448(R10), Y15
+	VFMADD231PD  448(R9), Y15, Y13
+	VADDPD       Y13, Y11, Y11
+	VADDPD       Y14, Y12, Y12
+	VADDPD       Y12, Y11, Y11
+	VEXTRACTF128 $0x01, Y11, X12
+	VADDPD       X12, X11, X11
+	VUNPCKHPD    X11, X11, X12
+	VADDSD       X12, X11, X11
+	VADDSD       X1, X11, X11
+	VMULSD       X2, X11, X11
+	VUCOMISD     240(AX), X11
+	JHI          visit15
+	VMOVSD       248(AX), X12
+	VUCOMISD     X11, X12
+	JLS          store15
+	CMPQ         CX, 320(AX)
+	JGE          store15
+	VMOVSD       264(AX), X11
+	CMPQ         280(AX), $0x00
+	JEQ          constant15
+	VXORPD       X12, X12, X12
+	VCVTSI2SDQ   CX, X12, X12
+	VADDSD       280(AX), X12, X12
+	VDIVSD       X12, X11, X11
+
+constant15:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted15
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X11, X11
+
+unweighted15:
+	VMULSD       272(AX), X11, X11
+	INCQ         CX
+	CMPQ         264(AX), $0x00
+	JEQ          visit15
+	VMULSD       X2, X11, X11
+	XORQ         R11, R11
+	CMPQ         336(AX), $0x00
+	JEQ          extended15
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   DI, X2, X2
+	VADDSD       400(AX), X2, X2
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X2, X12
+	VMOVSD       X2, (R12)(R11*8)
+	VMULSD       X1, X12, X2
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X2, X2
+	VMOVSD       X2, (R12)(R11*8)
+	VBROADCASTSD X12, Y12
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       Y3, Y12, Y2
+	VADDPD       (R11), Y2, Y2
+	VMOVUPD      Y2, (R11)
+	VMULPD       Y4, Y12, Y2
+	VADDPD       32(R11), Y2, Y2
+	VMOVUPD      Y2, 32(R11)
+	VMULPD       Y5, Y12, Y2
+	VADDPD       64(R11), Y2, Y2
+	VMOVUPD      Y2, 64(R11)
+	VMULPD       Y6, Y12, Y2
+	VADDPD       96(R11), Y2, Y2
+	VMOVUPD      Y2, 96(R11)
+	VMULPD       Y7, Y12, Y2
+	VADDPD       128(R11), Y2, Y2
+	VMOVUPD      Y2, 128(R11)
+	VMULPD       Y8, Y12, Y2
+	VADDPD       160(R11), Y2, Y2
+	VMOVUPD      Y2, 160(R11)
+	VMULPD       Y9, Y12, Y2
+	VADDPD       192(R11), Y2, Y2
+	VMOVUPD      Y2, 192(R11)
+	VMULPD       Y10, Y12, Y2
+	VADDPD       224(R11), Y2, Y2
+	VMOVUPD      Y2, 224(R11)
+	VMULPD       256(R9), Y12, Y2
+	VADDPD       256(R11), Y2, Y2
+	VMOVUPD      Y2, 256(R11)
+	VMULPD       288(R9), Y12, Y2
+	VADDPD       288(R11), Y2, Y2
+	VMOVUPD      Y2, 288(R11)
+	VMULPD       320(R9), Y12, Y2
+	VADDPD       320(R11), Y2, Y2
+	VMOVUPD      Y2, 320(R11)
+	VMULPD       352(R9), Y12, Y2
+	VADDPD       352(R11), Y2, Y2
+	VMOVUPD      Y2, 352(R11)
+	VMULPD       384(R9), Y12, Y2
+	VADDPD       384(R11), Y2, Y2
+	VMOVUPD      Y2, 384(R11)
+	VMULPD       416(R9), Y12, Y2
+	VADDPD       416(R11), Y2, Y2
+	VMOVUPD      Y2, 416(R11)
+	VMULPD       448(R9), Y12, Y2
+	VADDPD       448(R11), Y2, Y2
+	VMOVUPD      Y2, 448(R11)
+
+extended15:
+	VMULSD       288(AX), X11, X2
+	VADDSD       X2, X1, X1
+	VBROADCASTSD X11, Y2
+	VMOVUPD      (R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y3, Y3
+	VMOVUPD      32(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y4, Y4
+	VMOVUPD      64(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y5, Y5
+	VMOVUPD      96(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y6, Y6
+	VMOVUPD      128(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y7, Y7
+	VMOVUPD      160(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y8, Y8
+	VMOVUPD      192(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y9, Y9
+	VMOVUPD      224(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y10, Y10
+	VMOVUPD      256(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       256(R9), Y11, Y11
+	VMOVUPD      Y11, 256(R9)
+	VMOVUPD      288(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       288(R9), Y11, Y11
+	VMOVUPD      Y11, 288(R9)
+	VMOVUPD      320(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       320(R9), Y11, Y11
+	VMOVUPD      Y11, 320(R9)
+	VMOVUPD      352(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       352(R9), Y11, Y11
+	VMOVUPD      Y11, 352(R9)
+	VMOVUPD      384(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       384(R9), Y11, Y11
+	VMOVUPD      Y11, 384(R9)
+	VMOVUPD      416(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       416(R9), Y11, Y11
+	VMOVUPD      Y11, 416(R9)
+	VANDPD       448(R10), Y0, Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       448(R9), Y11, Y11
+	VMOVUPD      Y11, 448(R9)
+	JMP          visit15
+
+store15:
+	VMOVUPD Y3, (R9)
+	VMOVUPD Y4, 32(R9)
+	VMOVUPD Y5, 64(R9)
+	VMOVUPD Y6, 96(R9)
+	VMOVUPD Y7, 128(R9)
+	VMOVUPD Y8, 160(R9)
+	VMOVUPD Y9, 192(R9)
+	VMOVUPD Y10, 224(R9)
+	MOVQ    176(AX), AX
+	VMOVSD  X1, (AX)
+	JMP     done
+
+wider15:
+	CMPQ    SI, $0x00000200
+	JGT     wider16
+	MOVQ    24(AX), R8
+	MOVQ    152(AX), R9
+	VMOVUPD (R9), Y3
+	VMOVUPD 32(R9), Y4
+	VMOVUPD 64(R9), Y5
+	VMOVUPD 96(R9), Y6
+	VMOVUPD 128(R9), Y7
+	VMOVUPD 160(R9), Y8
+	VMOVUPD 192(R9), Y9
+	VMOVUPD 224(R9), Y10
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X1
+
+visit16:
+	INCQ DI
+	CMPQ DI, 104(AX)
+	JGE  store16
+
+	// A row out of range stops the scan, and the caller's bounds check catches it.
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
+	JAE  store16
+
+	// Near the end of the order, the later row is the current one.
+	MOVQ         112(AX), R11
+	ADDQ         DI, R11
+	CMPQ         R11, 80(AX)
+	CMOVQGE      DI, R11
+	MOVL         (BX)(R11*4), R11
+	MOVBQSX      (R8)(R10*1), R12
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   R12, X2, X2
+	PREFETCHT0   (R8)(R11*1)
+	IMULQ        SI, R10
+	ADDQ         DX, R10
+	IMULQ        SI, R11
+	ADDQ         DX, R11
+	PREFETCHT0   (R11)
+	PREFETCHT0   64(R11)
+	PREFETCHT0   128(R11)
+	PREFETCHT0   192(R11)
+	PREFETCHT0   256(R11)
+	PREFETCHT0   320(R11)
+	PREFETCHT0   384(R11)
+	PREFETCHT0   448(R11)
+	PREFETCHT0   -1(R11)(SI*1)
+	VMOVUPD      (R10), Y11
+	VMULPD       Y3, Y11, Y11
+	VMOVUPD      32(R10), Y12
+	VMULPD       Y4, Y12, Y12
+	VMOVUPD      64(R10), Y13
+	VMULPD       Y5, Y13, Y13
+	VMOVUPD      96(R10), Y14
+	VMULPD       Y6, Y14, Y14
+	VMOVUPD      128(R10), Y15
+	VFMADD231PD  Y7, Y15, Y11
+	VMOVUPD      160(R10), Y15
+	VFMADD231PD  Y8, Y15, Y12
+	VMOVUPD      192(R10), Y15
+	VFMADD231PD  Y9, Y15, Y13
+	VMOVUPD      224(R10), Y15
+	VFMADD231PD  Y10, Y15, Y14
+	VMOVUPD      256(R10), Y15
+	VFMADD231PD  256(R9), Y15, Y11
+	VMOVUPD      288(R10), Y15
+	VFMADD231PD  288(R9), Y15, Y12
+	VMOVUPD      320(R10), Y15
+	VFMADD231PD  320(R9), Y15, Y13
+	VMOVUPD      352(R10), Y15
+	VFMADD231PD  352(R9), Y15, Y14
+	VMOVUPD      384(R10), Y15
+	VFMADD231PD  384(R9), Y15, Y11
+	VMOVUPD      416(R10), Y15
+	VFMADD231PD  416(R9), Y15, Y12
+	VMOVUPD      448(R10), Y15
+	VFMADD231PD  448(R9), Y15, Y13
+	VMOVUPD      480(R10), Y15
+	VFMADD231PD  480(R9), Y15, Y14
+	VADDPD       Y13, Y11, Y11
+	VADDPD       Y14, Y12, Y12
+	VADDPD       Y12, Y11, Y11
+	VEXTRACTF128 $0x01, Y11, X12
+	VADDPD       X12, X11, X11
+	VUNPCKHPD    X11, X11, X12
+	VADDSD       X12, X11, X11
+	VADDSD       X1, X11, X11
+	VMULSD       X2, X11, X11
+	VUCOMISD     240(AX), X11
+	JHI          visit16
+	VMOVSD       248(AX), X12
+	VUCOMISD     X11, X12
+	JLS          store16
+	CMPQ         CX, 320(AX)
+	JGE          store16
+	VMOVSD       264(AX), X11
+	CMPQ         280(AX), $0x00
+	JEQ          constant16
+	VXORPD       X12, X12, X12
+	VCVTSI2SDQ   CX, X12, X12
+	VADDSD       280(AX), X12, X12
+	VDIVSD       X12, X11, X11
+
+constant16:
+	CMPQ   304(AX), $0x00
+	JEQ    unweighted16
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X11, X11
+
+unweighted16:
+	VMULSD       272(AX), X11, X11
+	INCQ         CX
+	CMPQ         264(AX), $0x00
+	JEQ          visit16
+	VMULSD       X2, X11, X11
+	XORQ         R11, R11
+	CMPQ         336(AX), $0x00
+	JEQ          extended16
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   DI, X2, X2
+	VADDSD       400(AX), X2, X2
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X2, X12
+	VMOVSD       X2, (R12)(R11*8)
+	VMULSD       X1, X12, X2
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X2, X2
+	VMOVSD       X2, (R12)(R11*8)
+	VBROADCASTSD X12, Y12
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
+	VMULPD       Y3, Y12, Y2
+	VADDPD       (R11), Y2, Y2
+	VMOVUPD      Y2, (R11)
+	VMULPD       Y4, Y12, Y2
+	VADDPD       32(R11), Y2, Y2
+	VMOVUPD      Y2, 32(R11)
+	VMULPD       Y5, Y12, Y2
+	VADDPD       64(R11), Y2, Y2
+	VMOVUPD      Y2, 64(R11)
+	VMULPD       Y6, Y12, Y2
+	VADDPD       96(R11), Y2, Y2
+	VMOVUPD      Y2, 96(R11)
+	VMULPD       Y7, Y12, Y2
+	VADDPD       128(R11), Y2, Y2
+	VMOVUPD      Y2, 128(R11)
+	VMULPD       Y8, Y12, Y2
+	VADDPD       160(R11), Y2, Y2
+	VMOVUPD      Y2, 160(R11)
+	VMULPD       Y9, Y12, Y2
+	VADDPD       192(R11), Y2, Y2
+	VMOVUPD      Y2, 192(R11)
+	VMULPD       Y10, Y12, Y2
+	VADDPD       224(R11), Y2, Y2
+	VMOVUPD      Y2, 224(R11)
+	VMULPD       256(R9), Y12, Y2
+	VADDPD       256(R11), Y2, Y2
+	VMOVUPD      Y2, 256(R11)
+	VMULPD       288(R9), Y12, Y2
+	VADDPD       288(R11), Y2, Y2
+	VMOVUPD      Y2, 288(R11)
+	VMULPD       320(R9), Y12, Y2
+	VADDPD       320(R11), Y2, Y2
+	VMOVUPD      Y2, 320(R11)
+	VMULPD       352(R9), Y12, Y2
+	VADDPD       352(R11), Y2, Y2
+	VMOVUPD      Y2, 352(R11)
+	VMULPD       384(R9), Y12, Y2
+	VADDPD       384(R11), Y2, Y2
+	VMOVUPD      Y2, 384(R11)
+	VMULPD       416(R9), Y12, Y2
+	VADDPD       416(R11), Y2, Y2
+	VMOVUPD      Y2, 416(R11)
+	VMULPD       448(R9), Y12, Y2
+	VADDPD       448(R11), Y2, Y2
+	VMOVUPD      Y2, 448(R11)
+	VMULPD       480(R9), Y12, Y2
+	VADDPD       480(R11), Y2, Y2
+	VMOVUPD      Y2, 480(R11)
+
+extended16:
+	VMULSD       288(AX), X11, X2
+	VADDSD       X2, X1, X1
+	VBROADCASTSD X11, Y2
+	VMOVUPD      (R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y3, Y3
+	VMOVUPD      32(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y4, Y4
+	VMOVUPD      64(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y5, Y5
+	VMOVUPD      96(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y6, Y6
+	VMOVUPD      128(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y7, Y7
+	VMOVUPD      160(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y8, Y8
+	VMOVUPD      192(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y9, Y9
+	VMOVUPD      224(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       Y11, Y10, Y10
+	VMOVUPD      256(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       256(R9), Y11, Y11
+	VMOVUPD      Y11, 256(R9)
+	VMOVUPD      288(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       288(R9), Y11, Y11
+	VMOVUPD      Y11, 288(R9)
+	VMOVUPD      320(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       320(R9), Y11, Y11
+	VMOVUPD      Y11, 320(R9)
+	VMOVUPD      352(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       352(R9), Y11, Y11
+	VMOVUPD      Y11, 352(R9)
+	VMOVUPD      384(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       384(R9), Y11, Y11
+	VMOVUPD      Y11, 384(R9)
+	VMOVUPD      416(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       416(R9), Y11, Y11
+	VMOVUPD      Y11, 416(R9)
+	VMOVUPD      448(R10), Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       448(R9), Y11, Y11
+	VMOVUPD      Y11, 448(R9)
+	VANDPD       480(R10), Y0, Y11
+	VMULPD       Y2, Y11, Y11
+	VADDPD       480(R9), Y11, Y11
+	VMOVUPD      Y11, 480(R9)
+	JMP          visit16
+
+store16:
+	VMOVUPD Y3, (R9)
+	VMOVUPD Y4, 32(R9)
+	VMOVUPD Y5, 64(R9)
+	VMOVUPD Y6, 96(R9)
+	VMOVUPD Y7, 128(R9)
+	VMOVUPD Y8, 160(R9)
+	VMOVUPD Y9, 192(R9)
+	VMOVUPD Y10, 224(R9)
+	MOVQ    176(AX), AX
+	VMOVSD  X1, (AX)
+	JMP     done
+
+wider16:
 	MOVQ 24(AX), R8
 	MOVQ 152(AX), R9
 	MOVQ 176(AX), R10
@@ -6870,8 +8666,8 @@ TEXT ·fuseTwoAVX512(SB), NOSPLIT, $8-24
 	MOVQ    24(AX), R8
 	MOVQ    152(AX), R9
 	VMOVUPD (R9), Z2
-	MOVQ    176(AX), R9
-	VMOVSD  (R9), X0
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X0
 
 visit1:
 	INCQ DI
@@ -6879,26 +8675,26 @@ visit1:
 	JGE  store1
 
 	// A row out of range stops the scan, and the caller's bounds check catches it.
-	MOVL (BX)(DI*4), R9
-	CMPQ R9, 32(AX)
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
 	JAE  store1
 
 	// Near the end of the order, the later row is the current one.
-	MOVQ          112(AX), R10
-	ADDQ          DI, R10
-	CMPQ          R10, 80(AX)
-	CMOVQGE       DI, R10
-	MOVL          (BX)(R10*4), R10
-	MOVBQSX       (R8)(R9*1), R11
+	MOVQ          112(AX), R11
+	ADDQ          DI, R11
+	CMPQ          R11, 80(AX)
+	CMOVQGE       DI, R11
+	MOVL          (BX)(R11*4), R11
+	MOVBQSX       (R8)(R10*1), R12
 	VXORPD        X1, X1, X1
-	VCVTSI2SDQ    R11, X1, X1
-	PREFETCHT0    (R8)(R10*1)
-	IMULQ         SI, R9
-	ADDQ          DX, R9
+	VCVTSI2SDQ    R12, X1, X1
+	PREFETCHT0    (R8)(R11*1)
 	IMULQ         SI, R10
 	ADDQ          DX, R10
-	PREFETCHT0    -1(R10)(SI*1)
-	VMOVUPD       (R9), Z3
+	IMULQ         SI, R11
+	ADDQ          DX, R11
+	PREFETCHT0    -1(R11)(SI*1)
+	VMOVUPD       (R10), Z3
 	VMULPD        Z2, Z3, Z3
 	VEXTRACTF64X4 $0x01, Z3, Y4
 	VADDPD        Y4, Y3, Y3
@@ -6926,9 +8722,9 @@ visit1:
 constant1:
 	CMPQ   304(AX), $0x00
 	JEQ    unweighted1
-	MOVL   (BX)(DI*4), R10
-	MOVQ   296(AX), R11
-	VMULSD (R11)(R10*8), X3, X3
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X3, X3
 
 unweighted1:
 	VMULSD       272(AX), X3, X3
@@ -6936,39 +8732,38 @@ unweighted1:
 	CMPQ         264(AX), $0x00
 	JEQ          visit1
 	VMULSD       X1, X3, X3
-	XORQ         R10, R10
+	XORQ         R11, R11
 	CMPQ         336(AX), $0x00
 	JEQ          extended1
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   DI, X1, X1
 	VADDSD       400(AX), X1, X1
-	MOVQ         376(AX), R11
-	VSUBSD       (R11)(R10*8), X1, X4
-	VMOVSD       X1, (R11)(R10*8)
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X1, X4
+	VMOVSD       X1, (R12)(R11*8)
 	VMULSD       X0, X4, X1
-	MOVQ         352(AX), R11
-	VADDSD       (R11)(R10*8), X1, X1
-	VMOVSD       X1, (R11)(R10*8)
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X1, X1
+	VMOVSD       X1, (R12)(R11*8)
 	VBROADCASTSD X4, Z4
-	LEAQ         (R10)(R10*2), R10
-	MOVQ         328(AX), R11
-	MOVQ         (R11)(R10*8), R10
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
 	VMULPD       Z2, Z4, Z1
-	VADDPD       (R10), Z1, Z1
-	VMOVUPD      Z1, (R10)
+	VADDPD       (R11), Z1, Z1
+	VMOVUPD      Z1, (R11)
 
 extended1:
 	VMULSD       288(AX), X3, X1
 	VADDSD       X1, X0, X0
 	VBROADCASTSD X3, Z1
-	VMOVUPD.Z    (R9), K1, Z3
+	VMOVUPD.Z    (R10), K1, Z3
 	VMULPD       Z1, Z3, Z3
 	VADDPD       Z3, Z2, Z2
 	JMP          visit1
 
 store1:
-	MOVQ    152(AX), DX
-	VMOVUPD Z2, (DX)
+	VMOVUPD Z2, (R9)
 	MOVQ    176(AX), AX
 	VMOVSD  X0, (AX)
 	JMP     done
@@ -6980,8 +8775,8 @@ wider1:
 	MOVQ    152(AX), R9
 	VMOVUPD (R9), Z2
 	VMOVUPD 64(R9), Z3
-	MOVQ    176(AX), R9
-	VMOVSD  (R9), X0
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X0
 
 visit2:
 	INCQ DI
@@ -6989,29 +8784,29 @@ visit2:
 	JGE  store2
 
 	// A row out of range stops the scan, and the caller's bounds check catches it.
-	MOVL (BX)(DI*4), R9
-	CMPQ R9, 32(AX)
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
 	JAE  store2
 
 	// Near the end of the order, the later row is the current one.
-	MOVQ          112(AX), R10
-	ADDQ          DI, R10
-	CMPQ          R10, 80(AX)
-	CMOVQGE       DI, R10
-	MOVL          (BX)(R10*4), R10
-	MOVBQSX       (R8)(R9*1), R11
+	MOVQ          112(AX), R11
+	ADDQ          DI, R11
+	CMPQ          R11, 80(AX)
+	CMOVQGE       DI, R11
+	MOVL          (BX)(R11*4), R11
+	MOVBQSX       (R8)(R10*1), R12
 	VXORPD        X1, X1, X1
-	VCVTSI2SDQ    R11, X1, X1
-	PREFETCHT0    (R8)(R10*1)
-	IMULQ         SI, R9
-	ADDQ          DX, R9
+	VCVTSI2SDQ    R12, X1, X1
+	PREFETCHT0    (R8)(R11*1)
 	IMULQ         SI, R10
 	ADDQ          DX, R10
-	PREFETCHT0    (R10)
-	PREFETCHT0    -1(R10)(SI*1)
-	VMOVUPD       (R9), Z4
+	IMULQ         SI, R11
+	ADDQ          DX, R11
+	PREFETCHT0    (R11)
+	PREFETCHT0    -1(R11)(SI*1)
+	VMOVUPD       (R10), Z4
 	VMULPD        Z2, Z4, Z4
-	VMOVUPD       64(R9), Z5
+	VMOVUPD       64(R10), Z5
 	VMULPD        Z3, Z5, Z5
 	VADDPD        Z5, Z4, Z4
 	VEXTRACTF64X4 $0x01, Z4, Y5
@@ -7040,9 +8835,9 @@ visit2:
 constant2:
 	CMPQ   304(AX), $0x00
 	JEQ    unweighted2
-	MOVL   (BX)(DI*4), R10
-	MOVQ   296(AX), R11
-	VMULSD (R11)(R10*8), X4, X4
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X4, X4
 
 unweighted2:
 	VMULSD       272(AX), X4, X4
@@ -7050,46 +8845,45 @@ unweighted2:
 	CMPQ         264(AX), $0x00
 	JEQ          visit2
 	VMULSD       X1, X4, X4
-	XORQ         R10, R10
+	XORQ         R11, R11
 	CMPQ         336(AX), $0x00
 	JEQ          extended2
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   DI, X1, X1
 	VADDSD       400(AX), X1, X1
-	MOVQ         376(AX), R11
-	VSUBSD       (R11)(R10*8), X1, X5
-	VMOVSD       X1, (R11)(R10*8)
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X1, X5
+	VMOVSD       X1, (R12)(R11*8)
 	VMULSD       X0, X5, X1
-	MOVQ         352(AX), R11
-	VADDSD       (R11)(R10*8), X1, X1
-	VMOVSD       X1, (R11)(R10*8)
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X1, X1
+	VMOVSD       X1, (R12)(R11*8)
 	VBROADCASTSD X5, Z5
-	LEAQ         (R10)(R10*2), R10
-	MOVQ         328(AX), R11
-	MOVQ         (R11)(R10*8), R10
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
 	VMULPD       Z2, Z5, Z1
-	VADDPD       (R10), Z1, Z1
-	VMOVUPD      Z1, (R10)
+	VADDPD       (R11), Z1, Z1
+	VMOVUPD      Z1, (R11)
 	VMULPD       Z3, Z5, Z1
-	VADDPD       64(R10), Z1, Z1
-	VMOVUPD      Z1, 64(R10)
+	VADDPD       64(R11), Z1, Z1
+	VMOVUPD      Z1, 64(R11)
 
 extended2:
 	VMULSD       288(AX), X4, X1
 	VADDSD       X1, X0, X0
 	VBROADCASTSD X4, Z1
-	VMOVUPD      (R9), Z4
+	VMOVUPD      (R10), Z4
 	VMULPD       Z1, Z4, Z4
 	VADDPD       Z4, Z2, Z2
-	VMOVUPD.Z    64(R9), K1, Z4
+	VMOVUPD.Z    64(R10), K1, Z4
 	VMULPD       Z1, Z4, Z4
 	VADDPD       Z4, Z3, Z3
 	JMP          visit2
 
 store2:
-	MOVQ    152(AX), DX
-	VMOVUPD Z2, (DX)
-	VMOVUPD Z3, 64(DX)
+	VMOVUPD Z2, (R9)
+	VMOVUPD Z3, 64(R9)
 	MOVQ    176(AX), AX
 	VMOVSD  X0, (AX)
 	JMP     done
@@ -7102,8 +8896,8 @@ wider2:
 	VMOVUPD (R9), Z2
 	VMOVUPD 64(R9), Z3
 	VMOVUPD 128(R9), Z4
-	MOVQ    176(AX), R9
-	VMOVSD  (R9), X0
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X0
 
 visit3:
 	INCQ DI
@@ -7111,32 +8905,32 @@ visit3:
 	JGE  store3
 
 	// A row out of range stops the scan, and the caller's bounds check catches it.
-	MOVL (BX)(DI*4), R9
-	CMPQ R9, 32(AX)
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
 	JAE  store3
 
 	// Near the end of the order, the later row is the current one.
-	MOVQ          112(AX), R10
-	ADDQ          DI, R10
-	CMPQ          R10, 80(AX)
-	CMOVQGE       DI, R10
-	MOVL          (BX)(R10*4), R10
-	MOVBQSX       (R8)(R9*1), R11
+	MOVQ          112(AX), R11
+	ADDQ          DI, R11
+	CMPQ          R11, 80(AX)
+	CMOVQGE       DI, R11
+	MOVL          (BX)(R11*4), R11
+	MOVBQSX       (R8)(R10*1), R12
 	VXORPD        X1, X1, X1
-	VCVTSI2SDQ    R11, X1, X1
-	PREFETCHT0    (R8)(R10*1)
-	IMULQ         SI, R9
-	ADDQ          DX, R9
+	VCVTSI2SDQ    R12, X1, X1
+	PREFETCHT0    (R8)(R11*1)
 	IMULQ         SI, R10
 	ADDQ          DX, R10
-	PREFETCHT0    (R10)
-	PREFETCHT0    64(R10)
-	PREFETCHT0    -1(R10)(SI*1)
-	VMOVUPD       (R9), Z5
+	IMULQ         SI, R11
+	ADDQ          DX, R11
+	PREFETCHT0    (R11)
+	PREFETCHT0    64(R11)
+	PREFETCHT0    -1(R11)(SI*1)
+	VMOVUPD       (R10), Z5
 	VMULPD        Z2, Z5, Z5
-	VMOVUPD       64(R9), Z6
+	VMOVUPD       64(R10), Z6
 	VMULPD        Z3, Z6, Z6
-	VMOVUPD       128(R9), Z7
+	VMOVUPD       128(R10), Z7
 	VFMADD231PD   Z4, Z7, Z5
 	VADDPD        Z6, Z5, Z5
 	VEXTRACTF64X4 $0x01, Z5, Y6
@@ -7165,9 +8959,9 @@ visit3:
 constant3:
 	CMPQ   304(AX), $0x00
 	JEQ    unweighted3
-	MOVL   (BX)(DI*4), R10
-	MOVQ   296(AX), R11
-	VMULSD (R11)(R10*8), X5, X5
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X5, X5
 
 unweighted3:
 	VMULSD       272(AX), X5, X5
@@ -7175,53 +8969,52 @@ unweighted3:
 	CMPQ         264(AX), $0x00
 	JEQ          visit3
 	VMULSD       X1, X5, X5
-	XORQ         R10, R10
+	XORQ         R11, R11
 	CMPQ         336(AX), $0x00
 	JEQ          extended3
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   DI, X1, X1
 	VADDSD       400(AX), X1, X1
-	MOVQ         376(AX), R11
-	VSUBSD       (R11)(R10*8), X1, X6
-	VMOVSD       X1, (R11)(R10*8)
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X1, X6
+	VMOVSD       X1, (R12)(R11*8)
 	VMULSD       X0, X6, X1
-	MOVQ         352(AX), R11
-	VADDSD       (R11)(R10*8), X1, X1
-	VMOVSD       X1, (R11)(R10*8)
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X1, X1
+	VMOVSD       X1, (R12)(R11*8)
 	VBROADCASTSD X6, Z6
-	LEAQ         (R10)(R10*2), R10
-	MOVQ         328(AX), R11
-	MOVQ         (R11)(R10*8), R10
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
 	VMULPD       Z2, Z6, Z1
-	VADDPD       (R10), Z1, Z1
-	VMOVUPD      Z1, (R10)
+	VADDPD       (R11), Z1, Z1
+	VMOVUPD      Z1, (R11)
 	VMULPD       Z3, Z6, Z1
-	VADDPD       64(R10), Z1, Z1
-	VMOVUPD      Z1, 64(R10)
+	VADDPD       64(R11), Z1, Z1
+	VMOVUPD      Z1, 64(R11)
 	VMULPD       Z4, Z6, Z1
-	VADDPD       128(R10), Z1, Z1
-	VMOVUPD      Z1, 128(R10)
+	VADDPD       128(R11), Z1, Z1
+	VMOVUPD      Z1, 128(R11)
 
 extended3:
 	VMULSD       288(AX), X5, X1
 	VADDSD       X1, X0, X0
 	VBROADCASTSD X5, Z1
-	VMOVUPD      (R9), Z5
+	VMOVUPD      (R10), Z5
 	VMULPD       Z1, Z5, Z5
 	VADDPD       Z5, Z2, Z2
-	VMOVUPD      64(R9), Z5
+	VMOVUPD      64(R10), Z5
 	VMULPD       Z1, Z5, Z5
 	VADDPD       Z5, Z3, Z3
-	VMOVUPD.Z    128(R9), K1, Z5
+	VMOVUPD.Z    128(R10), K1, Z5
 	VMULPD       Z1, Z5, Z5
 	VADDPD       Z5, Z4, Z4
 	JMP          visit3
 
 store3:
-	MOVQ    152(AX), DX
-	VMOVUPD Z2, (DX)
-	VMOVUPD Z3, 64(DX)
-	VMOVUPD Z4, 128(DX)
+	VMOVUPD Z2, (R9)
+	VMOVUPD Z3, 64(R9)
+	VMOVUPD Z4, 128(R9)
 	MOVQ    176(AX), AX
 	VMOVSD  X0, (AX)
 	JMP     done
@@ -7235,8 +9028,8 @@ wider3:
 	VMOVUPD 64(R9), Z3
 	VMOVUPD 128(R9), Z4
 	VMOVUPD 192(R9), Z5
-	MOVQ    176(AX), R9
-	VMOVSD  (R9), X0
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X0
 
 visit4:
 	INCQ DI
@@ -7244,35 +9037,35 @@ visit4:
 	JGE  store4
 
 	// A row out of range stops the scan, and the caller's bounds check catches it.
-	MOVL (BX)(DI*4), R9
-	CMPQ R9, 32(AX)
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
 	JAE  store4
 
 	// Near the end of the order, the later row is the current one.
-	MOVQ          112(AX), R10
-	ADDQ          DI, R10
-	CMPQ          R10, 80(AX)
-	CMOVQGE       DI, R10
-	MOVL          (BX)(R10*4), R10
-	MOVBQSX       (R8)(R9*1), R11
+	MOVQ          112(AX), R11
+	ADDQ          DI, R11
+	CMPQ          R11, 80(AX)
+	CMOVQGE       DI, R11
+	MOVL          (BX)(R11*4), R11
+	MOVBQSX       (R8)(R10*1), R12
 	VXORPD        X1, X1, X1
-	VCVTSI2SDQ    R11, X1, X1
-	PREFETCHT0    (R8)(R10*1)
-	IMULQ         SI, R9
-	ADDQ          DX, R9
+	VCVTSI2SDQ    R12, X1, X1
+	PREFETCHT0    (R8)(R11*1)
 	IMULQ         SI, R10
 	ADDQ          DX, R10
-	PREFETCHT0    (R10)
-	PREFETCHT0    64(R10)
-	PREFETCHT0    128(R10)
-	PREFETCHT0    -1(R10)(SI*1)
-	VMOVUPD       (R9), Z6
+	IMULQ         SI, R11
+	ADDQ          DX, R11
+	PREFETCHT0    (R11)
+	PREFETCHT0    64(R11)
+	PREFETCHT0    128(R11)
+	PREFETCHT0    -1(R11)(SI*1)
+	VMOVUPD       (R10), Z6
 	VMULPD        Z2, Z6, Z6
-	VMOVUPD       64(R9), Z7
+	VMOVUPD       64(R10), Z7
 	VMULPD        Z3, Z7, Z7
-	VMOVUPD       128(R9), Z8
+	VMOVUPD       128(R10), Z8
 	VFMADD231PD   Z4, Z8, Z6
-	VMOVUPD       192(R9), Z8
+	VMOVUPD       192(R10), Z8
 	VFMADD231PD   Z5, Z8, Z7
 	VADDPD        Z7, Z6, Z6
 	VEXTRACTF64X4 $0x01, Z6, Y7
@@ -7301,9 +9094,9 @@ visit4:
 constant4:
 	CMPQ   304(AX), $0x00
 	JEQ    unweighted4
-	MOVL   (BX)(DI*4), R10
-	MOVQ   296(AX), R11
-	VMULSD (R11)(R10*8), X6, X6
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X6, X6
 
 unweighted4:
 	VMULSD       272(AX), X6, X6
@@ -7311,60 +9104,59 @@ unweighted4:
 	CMPQ         264(AX), $0x00
 	JEQ          visit4
 	VMULSD       X1, X6, X6
-	XORQ         R10, R10
+	XORQ         R11, R11
 	CMPQ         336(AX), $0x00
 	JEQ          extended4
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   DI, X1, X1
 	VADDSD       400(AX), X1, X1
-	MOVQ         376(AX), R11
-	VSUBSD       (R11)(R10*8), X1, X7
-	VMOVSD       X1, (R11)(R10*8)
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X1, X7
+	VMOVSD       X1, (R12)(R11*8)
 	VMULSD       X0, X7, X1
-	MOVQ         352(AX), R11
-	VADDSD       (R11)(R10*8), X1, X1
-	VMOVSD       X1, (R11)(R10*8)
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X1, X1
+	VMOVSD       X1, (R12)(R11*8)
 	VBROADCASTSD X7, Z7
-	LEAQ         (R10)(R10*2), R10
-	MOVQ         328(AX), R11
-	MOVQ         (R11)(R10*8), R10
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
 	VMULPD       Z2, Z7, Z1
-	VADDPD       (R10), Z1, Z1
-	VMOVUPD      Z1, (R10)
+	VADDPD       (R11), Z1, Z1
+	VMOVUPD      Z1, (R11)
 	VMULPD       Z3, Z7, Z1
-	VADDPD       64(R10), Z1, Z1
-	VMOVUPD      Z1, 64(R10)
+	VADDPD       64(R11), Z1, Z1
+	VMOVUPD      Z1, 64(R11)
 	VMULPD       Z4, Z7, Z1
-	VADDPD       128(R10), Z1, Z1
-	VMOVUPD      Z1, 128(R10)
+	VADDPD       128(R11), Z1, Z1
+	VMOVUPD      Z1, 128(R11)
 	VMULPD       Z5, Z7, Z1
-	VADDPD       192(R10), Z1, Z1
-	VMOVUPD      Z1, 192(R10)
+	VADDPD       192(R11), Z1, Z1
+	VMOVUPD      Z1, 192(R11)
 
 extended4:
 	VMULSD       288(AX), X6, X1
 	VADDSD       X1, X0, X0
 	VBROADCASTSD X6, Z1
-	VMOVUPD      (R9), Z6
+	VMOVUPD      (R10), Z6
 	VMULPD       Z1, Z6, Z6
 	VADDPD       Z6, Z2, Z2
-	VMOVUPD      64(R9), Z6
+	VMOVUPD      64(R10), Z6
 	VMULPD       Z1, Z6, Z6
 	VADDPD       Z6, Z3, Z3
-	VMOVUPD      128(R9), Z6
+	VMOVUPD      128(R10), Z6
 	VMULPD       Z1, Z6, Z6
 	VADDPD       Z6, Z4, Z4
-	VMOVUPD.Z    192(R9), K1, Z6
+	VMOVUPD.Z    192(R10), K1, Z6
 	VMULPD       Z1, Z6, Z6
 	VADDPD       Z6, Z5, Z5
 	JMP          visit4
 
 store4:
-	MOVQ    152(AX), DX
-	VMOVUPD Z2, (DX)
-	VMOVUPD Z3, 64(DX)
-	VMOVUPD Z4, 128(DX)
-	VMOVUPD Z5, 192(DX)
+	VMOVUPD Z2, (R9)
+	VMOVUPD Z3, 64(R9)
+	VMOVUPD Z4, 128(R9)
+	VMOVUPD Z5, 192(R9)
 	MOVQ    176(AX), AX
 	VMOVSD  X0, (AX)
 	JMP     done
@@ -7379,8 +9171,8 @@ wider4:
 	VMOVUPD 128(R9), Z4
 	VMOVUPD 192(R9), Z5
 	VMOVUPD 256(R9), Z6
-	MOVQ    176(AX), R9
-	VMOVSD  (R9), X0
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X0
 
 visit5:
 	INCQ DI
@@ -7388,38 +9180,38 @@ visit5:
 	JGE  store5
 
 	// A row out of range stops the scan, and the caller's bounds check catches it.
-	MOVL (BX)(DI*4), R9
-	CMPQ R9, 32(AX)
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
 	JAE  store5
 
 	// Near the end of the order, the later row is the current one.
-	MOVQ          112(AX), R10
-	ADDQ          DI, R10
-	CMPQ          R10, 80(AX)
-	CMOVQGE       DI, R10
-	MOVL          (BX)(R10*4), R10
-	MOVBQSX       (R8)(R9*1), R11
+	MOVQ          112(AX), R11
+	ADDQ          DI, R11
+	CMPQ          R11, 80(AX)
+	CMOVQGE       DI, R11
+	MOVL          (BX)(R11*4), R11
+	MOVBQSX       (R8)(R10*1), R12
 	VXORPD        X1, X1, X1
-	VCVTSI2SDQ    R11, X1, X1
-	PREFETCHT0    (R8)(R10*1)
-	IMULQ         SI, R9
-	ADDQ          DX, R9
+	VCVTSI2SDQ    R12, X1, X1
+	PREFETCHT0    (R8)(R11*1)
 	IMULQ         SI, R10
 	ADDQ          DX, R10
-	PREFETCHT0    (R10)
-	PREFETCHT0    64(R10)
-	PREFETCHT0    128(R10)
-	PREFETCHT0    192(R10)
-	PREFETCHT0    -1(R10)(SI*1)
-	VMOVUPD       (R9), Z7
+	IMULQ         SI, R11
+	ADDQ          DX, R11
+	PREFETCHT0    (R11)
+	PREFETCHT0    64(R11)
+	PREFETCHT0    128(R11)
+	PREFETCHT0    192(R11)
+	PREFETCHT0    -1(R11)(SI*1)
+	VMOVUPD       (R10), Z7
 	VMULPD        Z2, Z7, Z7
-	VMOVUPD       64(R9), Z8
+	VMOVUPD       64(R10), Z8
 	VMULPD        Z3, Z8, Z8
-	VMOVUPD       128(R9), Z9
+	VMOVUPD       128(R10), Z9
 	VFMADD231PD   Z4, Z9, Z7
-	VMOVUPD       192(R9), Z9
+	VMOVUPD       192(R10), Z9
 	VFMADD231PD   Z5, Z9, Z8
-	VMOVUPD       256(R9), Z9
+	VMOVUPD       256(R10), Z9
 	VFMADD231PD   Z6, Z9, Z7
 	VADDPD        Z8, Z7, Z7
 	VEXTRACTF64X4 $0x01, Z7, Y8
@@ -7448,9 +9240,9 @@ visit5:
 constant5:
 	CMPQ   304(AX), $0x00
 	JEQ    unweighted5
-	MOVL   (BX)(DI*4), R10
-	MOVQ   296(AX), R11
-	VMULSD (R11)(R10*8), X7, X7
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X7, X7
 
 unweighted5:
 	VMULSD       272(AX), X7, X7
@@ -7458,67 +9250,66 @@ unweighted5:
 	CMPQ         264(AX), $0x00
 	JEQ          visit5
 	VMULSD       X1, X7, X7
-	XORQ         R10, R10
+	XORQ         R11, R11
 	CMPQ         336(AX), $0x00
 	JEQ          extended5
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   DI, X1, X1
 	VADDSD       400(AX), X1, X1
-	MOVQ         376(AX), R11
-	VSUBSD       (R11)(R10*8), X1, X8
-	VMOVSD       X1, (R11)(R10*8)
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X1, X8
+	VMOVSD       X1, (R12)(R11*8)
 	VMULSD       X0, X8, X1
-	MOVQ         352(AX), R11
-	VADDSD       (R11)(R10*8), X1, X1
-	VMOVSD       X1, (R11)(R10*8)
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X1, X1
+	VMOVSD       X1, (R12)(R11*8)
 	VBROADCASTSD X8, Z8
-	LEAQ         (R10)(R10*2), R10
-	MOVQ         328(AX), R11
-	MOVQ         (R11)(R10*8), R10
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
 	VMULPD       Z2, Z8, Z1
-	VADDPD       (R10), Z1, Z1
-	VMOVUPD      Z1, (R10)
+	VADDPD       (R11), Z1, Z1
+	VMOVUPD      Z1, (R11)
 	VMULPD       Z3, Z8, Z1
-	VADDPD       64(R10), Z1, Z1
-	VMOVUPD      Z1, 64(R10)
+	VADDPD       64(R11), Z1, Z1
+	VMOVUPD      Z1, 64(R11)
 	VMULPD       Z4, Z8, Z1
-	VADDPD       128(R10), Z1, Z1
-	VMOVUPD      Z1, 128(R10)
+	VADDPD       128(R11), Z1, Z1
+	VMOVUPD      Z1, 128(R11)
 	VMULPD       Z5, Z8, Z1
-	VADDPD       192(R10), Z1, Z1
-	VMOVUPD      Z1, 192(R10)
+	VADDPD       192(R11), Z1, Z1
+	VMOVUPD      Z1, 192(R11)
 	VMULPD       Z6, Z8, Z1
-	VADDPD       256(R10), Z1, Z1
-	VMOVUPD      Z1, 256(R10)
+	VADDPD       256(R11), Z1, Z1
+	VMOVUPD      Z1, 256(R11)
 
 extended5:
 	VMULSD       288(AX), X7, X1
 	VADDSD       X1, X0, X0
 	VBROADCASTSD X7, Z1
-	VMOVUPD      (R9), Z7
+	VMOVUPD      (R10), Z7
 	VMULPD       Z1, Z7, Z7
 	VADDPD       Z7, Z2, Z2
-	VMOVUPD      64(R9), Z7
+	VMOVUPD      64(R10), Z7
 	VMULPD       Z1, Z7, Z7
 	VADDPD       Z7, Z3, Z3
-	VMOVUPD      128(R9), Z7
+	VMOVUPD      128(R10), Z7
 	VMULPD       Z1, Z7, Z7
 	VADDPD       Z7, Z4, Z4
-	VMOVUPD      192(R9), Z7
+	VMOVUPD      192(R10), Z7
 	VMULPD       Z1, Z7, Z7
 	VADDPD       Z7, Z5, Z5
-	VMOVUPD.Z    256(R9), K1, Z7
+	VMOVUPD.Z    256(R10), K1, Z7
 	VMULPD       Z1, Z7, Z7
 	VADDPD       Z7, Z6, Z6
 	JMP          visit5
 
 store5:
-	MOVQ    152(AX), DX
-	VMOVUPD Z2, (DX)
-	VMOVUPD Z3, 64(DX)
-	VMOVUPD Z4, 128(DX)
-	VMOVUPD Z5, 192(DX)
-	VMOVUPD Z6, 256(DX)
+	VMOVUPD Z2, (R9)
+	VMOVUPD Z3, 64(R9)
+	VMOVUPD Z4, 128(R9)
+	VMOVUPD Z5, 192(R9)
+	VMOVUPD Z6, 256(R9)
 	MOVQ    176(AX), AX
 	VMOVSD  X0, (AX)
 	JMP     done
@@ -7534,8 +9325,8 @@ wider5:
 	VMOVUPD 192(R9), Z5
 	VMOVUPD 256(R9), Z6
 	VMOVUPD 320(R9), Z7
-	MOVQ    176(AX), R9
-	VMOVSD  (R9), X0
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X0
 
 visit6:
 	INCQ DI
@@ -7543,41 +9334,41 @@ visit6:
 	JGE  store6
 
 	// A row out of range stops the scan, and the caller's bounds check catches it.
-	MOVL (BX)(DI*4), R9
-	CMPQ R9, 32(AX)
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
 	JAE  store6
 
 	// Near the end of the order, the later row is the current one.
-	MOVQ          112(AX), R10
-	ADDQ          DI, R10
-	CMPQ          R10, 80(AX)
-	CMOVQGE       DI, R10
-	MOVL          (BX)(R10*4), R10
-	MOVBQSX       (R8)(R9*1), R11
+	MOVQ          112(AX), R11
+	ADDQ          DI, R11
+	CMPQ          R11, 80(AX)
+	CMOVQGE       DI, R11
+	MOVL          (BX)(R11*4), R11
+	MOVBQSX       (R8)(R10*1), R12
 	VXORPD        X1, X1, X1
-	VCVTSI2SDQ    R11, X1, X1
-	PREFETCHT0    (R8)(R10*1)
-	IMULQ         SI, R9
-	ADDQ          DX, R9
+	VCVTSI2SDQ    R12, X1, X1
+	PREFETCHT0    (R8)(R11*1)
 	IMULQ         SI, R10
 	ADDQ          DX, R10
-	PREFETCHT0    (R10)
-	PREFETCHT0    64(R10)
-	PREFETCHT0    128(R10)
-	PREFETCHT0    192(R10)
-	PREFETCHT0    256(R10)
-	PREFETCHT0    -1(R10)(SI*1)
-	VMOVUPD       (R9), Z8
+	IMULQ         SI, R11
+	ADDQ          DX, R11
+	PREFETCHT0    (R11)
+	PREFETCHT0    64(R11)
+	PREFETCHT0    128(R11)
+	PREFETCHT0    192(R11)
+	PREFETCHT0    256(R11)
+	PREFETCHT0    -1(R11)(SI*1)
+	VMOVUPD       (R10), Z8
 	VMULPD        Z2, Z8, Z8
-	VMOVUPD       64(R9), Z9
+	VMOVUPD       64(R10), Z9
 	VMULPD        Z3, Z9, Z9
-	VMOVUPD       128(R9), Z10
+	VMOVUPD       128(R10), Z10
 	VFMADD231PD   Z4, Z10, Z8
-	VMOVUPD       192(R9), Z10
+	VMOVUPD       192(R10), Z10
 	VFMADD231PD   Z5, Z10, Z9
-	VMOVUPD       256(R9), Z10
+	VMOVUPD       256(R10), Z10
 	VFMADD231PD   Z6, Z10, Z8
-	VMOVUPD       320(R9), Z10
+	VMOVUPD       320(R10), Z10
 	VFMADD231PD   Z7, Z10, Z9
 	VADDPD        Z9, Z8, Z8
 	VEXTRACTF64X4 $0x01, Z8, Y9
@@ -7606,9 +9397,9 @@ visit6:
 constant6:
 	CMPQ   304(AX), $0x00
 	JEQ    unweighted6
-	MOVL   (BX)(DI*4), R10
-	MOVQ   296(AX), R11
-	VMULSD (R11)(R10*8), X8, X8
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X8, X8
 
 unweighted6:
 	VMULSD       272(AX), X8, X8
@@ -7616,74 +9407,73 @@ unweighted6:
 	CMPQ         264(AX), $0x00
 	JEQ          visit6
 	VMULSD       X1, X8, X8
-	XORQ         R10, R10
+	XORQ         R11, R11
 	CMPQ         336(AX), $0x00
 	JEQ          extended6
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   DI, X1, X1
 	VADDSD       400(AX), X1, X1
-	MOVQ         376(AX), R11
-	VSUBSD       (R11)(R10*8), X1, X9
-	VMOVSD       X1, (R11)(R10*8)
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X1, X9
+	VMOVSD       X1, (R12)(R11*8)
 	VMULSD       X0, X9, X1
-	MOVQ         352(AX), R11
-	VADDSD       (R11)(R10*8), X1, X1
-	VMOVSD       X1, (R11)(R10*8)
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X1, X1
+	VMOVSD       X1, (R12)(R11*8)
 	VBROADCASTSD X9, Z9
-	LEAQ         (R10)(R10*2), R10
-	MOVQ         328(AX), R11
-	MOVQ         (R11)(R10*8), R10
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
 	VMULPD       Z2, Z9, Z1
-	VADDPD       (R10), Z1, Z1
-	VMOVUPD      Z1, (R10)
+	VADDPD       (R11), Z1, Z1
+	VMOVUPD      Z1, (R11)
 	VMULPD       Z3, Z9, Z1
-	VADDPD       64(R10), Z1, Z1
-	VMOVUPD      Z1, 64(R10)
+	VADDPD       64(R11), Z1, Z1
+	VMOVUPD      Z1, 64(R11)
 	VMULPD       Z4, Z9, Z1
-	VADDPD       128(R10), Z1, Z1
-	VMOVUPD      Z1, 128(R10)
+	VADDPD       128(R11), Z1, Z1
+	VMOVUPD      Z1, 128(R11)
 	VMULPD       Z5, Z9, Z1
-	VADDPD       192(R10), Z1, Z1
-	VMOVUPD      Z1, 192(R10)
+	VADDPD       192(R11), Z1, Z1
+	VMOVUPD      Z1, 192(R11)
 	VMULPD       Z6, Z9, Z1
-	VADDPD       256(R10), Z1, Z1
-	VMOVUPD      Z1, 256(R10)
+	VADDPD       256(R11), Z1, Z1
+	VMOVUPD      Z1, 256(R11)
 	VMULPD       Z7, Z9, Z1
-	VADDPD       320(R10), Z1, Z1
-	VMOVUPD      Z1, 320(R10)
+	VADDPD       320(R11), Z1, Z1
+	VMOVUPD      Z1, 320(R11)
 
 extended6:
 	VMULSD       288(AX), X8, X1
 	VADDSD       X1, X0, X0
 	VBROADCASTSD X8, Z1
-	VMOVUPD      (R9), Z8
+	VMOVUPD      (R10), Z8
 	VMULPD       Z1, Z8, Z8
 	VADDPD       Z8, Z2, Z2
-	VMOVUPD      64(R9), Z8
+	VMOVUPD      64(R10), Z8
 	VMULPD       Z1, Z8, Z8
 	VADDPD       Z8, Z3, Z3
-	VMOVUPD      128(R9), Z8
+	VMOVUPD      128(R10), Z8
 	VMULPD       Z1, Z8, Z8
 	VADDPD       Z8, Z4, Z4
-	VMOVUPD      192(R9), Z8
+	VMOVUPD      192(R10), Z8
 	VMULPD       Z1, Z8, Z8
 	VADDPD       Z8, Z5, Z5
-	VMOVUPD      256(R9), Z8
+	VMOVUPD      256(R10), Z8
 	VMULPD       Z1, Z8, Z8
 	VADDPD       Z8, Z6, Z6
-	VMOVUPD.Z    320(R9), K1, Z8
+	VMOVUPD.Z    320(R10), K1, Z8
 	VMULPD       Z1, Z8, Z8
 	VADDPD       Z8, Z7, Z7
 	JMP          visit6
 
 store6:
-	MOVQ    152(AX), DX
-	VMOVUPD Z2, (DX)
-	VMOVUPD Z3, 64(DX)
-	VMOVUPD Z4, 128(DX)
-	VMOVUPD Z5, 192(DX)
-	VMOVUPD Z6, 256(DX)
-	VMOVUPD Z7, 320(DX)
+	VMOVUPD Z2, (R9)
+	VMOVUPD Z3, 64(R9)
+	VMOVUPD Z4, 128(R9)
+	VMOVUPD Z5, 192(R9)
+	VMOVUPD Z6, 256(R9)
+	VMOVUPD Z7, 320(R9)
 	MOVQ    176(AX), AX
 	VMOVSD  X0, (AX)
 	JMP     done
@@ -7700,8 +9490,8 @@ wider6:
 	VMOVUPD 256(R9), Z6
 	VMOVUPD 320(R9), Z7
 	VMOVUPD 384(R9), Z8
-	MOVQ    176(AX), R9
-	VMOVSD  (R9), X0
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X0
 
 visit7:
 	INCQ DI
@@ -7709,44 +9499,44 @@ visit7:
 	JGE  store7
 
 	// A row out of range stops the scan, and the caller's bounds check catches it.
-	MOVL (BX)(DI*4), R9
-	CMPQ R9, 32(AX)
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
 	JAE  store7
 
 	// Near the end of the order, the later row is the current one.
-	MOVQ          112(AX), R10
-	ADDQ          DI, R10
-	CMPQ          R10, 80(AX)
-	CMOVQGE       DI, R10
-	MOVL          (BX)(R10*4), R10
-	MOVBQSX       (R8)(R9*1), R11
+	MOVQ          112(AX), R11
+	ADDQ          DI, R11
+	CMPQ          R11, 80(AX)
+	CMOVQGE       DI, R11
+	MOVL          (BX)(R11*4), R11
+	MOVBQSX       (R8)(R10*1), R12
 	VXORPD        X1, X1, X1
-	VCVTSI2SDQ    R11, X1, X1
-	PREFETCHT0    (R8)(R10*1)
-	IMULQ         SI, R9
-	ADDQ          DX, R9
+	VCVTSI2SDQ    R12, X1, X1
+	PREFETCHT0    (R8)(R11*1)
 	IMULQ         SI, R10
 	ADDQ          DX, R10
-	PREFETCHT0    (R10)
-	PREFETCHT0    64(R10)
-	PREFETCHT0    128(R10)
-	PREFETCHT0    192(R10)
-	PREFETCHT0    256(R10)
-	PREFETCHT0    320(R10)
-	PREFETCHT0    -1(R10)(SI*1)
-	VMOVUPD       (R9), Z9
+	IMULQ         SI, R11
+	ADDQ          DX, R11
+	PREFETCHT0    (R11)
+	PREFETCHT0    64(R11)
+	PREFETCHT0    128(R11)
+	PREFETCHT0    192(R11)
+	PREFETCHT0    256(R11)
+	PREFETCHT0    320(R11)
+	PREFETCHT0    -1(R11)(SI*1)
+	VMOVUPD       (R10), Z9
 	VMULPD        Z2, Z9, Z9
-	VMOVUPD       64(R9), Z10
+	VMOVUPD       64(R10), Z10
 	VMULPD        Z3, Z10, Z10
-	VMOVUPD       128(R9), Z11
+	VMOVUPD       128(R10), Z11
 	VFMADD231PD   Z4, Z11, Z9
-	VMOVUPD       192(R9), Z11
+	VMOVUPD       192(R10), Z11
 	VFMADD231PD   Z5, Z11, Z10
-	VMOVUPD       256(R9), Z11
+	VMOVUPD       256(R10), Z11
 	VFMADD231PD   Z6, Z11, Z9
-	VMOVUPD       320(R9), Z11
+	VMOVUPD       320(R10), Z11
 	VFMADD231PD   Z7, Z11, Z10
-	VMOVUPD       384(R9), Z11
+	VMOVUPD       384(R10), Z11
 	VFMADD231PD   Z8, Z11, Z9
 	VADDPD        Z10, Z9, Z9
 	VEXTRACTF64X4 $0x01, Z9, Y10
@@ -7775,9 +9565,9 @@ visit7:
 constant7:
 	CMPQ   304(AX), $0x00
 	JEQ    unweighted7
-	MOVL   (BX)(DI*4), R10
-	MOVQ   296(AX), R11
-	VMULSD (R11)(R10*8), X9, X9
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X9, X9
 
 unweighted7:
 	VMULSD       272(AX), X9, X9
@@ -7785,81 +9575,80 @@ unweighted7:
 	CMPQ         264(AX), $0x00
 	JEQ          visit7
 	VMULSD       X1, X9, X9
-	XORQ         R10, R10
+	XORQ         R11, R11
 	CMPQ         336(AX), $0x00
 	JEQ          extended7
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   DI, X1, X1
 	VADDSD       400(AX), X1, X1
-	MOVQ         376(AX), R11
-	VSUBSD       (R11)(R10*8), X1, X10
-	VMOVSD       X1, (R11)(R10*8)
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X1, X10
+	VMOVSD       X1, (R12)(R11*8)
 	VMULSD       X0, X10, X1
-	MOVQ         352(AX), R11
-	VADDSD       (R11)(R10*8), X1, X1
-	VMOVSD       X1, (R11)(R10*8)
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X1, X1
+	VMOVSD       X1, (R12)(R11*8)
 	VBROADCASTSD X10, Z10
-	LEAQ         (R10)(R10*2), R10
-	MOVQ         328(AX), R11
-	MOVQ         (R11)(R10*8), R10
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
 	VMULPD       Z2, Z10, Z1
-	VADDPD       (R10), Z1, Z1
-	VMOVUPD      Z1, (R10)
+	VADDPD       (R11), Z1, Z1
+	VMOVUPD      Z1, (R11)
 	VMULPD       Z3, Z10, Z1
-	VADDPD       64(R10), Z1, Z1
-	VMOVUPD      Z1, 64(R10)
+	VADDPD       64(R11), Z1, Z1
+	VMOVUPD      Z1, 64(R11)
 	VMULPD       Z4, Z10, Z1
-	VADDPD       128(R10), Z1, Z1
-	VMOVUPD      Z1, 128(R10)
+	VADDPD       128(R11), Z1, Z1
+	VMOVUPD      Z1, 128(R11)
 	VMULPD       Z5, Z10, Z1
-	VADDPD       192(R10), Z1, Z1
-	VMOVUPD      Z1, 192(R10)
+	VADDPD       192(R11), Z1, Z1
+	VMOVUPD      Z1, 192(R11)
 	VMULPD       Z6, Z10, Z1
-	VADDPD       256(R10), Z1, Z1
-	VMOVUPD      Z1, 256(R10)
+	VADDPD       256(R11), Z1, Z1
+	VMOVUPD      Z1, 256(R11)
 	VMULPD       Z7, Z10, Z1
-	VADDPD       320(R10), Z1, Z1
-	VMOVUPD      Z1, 320(R10)
+	VADDPD       320(R11), Z1, Z1
+	VMOVUPD      Z1, 320(R11)
 	VMULPD       Z8, Z10, Z1
-	VADDPD       384(R10), Z1, Z1
-	VMOVUPD      Z1, 384(R10)
+	VADDPD       384(R11), Z1, Z1
+	VMOVUPD      Z1, 384(R11)
 
 extended7:
 	VMULSD       288(AX), X9, X1
 	VADDSD       X1, X0, X0
 	VBROADCASTSD X9, Z1
-	VMOVUPD      (R9), Z9
+	VMOVUPD      (R10), Z9
 	VMULPD       Z1, Z9, Z9
 	VADDPD       Z9, Z2, Z2
-	VMOVUPD      64(R9), Z9
+	VMOVUPD      64(R10), Z9
 	VMULPD       Z1, Z9, Z9
 	VADDPD       Z9, Z3, Z3
-	VMOVUPD      128(R9), Z9
+	VMOVUPD      128(R10), Z9
 	VMULPD       Z1, Z9, Z9
 	VADDPD       Z9, Z4, Z4
-	VMOVUPD      192(R9), Z9
+	VMOVUPD      192(R10), Z9
 	VMULPD       Z1, Z9, Z9
 	VADDPD       Z9, Z5, Z5
-	VMOVUPD      256(R9), Z9
+	VMOVUPD      256(R10), Z9
 	VMULPD       Z1, Z9, Z9
 	VADDPD       Z9, Z6, Z6
-	VMOVUPD      320(R9), Z9
+	VMOVUPD      320(R10), Z9
 	VMULPD       Z1, Z9, Z9
 	VADDPD       Z9, Z7, Z7
-	VMOVUPD.Z    384(R9), K1, Z9
+	VMOVUPD.Z    384(R10), K1, Z9
 	VMULPD       Z1, Z9, Z9
 	VADDPD       Z9, Z8, Z8
 	JMP          visit7
 
 store7:
-	MOVQ    152(AX), DX
-	VMOVUPD Z2, (DX)
-	VMOVUPD Z3, 64(DX)
-	VMOVUPD Z4, 128(DX)
-	VMOVUPD Z5, 192(DX)
-	VMOVUPD Z6, 256(DX)
-	VMOVUPD Z7, 320(DX)
-	VMOVUPD Z8, 384(DX)
+	VMOVUPD Z2, (R9)
+	VMOVUPD Z3, 64(R9)
+	VMOVUPD Z4, 128(R9)
+	VMOVUPD Z5, 192(R9)
+	VMOVUPD Z6, 256(R9)
+	VMOVUPD Z7, 320(R9)
+	VMOVUPD Z8, 384(R9)
 	MOVQ    176(AX), AX
 	VMOVSD  X0, (AX)
 	JMP     done
@@ -7877,8 +9666,8 @@ wider7:
 	VMOVUPD 320(R9), Z7
 	VMOVUPD 384(R9), Z8
 	VMOVUPD 448(R9), Z9
-	MOVQ    176(AX), R9
-	VMOVSD  (R9), X0
+	MOVQ    176(AX), R10
+	VMOVSD  (R10), X0
 
 visit8:
 	INCQ DI
@@ -7886,47 +9675,47 @@ visit8:
 	JGE  store8
 
 	// A row out of range stops the scan, and the caller's bounds check catches it.
-	MOVL (BX)(DI*4), R9
-	CMPQ R9, 32(AX)
+	MOVL (BX)(DI*4), R10
+	CMPQ R10, 32(AX)
 	JAE  store8
 
 	// Near the end of the order, the later row is the current one.
-	MOVQ          112(AX), R10
-	ADDQ          DI, R10
-	CMPQ          R10, 80(AX)
-	CMOVQGE       DI, R10
-	MOVL          (BX)(R10*4), R10
-	MOVBQSX       (R8)(R9*1), R11
+	MOVQ          112(AX), R11
+	ADDQ          DI, R11
+	CMPQ          R11, 80(AX)
+	CMOVQGE       DI, R11
+	MOVL          (BX)(R11*4), R11
+	MOVBQSX       (R8)(R10*1), R12
 	VXORPD        X1, X1, X1
-	VCVTSI2SDQ    R11, X1, X1
-	PREFETCHT0    (R8)(R10*1)
-	IMULQ         SI, R9
-	ADDQ          DX, R9
+	VCVTSI2SDQ    R12, X1, X1
+	PREFETCHT0    (R8)(R11*1)
 	IMULQ         SI, R10
 	ADDQ          DX, R10
-	PREFETCHT0    (R10)
-	PREFETCHT0    64(R10)
-	PREFETCHT0    128(R10)
-	PREFETCHT0    192(R10)
-	PREFETCHT0    256(R10)
-	PREFETCHT0    320(R10)
-	PREFETCHT0    384(R10)
-	PREFETCHT0    -1(R10)(SI*1)
-	VMOVUPD       (R9), Z10
+	IMULQ         SI, R11
+	ADDQ          DX, R11
+	PREFETCHT0    (R11)
+	PREFETCHT0    64(R11)
+	PREFETCHT0    128(R11)
+	PREFETCHT0    192(R11)
+	PREFETCHT0    256(R11)
+	PREFETCHT0    320(R11)
+	PREFETCHT0    384(R11)
+	PREFETCHT0    -1(R11)(SI*1)
+	VMOVUPD       (R10), Z10
 	VMULPD        Z2, Z10, Z10
-	VMOVUPD       64(R9), Z11
+	VMOVUPD       64(R10), Z11
 	VMULPD        Z3, Z11, Z11
-	VMOVUPD       128(R9), Z12
+	VMOVUPD       128(R10), Z12
 	VFMADD231PD   Z4, Z12, Z10
-	VMOVUPD       192(R9), Z12
+	VMOVUPD       192(R10), Z12
 	VFMADD231PD   Z5, Z12, Z11
-	VMOVUPD       256(R9), Z12
+	VMOVUPD       256(R10), Z12
 	VFMADD231PD   Z6, Z12, Z10
-	VMOVUPD       320(R9), Z12
+	VMOVUPD       320(R10), Z12
 	VFMADD231PD   Z7, Z12, Z11
-	VMOVUPD       384(R9), Z12
+	VMOVUPD       384(R10), Z12
 	VFMADD231PD   Z8, Z12, Z10
-	VMOVUPD       448(R9), Z12
+	VMOVUPD       448(R10), Z12
 	VFMADD231PD   Z9, Z12, Z11
 	VADDPD        Z11, Z10, Z10
 	VEXTRACTF64X4 $0x01, Z10, Y11
@@ -7955,9 +9744,9 @@ visit8:
 constant8:
 	CMPQ   304(AX), $0x00
 	JEQ    unweighted8
-	MOVL   (BX)(DI*4), R10
-	MOVQ   296(AX), R11
-	VMULSD (R11)(R10*8), X10, X10
+	MOVL   (BX)(DI*4), R11
+	MOVQ   296(AX), R12
+	VMULSD (R12)(R11*8), X10, X10
 
 unweighted8:
 	VMULSD       272(AX), X10, X10
@@ -7965,88 +9754,87 @@ unweighted8:
 	CMPQ         264(AX), $0x00
 	JEQ          visit8
 	VMULSD       X1, X10, X10
-	XORQ         R10, R10
+	XORQ         R11, R11
 	CMPQ         336(AX), $0x00
 	JEQ          extended8
 	VXORPD       X1, X1, X1
 	VCVTSI2SDQ   DI, X1, X1
 	VADDSD       400(AX), X1, X1
-	MOVQ         376(AX), R11
-	VSUBSD       (R11)(R10*8), X1, X11
-	VMOVSD       X1, (R11)(R10*8)
+	MOVQ         376(AX), R12
+	VSUBSD       (R12)(R11*8), X1, X11
+	VMOVSD       X1, (R12)(R11*8)
 	VMULSD       X0, X11, X1
-	MOVQ         352(AX), R11
-	VADDSD       (R11)(R10*8), X1, X1
-	VMOVSD       X1, (R11)(R10*8)
+	MOVQ         352(AX), R12
+	VADDSD       (R12)(R11*8), X1, X1
+	VMOVSD       X1, (R12)(R11*8)
 	VBROADCASTSD X11, Z11
-	LEAQ         (R10)(R10*2), R10
-	MOVQ         328(AX), R11
-	MOVQ         (R11)(R10*8), R10
+	LEAQ         (R11)(R11*2), R11
+	MOVQ         328(AX), R12
+	MOVQ         (R12)(R11*8), R11
 	VMULPD       Z2, Z11, Z1
-	VADDPD       (R10), Z1, Z1
-	VMOVUPD      Z1, (R10)
+	VADDPD       (R11), Z1, Z1
+	VMOVUPD      Z1, (R11)
 	VMULPD       Z3, Z11, Z1
-	VADDPD       64(R10), Z1, Z1
-	VMOVUPD      Z1, 64(R10)
+	VADDPD       64(R11), Z1, Z1
+	VMOVUPD      Z1, 64(R11)
 	VMULPD       Z4, Z11, Z1
-	VADDPD       128(R10), Z1, Z1
-	VMOVUPD      Z1, 128(R10)
+	VADDPD       128(R11), Z1, Z1
+	VMOVUPD      Z1, 128(R11)
 	VMULPD       Z5, Z11, Z1
-	VADDPD       192(R10), Z1, Z1
-	VMOVUPD      Z1, 192(R10)
+	VADDPD       192(R11), Z1, Z1
+	VMOVUPD      Z1, 192(R11)
 	VMULPD       Z6, Z11, Z1
-	VADDPD       256(R10), Z1, Z1
-	VMOVUPD      Z1, 256(R10)
+	VADDPD       256(R11), Z1, Z1
+	VMOVUPD      Z1, 256(R11)
 	VMULPD       Z7, Z11, Z1
-	VADDPD       320(R10), Z1, Z1
-	VMOVUPD      Z1, 320(R10)
+	VADDPD       320(R11), Z1, Z1
+	VMOVUPD      Z1, 320(R11)
 	VMULPD       Z8, Z11, Z1
-	VADDPD       384(R10), Z1, Z1
-	VMOVUPD      Z1, 384(R10)
+	VADDPD       384(R11), Z1, Z1
+	VMOVUPD      Z1, 384(R11)
 	VMULPD       Z9, Z11, Z1
-	VADDPD       448(R10), Z1, Z1
-	VMOVUPD      Z1, 448(R10)
+	VADDPD       448(R11), Z1, Z1
+	VMOVUPD      Z1, 448(R11)
 
 extended8:
 	VMULSD       288(AX), X10, X1
 	VADDSD       X1, X0, X0
 	VBROADCASTSD X10, Z1
-	VMOVUPD      (R9), Z10
+	VMOVUPD      (R10), Z10
 	VMULPD       Z1, Z10, Z10
 	VADDPD       Z10, Z2, Z2
-	VMOVUPD      64(R9), Z10
+	VMOVUPD      64(R10), Z10
 	VMULPD       Z1, Z10, Z10
 	VADDPD       Z10, Z3, Z3
-	VMOVUPD      128(R9), Z10
+	VMOVUPD      128(R10), Z10
 	VMULPD       Z1, Z10, Z10
 	VADDPD       Z10, Z4, Z4
-	VMOVUPD      192(R9), Z10
+	VMOVUPD      192(R10), Z10
 	VMULPD       Z1, Z10, Z10
 	VADDPD       Z10, Z5, Z5
-	VMOVUPD      256(R9), Z10
+	VMOVUPD      256(R10), Z10
 	VMULPD       Z1, Z10, Z10
 	VADDPD       Z10, Z6, Z6
-	VMOVUPD      320(R9), Z10
+	VMOVUPD      320(R10), Z10
 	VMULPD       Z1, Z10, Z10
 	VADDPD       Z10, Z7, Z7
-	VMOVUPD      384(R9), Z10
+	VMOVUPD      384(R10), Z10
 	VMULPD       Z1, Z10, Z10
 	VADDPD       Z10, Z8, Z8
-	VMOVUPD.Z    448(R9), K1, Z10
+	VMOVUPD.Z    448(R10), K1, Z10
 	VMULPD       Z1, Z10, Z10
 	VADDPD       Z10, Z9, Z9
 	JMP          visit8
 
 store8:
-	MOVQ    152(AX), DX
-	VMOVUPD Z2, (DX)
-	VMOVUPD Z3, 64(DX)
-	VMOVUPD Z4, 128(DX)
-	VMOVUPD Z5, 192(DX)
-	VMOVUPD Z6, 256(DX)
-	VMOVUPD Z7, 320(DX)
-	VMOVUPD Z8, 384(DX)
-	VMOVUPD Z9, 448(DX)
+	VMOVUPD Z2, (R9)
+	VMOVUPD Z3, 64(R9)
+	VMOVUPD Z4, 128(R9)
+	VMOVUPD Z5, 192(R9)
+	VMOVUPD Z6, 256(R9)
+	VMOVUPD Z7, 320(R9)
+	VMOVUPD Z8, 384(R9)
+	VMOVUPD Z9, 448(R9)
 	MOVQ    176(AX), AX
 	VMOVSD  X0, (AX)
 	JMP     done

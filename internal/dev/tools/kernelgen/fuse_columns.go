@@ -14,7 +14,7 @@ const window = 16
 func fuseColumns(set instructionSet) {
 	f := newFusion("fuseColumns", set, "y")
 	asm.INCQ(f.visit)
-	f.eachWidth(8, f.columnsHeld)
+	f.eachWidth(8, mostHeld, f.columnsHeld)
 	f.end()
 }
 

@@ -95,7 +95,7 @@ func fuseMany(set instructionSet) {
 		asm.INCQ(f.made)
 		asm.JMP(op.LabelRef(f.label("visit")))
 	}
-	f.eachWidth(set.bytes, loop)
+	f.eachWidth(set.bytes, mostHeld, loop)
 	loop()
 	f.end()
 }

@@ -8,7 +8,8 @@ import (
 
 func fuseTwo(set instructionSet) {
 	f := newFusion("fuseTwo", set, "y")
-	f.eachWidth(set.bytes, f.twoHeld)
+	const mostFeatures = 64
+	f.eachWidth(set.bytes, 8*mostFeatures/set.bytes, f.twoHeld)
 	y, w, b, sign := f.base("y"), f.base("w"), f.base("b"), asm.XMM()
 	asm.Label(f.label("visit"))
 	row, later := f.next("done", signOf(y, sign))
@@ -32,12 +33,14 @@ func (f *fusion) judge(sum reg.Register, b op.Op, sign reg.VecVirtual, done stri
 	return size
 }
 
-// twoHeld keeps the weights in registers.
+// twoHeld keeps the weights in registers, as far as those go.
 func (f *fusion) twoHeld() {
-	y, b, sign, weights, home := f.base("y"), asm.XMM(), asm.XMM(), make([]reg.VecVirtual, f.held), f.base("w")
+	y, b, sign, weights, home := f.base("y"), asm.XMM(), asm.XMM(), make([]op.Op, f.held), f.base("w")
 	for k := range weights {
-		weights[k] = f.set.vector()
-		asm.VMOVUPD(f.vectorAt(k)(home), weights[k])
+		if weights[k] = f.vectorAt(k)(home); k < mostHeld {
+			weights[k] = f.set.vector()
+			asm.VMOVUPD(f.vectorAt(k)(home), weights[k])
+		}
 	}
 	asm.VMOVSD(op.Mem{Base: f.base("b")}, b)
 
@@ -45,12 +48,13 @@ func (f *fusion) twoHeld() {
 	row, later := f.next(f.label("store"), signOf(y, sign))
 	f.prefetch(later)
 	var sums []reg.VecVirtual
+	chains := 2 + 2*(f.held/(mostHeld+1))
 	for k, w := range weights {
-		if xs := f.load(row, k, f.loose); k < 2 {
+		if xs := f.load(row, k, f.loose); k < chains {
 			asm.VMULPD(w, xs, xs)
 			sums = append(sums, xs)
 		} else {
-			asm.VFMADD231PD(w, xs, sums[k%2])
+			asm.VFMADD231PD(w, xs, sums[k%chains])
 		}
 	}
 	size := f.judge(f.set.total(sums), b, sign, f.label("store"))
@@ -63,15 +67,17 @@ func (f *fusion) twoHeld() {
 	u := f.set.vector()
 	asm.VBROADCASTSD(size, u)
 	for k, w := range weights {
-		xs := f.load(row, k, f.zeroed)
-		asm.VMULPD(u, xs, xs)
-		asm.VADDPD(xs, w, w)
+		if xs := f.load(row, k, f.zeroed); k < mostHeld {
+			asm.VMULPD(u, xs, xs)
+			asm.VADDPD(xs, w, w)
+		} else {
+			addProducts(u, xs, w.(op.Mem))
+		}
 	}
 	asm.JMP(op.LabelRef(f.label("visit")))
 
 	asm.Label(f.label("store"))
-	home = f.base("w")
-	for k, w := range weights {
+	for k, w := range weights[:min(f.held, mostHeld)] {
 		asm.VMOVUPD(w, f.vectorAt(k)(home))
 	}
 	asm.VMOVSD(b, op.Mem{Base: f.base("b")})

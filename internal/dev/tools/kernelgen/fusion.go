@@ -15,7 +15,7 @@ const fusionType = "struct{ x []float64; y []int8; class, order []int32; feature
 	"rate, times, number, biasZ float64; weight []float64; most int; " +
 	"sums [][]float64; sumBiases, sumVisits []float64; visits float64 }"
 
-// mostHeld is the most vectors of a row, or of its weights, that stay in registers. Each such width has its own loop.
+// mostHeld is the most vectors of a row, or of its weights, that stay in registers.
 const mostHeld = 8
 
 // fusion emits a function that makes updates.
@@ -44,9 +44,9 @@ func newFusion(name string, set instructionSet, labels string) *fusion {
 	return f
 }
 
-// eachWidth emits a loop for rows of each multiple of so many bytes. A loop ends by a jump to "done".
-func (f *fusion) eachWidth(bytes int, loop func()) {
-	for f.held = 1; f.held <= mostHeld; f.held++ {
+// eachWidth emits a loop for rows of up to each multiple of so many bytes, to the most. A loop ends by a jump to "done".
+func (f *fusion) eachWidth(bytes, most int, loop func()) {
+	for f.held = 1; f.held <= most; f.held++ {
 		asm.CMPQ(f.rowBytes, op.U32(f.held*bytes))
 		asm.JGT(op.LabelRef(f.label("wider")))
 		loop()
