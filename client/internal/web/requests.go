@@ -89,7 +89,7 @@ func (r *requests) next(message proto.Message) error {
 		allowPauses(r.request.Context()) // Rows may be far apart.
 	case *pb.UploadDatasetRequest, *pb.UploadModelRequest:
 	default:
-		if _, err := r.decoder.ReadToken(); err != io.EOF {
+		if _, err := r.decoder.ReadToken(); !errors.Is(err, io.EOF) {
 			return cmp.Or(err, errors.New("more follows it, and this RPC takes only one"))
 		}
 	}

@@ -21,15 +21,14 @@ type record struct {
 	LowerBound                      float64 `json:"lower_bound"`
 }
 
-// run runs the CLI with its output going to a file, and returns the path of that.
-func (b *bench) run(args ...string) string {
+// run runs the CLI, with its output going to the file "output".
+func (b *bench) run(args ...string) {
 	cmd, log, out := exec.CommandContext(b.ctx, perceptron, args...), new(bytes.Buffer), must(os.Create(b.path("output")))
 	defer out.Close()
 	cmd.Stdout, cmd.Stderr = out, log
 	if err := cmd.Run(); err != nil {
 		panic(fmt.Sprintf("%v: %v\n%s", args, err, log))
 	}
-	return out.Name()
 }
 
 // cli times a run of the CLI, and has read make an answer of its last line.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -55,9 +54,9 @@ func (b *bench) tables() {
 		asGood(name, r[0], r[1], tolerance)
 		b.beside(name, r[0], "", "pandas and scikit-learn", r[1])
 	}
-	if folder := os.Getenv("PERCEPTRON_DATA"); folder != "" && b.wants("a table: Adult") {
+	if os.Getenv("PERCEPTRON_DATA") != "" && b.wants("a table: Adult") {
 		const testRows = 16_281
-		path, test := filepath.Join(folder, "adult.data.gz"), filepath.Join(folder, "adult.test.gz")
+		path, test := published("adult.data.gz"), published("adult.test.gz")
 		args := slices.Concat([]string{"train", path, "--test", test, "--label-case", "fold"}, tableFlags)
 		compare("a table: Adult", b.cli(func(r record) answer { return answer{Errors: r.HeldOutErrors / testRows} }, args...), path, test)
 	}

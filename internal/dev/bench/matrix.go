@@ -53,9 +53,10 @@ func (b *bench) cell(name string, j job, f face, d *set) {
 	}
 	switch c.command {
 	case "train":
-		c = c.with("epochs", min(max(trainWork/work/int(cmp.Or(c.options["folds"], c.options["repeat"], any(1.0)).(float64)), 10), 1000))
+		runs := cmp.Or(c.options["folds"], c.options["repeat"], any(1.0)).(float64)
+		c = c.with("epochs", min(max(trainWork/work/int(runs), 25), 1000))
 	case "pocket":
-		c = c.with("updates", min(max(100*trainWork/work, 3000), 100_000))
+		c = c.with("updates", min(max(100*trainWork/work, 5000), 100_000))
 	}
 	ours := f.work(c, d)
 	first, scale := ours(), 1.0

@@ -31,15 +31,15 @@ func timed(run func() answer) work {
 	}
 }
 
-// race runs the works in turn, for up to five rounds or about two seconds, and returns the median answer of each.
+// race runs the works in turn, for up to five rounds or about a second, and returns the median answer of each.
 func race(works ...work) []answer {
 	all, began := make([][]answer, len(works)), time.Now()
-	for len(all[0]) < 5 && (len(all[0])%2 == 0 || time.Since(began) < 2*time.Second) {
+	for len(all[0]) < 5 && (len(all[0])%2 == 0 || time.Since(began) < time.Second) {
 		for i, w := range works {
 			runtime.GC()
 			all[i] = append(all[i], w())
 		}
-		if time.Since(began) > 4*time.Second {
+		if time.Since(began) > 3*time.Second {
 			break
 		}
 	}

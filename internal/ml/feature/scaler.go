@@ -103,8 +103,8 @@ func (s *Scaler) Fit(ctx context.Context, x *linear.Matrix, rows []int32, centre
 			RaiseMaxAbs(sums, x.Row(int(row)))
 		}
 	})
-	s.Unit = append(scan.PaddedZeros(d)[:0], UnitsOf(sums)...)
-	s.Centre, s.Spread, s.deviation = scan.PaddedZeros(d), make([]float64, d), scan.PaddedZeros(d)
+	s.Unit, s.Centre, s.Spread, s.deviation = scan.PaddedZeros(d), scan.PaddedZeros(d), make([]float64, d), scan.PaddedZeros(d)
+	copy(s.Unit, UnitsOf(sums))
 	measure := func() {
 		clear(sums)
 		clear(s.deviation)

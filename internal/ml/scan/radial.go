@@ -17,20 +17,20 @@ const pointsInBlock = 32
 // NewPoints copies points, which stand one after another. A difference in feature j counts factors[j] times.
 func NewPoints(points, factors []float64) *Points {
 	p := &Points{factors: factors, n: len(points) / len(factors)}
-	p.byFeature = make([]float64, p.Padded()*len(factors))
+	p.byFeature = make([]float64, p.padded()*len(factors))
 	for i, v := range points {
-		p.byFeature[i%len(factors)*p.Padded()+i/len(factors)] = v
+		p.byFeature[i%len(factors)*p.padded()+i/len(factors)] = v
 	}
 	return p
 }
 
-func (p *Points) Padded() int { return (p.n + pointsInBlock - 1) / pointsInBlock * pointsInBlock }
+func (p *Points) padded() int { return (p.n + pointsInBlock - 1) / pointsInBlock * pointsInBlock }
 
 // SquaredDistances appends that from x to each point, summed over the features from left to right.
 func (p *Points) SquaredDistances(to, x []float64) []float64 {
 	had := len(to)
-	to = slices.Grow(to, p.Padded())
-	chosen.distances(to[had:had+p.Padded()], p.byFeature, x[:len(p.factors)], p.factors)
+	to = slices.Grow(to, p.padded())
+	chosen.distances(to[had:had+p.padded()], p.byFeature, x[:len(p.factors)], p.factors)
 	return to[:had+p.n]
 }
 

@@ -44,7 +44,8 @@ func (o *orders) of(ctx context.Context, epoch int64) ([]int32, error) {
 	n := int64(len(o.rows))
 	if o.Order == Cyclic {
 		return o.rows, nil
-	} else if o.Order == ShuffleOnce {
+	}
+	if o.Order == ShuffleOnce {
 		epoch = 1
 	}
 	for (epoch-o.first)*n >= int64(len(o.ready)) {
