@@ -140,3 +140,18 @@ func TestHealthAndReflection(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, services.String(), "perceptron.v1.PerceptronService")
 }
+
+func TestThinningALongRunKeepsItsCurveInOrder(t *testing.T) {
+	x, y := cloud(1, 8000, 20, false)
+	c := start(t)
+	epochs := func(every string) (all []*pb.Event) {
+		request := parse[pb.TrainRequest](t, `{"settings":{"max_epochs":5},"stream":{"curve":true,"every":`+every+`}}`)
+		request.Dataset = rows(t, x, y)
+		events, err := collect(c.TrainEvents(t.Context(), request))
+		require.NoError(t, err)
+		return slices.DeleteFunc(events, func(e *pb.Event) bool { return e.GetUpdate().GetUpdate()%700 != 0 })[1:]
+	}
+	want, got := epochs("1"), epochs("700")
+	require.Greater(t, len(want), 7)
+	require.True(t, proto.Equal(&pb.TrainResponse{Events: want}, &pb.TrainResponse{Events: got}))
+}

@@ -66,7 +66,9 @@ func (b *bench) peerOf(c call, f face, d *set, scale float64) (name string, _ wo
 	case c.command == "separate" || c.command == "capacity":
 		name = "scipy"
 	case c.command == "predict":
-		c.options["model"] = d.modelFile()
+		if c.options["model"] = d.modelFile(); f.source == "file" {
+			c.options["output"] = b.path("predictions.csv")
+		}
 	}
 	path := map[string]func() string{"memory": d.arrays, "file": d.file, "json": d.messages}[f.source]()
 	return name, b.peer.task("peer_jobs.run", c.command, path, d.features, c.options, scale)

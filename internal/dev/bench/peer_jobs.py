@@ -8,6 +8,7 @@ import numpy as np
 import peer_fit
 import perceptron
 from peer_rows import Answer, Array, arrays, read, weights_of
+from pyarrow import csv, table
 from scipy import sparse
 from scipy.optimize import nnls
 from sklearn.kernel_approximation import Nystroem
@@ -29,11 +30,12 @@ def lifted(x: Any, options: Options) -> Any:
 
 
 def classifier(options: Options) -> Any:
-    """Its plain update stands in for the rules and schedules that scikit-learn lacks."""
+    """Its plain update stands in for the rules that scikit-learn lacks, and its rate falls with the visits."""
     return SGDClassifier(
         loss="hinge" if "min_score" in options else "perceptron",
         penalty=None,
-        learning_rate="constant",
+        learning_rate="invscaling" if "schedule" in options else "constant",
+        power_t=1,
         eta0=options.get("rate", 1),
         fit_intercept="no_bias" not in options,
         shuffle=options.get("order", "cyclic") in ("shuffle", "random"),
@@ -121,7 +123,13 @@ def predict(x: Any, y: Array, options: Options) -> Answer:
     ours, model = perceptron.load(options["model"]), Perceptron()
     model.coef_, model.intercept_, model.classes_ = np.atleast_2d(ours.weights), np.ravel(ours.bias), np.unique(y)
     began = time.perf_counter()
-    model.predict(x)
+    if "output" in options:
+        csv.write_csv(
+            table({"class": model.predict(x), "score": model.decision_function(x).reshape(len(y), -1).max(1)}),
+            options["output"],
+        )
+    else:
+        model.predict(x)
     seconds = time.perf_counter() - began
     # scikit-learn gives a score of 0 to the other class.
     return Answer(seconds, [float(np.count_nonzero(predictions(x, model.coef_, model.intercept_) != y))])

@@ -98,7 +98,7 @@ func (s *Sender) Offer(ctx context.Context, event *train.Event) (heldBack bool, 
 	}
 	if err := s.sendMeasured(); err != nil {
 		return false, err
-	} else if o := s.encoder.Stream; event.Kind == train.EpochEnded && o.GetCurve() && !o.GetVisits() && s.thinner.MayDrop(event.Updates) {
+	} else if event.Kind == train.EpochEnded && s.measuresAside(event.Updates) {
 		s.measure(ctx, *event)
 		return false, nil
 	}
@@ -110,6 +110,13 @@ func (s *Sender) Offer(ctx context.Context, event *train.Event) (heldBack bool, 
 		s.thinner.Sent(proto.Size(message))
 	}
 	return false, s.add(message)
+}
+
+// measuresAside reports whether an epoch's curve is worth another core, and the run has something to do meanwhile.
+func (s *Sender) measuresAside(updates int64) bool {
+	const leastWork = 1 << 18
+	o, p := s.encoder.Stream, s.encoder.Training
+	return o.GetCurve() && !o.GetVisits() && s.thinner.MayDrop(updates) && len(p.Rows)*(p.X.RowLength()+16)*(p.Classes-1) > leastWork
 }
 
 // measure lets the run go on while an epoch's weights are measured. That epoch is sent before any other event.
