@@ -37,7 +37,7 @@ func (b *bench) files() {
 		readers := []string{"numpy.loadtxt", "pyarrow"}
 		for _, reader := range readers {
 			r := race(ours, b.peer.task("peer_rows.load", d.file(), reader))
-			same(name, r[0], r[1])
+			b.same(name, r[0], r[1])
 			b.beside(name, r[0], "", reader, r[1])
 		}
 		d.drop()
@@ -51,7 +51,7 @@ func (b *bench) tables() {
 	const epochs, tolerance = 10, 0.03
 	compare := func(name string, ours work, path, test string) {
 		r := race(ours, b.peer.task("peer_tables.train", path, test, epochs))
-		asGood(name, r[0], r[1], tolerance)
+		b.asGood(name, r[0], r[1], tolerance)
 		b.beside(name, r[0], "", "pandas and scikit-learn", r[1])
 	}
 	if os.Getenv("PERCEPTRON_DATA") != "" && b.wants("a table: Adult") {

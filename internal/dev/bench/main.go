@@ -53,6 +53,9 @@ func main() {
 	for _, part := range []func(){b.matrix, b.files, b.tables, b.outputs, b.streams, b.names, b.growth, b.serverPeaks, b.accuracy, b.proofs} {
 		part()
 	}
+	if b.lines[failures] != nil {
+		panic("some answers differ")
+	}
 }
 
 func (b *bench) wants(name string) bool { return b.only.MatchString(name) }

@@ -72,9 +72,9 @@ func (b *bench) cell(name string, j job, f face, d *set) {
 	// The last weights of a perceptron on noisy rows are a matter of luck.
 	const luck = 0.3
 	if j.exact && (c.command == "predict" || c.command == "pocket" || two(d.shape) && (!d.sparse() || c.has("no_bias"))) {
-		same(name, first, r[1])
+		b.same(name, first, r[1])
 	} else {
-		asGood(name, first, r[1], luck)
+		b.asGood(name, first, r[1], luck)
 	}
 	note := ""
 	if share := d.bytes() * float64(r[0].Epochs) / r[0].Seconds / bandwidth(); c.command == "train" && d.bytes() > 32e6 {

@@ -113,10 +113,13 @@ def pocket(x: Any, y: Array, options: Options) -> Answer:
 
 
 def learn(x: Any, y: Array, options: Options) -> Answer:
+    """The product counts errors on rows that it has yet to learn, so these are on a third that is held out."""
     began = time.perf_counter()
     x = lifted(x, options)
     model = classifier(options).fit(x, y)
-    return answer_of(time.perf_counter() - began, x, y, model.coef_, model.intercept_)
+    seconds, cut = time.perf_counter() - began, len(y) // 3
+    errors = 1 - classifier(options).fit(x[cut:], y[cut:]).score(x[:cut], y[:cut])
+    return Answer(seconds, weights_of(model.coef_, model.intercept_), errors)
 
 
 def predict(x: Any, y: Array, options: Options) -> Answer:

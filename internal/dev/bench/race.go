@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"math"
 	"runtime"
 	"slices"
 	"sync"
@@ -51,17 +50,17 @@ func race(works ...work) []answer {
 	return medians
 }
 
-// same stops the benchmark unless two answers have equal numbers.
-func same(name string, ours, theirs answer) {
+// same notes a failure unless two answers have equal numbers.
+func (r *report) same(name string, ours, theirs answer) {
 	if len(ours.Numbers) == 0 || !slices.Equal(ours.Numbers, theirs.Numbers) {
-		panic(fmt.Sprintf("%s: the answers differ:\n%.200s\n%.200s", name, fmt.Sprint(ours.Numbers), fmt.Sprint(theirs.Numbers)))
+		r.add(failures, 0, name, fmt.Sprintf("%.100s", fmt.Sprint(ours.Numbers)), fmt.Sprintf("%.100s", fmt.Sprint(theirs.Numbers)))
 	}
 }
 
-// asGood stops the benchmark if the product's errors pass the peer's by more than a share of the rows.
-func asGood(name string, ours, theirs answer, tolerance float64) {
-	if !(ours.Errors <= theirs.Errors+tolerance) || math.IsNaN(theirs.Errors) {
-		panic(fmt.Sprintf("%s: errors on %.3f of the rows, and the peer's on %.3f", name, ours.Errors, theirs.Errors))
+// asGood notes a failure if the product's errors pass the peer's by more than a share of the rows.
+func (r *report) asGood(name string, ours, theirs answer, tolerance float64) {
+	if !(ours.Errors <= theirs.Errors+tolerance) {
+		r.add(failures, 0, name, fmt.Sprintf("errors on %.3f of the rows", ours.Errors), fmt.Sprintf("on %.3f", theirs.Errors))
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 type section string
 
 const (
+	failures     section = "answers that differ | product | peer"
 	besidePeers  section = "work | product | peer | speed"
 	besideItself section = "work with no peer | with it | without | speed"
 	tenfold      section = "ten times as many | time | peak memory"

@@ -30,7 +30,7 @@ func (b *bench) streams() {
 		} {
 			if name := fmt.Sprintf("every update to %s, %d features", to.name, features); b.wants(name) {
 				got, want := race(to.work)[0], toGo()
-				same(name, answer{Numbers: []float64{float64(got.Updates)}}, answer{Numbers: []float64{float64(want.Updates)}})
+				b.same(name, answer{Numbers: []float64{float64(got.Updates)}}, answer{Numbers: []float64{float64(want.Updates)}})
 				b.add(rates, float64(got.Updates)/got.Seconds, name, comma(float64(got.Updates)/got.Seconds)+"/s")
 			}
 		}
