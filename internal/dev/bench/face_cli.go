@@ -15,6 +15,7 @@ import (
 type record struct {
 	Errors, Rows, Separable, Trials float64
 	Epochs, Updates                 int
+	Weights                         []float64
 	Verdict                         string
 	HeldOutErrors                   float64 `json:"held_out_errors"`
 	ExpectedError                   float64 `json:"expected_error"`

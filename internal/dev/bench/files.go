@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perceptron/perceptron/client"
+	"gonum.org/v1/gonum/floats"
 )
 
 // files times the CLI from a CSV file to its first update, beside readers that only read.
@@ -26,19 +26,15 @@ func (b *bench) files() {
 		for i, v := range d.x {
 			d.x[i] = map[string]float64{"six": v, "all": v / 3, "small": math.Round(50 + 10*v)}[strings.Fields(s.kind)[0]]
 		}
-		model := b.path("model.json")
-		ours := b.cli(func(record) answer { // One update from zero gives y times the first row.
-			weights := must(client.LoadModel(model)).GetWeights()
-			for j := range weights {
-				weights[j] *= 2*d.y[0] - 1
-			}
-			return answer{Numbers: weights}
-		}, "train", d.file(), "--updates", "1", "--save", model)
+		ours := b.cli(func(r record) answer { // One update from zero gives y times the first row.
+			floats.Scale(2*d.y[0]-1, r.Weights)
+			return answer{Numbers: r.Weights}
+		}, "train", d.file(), "--updates", "1")
 		readers := []string{"numpy.loadtxt", "pyarrow"}
-		for _, reader := range readers {
-			r := race(ours, b.peer.task("peer_rows.load", d.file(), reader))
-			b.same(name, r[0], r[1])
-			b.beside(name, r[0], "", reader, r[1])
+		r := race(ours, b.peer.task("peer_rows.load", d.file(), readers[0]), b.peer.task("peer_rows.load", d.file(), readers[1]))
+		for i, reader := range readers {
+			b.same(name, r[0], r[i+1])
+			b.beside(name, r[0], "", reader, r[i+1])
 		}
 		d.drop()
 	}

@@ -68,6 +68,9 @@ func (b *bench) cell(name string, j job, f face, d *set) {
 		first = f.work(c, d)()
 	}
 	peer, theirs := b.peerOf(c, f, d, scale)
+	if tiny(d.shape) {
+		theirs() // Its first call loads modules and starts workers.
+	}
 	r := race(ours, theirs)
 	// The last weights of a perceptron on noisy rows are a matter of luck.
 	const luck = 0.3
