@@ -57,9 +57,9 @@ func (s *Spec) copyBytes() (bytes float64) {
 	rows, features, classes := s.Data.X.Rows(), s.Map.Len(), len(s.Classes)
 	if s.sparse() {
 		if s.Pocket && !s.Ratchet {
-			return scan.FollowerBytes(s.Data.X, features, classes)
+			bytes = scan.FollowerBytes(s.Data.X, features, classes)
 		}
-		return 0
+		return bytes + scan.PackedBytes(s.Data.X, features, classes)
 	}
 	if s.prescales() {
 		bytes += 8 * float64(rows*features)

@@ -76,6 +76,9 @@ func TestEveryScannerEqualsThePlainLoopOnEveryBackend(t *testing.T) {
 			held.X = sparse(p.X)
 		}
 		s := New(&held, want)
+		if rapid.Bool().Draw(t, "packed") {
+			require.NoError(t, Pack(context.Background(), s))
+		}
 		for row, class := range p.Class {
 			own, scores := int(class), want.Score(nil, p.X.Row(row))
 			visit, err := s.Next(context.Background(), p.Rows[row:row+1], 0, trigger)

@@ -13,9 +13,25 @@ type sparsePass struct {
 	h       linear.Hyperplane
 	limit   float64
 	ahead   int
+	packed  *packedRows // may be nil
+	rough   []float32   // the weights for that
 }
 
 func (p *sparsePass) scan(visits []int32, count int) (passed int, ys float64) {
+	if p.packed == nil {
+		return p.scanWhole(visits, count)
+	}
+	for ; passed < count; passed++ {
+		if passed += p.packed.scan(p, visits[passed:], count-passed); passed == count {
+			break
+		} else if sure, ys := p.scanWhole(visits[passed:][:1], 1); sure == 0 {
+			return passed, ys
+		}
+	}
+	return count, 0
+}
+
+func (p *sparsePass) scanWhole(visits []int32, count int) (passed int, ys float64) {
 	indices, starts := p.x.Compressed()
 	return p.backend.scanSparse(indices, starts, p.x.Values(), p.y, visits, p.h.W, p.h.B, p.limit, count, p.ahead)
 }
@@ -57,6 +73,6 @@ func (s *sharing) share(p sparsePass, visits []int32, block int) (passed int, ys
 	if first < 0 {
 		return len(visits), 0
 	}
-	_, ys = p.scan(visits[first:], 1)
+	_, ys = p.scanWhole(visits[first:][:1], 1)
 	return first, ys
 }

@@ -14,6 +14,8 @@ type sparseScanner struct {
 	*data.Problem
 	weights   linear.Classifier
 	byFeature *ByFeature    // nil with two classes
+	packed    *packedRows   // nil until [Pack]
+	rough     []float32     // the weights for that
 	largest   float64       // at least the magnitude of any weight or bias
 	scores    linear.Scores // of the row that Next stopped at
 	work      int           // of a visit, for each hyperplane
@@ -41,7 +43,7 @@ func (s *sparseScanner) Bind(p *data.Problem) {
 	if !p.X.Sparse() || p.X.Features() != len(s.weights[0].W) || len(p.Y) != p.X.Rows() {
 		panic("scan: rows do not match weights")
 	}
-	s.Problem, s.work = p, p.X.RowLength()+visitWork
+	s.Problem, s.work, s.packed, s.rough = p, p.X.RowLength()+visitWork, nil, nil
 }
 
 func (s *sparseScanner) SetHyperplane(k int, h linear.Hyperplane, at []int32) bool {
@@ -71,6 +73,13 @@ func (s *sparseScanner) note(k int, at []int32) bool {
 	}
 	if s.byFeature != nil {
 		s.byFeature.follow(k, at)
+	} else if s.packed != nil {
+		for j := 0; at == nil && j < len(w); j++ {
+			s.rough[j] = float32(w[j])
+		}
+		for _, j := range at {
+			s.rough[j] = float32(w[j])
+		}
 	}
 	s.largest = max(s.largest, math.Float64frombits(size))
 	return linear.Finite(math.Float64frombits(size))
@@ -126,7 +135,11 @@ func (s *sparseScanner) scan(visits []int32, minScore float64) (passed int, stop
 
 func (s *sparseScanner) pass(limit float64) sparsePass {
 	const aheadValues = 400
-	return sparsePass{s.backend, s.X, s.Y, s.weights[0], limit, 2 + aheadValues/s.work}
+	p := sparsePass{s.backend, s.X, s.Y, s.weights[0], limit, 2 + aheadValues/s.work, nil, nil}
+	if s.largest < mostPackedWeight {
+		p.packed, p.rough = s.packed, s.rough
+	}
+	return p
 }
 
 func (s *sparseScanner) Mistake(row int) *Mistake {

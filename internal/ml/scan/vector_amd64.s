@@ -15178,112 +15178,268 @@ column:
 TEXT ·scanSparseFMA(SB), NOSPLIT, $0-192
 	MOVQ   x_base+48(FP), AX
 	MOVQ   indices_base+0(FP), CX
-	MOVQ   starts_base+24(FP), DX
-	MOVQ   y_base+72(FP), BX
-	MOVQ   order_base+96(FP), SI
-	MOVQ   w_base+120(FP), DI
-	VXORPD X1, X1, X1
+	MOVQ   w_base+120(FP), DX
 	VXORPD X0, X0, X0
-	MOVQ   $-1, R8
+	MOVQ   starts_base+24(FP), SI
+	MOVQ   order_base+96(FP), DI
+	MOVQ   y_base+72(FP), R9
+	MOVQ   $-1, R10
 
 visit:
-	INCQ       R8
-	CMPQ       R8, count+160(FP)
+	INCQ       R10
+	CMPQ       R10, count+160(FP)
 	JGE        done
-	MOVQ       R8, R9
-	ADDQ       ahead+168(FP), R9
-	ADDQ       ahead+168(FP), R9
-	CMPQ       R9, order_len+104(FP)
-	CMOVQGE    R8, R9
-	MOVL       (SI)(R9*4), R9
-	CMPQ       R9, y_len+80(FP)
+	MOVQ       R10, R8
+	ADDQ       ahead+168(FP), R8
+	ADDQ       ahead+168(FP), R8
+	CMPQ       R8, order_len+104(FP)
+	CMOVQGE    R10, R8
+	MOVL       (DI)(R8*4), R8
+	CMPQ       R8, y_len+80(FP)
 	JAE        done
-	PREFETCHT0 (DX)(R9*8)
-	PREFETCHT0 (BX)(R9*1)
-	MOVQ       R8, R9
-	ADDQ       ahead+168(FP), R9
-	CMPQ       R9, order_len+104(FP)
-	CMOVQGE    R8, R9
-	MOVL       (SI)(R9*4), R9
-	CMPQ       R9, y_len+80(FP)
+	PREFETCHT0 (SI)(R8*8)
+	PREFETCHT0 (R9)(R8*1)
+	MOVQ       R10, R8
+	ADDQ       ahead+168(FP), R8
+	CMPQ       R8, order_len+104(FP)
+	CMOVQGE    R10, R8
+	MOVL       (DI)(R8*4), R8
+	CMPQ       R8, y_len+80(FP)
 	JAE        done
-	MOVQ       (DX)(R9*8), R12
-	MOVQ       R8, R9
-	CMPQ       R9, order_len+104(FP)
-	CMOVQGE    R8, R9
-	MOVL       (SI)(R9*4), R9
-	CMPQ       R9, y_len+80(FP)
+	MOVQ       (SI)(R8*8), BX
+	MOVQ       R10, R8
+	CMPQ       R8, order_len+104(FP)
+	CMOVQGE    R10, R8
+	MOVL       (DI)(R8*4), R8
+	CMPQ       R8, y_len+80(FP)
 	JAE        done
-	MOVQ       (DX)(R9*8), R10
-	MOVQ       8(DX)(R9*8), R11
-	SUBQ       R10, R12
-	LEAQ       (CX)(R12*4), R13
-	LEAQ       (AX)(R12*8), R14
+	MOVQ       (SI)(R8*8), R11
+	MOVQ       8(SI)(R8*8), R12
+	SUBQ       R11, BX
+	LEAQ       (CX)(BX*4), R13
+	LEAQ       (AX)(BX*8), R14
 	VXORPD     X0, X0, X0
+	VXORPD     X1, X1, X1
 	VXORPD     X2, X2, X2
 	VXORPD     X3, X3, X3
-	VXORPD     X4, X4, X4
 	JMP        pairsTest
 
 pairs:
-	PREFETCHT0  (R13)(R10*4)
-	PREFETCHT0  (R14)(R10*8)
-	MOVL        (CX)(R10*4), R12
-	VMOVSD      (DI)(R12*8), X5
-	MOVL        4(CX)(R10*4), R12
-	VMOVHPD     (DI)(R12*8), X5, X5
-	VFMADD231PD (AX)(R10*8), X5, X0
-	MOVL        8(CX)(R10*4), R12
-	VMOVSD      (DI)(R12*8), X5
-	MOVL        12(CX)(R10*4), R12
-	VMOVHPD     (DI)(R12*8), X5, X5
-	VFMADD231PD 16(AX)(R10*8), X5, X2
-	MOVL        16(CX)(R10*4), R12
-	VMOVSD      (DI)(R12*8), X5
-	MOVL        20(CX)(R10*4), R12
-	VMOVHPD     (DI)(R12*8), X5, X5
-	VFMADD231PD 32(AX)(R10*8), X5, X3
-	MOVL        24(CX)(R10*4), R12
-	VMOVSD      (DI)(R12*8), X5
-	MOVL        28(CX)(R10*4), R12
-	VMOVHPD     (DI)(R12*8), X5, X5
-	VFMADD231PD 48(AX)(R10*8), X5, X4
-	ADDQ        $0x08, R10
+	PREFETCHT0  (R13)(R11*4)
+	PREFETCHT0  (R14)(R11*8)
+	MOVL        (CX)(R11*4), BX
+	VMOVSD      (DX)(BX*8), X4
+	MOVL        4(CX)(R11*4), BX
+	VMOVHPD     (DX)(BX*8), X4, X4
+	VFMADD231PD (AX)(R11*8), X4, X0
+	MOVL        8(CX)(R11*4), BX
+	VMOVSD      (DX)(BX*8), X4
+	MOVL        12(CX)(R11*4), BX
+	VMOVHPD     (DX)(BX*8), X4, X4
+	VFMADD231PD 16(AX)(R11*8), X4, X1
+	MOVL        16(CX)(R11*4), BX
+	VMOVSD      (DX)(BX*8), X4
+	MOVL        20(CX)(R11*4), BX
+	VMOVHPD     (DX)(BX*8), X4, X4
+	VFMADD231PD 32(AX)(R11*8), X4, X2
+	MOVL        24(CX)(R11*4), BX
+	VMOVSD      (DX)(BX*8), X4
+	MOVL        28(CX)(R11*4), BX
+	VMOVHPD     (DX)(BX*8), X4, X4
+	VFMADD231PD 48(AX)(R11*8), X4, X3
+	ADDQ        $0x08, R11
 
 pairsTest:
-	LEAQ       8(R10), R12
-	CMPQ       R12, R11
+	LEAQ       8(R11), BX
+	CMPQ       BX, R12
 	JLE        pairs
-	PREFETCHT0 (R13)(R10*4)
-	PREFETCHT0 (R14)(R10*8)
 	PREFETCHT0 (R13)(R11*4)
 	PREFETCHT0 (R14)(R11*8)
+	PREFETCHT0 (R13)(R12*4)
+	PREFETCHT0 (R14)(R12*8)
 	JMP        restTest
 
 rest:
-	MOVL        (CX)(R10*4), R12
-	VMOVSD      (AX)(R10*8), X5
-	VFMADD231SD (DI)(R12*8), X5, X0
-	ADDQ        $0x01, R10
+	MOVL        (CX)(R11*4), BX
+	VMOVSD      (AX)(R11*8), X4
+	VFMADD231SD (DX)(BX*8), X4, X0
+	ADDQ        $0x01, R11
 
 restTest:
-	LEAQ       1(R10), R12
-	CMPQ       R12, R11
+	LEAQ       1(R11), BX
+	CMPQ       BX, R12
 	JLE        rest
-	VADDPD     X4, X3, X3
 	VADDPD     X3, X2, X2
-	VADDPD     X2, X0, X0
+	VADDPD     X2, X1, X1
+	VADDPD     X1, X0, X0
 	VHADDPD    X0, X0, X0
 	VADDSD     b+144(FP), X0, X0
-	MOVBQSX    (BX)(R9*1), R12
-	VCVTSI2SDQ R12, X1, X2
-	VMULSD     X2, X0, X0
+	MOVBQSX    (R9)(R8*1), BX
+	VXORPD     X1, X1, X1
+	VCVTSI2SDQ BX, X1, X1
+	VMULSD     X1, X0, X0
 	VUCOMISD   limit+152(FP), X0
 	JHI        visit
 
 done:
-	MOVQ  R8, passed+176(FP)
+	MOVQ  R10, passed+176(FP)
 	MOVSD X0, ys+184(FP)
+	RET
+
+DATA packedMasks<>+0(SB)/4, $-1
+DATA packedMasks<>+4(SB)/4, $-1
+DATA packedMasks<>+8(SB)/4, $-1
+DATA packedMasks<>+12(SB)/4, $-1
+DATA packedMasks<>+16(SB)/4, $-1
+DATA packedMasks<>+20(SB)/4, $-1
+DATA packedMasks<>+24(SB)/4, $-1
+DATA packedMasks<>+28(SB)/4, $-1
+DATA packedMasks<>+32(SB)/4, $+0
+DATA packedMasks<>+36(SB)/4, $+0
+DATA packedMasks<>+40(SB)/4, $+0
+DATA packedMasks<>+44(SB)/4, $+0
+DATA packedMasks<>+48(SB)/4, $+0
+DATA packedMasks<>+52(SB)/4, $+0
+DATA packedMasks<>+56(SB)/4, $+0
+DATA packedMasks<>+60(SB)/4, $+0
+GLOBL packedMasks<>(SB), RODATA|NOPTR, $64
+
+// func scanPackedFMA(entries []int32, starts []int, units []float64, y []int8, order []int32, w []float32, b float64, limit float64, doubt float64, valueBits int32, count int, ahead int) (passed int)
+// Requires: AVX, BMI, CMOV, FMA3, MMX+
+TEXT ·scanPackedFMA(SB), NOSPLIT, $0-200
+	MOVQ     entries_base+0(FP), AX
+	MOVQ     units_base+48(FP), CX
+	MOVQ     w_base+120(FP), DX
+	MOVL     valueBits+168(FP), BX
+	VPCMPEQD X0, X0, X0
+	VPSRLD   $0x01, X0, X0
+	MOVQ     starts_base+24(FP), DI
+	MOVQ     order_base+96(FP), R8
+	MOVQ     y_base+72(FP), R10
+	MOVQ     $-1, R11
+
+visit:
+	INCQ       R11
+	CMPQ       R11, count+176(FP)
+	JGE        done
+	MOVQ       R11, R9
+	ADDQ       ahead+184(FP), R9
+	ADDQ       ahead+184(FP), R9
+	CMPQ       R9, order_len+104(FP)
+	CMOVQGE    R11, R9
+	MOVL       (R8)(R9*4), R9
+	CMPQ       R9, y_len+80(FP)
+	JAE        done
+	PREFETCHT0 (CX)(R9*8)
+	PREFETCHT0 (DI)(R9*8)
+	PREFETCHT0 (R10)(R9*1)
+	MOVQ       R11, R9
+	ADDQ       ahead+184(FP), R9
+	CMPQ       R9, order_len+104(FP)
+	CMOVQGE    R11, R9
+	MOVL       (R8)(R9*4), R9
+	CMPQ       R9, y_len+80(FP)
+	JAE        done
+	MOVQ       (DI)(R9*8), R14
+	MOVQ       R11, R9
+	CMPQ       R9, order_len+104(FP)
+	CMOVQGE    R11, R9
+	MOVL       (R8)(R9*4), R9
+	CMPQ       R9, y_len+80(FP)
+	JAE        done
+	MOVQ       (DI)(R9*8), R12
+	MOVQ       8(DI)(R9*8), R13
+	SUBQ       R12, R14
+	LEAQ       (AX)(R14*4), R14
+	VXORPS     X1, X1, X1
+	VXORPS     X2, X2, X2
+	VXORPS     X3, X3, X3
+	VXORPS     X4, X4, X4
+	JMP        wholeTest
+
+whole:
+	PREFETCHT0  (R14)(R12*4)
+	ANDNL       (AX)(R12*4), BX, SI
+	VMOVSS      (DX)(SI*4), X5
+	ANDNL       4(AX)(R12*4), BX, SI
+	VINSERTPS   $0x10, (DX)(SI*4), X5, X5
+	ANDNL       8(AX)(R12*4), BX, SI
+	VINSERTPS   $0x20, (DX)(SI*4), X5, X5
+	ANDNL       12(AX)(R12*4), BX, SI
+	VINSERTPS   $0x30, (DX)(SI*4), X5, X5
+	VCVTDQ2PS   (AX)(R12*4), X6
+	VFMADD231PS X6, X5, X1
+	VANDPS      X0, X5, X5
+	VADDPS      X5, X3, X3
+	ANDNL       16(AX)(R12*4), BX, SI
+	VMOVSS      (DX)(SI*4), X5
+	ANDNL       20(AX)(R12*4), BX, SI
+	VINSERTPS   $0x10, (DX)(SI*4), X5, X5
+	ANDNL       24(AX)(R12*4), BX, SI
+	VINSERTPS   $0x20, (DX)(SI*4), X5, X5
+	ANDNL       28(AX)(R12*4), BX, SI
+	VINSERTPS   $0x30, (DX)(SI*4), X5, X5
+	VCVTDQ2PS   16(AX)(R12*4), X6
+	VFMADD231PS X6, X5, X2
+	VANDPS      X0, X5, X5
+	VADDPS      X5, X4, X4
+	ADDQ        $0x08, R12
+
+wholeTest:
+	LEAQ         8(R12), SI
+	CMPQ         SI, R13
+	JLE          whole
+	PREFETCHT0   (R14)(R13*4)
+	NEGQ         R13
+	ADDQ         R12, R13
+	LEAQ         packedMasks<>+0(SB), SI
+	LEAQ         32(SI)(R13*4), R13
+	PREFETCHT0   (R14)(R12*4)
+	ANDNL        (AX)(R12*4), BX, SI
+	VMOVSS       (DX)(SI*4), X5
+	ANDNL        4(AX)(R12*4), BX, SI
+	VINSERTPS    $0x10, (DX)(SI*4), X5, X5
+	ANDNL        8(AX)(R12*4), BX, SI
+	VINSERTPS    $0x20, (DX)(SI*4), X5, X5
+	ANDNL        12(AX)(R12*4), BX, SI
+	VINSERTPS    $0x30, (DX)(SI*4), X5, X5
+	VANDPS       (R13), X5, X5
+	VCVTDQ2PS    (AX)(R12*4), X6
+	VFMADD231PS  X6, X5, X1
+	VANDPS       X0, X5, X5
+	VADDPS       X5, X3, X3
+	ANDNL        16(AX)(R12*4), BX, SI
+	VMOVSS       (DX)(SI*4), X5
+	ANDNL        20(AX)(R12*4), BX, SI
+	VINSERTPS    $0x10, (DX)(SI*4), X5, X5
+	ANDNL        24(AX)(R12*4), BX, SI
+	VINSERTPS    $0x20, (DX)(SI*4), X5, X5
+	ANDNL        28(AX)(R12*4), BX, SI
+	VINSERTPS    $0x30, (DX)(SI*4), X5, X5
+	VANDPS       16(R13), X5, X5
+	VCVTDQ2PS    16(AX)(R12*4), X6
+	VFMADD231PS  X6, X5, X2
+	VANDPS       X0, X5, X5
+	VADDPS       X5, X4, X4
+	VADDPS       X2, X1, X1
+	VADDPS       X4, X3, X3
+	VHADDPS      X3, X1, X1
+	VHADDPS      X1, X1, X1
+	VCVTPS2PD    X1, X1
+	VMOVDDUP     (CX)(R9*8), X3
+	VMULPD       X3, X1, X1
+	VUNPCKHPD    X1, X1, X3
+	VADDSD       b+144(FP), X1, X1
+	MOVBQSX      (R10)(R9*1), SI
+	VXORPD       X2, X2, X2
+	VCVTSI2SDQ   SI, X2, X2
+	VMULSD       X2, X1, X1
+	VFNMADD231SD doubt+160(FP), X3, X1
+	VUCOMISD     limit+152(FP), X1
+	JHI          visit
+
+done:
+	MOVQ R11, passed+192(FP)
 	RET
 
 // func narrowAVX2(to []int32, from []int32, stride int, buckets []int32, column []int32, shift int32, sign int32, side int32, origin int32, width int32, last int32)

@@ -219,8 +219,11 @@ func (t *Trainer) beginEpoch(ctx context.Context) (err error) {
 			s.InEpoch, s.Epochs, s.EpochVisits, s.Mistakes = true, s.Epochs+1, 0, 0
 		}
 	}
-	if s.InEpoch {
-		t.visits, err = t.orders.of(ctx, s.Earlier.Epochs+s.Epochs)
+	if !s.InEpoch {
+		return nil
+	}
+	if t.visits, err = t.orders.of(ctx, s.Earlier.Epochs+s.Epochs); err == nil && s.Epochs > 1 && !t.settings.Frugal {
+		err = scan.Pack(ctx, t.scanner)
 	}
 	return err
 }

@@ -37,6 +37,7 @@ func main() {
 	}
 	markSheets(sets[0])
 	scanSparse()
+	scanPacked()
 	narrow()
 	keep()
 	totals()

@@ -8,49 +8,95 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// scanSparse serves both instruction sets, since a gather is no quicker than its loads one by one.
-func scanSparse() {
-	asm.TEXT("scanSparseFMA", asm.NOSPLIT, "func(indices []int32, starts []int, "+scanParameters+") (passed int, ys float64)")
-	asm.Pragma("noescape")
-	x, indices, starts, y, order, w := base("x"), base("indices"), base("starts"), base("y"), base("order"), base("w")
-	visit, row, k, end, j := asm.GP64(), asm.GP64(), asm.GP64(), asm.GP64(), asm.GP64()
-	at := func(array, index reg.Register, size uint8, offset int) op.Mem {
-		return op.Mem{Base: array, Index: index, Scale: size, Disp: offset * int(size)}
-	}
+func at(array, index reg.Register, size uint8, offset int) op.Mem {
+	return op.Mem{Base: array, Index: index, Scale: size, Disp: offset * int(size)}
+}
+
+// sparseWalk is a loop over the visits to sparse rows. A row's values are those from k up to end, and those of a later row
+// start gap values further on.
+type sparseWalk struct{ y, visit, row, k, end, gap reg.Register }
+
+// nextSparse emits the head of the loop, at the label "visit", which jumps to "done" at the end. It prefetches a later row's
+// entry in each of byRow, which are arrays of float64.
+func nextSparse(byRow ...reg.Register) sparseWalk {
+	starts, order, row := base("starts"), base("order"), asm.GP64()
+	w := sparseWalk{base("y"), asm.GP64(), row, asm.GP64(), asm.GP64(), asm.GP64()}
 	// loadRow takes the row that is so many times ahead of the visit, or the last.
 	loadRow := func(aheads int) {
-		asm.MOVQ(visit, row)
+		asm.MOVQ(w.visit, row)
 		for range aheads {
 			asm.ADDQ(address(asm.Param("ahead")), row)
 		}
 		asm.CMPQ(row, address(asm.Param("order").Len()))
-		asm.CMOVQGE(visit, row)
+		asm.CMOVQGE(w.visit, row)
 		asm.MOVL(at(order, row, 4, 0), row.As32())
 		asm.CMPQ(row, address(asm.Param("y").Len()))
 		asm.JAE(op.LabelRef("done"))
 	}
-	ys, zero := asm.XMM(), asm.XMM()
-	asm.VXORPD(zero, zero, zero)
-	asm.VXORPD(ys, ys, ys)
-	asm.MOVQ(op.I32(-1), visit)
+	asm.MOVQ(op.I32(-1), w.visit)
 
 	asm.Label("visit")
-	asm.INCQ(visit)
-	asm.CMPQ(visit, address(asm.Param("count")))
+	asm.INCQ(w.visit)
+	asm.CMPQ(w.visit, address(asm.Param("count")))
 	asm.JGE(op.LabelRef("done"))
 	loadRow(2)
-	asm.PREFETCHT0(at(starts, row, 8, 0))
-	asm.PREFETCHT0(at(y, row, 1, 0))
+	for _, array := range append(byRow, starts) {
+		asm.PREFETCHT0(at(array, row, 8, 0))
+	}
+	asm.PREFETCHT0(at(w.y, row, 1, 0))
 	loadRow(1)
-	asm.MOVQ(at(starts, row, 8, 0), j)
+	asm.MOVQ(at(starts, row, 8, 0), w.gap)
 	loadRow(0)
-	asm.MOVQ(at(starts, row, 8, 0), k)
-	asm.MOVQ(at(starts, row, 8, 1), end)
+	asm.MOVQ(at(starts, row, 8, 0), w.k)
+	asm.MOVQ(at(starts, row, 8, 1), w.end)
+	asm.SUBQ(w.k, w.gap)
+	return w
+}
+
+// loop emits a step for as long as the row has so many values left.
+func (w sparseWalk) loop(name string, values uint8, step func()) {
+	next := asm.GP64()
+	asm.JMP(op.LabelRef(name + "Test"))
+	asm.Label(name)
+	step()
+	asm.ADDQ(op.U8(values), w.k)
+	asm.Label(name + "Test")
+	asm.LEAQ(op.Mem{Base: w.k, Disp: int(values)}, next)
+	asm.CMPQ(next, w.end)
+	asm.JLE(op.LabelRef(name))
+}
+
+// lead turns a sum into y*(sum + b).
+func (w sparseWalk) lead(sum reg.VecVirtual) {
+	label, sign := asm.GP64(), asm.XMM()
+	asm.VADDSD(address(asm.Param("b")), sum, sum)
+	asm.MOVBQSX(at(w.y, w.row, 1, 0), label)
+	asm.VXORPD(sign, sign, sign)
+	asm.VCVTSI2SDQ(label, sign, sign)
+	asm.VMULSD(sign, sum, sum)
+}
+
+// finish emits the foot of the loop, which goes on while lead is above the limit.
+func (w sparseWalk) finish(lead reg.VecVirtual) {
+	asm.VUCOMISD(address(asm.Param("limit")), lead)
+	asm.JHI(op.LabelRef("visit"))
+
+	asm.Label("done")
+	asm.Store(w.visit, asm.Return("passed"))
+}
+
+// scanSparse serves both instruction sets, since a gather is no quicker than its loads one by one.
+func scanSparse() {
+	asm.TEXT("scanSparseFMA", asm.NOSPLIT, "func(indices []int32, starts []int, "+scanParameters+") (passed int, ys float64)")
+	asm.Pragma("noescape")
+	x, indices, w, j, ys := base("x"), base("indices"), base("w"), asm.GP64(), asm.XMM()
+	asm.VXORPD(ys, ys, ys)
+	walk := nextSparse()
+	k := walk.k
 	// A later row is fetched in step with this one. A burst of prefetches would stall the loads of the weights.
 	laterIndices, laterX := asm.GP64(), asm.GP64()
-	asm.SUBQ(k, j)
-	asm.LEAQ(at(indices, j, 4, 0), laterIndices)
-	asm.LEAQ(at(x, j, 8, 0), laterX)
+	asm.LEAQ(at(indices, walk.gap, 4, 0), laterIndices)
+	asm.LEAQ(at(x, walk.gap, 8, 0), laterX)
 	prefetch := func(i reg.Register) {
 		asm.PREFETCHT0(at(laterIndices, i, 4, 0))
 		asm.PREFETCHT0(at(laterX, i, 8, 0))
@@ -59,18 +105,7 @@ func scanSparse() {
 	for _, sum := range sums {
 		asm.VXORPD(sum, sum, sum)
 	}
-	// loop emits a step for as long as the row has so many values left.
-	loop := func(name string, values uint8, step func()) {
-		asm.JMP(op.LabelRef(name + "Test"))
-		asm.Label(name)
-		step()
-		asm.ADDQ(op.U8(values), k)
-		asm.Label(name + "Test")
-		asm.LEAQ(op.Mem{Base: k, Disp: int(values)}, j)
-		asm.CMPQ(j, end)
-		asm.JLE(op.LabelRef(name))
-	}
-	loop("pairs", 2*unroll, func() {
+	walk.loop("pairs", 2*unroll, func() {
 		prefetch(k)
 		for i, sum := range sums {
 			pair := asm.XMM()
@@ -82,8 +117,8 @@ func scanSparse() {
 		}
 	})
 	prefetch(k)
-	prefetch(end)
-	loop("rest", 1, func() {
+	prefetch(walk.end)
+	walk.loop("rest", 1, func() {
 		value := asm.XMM()
 		asm.MOVL(at(indices, k, 4, 0), j.As32())
 		asm.VMOVSD(at(x, k, 8, 0), value)
@@ -93,16 +128,73 @@ func scanSparse() {
 	asm.VADDPD(sums[2], sums[1], sums[1])
 	asm.VADDPD(sums[1], ys, ys)
 	asm.VHADDPD(ys, ys, ys)
-	asm.VADDSD(address(asm.Param("b")), ys, ys)
-	asm.MOVBQSX(at(y, row, 1, 0), j)
-	asm.VCVTSI2SDQ(j, zero, sums[1])
-	asm.VMULSD(sums[1], ys, ys)
-	asm.VUCOMISD(address(asm.Param("limit")), ys)
-	asm.JHI(op.LabelRef("visit"))
-
-	asm.Label("done")
-	asm.Store(visit, asm.Return("passed"))
+	walk.lead(ys)
+	walk.finish(ys)
 	asm.Store(ys, asm.Return("ys"))
+	asm.RET()
+}
+
+// scanPacked also serves both.
+func scanPacked() {
+	const lanes, vectors = 4, 2
+	// Any eight values in a row of this table are a mask of leading lanes.
+	masks := asm.GLOBL("packedMasks", asm.RODATA|asm.NOPTR)
+	for i := range 2 * lanes * vectors {
+		asm.DATA(4*i, op.I32(i/(lanes*vectors)-1))
+	}
+	asm.TEXT("scanPackedFMA", asm.NOSPLIT, "func(entries []int32, starts []int, units []float64, y []int8, order []int32, "+
+		"w []float32, b, limit, doubt float64, valueBits int32, count, ahead int) (passed int)")
+	asm.Pragma("noescape")
+	entries, units, w, valueBits, j := base("entries"), base("units"), base("w"), asm.Load(asm.Param("valueBits"), asm.GP32()), asm.GP64()
+	magnitude := asm.XMM()
+	asm.VPCMPEQD(magnitude, magnitude, magnitude)
+	asm.VPSRLD(op.U8(1), magnitude, magnitude)
+	walk := nextSparse(units)
+	later := walk.gap
+	asm.LEAQ(at(entries, walk.gap, 4, 0), later)
+	sums, sizes := []reg.VecVirtual{asm.XMM(), asm.XMM()}, []reg.VecVirtual{asm.XMM(), asm.XMM()}
+	for _, v := range append(sums, sizes...) {
+		asm.VXORPS(v, v, v)
+	}
+	step := func(keep func(vector int, weights reg.VecVirtual)) {
+		asm.PREFETCHT0(at(later, walk.k, 4, 0))
+		for v := range vectors {
+			weights, values := asm.XMM(), asm.XMM()
+			for lane := range lanes {
+				if asm.ANDNL(at(entries, walk.k, 4, lanes*v+lane), valueBits, j.As32()); lane == 0 {
+					asm.VMOVSS(at(w, j, 4, 0), weights)
+				} else {
+					asm.VINSERTPS(op.U8(lane<<4), at(w, j, 4, 0), weights, weights)
+				}
+			}
+			keep(v, weights)
+			asm.VCVTDQ2PS(at(entries, walk.k, 4, lanes*v), values)
+			asm.VFMADD231PS(values, weights, sums[v])
+			asm.VANDPS(magnitude, weights, weights)
+			asm.VADDPS(weights, sizes[v], sizes[v])
+		}
+	}
+	walk.loop("whole", lanes*vectors, func() { step(func(int, reg.VecVirtual) {}) })
+	mask := walk.end
+	asm.PREFETCHT0(at(later, walk.end, 4, 0))
+	asm.NEGQ(mask)
+	asm.ADDQ(walk.k, mask)
+	asm.LEAQ(masks, j)
+	asm.LEAQ(at(j, mask, 4, lanes*vectors), mask)
+	step(func(v int, weights reg.VecVirtual) { asm.VANDPS(op.Mem{Base: mask, Disp: 4 * lanes * v}, weights, weights) })
+
+	sum, size := sums[0], sizes[0]
+	asm.VADDPS(sums[1], sum, sum)
+	asm.VADDPS(sizes[1], size, size)
+	asm.VHADDPS(size, sum, sum)
+	asm.VHADDPS(sum, sum, sum)
+	asm.VCVTPS2PD(sum, sum)
+	asm.VMOVDDUP(at(units, walk.row, 8, 0), size)
+	asm.VMULPD(size, sum, sum)
+	asm.VUNPCKHPD(sum, sum, size)
+	walk.lead(sum)
+	asm.VFNMADD231SD(address(asm.Param("doubt")), size, sum)
+	walk.finish(sum)
 	asm.RET()
 }
 

@@ -1,0 +1,59 @@
+package scan
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/linear"
+)
+
+// A bias that cancels a row's sum, or misses it by a share of its terms, puts the row at any distance from the hyperplane.
+func TestPackedRowsPassClearRowsAndNeverAMistake(t *testing.T) {
+	if chosen.scanPacked == nil {
+		t.Skip("this back end does not pack")
+	}
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, features := range []int{1, 2, 1000, 1 << 16, 1<<16 + 1, 1 << 22} {
+		const usual = 3 // of these sizes of the values and the weights
+		for i, size := range [][2]float64{{1, 1}, {1e3, 1e-3}, {1e-5, 1e18}, {1e-200, 1}, {1e50, 1e-44}, {1, 1e-44}, {1e-310, 1}, {1, 1e35}} {
+			x, w := linear.NewSparseMatrix(features), make([]float64, features)
+			var class []int32
+			for length := range 70 {
+				var row linear.Vector
+				for range length * (1 + length/69*100) {
+					row.Indices = append(row.Indices, rng.Int32N(int32(features)))
+				}
+				slices.Sort(row.Indices)
+				row.Indices = slices.Compact(row.Indices)
+				for _, j := range row.Indices {
+					row.Values, w[j] = append(row.Values, rng.NormFloat64()*size[0]), rng.NormFloat64()*size[1]
+				}
+				x.AppendSparse(row)
+				class = append(class, rng.Int32N(2))
+			}
+			p := data.NewProblem(x, class, 2)
+			s := New(p, linear.Classifier{{W: w}}).(*sparseScanner)
+			require.NoError(t, Pack(t.Context(), s))
+			for row := 1; row < len(class); row++ {
+				v, y, terms := x.Vector(row), float64(p.Y[row]), 0.0
+				for _, j := range v.Indices {
+					terms += math.Abs(w[j]) * linear.MaxAbs(v.Values)
+				}
+				for _, share := range []float64{-1e-3, -1e-5, -1e-8, 0, 0.01} {
+					s.SetHyperplane(0, linear.Hyperplane{B: y*share*terms - linear.Hyperplane{W: w}.ScoreOf(v)}, []int32{})
+					pass := s.pass(s.roundingBound())
+					if passed, _ := pass.scan(p.Rows[row:], 1); share <= 0 {
+						require.Zero(t, passed, "%d features, sizes %v, row %d", features, size, row)
+					} else if i < usual {
+						require.Equal(t, 1, pass.packed.scan(&pass, p.Rows[row:], 1), "%d features, sizes %v, row %d", features, size, row)
+					}
+				}
+			}
+		}
+	}
+}
