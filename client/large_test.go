@@ -2,6 +2,7 @@ package client_test
 
 import (
 	"path/filepath"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -121,4 +122,36 @@ func TestALostModelIsUploadedAgain(t *testing.T) {
 	_, err = c.Train(t.Context(), &pb.TrainRequest{Dataset: &pb.Dataset{Id: "gone"}, Model: model})
 	assert.Equal(t, codes.NotFound, status.Code(err))
 	assert.Equal(t, 2, uploads, "the caller's own lost data is no reason to send the model again")
+}
+
+func TestRowsWithManyNamesAreAllPredicted(t *testing.T) {
+	const features = 600
+	model := &pb.Model{Version: 1, Classes: []string{"a", "b"}, Degree: 1, Weights: make([]float64, features), Bias: new(1.0)}
+	for j := range features {
+		model.FeatureNames = append(model.FeatureNames, "f"+strconv.Itoa(j))
+	}
+	var c *client.Client
+	uploads := 0
+	c = startTapped(t, func(response any) error {
+		uploaded, ok := response.(*pb.UploadDatasetResponse)
+		if !ok {
+			return nil
+		} else if uploads++; uploads == 1 {
+			return c.Delete(t.Context(), &pb.Dataset{Id: uploaded.GetId()})
+		} else if uploads == 2 {
+			return status.Error(codes.ResourceExhausted, "no room")
+		}
+		return nil
+	})
+	// The first set fits a message. The second is lost and then refused, and the third is uploaded.
+	for _, rows := range []int{20_001, 60_000, 60_000} {
+		x := randomCSR(rows, features, 2, 2)
+		x.y = nil
+		data := x.packed(t)
+		data.FeatureNames = model.GetFeatureNames()
+		predictions, err := c.Predict(t.Context(), model, data)
+		require.NoError(t, err)
+		require.Len(t, predictions, rows)
+	}
+	assert.Equal(t, 3, uploads)
 }

@@ -48,18 +48,20 @@ func (c *Client) predict(ctx context.Context, model *pb.Model, name string, data
 	var predictions []*pb.Prediction
 	pending, first := slices.Collect(parts(data, predictRows)), 0 // first is the number of pending's first row
 	worthUploading, packed := proto.Size(model) > resentModelBytes, true
-	// Every call would repeat the names of the columns, which in wide rows cost far more than their values.
-	whole := len(pending) > 2 && len(data.GetFeatureNames())+len(data.GetPacked().GetColumns()) >= uploadedNames
 	for _, part := range pending {
 		part.FeatureNames, part.Classes = data.GetFeatureNames(), data.GetClasses()
 	}
+	// Every call would repeat the names of the columns, which in wide rows cost far more than their values.
+	inParts, whole := pending, len(pending) > 2 && len(data.GetFeatureNames())+len(data.GetPacked().GetColumns()) >= uploadedNames
 	err := c.retry(ctx, func(ctx context.Context, a *attempts) (err error) {
 		if whole {
-			uploaded, err := a.stage(ctx, data)
-			if whole = err == nil || len(predictions) > 0; err == nil { // If it is refused, the parts may still be answered.
+			switch uploaded, err := a.stage(ctx, data); {
+			case uploaded.GetId() != "":
 				pending = []*pb.Dataset{{Id: uploaded.GetId(), Classes: data.GetClasses()}}
-			} else if whole {
+			case len(predictions) > 0:
 				return err
+			default: // The rows are few, or there is no room for them all.
+				pending, whole = inParts, false
 			}
 		}
 		for len(pending) > 0 {

@@ -100,6 +100,32 @@ func TestARunWithNoRoomForCopiesOfItsRowsHasTheSameEvents(t *testing.T) {
 	}
 }
 
+func TestThePairsOfClassesCountAgainstTheMemory(t *testing.T) {
+	x, y := make([][]float64, 2000), make([]float64, 2000)
+	for i := range x {
+		x[i], y[i] = []float64{float64(i)}, float64(i%500)
+	}
+	data, err := client.FromRows(x, y)
+	require.NoError(t, err)
+	request := &pb.TrainRequest{Dataset: data, Settings: &pb.Settings{MaxEpochs: new(int64(1))}}
+	_, err = start(t, func(c *server.Config) { c.MaxMemory = 5 << 20 }).Train(t.Context(), request)
+	requireRefusal(t, err, codes.ResourceExhausted, "more bytes")
+	_, err = start(t, func(c *server.Config) { c.MaxMemory = 7 << 20 }).Train(t.Context(), request)
+	require.NoError(t, err)
+}
+
+func TestTheTimeLimitEndsTheDrawingOfAModelsEarlierOrders(t *testing.T) {
+	c := start(t)
+	request := parse[pb.TrainRequest](t, `{"dataset":{"example":"xor"},"settings":{"order":"ORDER_SHUFFLE","max_epochs":3}}`)
+	result, err := c.Train(t.Context(), request)
+	require.NoError(t, err)
+	request.Model, request.Settings.TimeLimit = result.GetModel(), durationpb.New(20*time.Millisecond)
+	request.Model.Training.DrawnEpochs = 1 << 61
+	result, err = c.Train(t.Context(), request)
+	require.NoError(t, err)
+	assert.Equal(t, pb.Stop_STOP_TIME_LIMIT, result.GetStop())
+}
+
 // stall starts an endless run on data, and reads only its first batch.
 func stall(ctx context.Context, t *testing.T, address string, data *pb.Dataset) pb.PerceptronService_TrainClient {
 	call, err := pb.NewPerceptronServiceClient(dial(t, address)).Train(ctx, &pb.TrainRequest{Dataset: data, Settings: &pb.Settings{MaxEpochs: new(int64(9e18))}})

@@ -95,6 +95,16 @@ func TestTrialsNeedMemoryForOnlyOneAtATime(t *testing.T) {
 	require.NoError(t, err)
 }
 
+func TestMoreMemoryNeverStopsFoldsThatLessAllowed(t *testing.T) {
+	x, y := cloud(1, 4000, 20, false)
+	request := parse[pb.TrainRequest](t, `{"folds":3,"settings":{"rule":"RULE_BATCH","max_epochs":1}}`)
+	request.Dataset = rows(t, x, y)
+	for limit := int64(1_600_000); limit < 4_000_000; limit += 100_000 {
+		_, err := start(t, func(c *server.Config) { c.MaxMemory = limit }).Train(t.Context(), request)
+		require.NoError(t, err, limit)
+	}
+}
+
 func TestTrialsThatCannotBeComparedAreRefused(t *testing.T) {
 	c := start(t)
 	for fields, message := range map[string]string{

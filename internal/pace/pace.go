@@ -70,7 +70,7 @@ func Each(ctx context.Context, workers, n int, job func(i int) error) error {
 }
 
 // Ahead starts a job on a spare core, if there is one. It returns a function that waits for the job, or else runs it. That
-// raises the job's panic again. It need not be called if the job is short.
+// raises the job's panic again. A caller that no longer wants a short job may leave it uncalled.
 func Ahead(job func()) (finish func()) {
 	if !spareCores.TryAcquire(1) {
 		return job

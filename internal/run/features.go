@@ -15,6 +15,8 @@ import (
 // Budget grants memory and sizes, or refuses them in the name of a place. It is safe for concurrent use.
 type Budget interface {
 	Take(place fault.Place, bytes float64) error
+	// Spare takes bytes that a run can do without, if there is plenty of room, and reports whether it has.
+	Spare(bytes float64) bool
 	TakeMatrix(place fault.Place, rows, features int) error
 	CheckFeatures(place fault.Place, features float64) error
 	CheckSparseFeatures(place fault.Place, features int) error

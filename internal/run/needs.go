@@ -4,6 +4,7 @@ import (
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/ml/data"
+	"github.com/perceptron/perceptron/internal/ml/evaluate"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/scan"
 	"github.com/perceptron/perceptron/internal/ml/train"
@@ -28,8 +29,8 @@ type need struct {
 	Why            fault.Text // may be empty
 }
 
-// Reserve takes from a budget all that the run will need beyond its data sets. If there is no room for the copies that
-// would make it quicker, it does without them.
+// Reserve takes from a budget all that the run will need beyond its data sets. If the budget cannot spare the copies
+// that would make it quicker, it does without them.
 func (s *Spec) Reserve(budget Budget) error {
 	for _, need := range s.needs() {
 		var err error
@@ -44,7 +45,7 @@ func (s *Spec) Reserve(budget Budget) error {
 		}
 	}
 	if s.Data != nil {
-		s.Settings.Frugal = budget.Take(fault.Data, s.copyBytes()) != nil
+		s.Settings.Frugal = !budget.Spare(s.copyBytes())
 	}
 	return nil
 }
@@ -66,14 +67,16 @@ func (s *Spec) copyBytes() (bytes float64) {
 	} else if s.Pocket && !s.Ratchet {
 		bytes += scan.BatchCounterBytes(rows, features, classes)
 	}
+	if classes > 2 {
+		return bytes
+	}
 	switch sieve := scan.SieveBytes(rows, features); {
-	case classes > 2:
 	case s.Settings.Rule == train.Batch: // One is for its sums, and one for the loss that each of its events has.
-		bytes += 2 * sieve
+		return bytes + 2*sieve
 	case s.Curve:
 		bytes += sieve
-		fallthrough
-	case !s.Pocket && s.Settings.Order.Repeats():
+	}
+	if !s.Pocket && s.Settings.Order.Repeats() {
 		bytes += scan.ColumnBytes(rows, features)
 	}
 	return bytes
@@ -97,7 +100,7 @@ func (s *Spec) WeightBytes(features int) float64 {
 func (s *Spec) needs() []need {
 	const rowBytes = 48 // a row's class, its sign, its weight and its places in two orders
 	features := s.Map.Len()
-	needs := []need{{Place: fault.Data, Bytes: s.WeightBytes(features)}}
+	needs := []need{{Place: fault.Data, Bytes: s.WeightBytes(features) + evaluate.MeasureBytes(len(s.Classes), features)}}
 	take := func(place fault.Place, set *data.Set) {
 		rows := set.X.Rows()
 		needs = append(needs, need{Place: place, Bytes: rowBytes * float64(rows)})

@@ -53,6 +53,7 @@ func newSpec(t *testing.T, degree int, rows []data.Row, names []string) run.Spec
 type boundless struct{}
 
 func (boundless) Take(fault.Place, float64) error            { return nil }
+func (boundless) Spare(float64) bool                         { return true }
 func (boundless) TakeMatrix(fault.Place, int, int) error     { return nil }
 func (boundless) CheckFeatures(fault.Place, float64) error   { return nil }
 func (boundless) CheckSparseFeatures(fault.Place, int) error { return nil }

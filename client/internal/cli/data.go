@@ -92,7 +92,7 @@ func (f *dataFlags) tableOptions() (table.Options, error) {
 	if f.pair != nil && len(f.pair) != 2 {
 		return options, badInput("--classes: it takes two classes, and not %d; quote one that has a comma", len(f.pair))
 	}
-	options.KeepLabels = slices.Concat(options.KeepLabels, f.pair)
+	options.KeepLabels, options.OnlyKept = slices.Concat(options.KeepLabels, f.pair), f.pair != nil
 	switch header := f.file.Changed("header"); {
 	case header && f.noHeader:
 		return options, badInput("there is both --header and --no-header; leave one out")

@@ -101,7 +101,7 @@ func TestTheAPIOverHTTP(t *testing.T) {
 		{"Learn", `{"setup":{"clases":["a","b"]}}`, 400, `unknown field "clases"`},
 		{"UploadDataset", `{"part":{"rows":[{"x":[1],"y":1}]}} {"prat":{}}`, 400, "message 2 of the body"},
 		{"Train", `{"dataset":{"example":"iris"},"settings":{"degree":500}}`, 413, "limit"},
-		{"Train", `{"name":"` + strings.Repeat("n", 8<<20) + `"}`, 413, "8 MiB"},
+		{"Train", `{"name":"` + strings.Repeat("n", 8<<20) + `"}`, 413, "of the body: it passes the limit of 8 MiB"},
 		{"Trian", and, 404, "no RPC"},
 	} {
 		refused := s.call(c.rpc, c.body)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/perceptron/perceptron/internal/cell"
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/label"
 	"github.com/perceptron/perceptron/internal/ml/data"
@@ -50,6 +51,18 @@ func (c *classes) find(text string, line int) (int, error) {
 	}
 	c.bySpelling[text] = class
 	return class, nil
+}
+
+// placeholder returns the only class that is no number, if it may stand for a gap as a dash does, and the user has not
+// said that it is a class. Otherwise it returns -1.
+func (c *classes) placeholder(options Options) int {
+	isText := func(name string) bool { return !isNumber(name) }
+	i := slices.IndexFunc(c.names, isText)
+	if i < 0 || len(c.names) < 3 || slices.ContainsFunc(c.names[i+1:], isText) || !cell.IsGapAmongValues(c.names[i]) ||
+		options.Expect != nil || options.OnlyKept || options.namesClass(c.names[i]) {
+		return -1
+	}
+	return i
 }
 
 // knownClasses follows how a file spells classes that were known beforehand, so
@@ -106,13 +119,13 @@ func twoSpellings(here, earlier string, line int) error {
 		fault.Quote(here), fault.Quote(earlier), line)
 }
 
-// lacksLabel reports whether cell is a gap in the column of labels. One such as NA is a class if the user says so.
-func (o *Options) lacksLabel(cell string) bool {
-	if !isMissing(cell) {
-		return false
-	}
-	named := slices.Concat(o.KeepLabels, o.Classes.Classes)
-	return cell == "" || label.Labeling{Classes: named, Case: o.LabelCase}.Find(cell) < 0
+// lacksLabel reports whether text is a gap in the column of labels. One such as NA is a class if the user says so.
+func (o *Options) lacksLabel(text string) bool {
+	return isMissing(text) && (text == "" || !o.namesClass(text))
+}
+
+func (o *Options) namesClass(text string) bool {
+	return label.Labeling{Classes: slices.Concat(o.KeepLabels, o.Classes.Classes), Case: o.LabelCase}.Find(text) >= 0
 }
 
 func checkLabel(text string) error {

@@ -44,6 +44,7 @@ func TestRefusalsNameThePlaceTheCauseAndTheWayOut(t *testing.T) {
 		{"PAR1\x15\x00\x00\x00PAR1", o{}, "the Parquet file is damaged"},
 		{"a,y\ncaf\xe9,1\ntea,0\n", o{}, `f:2: column "a" is "caf\xe9", which is not UTF-8`},
 		{"a,y\n1,\n2,\n", o{Label: "y"}, "no row has a label"},
+		{"a,y\n1,0\n-,-\n2,1\n", o{}, `f:3: the label is "-", and the others are numbers; pass --keep-label='-'`},
 		{"a,y\n1,NA\n2,EU\n", o{}, `f:2: the label is "NA", which may be a class or a gap; pass --keep-label 'NA'`},
 		{"a,y\n1,0\nInf,1\n", o{}, `f:3: column "a" is "Inf", which is not a finite number`},
 		{"a,y\n1.5,0\n2.5,1\n3.5,0\nunknown,1\nunknown,0\n", o{}, `f:5: column "a" is "unknown", which is not a number`},

@@ -36,6 +36,8 @@ type Options struct {
 	Classes label.Labeling
 	// KeepLabels is labels such as NA that are classes, and not gaps.
 	KeepLabels []string
+	// OnlyKept says that rows with any other label will not be used.
+	OnlyKept bool
 	// AbsentLabels is those whose class weight is 0.
 	AbsentLabels []string
 

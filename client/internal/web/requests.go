@@ -63,7 +63,7 @@ func (r *requests) Decode(into any) error {
 	cause = strings.TrimLeft(strings.TrimPrefix(strings.TrimPrefix(cause, "proto:"), "jsontext:"), " \u00a0")
 	switch {
 	case errors.Is(err, errLong):
-		code = codes.ResourceExhausted
+		code, cause = codes.ResourceExhausted, errLong.Error()
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		code, cause = codes.DeadlineExceeded, "the rest has not come in time (perceptron web --stall-timeout)"
 	}

@@ -25,6 +25,14 @@ type Fit struct {
 	LeastLead float64
 }
 
+// MeasureBytes returns the memory that [Measure] takes for each pair of classes: a norm, and a least lead.
+func MeasureBytes(classes, features int) float64 {
+	if !hasNorms(linear.Hyperplanes(classes), features) {
+		return 0
+	}
+	return float64(24 * classes * classes)
+}
+
 // Measure scores the rows of a problem with c, on all cores.
 func Measure(ctx context.Context, problem *data.Problem, c linear.Classifier) (Fit, error) {
 	p := NewPredictor(c)
@@ -80,9 +88,12 @@ func fitOf(problem *data.Problem, parts []part) Fit {
 
 // look returns the parts of a problem's rows, in order and in the memory of parts.
 func look(ctx context.Context, parts []part, problem *data.Problem, shared *Predictor, byPair bool) ([]part, error) {
-	const blockRows, sharedWork = 256, 1 << 18
+	const blockRows, sharedWork, mostSparePairs = 256, 1 << 18, 1 << 16
 	work := len(shared.classifier) * (problem.X.RowLength() + 8)
 	jobs := pace.Workers(1 + work*len(problem.Rows)/sharedWork)
+	if byPair { // Each job has its own table of the pairs.
+		jobs = min(jobs, 1+mostSparePairs/(problem.Classes*problem.Classes))
+	}
 	parts = slices.Grow(parts[:0], jobs)[:jobs]
 	return parts, pace.Each(ctx, len(parts), len(parts), func(i int) error {
 		p, own := shared.Copy(), part{wrong: parts[i].wrong[:0], leads: parts[i].leads[:0], least: math.Inf(1)}

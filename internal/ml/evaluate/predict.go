@@ -22,8 +22,8 @@ type Predictor struct {
 	values    *atomic.Int64
 }
 
-// mostNormWork bounds the classes times all their weights.
-const mostNormWork = 1 << 28
+// hasNorms reports whether the norms of all pairs of classes are quick enough to work out.
+func hasNorms(hyperplanes, features int) bool { return hyperplanes*hyperplanes*features <= 1<<28 }
 
 // Prediction is what a classifier makes of a row. Its score and distance are those of the positive class of two,
 // and of the predicted class of more.
@@ -37,7 +37,7 @@ type Prediction struct {
 func NewPredictor(c linear.Classifier) *Predictor {
 	p := &Predictor{classifier: c, values: new(atomic.Int64)}
 	p.byFeature = sync.OnceValue(func() *scan.ByFeature { return scan.NewByFeature(c) })
-	if len(c)*len(c)*len(c[0].W) <= mostNormWork {
+	if hasNorms(len(c), len(c[0].W)) {
 		p.norms = make([]atomic.Pointer[[]linear.Norm], c.Classes())
 	}
 	return p

@@ -25,9 +25,13 @@ type MulticlassScanner struct {
 	pacer   pace.Pacer
 }
 
-// A back end scores so many classes together, and may put a class in place of so many of a score's last bits.
-const group, classBits = 4, 12
+const (
+	group = 4 // the classes that a back end scores together
+	// A back end may write a class into the last classBits of its score, so that one maximum finds both.
+	classBits = 12
+)
 
+// This fails to compile if a class would not fit in them.
 const _ = uint(1<<classBits - data.MaxClasses)
 
 func newMulticlassScanner(p *data.Problem) *MulticlassScanner {

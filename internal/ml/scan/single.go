@@ -95,8 +95,8 @@ func (s *singleRows) fill(ctx context.Context, rows []int32) error {
 	})
 }
 
-// factor returns what to multiply w by, or 0 if its scores may overflow. It is one over a bound on the sum of
-// magnitudes in a score of the rows that were filled in, and over enough more that the tolerance also covers the rounding of the defined score.
+// factor returns what to multiply w by, or 0 if its scores may overflow. The magnitudes in a filled row's score then sum to
+// less than 1, with room left so that the tolerance also covers the rounding of the defined score.
 func (s *singleRows) factor(w linear.Hyperplane) float64 {
 	bias, size, squares, terms := w.B, 0.0, 0.0, math.Abs(w.B)
 	for j, wj := range w.W {

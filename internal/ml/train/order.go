@@ -48,7 +48,7 @@ func (o *orders) of(ctx context.Context, epoch int64) ([]int32, error) {
 	if o.Order == ShuffleOnce {
 		epoch = 1
 	}
-	for (epoch-o.first)*n >= int64(len(o.ready)) {
+	for epoch-o.first >= int64(len(o.ready))/n {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		} else if o.await == nil {

@@ -2588,10 +2588,11 @@ func (x *Result) GetDecimals() bool {
 	return false
 }
 
-// Two epochs that ended with the same running weights, bit for bit, and had mistakes between
+// Two epochs that ended with exactly equal running weights, and had mistakes between
 // them. Every later epoch repeats one of those. It is looked for in cyclic and shuffle-once
-// order, at a constant rate, in a model of up to 100,000 weights. A long run remembers only
-// evenly spaced epochs, so these need not be the first two.
+// order, at a constant rate, in a model of up to 100,000 weights. A long run, or one of over
+// 8,000 weights, remembers only evenly spaced epochs. These then need not be the first two, and
+// a run that ends soon after it has entered a cycle may not report it.
 type Cycle struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The earlier epoch.

@@ -90,6 +90,11 @@ func (l *Lease) Take(place fault.Place, bytes float64) error {
 	return nil
 }
 
+// Spare takes bytes only if half of the pool then stays free for what calls cannot do without. It reports whether it has.
+func (l *Lease) Spare(bytes float64) bool {
+	return bytes <= float64(l.pool.limits.TotalBytes/2-l.pool.Held()) && l.Take("", bytes) == nil
+}
+
 // Return gives back bytes that were taken.
 func (l *Lease) Return(bytes int64) {
 	l.pool.mu.Lock()

@@ -44,6 +44,7 @@ func (c *changes) observe(update *train.Event) {
 	}
 }
 
+// observeImprovement notes where the pocket's new weights may differ from those last observed.
 func (c *changes) observeImprovement(improvement *train.Event) {
 	c.unknown, c.observed = improvement.Changed == nil || improvement.Since != c.observed, improvement.Updates
 	for k := 0; !c.unknown && k < len(c.suspects); k++ {

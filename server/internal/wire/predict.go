@@ -53,8 +53,10 @@ func (c Checker) Predict(request *pb.PredictRequest, named *Snapshot) (q Query, 
 		q.scores = len(q.Model.Weights)
 	}
 	mostRows := 10_000 // that fit one response, with the longest labels
-	if q.packed {
+	if q.distances {
 		mostRows = answerBytes / (4 + 8*q.scores + 16)
+	} else if q.packed {
+		mostRows = answerBytes / (4 + 8*q.scores)
 	}
 	rows, first := q.Data.X.Rows(), int(request.GetSkipRows())
 	if rows > mostRows && !q.packed && request.GetDataset().GetId() == "" {
