@@ -56,30 +56,27 @@ func (s *Spec) sparse() bool { return s.Data.X.Sparse() && s.Map.Radial == nil &
 // copyBytes returns the memory that a frugal run spares.
 func (s *Spec) copyBytes() (bytes float64) {
 	rows, features, classes := s.Data.X.Rows(), s.Map.Len(), len(s.Classes)
-	if s.sparse() {
+	sieves := 0.0
+	if classes == 2 && s.Settings.Rule == train.Batch {
+		sieves = 2 // One is for its sums, and one for the loss that each of its events has.
+	} else if classes == 2 && s.Curve {
+		sieves = 1
+	}
+	if x := s.Data.X; s.sparse() {
 		if s.Pocket && !s.Ratchet {
-			bytes = scan.FollowerBytes(s.Data.X, features, classes)
+			bytes = scan.FollowerBytes(x, features, classes)
 		}
-		return bytes + scan.PackedBytes(s.Data.X, features, classes)
+		return bytes + scan.PackedBytes(x, features, classes) + sieves*scan.SparseSieveBytes(x, features)
 	}
 	if s.prescales() {
 		bytes += 8 * float64(rows*features)
 	} else if s.Pocket && !s.Ratchet {
 		bytes += scan.BatchCounterBytes(rows, features, classes)
 	}
-	if classes > 2 {
-		return bytes
-	}
-	switch sieve := scan.SieveBytes(rows, features); {
-	case s.Settings.Rule == train.Batch: // One is for its sums, and one for the loss that each of its events has.
-		return bytes + 2*sieve
-	case s.Curve:
-		bytes += sieve
-	}
-	if !s.Pocket && s.Settings.Order.Repeats() {
+	if classes == 2 && !s.Pocket && s.Settings.Rule != train.Batch && s.Settings.Order.Repeats() {
 		bytes += scan.ColumnBytes(rows, features)
 	}
-	return bytes
+	return bytes + sieves*scan.SieveBytes(rows, features)
 }
 
 // WeightBytes returns the memory of all the copies of a run's weights for so many features.

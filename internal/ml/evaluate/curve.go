@@ -15,14 +15,14 @@ type Curve struct {
 
 	measured int
 	parts    []part
-	sieve    *scan.Sieve
+	sieve    scan.Sieve
 }
 
 // Measure is like [Measure], without the margin and the least lead.
 func (c *Curve) Measure(ctx context.Context, weights linear.Classifier) (Fit, error) {
 	const sieveFrom = 3
 	p := c.Problem
-	if c.measured++; c.measured >= sieveFrom && c.sieve == nil && p.Classes == 2 && !p.X.Sparse() && !c.Frugal {
+	if c.measured++; c.measured >= sieveFrom && c.sieve == nil && p.Classes == 2 && !c.Frugal {
 		sieve, err := scan.NewSieve(ctx, *p)
 		if err != nil {
 			return Fit{}, err

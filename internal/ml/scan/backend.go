@@ -24,10 +24,10 @@ type backend struct {
 	// scanSparse is like scan, for rows in compressed form.
 	scanSparse func(indices []int32, starts []int, x []float64, y []int8, order []int32, w []float64, b, limit float64,
 		count, ahead int) (passed int, ys float64)
-	// scanPacked is like scanSparse for [packedRows], and passes a row only if y*s - doubt * its unit * the sum of |w| at its
-	// indices is above limit. It is nil where there are no vectors for it.
+	// scanPacked is like scanSparse for [packedRows], and passes a row only if y*s - within > limit. within is doubt * the
+	// row's unit * the sum of |w| at its indices. The function is nil where there are no vectors for it.
 	scanPacked func(entries []int32, starts []int, units []float64, y []int8, order []int32, w []float32, b, limit, doubt float64,
-		valueBits int32, count, ahead int) (passed int)
+		valueBits int32, count, ahead int) (passed int, ys, within float64)
 	// sumRows adds to sums each times[i] * the row at indices[i], in order and with each product rounded. A row
 	// is as long as sums, which is padded. A vector may be read past the last row.
 	sumRows func(sums, rows []float64, indices []int32, times []float64)

@@ -18,7 +18,6 @@ type BinaryScanner struct {
 	found         float64 // y*s of the row that Next stopped at, to within the rounding bound
 	expected      []int32 // the visits of columns
 	columns       []float64
-	sieve         *Sieve // of SumMistakes
 	mistake       Mistake
 	defined       Definition
 	scores        linear.Scores // its memory
@@ -38,7 +37,7 @@ func NewBinaryScanner(x *linear.Matrix, y []int8) *BinaryScanner {
 // Bind implements [Scanner].
 func (s *BinaryScanner) Bind(p *data.Problem) {
 	s.bind(p.X, p.Y, len(s.weights[0].W))
-	s.expected, s.columns, s.sieve = nil, nil, nil
+	s.expected, s.columns = nil, nil
 	s.Set(s.weights[0])
 }
 

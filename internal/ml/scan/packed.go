@@ -69,10 +69,13 @@ func newPackedRows(ctx context.Context, x *linear.Matrix) (*packedRows, error) {
 	})
 }
 
-// scan passes over up to count of a pass's visits, while y*s is surely above its limit.
-func (r *packedRows) scan(p *sparsePass, visits []int32, count int) (passed int) {
+// scan passes over up to count of a pass's visits, while y*s is surely above the minimum. If it stops at one, it also returns
+// that y*s and a bound on its error.
+func (r *packedRows) scan(p *sparsePass, visits []int32, count int) (passed int, ys, within float64) {
 	_, starts := p.x.Compressed()
 	largest, _ := p.x.Extremes()
-	limit := p.limit + max(largest, 0x1p-900)*0x1p-130 // for weights that underflow a float32
-	return p.backend.scanPacked(r.entries, starts, r.units, p.y, visits, p.rough, p.h.B, limit, r.doubt, r.valueBits, count, p.ahead)
+	bound := p.bound + max(largest, 0x1p-900)*0x1p-130 // for weights that underflow a float32
+	passed, ys, within = p.backend.scanPacked(r.entries, starts, r.units, p.y, visits, p.rough, p.h.B, p.minScore+bound, r.doubt,
+		r.valueBits, count, p.ahead)
+	return passed, ys, within + bound
 }

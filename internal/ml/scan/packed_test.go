@@ -46,11 +46,18 @@ func TestPackedRowsPassClearRowsAndNeverAMistake(t *testing.T) {
 				}
 				for _, share := range []float64{-1e-3, -1e-5, -1e-8, 0, 0.01} {
 					s.SetHyperplane(0, linear.Hyperplane{B: y*share*terms - linear.Hyperplane{W: w}.ScoreOf(v)}, []int32{})
-					pass := s.pass(s.roundingBound())
-					if passed, _ := pass.scan(p.Rows[row:], 1); share <= 0 {
-						require.Zero(t, passed, "%d features, sizes %v, row %d", features, size, row)
-					} else if i < usual {
-						require.Equal(t, 1, pass.packed.scan(&pass, p.Rows[row:], 1), "%d features, sizes %v, row %d", features, size, row)
+					pass := s.pass(0)
+					if pass.packed == nil {
+						require.GreaterOrEqual(t, i, usual)
+						continue
+					}
+					passed, ys, within := pass.packed.scan(&pass, p.Rows[row:], 1)
+					where := []any{"%d features, sizes %v, row %d", features, size, row}
+					if passed == 0 {
+						require.InDelta(t, y*s.weights[0].ScoreOf(v), ys, within, where...)
+					}
+					if share <= 0 || i < usual {
+						require.Equal(t, share > 0, passed == 1, where...)
 					}
 				}
 			}

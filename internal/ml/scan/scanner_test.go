@@ -204,22 +204,28 @@ func TestTheSumOfMistakesEqualsThePlainLoopOnEveryBackend(t *testing.T) {
 	checkOnEveryBackend(t, func(t *rapid.T) {
 		p, minScore := drawProblem(t, 2), rapid.SampledFrom([]float64{0, 0.3}).Draw(t, "min")
 		p.Weight = rapid.SliceOfN(rapid.SampledFrom([]float64{0.3, 1}), len(p.Y), len(p.Y)).Draw(t, "weights")
-		s := NewBinaryScanner(p.X, p.Y)
+		held := *p
+		if rapid.Bool().Draw(t, "sparse") {
+			held.X = sparse(p.X)
+		}
+		s := New(&held, nil)
+		summer, err := NewSummer(context.Background(), s, &held)
+		require.NoError(t, err)
 		for range 5 {
 			want, mistakes := linear.Hyperplane{W: make([]float64, p.X.Features())}, 0
 			for row, y := range p.Y {
-				if float64(y)*s.weights[0].Score(p.X.Row(row)) <= minScore {
+				if float64(y)*s.Weights()[0].Score(p.X.Row(row)) <= minScore {
 					want.Add(float64(y)*p.Weight[row], linear.Hyperplane{W: p.X.Row(row), B: 1})
 					mistakes++
 				}
 			}
-			got, count, err := s.SumMistakes(context.Background(), p, minScore, 1)
-			if err != nil || plainErrors(p, s.weights) < 0 {
-				require.Equal(t, []any{true, -1}, []any{err != nil, plainErrors(p, s.weights)})
+			got, count, err := summer.Sum(context.Background(), minScore, 1)
+			if err != nil || plainErrors(p, s.Weights()) < 0 {
+				require.Equal(t, []any{true, -1}, []any{err != nil, plainErrors(p, s.Weights())})
 				return
 			}
 			require.Equal(t, []any{want, mistakes}, []any{got, count})
-			s.Add(0.1, got)
+			s.Apply(&linear.Step{Z: got, Size: 0.1, Lower: linear.None})
 		}
 	})
 }

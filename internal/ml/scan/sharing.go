@@ -1,40 +1,8 @@
 package scan
 
 import (
-	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/pace"
 )
-
-// sparsePass is a scan of sparse rows of two classes, with fixed weights, for as long as y*s > limit.
-type sparsePass struct {
-	backend *backend
-	x       *linear.Matrix
-	y       []int8
-	h       linear.Hyperplane
-	limit   float64
-	ahead   int
-	packed  *packedRows // may be nil
-	rough   []float32   // the weights for that
-}
-
-func (p *sparsePass) scan(visits []int32, count int) (passed int, ys float64) {
-	if p.packed == nil {
-		return p.scanWhole(visits, count)
-	}
-	for ; passed < count; passed++ {
-		if passed += p.packed.scan(p, visits[passed:], count-passed); passed == count {
-			break
-		} else if sure, ys := p.scanWhole(visits[passed:][:1], 1); sure == 0 {
-			return passed, ys
-		}
-	}
-	return count, 0
-}
-
-func (p *sparsePass) scanWhole(visits []int32, count int) (passed int, ys float64) {
-	indices, starts := p.x.Compressed()
-	return p.backend.scanSparse(indices, starts, p.x.Values(), p.y, visits, p.h.W, p.h.B, p.limit, count, p.ahead)
-}
 
 // sharing spreads a scan over the spare cores when the streaks between mistakes are long enough. Sparse rows wait for
 // memory, and each core has its own queue for that.
@@ -44,7 +12,7 @@ type sharing struct {
 	usual  int // a running mean of the streaks before that
 }
 
-// scan passes over some of visits, which cost so much work each. If it stops at one, it also returns its y*s.
+// scan passes over some of visits, which cost so much work each. It returns y*s as p does.
 func (s *sharing) scan(p sparsePass, visits []int32, work int) (passed int, stopped bool, ys float64) {
 	const blocksInStreak, leastValues = 8, 500
 	count := min(len(visits), max(1, blockValues/work))
@@ -73,6 +41,6 @@ func (s *sharing) share(p sparsePass, visits []int32, block int) (passed int, ys
 	if first < 0 {
 		return len(visits), 0
 	}
-	_, ys = p.scanWhole(visits[first:][:1], 1)
+	_, ys = p.scan(visits[first:][:1], 1)
 	return first, ys
 }

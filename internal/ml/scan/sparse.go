@@ -121,21 +121,20 @@ func (s *sparseScanner) Next(ctx context.Context, visits []int32, from int, t Tr
 // scan passes over some visits to rows of two classes while y*s is surely above minScore. If it stops at one, it
 // leaves a score that is on the same side of minScore and of 0 as the defined one.
 func (s *sparseScanner) scan(visits []int32, minScore float64) (passed int, stopped bool) {
-	bound := s.roundingBound()
-	passed, stopped, ys := s.sharing.scan(s.pass(minScore+bound), visits, s.work)
+	passed, stopped, ys := s.sharing.scan(s.pass(minScore), visits, s.work)
 	if !stopped {
 		return passed, false
 	}
 	row := int(visits[passed])
-	if s.scores[1] = ys * float64(s.Y[row]); !(ys < minScore-bound && math.Abs(ys) > bound) {
+	if s.scores[1] = ys * float64(s.Y[row]); math.IsNaN(ys) {
 		s.scores[1] = s.weights[0].ScoreOf(s.X.Vector(row))
 	}
 	return passed, true
 }
 
-func (s *sparseScanner) pass(limit float64) sparsePass {
+func (s *sparseScanner) pass(minScore float64) sparsePass {
 	const aheadValues = 400
-	p := sparsePass{s.backend, s.X, s.Y, s.weights[0], limit, 2 + aheadValues/s.work, nil, nil}
+	p := sparsePass{s.backend, s.X, s.Y, s.weights[0], minScore, s.roundingBound(), 2 + aheadValues/s.work, nil, nil}
 	if s.largest < mostPackedWeight {
 		p.packed, p.rough = s.packed, s.rough
 	}

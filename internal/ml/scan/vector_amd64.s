@@ -15304,15 +15304,19 @@ DATA packedMasks<>+56(SB)/4, $+0
 DATA packedMasks<>+60(SB)/4, $+0
 GLOBL packedMasks<>(SB), RODATA|NOPTR, $64
 
-// func scanPackedFMA(entries []int32, starts []int, units []float64, y []int8, order []int32, w []float32, b float64, limit float64, doubt float64, valueBits int32, count int, ahead int) (passed int)
-// Requires: AVX, BMI, CMOV, FMA3, MMX+
-TEXT ·scanPackedFMA(SB), NOSPLIT, $0-200
+// func scanPackedFMA(entries []int32, starts []int, units []float64, y []int8, order []int32, w []float32, b float64, limit float64, doubt float64, valueBits int32, count int, ahead int) (passed int, ys float64, within float64)
+// Requires: AVX, BMI, CMOV, FMA3, MMX+, SSE2
+TEXT ·scanPackedFMA(SB), NOSPLIT, $0-216
 	MOVQ     entries_base+0(FP), AX
 	MOVQ     units_base+48(FP), CX
 	MOVQ     w_base+120(FP), DX
 	MOVL     valueBits+168(FP), BX
 	VPCMPEQD X0, X0, X0
 	VPSRLD   $0x01, X0, X0
+	VXORPS   X1, X1, X1
+	VXORPS   X2, X2, X2
+	VXORPS   X3, X3, X3
+	VXORPS   X4, X4, X4
 	MOVQ     starts_base+24(FP), DI
 	MOVQ     order_base+96(FP), R8
 	MOVQ     y_base+72(FP), R10
@@ -15386,60 +15390,63 @@ whole:
 	ADDQ        $0x08, R12
 
 wholeTest:
-	LEAQ         8(R12), SI
-	CMPQ         SI, R13
-	JLE          whole
-	PREFETCHT0   (R14)(R13*4)
-	NEGQ         R13
-	ADDQ         R12, R13
-	LEAQ         packedMasks<>+0(SB), SI
-	LEAQ         32(SI)(R13*4), R13
-	PREFETCHT0   (R14)(R12*4)
-	ANDNL        (AX)(R12*4), BX, SI
-	VMOVSS       (DX)(SI*4), X5
-	ANDNL        4(AX)(R12*4), BX, SI
-	VINSERTPS    $0x10, (DX)(SI*4), X5, X5
-	ANDNL        8(AX)(R12*4), BX, SI
-	VINSERTPS    $0x20, (DX)(SI*4), X5, X5
-	ANDNL        12(AX)(R12*4), BX, SI
-	VINSERTPS    $0x30, (DX)(SI*4), X5, X5
-	VANDPS       (R13), X5, X5
-	VCVTDQ2PS    (AX)(R12*4), X6
-	VFMADD231PS  X6, X5, X1
-	VANDPS       X0, X5, X5
-	VADDPS       X5, X3, X3
-	ANDNL        16(AX)(R12*4), BX, SI
-	VMOVSS       (DX)(SI*4), X5
-	ANDNL        20(AX)(R12*4), BX, SI
-	VINSERTPS    $0x10, (DX)(SI*4), X5, X5
-	ANDNL        24(AX)(R12*4), BX, SI
-	VINSERTPS    $0x20, (DX)(SI*4), X5, X5
-	ANDNL        28(AX)(R12*4), BX, SI
-	VINSERTPS    $0x30, (DX)(SI*4), X5, X5
-	VANDPS       16(R13), X5, X5
-	VCVTDQ2PS    16(AX)(R12*4), X6
-	VFMADD231PS  X6, X5, X2
-	VANDPS       X0, X5, X5
-	VADDPS       X5, X4, X4
-	VADDPS       X2, X1, X1
-	VADDPS       X4, X3, X3
-	VHADDPS      X3, X1, X1
-	VHADDPS      X1, X1, X1
-	VCVTPS2PD    X1, X1
-	VMOVDDUP     (CX)(R9*8), X3
-	VMULPD       X3, X1, X1
-	VUNPCKHPD    X1, X1, X3
-	VADDSD       b+144(FP), X1, X1
-	MOVBQSX      (R10)(R9*1), SI
-	VXORPD       X2, X2, X2
-	VCVTSI2SDQ   SI, X2, X2
-	VMULSD       X2, X1, X1
-	VFNMADD231SD doubt+160(FP), X3, X1
-	VUCOMISD     limit+152(FP), X1
-	JHI          visit
+	LEAQ        8(R12), SI
+	CMPQ        SI, R13
+	JLE         whole
+	PREFETCHT0  (R14)(R13*4)
+	NEGQ        R13
+	ADDQ        R12, R13
+	LEAQ        packedMasks<>+0(SB), SI
+	LEAQ        32(SI)(R13*4), R13
+	PREFETCHT0  (R14)(R12*4)
+	ANDNL       (AX)(R12*4), BX, SI
+	VMOVSS      (DX)(SI*4), X5
+	ANDNL       4(AX)(R12*4), BX, SI
+	VINSERTPS   $0x10, (DX)(SI*4), X5, X5
+	ANDNL       8(AX)(R12*4), BX, SI
+	VINSERTPS   $0x20, (DX)(SI*4), X5, X5
+	ANDNL       12(AX)(R12*4), BX, SI
+	VINSERTPS   $0x30, (DX)(SI*4), X5, X5
+	VANDPS      (R13), X5, X5
+	VCVTDQ2PS   (AX)(R12*4), X6
+	VFMADD231PS X6, X5, X1
+	VANDPS      X0, X5, X5
+	VADDPS      X5, X3, X3
+	ANDNL       16(AX)(R12*4), BX, SI
+	VMOVSS      (DX)(SI*4), X5
+	ANDNL       20(AX)(R12*4), BX, SI
+	VINSERTPS   $0x10, (DX)(SI*4), X5, X5
+	ANDNL       24(AX)(R12*4), BX, SI
+	VINSERTPS   $0x20, (DX)(SI*4), X5, X5
+	ANDNL       28(AX)(R12*4), BX, SI
+	VINSERTPS   $0x30, (DX)(SI*4), X5, X5
+	VANDPS      16(R13), X5, X5
+	VCVTDQ2PS   16(AX)(R12*4), X6
+	VFMADD231PS X6, X5, X2
+	VANDPS      X0, X5, X5
+	VADDPS      X5, X4, X4
+	VADDPS      X2, X1, X1
+	VADDPS      X4, X3, X3
+	VHADDPS     X3, X1, X1
+	VHADDPS     X1, X1, X1
+	VCVTPS2PD   X1, X1
+	VMOVDDUP    (CX)(R9*8), X3
+	VMULPD      X3, X1, X1
+	VUNPCKHPD   X1, X1, X3
+	VADDSD      b+144(FP), X1, X1
+	MOVBQSX     (R10)(R9*1), SI
+	VXORPD      X2, X2, X2
+	VCVTSI2SDQ  SI, X2, X2
+	VMULSD      X2, X1, X1
+	VMULSD      doubt+160(FP), X3, X3
+	VSUBSD      X3, X1, X2
+	VUCOMISD    limit+152(FP), X2
+	JHI         visit
 
 done:
-	MOVQ R11, passed+192(FP)
+	MOVQ  R11, passed+192(FP)
+	MOVSD X1, ys+200(FP)
+	MOVSD X3, within+208(FP)
 	RET
 
 // func narrowAVX2(to []int32, from []int32, stride int, buckets []int32, column []int32, shift int32, sign int32, side int32, origin int32, width int32, last int32)

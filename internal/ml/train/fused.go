@@ -74,13 +74,25 @@ func (t *Trainer) advanceFused(ctx context.Context, last, pause int64) (err erro
 	return err
 }
 
-// sumEpoch makes all the visits of an epoch under the batch rule at once, if it can.
+// sums reports whether sumEpoch can make the visits of an epoch.
+func (t *Trainer) sums() bool {
+	return t.settings.Rule == Batch && t.settings.Order == Cyclic && !t.settings.Frugal && (t.state.Scaler == nil || t.prescaled != nil)
+}
+
+// sumEpoch makes all the visits of an epoch under the batch rule at once.
 func (t *Trainer) sumEpoch(ctx context.Context) error {
-	scanner, dense := t.scanner.(*scan.BinaryScanner)
-	if s := &t.state; !dense || s.EpochVisits > 0 || s.Scaler != nil && t.prescaled == nil {
-		return nil
+	if t.summer == nil {
+		p := *t.problem
+		if t.prescaled != nil {
+			p.X = t.prescaled.rows
+		}
+		summer, err := scan.NewSummer(ctx, t.scanner, &p)
+		if err != nil {
+			return err
+		}
+		t.summer = summer
 	}
-	sum, mistakes, err := scanner.SumMistakes(ctx, t.problem, t.settings.MinScore, t.settings.biasZ())
+	sum, mistakes, err := t.summer.Sum(ctx, t.settings.MinScore, t.settings.biasZ())
 	if err != nil {
 		return context.Cause(ctx) // The plain loop will come to an overflow.
 	}

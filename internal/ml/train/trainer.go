@@ -112,6 +112,7 @@ type Trainer struct {
 	rule         rule
 	weights      weights
 	fused        *fused        // nil unless the rule and the weights both allow it
+	summer       *scan.Summer  // nil until an epoch is summed
 	standardized *standardized // nil without a scaler
 	// prescaled is nil unless the scanner works on standardized rows.
 	prescaled *prescaled
@@ -159,7 +160,7 @@ func New(problem *data.Problem, settings Settings, from State) *Trainer {
 }
 
 func (t *Trainer) bind(problem *data.Problem) {
-	t.problem, t.orders.rows = problem, problem.Rows
+	t.problem, t.orders.rows, t.summer = problem, problem.Rows, nil
 	t.pauseVisits = int64((1 << 21) / (problem.X.RowLength() + 16) / len(t.state.Weights))
 	t.rule, t.trigger = t.newRule()
 	t.fused = t.newFused()
@@ -184,7 +185,7 @@ func (t *Trainer) Advance(ctx context.Context, updates int64) (*Event, error) {
 	if t.stop != NotStopped {
 		return t.event(Stopped), nil
 	}
-	if t.settings.Rule == Batch && t.settings.Order == Cyclic && !t.settings.Frugal {
+	if s.EpochVisits == 0 && t.sums() {
 		if err := t.sumEpoch(ctx); err != nil {
 			return nil, err
 		}
@@ -222,7 +223,7 @@ func (t *Trainer) beginEpoch(ctx context.Context) (err error) {
 	if !s.InEpoch {
 		return nil
 	}
-	if t.visits, err = t.orders.of(ctx, s.Earlier.Epochs+s.Epochs); err == nil && s.Epochs > 1 && !t.settings.Frugal {
+	if t.visits, err = t.orders.of(ctx, s.Earlier.Epochs+s.Epochs); err == nil && s.Epochs > 1 && !t.settings.Frugal && !t.sums() {
 		err = scan.Pack(ctx, t.scanner)
 	}
 	return err

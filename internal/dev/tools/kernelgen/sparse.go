@@ -143,19 +143,23 @@ func scanPacked() {
 		asm.DATA(4*i, op.I32(i/(lanes*vectors)-1))
 	}
 	asm.TEXT("scanPackedFMA", asm.NOSPLIT, "func(entries []int32, starts []int, units []float64, y []int8, order []int32, "+
-		"w []float32, b, limit, doubt float64, valueBits int32, count, ahead int) (passed int)")
+		"w []float32, b, limit, doubt float64, valueBits int32, count, ahead int) (passed int, ys, within float64)")
 	asm.Pragma("noescape")
 	entries, units, w, valueBits, j := base("entries"), base("units"), base("w"), asm.Load(asm.Param("valueBits"), asm.GP32()), asm.GP64()
 	magnitude := asm.XMM()
 	asm.VPCMPEQD(magnitude, magnitude, magnitude)
 	asm.VPSRLD(op.U8(1), magnitude, magnitude)
+	sums, sizes := []reg.VecVirtual{asm.XMM(), asm.XMM()}, []reg.VecVirtual{asm.XMM(), asm.XMM()}
+	zero := func() {
+		for _, v := range append(sums, sizes...) {
+			asm.VXORPS(v, v, v)
+		}
+	}
+	zero()
 	walk := nextSparse(units)
 	later := walk.gap
 	asm.LEAQ(at(entries, walk.gap, 4, 0), later)
-	sums, sizes := []reg.VecVirtual{asm.XMM(), asm.XMM()}, []reg.VecVirtual{asm.XMM(), asm.XMM()}
-	for _, v := range append(sums, sizes...) {
-		asm.VXORPS(v, v, v)
-	}
+	zero()
 	step := func(keep func(vector int, weights reg.VecVirtual)) {
 		asm.PREFETCHT0(at(later, walk.k, 4, 0))
 		for v := range vectors {
@@ -181,7 +185,9 @@ func scanPacked() {
 	asm.ADDQ(walk.k, mask)
 	asm.LEAQ(masks, j)
 	asm.LEAQ(at(j, mask, 4, lanes*vectors), mask)
-	step(func(v int, weights reg.VecVirtual) { asm.VANDPS(op.Mem{Base: mask, Disp: 4 * lanes * v}, weights, weights) })
+	step(func(v int, weights reg.VecVirtual) {
+		asm.VANDPS(op.Mem{Base: mask, Disp: 4 * lanes * v}, weights, weights)
+	})
 
 	sum, size := sums[0], sizes[0]
 	asm.VADDPS(sums[1], sum, sum)
@@ -193,8 +199,11 @@ func scanPacked() {
 	asm.VMULPD(size, sum, sum)
 	asm.VUNPCKHPD(sum, sum, size)
 	walk.lead(sum)
-	asm.VFNMADD231SD(address(asm.Param("doubt")), size, sum)
-	walk.finish(sum)
+	asm.VMULSD(address(asm.Param("doubt")), size, size)
+	asm.VSUBSD(size, sum, sums[1])
+	walk.finish(sums[1])
+	asm.Store(sum, asm.Return("ys"))
+	asm.Store(size, asm.Return("within"))
 	asm.RET()
 }
 
