@@ -21,25 +21,32 @@ type backend struct {
 	// a panel's hyperplanes. It counts for each the scores that are below limit: each
 	// once, or as often as its row's worth if that is not nil.
 	below func(tiles, panel []float32, worth []int32, limit float32, counts *[lanes]int32)
-	// scanSparse is like scan, for rows in compressed form.
-	scanSparse func(indices []int32, starts []int, x []float64, y []int8, order []int32, w []float64, b, limit float64,
-		count, ahead int) (passed int, ys float64)
-	// scanPacked is like scanSparse for [packedRows], and passes a row only if y*s - within > limit. within is doubt * the
-	// row's unit * the sum of |w| at its indices. The function is nil where there are no vectors for it.
-	scanPacked func(entries []int32, starts []int, units []float64, y []int8, order []int32, w []float32, b, limit, doubt float64,
-		valueBits int32, count, ahead int) (passed int, ys, within float64)
 	// sumRows adds to sums each times[i] * the row at indices[i], in order and with each product rounded. A row
 	// is as long as sums, which is padded. A vector may be read past the last row.
 	sumRows func(sums, rows []float64, indices []int32, times []float64)
+	sparseLoops
 	elementwise
 	sheetLoops
 	boxLoops
 	simplexLoops
 }
 
+// sparseLoops is the loops over sparse rows. Those on rough copies are nil where there are no vectors for them.
+type sparseLoops struct {
+	// scanSparse is like scan, for rows in compressed form.
+	scanSparse func(indices []int32, starts []int, x []float64, y []int8, order []int32, w []float64, b, limit float64,
+		count, ahead int) (passed int, ys float64)
+	// scanPacked is like that for [packedRows], and passes a row only if y*s - within > limit. within is doubt * the
+	// row's unit * the sum of |w| at its indices.
+	scanPacked func(entries []int32, starts []int, units []float64, y []int8, order []int32, w []float32, b, limit, doubt float64,
+		valueBits int32, count, ahead int) (passed int, ys, within float64)
+	// sumRoughRows is like sumRows in float32, with each product rounded or not.
+	sumRoughRows func(sums, rows []float32, indices []int32, times []float64)
+}
+
 // backends lists what this CPU can run, fastest first.
 var backends = append(vectorBackends(), &backend{
-	"go", scanGo, fuseTwoGo, nil, fuseManyGo, addGo, belowGo, scanSparseGo, nil, sumRowsGo,
+	"go", scanGo, fuseTwoGo, nil, fuseManyGo, addGo, belowGo, sumRowsGo, sparseLoops{scanSparse: scanSparseGo},
 	elementwise{addMultipleGo, standardizeGo, foldGo, momentsGo, distancesGo, gaussianGo},
 	sheetLoops{scoreSheetsGo, markSheetsGo, behindGo},
 	boxLoops{narrowGo, keepGo, totalsGo, quantizeGo, conflictsGo}, simplexLoops{cheapestGo, addOuterGo},

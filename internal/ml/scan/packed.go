@@ -18,36 +18,6 @@ type packedRows struct {
 	doubt float64
 }
 
-const (
-	// With more features too few bits would be left for a value, and on longer rows float32 would round too much.
-	mostPackedFeatures, longestPacked = 1 << 24, 1 << 16
-	// Below mostPackedWeight, no sum of entries times weights can overflow a float32.
-	mostPackedWeight = 0x1p70
-)
-
-// PackedBytes returns the memory that [Pack] takes, which is 0 if it would do nothing.
-func PackedBytes(x *linear.Matrix, features, classes int) float64 {
-	if _, longest := x.Extremes(); classes > 2 || features > mostPackedFeatures || longest > longestPacked || chosen.scanPacked == nil {
-		return 0
-	}
-	return float64(4*len(x.Values()) + 8*x.Rows() + 4*features)
-}
-
-// Pack says that a scanner will pass over its rows again and again, until Bind. If they are sparse and of two classes, it
-// makes a rough copy of them and of the weights, which stays in the cache far better.
-func Pack(ctx context.Context, scanner Scanner) error {
-	s, sparse := scanner.(*sparseScanner)
-	if !sparse || s.packed != nil || PackedBytes(s.X, s.X.Features(), s.Classes) == 0 {
-		return nil
-	}
-	packed, err := newPackedRows(ctx, s.X)
-	if err == nil {
-		s.packed, s.rough = packed, linear.Allocate[float32](s.X.Features())
-		s.note(0, nil)
-	}
-	return err
-}
-
 func newPackedRows(ctx context.Context, x *linear.Matrix) (*packedRows, error) {
 	const largestEntry = 1<<31 - 2*mostPackedFeatures // leaves room for an index
 	indices, starts := x.Compressed()

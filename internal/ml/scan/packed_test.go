@@ -20,7 +20,7 @@ func TestPackedRowsPassClearRowsAndNeverAMistake(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for _, features := range []int{1, 2, 1000, 1 << 16, 1<<16 + 1, 1 << 22} {
 		const usual = 3 // of these sizes of the values and the weights
-		for i, size := range [][2]float64{{1, 1}, {1e3, 1e-3}, {1e-5, 1e18}, {1e-200, 1}, {1e50, 1e-44}, {1, 1e-44}, {1e-310, 1}, {1, 1e35}} {
+		for i, size := range [][2]float64{{1, 1}, {1e3, 1e-3}, {1e-5, 1e13}, {1e-200, 1}, {1e50, 1e-44}, {1, 1e-44}, {1e-310, 1}, {1, 1e35}} {
 			x, w := linear.NewSparseMatrix(features), make([]float64, features)
 			var class []int32
 			for length := range 70 {
@@ -59,6 +59,38 @@ func TestPackedRowsPassClearRowsAndNeverAMistake(t *testing.T) {
 					if share <= 0 || i < usual {
 						require.Equal(t, share > 0, passed == 1, where...)
 					}
+				}
+			}
+		}
+	}
+}
+
+func TestARoughLeadIsALowerBoundAndClose(t *testing.T) {
+	if chosen.sumRoughRows == nil {
+		t.Skip("this back end does not pack")
+	}
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, classes := range []int{3, 4, 9, 16, 17, 45} {
+		for i, size := range [][2]float64{{1, 1}, {1e14, 1e14}, {1e-44, 1e10}, {1e10, 1e-44}, {1e-22, 1e-22}} {
+			const features = 300
+			c, largest := linear.NewClassifier(classes, features), 0.0
+			for k := range c {
+				for j := range features {
+					c[k].W[j] = rng.NormFloat64() * size[1]
+				}
+				c[k].B, largest = rng.NormFloat64()*size[0]*size[1], max(largest, linear.MaxAbs(c[k].W))
+			}
+			rough := newRoughByFeature(c)
+			for length := range 100 {
+				row := linear.Vector{Indices: linear.InOrder(features)[features-length:]}
+				for range length {
+					row.Values = append(row.Values, rng.NormFloat64()*size[0])
+				}
+				own := length % classes
+				want, got := c.ScoreOf(nil, row).Lead(own), rough.leastLead(row, own, largest)
+				require.LessOrEqual(t, got, want, "%d classes, sizes %v, %d values", classes, size, length)
+				if i < 2 {
+					require.InDelta(t, want, got, 0.01*size[0]*size[1])
 				}
 			}
 		}

@@ -66,3 +66,8 @@ func rankOf(v float64) int64 {
 	bits := int64(math.Float64bits(v))
 	return bits ^ bits>>63&math.MaxInt64
 }
+
+// valueOfRank undoes [rankOf].
+func valueOfRank(rank int64) float64 {
+	return math.Float64frombits(uint64(rank ^ rank>>63&math.MaxInt64))
+}

@@ -14,8 +14,6 @@ type sparseScanner struct {
 	*data.Problem
 	weights   linear.Classifier
 	byFeature *ByFeature    // nil with two classes
-	packed    *packedRows   // nil until [Pack]
-	rough     []float32     // the weights for that
 	largest   float64       // at least the magnitude of any weight or bias
 	scores    linear.Scores // of the row that Next stopped at
 	work      int           // of a visit, for each hyperplane
@@ -23,6 +21,11 @@ type sparseScanner struct {
 	sharing   sharing
 	backend   *backend
 	pacer     pace.Pacer
+
+	// What [Pack] makes: the first two with two classes, and the last with more.
+	packed         *packedRows
+	rough          []float32
+	roughByFeature *roughByFeature
 }
 
 func newSparseScanner(p *data.Problem) *sparseScanner {
@@ -43,7 +46,7 @@ func (s *sparseScanner) Bind(p *data.Problem) {
 	if !p.X.Sparse() || p.X.Features() != len(s.weights[0].W) || len(p.Y) != p.X.Rows() {
 		panic("scan: rows do not match weights")
 	}
-	s.Problem, s.work, s.packed, s.rough = p, p.X.RowLength()+visitWork, nil, nil
+	s.Problem, s.work, s.packed, s.rough, s.roughByFeature = p, p.X.RowLength()+visitWork, nil, nil, nil
 }
 
 func (s *sparseScanner) SetHyperplane(k int, h linear.Hyperplane, at []int32) bool {
@@ -73,13 +76,11 @@ func (s *sparseScanner) note(k int, at []int32) bool {
 	}
 	if s.byFeature != nil {
 		s.byFeature.follow(k, at)
+	}
+	if s.roughByFeature != nil {
+		s.roughByFeature.follow(k, at)
 	} else if s.packed != nil {
-		for j := 0; at == nil && j < len(w); j++ {
-			s.rough[j] = float32(w[j])
-		}
-		for _, j := range at {
-			s.rough[j] = float32(w[j])
-		}
+		copyRough(s.rough, 1, w, at)
 	}
 	s.largest = max(s.largest, math.Float64frombits(size))
 	return linear.Finite(math.Float64frombits(size))
@@ -93,11 +94,12 @@ func (s *sparseScanner) roundingBound() float64 {
 
 func (s *sparseScanner) Next(ctx context.Context, visits []int32, from int, t Trigger) (int, error) {
 	for visit := from; visit < len(visits); {
-		passed, stopped := 0, true
+		var passed int
+		var stopped bool
 		if s.byFeature == nil {
 			passed, stopped = s.scan(visits[visit:], t.MinScore)
 		} else {
-			s.scores = s.byFeature.Score(s.scores, s.X.Vector(int(visits[visit])))
+			passed, stopped = s.scanMany(visits[visit:], t.MinScore)
 		}
 		if err := s.pacer.Step(ctx, 4*(passed+1)*s.work*len(s.weights)); err != nil {
 			return visit, err
@@ -132,10 +134,25 @@ func (s *sparseScanner) scan(visits []int32, minScore float64) (passed int, stop
 	return passed, true
 }
 
+// scanMany is like scan for more classes, and leaves the defined scores.
+func (s *sparseScanner) scanMany(visits []int32, minScore float64) (passed int, stopped bool) {
+	if rough := s.roughByFeature; rough != nil && s.largest < mostRough {
+		limit, count := minScore+2*s.roundingBound(), min(len(visits), 1+blockValues/s.work/len(s.weights))
+		for passed < count && rough.leastLead(s.X.Vector(int(visits[passed])), int(s.Class[visits[passed]]), s.largest) > limit {
+			passed++
+		}
+		if passed == count {
+			return passed, false
+		}
+	}
+	s.scores = s.byFeature.Score(s.scores, s.X.Vector(int(visits[passed])))
+	return passed, true
+}
+
 func (s *sparseScanner) pass(minScore float64) sparsePass {
 	const aheadValues = 400
 	p := sparsePass{s.backend, s.X, s.Y, s.weights[0], minScore, s.roundingBound(), 2 + aheadValues/s.work, nil, nil}
-	if s.largest < mostPackedWeight {
+	if s.largest < mostRough {
 		p.packed, p.rough = s.packed, s.rough
 	}
 	return p

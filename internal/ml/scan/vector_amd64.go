@@ -272,6 +272,9 @@ func scanSparseFMA(indices []int32, starts []int, x []float64, y []int8, order [
 func scanPackedFMA(entries []int32, starts []int, units []float64, y []int8, order []int32, w []float32, b float64, limit float64, doubt float64, valueBits int32, count int, ahead int) (passed int, ys float64, within float64)
 
 //go:noescape
+func sumRoughRowsAVX2(sums []float32, rows []float32, indices []int32, times []float64)
+
+//go:noescape
 func narrowAVX2(to []int32, from []int32, stride int, buckets []int32, column []int32, shift int32, sign int32, side int32, origin int32, width int32, last int32)
 
 //go:noescape

@@ -15449,6 +15449,143 @@ done:
 	MOVSD X3, within+208(FP)
 	RET
 
+// func sumRoughRowsAVX2(sums []float32, rows []float32, indices []int32, times []float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·sumRoughRowsAVX2(SB), NOSPLIT, $0-96
+	MOVQ sums_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ indices_base+48(FP), DX
+	MOVQ times_base+72(FP), BX
+	MOVQ indices_len+56(FP), SI
+	MOVQ sums_len+8(FP), DI
+	SHLQ $0x02, DI
+	MOVQ DI, R8
+
+columns4:
+	CMPQ    R8, $0x00000060
+	JLE     fewer4
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 96(AX), Y3
+	XORQ    R9, R9
+	JMP     test4
+
+row4:
+	MOVL         (DX)(R9*4), R10
+	IMULQ        DI, R10
+	VMOVSD       (BX)(R9*8), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Y4
+	VFMADD231PS  (CX)(R10*1), Y4, Y0
+	VFMADD231PS  32(CX)(R10*1), Y4, Y1
+	VFMADD231PS  64(CX)(R10*1), Y4, Y2
+	VFMADD231PS  96(CX)(R10*1), Y4, Y3
+	INCQ         R9
+
+test4:
+	CMPQ    R9, SI
+	JLT     row4
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x00000080, R8
+	JMP     columns4
+
+fewer4:
+columns3:
+	CMPQ    R8, $0x00000040
+	JLE     fewer3
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	XORQ    R9, R9
+	JMP     test3
+
+row3:
+	MOVL         (DX)(R9*4), R10
+	IMULQ        DI, R10
+	VMOVSD       (BX)(R9*8), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Y3
+	VFMADD231PS  (CX)(R10*1), Y3, Y0
+	VFMADD231PS  32(CX)(R10*1), Y3, Y1
+	VFMADD231PS  64(CX)(R10*1), Y3, Y2
+	INCQ         R9
+
+test3:
+	CMPQ    R9, SI
+	JLT     row3
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	ADDQ    $0x00000060, AX
+	ADDQ    $0x00000060, CX
+	SUBQ    $0x00000060, R8
+	JMP     columns3
+
+fewer3:
+columns2:
+	CMPQ    R8, $0x00000020
+	JLE     fewer2
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	XORQ    R9, R9
+	JMP     test2
+
+row2:
+	MOVL         (DX)(R9*4), R10
+	IMULQ        DI, R10
+	VMOVSD       (BX)(R9*8), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Y2
+	VFMADD231PS  (CX)(R10*1), Y2, Y0
+	VFMADD231PS  32(CX)(R10*1), Y2, Y1
+	INCQ         R9
+
+test2:
+	CMPQ    R9, SI
+	JLT     row2
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	SUBQ    $0x00000040, R8
+	JMP     columns2
+
+fewer2:
+columns1:
+	CMPQ    R8, $0x00000000
+	JLE     fewer1
+	VMOVUPD (AX), Y0
+	XORQ    R9, R9
+	JMP     test1
+
+row1:
+	MOVL         (DX)(R9*4), R10
+	IMULQ        DI, R10
+	VMOVSD       (BX)(R9*8), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Y1
+	VFMADD231PS  (CX)(R10*1), Y1, Y0
+	INCQ         R9
+
+test1:
+	CMPQ    R9, SI
+	JLT     row1
+	VMOVUPD Y0, (AX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	SUBQ    $0x00000020, R8
+	JMP     columns1
+
+fewer1:
+	VZEROUPPER
+	RET
+
 // func narrowAVX2(to []int32, from []int32, stride int, buckets []int32, column []int32, shift int32, sign int32, side int32, origin int32, width int32, last int32)
 // Requires: AVX, AVX2
 TEXT ·narrowAVX2(SB), NOSPLIT, $0-128

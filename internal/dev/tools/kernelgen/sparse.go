@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	asm "github.com/mmcloughlin/avo/build"
 	op "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -204,52 +202,5 @@ func scanPacked() {
 	walk.finish(sums[1])
 	asm.Store(sum, asm.Return("ys"))
 	asm.Store(size, asm.Return("within"))
-	asm.RET()
-}
-
-// sumRows keeps a few vectors of sums in registers, for a pass over all the indices.
-func sumRows(set instructionSet) {
-	asm.TEXT("sumRows"+set.name, asm.NOSPLIT, "func(sums, rows []float64, indices []int32, times []float64)")
-	asm.Pragma("noescape")
-	out, rows, indices, times, count := base("sums"), base("rows"), base("indices"), base("times"), length("indices")
-	rowBytes, left, i, row := length("sums"), asm.GP64(), asm.GP64(), asm.GP64()
-	asm.SHLQ(op.U8(3), rowBytes)
-	asm.MOVQ(rowBytes, left)
-	for vectors := unroll; vectors > 0; vectors-- {
-		label := func(name string) string { return fmt.Sprint(name, vectors) }
-		asm.Label(label("columns"))
-		asm.CMPQ(left, op.U32((vectors-1)*set.bytes))
-		asm.JLE(op.LabelRef(label("fewer")))
-		sums := make([]reg.VecVirtual, vectors)
-		for k := range sums {
-			sums[k] = set.vector()
-			asm.VMOVUPD(op.Mem{Base: out, Disp: k * set.bytes}, sums[k])
-		}
-		asm.XORQ(i, i)
-		asm.JMP(op.LabelRef(label("test")))
-		asm.Label(label("row"))
-		u := set.vector()
-		asm.MOVL(op.Mem{Base: indices, Index: i, Scale: 4}, row.As32())
-		asm.IMULQ(rowBytes, row)
-		asm.VBROADCASTSD(op.Mem{Base: times, Index: i, Scale: 8}, u)
-		for k, sum := range sums {
-			products := set.vector()
-			asm.VMULPD(op.Mem{Base: rows, Index: row, Scale: 1, Disp: k * set.bytes}, u, products)
-			asm.VADDPD(products, sum, sum)
-		}
-		asm.INCQ(i)
-		asm.Label(label("test"))
-		asm.CMPQ(i, count)
-		asm.JLT(op.LabelRef(label("row")))
-		for k, sum := range sums {
-			asm.VMOVUPD(sum, op.Mem{Base: out, Disp: k * set.bytes})
-		}
-		asm.ADDQ(op.U32(vectors*set.bytes), out)
-		asm.ADDQ(op.U32(vectors*set.bytes), rows)
-		asm.SUBQ(op.U32(vectors*set.bytes), left)
-		asm.JMP(op.LabelRef(label("columns")))
-		asm.Label(label("fewer"))
-	}
-	asm.VZEROUPPER()
 	asm.RET()
 }
