@@ -1,6 +1,8 @@
 package feature_test
 
 import (
+	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -85,4 +87,25 @@ func TestAScalerIsFittedToItsRowsAlone(t *testing.T) {
 	folded := scaler.Fold(make([]float64, 2), scaled)
 	assert.Equal(t, linear.Hyperplane{W: []float64{2, 0}, B: -5}, folded)
 	assert.Equal(t, scaled, scaler.Unfold(folded))
+}
+
+func TestSparseRowsAreScaledAsDenseOnes(t *testing.T) {
+	const rows, features = 3000, 101 // enough for every core to have some features
+	x, rng := linear.NewSparseMatrix(features), rand.New(rand.NewPCG(1, 2))
+	for range rows {
+		row := linear.Vector{Indices: linear.InOrder(features), Values: make([]float64, features)}
+		for j := range row.Values {
+			if rng.IntN(features-1) < j {
+				row.Values[j] = math.Ldexp(1+rng.Float64(), 10*(j-50))
+			}
+		}
+		x.AppendSparse(row)
+	}
+	some := linear.InOrder(rows)[100:]
+	got, err := feature.NewScaler(t.Context(), x, some, true)
+	require.NoError(t, err)
+	want, err := feature.NewScaler(t.Context(), x.Dense(), some, false)
+	require.NoError(t, err)
+	assert.Equal(t, []any{want.Unit, want.Centre}, []any{got.Unit, got.Centre})
+	assert.InEpsilonSlice(t, want.Spread, got.Spread, 1e-12)
 }

@@ -3,4 +3,4 @@
 package linear
 
 // Allocate returns n zeros.
-func Allocate[T byte | int32 | float32 | float64](n int) []T { return make([]T, n) }
+func Allocate[T any](n int) []T { return make([]T, n) }
