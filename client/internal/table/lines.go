@@ -32,8 +32,10 @@ var errWouldWait = errors.New("no further line has arrived")
 type line struct {
 	number int
 	text   []byte
-	goesOn bool      // the text is a piece of a long line of JSON, and not its last
-	plain  *plainRow // what has been read of it already, or nil
+	goesOn bool // the text is a piece of a long line of JSON, and not its last
+	// One of these may be what has been read of it already.
+	plain *plainRow
+	pairs *plainPairs
 }
 
 // A spreadsheet writes #N/A, #DIV/0! and the like where a formula has failed.

@@ -36,10 +36,15 @@ func cutField(text []byte) (field, rest []byte) {
 // pairWindow is the most that scanPairs looks at from the start of a pair.
 const pairWindow = 32
 
-// readPairs reads text into s.row.
-func (s *sparse) readPairs(line int, text []byte) error {
+// readPairs reads text, which is what follows the label of a line, into s.row.
+func (s *sparse) readPairs(l line, text []byte) error {
 	row := &s.row
-	*row = pairs{line: line, indices: row.indices[:0], positions: row.positions[:0], values: row.values[:0]}
+	*row = pairs{line: l.number, indices: row.indices[:0], positions: row.positions[:0], values: row.values[:0]}
+	if l.pairs != nil {
+		row.indices = append(row.indices, l.pairs.indices...)
+		s.keepFeatures(l.pairs.indices, l.pairs.values)
+		return nil
+	}
 	s.padded = append(append(s.padded[:0], text...), padding...)
 	length := len(text)
 	for at := 0; at < length; {
@@ -65,10 +70,17 @@ func (s *sparse) readPlainPairs(at int) int {
 	row, most := &s.row, len(s.padded)/len(" 1:")
 	listed, kept := len(row.indices), len(row.values)
 	indices, values := slices.Grow(row.indices, most-listed)[:most], slices.Grow(row.values, most-kept)[:most]
-	positions := slices.Grow(row.positions, most-kept)[:most]
 	n, at := scanPairs(s.padded, at, s.weight, indices[listed:], values[kept:])
-	in, first := s.recent, kept
-	for k, number := range indices[listed : listed+n] {
+	row.indices, row.values = indices[:listed+n], values[:kept]
+	s.keepFeatures(indices[listed:listed+n], values[kept:kept+n])
+	return at
+}
+
+// keepFeatures adds to s.row those of some pairs that are features. values may be the spare memory of the row's own.
+func (s *sparse) keepFeatures(indices []int32, values []float64) {
+	row, in, kept := &s.row, s.recent, len(s.row.values)
+	positions, into := slices.Grow(row.positions, len(indices))[:kept+len(indices)], append(row.values, values...)
+	for k, number := range indices {
 		index := int(number)
 		if index < in.first || index > in.last {
 			i, isFeature := s.features.search(index)
@@ -77,11 +89,10 @@ func (s *sparse) readPlainPairs(at int) int {
 			}
 			in = s.features[i]
 		}
-		positions[kept], values[kept] = int32(index+in.offset), values[first+k]
+		positions[kept], into[kept] = int32(index+in.offset), values[k]
 		kept++
 	}
-	s.recent, row.indices, row.positions, row.values = in, indices[:listed+n], positions[:kept], values[:kept]
-	return at
+	s.recent, row.positions, row.values = in, positions[:kept], into[:kept]
 }
 
 // scanPairs reads the pairs at text[at] for as long as each has one space or tab before it, an index that needs no

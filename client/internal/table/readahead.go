@@ -21,8 +21,10 @@ type readAhead struct {
 // block is some consecutive lines, and the memory of all that is made of them.
 type block struct {
 	lines   []line
-	text    []byte
+	text    []byte // with lineGap after each
 	rows    []plainRow
+	pairs   []plainPairs
+	indices []int32
 	x       []float64
 	spelled []string
 	read    int64 // bytes of the input by its end
@@ -32,8 +34,12 @@ type block struct {
 
 const blockBytes = 128 << 10
 
-// readAhead is for input that never pauses. The caller must call stop, and may then take no more lines.
-func (l *lines) readAhead() (stop func()) {
+// lineGap ends the last pair of a line, and cannot begin another.
+const lineGap = "  "
+
+// readAhead is for input that never pauses. format is nil unless it is LIBSVM. The caller must call stop, and may then take
+// no more lines.
+func (l *lines) readAhead(format *sparse) (stop func()) {
 	queued := 2 * runtime.GOMAXPROCS(0)
 	r := &readAhead{blocks: make(chan *block, queued+1), spare: make(chan *block, queued+1), current: &block{}, stop: make(chan struct{})}
 	for range queued {
@@ -45,7 +51,11 @@ func (l *lines) readAhead() (stop func()) {
 			select {
 			case b := <-r.spare:
 				failure = b.fill(l)
-				b.done.Go(func() { b.readRows(r.plain.Load()) })
+				if format != nil {
+					b.done.Go(func() { b.readPairs(format.weight) })
+				} else {
+					b.done.Go(func() { b.readRows(r.plain.Load()) })
+				}
 				r.blocks <- b // There is room for them all.
 			case <-r.stop:
 				return
@@ -66,6 +76,7 @@ func (b *block) fill(from *lines) error {
 		if next, b.failure = from.scanOnce(); b.failure == nil {
 			b.text, size = append(b.text, next.text...), size+len(next.text)+lineBytes
 			b.lines = append(b.lines, line{number: next.number, text: b.text[len(b.text)-len(next.text):]})
+			b.text = append(b.text, lineGap...)
 		}
 	}
 	b.read = from.source.read

@@ -130,7 +130,7 @@ func (s *sparse) next() (Row, error) {
 	if missing == nil && s.absent.has(row.Label) {
 		return row.emptied(), nil
 	}
-	if err := s.readPairs(l.number, rest); err != nil {
+	if err := s.readPairs(l, rest); err != nil {
 		return Row{}, err
 	}
 	if s.weighted && !s.row.hasWeight {

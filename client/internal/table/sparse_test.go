@@ -80,6 +80,23 @@ func TestTheSizeOfAFileChangesNothingButTheMemory(t *testing.T) {
 	}
 }
 
+func TestReadingPairsAheadChangesNothing(t *testing.T) {
+	start := sparseText(3000)
+	for _, last := range []string{
+		"1", "1 ", "1 3:1 ", "\t1\t3:1\t4:-2.5\t", "1 9:1 3:2", "1 3:1 3:2", "1 0:1 3:2", "1 3:1 # 4:1", "1#x 3:1", "3:1 4:2",
+		"1 qid:3 4:1", "1 3:1  4:2", "1 3:1e400", "1 3:NA", "1 3:", "1 3:1 4", "1 2:7 5:1 99999999:1", "1\u00a03:1 4:2", "1 3:1\n4:2 5:1",
+	} {
+		for _, options := range []table.Options{{}, {DropMissing: true}, {Ignore: []string{"3"}}, {Weight: "4", DropMissing: true}} {
+			text := start + last + "\n-1 4:1 5:0.25"
+			want, wantErr := load(text, options)
+			options.Copy = io.NewSectionReader(strings.NewReader(text), 0, int64(len(text)))
+			got, err := load(text, options)
+			require.Equal(t, wantErr, err, last)
+			require.True(t, assert.ObjectsAreEqual(want, got), last)
+		}
+	}
+}
+
 func TestNoRowOfABatchWaitsForALiveInput(t *testing.T) {
 	input := &paced{pieces: []string{"a 1:1\nb 2:1\n# a pause\n", "a 3:1\nb 4", ":1\na 5:x\n"}}
 	reader, err := table.NewReader("f", input, table.Options{Live: true})

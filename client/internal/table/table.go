@@ -181,10 +181,12 @@ func openStructured(lines *lines, options Options) (*grid, error) {
 // readAhead starts that, if the input is text in a file that is long enough to gain. The caller must call stop.
 func (r *Reader) readAhead() (stop func()) {
 	d, isTabular := r.format.(*tabular)
-	if r.options.Live || r.options.Copy == nil || r.options.Copy.Size() < blockBytes || !isTabular || d.delimited == nil {
+	s, isSparse := r.format.(*sparse)
+	isText := isSparse || isTabular && d.delimited != nil
+	if r.options.Live || r.options.Copy == nil || r.options.Copy.Size() < blockBytes || !isText {
 		return func() {}
 	}
-	return r.lines.readAhead()
+	return r.lines.readAhead(s)
 }
 
 // Next returns the next row, or io.EOF after the last.
