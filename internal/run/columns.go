@@ -126,7 +126,11 @@ func (c *columns) sort(state train.State) (*feature.Map, train.State) {
 	if c.direct > 0 && int(c.direct) == len(known) {
 		return new(*c.Map), state
 	}
-	ranks := linear.NewRanks(c.Map.Features, known)
+	highest := int32(0)
+	for _, j := range known {
+		highest = max(highest, j)
+	}
+	ranks := linear.NewRanks(int(highest)+1, known)
 	sorted := &feature.Map{Degree: 1, Features: c.Map.Features, Indices: ranks.Indices}
 	return sorted, state.Renumber(ranks.Of(make([]int32, len(known)), known), sorted.Len())
 }

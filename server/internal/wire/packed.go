@@ -33,12 +33,10 @@ func eachPacked(packed *pb.Packed, field fault.Place, first int, table bool, vis
 	for i := range rows {
 		from, length := start(i), start(i+1)-start(i)
 		r.X = slices.Grow(r.X[:0], length)[:length]
-		readFloat64s(r.X, packed.GetX()[8*from:])
+		readNumbers(r.X, packed.GetX()[8*from:])
 		if r.Indices != nil {
 			r.Indices = slices.Grow(r.Indices[:0], length)[:length]
-			for j, row := 0, packed.GetIndices()[4*from:]; j < length; j, row = j+1, row[4:] {
-				r.Indices[j] = int32(binary.LittleEndian.Uint32(row))
-			}
+			readNumbers(r.Indices, packed.GetIndices()[4*from:])
 		}
 		if len(groups) > 0 {
 			r.Group = data.Label{Number: float64At(groups, i)}
@@ -129,13 +127,11 @@ func appendFloat64s(packed []byte, values ...float64) []byte {
 	return packed
 }
 
-// readFloat64s fills values from the start of packed.
-func readFloat64s(values []float64, packed []byte) {
-	if !cpu.IsBigEndian {
-		copy(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 8*len(values)), packed)
+// readNumbers fills values from the start of packed, which has enough.
+func readNumbers[T float64 | int32](values []T, packed []byte) {
+	if cpu.IsBigEndian {
+		_, _ = binary.Decode(packed, binary.LittleEndian, values)
 		return
 	}
-	for j := range values {
-		values[j] = float64At(packed, j)
-	}
+	copy(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), int(unsafe.Sizeof(T(0)))*len(values)), packed)
 }
