@@ -16,7 +16,7 @@ func collectOften(maxMemory int64) (end func()) {
 		return func() {}
 	}
 	// A fifth of the ballast becomes real garbage, which must fit a small container too.
-	ballast := make([]byte, min(256<<20, maxMemory/2))
+	ballast := make([]byte, min(128<<20, maxMemory/2))
 	debug.SetGCPercent(20)
 	return func() { runtime.KeepAlive(ballast) }
 }

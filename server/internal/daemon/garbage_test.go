@@ -23,7 +23,7 @@ func TestTheBallastMakesWayForALimitOnMemory(t *testing.T) {
 		maxMemory        int64
 		ballastMiB       float64
 	}{
-		{"", "", 8 << 30, 256},
+		{"", "", 8 << 30, 128},
 		{"", "", 64 << 20, 32},
 		{"", "200MiB", 8 << 30, 0},
 		{"50", "", 8 << 30, 0},
