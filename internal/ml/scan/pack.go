@@ -13,13 +13,16 @@ const (
 	mostRough = 0x1p50
 )
 
-// PackedBytes returns the memory that [Pack] takes, which is 0 if it would do nothing.
+// PackedBytes returns the memory that [Pack] takes, which is 0 if it would not be safe or would gain nothing.
 func PackedBytes(x *linear.Matrix, features, classes int) float64 {
-	switch largest, longest := x.Extremes(); {
-	case longest > longestPacked || chosen.scanPacked == nil:
-	case classes > 2 && largest < mostRough:
+	// Short rows and few weights are as quick as they are, and the copies only add to the cost of an update.
+	const leastValues, longRow, manyWeights = 1 << 18, 32, 1 << 17
+	gains := len(x.Values()) >= leastValues && (x.RowLength() >= longRow || features*linear.Hyperplanes(classes) >= manyWeights)
+	switch _, longest := x.Extremes(); {
+	case !gains || longest > longestPacked || chosen.scanPacked == nil:
+	case classes > 2:
 		return float64(4 * features * roughStride(classes))
-	case classes == 2 && features <= mostPackedFeatures:
+	case features <= mostPackedFeatures:
 		return float64(4*len(x.Values()) + 8*x.Rows() + 4*features)
 	}
 	return 0
@@ -29,19 +32,23 @@ func PackedBytes(x *linear.Matrix, features, classes int) float64 {
 // the weights, and with two classes of the rows, which stays in the cache far better.
 func Pack(ctx context.Context, scanner Scanner) error {
 	s, sparse := scanner.(*sparseScanner)
-	switch {
-	case !sparse || s.packed != nil || s.roughByFeature != nil || PackedBytes(s.X, s.X.Features(), s.Classes) == 0:
-	case s.Classes > 2:
+	if !sparse || s.packed != nil || s.roughByFeature != nil || PackedBytes(s.X, s.X.Features(), s.Classes) == 0 {
+		return nil
+	}
+	return s.pack(ctx)
+}
+
+func (s *sparseScanner) pack(ctx context.Context) error {
+	if s.Classes > 2 {
 		s.roughByFeature = newRoughByFeature(s.weights)
-	default:
-		packed, err := newPackedRows(ctx, s.X)
-		if err != nil {
-			return err
-		}
+		return nil
+	}
+	packed, err := newPackedRows(ctx, s.X)
+	if err == nil {
 		s.packed, s.rough = packed, linear.Allocate[float32](s.X.Features())
 		copyRough(s.rough, 1, s.weights[0].W, nil)
 	}
-	return nil
+	return err
 }
 
 // copyRough writes w at some indices, or at all if at is nil, to every stride-th value of into.

@@ -38,7 +38,7 @@ func TestPackedRowsPassClearRowsAndNeverAMistake(t *testing.T) {
 			}
 			p := data.NewProblem(x, class, 2)
 			s := New(p, linear.Classifier{{W: w}}).(*sparseScanner)
-			require.NoError(t, Pack(t.Context(), s))
+			require.NoError(t, s.pack(t.Context()))
 			for row := 1; row < len(class); row++ {
 				v, y, terms := x.Vector(row), float64(p.Y[row]), 0.0
 				for _, j := range v.Indices {

@@ -59,6 +59,13 @@ func stepOn(p *data.Problem, c linear.Classifier, row int) *linear.Step {
 	return m.Towards(0.001)
 }
 
+// mayPack packs rows that are too few to gain by it.
+func mayPack(t *rapid.T, scanner Scanner) {
+	if s, sparse := scanner.(*sparseScanner); sparse && chosen.scanPacked != nil && rapid.Bool().Draw(t, "packed") {
+		require.NoError(t, s.pack(context.Background()))
+	}
+}
+
 func checkOnEveryBackend(t *testing.T, property func(*rapid.T)) {
 	defer func() { chosen = backends[0] }()
 	eachBackend(t, func(t *testing.T, b *backend) {
@@ -76,9 +83,7 @@ func TestEveryScannerEqualsThePlainLoopOnEveryBackend(t *testing.T) {
 			held.X = sparse(p.X)
 		}
 		s := New(&held, want)
-		if rapid.Bool().Draw(t, "packed") {
-			require.NoError(t, Pack(context.Background(), s))
-		}
+		mayPack(t, s)
 		for row, class := range p.Class {
 			own, scores := int(class), want.Score(nil, p.X.Row(row))
 			visit, err := s.Next(context.Background(), p.Rows[row:row+1], 0, trigger)
@@ -211,6 +216,9 @@ func TestTheSumOfMistakesEqualsThePlainLoopOnEveryBackend(t *testing.T) {
 		s := New(&held, nil)
 		summer, err := NewSummer(context.Background(), s, &held)
 		require.NoError(t, err)
+		if sieve, ok := summer.sieve.(*sparseSieve); ok {
+			mayPack(t, sieve.sparseScanner)
+		}
 		for range 5 {
 			want, mistakes := linear.Hyperplane{W: make([]float64, p.X.Features())}, 0
 			for row, y := range p.Y {

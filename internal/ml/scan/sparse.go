@@ -136,7 +136,8 @@ func (s *sparseScanner) scan(visits []int32, minScore float64) (passed int, stop
 
 // scanMany is like scan for more classes, and leaves the defined scores.
 func (s *sparseScanner) scanMany(visits []int32, minScore float64) (passed int, stopped bool) {
-	if rough := s.roughByFeature; rough != nil && s.largest < mostRough {
+	largest, _ := s.X.Extremes()
+	if rough := s.roughByFeature; rough != nil && max(s.largest, largest) < mostRough {
 		limit, count := minScore+2*s.roundingBound(), min(len(visits), 1+blockValues/s.work/len(s.weights))
 		for passed < count && rough.leastLead(s.X.Vector(int(visits[passed])), int(s.Class[visits[passed]]), s.largest) > limit {
 			passed++
