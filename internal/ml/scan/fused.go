@@ -17,17 +17,23 @@ type Fuser interface {
 // FusedUpdates says what Fuse does at a mistake. The size of the step is Rate / number * weight * Times, from left to
 // right. With a Rate of 0 it only counts.
 type FusedUpdates struct {
-	MinScore, Rate, Times float64
-	Number                float64   // of the first update, if the rate falls with it; otherwise 0
-	Weight                []float64 // of each row; nil if all are 1
-	MaxWeight             float64
-	BiasZ                 float64 // 1, or 0 to keep the biases
-	Most                  int64   // updates
+	Trigger
+	Rate, Times float64
+	Number      float64   // of the first update, if the rate falls with it; otherwise 0
+	Weight      []float64 // of each row; nil if all are 1
+	MaxWeight   float64
+	BiasZ       float64 // 1, or 0 to keep the biases
+	Most        int64   // updates
 	Averages
 }
 
-// Averages is the sums of each hyperplane over the visits, or else empty. A step first brings its hyperplane's sum up
-// to the visit before its own.
+// size returns that of the step on a row, after so many have been made.
+func (u *FusedUpdates) size(row, made int) float64 {
+	return stepSize(u.Rate, u.Number, u.Times, u.Weight, row, made)
+}
+
+// Averages is the sums of each hyperplane over the visits, or else empty. On dense rows, a step first brings its
+// hyperplane's sum up to the visit before its own.
 type Averages struct {
 	Sums                 [][]float64 // from [PaddedZeros]
 	SumBiases, SumVisits []float64
@@ -135,7 +141,7 @@ func fuseTwoGo(f *fusion) (_, made int) {
 			return visit, made
 		}
 		if f.rate != 0 {
-			update(f, 0, visit, sign*stepSize(f, row, made))
+			update(f, 0, visit, sign*stepSize(f.rate, f.number, f.times, f.weight, int(row), made))
 		}
 		made++
 	}
@@ -155,7 +161,7 @@ func fuseManyGo(f *fusion) (_, made int) {
 			return visit, made
 		}
 		if f.rate != 0 {
-			size := stepSize(f, row, made)
+			size := stepSize(f.rate, f.number, f.times, f.weight, int(row), made)
 			update(f, own, visit, size)
 			update(f, rival, visit, -size)
 		}
@@ -179,15 +185,14 @@ func rivalOf(scores []float64, own int) (rival int, gap float64) {
 	return rival, highest - next
 }
 
-func stepSize(f *fusion, row int32, made int) float64 {
-	size := f.rate
-	if f.number != 0 {
-		size /= f.number + float64(made)
+func stepSize(rate, number, times float64, weight []float64, row, made int) float64 {
+	if number != 0 {
+		rate /= number + float64(made)
 	}
-	if f.weight != nil {
-		size *= f.weight[row]
+	if weight != nil {
+		rate *= weight[row]
 	}
-	return size * f.times
+	return rate * times
 }
 
 func update(f *fusion, k, visit int, size float64) {

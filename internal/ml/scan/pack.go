@@ -45,7 +45,7 @@ func (s *sparseScanner) pack(ctx context.Context) error {
 	}
 	packed, err := newPackedRows(ctx, s.X)
 	if err == nil {
-		s.packed, s.rough = packed, linear.Allocate[float32](s.X.Features())
+		s.packed, s.rough, s.stale = packed, linear.Allocate[float32](s.X.Features()), true
 		copyRough(s.rough, 1, s.weights[0].W, nil)
 	}
 	return err

@@ -51,7 +51,7 @@ func TestPackedRowsPassClearRowsAndNeverAMistake(t *testing.T) {
 						require.GreaterOrEqual(t, i, usual)
 						continue
 					}
-					passed, ys, within := pass.packed.scan(&pass, p.Rows[row:], 1)
+					passed, ys, within := pass.packed.scan(pass, p.Rows[row:], 1)
 					where := []any{"%d features, sizes %v, row %d", features, size, row}
 					if passed == 0 {
 						require.InDelta(t, y*s.weights[0].ScoreOf(v), ys, within, where...)

@@ -13,14 +13,14 @@ type sharing struct {
 }
 
 // scan passes over some of visits, which cost so much work each. It returns y*s as p does.
-func (s *sharing) scan(p sparsePass, visits []int32, work int) (passed int, stopped bool, ys float64) {
+func (s *sharing) scan(p *sparsePass, visits []int32, work int) (passed int, stopped bool, ys float64) {
 	const blocksInStreak, leastValues = 8, 500
 	count := min(len(visits), max(1, blockValues/work))
 	if block := min(max(s.streak, s.usual)/blocksInStreak, count/2); block*work < leastValues {
 		passed, ys = p.scan(visits, count)
 	} else {
 		count = min(len(visits), block*pace.MostJobs)
-		passed, ys = s.share(p, visits[:count], block)
+		passed, ys = s.share(*p, visits[:count], block)
 	}
 	if s.streak += passed; passed < count {
 		s.streak, s.usual = 0, (7*s.usual+s.streak+4)/8

@@ -18,6 +18,8 @@ type sparseScanner struct {
 	scores    linear.Scores // of the row that Next stopped at
 	work      int           // of a visit, for each hyperplane
 	mistake   Mistake
+	lastPass  sparsePass
+	stale     bool // whether that must be made again
 	sharing   sharing
 	backend   *backend
 	pacer     pace.Pacer
@@ -47,6 +49,7 @@ func (s *sparseScanner) Bind(p *data.Problem) {
 		panic("scan: rows do not match weights")
 	}
 	s.Problem, s.work, s.packed, s.rough, s.roughByFeature = p, p.X.RowLength()+visitWork, nil, nil, nil
+	s.stale = true
 }
 
 func (s *sparseScanner) SetHyperplane(k int, h linear.Hyperplane, at []int32) bool {
@@ -67,22 +70,29 @@ func (s *sparseScanner) Apply(step *linear.Step) bool {
 // note follows a change of hyperplane k at some indices, or at any if at is nil. It reports whether the new weights
 // are finite.
 func (s *sparseScanner) note(k int, at []int32) bool {
-	w, size := s.weights[k].W, linear.Magnitude(s.weights[k].B)
+	w, size := s.weights[k].W, uint64(0)
 	if at == nil {
-		size = max(size, linear.Magnitude(linear.MaxAbs(w)))
+		size = linear.Magnitude(linear.MaxAbs(w))
 	}
 	for _, j := range at {
 		size = max(size, linear.Magnitude(w[j]))
 	}
+	return s.follow(k, at, size)
+}
+
+// follow is note, given the largest [linear.Magnitude] of those weights.
+func (s *sparseScanner) follow(k int, at []int32, size uint64) bool {
 	if s.byFeature != nil {
 		s.byFeature.follow(k, at)
 	}
 	if s.roughByFeature != nil {
 		s.roughByFeature.follow(k, at)
 	} else if s.packed != nil {
-		copyRough(s.rough, 1, w, at)
+		copyRough(s.rough, 1, s.weights[k].W, at)
 	}
-	s.largest = max(s.largest, math.Float64frombits(size))
+	if size = max(size, linear.Magnitude(s.weights[k].B)); size > math.Float64bits(s.largest) {
+		s.largest, s.stale = math.Float64frombits(size), true
+	}
 	return linear.Finite(math.Float64frombits(size))
 }
 
@@ -94,13 +104,7 @@ func (s *sparseScanner) roundingBound() float64 {
 
 func (s *sparseScanner) Next(ctx context.Context, visits []int32, from int, t Trigger) (int, error) {
 	for visit := from; visit < len(visits); {
-		var passed int
-		var stopped bool
-		if s.byFeature == nil {
-			passed, stopped = s.scan(visits[visit:], t.MinScore)
-		} else {
-			passed, stopped = s.scanMany(visits[visit:], t.MinScore)
-		}
+		passed, stopped := s.scan(visits[visit:], t.MinScore)
 		if err := s.pacer.Step(ctx, 4*(passed+1)*s.work*len(s.weights)); err != nil {
 			return visit, err
 		}
@@ -120,9 +124,12 @@ func (s *sparseScanner) Next(ctx context.Context, visits []int32, from int, t Tr
 	return len(visits), nil
 }
 
-// scan passes over some visits to rows of two classes while y*s is surely above minScore. If it stops at one, it
-// leaves a score that is on the same side of minScore and of 0 as the defined one.
+// scan passes over some visits to rows whose class surely leads by more than minScore. If it stops at one, it leaves scores
+// whose lead is on the same side of minScore and of 0 as that of the defined ones.
 func (s *sparseScanner) scan(visits []int32, minScore float64) (passed int, stopped bool) {
+	if s.byFeature != nil {
+		return s.scanMany(visits, minScore)
+	}
 	passed, stopped, ys := s.sharing.scan(s.pass(minScore), visits, s.work)
 	if !stopped {
 		return passed, false
@@ -134,7 +141,7 @@ func (s *sparseScanner) scan(visits []int32, minScore float64) (passed int, stop
 	return passed, true
 }
 
-// scanMany is like scan for more classes, and leaves the defined scores.
+// scanMany is scan for more than two classes, and leaves the defined scores.
 func (s *sparseScanner) scanMany(visits []int32, minScore float64) (passed int, stopped bool) {
 	largest, _ := s.X.Extremes()
 	if rough := s.roughByFeature; rough != nil && max(s.largest, largest) < mostRough {
@@ -150,12 +157,17 @@ func (s *sparseScanner) scanMany(visits []int32, minScore float64) (passed int, 
 	return passed, true
 }
 
-func (s *sparseScanner) pass(minScore float64) sparsePass {
+// pass returns one that is valid until the scanner next changes.
+func (s *sparseScanner) pass(minScore float64) *sparsePass {
 	const aheadValues = 400
-	p := sparsePass{s.backend, s.X, s.Y, s.weights[0], minScore, s.roundingBound(), 2 + aheadValues/s.work, nil, nil}
-	if s.largest < mostRough {
-		p.packed, p.rough = s.packed, s.rough
+	p := &s.lastPass
+	if s.stale {
+		*p, s.stale = sparsePass{s.backend, s.X, s.Y, s.weights[0], 0, s.roundingBound(), 2 + aheadValues/s.work, nil, nil}, false
+		if s.largest < mostRough {
+			p.packed, p.rough = s.packed, s.rough
+		}
 	}
+	p.h.B, p.minScore = s.weights[0].B, minScore
 	return p
 }
 

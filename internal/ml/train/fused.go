@@ -18,7 +18,7 @@ type fused struct {
 // newFused returns nil unless it knows the rule, the weights and every option that wraps them. So no new option can be
 // passed over here.
 func (t *Trainer) newFused() *fused {
-	f := &fused{FusedUpdates: scan.FusedUpdates{MinScore: t.settings.MinScore, Rate: t.settings.Rate, BiasZ: t.settings.biasZ()}}
+	f := &fused{FusedUpdates: scan.FusedUpdates{Trigger: t.trigger, Rate: t.settings.Rate, BiasZ: t.settings.biasZ()}}
 	r, w := t.rule, t.weights
 	if wrapper, ok := r.(inverse); ok {
 		r, f.inverse = wrapper.rule, true

@@ -3,6 +3,7 @@ package train_test
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/ml/scan"
 	"github.com/perceptron/perceptron/internal/ml/train"
 )
 
@@ -56,11 +58,14 @@ func TestFusedUpdatesEqualTheReferenceAtEveryWidth(t *testing.T) {
 			if e.settings.Rule == train.ErrorCorrection {
 				e.settings.MinScore = 0
 			}
+			if rapid.IntRange(0, 2).Draw(t, "sparse") == 0 {
+				p.X = thinned(p.X)
+			}
 			e.start = drawStart(t, p, e.settings)
 			fast := e.trainer()
 			e.settings.Frugal = true
 			slow := e.trainer()
-			if e.start.Scaler != nil {
+			if e.start.Scaler != nil && !p.X.Sparse() {
 				if rows, _ := train.Prescale(context.Background(), p.X, e.start.Scaler); rows != nil {
 					fast.ScanPrescaled(rows)
 				}
@@ -75,6 +80,42 @@ func TestFusedUpdatesEqualTheReferenceAtEveryWidth(t *testing.T) {
 			}
 		}
 	})
+}
+
+// thinned returns sparse rows with the values rounded to whole numbers, so that scores often tie.
+func thinned(dense *linear.Matrix) *linear.Matrix {
+	x := linear.NewSparseMatrix(dense.Features())
+	for i := range dense.Rows() {
+		row := linear.Vector{Indices: linear.InOrder(dense.Features())}
+		for _, v := range dense.Row(i) {
+			row.Values = append(row.Values, math.Trunc(v))
+		}
+		x.AppendSparse(row)
+	}
+	return x
+}
+
+func TestPackedRowsGiveTheReferenceRun(t *testing.T) {
+	for _, classes := range []int{2, 5} {
+		p := noisy(1, 2500, 400, classes)
+		p.X = thinned(p.X)
+		require.Equal(t, scan.Backend() != "go", scan.PackedBytes(p.X, 400, classes) > 0)
+		for _, rule := range []train.Rule{train.Fixed, train.ErrorCorrection, train.Batch} {
+			if classes > 2 && rule != train.Fixed {
+				continue
+			}
+			e := example{problem: p, settings: train.Settings{Rule: rule, Rate: 0.1, MaxEpochs: 8}, start: zero(p).Average()}
+			fast := e.trainer()
+			e.settings.Frugal = true
+			slow := e.trainer()
+			for slow.Stop() == train.NotStopped {
+				_, err := slow.Advance(t.Context(), 1)
+				require.NoError(t, err)
+			}
+			require.NoError(t, fast.Finish(t.Context()))
+			require.Equal(t, slow.State(), fast.State())
+		}
+	}
 }
 
 func drawSettings(t *rapid.T, classes int) train.Settings {
@@ -94,6 +135,9 @@ func drawStart(t *rapid.T, p *data.Problem, settings train.Settings) train.State
 		scaler, _ = feature.NewScaler(context.Background(), p.X, p.Rows, !settings.NoBias)
 	}
 	start := train.StartAt(train.RandomWeights(p.Classes, p.X.Features(), settings), scaler)
+	if scaler == nil && rapid.Bool().Draw(t, "from zero") {
+		start = zero(p)
+	}
 	if rapid.Bool().Draw(t, "average") {
 		return start.Average()
 	}
