@@ -55,6 +55,7 @@ func (b *bench) shapes() []shape {
 		{"sparse", in(3000, 8000), in(70_000, 100_000), 2, in(20, 60)},
 		{"sparse and tall", in(150_000, 250_000), 1 << 20, 2, in(40, 80)},
 		{"sparse classes", in(8000, 15_000), in(70_000, 100_000), in(5, 20), in(40, 80)},
+		{"indicators", in(25_000, 40_000), in(101, 140), 2, in(10, 16)},
 	}
 }
 
@@ -89,6 +90,9 @@ func (b *bench) draw(s shape) *set {
 		clear(scores)
 		for _, j := range at {
 			v := gaussian()
+			if s.kind == "indicators" {
+				v = 1
+			}
 			for k, w := range normals[int(j)*s.classes:][:s.classes] {
 				scores[k] += v * w
 			}

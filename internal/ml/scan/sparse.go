@@ -144,17 +144,30 @@ func (s *sparseScanner) scan(visits []int32, minScore float64) (passed int, stop
 // scanMany is scan for more than two classes, and leaves the defined scores.
 func (s *sparseScanner) scanMany(visits []int32, minScore float64) (passed int, stopped bool) {
 	largest, _ := s.X.Extremes()
-	if rough := s.roughByFeature; rough != nil && max(s.largest, largest) < mostRough {
-		limit, count := minScore+2*s.roundingBound(), min(len(visits), 1+blockValues/s.work/len(s.weights))
-		for passed < count && rough.leastLead(s.X.Vector(int(visits[passed])), int(s.Class[visits[passed]]), s.largest) > limit {
-			passed++
+	bound, rough := s.roundingBound(), s.roughByFeature != nil && max(s.largest, largest) < mostRough
+	indices, starts := s.X.Compressed()
+	visits = visits[:min(len(visits), 1+blockValues/s.work/len(s.weights))]
+	for passed, row := range visits {
+		x, own := linear.Vector{Indices: indices[starts[row]:starts[row+1]], Values: s.X.Values()[starts[row]:starts[row+1]]}, int(s.Class[row])
+		if rough && s.roughByFeature.leastLead(x, own, s.largest) > minScore+2*bound {
+			continue
 		}
-		if passed == count {
-			return passed, false
+		if s.scores = s.byFeature.Score(s.scores, x); math.IsInf(bound, 1) || !leads(s.scores, own, minScore) {
+			return passed, true
 		}
 	}
-	s.scores = s.byFeature.Score(s.scores, s.X.Vector(int(visits[passed])))
-	return passed, true
+	return len(visits), false
+}
+
+// leads reports whether a class leads by more than minScore, which is not negative. It takes no branch on the scores.
+func leads(scores linear.Scores, own int, minScore float64) bool {
+	behind, mine := 0, scores[own]
+	for _, score := range scores {
+		if mine-score > minScore {
+			behind++
+		}
+	}
+	return behind == len(scores)-1
 }
 
 // pass returns one that is valid until the scanner next changes.
