@@ -64,7 +64,9 @@ func (s *Spec) copyBytes() (bytes float64) {
 	}
 	if x := s.Data.X; s.sparse() {
 		if s.Pocket && !s.Ratchet {
-			bytes = scan.FollowerBytes(x, features, classes)
+			if bytes = scan.FollowerBytes(x, features, classes); scan.FitsBatches(x, features) {
+				bytes = max(bytes, scan.BatchCounterBytes(rows, features, classes))
+			}
 		}
 		return bytes + scan.PackedBytes(x, features, classes) + sieves*scan.SparseSieveBytes(x, features)
 	}

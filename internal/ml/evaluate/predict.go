@@ -63,16 +63,15 @@ func (p *Predictor) Score(x linear.Vector) linear.Scores {
 	return p.scores
 }
 
-// ScoreRows is [scan.ScoreRows] for rows that may be sparse. The scores are valid until the next call.
+// ScoreRows is like [scan.ScoreRows], and quicker on sparse rows of many classes. The scores are valid until the next call.
 func (p *Predictor) ScoreRows(x *linear.Matrix, rows []int32) []float64 {
-	if !x.Sparse() {
+	if !x.Sparse() || len(p.classifier) == 1 {
 		p.block = scan.ScoreRows(p.block, p.classifier, x, rows)
 		return p.block
 	}
 	p.block = p.block[:0]
 	for _, row := range rows {
-		scores := p.Score(x.Vector(int(row)))
-		p.block = append(p.block, scores[len(scores)-len(p.classifier):]...)
+		p.block = append(p.block, p.Score(x.Vector(int(row)))...)
 	}
 	return p.block
 }

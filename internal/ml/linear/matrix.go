@@ -138,6 +138,18 @@ func (m *Matrix) Values() []float64 { return m.values }
 // Range returns the least and the greatest value in column j of a dense matrix.
 func (m *Matrix) Range(j int) (lowest, highest float64) { return m.lowest[j], m.highest[j] }
 
+// Ranges returns that for every column. The caller must not change them. Sparse rows take a pass, and count as having a 0.
+func (m *Matrix) Ranges() (lowest, highest []float64) {
+	if !m.Sparse() {
+		return m.lowest, m.highest
+	}
+	lowest, highest = make([]float64, m.features), make([]float64, m.features)
+	for i, j := range m.indices {
+		lowest[j], highest[j] = min(lowest[j], m.values[i]), max(highest[j], m.values[i])
+	}
+	return lowest, highest
+}
+
 // HasGap reports whether column j of a dense matrix has a NaN.
 func (m *Matrix) HasGap(j int) bool { return m.gapped[j] }
 

@@ -118,7 +118,11 @@ func TestABatchCountsAsThePlainLoopDoesOnEveryBackend(t *testing.T) {
 		if rapid.Bool().Draw(t, "weighted") {
 			p.Weight = rapid.SliceOfN(rapid.SampledFrom([]float64{0x1p-30, 0.25, 1, 3, 7.5}), len(p.Y), len(p.Y)).Draw(t, "weights")
 		}
-		counter := NewBatchCounter(p)
+		held := *p
+		if rapid.Bool().Draw(t, "sparse") {
+			held.X = sparse(p.X)
+		}
+		counter := NewBatchCounter(&held)
 		if counter == nil {
 			require.Less(t, len(p.Rows), leastBatchedRows)
 			return

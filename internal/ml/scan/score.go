@@ -21,11 +21,19 @@ func Score(into linear.Scores, c linear.Classifier, x []float64) linear.Scores {
 	return into
 }
 
-// ScoreRows returns the defined scores of some dense rows, one row after another and in the memory of into. A row has a
+// ScoreRows returns the defined scores of some rows, one row after another and in the memory of into. A row has a
 // score for each hyperplane.
 func ScoreRows(into []float64, c linear.Classifier, x *linear.Matrix, rows []int32) []float64 {
 	n := len(c)
 	into = slices.Grow(into[:0], n*len(rows))[:n*len(rows)]
+	if x.Sparse() {
+		for i, row := range rows {
+			for k, h := range c {
+				into[i*n+k] = h.ScoreOf(x.Vector(int(row)))
+			}
+		}
+		return into
+	}
 	for i, last := 0, len(rows)-1; i <= last; i += 4 {
 		i1, i2, i3 := min(i+1, last), min(i+2, last), min(i+3, last)
 		x0, x1, x2, x3 := x.Row(int(rows[i])), x.Row(int(rows[i1])), x.Row(int(rows[i2])), x.Row(int(rows[i3]))

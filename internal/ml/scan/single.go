@@ -31,7 +31,7 @@ type singleRows struct {
 }
 
 func newSingleRows(p *data.Problem, height int) singleRows {
-	s := singleRows{Problem: p, height: height, width: p.X.Features() + 1, maxAbs: p.X.MaxAbs(), backend: chosen, unit: 1}
+	s := singleRows{Problem: p, height: height, width: p.X.Features() + 1, backend: chosen, unit: 1}
 	// Each term is rounded twice on its way in, and at most width times in the sum. Two roundings are left for a comparison.
 	s.tolerance = float64(s.width+4) * 0x1p-24 * 1.01
 	if p.Weight != nil {
@@ -39,10 +39,12 @@ func newSingleRows(p *data.Problem, height int) singleRows {
 		_, exponent := math.Frexp(slices.Max(p.Weight))
 		s.unit = math.Ldexp(1, max(exponent-unitsBits, -1000))
 	}
-	for j := range s.maxAbs {
-		lowest, highest := p.X.Range(j)
+	least, greatest := p.X.Ranges()
+	for j, lowest := range least {
+		highest := greatest[j]
 		middle := lowest/2 + highest/2
 		s.middle, s.half = append(s.middle, middle), append(s.half, max(highest-middle, middle-lowest, 0x1p-1000))
+		s.maxAbs = append(s.maxAbs, max(0, -lowest, highest))
 	}
 	return s
 }
@@ -67,6 +69,7 @@ func (s *singleRows) fill(ctx context.Context, rows []int32) error {
 	var mu sync.Mutex
 	return pace.Ranges(ctx, len(rows), 4*s.width, sheetRows, func(from, to int) error {
 		longest := 0.0
+		var x []float64
 		for i := from; i < to; i++ {
 			row, y := int(rows[i]), 1.0
 			if row == noRow {
@@ -77,7 +80,12 @@ func (s *singleRows) fill(ctx context.Context, rows []int32) error {
 			if s.worth != nil {
 				s.worth[i] = int32(s.Weight[row] / s.unit)
 			}
-			x, place := s.X.Row(row), i&(s.height-1)
+			if s.X.Sparse() {
+				x = s.X.Vector(row).Dense(x, len(inverse))
+			} else {
+				x = s.X.Row(row)
+			}
+			place := i & (s.height - 1)
 			cells, middle, inverse, at := s.values[(i-place)*s.width+place:], s.middle[:len(x)], inverse[:len(x)], 0
 			squares := 0.0
 			for j, v := range x {

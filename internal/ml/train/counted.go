@@ -35,6 +35,10 @@ func (s stepwise) Next(ctx context.Context) (*Event, error) {
 func (s stepwise) Cost(ctx context.Context, most float64) (scan.Cost, error) {
 	if s.follower != nil {
 		return s.follower.Cost(ctx, most)
+	} else if t := s.trainer; !t.settings.Frugal {
+		if err := scan.Pack(ctx, t.scanner); err != nil {
+			return scan.Cost{}, err
+		}
 	}
 	return scan.CostOf(ctx, s.trainer.scanner, s.trainer.problem, most)
 }
@@ -72,7 +76,8 @@ func (l *lookahead) fill(ctx context.Context) {
 			return
 		}
 		if updated = event.Kind == Updated; updated {
-			event.Weights = l.batch.Add(event.Weights, event.Raise, event.Lower)
+			// Neither would last until the event's turn.
+			event.Weights, event.Changed = l.batch.Add(event.Weights, event.Raise, event.Lower), nil
 		}
 		l.queue = append(l.queue, *event)
 	}
