@@ -54,12 +54,12 @@ func (s *service) Separate(ctx context.Context, request *pb.SeparateRequest) (re
 		}
 		timed, cancel := stream.WithTimeLimit(c.ctx, request.GetTimeLimit(), 0)
 		defer cancel()
-		answer, err := r.Separate(timed)
+		answer, err := r.Decide(timed, c.checker.Lease, request.GetTimeLimit() != nil)
 		if err != nil && !stream.TimeIsUp(c.ctx, err) {
 			return err
 		}
-		response = wire.Answer(r, answer, err != nil)
-		return nil
+		response, err = wire.Answer(r, answer, err != nil)
+		return err
 	})
 	return response, err
 }

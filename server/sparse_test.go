@@ -4,17 +4,22 @@ import (
 	"context"
 	"encoding/binary"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 	"pgregory.net/rapid"
 
 	"github.com/perceptron/perceptron/client"
+	"github.com/perceptron/perceptron/internal/ml/linear"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
@@ -346,8 +351,43 @@ func TestProofsUseTheFeaturesThatOccur(t *testing.T) {
 	for j := range int32(70_000) {
 		data.Rows[0].Sparse.Indices, data.Rows[0].Sparse.Values = append(data.Rows[0].Sparse.Indices, j), append(data.Rows[0].Sparse.Values, 1)
 	}
+	data.Rows = append(data.Rows, &pb.Row{Sparse: data.Rows[3].GetSparse(), Class: &pb.Row_Y{Y: 1}})
 	_, err = c.Separate(t.Context(), &pb.SeparateRequest{Dataset: data})
-	requireRefusal(t, err, codes.ResourceExhausted, "dense rows of the 70001 features that occur")
+	requireRefusal(t, err, codes.ResourceExhausted, "not separated the rows, and a proof works on dense rows of the 70001 features that occur")
+}
+
+func TestRowsBeyondTheSolverAreSeparatedByThePerceptron(t *testing.T) {
+	c := start(t)
+	// Each row has features of its own, so a step on it leaves it a lead of their number. That is least for the first.
+	disjoint := func(rows int) *pb.SeparateRequest {
+		starts, y := []int64{0}, []int(nil)
+		for i := range rows {
+			starts, y = append(starts, starts[i]+int64(100+min(i, 1))), append(y, i%2)
+		}
+		values := int(starts[rows])
+		data, err := client.FromCSR(starts, linear.InOrder(values), slices.Repeat([]float64{1}, values), 0, y)
+		require.NoError(t, err)
+		return &pb.SeparateRequest{Dataset: data, NoBias: true}
+	}
+	request := disjoint(700)
+	answer, err := c.Separate(t.Context(), request)
+	require.NoError(t, err)
+	requireFields(t, `{"verdict":"VERDICT_SEPARABLE","exact":true,"widest":false}`, answer)
+	assert.InEpsilon(t, 100/math.Sqrt(101*700-1), answer.GetMargin(), 1e-15)
+	predictions, err := c.Predict(t.Context(), answer.GetModel(), request.GetDataset())
+	require.NoError(t, err)
+	require.Len(t, predictions, 700)
+	for i, p := range predictions {
+		require.Equal(t, strconv.Itoa(i%2), p.GetLabel())
+	}
+
+	request.TimeLimit = durationpb.New(time.Hour)
+	again, err := c.Separate(t.Context(), request)
+	require.NoError(t, err, "the solver has no room, which leaves the answer")
+	requireSame(t, answer, again)
+
+	_, err = c.Separate(t.Context(), disjoint(2500))
+	requireRefusal(t, err, codes.ResourceExhausted, "the rows are separable, which has been checked, but the weights of 252499 features")
 }
 
 func TestBadSparseRowsAreRefused(t *testing.T) {

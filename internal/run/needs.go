@@ -29,19 +29,22 @@ type need struct {
 	Why            fault.Text // may be empty
 }
 
+func (n need) take(budget Budget) (err error) {
+	if n.Rows > 0 {
+		err = budget.TakeMatrix(n.Place, n.Rows, n.Features)
+	}
+	if err == nil {
+		err = budget.Take(n.Place, n.Bytes)
+	}
+	return fault.Change(err, func(f *fault.Error) { f.Advice = n.Why })
+}
+
 // Reserve takes from a budget all that the run will need beyond its data sets. If the budget cannot spare the copies
 // that would make it quicker, it does without them.
 func (s *Spec) Reserve(budget Budget) error {
 	for _, need := range s.needs() {
-		var err error
-		if need.Rows > 0 {
-			err = budget.TakeMatrix(need.Place, need.Rows, need.Features)
-		}
-		if err == nil {
-			err = budget.Take(need.Place, need.Bytes)
-		}
-		if err != nil {
-			return fault.Change(err, func(f *fault.Error) { f.Advice = need.Why })
+		if err := need.take(budget); err != nil {
+			return err
 		}
 	}
 	if s.Data != nil {
@@ -130,10 +133,14 @@ func (s *Spec) needs() []need {
 	} else if s.Holdout > 0 {
 		needs = append(needs, need{Place: fault.Holdout, Bytes: 2 * rowBytes * float64(rows)})
 	}
-	if !s.solves() {
+	if !s.solves() || s.trainsFirst() {
 		return needs
 	}
-	solver := need{Place: fault.Data}
+	return append(needs, s.solverNeed())
+}
+
+func (s *Spec) solverNeed() need {
+	rows, features, solver := s.Data.X.Rows(), s.Map.Len(), need{Place: fault.Data}
 	if s.sparse() {
 		features = len(occurring(s.Data.X).Indices)
 		solver.Rows, solver.Features = rows, features
@@ -145,5 +152,5 @@ func (s *Spec) needs() []need {
 		solver.Bytes += separate.JointBytes(rows, features, len(s.Classes))
 		solver.Why = fault.Textf("a proof for %d classes solves for all their weights at once; ask about two, or one against the rest", len(s.Classes))
 	}
-	return append(needs, solver)
+	return solver
 }

@@ -36,6 +36,14 @@ func (r *Run) Solvable() *Solvable {
 	return r.solvable
 }
 
+// SolvedColumns returns the Columns of the [Solvable] rows, or nil if those have not been made.
+func (r *Run) SolvedColumns() []int32 {
+	if r.solvable == nil {
+		return nil
+	}
+	return r.solvable.Columns
+}
+
 // Narrow returns the part of a hyperplane for the training rows that these rows have columns for.
 func (s *Solvable) Narrow(h linear.Hyperplane) linear.Hyperplane {
 	return linear.Hyperplane{W: linear.Gather(nil, h.W, s.Columns), B: h.B}

@@ -31,6 +31,7 @@ type Spec struct {
 	Pocket, Ratchet      bool
 	Effort               float64 // of the search for the fewest errors that follows the pocket; 0 for none
 	Solve                bool    // [Run.Separate] will be called
+	Verdict              bool    // through [Run.Decide]
 	Curve                bool    // its weights will be measured as it goes
 	Workers              int     // the most goroutines for that search
 

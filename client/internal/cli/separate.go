@@ -78,6 +78,7 @@ func (s *separateCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	s.noteColumns(response.GetColumns())
 	s.noteBumps(s.request.Radial, len(response.GetFeatureNames()))
+	s.noteMargin(response)
 	if err := report.RestoreFeatures(response, d.table.Layout.Features, s.request.GetDegree()); err != nil {
 		return err
 	}
@@ -93,4 +94,12 @@ func (s *separateCommand) run(cmd *cobra.Command, args []string) error {
 		})
 	}
 	return cmp.Or(err, printed)
+}
+
+// noteMargin tells how to get the solver's answer, if the perceptron has given this one and the rows are not too wide.
+func (s *separateCommand) noteMargin(response *pb.SeparateResponse) {
+	byPerceptron := response.GetIndices() != nil && response.Margin != nil && response.MarginBound == nil && response.UpdateBound == nil
+	if byPerceptron && response.GetModel().GetFeatures() == 0 && s.request.GetTimeLimit() == nil {
+		s.say("to look for the widest margin of so many sparse rows, give a --time-limit, such as 10m")
+	}
 }

@@ -62,7 +62,7 @@ func (s *BinaryScanner) Add(size float64, z linear.Hyperplane) bool {
 
 // setBounds reports whether the weights are finite.
 func (s *BinaryScanner) setBounds(terms float64) bool {
-	s.termsBound, s.roundingBound = terms, roundingBound(terms, s.x.Features())
+	s.termsBound, s.roundingBound = terms, RoundingBound(terms, s.x.Features())
 	return !s.mayOverflow() || s.weights.Finite()
 }
 

@@ -59,14 +59,14 @@ func PaddedZeros(n int) []float64 {
 	return make([]float64, n, Padded(n))
 }
 
-// roundingBound takes a bound on the sum of magnitudes in any row's score. It is +Inf if a sum could overflow.
+// RoundingBound takes a bound on the sum of magnitudes in any row's score. It is +Inf if a sum could overflow.
 //
 // A sum of d+1 rounded terms, in any order and fused or not, is within about
 // (d+1) * 2^-53 of that bound from the true value, so two such sums are within
 // twice that of each other. The result doubles it again, to cover the rounding of
 // the bound and of the comparisons, and adds a constant for products that
 // underflow.
-func roundingBound(terms float64, features int) float64 {
+func RoundingBound(terms float64, features int) float64 {
 	if terms < math.MaxFloat64/2 {
 		return terms*(float64(features+2)*0x1p-51) + 0x1p-1000
 	}

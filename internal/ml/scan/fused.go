@@ -93,7 +93,7 @@ const safeGrowth = 0x1p900
 func (s *BinaryScanner) Fuse(ctx context.Context, visits []int32, u *FusedUpdates) (passed, made int, stopped bool, err error) {
 	// One rounding bound must hold for all the weights on the way.
 	f, h, growth := &s.fusion, &s.weights[0], s.begin(visits, s.block, u)
-	bound := roundingBound(s.termsBound+float64(f.most)*growth, f.features)
+	bound := RoundingBound(s.termsBound+float64(f.most)*growth, f.features)
 	if !(growth < safeGrowth) || math.IsInf(bound, 1) {
 		return 0, 0, true, nil
 	}

@@ -88,7 +88,7 @@ func (m *MulticlassScanner) doubt(growth float64) float64 {
 	}
 	// Twice the terms cover two scores, and keep their difference finite.
 	terms = 2 * (terms + m.drift + growth)
-	return roundingBound(terms, m.fusion.features) + terms*(0x1p-52*(1<<classBits))
+	return RoundingBound(terms, m.fusion.features) + terms*(0x1p-52*(1<<classBits))
 }
 
 // Next implements [Scanner].

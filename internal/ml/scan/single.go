@@ -115,7 +115,7 @@ func (s *singleRows) factor(w linear.Hyperplane) float64 {
 	if squares > 0x1p-900 { // By Cauchy and Schwarz. The 1 keeps each weight within float32's range.
 		size = min(size, math.Sqrt(squares)*math.Sqrt(max(1, s.longest)))
 	}
-	if factor := 1 / (size + math.Abs(bias) + 4*roundingBound(terms, len(w.W))/s.tolerance); factor > 0x1p-1000 {
+	if factor := 1 / (size + math.Abs(bias) + 4*RoundingBound(terms, len(w.W))/s.tolerance); factor > 0x1p-1000 {
 		return factor
 	}
 	return 0

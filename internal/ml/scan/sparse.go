@@ -99,7 +99,7 @@ func (s *sparseScanner) follow(k int, at []int32, size uint64) bool {
 // roundingBound is like that of a [BinaryScanner].
 func (s *sparseScanner) roundingBound() float64 {
 	largest, longest := s.X.Extremes()
-	return roundingBound(s.largest*(1+largest*float64(longest)), longest)
+	return RoundingBound(s.largest*(1+largest*float64(longest)), longest)
 }
 
 func (s *sparseScanner) Next(ctx context.Context, visits []int32, from int, t Trigger) (int, error) {

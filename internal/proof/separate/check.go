@@ -2,10 +2,14 @@ package separate
 
 import (
 	"context"
+	"math"
+	"math/big"
 
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/ml/scan"
+	"github.com/perceptron/perceptron/internal/pace"
+	"github.com/perceptron/perceptron/internal/proof/exact"
 )
 
 // Check reports whether w separates a problem of two classes, by the standard of a [Verdict], and if so with what margin.
@@ -17,4 +21,35 @@ func Check(ctx context.Context, problem *data.Problem, origin *Origin, w linear.
 		margin, err = j.margin(ctx, problem.Rows, w)
 	}
 	return separates, margin, err
+}
+
+// CheckSparse is [Check] for sparse rows, which it leaves so.
+func CheckSparse(ctx context.Context, problem *data.Problem, w linear.Hyperplane) (separates bool, margin float64, err error) {
+	least, above := new(big.Float).SetInf(false), math.Inf(1) // the least true y*s so far, and a bound on it
+	var weights []float64
+	var pacer pace.Pacer
+	for _, row := range problem.Rows {
+		x, y := problem.X.Vector(int(row)), float64(problem.Y[row])
+		weights = linear.Gather(weights, w.W, x.Indices)
+		ys, terms := y*w.ScoreOf(x), math.Abs(w.B)
+		for i, v := range x.Values {
+			terms += math.Abs(weights[i] * v)
+		}
+		if err := pacer.Step(ctx, 8*len(weights)); err != nil || !(ys > 0 && linear.Finite(ys)) {
+			return false, 0, err
+		}
+		if bound := scan.RoundingBound(terms, len(weights)); ys-bound < above {
+			truth := exact.Dot(weights, x.Values, w.B, 1)
+			if y < 0 {
+				truth.Neg(truth)
+			}
+			if above = min(above, ys+bound); truth.Cmp(least) < 0 {
+				least = truth
+			}
+		}
+	}
+	if squaredNorm := exact.Dot(w.W, w.W, 0, 0); least.Sign() > 0 && squaredNorm.Sign() > 0 {
+		margin = overRoot(least, squaredNorm)
+	}
+	return least.Sign() > 0, margin, nil
 }

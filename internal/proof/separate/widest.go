@@ -154,8 +154,7 @@ func (j *Judge) leastDistance(
 			return 0, context.Cause(ctx) // Otherwise a score has overflowed.
 		}
 		if visit == len(rows) {
-			squared := wideFloat(big.ToZero).Quo(wideFloat(big.ToZero).Mul(least, least), squaredNorm)
-			return normalFloat(squared.Sqrt(squared), big.ToZero), nil
+			return overRoot(least, squaredNorm), nil
 		}
 		x, y := j.x(rows[visit]), j.y[rows[visit]]
 		ys := exact.Dot(w.W, x, w.B, 1)
@@ -168,4 +167,10 @@ func (j *Judge) leastDistance(
 		}
 	}
 	return 0, nil
+}
+
+// overRoot returns a positive score over the root of a positive number, rounded down, or zero if a float64 cannot hold it.
+func overRoot(score, squaredNorm *big.Float) float64 {
+	squared := wideFloat(big.ToZero).Quo(wideFloat(big.ToZero).Mul(score, score), squaredNorm)
+	return normalFloat(squared.Sqrt(squared), big.ToZero)
 }

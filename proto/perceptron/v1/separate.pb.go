@@ -90,7 +90,8 @@ type SeparateRequest struct {
 	// Ask about the monomials up to this degree, as in `Settings.degree`. Unset: 1.
 	Degree *int32 `protobuf:"varint,3,opt,name=degree,proto3,oneof" json:"degree,omitempty"`
 	// Answer "undecided" after this long: positive, and no more than the server
-	// allows. Unset: no limit.
+	// allows. Unset: no limit, but large sparse sets get the first weights that separate
+	// them, and no search for the widest margin.
 	TimeLimit *durationpb.Duration `protobuf:"bytes,4,opt,name=time_limit,json=timeLimit,proto3" json:"time_limit,omitempty"`
 	// Ask about this many bumps, as in `Settings.radial`. The verdict is then about their
 	// float64 values. Unset: none.
@@ -221,7 +222,7 @@ type SeparateResponse struct {
 	// No hyperplane has a wider margin than this. Unset if no such bound was found.
 	MarginBound *float64 `protobuf:"fixed64,14,opt,name=margin_bound,json=marginBound,proto3,oneof" json:"margin_bound,omitempty"`
 	// For sparse rows, the features that `weights` and `Witness.point` are for, in
-	// rising order: those that occur. Unset: all of them.
+	// rising order. Any other has the weight 0. Unset: all of them.
 	Indices []int32 `protobuf:"varint,15,rep,packed,name=indices,proto3" json:"indices,omitempty"`
 	// As in `Started`.
 	Columns []*ColumnReport `protobuf:"bytes,16,rep,name=columns,proto3" json:"columns,omitempty"`

@@ -7,6 +7,8 @@ import (
 	"math/big"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/proof/separate"
@@ -19,7 +21,7 @@ func (c Checker) Separate(ctx context.Context, request *pb.SeparateRequest) (spe
 	if err := c.checkTimeLimit("time_limit", request.GetTimeLimit()); err != nil {
 		return spec, err
 	}
-	spec.Settings.NoBias, spec.Solve = request.GetNoBias(), true
+	spec.Settings.NoBias, spec.Solve, spec.Verdict = request.GetNoBias(), true, true
 	if spec.Data, err = c.dataset("dataset", request.GetDataset()); err != nil {
 		return spec, err
 	}
@@ -46,8 +48,8 @@ func (c Checker) Separate(ctx context.Context, request *pb.SeparateRequest) (spe
 	return spec, liftIn("", err)
 }
 
-// Answer returns the response that has an answer about the rows of r.
-func Answer(r *run.Run, answer separate.Answer, outOfTime bool) *pb.SeparateResponse {
+// Answer returns the response that has an answer about the rows of r, unless it would not fit a message.
+func Answer(r *run.Run, answer separate.Answer, outOfTime bool) (*pb.SeparateResponse, error) {
 	response := &pb.SeparateResponse{
 		Verdict: verdictOf(answer.Verdict), Rows: int64(len(r.Training.Rows)), FeatureNames: r.Map.Names, Classes: r.Classes,
 		Radial: radialOf(r.Map),
@@ -55,7 +57,7 @@ func Answer(r *run.Run, answer separate.Answer, outOfTime bool) *pb.SeparateResp
 	if response.Columns = reportsOf(r.Reports); response.Columns != nil {
 		response.Encodings = encodingsOf(r.Encoder)
 	}
-	if columns := r.Solvable().Columns; columns != nil {
+	if columns := r.SolvedColumns(); columns != nil {
 		response.FeatureNames = nil
 		for _, j := range columns {
 			if response.Indices = append(response.Indices, formOf(r.Schema).index(int(j))); !r.Map.Wide() {
@@ -83,7 +85,11 @@ func Answer(r *run.Run, answer separate.Answer, outOfTime bool) *pb.SeparateResp
 	default:
 		response.OutOfTime = outOfTime
 	}
-	return response
+	if response.Model != nil && proto.Size(response) > 2*answerBytes {
+		return nil, fault.TooLarge("dataset", "the rows are separable, which has been checked, but the weights of %d features "+
+			"do not fit a message; train in shuffled order to get some", len(r.SolvedColumns()))
+	}
+	return response, nil
 }
 
 func verdictOf(v separate.Verdict) pb.Verdict {
