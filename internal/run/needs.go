@@ -66,8 +66,11 @@ func (s *Spec) copyBytes() (bytes float64) {
 		sieves = 1
 	}
 	if x := s.Data.X; s.sparse() {
+		if s.prescales() { // The copy lists every feature that is centred, and may itself be packed or sifted.
+			return (12 + 4*(1+sieves)) * float64(len(x.Values())+rows*(2+features-count(s.indicators())))
+		}
 		if s.Pocket && !s.Ratchet {
-			if bytes = scan.FollowerBytes(x, features, classes); scan.FitsBatches(x, features) {
+			if bytes = scan.FollowerBytes(x, features, classes); scan.IsNarrow(x, features) {
 				bytes = max(bytes, scan.BatchCounterBytes(rows, features, classes))
 			}
 		}

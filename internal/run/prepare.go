@@ -41,7 +41,7 @@ func prepare(ctx context.Context, spec Spec) (_ *Run, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if x := r.Training.X; r.prescales() && !x.Sparse() && !r.Settings.Frugal {
+	if x := r.Training.X; r.prescales() && !r.Settings.Frugal {
 		if r.prescaled, err = train.Prescale(ctx, x, r.scaler); err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/perceptron/perceptron/internal/ml/data"
 	"github.com/perceptron/perceptron/internal/ml/feature"
 	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/ml/scan"
 	"github.com/perceptron/perceptron/internal/ml/train"
 )
 
@@ -86,6 +87,10 @@ func (s *Spec) fillsZeros() bool {
 // nothing, since it needs the user's weights after every update.
 func (s *Spec) prescales() bool {
 	const mostValues = 1 << 27
+	// A row in doubt costs a pass over all the weights, so sparse rows must be narrow.
+	if s.sparse() && (len(s.Classes) > 2 || !scan.IsNarrow(s.Data.X, s.Map.Len())) {
+		return false
+	}
 	return s.Standardize && !s.Pocket && s.Data.X.Rows()*s.Map.Len() <= mostValues
 }
 

@@ -153,11 +153,12 @@ func (m *Matrix) Ranges() (lowest, highest []float64) {
 // HasGap reports whether column j of a dense matrix has a NaN.
 func (m *Matrix) HasGap(j int) bool { return m.gapped[j] }
 
-// MaxAbs returns a new row with the largest magnitude in each column of a dense matrix.
+// MaxAbs returns a new row with the largest magnitude in each column.
 func (m *Matrix) MaxAbs() []float64 {
+	lowest, highest := m.Ranges()
 	row := make([]float64, m.features)
-	for j := range m.lowest {
-		row[j] = max(0, -m.lowest[j], m.highest[j])
+	for j := range lowest {
+		row[j] = max(0, -lowest[j], highest[j])
 	}
 	return row
 }

@@ -58,6 +58,9 @@ func (m *Matrix) Compressed() (indices []int32, starts []int) { return m.indices
 // Extremes returns the largest magnitude in a sparse matrix, and the most values in any of its rows.
 func (m *Matrix) Extremes() (largest float64, longest int) { return m.largest, m.longest }
 
+// RaiseLargest has Extremes give no less than size from now on.
+func (m *Matrix) RaiseLargest(size float64) { m.largest = max(m.largest, size) }
+
 // Reindexed returns a sparse matrix of so many features, with the same values at other indices.
 func (m Matrix) Reindexed(indices []int32, features int) *Matrix {
 	m.indices, m.features = indices, features

@@ -58,8 +58,8 @@ func batchLength(rows, features, classes int) int {
 	return min(max(batchValues/(features+classes), leastBatch), longestBatch, rows)
 }
 
-// FitsBatches reports whether sparse rows are narrow enough for a [BatchCounter], whose copy of them has all their zeros.
-func FitsBatches(x *linear.Matrix, features int) bool {
+// IsNarrow reports whether sparse rows have few enough zeros to fill them in, as a [BatchCounter] does.
+func IsNarrow(x *linear.Matrix, features int) bool {
 	const mostZeros, mostCells = 32, 1 << 26 // for each value, and in all
 	return features <= mostZeros*(x.RowLength()+1) && x.Rows()*features <= mostCells
 }
@@ -81,7 +81,7 @@ func BatchCounterBytes(rows, features, classes int) float64 {
 // NewBatchCounter returns an empty batch, or nil if batches do not suit the problem.
 func NewBatchCounter(p *data.Problem) *BatchCounter {
 	length := batchLength(len(p.Rows), p.X.Features(), p.Classes)
-	if length == 0 || p.X.Sparse() && !FitsBatches(p.X, p.X.Features()) {
+	if length == 0 || p.X.Sparse() && !IsNarrow(p.X, p.X.Features()) {
 		return nil
 	}
 	c := &BatchCounter{problem: p, scanner: New(p, nil), bounds: make([]int, 0, length), bounder: newTiledRows(p)}

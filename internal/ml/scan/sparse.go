@@ -17,6 +17,7 @@ type sparseScanner struct {
 	largest   float64       // at least the magnitude of any weight or bias
 	scores    linear.Scores // of the row that Next stopped at
 	work      int           // of a visit, for each hyperplane
+	defined   Definition    // with two classes
 	mistake   Mistake
 	lastPass  sparsePass
 	stale     bool // whether that must be made again
@@ -38,6 +39,7 @@ func newSparseScanner(p *data.Problem) *sparseScanner {
 	if p.Classes > 2 {
 		s.byFeature = newByFeature(s.weights)
 	}
+	s.defined = func(into linear.Scores, row int) linear.Scores { return s.weights.ScoreOf(into, s.X.Vector(row)) }
 	s.Bind(p)
 	return s
 }
@@ -136,7 +138,7 @@ func (s *sparseScanner) scan(visits []int32, minScore float64) (passed int, stop
 	}
 	row := int(visits[passed])
 	if s.scores[1] = ys * float64(s.Y[row]); math.IsNaN(ys) {
-		s.scores[1] = s.weights[0].ScoreOf(s.X.Vector(row))
+		s.scores = s.defined(s.scores, row)
 	}
 	return passed, true
 }

@@ -59,13 +59,13 @@ func TestFusedUpdatesEqualTheReferenceAtEveryWidth(t *testing.T) {
 				e.settings.MinScore = 0
 			}
 			if rapid.IntRange(0, 2).Draw(t, "sparse") == 0 {
-				p.X = thinned(p.X)
+				p.X = asSparse(p.X, math.Trunc)
 			}
 			e.start = drawStart(t, p, e.settings)
 			fast := e.trainer()
 			e.settings.Frugal = true
 			slow := e.trainer()
-			if e.start.Scaler != nil && !p.X.Sparse() {
+			if e.start.Scaler != nil && (classes == 2 || !p.X.Sparse()) {
 				if rows, _ := train.Prescale(context.Background(), p.X, e.start.Scaler); rows != nil {
 					fast.ScanPrescaled(rows)
 				}
@@ -82,13 +82,13 @@ func TestFusedUpdatesEqualTheReferenceAtEveryWidth(t *testing.T) {
 	})
 }
 
-// thinned returns sparse rows with the values rounded to whole numbers, so that scores often tie.
-func thinned(dense *linear.Matrix) *linear.Matrix {
+// asSparse returns sparse rows of the values as change leaves them. Whole numbers make many zeros, and scores that tie.
+func asSparse(dense *linear.Matrix, change func(float64) float64) *linear.Matrix {
 	x := linear.NewSparseMatrix(dense.Features())
 	for i := range dense.Rows() {
 		row := linear.Vector{Indices: linear.InOrder(dense.Features())}
 		for _, v := range dense.Row(i) {
-			row.Values = append(row.Values, math.Trunc(v))
+			row.Values = append(row.Values, change(v))
 		}
 		x.AppendSparse(row)
 	}
@@ -98,7 +98,7 @@ func thinned(dense *linear.Matrix) *linear.Matrix {
 func TestPackedRowsGiveTheReferenceRun(t *testing.T) {
 	for _, classes := range []int{2, 5} {
 		p := noisy(1, 2500, 400, classes)
-		p.X = thinned(p.X)
+		p.X = asSparse(p.X, math.Trunc)
 		require.Equal(t, scan.Backend() != "go", scan.PackedBytes(p.X, 400, classes) > 0)
 		for _, rule := range []train.Rule{train.Fixed, train.ErrorCorrection, train.Batch} {
 			if classes > 2 && rule != train.Fixed {
@@ -132,7 +132,11 @@ func drawSettings(t *rapid.T, classes int) train.Settings {
 func drawStart(t *rapid.T, p *data.Problem, settings train.Settings) train.State {
 	var scaler *feature.Scaler
 	if rapid.Bool().Draw(t, "standardize") {
-		scaler, _ = feature.NewScaler(context.Background(), p.X, p.Rows, !settings.NoBias)
+		x := p.X
+		if rapid.Bool().Draw(t, "centre sparse rows") {
+			x = x.Dense()
+		}
+		scaler, _ = feature.NewScaler(context.Background(), x, p.Rows, !settings.NoBias)
 	}
 	start := train.StartAt(train.RandomWeights(p.Classes, p.X.Features(), settings), scaler)
 	if scaler == nil && rapid.Bool().Draw(t, "from zero") {

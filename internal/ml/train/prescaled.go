@@ -11,7 +11,8 @@ import (
 	"github.com/perceptron/perceptron/internal/pace"
 )
 
-// Prescale returns a standardized copy of dense rows for [Trainer.ScanPrescaled], or nil if their sizes are extreme.
+// Prescale returns a standardized copy of rows for [Trainer.ScanPrescaled], or nil if their sizes are extreme. Sparse rows
+// must have two classes.
 //
 // With m = (|x|*unit + |centre|) / spread for each feature, let M be the sum of |w|*m and |b|. The score of the folded
 // weights on x, and that of w on the copy, are each within (d+4) * 2^-53 * M of the true one. So with 2m for the
@@ -29,6 +30,9 @@ func Prescale(ctx context.Context, x *linear.Matrix, s *feature.Scaler) (*linear
 			return nil, nil
 		}
 	}
+	if x.Sparse() {
+		return prescaleSparse(ctx, x, s, slices.Max(sizes))
+	}
 	scaled := linear.NewFullMatrix(x.Rows(), sizes)
 	return scaled, pace.Ranges(ctx, x.Rows(), 4*x.Features(), 1, func(from, to int) error {
 		for i := from; i < to; i++ {
@@ -36,6 +40,24 @@ func Prescale(ctx context.Context, x *linear.Matrix, s *feature.Scaler) (*linear
 		}
 		return nil
 	})
+}
+
+func prescaleSparse(ctx context.Context, x *linear.Matrix, s *feature.Scaler, size float64) (*linear.Matrix, error) {
+	scaled, centred := linear.NewSparseMatrix(x.Features()), s.Centred()
+	scaled.Reserve(x.Rows())
+	scaled.ReserveValues(len(x.Values()) + x.Rows()*len(centred))
+	scaled.RaiseLargest(size)
+	var row linear.Vector
+	var pacer pace.Pacer
+	for i := range x.Rows() {
+		row = x.Vector(i).Listing(row, centred)
+		s.ApplyAt(row.Values, row.Values, row.Indices)
+		scaled.AppendSparse(row)
+		if err := pacer.Step(ctx, 16*len(row.Values)); err != nil {
+			return nil, err
+		}
+	}
+	return scaled, nil
 }
 
 // prescaled spares a run the scaling of each mistake's row, and the folding of the weights after each update. The run
@@ -63,7 +85,7 @@ func (t *Trainer) ScanPrescaled(rows *linear.Matrix) {
 	p.X, t.prescaled = rows, &prescaled{rows: rows, own: t.scanner, updates: s.Updates, folded: make([]float64, 2*rows.Features())}
 	t.scanner = scan.NewProxy(&p, s.Scaled, func(into linear.Scores, row int) linear.Scores {
 		t.fold()
-		return s.Weights.Score(into, t.problem.X.Row(row))
+		return s.Weights.ScoreOf(into, t.problem.X.Vector(row))
 	})
 	if s.Scaled, t.weights = t.scanner.Weights(), t.scanner; s.Sums != nil {
 		t.weights = averaged{t.weights, s}

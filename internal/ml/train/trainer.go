@@ -287,7 +287,8 @@ func (t *Trainer) row(i int) linear.Vector {
 // next call.
 func (t *Trainer) setZ(m *scan.Mistake) {
 	if m.Z.B = t.settings.biasZ(); t.prescaled != nil {
-		m.Z.W = t.prescaled.rows.Row(m.Row)
+		z := t.prescaled.rows.Vector(m.Row)
+		m.Z.W, m.At = z.Values, z.Indices
 		return
 	}
 	x := t.row(m.Row)
