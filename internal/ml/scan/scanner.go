@@ -47,14 +47,14 @@ type Definition func(into linear.Scores, row int) linear.Scores
 
 // NewProxy is like New for rows that stand in for others, and are dense or of two classes. It decides as defined does, and
 // calls that only in doubt. So a defined score must be within the rounding bound of the proxy's, which grows with the ranges
-// or the extremes of its matrix.
+// or the extremes of its matrix. Fuse never calls defined.
 func NewProxy(p *data.Problem, weights linear.Classifier, defined Definition) Scanner {
 	s := New(p, weights)
 	switch s := s.(type) {
 	case *BinaryScanner:
 		s.defined = defined
 	case *sparseScanner:
-		s.defined = defined
+		s.proxied = defined
 	case *MulticlassScanner:
 		s.defined = defined
 	}

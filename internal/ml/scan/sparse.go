@@ -17,7 +17,7 @@ type sparseScanner struct {
 	largest   float64       // at least the magnitude of any weight or bias
 	scores    linear.Scores // of the row that Next stopped at
 	work      int           // of a visit, for each hyperplane
-	defined   Definition    // with two classes
+	proxied   Definition    // nil unless it is a proxy
 	mistake   Mistake
 	lastPass  sparsePass
 	stale     bool // whether that must be made again
@@ -39,7 +39,6 @@ func newSparseScanner(p *data.Problem) *sparseScanner {
 	if p.Classes > 2 {
 		s.byFeature = newByFeature(s.weights)
 	}
-	s.defined = func(into linear.Scores, row int) linear.Scores { return s.weights.ScoreOf(into, s.X.Vector(row)) }
 	s.Bind(p)
 	return s
 }
@@ -114,7 +113,7 @@ func (s *sparseScanner) Next(ctx context.Context, visits []int32, from int, t Tr
 			continue
 		}
 		row := int(visits[visit])
-		if !s.scores.Finite() {
+		if s.settle(row); !s.scores.Finite() {
 			return visit, overflow(row)
 		}
 		if t.Fires(s.scores, int(s.Class[row])) {
@@ -127,7 +126,7 @@ func (s *sparseScanner) Next(ctx context.Context, visits []int32, from int, t Tr
 }
 
 // scan passes over some visits to rows whose class surely leads by more than minScore. If it stops at one, it leaves scores
-// whose lead is on the same side of minScore and of 0 as that of the defined ones.
+// whose lead is on the same side of minScore and of 0 as that of the defined ones, or else a NaN for settle.
 func (s *sparseScanner) scan(visits []int32, minScore float64) (passed int, stopped bool) {
 	if s.byFeature != nil {
 		return s.scanMany(visits, minScore)
@@ -136,11 +135,17 @@ func (s *sparseScanner) scan(visits []int32, minScore float64) (passed int, stop
 	if !stopped {
 		return passed, false
 	}
-	row := int(visits[passed])
-	if s.scores[1] = ys * float64(s.Y[row]); math.IsNaN(ys) {
-		s.scores = s.defined(s.scores, row)
-	}
+	s.scores[1] = ys * float64(s.Y[visits[passed]])
 	return passed, true
+}
+
+// settle works out the defined scores of the row that scan has stopped at, if it has left them in doubt.
+func (s *sparseScanner) settle(row int) {
+	if s.proxied != nil && math.IsNaN(s.scores[1]) {
+		s.scores = s.proxied(s.scores, row)
+	} else if math.IsNaN(s.scores[1]) {
+		s.scores = s.weights.ScoreOf(s.scores, s.X.Vector(row))
+	}
 }
 
 // scanMany is scan for more than two classes, and leaves the defined scores.

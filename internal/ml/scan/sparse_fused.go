@@ -6,7 +6,7 @@ import (
 	"github.com/perceptron/perceptron/internal/ml/linear"
 )
 
-// Fuse implements [Fuser]. It only stops at a row that overflows, or that would be one update too many.
+// Fuse implements [Fuser]. Unless the scanner is a proxy, it settles a row in doubt by itself.
 func (s *sparseScanner) Fuse(ctx context.Context, visits []int32, u *FusedUpdates) (passed, made int, stopped bool, err error) {
 	largest, _ := s.X.Extremes()
 	if !(s.largest < safeGrowth && u.Rate*max(1, u.MaxWeight)*u.Times*max(1, largest) < safeGrowth) {
@@ -18,6 +18,9 @@ func (s *sparseScanner) Fuse(ctx context.Context, visits []int32, u *FusedUpdate
 			break
 		}
 		row := int(visits[passed])
+		if s.proxied == nil {
+			s.settle(row)
+		}
 		own := int(s.Class[row])
 		rival := s.scores.Rival(own)
 		if lead := s.scores[own] - s.scores[rival]; !s.scores.Finite() {

@@ -19,6 +19,10 @@ func TestPrescaledRowsChangeNoBitOnThisBackend(t *testing.T) {
 	ctx := context.Background()
 	rapid.Check(t, func(t *rapid.T) {
 		classes, degree := rapid.IntRange(2, 4).Draw(t, "classes"), rapid.IntRange(1, 3).Draw(t, "degree")
+		sparse := rapid.Bool().Draw(t, "sparse")
+		if sparse {
+			classes, degree = 2, 1
+		}
 		offset := rapid.SampledFrom([]float64{0, 0.1, 1000}).Draw(t, "offset")
 		value := rapid.Map(rapid.IntRange(-2, 2), func(v int) float64 { return float64(v) + offset })
 		x := rapid.SliceOfN(rapid.SliceOfN(value, 2, 2), 2, 12).Draw(t, "x")
@@ -32,7 +36,7 @@ func TestPrescaledRowsChangeNoBitOnThisBackend(t *testing.T) {
 			scaler, err = feature.NewShiftedScaler(ctx, p.X, p.Rows, m.Shift([]float64{offset, offset}))
 		}
 		require.NoError(t, err)
-		if classes == 2 && degree == 1 && rapid.Bool().Draw(t, "sparse") {
+		if sparse {
 			p.X = asSparse(p.X, func(v float64) float64 { return v })
 		}
 		start := train.StartAt(linear.NewClassifier(classes, m.Len()), scaler)
