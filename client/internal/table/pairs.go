@@ -79,7 +79,8 @@ func (s *sparse) readPlainPairs(at int) int {
 // keepFeatures adds to s.row those of some pairs that are features. values may be the spare memory of the row's own.
 func (s *sparse) keepFeatures(indices []int32, values []float64) {
 	row, in, kept := &s.row, s.recent, len(s.row.values)
-	positions, into := slices.Grow(row.positions, len(indices))[:kept+len(indices)], append(row.values, values...)
+	end := kept + len(indices)
+	positions, into := slices.Grow(row.positions, len(indices))[:end], slices.Grow(row.values, len(indices))[:end]
 	for k, number := range indices {
 		index := int(number)
 		if index < in.first || index > in.last {
