@@ -32,7 +32,7 @@ type Spec struct {
 	Pocket, Ratchet      bool
 	Effort               float64 // of the search for the fewest errors that follows the pocket; 0 for none
 	Solve                bool    // [Run.Separate] will be called
-	Verdict              bool    // through [Run.Decide]
+	Verdict              bool    // [Run.Decide] will be called in its place
 	Curve                bool    // its weights will be measured as it goes
 	Workers              int     // the most goroutines for that search
 
@@ -83,7 +83,7 @@ func (s *Spec) fillsZeros() bool {
 	return s.solves() && values <= mostSmall
 }
 
-// prescales reports whether the run may keep a standardized copy of its rows, if they are dense. The pocket would gain
+// prescales reports whether the run may keep a standardized copy of its rows. The pocket would gain
 // nothing, since it needs the user's weights after every update.
 func (s *Spec) prescales() bool {
 	const mostValues = 1 << 27

@@ -96,10 +96,13 @@ func (s *separateCommand) run(cmd *cobra.Command, args []string) error {
 	return cmp.Or(err, printed)
 }
 
-// noteMargin tells how to get the solver's answer, if the perceptron has given this one and the rows are not too wide.
+// noteMargin says why the solver has not answered, if the perceptron has.
 func (s *separateCommand) noteMargin(response *pb.SeparateResponse) {
-	byPerceptron := response.GetIndices() != nil && response.Margin != nil && response.MarginBound == nil && response.UpdateBound == nil
-	if byPerceptron && response.GetModel().GetFeatures() == 0 && s.request.GetTimeLimit() == nil {
-		s.say("to look for the widest margin of so many sparse rows, give a --time-limit, such as 10m")
+	switch {
+	case response.GetIndices() == nil || response.Margin == nil || response.MarginBound != nil || response.UpdateBound != nil:
+	case s.request.GetTimeLimit() != nil:
+		s.say("the search for the widest margin ran out of time, or the rows are past its limits")
+	default:
+		s.say("on so many sparse rows, the widest margin is sought only with a --time-limit, and in up to 65,536 features")
 	}
 }

@@ -59,7 +59,7 @@ func (c *classes) placeholder(options Options) int {
 	isText := func(name string) bool { return !isNumber(name) }
 	i := slices.IndexFunc(c.names, isText)
 	if i < 0 || len(c.names) < 3 || slices.ContainsFunc(c.names[i+1:], isText) || !cell.IsGapAmongValues(c.names[i]) ||
-		options.Expect != nil || options.OnlyKept || options.namesClass(c.names[i]) {
+		options.Expect != nil || options.OnlyKept || options.namesClass(c.names[i]) || slices.Contains(options.AbsentLabels, c.names[i]) {
 		return -1
 	}
 	return i

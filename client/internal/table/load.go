@@ -103,7 +103,8 @@ func (r *Reader) readAll(bytes int64) (*Table, error) {
 		if errors.Is(err, io.EOF) {
 			if i := classes.placeholder(r.options); i >= 0 {
 				return nil, r.lines.errorf(classes.lines[i], "the label is %s, and the others are numbers; "+
-					"pass --keep-label='%s' if it is a class, or empty the cell if it is a gap", fault.Quote(classes.names[i]), classes.names[i])
+					"pass --keep-label='%s' if it is a class, or --class-weight='%[2]s=0' to leave out its rows",
+					fault.Quote(classes.names[i]), classes.names[i])
 			}
 			t.Rows, t.Class, t.Classes = rows.join(r.Layout().Width), class.join(), classes.names
 			return t, nil

@@ -58,10 +58,11 @@ func batchLength(rows, features, classes int) int {
 	return min(max(batchValues/(features+classes), leastBatch), longestBatch, rows)
 }
 
-// IsNarrow reports whether sparse rows have few enough zeros to fill them in, as a [BatchCounter] does.
+// IsNarrow reports whether a pass over all the features of a sparse row, in vectors, costs about as much as a visit to it,
+// and whether there is room for its zeros.
 func IsNarrow(x *linear.Matrix, features int) bool {
-	const mostZeros, mostCells = 32, 1 << 26 // for each value, and in all
-	return features <= mostZeros*(x.RowLength()+1) && x.Rows()*features <= mostCells
+	const mostCells = 1 << 26
+	return features <= 2*widest*(x.RowLength()+visitWork) && x.Rows()*features <= mostCells
 }
 
 // BatchCounterBytes returns the memory that a [BatchCounter] takes.

@@ -110,15 +110,15 @@ func (s *BinaryScanner) Errors(ctx context.Context, rows []int32, most int) (int
 	return countFused(ctx, s, rows, most, s.mayOverflow())
 }
 
-// countFused is like [countErrors].
+// countFused is [Scanner.Errors]. If a score may overflow it looks at every row, so as not to hide that.
 func countFused(ctx context.Context, s Fuser, rows []int32, most int, mayOverflow bool) (errors int, err error) {
-	var counting FusedUpdates
+	counting := FusedUpdates{Trigger: Trigger{ErrorsOnly: true}}
 	for len(rows) > 0 && (errors < most || mayOverflow) {
 		counting.Most = int64(most - errors)
 		passed, certain, stopped, err := s.Fuse(ctx, rows, &counting)
 		errors += certain
 		if err == nil && stopped {
-			if passed, err = s.Next(ctx, rows, passed, Trigger{ErrorsOnly: true}); passed < len(rows) {
+			if passed, err = s.Next(ctx, rows, passed, counting.Trigger); passed < len(rows) {
 				passed, errors = passed+1, errors+1
 			}
 		}

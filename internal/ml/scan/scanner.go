@@ -100,14 +100,4 @@ func mistakeOf(c linear.Classifier, scores linear.Scores, row, own int) Mistake 
 	return Mistake{row, scores.Predict() != own, linear.Step{Raise: c.Index(own), Lower: c.Index(scores.Rival(own))}}
 }
 
-// countErrors is [Scanner.Errors] by Next. If a score may overflow it looks at every row, so as not to hide that.
-func countErrors(ctx context.Context, s Scanner, rows []int32, most int, mayOverflow bool) (errors int, err error) {
-	for visit := 0; errors < most || mayOverflow; visit, errors = visit+1, errors+1 {
-		if visit, err = s.Next(ctx, rows, visit, Trigger{ErrorsOnly: true}); err != nil || visit == len(rows) {
-			break
-		}
-	}
-	return min(errors, most), err
-}
-
 func overflow(row int) error { return fault.Overflow(row, "the score is not finite") }

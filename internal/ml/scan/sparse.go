@@ -197,5 +197,6 @@ func (s *sparseScanner) Mistake(row int) *Mistake {
 }
 
 func (s *sparseScanner) Errors(ctx context.Context, rows []int32, most int) (int, error) {
-	return countErrors(ctx, s, rows, most, math.IsInf(s.roundingBound(), 1))
+	defer s.sharing.crew.Wait()
+	return countFused(ctx, s, rows, most, math.IsInf(s.roundingBound(), 1))
 }

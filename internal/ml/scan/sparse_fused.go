@@ -31,9 +31,11 @@ func (s *sparseScanner) Fuse(ctx context.Context, visits []int32, u *FusedUpdate
 		if stopped = stopped || int64(made) >= u.Most; stopped {
 			break
 		}
-		size := u.size(row, made)
-		s.step(s.weights.Index(own), size, row, u, passed)
-		s.step(s.weights.Index(rival), -size, row, u, passed)
+		if u.Rate != 0 {
+			size := u.size(row, made)
+			s.step(s.weights.Index(own), size, row, u, passed)
+			s.step(s.weights.Index(rival), -size, row, u, passed)
+		}
 		made++
 	}
 	return passed, made, stopped, s.pacer.Step(ctx, 4*(passed+1)*s.work*len(s.weights))

@@ -10,10 +10,12 @@ import (
 func newCountedRun(t *Trainer) countedRun {
 	if t.settings.Frugal {
 		return stepwise{trainer: t}
+	} else if follower := scan.NewFollower(t.problem, t.state.Weights); follower != nil {
+		return stepwise{t, follower}
 	} else if batch := scan.NewBatchCounter(t.problem); batch != nil {
 		return &lookahead{trainer: t, batch: batch}
 	}
-	return stepwise{t, scan.NewFollower(t.problem, t.state.Weights)}
+	return stepwise{trainer: t}
 }
 
 // stepwise is a [countedRun] that counts each of the weights as they come.
@@ -76,7 +78,7 @@ func (l *lookahead) fill(ctx context.Context) {
 			return
 		}
 		if updated = event.Kind == Updated; updated {
-			// Neither would last until the event's turn.
+			// The trainer reuses the memory of its weights and of Changed before this event is taken.
 			event.Weights, event.Changed = l.batch.Add(event.Weights, event.Raise, event.Lower), nil
 		}
 		l.queue = append(l.queue, *event)
