@@ -208,6 +208,8 @@ func (t *Trainer) Advance(ctx context.Context, updates int64) (*Event, error) {
 // instead if that is over.
 func (t *Trainer) beginEpoch(ctx context.Context) (err error) {
 	s := &t.state
+	// A packed copy makes visits cheaper and updates dearer.
+	packs := s.Epochs > 0 && 4*s.Mistakes < int64(len(t.problem.Rows)) && !t.settings.Frugal && !t.sums()
 	if !s.InEpoch {
 		switch converged, err := t.converged(ctx); {
 		case err != nil:
@@ -223,7 +225,7 @@ func (t *Trainer) beginEpoch(ctx context.Context) (err error) {
 	if !s.InEpoch {
 		return nil
 	}
-	if t.visits, err = t.orders.of(ctx, s.Earlier.Epochs+s.Epochs); err == nil && s.Epochs > 1 && !t.settings.Frugal && !t.sums() {
+	if t.visits, err = t.orders.of(ctx, s.Earlier.Epochs+s.Epochs); err == nil && packs {
 		err = scan.Pack(ctx, t.scanner)
 	}
 	return err
