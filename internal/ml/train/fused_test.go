@@ -97,9 +97,9 @@ func asSparse(dense *linear.Matrix, change func(float64) float64) *linear.Matrix
 
 func TestPackedRowsGiveTheReferenceRun(t *testing.T) {
 	for _, classes := range []int{2, 5} {
-		p := noisy(1, 2500, 400, classes)
+		p := noisy(1, 1200, 900, classes)
 		p.X = asSparse(p.X, math.Trunc)
-		require.Equal(t, scan.Backend() != "go", scan.PackedBytes(p.X, 400, classes) > 0)
+		require.Equal(t, scan.Backend() != "go", scan.PackedBytes(p.X, 900, classes) > 0)
 		for _, rule := range []train.Rule{train.Fixed, train.ErrorCorrection, train.Batch} {
 			if classes > 2 && rule != train.Fixed {
 				continue
