@@ -275,6 +275,7 @@ func TestANewClassStartsAtZeroAndMovesNoOther(t *testing.T) {
 		`{"classes":["a","z"],"features":100000,"settings":{"standardize":true}}`: "cannot scale wide rows",
 		`{"classes":["a","z"],"settings":{"standardize":true,"weights":[1]}}`:     "would spoil them",
 		`{"classes":["a","z"],"first_row":1}`:                                     "some would be missing", `{"classes":["a","z"],"producer":"p"}`: "goes with name",
+		`{"classes":["a","z"],"call_id":"c"}`: "goes with name", `{"classes":["a","z"],"origin":{}}`: "goes with name",
 	} {
 		_, err := collect(c.LearnParts(t.Context(), parse[pb.LearnSetup](t, setup), fedParts(rows)))
 		requireRefusal(t, err, codes.InvalidArgument, message)

@@ -125,7 +125,8 @@ func TestNamesAreRefusedPastTheirLimits(t *testing.T) {
 	requireRefusal(t, train("iris", `"name":"a"`), codes.ResourceExhausted, "the limit is 3000 (perceptrond --max-stored)")
 	require.NoError(t, errors.Join(train("and", `"name":"a"`), train("and", `"name":"größe.2"`)))
 	requireRefusal(t, train("and", `"name":"c"`), codes.ResourceExhausted, "the limit is 2 (perceptrond --max-names)")
-	for _, fields := range []string{`"name":"../a"`, `"name":"a b"`, `"name":"` + strings.Repeat("n", 129) + `"`, `"detach":true`, `"replace":true`} {
+	for _, fields := range []string{`"name":"../a"`, `"name":"a b"`, `"name":"` + strings.Repeat("n", 129) + `"`, `"detach":true`, `"replace":true`,
+		`"call_id":"a"`, `"origin":{}`} {
 		requireRefusal(t, train("and", fields), codes.InvalidArgument, "name")
 	}
 	_, err := collect(c.WatchEvents(t.Context(), &pb.WatchRequest{Name: "a"}))

@@ -107,6 +107,10 @@ func CheckNaming(r NamedRequest) error {
 		return fault.Invalid("replace", needsName)
 	case r.GetName() == "" && r.GetDetach():
 		return fault.Invalid("detach", needsName)
+	case r.GetName() == "" && r.GetCallId() != "":
+		return fault.Invalid("call_id", needsName)
+	case r.GetName() == "" && r.GetOrigin() != nil:
+		return fault.Invalid("origin", needsName)
 	case r.GetName() == "":
 		return nil
 	case r.GetDetach() && (r.GetResume() != nil || r.GetStream() != nil && !silent):
@@ -124,6 +128,10 @@ func CheckLearnNaming(s *pb.LearnSetup) error {
 		return fault.Invalid("setup.replace", needsName)
 	case !named && s.GetProducer() != "":
 		return fault.Invalid("setup.producer", needsName)
+	case !named && s.GetCallId() != "":
+		return fault.Invalid("setup.call_id", needsName)
+	case !named && s.GetOrigin() != nil:
+		return fault.Invalid("setup.origin", needsName)
 	case !named:
 		return nil
 	case s.GetCheckpoint() != nil:
