@@ -135,10 +135,8 @@ func (m *Matrix) RowLength() int { return len(m.values) / max(1, m.Rows()) }
 // Values returns all the rows, which the caller must not change.
 func (m *Matrix) Values() []float64 { return m.values }
 
-// Range returns the least and the greatest value in column j of a dense matrix.
-func (m *Matrix) Range(j int) (lowest, highest float64) { return m.lowest[j], m.highest[j] }
-
-// Ranges returns that for every column. The caller must not change them. Sparse rows take a pass, and count as having a 0.
+// Ranges returns the least and the greatest value in each column, which the caller must not change. Sparse rows take a
+// pass, and count as having a 0.
 func (m *Matrix) Ranges() (lowest, highest []float64) {
 	if !m.Sparse() {
 		return m.lowest, m.highest

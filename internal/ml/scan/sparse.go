@@ -152,10 +152,9 @@ func (s *sparseScanner) settle(row int) {
 func (s *sparseScanner) scanMany(visits []int32, minScore float64) (passed int, stopped bool) {
 	largest, _ := s.X.Extremes()
 	bound, rough := s.roundingBound(), s.roughByFeature != nil && max(s.largest, largest) < mostRough
-	indices, starts := s.X.Compressed()
-	visits = visits[:min(len(visits), 1+blockValues/s.work/len(s.weights))]
+	visits = visits[:s.block(visits)]
 	for passed, row := range visits {
-		x, own := linear.Vector{Indices: indices[starts[row]:starts[row+1]], Values: s.X.Values()[starts[row]:starts[row+1]]}, int(s.Class[row])
+		x, own := s.X.Vector(int(row)), int(s.Class[row])
 		if rough && s.roughByFeature.leastLead(x, own, s.largest) > minScore+2*bound {
 			continue
 		}
@@ -164,6 +163,11 @@ func (s *sparseScanner) scanMany(visits []int32, minScore float64) (passed int, 
 		}
 	}
 	return len(visits), false
+}
+
+// block returns how many of some visits hold about blockValues.
+func (s *sparseScanner) block(visits []int32) int {
+	return min(len(visits), 1+blockValues/s.work/len(s.weights))
 }
 
 // leads reports whether a class leads by more than minScore, which is not negative. It takes no branch on the scores.

@@ -12,7 +12,7 @@ func (s *sparseScanner) Fuse(ctx context.Context, visits []int32, u *FusedUpdate
 	if !(s.largest < safeGrowth && u.Rate*max(1, u.MaxWeight)*u.Times*max(1, largest) < safeGrowth) {
 		return 0, 0, true, nil
 	}
-	for count := min(len(visits), 1+blockValues/s.work/len(s.weights)); passed < count; passed++ {
+	for count := s.block(visits); passed < count; passed++ {
 		more, found := s.scan(visits[passed:], u.MinScore)
 		if passed += more; !found {
 			break
@@ -47,16 +47,15 @@ func (s *sparseScanner) step(k int, size float64, row int, u *FusedUpdates, visi
 	if k == linear.None {
 		return
 	}
-	indices, starts := s.X.Compressed()
-	at, values := indices[starts[row]:starts[row+1]], s.X.Values()[starts[row]:starts[row+1]]
+	x := s.X.Vector(row)
 	if u.Sums != nil {
 		times := -size * (u.Visits + float64(visit) - u.SumVisits[k])
-		addAt(u.Sums[k], times, at, values)
+		addAt(u.Sums[k], times, x.Indices, x.Values)
 		u.SumBiases[k] += float64(times * u.BiasZ)
 	}
 	h := &s.weights[k]
 	h.B += float64(size * u.BiasZ)
-	s.follow(k, at, addAt(h.W, size, at, values))
+	s.follow(k, x.Indices, addAt(h.W, size, x.Indices, x.Values))
 }
 
 // addAt is [linear.Hyperplane.AddAt] without the bias. It returns the largest [linear.Magnitude] of the new weights.

@@ -35,19 +35,25 @@ func (s *Summer) Sum(ctx context.Context, minScore, biasZ float64) (sum linear.H
 			break
 		}
 		for i, row := range some {
-			if times[i] = float64(p.Y[row]) * p.WeightOf(int(row)); p.X.Sparse() {
-				x := p.X.Vector(int(row))
-				sum.AddAt(times[i], linear.Hyperplane{W: x.Values, B: biasZ}, x.Indices)
-			} else {
-				sum.B += float64(times[i] * biasZ)
-			}
+			times[i] = float64(p.Y[row]) * p.WeightOf(int(row))
+			sum.B += float64(times[i] * biasZ)
 		}
-		if !p.X.Sparse() {
-			chosen.sumRows(sum.W, p.X.Values(), some, times[:len(some)])
-		}
+		addRows(sum.W, p.X, some, times[:len(some)])
 		err = s.pacer.Step(ctx, len(some)*(length+visitWork))
 	}
 	return sum, len(rows), err
+}
+
+// addRows adds each times[i] * the row rows[i] to sums, which is padded.
+func addRows(sums []float64, x *linear.Matrix, rows []int32, times []float64) {
+	if !x.Sparse() {
+		chosen.sumRows(sums, x.Values(), rows, times)
+		return
+	}
+	for i, row := range rows {
+		v := x.Vector(int(row))
+		addAt(sums, times[i], v.Indices, v.Values)
+	}
 }
 
 func (s *Summer) mistakes(ctx context.Context, minScore float64) ([]int32, error) {

@@ -53,7 +53,10 @@ func TestPrescaledRowsChangeNoBitOnThisBackend(t *testing.T) {
 			want, wantErr := plain.Advance(ctx, updates)
 			got, err := quick.Advance(ctx, updates)
 			require.NoError(t, errors.Join(wantErr, err))
-			want.Changed, got.Changed = nil, nil // The copy does not list a value that is at its mean.
+			if sparse { // The copy does not list a value that is at its mean.
+				require.Subset(t, want.Changed, got.Changed)
+				want.Changed, got.Changed = nil, nil
+			}
 			require.Equal(t, want, got)
 		}
 		require.Equal(t, plain.State(), quick.State())

@@ -31,7 +31,7 @@ func CheckSparse(ctx context.Context, problem *data.Problem, w linear.Hyperplane
 	for _, row := range problem.Rows {
 		x, y := problem.X.Vector(int(row)), float64(problem.Y[row])
 		weights = linear.Gather(weights, w.W, x.Indices)
-		ys, terms := y*w.ScoreOf(x), math.Abs(w.B)
+		ys, terms := y*linear.Hyperplane{W: weights, B: w.B}.Score(x.Values), math.Abs(w.B)
 		for i, v := range x.Values {
 			terms += math.Abs(weights[i] * v)
 		}
@@ -39,10 +39,7 @@ func CheckSparse(ctx context.Context, problem *data.Problem, w linear.Hyperplane
 			return false, 0, err
 		}
 		if bound := scan.RoundingBound(terms, len(weights)); ys-bound < above {
-			truth := exact.Dot(weights, x.Values, w.B, 1)
-			if y < 0 {
-				truth.Neg(truth)
-			}
+			truth := exactLead(weights, w.B, x.Values, problem.Y[row])
 			if above = min(above, ys+bound); truth.Cmp(least) < 0 {
 				least = truth
 			}

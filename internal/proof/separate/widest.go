@@ -157,16 +157,22 @@ func (j *Judge) leastDistance(
 			return overRoot(least, squaredNorm), nil
 		}
 		x, y := j.x(rows[visit]), j.y[rows[visit]]
-		ys := exact.Dot(w.W, x, w.B, 1)
-		if y < 0 {
-			ys.Neg(ys)
-		}
+		ys := exactLead(w.W, w.B, x, y)
 		near = min(near, float64(y)*w.Score(x))
 		if ys.Cmp(least) < 0 {
 			least = ys
 		}
 	}
 	return 0, nil
+}
+
+// exactLead returns y*(w.x + b), with no rounding.
+func exactLead(w []float64, b float64, x []float64, y int8) *big.Float {
+	s := exact.Dot(w, x, b, 1)
+	if y < 0 {
+		s.Neg(s)
+	}
+	return s
 }
 
 // overRoot returns a positive score over the root of a positive number, rounded down, or zero if a float64 cannot hold it.
