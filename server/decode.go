@@ -9,7 +9,7 @@ import (
 	"google.golang.org/grpc/mem"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/perceptron/perceptron/internal/fault"
+	"github.com/perceptron/perceptron/internal/buffers"
 	"github.com/perceptron/perceptron/server/internal/quota"
 	"github.com/perceptron/perceptron/server/internal/wire"
 )
@@ -22,7 +22,7 @@ type lateCodec struct{ encoding.CodecV2 }
 // Unmarshal keeps the bytes of a stream's message by reference, and those of a unary request as its unknown fields.
 func (lateCodec) Unmarshal(data mem.BufferSlice, into any) error {
 	if buffer, ok := into.(*mem.Buffer); ok {
-		*buffer = data.MaterializeToBuffer(mem.DefaultBufferPool())
+		*buffer = data.MaterializeToBuffer(buffers.Pool)
 	} else {
 		into.(proto.Message).ProtoReflect().SetUnknown(data.Materialize())
 	}
@@ -41,18 +41,16 @@ type decoder struct {
 // smallRequest needs no lease, so that a full server still answers for its health, and deletes.
 const smallRequest = 1 << 20
 
-func (d *decoder) decode(encoded []byte, into proto.Message) error {
+// decode reports whether the message shares the memory of encoded.
+func (d *decoder) decode(encoded []byte, into proto.Message) (shares bool, _ error) {
 	cost, err := wire.Inspect(encoded, into.ProtoReflect().Descriptor())
 	if err != nil {
-		return err
+		return false, err
 	}
 	if err := d.take(int64(len(encoded) + cost)); err != nil {
-		return err
+		return false, err
 	}
-	if err := (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(encoded, into); err != nil {
-		return fault.Invalid("", "the request cannot be decoded: %v", err)
-	}
-	return nil
+	return wire.Unmarshal(encoded, into)
 }
 
 func (d *decoder) take(bytes int64) error {
@@ -82,7 +80,7 @@ func (d *decoder) close() {
 func (s *service) decodeUnary(ctx context.Context, request any, _ *grpc.UnaryServerInfo, next grpc.UnaryHandler) (any, error) {
 	d, message := &decoder{lease: s.memory.Lease()}, request.(proto.Message)
 	defer d.close()
-	if err := d.decode(message.ProtoReflect().GetUnknown(), message); err != nil {
+	if _, err := d.decode(message.ProtoReflect().GetUnknown(), message); err != nil {
 		return nil, err
 	}
 	return next(ctx, request)
@@ -91,19 +89,30 @@ func (s *service) decodeUnary(ctx context.Context, request any, _ *grpc.UnarySer
 func (s *service) decodeStream(srv any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, next grpc.StreamHandler) error {
 	d := &decoder{lease: s.memory.Lease()}
 	defer d.close()
-	return next(srv, decodedStream{stream, d})
+	return next(srv, &decodedStream{ServerStream: stream, decoder: d})
 }
 
+// decodedStream lends packed rows to its handler, until that asks for the message after the next.
 type decodedStream struct {
 	grpc.ServerStream
 	*decoder
+	lent [2]mem.Buffer // of the last two messages; either may be nil
 }
 
-func (s decodedStream) RecvMsg(request any) error {
+func (s *decodedStream) RecvMsg(request any) error {
+	if s.lent[0] != nil {
+		s.lent[0].Free()
+	}
+	s.lent = [2]mem.Buffer{s.lent[1]}
 	var encoded mem.Buffer
 	if err := s.ServerStream.RecvMsg(&encoded); err != nil {
 		return err
 	}
-	defer encoded.Free()
-	return s.decode(encoded.ReadOnlyData(), request.(proto.Message))
+	shares, err := s.decode(encoded.ReadOnlyData(), request.(proto.Message))
+	if shares {
+		s.lent[1] = encoded
+	} else {
+		encoded.Free()
+	}
+	return err
 }

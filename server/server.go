@@ -17,11 +17,13 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/encoding"
 	_ "google.golang.org/grpc/encoding/gzip" // lets clients compress their calls
+	"google.golang.org/grpc/experimental"
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/reflection"
 
+	"github.com/perceptron/perceptron/internal/buffers"
 	"github.com/perceptron/perceptron/internal/ml/data"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 	"github.com/perceptron/perceptron/server/internal/quota"
@@ -77,6 +79,7 @@ func New(config Config) *Server {
 	options := append(s.middleware(),
 		grpc.WaitForHandlers(true),
 		grpc.ForceServerCodecV2(lateCodec{encoding.GetCodecV2("proto")}),
+		experimental.BufferPool(buffers.Pool),
 		grpc.ConnectionTimeout(handshakeTimeout),
 		grpc.MaxConcurrentStreams(streamsPerConnection),
 		// The server's own pings find dead peers, and keep quiet streams alive through

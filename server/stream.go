@@ -37,7 +37,7 @@ func streamTo[R any, P stream.Response[R]](s *service, c *call, to sender[P], wo
 
 // receive yields a client's messages until it closes its side. Recv can wait for ever,
 // so it gets a goroutine, which the handler's return sets free. Whenever wake fires, it
-// yields a nil message.
+// yields a nil message. A message's packed rows are valid only until the next is yielded.
 func receive[M any](ctx context.Context, recv func() (*M, error), wake <-chan time.Time) iter.Seq2[*M, error] {
 	type received struct {
 		message *M

@@ -42,9 +42,10 @@ func NewLimited(options ...client.Option) (*Client, error) {
 
 // NewWithConfig is like [New], for a server with the limits of config.
 func NewWithConfig(config server.Config, options ...client.Option) (*Client, error) {
-	listener := bufconn.Listen(1 << 20)
+	listener := bufconn.Listen(1 << 18)
 	dial := grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return listener.DialContext(ctx) })
-	c, err := client.New("passthrough:///local", append(slices.Clip(options), client.WithDialOptions(dial))...)
+	unbuffered := grpc.WithWriteBufferSize(0) // The listener's pipe is a buffer already.
+	c, err := client.New("passthrough:///local", append(slices.Clip(options), client.WithDialOptions(dial, unbuffered))...)
 	if err != nil {
 		return nil, err
 	}

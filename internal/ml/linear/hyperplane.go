@@ -63,7 +63,7 @@ func (h Hyperplane) Clone() Hyperplane { return Hyperplane{slices.Clone(h.W), h.
 func (h Hyperplane) Equal(other Hyperplane) bool { return h.B == other.B && slices.Equal(h.W, other.W) }
 
 // Finite reports whether all the weights and the bias are finite.
-func (h Hyperplane) Finite() bool { return Finite(h.B) && FirstNotFinite(h.W) < 0 }
+func (h Hyperplane) Finite() bool { return Finite(h.B) && Finite(MaxAbs(h.W)) }
 
 // Finite reports whether v is neither infinite nor NaN.
 func Finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

@@ -14,11 +14,15 @@ func Magnitude(v float64) uint64 { return math.Float64bits(v) &^ (1 << 63) }
 
 // MaxAbs returns the largest magnitude among some values, or NaN if there is one.
 func MaxAbs(values []float64) float64 {
-	var largest uint64
+	var largest, other uint64 // Two let the comparisons overlap.
+	for ; len(values) >= 4; values = values[4:] {
+		largest = max(largest, max(Magnitude(values[0]), Magnitude(values[1])))
+		other = max(other, max(Magnitude(values[2]), Magnitude(values[3])))
+	}
 	for _, v := range values {
 		largest = max(largest, Magnitude(v))
 	}
-	return math.Float64frombits(largest)
+	return math.Float64frombits(max(largest, other))
 }
 
 // NormOf returns the length of w.

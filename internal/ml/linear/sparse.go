@@ -29,15 +29,17 @@ func (m *Matrix) ReserveValues(capacity int) {
 
 // AppendSparse is like Append, for a row whose values are in the order in which they are to be summed.
 func (m *Matrix) AppendSparse(x Vector) (bad int) {
-	zeros := false
+	// In bits less 1, a zero wraps round to the top, so one comparison passes every value that needs no more thought.
+	zeros, limit := false, Magnitude(m.largest)
 	for i, v := range x.Values {
-		if size := math.Abs(v); !(size <= m.largest) {
-			if !Finite(v) {
-				return i
-			}
-			m.largest = size
+		if size := Magnitude(v); size-1 < limit {
+			continue
 		} else if size == 0 {
 			zeros = true
+		} else if !Finite(v) {
+			return i
+		} else {
+			limit, m.largest = size, math.Abs(v)
 		}
 	}
 	if !zeros {

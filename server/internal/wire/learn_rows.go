@@ -54,6 +54,7 @@ func (c Checker) EachPart(j *Job, online *run.Online, part *pb.Dataset, learn fu
 	add := func(row data.Row) error {
 		if x == nil && sparse {
 			j.spare.Clear(cmp.Or(stated, features))
+			j.spare.ReserveValues(min(valueCount(part), run.PartValues) * 5 / 4)
 			x = j.spare
 		} else if x == nil {
 			x = linear.NewMatrix(features, capacity)

@@ -4,17 +4,15 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
-	"slices"
+	"runtime"
 	"unsafe"
-
-	"golang.org/x/sys/cpu"
 
 	"github.com/perceptron/perceptron/internal/fault"
 	"github.com/perceptron/perceptron/internal/ml/data"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
-// eachPacked is eachRow for packed rows. In a table, a y of NaN is no label.
+// eachPacked is eachRow for packed rows, which share the memory of packed. In a table, a y of NaN is no label.
 func eachPacked(packed *pb.Packed, field fault.Place, first int, table bool, visit func(data.Row) error) error {
 	ys, groups, weights := packed.GetY(), packed.GetGroups(), packed.GetWeights()
 	shape := denseShape
@@ -27,16 +25,11 @@ func eachPacked(packed *pb.Packed, field fault.Place, first int, table bool, vis
 		return err
 	}
 	r, weight := data.Row{Label: data.NoLabel, Group: data.NoLabel}, 0.0
-	if len(packed.GetStarts()) > 0 {
-		r.Indices = []int32{}
-	}
+	x, indices := numbersIn[float64](packed.GetX()), numbersIn[int32](packed.GetIndices())
 	for i := range rows {
-		from, length := start(i), start(i+1)-start(i)
-		r.X = slices.Grow(r.X[:0], length)[:length]
-		readNumbers(r.X, packed.GetX()[8*from:])
-		if r.Indices != nil {
-			r.Indices = slices.Grow(r.Indices[:0], length)[:length]
-			readNumbers(r.Indices, packed.GetIndices()[4*from:])
+		from, to := start(i), start(i+1)
+		if r.X = x[from:to:to]; len(packed.GetStarts()) > 0 {
+			r.Indices = indices[from:to:to]
 		}
 		if len(groups) > 0 {
 			r.Group = data.Label{Number: float64At(groups, i)}
@@ -127,11 +120,13 @@ func appendFloat64s(packed []byte, values ...float64) []byte {
 	return packed
 }
 
-// readNumbers fills values from the start of packed, which has enough.
-func readNumbers[T float64 | int32](values []T, packed []byte) {
-	if cpu.IsBigEndian {
-		_, _ = binary.Decode(packed, binary.LittleEndian, values)
-		return
+// numbersIn returns those that are packed, and never nil. They stay in place if the CPU can read them at any address.
+func numbersIn[T float64 | int32](packed []byte) []T {
+	count := len(packed) / int(unsafe.Sizeof(T(0)))
+	if count > 0 && (runtime.GOARCH == "amd64" || runtime.GOARCH == "arm64") {
+		return unsafe.Slice((*T)(unsafe.Pointer(&packed[0])), count)
 	}
-	copy(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), int(unsafe.Sizeof(T(0)))*len(values)), packed)
+	numbers := make([]T, count)
+	_, _ = binary.Decode(packed, binary.LittleEndian, numbers) // There are enough bytes.
+	return numbers
 }

@@ -80,11 +80,12 @@ func (b *SetBuilder) eachTableRow(d *pb.Dataset, field fault.Place, first int, v
 	if d.GetPacked() == nil {
 		return fault.At(field, b.eachListedRow(d.GetTable(), cells, field, visit))
 	}
-	row := first
+	row, own := first, make([]float64, len(cells))
 	return fault.At(field, eachPacked(d.GetPacked(), field, first, true, func(r data.Row) error {
 		if len(r.X) != len(cells) || r.Indices != nil {
 			return fault.Invalid(field+".features", "a table of %d columns takes dense rows of as many", len(cells))
 		}
+		r.X = own[:copy(own, r.X)]
 		for j, v := range r.X {
 			switch {
 			case math.IsNaN(v):
