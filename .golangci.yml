@@ -58,7 +58,9 @@ linters:
             - { pkg: modernc.org/sqlite, desc: only the daemon links a database }
             - { pkg: github.com/jackc, desc: only the daemon links a database }
         library:
-          files: ["**/client/*", "!$test"]
+          files: ["**/client/*", "**/client/internal/numbers/*", "!$test"]
+          list-mode: lax
+          allow: [github.com/perceptron/perceptron/client/internal/numbers]
           deny:
             - { pkg: github.com/perceptron/perceptron/internal, desc: the library imports only proto }
             - { pkg: github.com/perceptron/perceptron/server, desc: the library imports only proto }

@@ -8,16 +8,13 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"runtime"
 	"slices"
-	"strconv"
-	"sync"
 
-	"github.com/sourcegraph/conc/stream"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/perceptron/perceptron/client/internal/numbers"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
@@ -103,42 +100,18 @@ func (w *modelWriter) sparse(s *pb.Sparse) {
 		return
 	}
 	w.text(`{"indices":[`)
-	w.nonZeros(values, func(text []byte, n int) []byte { return strconv.AppendInt(text, int64(indices[n]), 10) })
+	w.nonZeros(values, func(text []byte, n int) []byte { return numbers.AppendInt(text, int64(indices[n])) })
 	w.text(`],"values":[`)
-	w.nonZeros(values, func(text []byte, n int) []byte { return appendNumber(text, values[n]) })
+	w.nonZeros(values, func(text []byte, n int) []byte { return numbers.AppendFloat(text, values[n]) })
 	w.text("]}")
 }
 
-// nonZeros writes a number for each n at which values is not 0. All the cores make the text, a block each.
+// nonZeros writes a number for each n at which values is not 0.
 func (w *modelWriter) nonZeros(values []float64, appendAt func(text []byte, n int) []byte) {
-	const block = 1 << 13
-	blocks, skip := stream.New().WithMaxGoroutines(runtime.GOMAXPROCS(0)), len(",")
-	for first := 0; first < len(values); first += block {
-		blocks.Go(func() stream.Callback {
-			text := texts.Get().(*[]byte)
-			for n := first; n < min(first+block, len(values)); n++ {
-				if !isZero(values[n]) {
-					*text = appendAt(append(*text, ','), n)
-				}
-			}
-			return func() {
-				if len(*text) > 0 {
-					_, _ = w.out.Write((*text)[skip:])
-					skip = 0
-				}
-				*text = (*text)[:0]
-				texts.Put(text)
-			}
-		})
-	}
-	blocks.Wait()
-}
-
-var texts = sync.Pool{New: func() any { return new([]byte) }}
-
-func appendNumber(text []byte, v float64) []byte {
-	if v == math.Trunc(v) && math.Abs(v) < 1e15 && !isZero(-v) { // Whole numbers are common, and much faster.
-		return strconv.AppendInt(text, int64(v), 10)
-	}
-	return strconv.AppendFloat(text, v, 'g', -1, 64)
+	w.err = cmp.Or(w.err, numbers.WriteList(w.out, len(values), func(text []byte, n int) []byte {
+		if isZero(values[n]) {
+			return text
+		}
+		return appendAt(text, n)
+	}))
 }

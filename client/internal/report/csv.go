@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/perceptron/perceptron/client/internal/numbers"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
@@ -68,7 +69,7 @@ func (c *csvRows) userText(key, value string) { c.text(key, value) }
 func (c *csvRows) floats(key string, values []float64) {
 	if first, ok := c.index[key]; ok {
 		for j, v := range values {
-			c.row[first+j] = string(appendFloat(make([]byte, 0, 32), v))
+			c.row[first+j] = string(numbers.AppendFloat(make([]byte, 0, 32), v))
 		}
 	}
 }

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"strconv"
 	"unicode"
 
+	"github.com/perceptron/perceptron/client/internal/numbers"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
@@ -47,14 +47,14 @@ func (j *jsonLines) userText(key, value string) {
 }
 
 func (j *jsonLines) floats(key string, values []float64) {
-	j.list(key, len(values), func(i int) { j.line = appendFloat(j.line, values[i]) })
+	j.numbers(key, len(values), func(text []byte, i int) []byte { return numbers.AppendFloat(text, values[i]) })
 }
 
 func (j *jsonLines) sparse(key string, list *pb.Sparse) {
 	j.key(key)
 	j.object(func() {
 		indices := list.GetIndices()
-		j.list("indices", len(indices), func(i int) { j.line = strconv.AppendInt(j.line, int64(indices[i]), 10) })
+		j.numbers("indices", len(indices), func(text []byte, i int) []byte { return numbers.AppendInt(text, int64(indices[i])) })
 		j.floats("values", list.GetValues())
 	})
 }
@@ -82,6 +82,20 @@ func (j *jsonLines) list(key string, n int, item func(i int)) {
 		if len(j.line) > mostHeld {
 			j.flush()
 		}
+	}
+	j.line = append(j.line, ']')
+}
+
+// numbers is like list for items that item appends to text. A long one is made on all the cores.
+func (j *jsonLines) numbers(key string, n int, item func(text []byte, i int) []byte) {
+	if n <= 2*numbers.Block {
+		j.list(key, n, func(i int) { j.line = item(j.line, i) })
+		return
+	}
+	j.key(key)
+	j.line = append(j.line, '[')
+	if j.flush(); j.err == nil {
+		j.err = numbers.WriteList(j.out, n, item)
 	}
 	j.line = append(j.line, ']')
 }

@@ -4,10 +4,10 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
-	"math"
 	"strconv"
 	"strings"
 
+	"github.com/perceptron/perceptron/client/internal/numbers"
 	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 )
 
@@ -46,7 +46,7 @@ func newRecord(format Format, out io.Writer, c columns) *record {
 }
 
 func (r *record) int(key string, v int64) {
-	r.scratch = strconv.AppendInt(r.scratch[:0], v, 10)
+	r.scratch = numbers.AppendInt(r.scratch[:0], v)
 	r.number(key, r.scratch)
 }
 
@@ -56,7 +56,7 @@ func (r *record) bool(key string, v bool) {
 }
 
 func (r *record) float(key string, v float64) {
-	r.scratch = appendFloat(r.scratch[:0], v)
+	r.scratch = numbers.AppendFloat(r.scratch[:0], v)
 	r.number(key, r.scratch)
 }
 
@@ -70,15 +70,6 @@ func ifSet[T any](write func(key string, v T), key string, v *T) {
 	if v != nil {
 		write(key, *v)
 	}
-}
-
-// appendFloat spells v with the fewest digits that read back as the same bits.
-// From 1e15 it uses an exponent, since Python would read the digits as an int.
-func appendFloat(to []byte, v float64) []byte {
-	if size := math.Abs(v); size != 0 && (size < 1e-6 || size >= 1e15) {
-		return strconv.AppendFloat(to, v, 'e', -1, 64)
-	}
-	return strconv.AppendFloat(to, v, 'f', -1, 64)
 }
 
 // enumWord turns STOP_MAX_EPOCHS into max_epochs.

@@ -5,6 +5,8 @@ import (
 	"strconv"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/perceptron/perceptron/client/internal/numbers"
 )
 
 func plural(n int64, noun string) string {
@@ -26,7 +28,7 @@ func percent(share float64) string { return fmt.Sprintf("%.3g%%", 100*share) }
 
 // brief writes a number for reading, and precise one that reads back as the same bits.
 func brief(v float64) string   { return strconv.FormatFloat(v, 'g', 5, 64) }
-func precise(v float64) string { return string(appendFloat(nil, v)) }
+func precise(v float64) string { return string(numbers.AppendFloat(nil, v)) }
 
 func briefIfSet(v *float64) string {
 	if v == nil {
