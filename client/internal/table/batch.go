@@ -10,6 +10,17 @@ type Batch struct {
 	Rows
 	Labels []string   // for each row; "" if it has none
 	Kept   [][]string // for each row; nil without Options.Keep
+
+	pile  *rowPile
+	spare chan<- *rowPile
+}
+
+// Release lets a later batch have the memory of the rows, which nothing may use afterwards.
+func (b *Batch) Release() {
+	select {
+	case b.spare <- b.pile:
+	default:
+	}
 }
 
 // batchBytes is enough to make the cost of a message small, and little enough to stay in the CPU's cache.
@@ -19,7 +30,8 @@ const batchBytes = 384 << 10
 // move. Each goes through check, which may change its label, or refuse it. The rows before an error are emitted.
 func (r *Reader) Batches(check func(*Row) error, emit func(*Batch) bool) error {
 	layout := r.Layout()
-	rows, wanted := newRowPile(layout), true
+	const mostSpare = 8
+	rows, spare, wanted := newRowPile(layout), make(chan *rowPile, mostSpare), true
 	var labels []string
 	var kept [][]string
 	var keptBytes int64
@@ -27,12 +39,18 @@ func (r *Reader) Batches(check func(*Row) error, emit func(*Batch) bool) error {
 		if !wanted || len(labels) == 0 {
 			return
 		}
-		batch := &Batch{rows.join(layout.Width), labels, kept}
+		batch := &Batch{rows.join(layout.Width), labels, kept, rows, spare}
 		batch.Columns, kept, keptBytes = r.format.takeColumns(), nil, 0
-		wanted = emit(batch)
 		// The next batch is likely to be like this one.
-		rows, labels = newRowPile(layout), make([]string, 0, len(labels)*9/8)
-		rows.reserve(cap(labels), len(batch.Values)*9/8)
+		values := len(batch.Values) * 9 / 8
+		wanted, labels = emit(batch), make([]string, 0, len(labels)*9/8)
+		select {
+		case rows = <-spare:
+			rows.clear()
+		default:
+			rows = newRowPile(layout)
+			rows.reserve(cap(labels), values)
+		}
 	}
 	if r.options.Live {
 		r.lines.source.beforeRead = flush

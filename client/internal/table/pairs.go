@@ -36,14 +36,12 @@ func cutField(text []byte) (field, rest []byte) {
 // pairWindow is the most that scanPairs looks at from the start of a pair.
 const pairWindow = 32
 
-// readPairs reads text, which is what follows the label of a line, into s.row.
-func (s *sparse) readPairs(l line, text []byte) error {
+// readPairs reads text, which is what follows the label of a line. The result is valid until the next line is taken.
+func (s *sparse) readPairs(l line, text []byte) (pairs, error) {
 	row := &s.row
 	*row = pairs{line: l.number, indices: row.indices[:0], positions: row.positions[:0], values: row.values[:0]}
 	if l.pairs != nil {
-		row.indices = append(row.indices, l.pairs.indices...)
-		s.keepFeatures(l.pairs.indices, l.pairs.values)
-		return nil
+		return s.featuresOf(l.pairs), nil
 	}
 	s.padded = append(append(s.padded[:0], text...), padding...)
 	length := len(text)
@@ -56,11 +54,11 @@ func (s *sparse) readPairs(l line, text []byte) error {
 			break
 		}
 		if err := s.readPair(string(field)); err != nil {
-			return err
+			return pairs{}, err
 		}
 		at = length - len(rest)
 	}
-	return s.checkRepeats()
+	return *row, s.checkRepeats()
 }
 
 var padding = strings.Repeat(" ", pairWindow)

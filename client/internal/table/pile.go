@@ -34,3 +34,6 @@ func (p *pile[T]) join() []T {
 	}
 	return slices.Clip(p.last)
 }
+
+// truncate keeps the first n values of a pile that has been joined.
+func (p *pile[T]) truncate(n int) { p.last, p.size = p.last[:n], n }

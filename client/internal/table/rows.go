@@ -86,6 +86,15 @@ func newRowPile(layout Layout) *rowPile {
 	return p
 }
 
+// clear removes the rows, once they have been joined, and keeps their memory.
+func (p *rowPile) clear() {
+	p.values.truncate(0)
+	p.weights.truncate(0)
+	p.positions.truncate(0)
+	p.starts.truncate(min(1, p.starts.size))
+	p.lines.truncate(0)
+}
+
 func (p *rowPile) add(row *Row) {
 	p.lines.add(row.Line)
 	p.values.add(row.X...)

@@ -109,7 +109,9 @@ func (s *sparse) next() (Row, error) {
 		if l, err = s.lines.take(); err != nil {
 			return Row{}, err
 		}
-		l.text, _, _ = bytes.Cut(l.text, []byte("#"))
+		if l.pairs == nil {
+			l.text, _, _ = bytes.Cut(l.text, []byte("#"))
+		}
 		first, rest = cutField(l.text)
 	}
 	s.lines.endRow()
@@ -130,22 +132,23 @@ func (s *sparse) next() (Row, error) {
 	if missing == nil && s.absent.has(row.Label) {
 		return row.emptied(), nil
 	}
-	if err := s.readPairs(l, rest); err != nil {
+	read, err := s.readPairs(l, rest)
+	if err != nil {
 		return Row{}, err
 	}
-	if s.weighted && !s.row.hasWeight {
+	if s.weighted && !read.hasWeight {
 		missing = cmp.Or[error](missing, &missingError{place: "the weight, " + s.weightPlace + ","})
-	} else if s.weighted && s.row.weight == 0 {
+	} else if s.weighted && read.weight == 0 {
 		return Row{Line: l.number, Absent: true}, nil
 	}
-	if indices := s.row.indices; len(indices) > 0 {
+	if indices := read.indices; len(indices) > 0 {
 		s.lowest, s.highest = min(s.lowest, int(indices[0])), max(s.highest, int(indices[len(indices)-1]))
 		if indices[0] == 0 {
 			s.sawZero.Store(true)
 		}
 	}
-	row.X, row.Positions, row.Weight = s.row.values, s.row.positions, s.row.weight
-	return row, cmp.Or(missing, s.row.missing)
+	row.X, row.Positions, row.Weight = read.values, read.positions, read.weight
+	return row, cmp.Or(missing, read.missing)
 }
 
 func (s *sparse) intern(text []byte) string {

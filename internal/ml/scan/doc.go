@@ -1,4 +1,4 @@
-// Package scan holds the arithmetic that training spends its time in, and all of the assembly.
+// Package scan holds the arithmetic that training spends its time in, and its assembly.
 //
 // Every answer equals, bit for bit, that of [linear.Hyperplane.Score]: products rounded
 // one by one and summed from left to right. Vector code sums in another order,
