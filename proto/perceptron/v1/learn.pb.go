@@ -34,7 +34,8 @@ type LearnRequest struct {
 	// unset. A column with no `kind` is judged by the first part. Categories and words
 	// are hashed, a gap in numbers is filled with 0, and times count from the first.
 	Part *Dataset `protobuf:"bytes,2,opt,name=part,proto3" json:"part,omitempty"`
-	// Send a checkpoint straight after these rows. Unset: within a tenth of a second.
+	// Send a checkpoint straight after these rows. Unset: within a tenth of a second,
+	// or for a large model a second for each million weights.
 	Checkpoint    bool `protobuf:"varint,3,opt,name=checkpoint,proto3" json:"checkpoint,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
