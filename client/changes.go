@@ -24,6 +24,9 @@ type plane struct {
 	dense []float64         // unless the model is wide
 	wide  map[int32]float64 // if it is
 	bias  float64
+	// Changes wait until there are many, since a short run ends with a whole model and needs none of them.
+	waiting        []*pb.Sparse
+	waitingIndices int
 }
 
 // changer is an update or an improvement.
@@ -60,11 +63,19 @@ func (c *changedWeights) apply(event changer) {
 }
 
 func (c *changedWeights) change(p *plane, changes *pb.Sparse, bias float64) {
-	p.bias = bias
-	if len(changes.GetIndices()) == 0 {
+	const mostWaiting, messageCost = 1 << 17, 16
+	if p.bias = bias; len(changes.GetIndices()) == 0 {
 		return
 	}
-	if p.dense == nil && p.wide == nil {
+	p.waiting, p.waitingIndices = append(p.waiting, changes), p.waitingIndices+len(changes.GetIndices())+messageCost
+	if p.waitingIndices*len(c.planes) > mostWaiting {
+		c.catchUp(p)
+	}
+}
+
+// catchUp writes the changes that are waiting.
+func (c *changedWeights) catchUp(p *plane) {
+	if len(p.waiting) > 0 && p.dense == nil && p.wide == nil {
 		if isWide(c.started) {
 			p.wide = make(map[int32]float64, len(p.start.GetSparse().GetIndices()))
 		} else {
@@ -73,7 +84,10 @@ func (c *changedWeights) change(p *plane, changes *pb.Sparse, bias float64) {
 		}
 		p.write(p.start.GetSparse())
 	}
-	p.write(changes)
+	for _, changes := range p.waiting {
+		p.write(changes)
+	}
+	p.waiting, p.waitingIndices = nil, 0
 }
 
 func (p *plane) write(changes *pb.Sparse) {
@@ -88,6 +102,9 @@ func (p *plane) write(changes *pb.Sparse) {
 
 // putIn gives model the weights as they are now. Later changes do not reach it.
 func (c *changedWeights) putIn(model *pb.Model) {
+	for k := range c.planes {
+		c.catchUp(&c.planes[k])
+	}
 	if len(c.planes) == 1 {
 		model.Weights, model.Sparse = c.planes[0].weights(c.started.GetLarge())
 		model.Bias = new(c.planes[0].bias)

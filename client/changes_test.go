@@ -106,8 +106,8 @@ func TestChangesRebuildTheWholeWeights(t *testing.T) {
 }
 
 func TestLatestMakesAWideModelThatTrainsOn(t *testing.T) {
-	for _, classes := range []int{2, 3} {
-		x, c := randomCSR(200, 1<<24, 20, classes), start(t)
+	for classes, length := range map[int]int{2: 20, 3: 2000} { // The latter has more changes than are left to wait.
+		x, c := randomCSR(200, 1<<24, length, classes), start(t)
 		setup := &pb.LearnSetup{Classes: []string{"0", "1", "2"}[:classes]}
 		x.features = 0 // so that Learn cannot know the width
 		var latest client.Latest

@@ -28,7 +28,8 @@ func (c *Client) LearnEvents(ctx context.Context, setup *pb.LearnSetup, rows <-c
 }
 
 // LearnParts is like [Client.LearnEvents] for rows that come many at a time, as from [FromMatrix] or [FromCSR], which
-// is much faster. A part may have any size, and must not change once it is sent.
+// is much faster. A part may have any size, and must not change once it is sent. With a patience of zero the client keeps no
+// rows, and is done with a part when it receives the next.
 func (c *Client) LearnParts(ctx context.Context, setup *pb.LearnSetup, parts <-chan *pb.Dataset) iter.Seq2[*pb.Event, error] {
 	return c.learnEvents(ctx, setup, func(ctx context.Context) (*pb.Dataset, bool) {
 		select {

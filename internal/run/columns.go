@@ -18,15 +18,15 @@ type columns struct {
 	// A feature's entry in table is 1 more than its column, or 0 if it has none. Entries come in pages, and the first
 	// page stays empty, to stand for all those that no feature has needed.
 	table    []int32
-	pages    []int32 // where each starts in table
+	pages    []int32 // where each starts in table; nil until one is needed
 	direct   int32   // features below this are their own columns, and have no entry
 	capacity int     // the columns that weights have room for
 	take     func(bytes float64) error
 }
 
 func newColumns(spec *Spec, take func(bytes float64) error) (*columns, error) {
-	c := &columns{Spec: spec, table: make([]int32, pageSize), pages: make([]int32, spec.Map.Features/pageSize+1), capacity: spec.Map.Len(), take: take}
-	if err := take(float64(4 * len(c.pages))); err != nil {
+	c := &columns{Spec: spec, table: make([]int32, pageSize), capacity: spec.Map.Len(), take: take}
+	if err := take(float64(4 * c.pageCount())); err != nil {
 		return nil, err
 	}
 	known := spec.Map.Indices
@@ -35,8 +35,13 @@ func newColumns(spec *Spec, take func(bytes float64) error) (*columns, error) {
 	return c, err
 }
 
+func (c *columns) pageCount() int { return c.Map.Features/pageSize + 1 }
+
 // of returns the column of each of some features.
 func (c *columns) of(indices []int32) ([]int32, error) {
+	if c.pages == nil && len(indices) > 0 {
+		c.pages = make([]int32, c.pageCount())
+	}
 	numbered, known, size := make([]int32, len(indices)), c.Map.Indices, cap(c.table)
 	// A pass with no branches lets the cache misses overlap.
 	for i, j := range indices {
@@ -87,7 +92,7 @@ func (c *columns) grow(needed, wanted int) error {
 func (c *columns) number(x *linear.Matrix) (*linear.Matrix, error) {
 	indices, _ := x.Compressed()
 	var err error
-	if !c.takeDirectly(indices) {
+	if !c.takeDirectly(x) {
 		indices, err = c.of(indices)
 	}
 	if err != nil {
@@ -96,17 +101,18 @@ func (c *columns) number(x *linear.Matrix) (*linear.Matrix, error) {
 	return x.Reindexed(indices, c.capacity), nil
 }
 
-// takeDirectly makes some features their own columns, and reports whether it could. That spares a cache miss for
+// takeDirectly makes the features of x their own columns, and reports whether it could. That spares a cache miss for
 // each value, and is worth a weight for every feature below them if those are few and the rows come in bulk.
-func (c *columns) takeDirectly(indices []int32) bool {
+func (c *columns) takeDirectly(x *linear.Matrix) bool {
 	const mostWeights = 5 << 19
+	indices, starts := x.Compressed()
 	if int(c.direct) != c.Map.Len() || c.direct == 0 && len(indices) < PartValues/4 {
 		return false
 	}
 	highest := 0
-	for _, j := range indices {
-		if int(j) > highest {
-			highest = int(j)
+	for _, end := range starts {
+		if end > 0 { // A row's indices rise.
+			highest = max(highest, int(indices[end-1]))
 		}
 	}
 	if highest < int(c.direct) {

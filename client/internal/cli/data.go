@@ -151,9 +151,7 @@ func (a *app) openFile(path string) (input, error) {
 		in.reopened = info.Mode().IsRegular() && a.isInput(info)
 		a.inputs = append(a.inputs, info)
 		if info.Mode().IsRegular() {
-			if in.size, in.live = info.Size(), false; in.size >= leastPrepared {
-				prepareHeap()
-			}
+			in.size, in.live = info.Size(), false
 			if at, err := file.Seek(0, io.SeekCurrent); err == nil {
 				in.copy = io.NewSectionReader(file, at, in.size-at)
 			}
@@ -222,6 +220,9 @@ func (a *app) load(f *dataFlags, args []string, model *pb.Model) (loaded, error)
 // read reads all of in, and closes it.
 func (a *app) read(f *dataFlags, in input, options table.Options) (loaded, error) {
 	defer in.Close()
+	if in.size >= leastPrepared {
+		askForHugePages()
+	}
 	counted, scene := live.Reading(in.name, in, in.size)
 	if !in.live || a.stdinIsPiped() {
 		a.view.Show(scene)

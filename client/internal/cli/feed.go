@@ -19,7 +19,7 @@ type feed struct {
 // startFeed queues the rows of reader until check refuses one. A read cannot be cancelled, so
 // after ctx ends the goroutine may stay until the input moves or the process exits.
 func startFeed(ctx context.Context, reader *table.Reader, check func(*table.Row) error) *feed {
-	const queued = 4
+	const queued = 2
 	batches := make(chan *table.Batch, queued)
 	f := &feed{batches: batches}
 	go func() {

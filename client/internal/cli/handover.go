@@ -13,7 +13,7 @@ import (
 func (a *app) handOver(ctx context.Context, c *client.Client, d loaded) error {
 	const worthwhile = 4 << 20
 	packed := d.dataset.GetPacked()
-	if a.server.address != "" || a.page != nil || len(packed.GetX()) < worthwhile {
+	if !a.ownsServer() || len(packed.GetX()) < worthwhile {
 		return nil
 	}
 	// By default the garbage may grow as large as the rows. They hold no pointers, so collecting more often costs little.

@@ -93,6 +93,9 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 	layout := reader.Layout()
 	l.places.anyIndex, l.places.data.SkipsZero = layout.Width == 0 && model == nil, reader.SkipsZero
 	wanted := l.subscribe(l.format, false, mayBeLarge(layout, nil, max(len(l.classes), len(model.GetClasses()))))
+	if wanted.muted && l.name == "" && l.boardFolder == "" {
+		wanted.options.Every = new(int64(0)) // The checkpoints leave a model to save, if the call is cut short.
+	}
 	l.notes(l.places.data.Name, layout.Notes)
 	setup, source := &l.setup, originOf(layout, model)
 	setup.Settings, setup.Model, setup.Stream, setup.FeatureNames = &l.settings, from, wanted.options, layout.Features
@@ -232,6 +235,7 @@ func (l *learnCommand) forward(
 ) error {
 	isTable := reader.Layout().Table
 	from := startFeed(ctx, reader, check)
+	var last *table.Batch // that the client may still use
 	for sent := 0; ; {
 		select {
 		case batch, open := <-from.batches:
@@ -249,7 +253,10 @@ func (l *learnCommand) forward(
 			}
 			select {
 			case to <- part:
-				sent += len(batch.Lines)
+				if last != nil && l.ownsServer() {
+					last.Release()
+				}
+				sent, last = sent+len(batch.Lines), batch
 			case <-ctx.Done():
 				return ctx.Err()
 			}

@@ -172,6 +172,7 @@ func (p *predictCommand) classifyAll(ctx context.Context, c *client.Client, read
 			if err := p.classify(ctx, c, batch, len(batch.Lines)); err != nil {
 				return err
 			}
+			batch.Release()
 		case <-ctx.Done():
 			return errInterrupted
 		}

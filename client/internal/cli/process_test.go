@@ -5,10 +5,13 @@ package cli_test
 import (
 	"bufio"
 	"context"
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -16,7 +19,10 @@ import (
 	"github.com/creack/pty"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/proto"
 
+	"github.com/perceptron/perceptron/client"
+	pb "github.com/perceptron/perceptron/proto/perceptron/v1"
 	"github.com/perceptron/perceptron/server"
 )
 
@@ -110,6 +116,63 @@ func TestLearnIsLiveOnAPipe(t *testing.T) {
 	require.NoError(t, cmd.Process.Signal(os.Interrupt))
 	await(t, lines, `"event":"result"`)
 	require.NoError(t, cmd.Wait())
+}
+
+// The batches of a long file, and its messages in the server, use the same memory again and again.
+func TestALongFileIsLearnedAsItsOneEpochIsTrained(t *testing.T) {
+	s, address, err := startServer()
+	require.NoError(t, err)
+	t.Cleanup(s.Stop)
+	rng, folder := rand.New(rand.NewPCG(1, 2)), t.TempDir()
+	var text []byte
+	for range 6000 {
+		text = strconv.AppendInt(text, rng.Int64N(2), 10)
+		for index := 1 + rng.IntN(5000); index < 200_000; index += 1 + rng.IntN(5000) {
+			text = fmt.Appendf(text, " %d:%v", index, []float64{1, 12, float64(rng.IntN(1e6)) / -1000, rng.Float64()}[rng.IntN(4)])
+		}
+		text = append(text, '\n')
+	}
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "long.svm"), text, 0o600))
+	weightsOf := func(script string) *pb.Sparse {
+		out, err := shell(t, folder, script+" --every 0 --save model.json")
+		require.NoError(t, err, out)
+		model, err := client.LoadModel(filepath.Join(folder, "model.json"))
+		require.NoError(t, err)
+		return model.GetSparse()
+	}
+	want := weightsOf("perceptron train long.svm --epochs 1")
+	require.Greater(t, len(want.GetIndices()), 100_000)
+	for _, script := range []string{
+		"perceptron learn --classes 0,1 long.svm",
+		"perceptron learn --classes 0,1 long.svm --server " + address,
+		"cat long.svm | perceptron learn --classes 0,1",
+	} {
+		require.True(t, proto.Equal(want, weightsOf(script)), script)
+	}
+}
+
+func TestALearnThatShowsNoUpdatesStillSavesAfterALostServer(t *testing.T) {
+	s, address, err := startServer()
+	require.NoError(t, err)
+	t.Cleanup(s.Stop)
+	path := filepath.Join(t.TempDir(), "model.json")
+	cmd := command(t, "perceptron", "learn", "--classes", "no,yes", "-o", "jsonl", "--every", "0", "--save", path,
+		"--server", address, "--retry-for", "0s")
+	in, err := cmd.StdinPipe()
+	require.NoError(t, err)
+	lines := started(t, cmd)
+	// The second tally comes after the checkpoint of the first row.
+	for rows := range 2 {
+		_, err := io.WriteString(in, "2,yes\n")
+		require.NoError(t, err)
+		await(t, lines, fmt.Sprintf(`"rows":%d`, rows+1))
+	}
+	s.Stop()
+	await(t, lines, "cut_short")
+	require.EqualError(t, cmd.Wait(), "exit status 1")
+	model, err := client.LoadModel(path)
+	require.NoError(t, err)
+	require.Equal(t, []float64{2}, model.GetWeights())
 }
 
 func TestATerminalGetsTheLiveView(t *testing.T) {

@@ -49,6 +49,9 @@ func (f *serverFlags) connectionGroup(cmd *cobra.Command, prefix string) group {
 
 func (f *serverFlags) usesTLS() bool { return f.secure || f.caFile+f.certFile+f.keyFile != "" }
 
+// ownsServer reports whether connect starts a server in this process, for this command alone.
+func (a *app) ownsServer() bool { return a.server.address == "" && a.page == nil }
+
 func (a *app) connect() (c *client.Client, disconnect func() error, err error) {
 	f := &a.server
 	if a.page != nil {
