@@ -36,7 +36,10 @@ type sparseLoops struct {
 	// scanSparse is like scan, for rows in compressed form.
 	scanSparse func(indices []int32, starts []int, x []float64, y []int8, order []int32, w []float64, b, limit float64,
 		count, ahead int) (passed int, ys float64)
-	// scanPacked is like that for [packedRows], and passes a row only if y*s - within > limit. within is doubt * the
+	// packRow turns the places of a row's values into the entries of [packedRows], which are within half of those values. It
+	// returns their unit, in which the largest magnitude, or else least, is largestEntry.
+	packRow func(entries []int32, values []float64, least, largestEntry float64, half int32) (unit float64)
+	// scanPacked is like scanSparse for [packedRows], and passes a row only if y*s - within > limit. within is doubt * the
 	// row's unit * the sum of |w| at its indices.
 	scanPacked func(entries []int32, starts []int, units []float64, y []int8, order []int32, w []float32, b, limit, doubt float64,
 		valueBits int32, count, ahead int) (passed int, ys, within float64)

@@ -7,7 +7,7 @@ import "golang.org/x/sys/cpu"
 func vectorBackends() []*backend {
 	var list []*backend
 	boxes, simplex := boxLoops{narrowAVX2, keepAVX2, totalsAVX2, quantizeAVX2, conflictsAVX2}, simplexLoops{cheapestAVX2, addOuterAVX2}
-	sparse := sparseLoops{scanSparseFMA, scanPackedFMA, sumRoughRowsAVX2}
+	sparse := sparseLoops{scanSparseFMA, packRowAVX2, scanPackedFMA, sumRoughRowsAVX2}
 	if cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 {
 		if cpu.X86.HasAVX512F {
 			list = append(list, &backend{

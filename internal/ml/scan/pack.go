@@ -2,8 +2,10 @@ package scan
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/perceptron/perceptron/internal/ml/linear"
+	"github.com/perceptron/perceptron/internal/pace"
 )
 
 const (
@@ -23,40 +25,64 @@ func PackedBytes(x *linear.Matrix, features, classes int) float64 {
 	case classes > 2:
 		return float64(4 * features * roughStride(classes))
 	case features <= mostPackedFeatures:
-		return float64(4*len(x.Values()) + 8*x.Rows() + 4*features)
+		return float64(4*len(x.Values()) + 8*x.Rows() + 8*features)
 	}
 	return 0
 }
 
 // Pack says that a scanner will pass over its rows again and again, until Bind. If they are sparse it makes a rough copy of
-// the weights, and with two classes of the rows, which stays in the cache far better.
+// the weights, and with two classes of the rows, which stays in the cache far better. It does not wait for a copy that
+// [PackAhead] is still making, which a later call takes.
 func Pack(ctx context.Context, scanner Scanner) error {
-	s, sparse := scanner.(*sparseScanner)
-	if !sparse || s.packed != nil || s.roughByFeature != nil || PackedBytes(s.X, s.X.Features(), s.Classes) == 0 {
-		return nil
+	if s, gains := gainsByPacking(scanner); gains {
+		return s.pack(ctx)
 	}
-	return s.pack(ctx)
+	return nil
 }
 
-func (s *sparseScanner) pack(ctx context.Context) error {
+// PackAhead says that [Pack] is likely to follow, so that a spare core may copy the rows meanwhile. That stops if ctx ends.
+func PackAhead(ctx context.Context, scanner Scanner) {
+	s, gains := gainsByPacking(scanner)
+	if !gains || s.Classes > 2 || s.packing != nil {
+		return
+	}
+	p, x := new(packing), s.X
+	s.packing, p.finish = p, pace.Ahead(func() {
+		p.running.Store(true)
+		defer p.running.Store(false)
+		p.rows, _ = newPackedRows(ctx, x) // If it has been stopped, pack starts again.
+	})
+}
+
+// packing is the work of [PackAhead].
+type packing struct {
+	running atomic.Bool
+	finish  func()
+	rows    *packedRows
+}
+
+func gainsByPacking(scanner Scanner) (*sparseScanner, bool) {
+	s, sparse := scanner.(*sparseScanner)
+	return s, sparse && s.packed == nil && s.roughByFeature == nil && PackedBytes(s.X, s.X.Features(), s.Classes) > 0
+}
+
+func (s *sparseScanner) pack(ctx context.Context) (err error) {
 	if s.Classes > 2 {
 		s.roughByFeature = newRoughByFeature(s.weights)
 		return nil
 	}
-	packed, err := newPackedRows(ctx, s.X)
-	if err == nil {
-		s.packed, s.rough, s.stale = packed, linear.Allocate[float32](s.X.Features()), true
-		copyRough(s.rough, 1, s.weights[0].W, nil)
+	if p := s.packing; p != nil && p.running.Load() {
+		return nil
+	} else if p != nil {
+		p.finish()
+		s.packed, s.packing = p.rows, nil
 	}
-	return err
-}
-
-// copyRough writes w at some indices, or at all if at is nil, to every stride-th value of into.
-func copyRough(into []float32, stride int, w []float64, at []int32) {
-	for j := 0; at == nil && j < len(w); j++ {
-		into[j*stride] = float32(w[j])
+	if s.packed == nil {
+		if s.packed, err = newPackedRows(ctx, s.X); err != nil {
+			return err
+		}
 	}
-	for _, j := range at {
-		into[int(j)*stride] = float32(w[j])
-	}
+	s.rough, s.stale = linear.Allocate[float32](1+s.X.Features()), true
+	s.packed.follow(s.rough, s.weights[0].W, nil)
+	return nil
 }

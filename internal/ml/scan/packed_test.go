@@ -1,8 +1,10 @@
 package scan
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -94,5 +96,38 @@ func TestARoughLeadIsALowerBoundAndClose(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestRowsThatArePackedAheadAreTheSameEvenAfterAStop(t *testing.T) {
+	if chosen.scanPacked == nil {
+		t.Skip("this back end does not pack")
+	}
+	const rows, length, features = 1 << 12, 64, 1 << 14
+	rng, x := rand.New(rand.NewPCG(1, 2)), linear.NewSparseMatrix(features)
+	for range rows {
+		var row linear.Vector
+		for k := range int32(length) {
+			row.Indices, row.Values = append(row.Indices, k*features/length+rng.Int32N(100)), append(row.Values, rng.NormFloat64())
+		}
+		x.AppendSparse(row)
+	}
+	want, err := newPackedRows(t.Context(), x)
+	require.NoError(t, err)
+	for k, j := range x.Vector(0).Indices {
+		require.EqualValues(t, k+1, want.places[j])
+	}
+	require.Zero(t, want.places[features-1])
+
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	for _, ctx := range []context.Context{t.Context(), stopped} {
+		s := newSparseScanner(data.NewProblem(x, make([]int32, rows), 2))
+		PackAhead(ctx, s)
+		require.NotNil(t, s.packing)
+		for ; s.packed == nil; runtime.Gosched() {
+			require.NoError(t, Pack(t.Context(), s))
+		}
+		require.Equal(t, want, s.packed)
 	}
 }

@@ -38,7 +38,13 @@ func newRoughByFeature(c linear.Classifier) *roughByFeature {
 
 // follow copies the weights of class k at some indices, or at all if at is nil.
 func (r *roughByFeature) follow(k int, at []int32) {
-	copyRough(r.weights[k:], len(r.sums), r.of[k].W, at)
+	into, stride, w := r.weights[k:], len(r.sums), r.of[k].W
+	for j := 0; at == nil && j < len(w); j++ {
+		into[j*stride] = float32(w[j])
+	}
+	for _, j := range at {
+		into[int(j)*stride] = float32(w[j])
+	}
 }
 
 // leastLead returns a lower bound on the true lead of a row's own class. No weight may pass largest in magnitude.

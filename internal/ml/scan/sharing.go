@@ -14,7 +14,7 @@ type sharing struct {
 
 // scan passes over some of visits, which cost so much work each. It returns y*s as p does.
 func (s *sharing) scan(p *sparsePass, visits []int32, work int) (passed int, stopped bool, ys float64) {
-	const blocksInStreak, leastValues = 8, 500
+	const blocksInStreak, leastValues = 8, 1500
 	count := min(len(visits), max(1, blockValues/work))
 	if block := min(max(s.streak, s.usual)/blocksInStreak, count/2); block*work < leastValues {
 		passed, ys = p.scan(visits, count)

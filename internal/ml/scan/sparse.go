@@ -29,6 +29,7 @@ type sparseScanner struct {
 	packed         *packedRows
 	rough          []float32
 	roughByFeature *roughByFeature
+	packing        *packing // nil unless they are being made ahead
 }
 
 func newSparseScanner(p *data.Problem) *sparseScanner {
@@ -50,7 +51,7 @@ func (s *sparseScanner) Bind(p *data.Problem) {
 		panic("scan: rows do not match weights")
 	}
 	s.Problem, s.work, s.packed, s.rough, s.roughByFeature = p, p.X.RowLength()+visitWork, nil, nil, nil
-	s.stale = true
+	s.stale, s.packing = true, nil
 }
 
 func (s *sparseScanner) SetHyperplane(k int, h linear.Hyperplane, at []int32) bool {
@@ -89,8 +90,14 @@ func (s *sparseScanner) follow(k int, at []int32, size uint64) bool {
 	if s.roughByFeature != nil {
 		s.roughByFeature.follow(k, at)
 	} else if s.packed != nil {
-		copyRough(s.rough, 1, s.weights[k].W, at)
+		s.packed.follow(s.rough, s.weights[k].W, at)
 	}
+	return s.raise(k, size)
+}
+
+// raise keeps s.largest up with the bias of hyperplane k, and with weights of this [linear.Magnitude]. It reports whether
+// they are finite.
+func (s *sparseScanner) raise(k int, size uint64) bool {
 	if size = max(size, linear.Magnitude(s.weights[k].B)); size > math.Float64bits(s.largest) {
 		s.largest, s.stale = math.Float64frombits(size), true
 	}

@@ -55,7 +55,11 @@ func (s *sparseScanner) step(k int, size float64, row int, u *FusedUpdates, visi
 	}
 	h := &s.weights[k]
 	h.B += float64(size * u.BiasZ)
-	s.follow(k, x.Indices, addAt(h.W, size, x.Indices, x.Values))
+	if _, starts := s.X.Compressed(); s.packed != nil {
+		s.raise(k, s.packed.add(s.rough, h.W, size, x, starts[row]))
+	} else {
+		s.follow(k, x.Indices, addAt(h.W, size, x.Indices, x.Values))
+	}
 }
 
 // addAt is [linear.Hyperplane.AddAt] without the bias. It returns the largest [linear.Magnitude] of the new weights.

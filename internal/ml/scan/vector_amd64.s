@@ -15311,6 +15311,9 @@ TEXT ·scanPackedFMA(SB), NOSPLIT, $0-216
 	MOVQ     units_base+48(FP), CX
 	MOVQ     w_base+120(FP), DX
 	MOVL     valueBits+168(FP), BX
+	MOVQ     BX, SI
+	SHLQ     $0x20, SI
+	ORQ      SI, BX
 	VPCMPEQD X0, X0, X0
 	VPSRLD   $0x01, X0, X0
 	VXORPS   X1, X1, X1
@@ -15363,26 +15366,30 @@ visit:
 
 whole:
 	PREFETCHT0  (R14)(R12*4)
-	ANDNL       (AX)(R12*4), BX, SI
+	ANDNQ       (AX)(R12*4), BX, R15
+	MOVL        R15, SI
 	VMOVSS      (DX)(SI*4), X5
-	ANDNL       4(AX)(R12*4), BX, SI
-	VINSERTPS   $0x10, (DX)(SI*4), X5, X5
-	ANDNL       8(AX)(R12*4), BX, SI
+	SHRQ        $0x20, R15
+	VINSERTPS   $0x10, (DX)(R15*4), X5, X5
+	ANDNQ       8(AX)(R12*4), BX, R15
+	MOVL        R15, SI
 	VINSERTPS   $0x20, (DX)(SI*4), X5, X5
-	ANDNL       12(AX)(R12*4), BX, SI
-	VINSERTPS   $0x30, (DX)(SI*4), X5, X5
+	SHRQ        $0x20, R15
+	VINSERTPS   $0x30, (DX)(R15*4), X5, X5
 	VCVTDQ2PS   (AX)(R12*4), X6
 	VFMADD231PS X6, X5, X1
 	VANDPS      X0, X5, X5
 	VADDPS      X5, X3, X3
-	ANDNL       16(AX)(R12*4), BX, SI
+	ANDNQ       16(AX)(R12*4), BX, R15
+	MOVL        R15, SI
 	VMOVSS      (DX)(SI*4), X5
-	ANDNL       20(AX)(R12*4), BX, SI
-	VINSERTPS   $0x10, (DX)(SI*4), X5, X5
-	ANDNL       24(AX)(R12*4), BX, SI
+	SHRQ        $0x20, R15
+	VINSERTPS   $0x10, (DX)(R15*4), X5, X5
+	ANDNQ       24(AX)(R12*4), BX, R15
+	MOVL        R15, SI
 	VINSERTPS   $0x20, (DX)(SI*4), X5, X5
-	ANDNL       28(AX)(R12*4), BX, SI
-	VINSERTPS   $0x30, (DX)(SI*4), X5, X5
+	SHRQ        $0x20, R15
+	VINSERTPS   $0x30, (DX)(R15*4), X5, X5
 	VCVTDQ2PS   16(AX)(R12*4), X6
 	VFMADD231PS X6, X5, X2
 	VANDPS      X0, X5, X5
@@ -15399,27 +15406,31 @@ wholeTest:
 	LEAQ        packedMasks<>+0(SB), SI
 	LEAQ        32(SI)(R13*4), R13
 	PREFETCHT0  (R14)(R12*4)
-	ANDNL       (AX)(R12*4), BX, SI
+	ANDNQ       (AX)(R12*4), BX, R14
+	MOVL        R14, SI
 	VMOVSS      (DX)(SI*4), X5
-	ANDNL       4(AX)(R12*4), BX, SI
-	VINSERTPS   $0x10, (DX)(SI*4), X5, X5
-	ANDNL       8(AX)(R12*4), BX, SI
+	SHRQ        $0x20, R14
+	VINSERTPS   $0x10, (DX)(R14*4), X5, X5
+	ANDNQ       8(AX)(R12*4), BX, R14
+	MOVL        R14, SI
 	VINSERTPS   $0x20, (DX)(SI*4), X5, X5
-	ANDNL       12(AX)(R12*4), BX, SI
-	VINSERTPS   $0x30, (DX)(SI*4), X5, X5
+	SHRQ        $0x20, R14
+	VINSERTPS   $0x30, (DX)(R14*4), X5, X5
 	VANDPS      (R13), X5, X5
 	VCVTDQ2PS   (AX)(R12*4), X6
 	VFMADD231PS X6, X5, X1
 	VANDPS      X0, X5, X5
 	VADDPS      X5, X3, X3
-	ANDNL       16(AX)(R12*4), BX, SI
+	ANDNQ       16(AX)(R12*4), BX, R14
+	MOVL        R14, SI
 	VMOVSS      (DX)(SI*4), X5
-	ANDNL       20(AX)(R12*4), BX, SI
-	VINSERTPS   $0x10, (DX)(SI*4), X5, X5
-	ANDNL       24(AX)(R12*4), BX, SI
+	SHRQ        $0x20, R14
+	VINSERTPS   $0x10, (DX)(R14*4), X5, X5
+	ANDNQ       24(AX)(R12*4), BX, R14
+	MOVL        R14, SI
 	VINSERTPS   $0x20, (DX)(SI*4), X5, X5
-	ANDNL       28(AX)(R12*4), BX, SI
-	VINSERTPS   $0x30, (DX)(SI*4), X5, X5
+	SHRQ        $0x20, R14
+	VINSERTPS   $0x30, (DX)(R14*4), X5, X5
 	VANDPS      16(R13), X5, X5
 	VCVTDQ2PS   16(AX)(R12*4), X6
 	VFMADD231PS X6, X5, X2
@@ -15447,6 +15458,94 @@ done:
 	MOVQ  R11, passed+192(FP)
 	MOVSD X1, ys+200(FP)
 	MOVSD X3, within+208(FP)
+	RET
+
+// func packRowAVX2(entries []int32, values []float64, least float64, largestEntry float64, half int32) (unit float64)
+// Requires: AVX, AVX2, MMX+, SSE2
+TEXT ·packRowAVX2(SB), NOSPLIT, $0-80
+	MOVQ         entries_base+0(FP), AX
+	MOVQ         values_base+24(FP), CX
+	MOVQ         values_len+32(FP), BX
+	VPCMPEQD     Y0, Y0, Y0
+	VPSRLQ       $0x01, Y0, Y0
+	VBROADCASTSD least+48(FP), Y1
+	XORQ         DX, DX
+	JMP          largestTest
+
+largest:
+	VMOVUPD    (CX)(DX*8), Y2
+	PREFETCHT0 2048(CX)(DX*8)
+	VANDPD     Y0, Y2, Y2
+	VMAXPD     Y2, Y1, Y1
+	ADDQ       $0x04, DX
+
+largestTest:
+	LEAQ 4(DX), SI
+	CMPQ SI, BX
+	JLE  largest
+	JMP  largestRestTest
+
+largestRest:
+	VMOVSD     (CX)(DX*8), X2
+	PREFETCHT0 2048(CX)(DX*8)
+	VANDPD     Y0, Y2, Y2
+	VMAXPD     Y2, Y1, Y1
+	ADDQ       $0x01, DX
+
+largestRestTest:
+	LEAQ         1(DX), SI
+	CMPQ         SI, BX
+	JLE          largestRest
+	VPERMPD      $0x4e, Y1, Y0
+	VMAXPD       Y0, Y1, Y1
+	VPERMILPD    $0x05, Y1, Y0
+	VMAXPD       Y0, Y1, Y1
+	VBROADCASTSD largestEntry+56(FP), Y2
+	VDIVSD       X2, X1, X0
+	MOVSD        X0, unit+72(FP)
+	VDIVPD       Y1, Y2, Y2
+	VBROADCASTSS half+64(FP), X0
+	VPXOR        X1, X1, X1
+	VPSUBD       X0, X1, X1
+	VPADDD       X1, X1, X1
+	XORQ         DX, DX
+	JMP          packTest
+
+pack:
+	VMOVUPD     (CX)(DX*8), Y3
+	VMULPD      Y2, Y3, Y3
+	VCVTTPD2DQY Y3, X3
+	VMOVDQU     (AX)(DX*4), X4
+	VPSUBD      X4, X3, X3
+	VPADDD      X0, X3, X3
+	VPAND       X1, X3, X3
+	VPOR        X4, X3, X3
+	VMOVDQU     X3, (AX)(DX*4)
+	ADDQ        $0x04, DX
+
+packTest:
+	LEAQ 4(DX), SI
+	CMPQ SI, BX
+	JLE  pack
+	JMP  packRestTest
+
+packRest:
+	VMOVSD      (CX)(DX*8), X3
+	VMULPD      Y2, Y3, Y3
+	VCVTTPD2DQY Y3, X3
+	VMOVD       (AX)(DX*4), X4
+	VPSUBD      X4, X3, X3
+	VPADDD      X0, X3, X3
+	VPAND       X1, X3, X3
+	VPOR        X4, X3, X3
+	VMOVD       X3, (AX)(DX*4)
+	ADDQ        $0x01, DX
+
+packRestTest:
+	LEAQ 1(DX), SI
+	CMPQ SI, BX
+	JLE  packRest
+	VZEROUPPER
 	RET
 
 // func sumRoughRowsAVX2(sums []float32, rows []float32, indices []int32, times []float64)

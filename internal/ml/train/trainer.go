@@ -209,7 +209,7 @@ func (t *Trainer) Advance(ctx context.Context, updates int64) (*Event, error) {
 func (t *Trainer) beginEpoch(ctx context.Context) (err error) {
 	s := &t.state
 	// A packed copy makes visits cheaper and updates dearer.
-	packs := s.Epochs > 0 && 4*s.Mistakes < int64(len(t.problem.Rows)) && !t.settings.Frugal && !t.sums()
+	fewMistakes := s.Epochs > 0 && 4*s.Mistakes < int64(len(t.problem.Rows))
 	if !s.InEpoch {
 		switch converged, err := t.converged(ctx); {
 		case err != nil:
@@ -225,8 +225,13 @@ func (t *Trainer) beginEpoch(ctx context.Context) (err error) {
 	if !s.InEpoch {
 		return nil
 	}
-	if t.visits, err = t.orders.of(ctx, s.Earlier.Epochs+s.Epochs); err == nil && packs {
+	const leastEpochs = 3 // that repay the copy
+	switch t.visits, err = t.orders.of(ctx, s.Earlier.Epochs+s.Epochs); {
+	case err != nil || t.settings.Frugal || t.sums():
+	case fewMistakes:
 		err = scan.Pack(ctx, t.scanner)
+	case t.settings.MaxUpdates == 0 && cmp.Or(t.settings.MaxEpochs, leastEpochs) >= leastEpochs:
+		scan.PackAhead(ctx, t.scanner)
 	}
 	return err
 }

@@ -143,7 +143,11 @@ func scanPacked() {
 	asm.TEXT("scanPackedFMA", asm.NOSPLIT, "func(entries []int32, starts []int, units []float64, y []int8, order []int32, "+
 		"w []float32, b, limit, doubt float64, valueBits int32, count, ahead int) (passed int, ys, within float64)")
 	asm.Pragma("noescape")
-	entries, units, w, valueBits, j := base("entries"), base("units"), base("w"), asm.Load(asm.Param("valueBits"), asm.GP32()), asm.GP64()
+	entries, units, w, valueBits, j := base("entries"), base("units"), base("w"), asm.GP64(), asm.GP64()
+	asm.Load(asm.Param("valueBits"), valueBits.As32())
+	asm.MOVQ(valueBits, j)
+	asm.SHLQ(op.U8(32), j)
+	asm.ORQ(j, valueBits)
 	magnitude := asm.XMM()
 	asm.VPCMPEQD(magnitude, magnitude, magnitude)
 	asm.VPSRLD(op.U8(1), magnitude, magnitude)
@@ -161,12 +165,19 @@ func scanPacked() {
 	step := func(keep func(vector int, weights reg.VecVirtual)) {
 		asm.PREFETCHT0(at(later, walk.k, 4, 0))
 		for v := range vectors {
-			weights, values := asm.XMM(), asm.XMM()
+			weights, values, two := asm.XMM(), asm.XMM(), asm.GP64()
 			for lane := range lanes {
-				if asm.ANDNL(at(entries, walk.k, 4, lanes*v+lane), valueBits, j.As32()); lane == 0 {
-					asm.VMOVSS(at(w, j, 4, 0), weights)
+				// Loads are what is scarce, so one brings two entries.
+				if lane%2 == 0 {
+					asm.ANDNQ(at(entries, walk.k, 4, lanes*v+lane), valueBits, two)
+					asm.MOVL(two.As32(), j.As32())
 				} else {
-					asm.VINSERTPS(op.U8(lane<<4), at(w, j, 4, 0), weights, weights)
+					asm.SHRQ(op.U8(32), two)
+				}
+				if weight := at(w, []reg.Register{j, two}[lane%2], 4, 0); lane == 0 {
+					asm.VMOVSS(weight, weights)
+				} else {
+					asm.VINSERTPS(op.U8(lane<<4), weight, weights, weights)
 				}
 			}
 			keep(v, weights)
@@ -202,5 +213,62 @@ func scanPacked() {
 	walk.finish(sums[1])
 	asm.Store(sum, asm.Return("ys"))
 	asm.Store(size, asm.Return("within"))
+	asm.RET()
+}
+
+// packRow also serves both.
+func packRow() {
+	const lanes = 4
+	asm.TEXT("packRowAVX2", asm.NOSPLIT, "func(entries []int32, values []float64, least, largestEntry float64, half int32) (unit float64)")
+	asm.Pragma("noescape")
+	entries, values, row := base("entries"), base("values"), sparseWalk{k: asm.GP64(), end: length("values")}
+	// each emits a step for every vector of the values, and then for each that is left, with zeros in the other lanes.
+	each := func(name string, step func(v reg.VecVirtual, move func(from, to op.Op))) {
+		v := asm.YMM()
+		asm.XORQ(row.k, row.k)
+		row.loop(name, lanes, func() {
+			asm.VMOVUPD(at(values, row.k, 8, 0), v)
+			step(v, asm.VMOVDQU)
+		})
+		row.loop(name+"Rest", 1, func() {
+			asm.VMOVSD(at(values, row.k, 8, 0), v.AsX())
+			step(v, asm.VMOVD)
+		})
+	}
+	magnitude, largest, other := asm.YMM(), asm.YMM(), asm.YMM()
+	asm.VPCMPEQD(magnitude, magnitude, magnitude)
+	asm.VPSRLQ(op.U8(1), magnitude, magnitude)
+	asm.VBROADCASTSD(address(asm.Param("least")), largest)
+	each("largest", func(v reg.VecVirtual, _ func(from, to op.Op)) {
+		asm.PREFETCHT0(at(values, row.k, 8, 256))
+		asm.VANDPD(magnitude, v, v)
+		asm.VMAXPD(v, largest, largest)
+	})
+	asm.VPERMPD(op.U8(0b01_00_11_10), largest, other)
+	asm.VMAXPD(other, largest, largest)
+	asm.VPERMILPD(op.U8(0b0101), largest, other)
+	asm.VMAXPD(other, largest, largest)
+
+	inverse, half, valueBits := asm.YMM(), asm.XMM(), asm.XMM()
+	asm.VBROADCASTSD(address(asm.Param("largestEntry")), inverse)
+	asm.VDIVSD(inverse.AsX(), largest.AsX(), other.AsX())
+	asm.Store(other.AsX(), asm.Return("unit"))
+	asm.VDIVPD(largest, inverse, inverse)
+	asm.VBROADCASTSS(address(asm.Param("half")), half)
+	asm.VPXOR(valueBits, valueBits, valueBits)
+	asm.VPSUBD(half, valueBits, valueBits)
+	asm.VPADDD(valueBits, valueBits, valueBits)
+	each("pack", func(v reg.VecVirtual, move func(from, to op.Op)) {
+		entry, place := asm.XMM(), asm.XMM()
+		asm.VMULPD(inverse, v, v)
+		asm.VCVTTPD2DQY(v, entry)
+		move(at(entries, row.k, 4, 0), place)
+		asm.VPSUBD(place, entry, entry)
+		asm.VPADDD(half, entry, entry)
+		asm.VPAND(valueBits, entry, entry)
+		asm.VPOR(place, entry, entry)
+		move(entry, at(entries, row.k, 4, 0))
+	})
+	asm.VZEROUPPER()
 	asm.RET()
 }
