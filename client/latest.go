@@ -9,7 +9,7 @@ import (
 
 // Latest keeps the newest model in a run's events, so that a run that is cut short still leaves one. For Pocket it
 // keeps the best weights. With averaging it keeps the mean from the last checkpoint or result, or the running weights
-// if neither has come. The zero value is ready to use.
+// if neither has come. The zero value is ready to use. It is for one goroutine.
 //
 // From a stream of changes it rebuilds the whole weights, and so it must see every event. An event then costs time in
 // its changes, and a wide model takes memory only for the features that have had a weight. A Started

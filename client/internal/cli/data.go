@@ -220,7 +220,7 @@ func (a *app) load(f *dataFlags, args []string, model *pb.Model) (loaded, error)
 // read reads all of in, and closes it.
 func (a *app) read(f *dataFlags, in input, options table.Options) (loaded, error) {
 	defer in.Close()
-	if in.size >= leastPrepared {
+	if in.size >= worthHugePages {
 		askForHugePages()
 	}
 	counted, scene := live.Reading(in.name, in, in.size)

@@ -93,8 +93,8 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 	layout := reader.Layout()
 	l.places.anyIndex, l.places.data.SkipsZero = layout.Width == 0 && model == nil, reader.SkipsZero
 	wanted := l.subscribe(l.format, false, mayBeLarge(layout, nil, max(len(l.classes), len(model.GetClasses()))))
-	if wanted.muted && l.name == "" && l.boardFolder == "" {
-		wanted.options.Every = new(int64(0)) // The checkpoints leave a model to save, if the call is cut short.
+	if wanted.muted && l.ownsServer() && l.boardFolder == "" {
+		wanted.options.Every = new(int64(0)) // Nothing can cut this call short: even after Ctrl-C the result comes.
 	}
 	l.notes(l.places.data.Name, layout.Notes)
 	setup, source := &l.setup, originOf(layout, model)

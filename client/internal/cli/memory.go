@@ -12,7 +12,8 @@ import (
 
 func init() { experimental.SetDefaultBufferPool(buffers.Pool) }
 
-// askForHugePages spares the page faults of a file that is held whole, and has at least leastPrepared bytes.
+// askForHugePages spares most of the page faults of a file that is held whole.
 var askForHugePages = sync.OnceFunc(func() { heap.Prepare(linear.Allocate[byte]) })
 
-const leastPrepared = 256 << 10
+// worthHugePages is the bytes of the smallest file that gains by them.
+const worthHugePages = 256 << 10

@@ -121,7 +121,7 @@ type subscription struct {
 }
 
 // subscribe asks for a thinned stream where that is enough. Even a user who wants no updates printed gets a
-// few, since they feed the live view and are all that a run leaves if it is cut short.
+// few, since they feed the live view and may be all that a run leaves if it is cut short.
 func (f *trainingFlags) subscribe(format report.Format, drawn, large bool) subscription {
 	o := proto.CloneOf(&f.stream)
 	s := subscription{options: o, visits: o.GetVisits(), chosen: o.Every != nil || o.MaxEventsPerSecond != nil || o.FromUpdate != nil || o.GetVisits()}

@@ -8,7 +8,7 @@ import (
 	"runtime/debug"
 )
 
-// ballast is never touched, and so takes no real memory.
+// ballast is never touched, so it takes no real memory itself. It lets as much garbage pile up before a collection.
 var ballast []byte
 
 func init() {

@@ -10,9 +10,11 @@ type plainPairs struct {
 
 //go:generate go run -C ../../../internal/dev/tools ./pairgen -out ../../../client/internal/table/short_pairs_amd64.s -stubs ../../../client/internal/table/short_pairs_amd64.go -pkg table
 
-// scanShortPairs reads some of the pairs that text starts with, as [scanPairs] would and up to three times as fast. Their
-// indices rise from above after to at most highest. Each has a value of up to 16 digits and point, and then one space. It
-// returns their count and their length. values must be as long as indices. Without the assembly it reads none.
+// scanShortPairs reads some of the pairs that text starts with, as [scanPairs] would and about twice as fast. It returns their
+// count and their length. Without the assembly it reads none. values must be as long as indices.
+//
+// It takes a pair only if one space follows it, its value has at most 16 characters beside the sign, and its index is above
+// the last, is not weight, and is at most highest. For the first pair, the last index is after.
 var scanShortPairs = func(text []byte, after, weight, highest int, indices []int32, values []float64) (n, length int) {
 	return 0, 0
 }

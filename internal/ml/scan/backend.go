@@ -36,8 +36,8 @@ type sparseLoops struct {
 	// scanSparse is like scan, for rows in compressed form.
 	scanSparse func(indices []int32, starts []int, x []float64, y []int8, order []int32, w []float64, b, limit float64,
 		count, ahead int) (passed int, ys float64)
-	// packRow turns the places of a row's values into the entries of [packedRows], which are within half of those values. It
-	// returns their unit, in which the largest magnitude, or else least, is largestEntry.
+	// packRow completes a row's entries in [packedRows], which have just their low bits. Each is then off by at most half. It
+	// returns their unit, in which the largest magnitude of the values, or else least, is largestEntry.
 	packRow func(entries []int32, values []float64, least, largestEntry float64, half int32) (unit float64)
 	// scanPacked is like scanSparse for [packedRows], and passes a row only if y*s - within > limit. within is doubt * the
 	// row's unit * the sum of |w| at its indices.

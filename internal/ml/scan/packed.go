@@ -8,15 +8,15 @@ import (
 	"github.com/perceptron/perceptron/internal/pace"
 )
 
-// packedRows is a rough copy of sparse rows, in a third of their memory. An entry has the place of its weight in its low bits.
-// Taken whole and times its row's unit, it is as near to its value as those bits allow.
+// packedRows is a rough copy of sparse rows, in a third of their memory. An entry has its feature's place, less 1, in its low
+// bits. Taken whole and times its row's unit, it is as near to its value as those bits allow.
 type packedRows struct {
 	entries []int32 // and a few more, so that a vector may be read past the last row
 	units   []float64
-	// places has 1 more than the place of each feature, or 0 if that is in no row. They go by first occurrence, so the weights of
-	// common words share lines of the cache, and so do those of the words that only one row has.
+	// places has where each feature's rough weight is, from 1 on, or 0 if the feature is in no row. They go by first occurrence,
+	// so the weights of common words share lines of the cache, and so do those of the words that only one row has.
 	places    []int32
-	valueBits int32 // a mask of the others
+	valueBits int32 // the mask of an entry's high bits
 	// doubt bounds the error of an entry, together with float32's rounding of a product and of its share in a sum.
 	doubt float64
 }
@@ -52,7 +52,8 @@ func newPackedRows(ctx context.Context, x *linear.Matrix) (*packedRows, error) {
 	return p, nil
 }
 
-// place writes the place of each of some indices, and gives the next to any that has none. It returns how many are then taken.
+// place writes the low bits of the entries of some indices, and gives the next place to any feature that has none. It returns
+// how many places are then taken.
 func place(into, indices, places []int32, taken int32) int32 {
 	into = into[:len(indices)]
 	for k, j := range indices {
@@ -77,7 +78,7 @@ func (r *packedRows) add(rough []float32, w []float64, size float64, x linear.Ve
 	return largest
 }
 
-// follow copies w into rough, at some indices or at all if at is nil. rough has a spare value, and then one for each place.
+// follow copies w into rough, at some indices or at all if at is nil. rough[0] stands for the features in no row.
 func (r *packedRows) follow(rough []float32, w []float64, at []int32) {
 	for j := 0; at == nil && j < len(w); j++ {
 		rough[r.places[j]] = float32(w[j])

@@ -25,11 +25,12 @@ type sparseScanner struct {
 	backend   *backend
 	pacer     pace.Pacer
 
-	// What [Pack] makes: the first two with two classes, and the last with more.
+	// What [Pack] makes with two classes, and with more.
 	packed         *packedRows
 	rough          []float32
 	roughByFeature *roughByFeature
-	packing        *packing // nil unless they are being made ahead
+
+	packing *packing // nil unless [PackAhead] has begun a copy that Pack has not taken
 }
 
 func newSparseScanner(p *data.Problem) *sparseScanner {

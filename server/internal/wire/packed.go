@@ -120,7 +120,7 @@ func appendFloat64s(packed []byte, values ...float64) []byte {
 	return packed
 }
 
-// numbersIn returns those that are packed, and never nil. They stay in place if the CPU can read them at any address.
+// numbersIn returns the little-endian numbers in packed, and never nil. They stay in place if the CPU can read them at any address.
 func numbersIn[T float64 | int32](packed []byte) []T {
 	count := len(packed) / int(unsafe.Sizeof(T(0)))
 	if count > 0 && (runtime.GOARCH == "amd64" || runtime.GOARCH == "arm64") {

@@ -21,7 +21,7 @@ func Unmarshal(encoded []byte, into proto.Message) (shares bool, err error) {
 	return shares, nil
 }
 
-// merge leaves all to protobuf but those fields, and the messages on the way to them.
+// merge has protobuf decode everything but the long fields of packed rows, and the messages that hold them.
 func merge(encoded []byte, into protoreflect.Message) (shares bool, err error) {
 	const long = 4 << 10
 	options := proto.UnmarshalOptions{Merge: true, DiscardUnknown: true}
