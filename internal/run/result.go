@@ -78,21 +78,27 @@ func (r *Run) Result(ctx context.Context) (result Result, err error) {
 }
 
 func (r *Run) measure(ctx context.Context, result *Result, state train.State) (err error) {
-	measure := func(p *data.Problem, weights linear.Classifier) *Evaluation {
-		fit, failure := evaluate.Measure(ctx, p, weights)
+	closest := r.Training.Rows
+	if r.pocket == nil && !r.Average {
+		if closest, err = r.trainer.Closest(ctx); err != nil {
+			return err
+		}
+	}
+	measure := func(p *data.Problem, rows []int32, weights linear.Classifier) *Evaluation {
+		fit, failure := evaluate.Measure(ctx, p.View(rows), weights)
 		if p == r.HeldOut && r.Test != nil {
 			failure = fault.At(fault.Test, failure)
 		}
 		err = cmp.Or(err, failure)
 		return &Evaluation{fit, p.Sizes(), p.TotalWeight()}
 	}
-	result.Training = measure(r.Training, result.Model.Weights)
+	result.Training = measure(r.Training, closest, result.Model.Weights)
 	result.Baseline = slices.Index(result.Training.Sizes, slices.Max(result.Training.Sizes))
 	if r.HeldOut != nil {
-		result.HeldOut = measure(r.HeldOut, result.Model.Weights)
+		result.HeldOut = measure(r.HeldOut, r.HeldOut.Rows, result.Model.Weights)
 	}
 	if r.Average {
-		result.Running, result.RunningFit = state.Weights, measure(r.Training, state.Weights)
+		result.Running, result.RunningFit = state.Weights, measure(r.Training, r.Training.Rows, state.Weights)
 	}
 	switch {
 	case err != nil:

@@ -15,9 +15,9 @@ type plainPairs struct {
 //
 // It takes a pair only if one space follows it, its value has at most 16 characters beside the sign, and its index is above
 // the last, is not weight, and is at most highest. For the first pair, the last index is after.
-var scanShortPairs = func(text []byte, after, weight, highest int, indices []int32, values []float64) (n, length int) {
-	return 0, 0
-}
+var scanShortPairs shortPairScanner = func([]byte, int, int, int, []int32, []float64) (int, int) { return 0, 0 }
+
+type shortPairScanner func(text []byte, after, weight, highest int, indices []int32, values []float64) (n, length int)
 
 // readPairs reads the block's plain lines. weight is the index of the weights, or noColumn.
 func (b *block) readPairs(weight int) {

@@ -32,13 +32,13 @@ func (m *Matrix) AppendSparse(x Vector) (bad int) {
 	// In bits less 1, a zero wraps round to the top, so one comparison passes every value that needs no more thought.
 	zeros, limit := false, Magnitude(m.largest)
 	for i, v := range x.Values {
-		if size := Magnitude(v); size-1 < limit {
-			continue
-		} else if size == 0 {
+		switch size := Magnitude(v); {
+		case size-1 < limit:
+		case size == 0:
 			zeros = true
-		} else if !Finite(v) {
+		case !Finite(v):
 			return i
-		} else {
+		default:
 			limit, m.largest = size, math.Abs(v)
 		}
 	}

@@ -36,6 +36,9 @@ type sparseLoops struct {
 	// scanSparse is like scan, for rows in compressed form.
 	scanSparse func(indices []int32, starts []int, x []float64, y []int8, order []int32, w []float64, b, limit float64,
 		count, ahead int) (passed int, ys float64)
+	// lookUp writes places[j] - 1 for each of up to 64 indices j, and sets a bit for each where that is negative. With no branch
+	// on them, its cache misses overlap.
+	lookUp func(into, indices, places []int32) (lacking uint64)
 	// packRow completes a row's entries in [packedRows], which have just their low bits. Each is then off by at most half. It
 	// returns their unit, in which the largest magnitude of the values, or else least, is largestEntry.
 	packRow func(entries []int32, values []float64, least, largestEntry float64, half int32) (unit float64)

@@ -7,8 +7,8 @@ import "golang.org/x/sys/cpu"
 func vectorBackends() []*backend {
 	var list []*backend
 	boxes, simplex := boxLoops{narrowAVX2, keepAVX2, totalsAVX2, quantizeAVX2, conflictsAVX2}, simplexLoops{cheapestAVX2, addOuterAVX2}
-	sparse := sparseLoops{scanSparseFMA, packRowAVX2, scanPackedFMA, sumRoughRowsAVX2}
-	if cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 {
+	sparse := sparseLoops{scanSparseFMA, lookUpAVX2, packRowAVX2, scanPackedFMA, sumRoughRowsAVX2}
+	if cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 {
 		if cpu.X86.HasAVX512F {
 			list = append(list, &backend{
 				"avx512", scanAVX512, fuseTwoAVX512, fuseColumnsAVX512, fuseManyAVX512, addAVX512, belowAVX512, sumRowsAVX512, sparse,

@@ -31,8 +31,8 @@ func PackedBytes(x *linear.Matrix, features, classes int) float64 {
 }
 
 // Pack says that a scanner will pass over its rows again and again, until Bind. If they are sparse it makes a rough copy of
-// the weights, and with two classes of the rows, which stays in the cache far better. It does not wait for a copy that
-// [PackAhead] is still making, which a later call takes.
+// the weights, and with two classes of the rows, which stays in the cache far better. If [PackAhead] is still making that, the scanner
+// goes on without it, until Pack or Fuse finds it ready.
 func Pack(ctx context.Context, scanner Scanner) error {
 	if s, gains := gainsByPacking(scanner); gains {
 		return s.pack(ctx)
@@ -57,6 +57,7 @@ func PackAhead(ctx context.Context, scanner Scanner) {
 // packing is the work of [PackAhead].
 type packing struct {
 	running atomic.Bool
+	wanted  bool // Pack has been called
 	finish  func()
 	rows    *packedRows
 }
@@ -72,6 +73,7 @@ func (s *sparseScanner) pack(ctx context.Context) (err error) {
 		return nil
 	}
 	if p := s.packing; p != nil && p.running.Load() {
+		p.wanted = true
 		return nil
 	} else if p != nil {
 		p.finish()
@@ -85,4 +87,12 @@ func (s *sparseScanner) pack(ctx context.Context) (err error) {
 	s.rough, s.stale = linear.Allocate[float32](1+s.X.Features()), true
 	s.packed.follow(s.rough, s.weights[0].W, nil)
 	return nil
+}
+
+// takePacked takes the copy that Pack has not waited for, if it is now ready.
+func (s *sparseScanner) takePacked(ctx context.Context) error {
+	if s.packing == nil || !s.packing.wanted {
+		return nil
+	}
+	return s.pack(ctx)
 }

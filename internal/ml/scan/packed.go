@@ -3,6 +3,7 @@ package scan
 import (
 	"context"
 	"math/bits"
+	"slices"
 
 	"github.com/perceptron/perceptron/internal/ml/linear"
 	"github.com/perceptron/perceptron/internal/pace"
@@ -55,14 +56,17 @@ func newPackedRows(ctx context.Context, x *linear.Matrix) (*packedRows, error) {
 // place writes the low bits of the entries of some indices, and gives the next place to any feature that has none. It returns
 // how many places are then taken.
 func place(into, indices, places []int32, taken int32) int32 {
-	into = into[:len(indices)]
-	for k, j := range indices {
-		p := places[j]
-		if p == 0 {
-			taken++
-			places[j], p = taken, taken
+	for some := range slices.Chunk(indices, 64) {
+		for lacking := chosen.lookUp(into[:len(some)], some, places); lacking != 0; lacking &= lacking - 1 {
+			k := bits.TrailingZeros64(lacking)
+			p := &places[some[k]]
+			if *p == 0 {
+				taken++
+				*p = taken
+			}
+			into[k] = *p - 1
 		}
-		into[k] = p - 1
+		into = into[len(some):]
 	}
 	return taken
 }

@@ -261,3 +261,36 @@ func TestLongStreaksOfSparseRowsEndAtTheFirstMistake(t *testing.T) {
 		require.Equal(t, row, visit)
 	}
 }
+
+func TestTheClosestRowsHaveEveryMistakeAndTheLeastLead(t *testing.T) {
+	checkOnEveryBackend(t, func(t *rapid.T) {
+		dense := drawProblem(t, 2)
+		p := dense.View(dense.Rows)
+		p.X = sparse(p.X)
+		s := New(p, linear.NewClassifier(2, p.X.Features()))
+		mayPack(t, s)
+		for range 5 {
+			s.Apply(stepOn(p, s.Weights(), rapid.IntRange(0, len(p.Rows)-1).Draw(t, "row")))
+		}
+		leadsOf := func(rows []int32) (mistakes []int32, least float64) {
+			least = math.Inf(1)
+			for _, row := range rows {
+				lead := s.Weights().ScoreOf(nil, p.X.Vector(int(row))).Lead(int(p.Class[row]))
+				if least = min(least, lead); lead <= 0 {
+					mistakes = append(mistakes, row)
+				}
+			}
+			return mistakes, least
+		}
+		closest, err := Closest(context.Background(), s, p.Rows)
+		if plainErrors(dense, s.Weights()) < 0 { // A score is not finite.
+			require.True(t, err != nil || len(closest) == len(p.Rows))
+			return
+		}
+		require.NoError(t, err)
+		wantMistakes, wantLeast := leadsOf(p.Rows)
+		mistakes, least := leadsOf(closest)
+		require.Equal(t, wantMistakes, mistakes)
+		require.True(t, wantLeast == least)
+	})
+}

@@ -12,6 +12,9 @@ func (s *sparseScanner) Fuse(ctx context.Context, visits []int32, u *FusedUpdate
 	if !(s.largest < safeGrowth && u.Rate*max(1, u.MaxWeight)*u.Times*max(1, largest) < safeGrowth) {
 		return 0, 0, true, nil
 	}
+	if err := s.takePacked(ctx); err != nil {
+		return 0, 0, false, err
+	}
 	for count := s.block(visits); passed < count; passed++ {
 		more, found := s.scan(visits[passed:], u.MinScore)
 		if passed += more; !found {

@@ -272,6 +272,9 @@ func scanSparseFMA(indices []int32, starts []int, x []float64, y []int8, order [
 func scanPackedFMA(entries []int32, starts []int, units []float64, y []int8, order []int32, w []float32, b float64, limit float64, doubt float64, valueBits int32, count int, ahead int) (passed int, ys float64, within float64)
 
 //go:noescape
+func lookUpAVX2(into []int32, indices []int32, places []int32) (lacking uint64)
+
+//go:noescape
 func packRowAVX2(entries []int32, values []float64, least float64, largestEntry float64, half int32) (unit float64)
 
 //go:noescape

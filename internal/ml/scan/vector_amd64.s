@@ -15460,6 +15460,60 @@ done:
 	MOVSD X3, within+208(FP)
 	RET
 
+// func lookUpAVX2(into []int32, indices []int32, places []int32) (lacking uint64)
+// Requires: AVX, BMI2, MMX+
+TEXT ·lookUpAVX2(SB), NOSPLIT, $0-80
+	MOVQ     into_base+0(FP), AX
+	MOVQ     indices_base+24(FP), CX
+	MOVQ     places_base+48(FP), DX
+	MOVQ     indices_len+32(FP), SI
+	XORQ     BX, BX
+	XORQ     DI, DI
+	VPCMPEQD X1, X1, X1
+	JMP      wholeTest
+
+whole:
+	PREFETCHT0 2048(CX)(BX*4)
+	PREFETCHT0 2048(AX)(BX*4)
+	MOVL       (CX)(BX*4), R8
+	VMOVD      (DX)(R8*4), X0
+	MOVL       4(CX)(BX*4), R8
+	VINSERTPS  $0x10, (DX)(R8*4), X0, X0
+	MOVL       8(CX)(BX*4), R8
+	VINSERTPS  $0x20, (DX)(R8*4), X0, X0
+	MOVL       12(CX)(BX*4), R8
+	VINSERTPS  $0x30, (DX)(R8*4), X0, X0
+	VPADDD     X1, X0, X0
+	VMOVDQU    X0, (AX)(BX*4)
+	VMOVMSKPS  X0, R8
+	SHLXQ      BX, R8, R8
+	ORQ        R8, DI
+	ADDQ       $0x04, BX
+
+wholeTest:
+	LEAQ 4(BX), R8
+	CMPQ R8, SI
+	JLE  whole
+	JMP  restTest
+
+rest:
+	MOVL      (CX)(BX*4), R8
+	VMOVD     (DX)(R8*4), X0
+	VPADDD    X1, X0, X0
+	VMOVD     X0, (AX)(BX*4)
+	VMOVMSKPS X0, R8
+	ANDL      $0x01, R8
+	SHLXQ     BX, R8, R8
+	ORQ       R8, DI
+	ADDQ      $0x01, BX
+
+restTest:
+	LEAQ 1(BX), R8
+	CMPQ R8, SI
+	JLE  rest
+	MOVQ DI, lacking+72(FP)
+	RET
+
 // func packRowAVX2(entries []int32, values []float64, least float64, largestEntry float64, half int32) (unit float64)
 // Requires: AVX, AVX2, MMX+, SSE2
 TEXT ·packRowAVX2(SB), NOSPLIT, $0-80

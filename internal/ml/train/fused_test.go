@@ -105,6 +105,9 @@ func TestPackedRowsGiveTheReferenceRun(t *testing.T) {
 				continue
 			}
 			e := example{problem: p, settings: train.Settings{Rule: rule, Rate: 0.1, MaxEpochs: 8}, start: zero(p).Average()}
+			if rule == train.ErrorCorrection {
+				e.settings.MaxUpdates = math.MaxInt32 // The rows are then packed in their turn, and not ahead.
+			}
 			fast := e.trainer()
 			e.settings.Frugal = true
 			slow := e.trainer()

@@ -244,6 +244,14 @@ func (t *Trainer) Finish(ctx context.Context) (err error) {
 	return err
 }
 
+// Closest returns some rows that have the same errors, loss and margin as all of them, under the weights of [Trainer.State].
+func (t *Trainer) Closest(ctx context.Context) ([]int32, error) {
+	if t.stop != Converged || t.prescaled != nil {
+		return t.problem.Rows, nil
+	}
+	return scan.Closest(ctx, t.scanner, t.problem.Rows)
+}
+
 // Halt ends the run, unless it is over already.
 func (t *Trainer) Halt(why Stop) { t.stop = cmp.Or(t.stop, why) }
 

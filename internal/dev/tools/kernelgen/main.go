@@ -38,6 +38,7 @@ func main() {
 	markSheets(sets[0])
 	scanSparse()
 	scanPacked()
+	lookUp()
 	packRow()
 	sumRoughRows(sets[0])
 	narrow()

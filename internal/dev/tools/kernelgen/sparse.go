@@ -272,3 +272,39 @@ func packRow() {
 	asm.VZEROUPPER()
 	asm.RET()
 }
+
+// lookUp also serves both.
+func lookUp() {
+	const lanes, ahead = 4, 512
+	asm.TEXT("lookUpAVX2", asm.NOSPLIT, "func(into, indices, places []int32) (lacking uint64)")
+	asm.Pragma("noescape")
+	into, indices, places, walk := base("into"), base("indices"), base("places"), sparseWalk{k: asm.GP64(), end: length("indices")}
+	lacking, j, found, minusOne := asm.GP64(), asm.GP64(), asm.XMM(), asm.XMM()
+	asm.XORQ(walk.k, walk.k)
+	asm.XORQ(lacking, lacking)
+	asm.VPCMPEQD(minusOne, minusOne, minusOne)
+	step := func(count int, store func(from, to op.Op)) {
+		for lane := range count {
+			if asm.MOVL(at(indices, walk.k, 4, lane), j.As32()); lane == 0 {
+				asm.VMOVD(at(places, j, 4, 0), found)
+			} else {
+				asm.VINSERTPS(op.U8(lane<<4), at(places, j, 4, 0), found, found)
+			}
+		}
+		asm.VPADDD(minusOne, found, found)
+		store(found, at(into, walk.k, 4, 0))
+		if asm.VMOVMSKPS(found, j.As32()); count == 1 {
+			asm.ANDL(op.U8(1), j.As32())
+		}
+		asm.SHLXQ(walk.k, j, j)
+		asm.ORQ(j, lacking)
+	}
+	walk.loop("whole", lanes, func() {
+		asm.PREFETCHT0(at(indices, walk.k, 4, ahead))
+		asm.PREFETCHT0(at(into, walk.k, 4, ahead))
+		step(lanes, asm.VMOVDQU)
+	})
+	walk.loop("rest", 1, func() { step(1, asm.VMOVD) })
+	asm.Store(lacking, asm.Return("lacking"))
+	asm.RET()
+}
