@@ -8,7 +8,7 @@ type plainPairs struct {
 	values  []float64
 }
 
-//go:generate go run -C ../../../internal/dev/tools ./pairgen -out ../../../client/internal/table/short_pairs_amd64.s -stubs ../../../client/internal/table/short_pairs_amd64.go -pkg table
+//go:generate go run -C ../../../internal/dev/tools ./kernelgen -pairs -out ../../../client/internal/table/short_pairs_amd64.s -stubs ../../../client/internal/table/short_pairs_amd64.go -pkg table
 
 // scanShortPairs reads some of the pairs that text starts with, as [scanPairs] would and about twice as fast. It returns their
 // count and their length. Without the assembly it reads none. values must be as long as indices.

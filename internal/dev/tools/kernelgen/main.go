@@ -1,8 +1,9 @@
-// Command kernelgen writes the assembly of package scan. The contract of each
-// function is on that package's backend type.
+// Command kernelgen writes the assembly of package scan, or with -pairs that of package table. The contract of each
+// function is on scan's backend type, or on table's scanShortPairs.
 package main
 
 import (
+	"flag"
 	"fmt"
 
 	asm "github.com/mmcloughlin/avo/build"
@@ -16,7 +17,18 @@ const (
 )
 
 func main() {
+	pairs := flag.Bool("pairs", false, "write the assembly of package table")
+	flag.Parse()
 	asm.ConstraintExpr("!purego")
+	if *pairs {
+		scanShortPairs()
+	} else {
+		kernels()
+	}
+	asm.Generate()
+}
+
+func kernels() {
 	sets := []instructionSet{avx2(), avx512()}
 	for _, set := range sets {
 		scan(set)
@@ -48,7 +60,6 @@ func main() {
 	conflicts()
 	cheapest()
 	addOuter()
-	asm.Generate()
 }
 
 func add(set instructionSet) {

@@ -1,5 +1,3 @@
-// Command pairgen writes the assembly that reads the pairs of LIBSVM files. Its contract is on scanShortPairs in package
-// table.
 package main
 
 import (
@@ -9,42 +7,41 @@ import (
 	"slices"
 
 	asm "github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/gotypes"
 	op "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
 const (
-	window                     = 64 // the bytes that are classified at once
-	lanes                      = 16
-	longestIndex, longestValue = 8, lanes // the latter without its sign
+	textWindow                 = 64 // the bytes that are classified at once
+	byteLanes                  = 16
+	longestIndex, longestValue = 8, byteLanes // the latter without its sign
 	longestPair                = longestIndex + len(":-") + longestValue + len(" ")
 )
 
-var done = op.LabelRef("done")
+var declined = op.LabelRef("done")
 
-// scanner is the state of the loop. at points to the first digit of a pair, and bit 0 of each mask stands for that byte.
-type scanner struct {
+// pairScanner is the state of the loop. at points to the first digit of a pair, and bit 0 of each mask stands for that byte.
+type pairScanner struct {
 	at, spaces, notDigits reg.GPVirtual
 	colon, end            reg.GPVirtual // of the pair, from at
-	// From its nth byte on, lastLanes is the shuffle that moves the first n bytes of a vector to its end. 2*lanes bytes further
+	// From its nth byte on, lastLanes is the shuffle that moves the first n bytes of a vector to its end. 2*byteLanes bytes further
 	// on, it is -1 in the last n lanes.
 	lastLanes                      reg.GPVirtual
 	zeros, tens, hundreds, myriads reg.VecVirtual
 }
 
-func main() {
-	asm.ConstraintExpr("!purego")
+// scanShortPairs reads the pairs of LIBSVM files, for package table.
+func scanShortPairs() {
 	asm.TEXT("scanShortPairsAVX2", asm.NOSPLIT, "func(text []byte, after, weight, highest int, indices []int32, values []float64) (n, length int)")
 	asm.Pragma("noescape")
-	s := scanner{
+	s := pairScanner{
 		asm.GP64(), asm.GP64(), asm.GP64(), asm.GP64(), asm.GP64(), asm.GP64(),
 		repeated('0', '0', '0', '0').AsX().(reg.VecVirtual), repeated(10, 1, 10, 1).AsX().(reg.VecVirtual),
 		repeated(100, 0, 1, 0).AsX().(reg.VecVirtual), repeated(10_000%256, 10_000/256, 1, 0).AsX().(reg.VecVirtual),
 	}
-	asm.LEAQ(table("lastLanes", slices.Concat(
-		slices.Repeat([]byte{0x80}, lanes), []byte{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
-		make([]byte, lanes), slices.Repeat([]byte{0xff}, lanes))), s.lastLanes)
+	asm.LEAQ(byteTable("lastLanes", slices.Concat(
+		slices.Repeat([]byte{0x80}, byteLanes), []byte{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
+		make([]byte, byteLanes), slices.Repeat([]byte{0xff}, byteLanes))), s.lastLanes)
 	// Adding toTop takes the digits to the highest signed bytes, and belowDigits is the one before those.
 	space, toTop, belowDigits := repeated(' ', ' ', ' ', ' '), repeated(0x46, 0x46, 0x46, 0x46), repeated(0x75, 0x75, 0x75, 0x75)
 	n, last, lastStart := asm.GP64(), asm.GP64(), asm.GP64()
@@ -55,10 +52,10 @@ func main() {
 	asm.Label("window")
 	asm.Load(asm.Param("text").Base(), lastStart)
 	asm.ADDQ(address(asm.Param("text").Len()), lastStart)
-	asm.SUBQ(op.U8(window), lastStart)
+	asm.SUBQ(op.U8(textWindow), lastStart)
 	asm.CMPQ(s.at, lastStart)
-	asm.JA(done)
-	asm.LEAQ(op.Mem{Base: s.at, Disp: window - longestPair}, lastStart)
+	asm.JA(declined)
+	asm.LEAQ(op.Mem{Base: s.at, Disp: textWindow - longestPair}, lastStart)
 	s.classify(s.spaces, func(text op.Mem, into reg.VecVirtual) { asm.VPCMPEQB(text, space, into) })
 	s.classify(s.notDigits, func(text op.Mem, into reg.VecVirtual) {
 		asm.VPADDB(text, toTop, into)
@@ -68,20 +65,20 @@ func main() {
 
 	asm.Label("pair")
 	asm.CMPQ(n, address(asm.Param("indices").Len()))
-	asm.JGE(done)
+	asm.JGE(declined)
 	asm.TZCNTQ(s.spaces, s.end)
 	asm.TZCNTQ(s.notDigits, s.colon)
 	index := s.index()
 	asm.CMPQ(index, last)
-	asm.JLE(done)
+	asm.JLE(declined)
 	asm.CMPQ(index, address(asm.Param("weight")))
-	asm.JEQ(done)
+	asm.JEQ(declined)
 	asm.CMPQ(index, address(asm.Param("highest")))
-	asm.JGT(done)
+	asm.JGT(declined)
 	asm.MOVQ(index, last)
 	value := s.value()
-	asm.MOVL(last.As32(), op.Mem{Base: asm.Load(asm.Param("indices").Base(), asm.GP64()), Index: n, Scale: 4})
-	asm.VMOVSD(value, op.Mem{Base: asm.Load(asm.Param("values").Base(), asm.GP64()), Index: n, Scale: 8})
+	asm.MOVL(last.As32(), at(base("indices"), n, 4, 0))
+	asm.VMOVSD(value, at(base("values"), n, 8, 0))
 	asm.INCQ(n)
 	asm.INCQ(s.end)
 	asm.ADDQ(s.end, s.at)
@@ -97,37 +94,36 @@ func main() {
 	asm.Store(n, asm.Return("n"))
 	asm.Store(s.at, asm.Return("length"))
 	asm.RET()
-	asm.Generate()
 }
 
 // classify sets a bit of mask for each byte of the window that passes a test.
-func (s scanner) classify(mask reg.GPVirtual, test func(text op.Mem, into reg.VecVirtual)) {
+func (s pairScanner) classify(mask reg.GPVirtual, test func(text op.Mem, into reg.VecVirtual)) {
 	high, passed := asm.GP64(), asm.YMM()
 	for i, half := range []reg.GPVirtual{mask, high} {
-		test(op.Mem{Base: s.at, Disp: i * window / 2}, passed)
+		test(op.Mem{Base: s.at, Disp: i * textWindow / 2}, passed)
 		asm.VPMOVMSKB(passed, half.As32())
 	}
-	asm.SHLQ(op.U8(window/2), high)
+	asm.SHLQ(op.U8(textWindow/2), high)
 	asm.ORQ(high, mask)
 }
 
 // byteAt addresses the pair's byte at offset + more.
-func (s scanner) byteAt(offset reg.Register, more int) op.Mem {
+func (s pairScanner) byteAt(offset reg.Register, more int) op.Mem {
 	return op.Mem{Base: s.at, Index: offset, Scale: 1, Disp: more}
 }
 
-func (s scanner) index() reg.GPVirtual {
+func (s pairScanner) index() reg.GPVirtual {
 	index := asm.GP64()
 	checkLength(s.colon, longestIndex)
 	asm.CMPB(s.byteAt(s.colon, 0), op.U8(':'))
-	asm.JNE(done)
+	asm.JNE(declined)
 	asm.VPEXTRD(op.U8(1), s.halves(op.Mem{Base: s.at}, op.Mem{Base: s.lastLanes, Index: s.colon, Scale: 1}), index.As32())
 	return index
 }
 
 // value takes the digits as a whole number, and divides that by a power of ten. With a point there are at most 15, so both
 // are exact, and the quotient is correctly rounded.
-func (s scanner) value() reg.VecVirtual {
+func (s pairScanner) value() reg.VecVirtual {
 	value, first, scratch := asm.XMM(), asm.GP64(), asm.GP64()
 	asm.MOVBLZX(s.byteAt(s.colon, 1), first.As32())
 	asm.LEAQ(op.Mem{Base: s.colon, Disp: len(":1")}, scratch)
@@ -135,7 +131,7 @@ func (s scanner) value() reg.VecVirtual {
 	asm.JNE(op.LabelRef("long"))
 	asm.SUBQ(op.U8('0'), first)
 	asm.CMPQ(first, op.U8(9))
-	asm.JA(done)
+	asm.JA(declined)
 	asm.VCVTSI2SDQ(first, s.zeros, value)
 	asm.JMP(op.LabelRef("read"))
 
@@ -150,15 +146,15 @@ func (s scanner) value() reg.VecVirtual {
 	asm.SHRXQ(start, s.notDigits, marks)
 	asm.ADDQ(s.at, start)
 	asm.TZCNTQ(marks, decimals)
-	asm.JEQ(done) // No digit comes first.
+	asm.JEQ(declined) // No digit comes first.
 	asm.CMPQ(decimals, digits)
 	asm.JEQ(op.LabelRef("counted"))
 	asm.CMPB(op.Mem{Base: start, Index: decimals, Scale: 1}, op.U8('.'))
-	asm.JNE(done)
+	asm.JNE(declined)
 	asm.BLSRQ(marks, marks)
 	asm.TZCNTQ(marks, marks)
 	asm.CMPQ(marks, digits)
-	asm.JNE(done)
+	asm.JNE(declined)
 	asm.DECQ(digits)
 	asm.Label("counted")
 	asm.NEGQ(decimals)
@@ -166,7 +162,7 @@ func (s scanner) value() reg.VecVirtual {
 
 	shuffle, low := asm.XMM(), asm.XMM()
 	asm.VMOVDQU(op.Mem{Base: s.lastLanes, Index: digits, Scale: 1}, shuffle)
-	asm.VPSUBB(op.Mem{Base: s.lastLanes, Index: decimals, Scale: 1, Disp: 2 * lanes}, shuffle, shuffle) // steps over the point
+	asm.VPSUBB(op.Mem{Base: s.lastLanes, Index: decimals, Scale: 1, Disp: 2 * byteLanes}, shuffle, shuffle) // steps over the point
 	asm.VCVTDQ2PD(s.halves(op.Mem{Base: start}, shuffle), value)
 	asm.VUNPCKHPD(value, value, low)
 	// A power of ten, and then its negative.
@@ -174,7 +170,7 @@ func (s scanner) value() reg.VecVirtual {
 	for k := range longestValue {
 		powers, _ = binary.Append(powers, binary.LittleEndian, []float64{math.Pow10(k), -math.Pow10(k)})
 	}
-	asm.LEAQ(table("signedPowers", powers), marks)
+	asm.LEAQ(byteTable("signedPowers", powers), marks)
 	asm.VMULSD(op.Mem{Base: marks, Disp: 8 * (2 * 8)}, value, value) // 1e8
 	asm.VADDSD(low, value, value)
 	asm.LEAQ(op.Mem{Base: minus, Index: decimals, Scale: 2}, decimals)
@@ -184,7 +180,7 @@ func (s scanner) value() reg.VecVirtual {
 }
 
 // halves shuffles some text, and returns the numbers that its first and its last eight digits then spell, as int32s.
-func (s scanner) halves(text op.Mem, shuffle op.Op) reg.VecVirtual {
+func (s pairScanner) halves(text op.Mem, shuffle op.Op) reg.VecVirtual {
 	v := asm.XMM()
 	asm.VPXOR(text, s.zeros, v)
 	asm.VPSHUFB(shuffle, v, v)
@@ -200,28 +196,20 @@ func checkLength(length reg.Register, most uint8) {
 	less := asm.GP64()
 	asm.LEAQ(op.Mem{Base: length, Disp: -1}, less)
 	asm.CMPQ(less, op.U8(most))
-	asm.JAE(done)
+	asm.JAE(declined)
 }
 
 // repeated returns a vector that is filled with four bytes.
 func repeated(four ...byte) reg.VecVirtual {
 	v := asm.YMM()
-	asm.VPBROADCASTD(table(fmt.Sprintf("bytes%x", four), four), v)
+	asm.VPBROADCASTD(byteTable(fmt.Sprintf("bytes%x", four), four), v)
 	return v
 }
 
-func table(name string, bytes []byte) op.Mem {
+func byteTable(name string, bytes []byte) op.Mem {
 	address := asm.GLOBL(name, asm.RODATA|asm.NOPTR)
 	for i := 0; i < len(bytes); i += 4 {
 		asm.DATA(i, op.U32(binary.LittleEndian.Uint32(bytes[i:])))
 	}
 	return address
-}
-
-func address(parameter gotypes.Component) op.Mem {
-	resolved, err := parameter.Resolve()
-	if err != nil {
-		panic(err)
-	}
-	return resolved.Addr
 }
